@@ -1,0 +1,1 @@
+//! The CPU executor and the race checker of gpuca.

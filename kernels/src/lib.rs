@@ -1,0 +1,1 @@
+//! ALICE TPC reconstruction kernels on gpuca, and the gpuca command.

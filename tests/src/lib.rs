@@ -1,0 +1,1 @@
+//! The suite that every gpuca back end must pass.
