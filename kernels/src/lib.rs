@@ -1,1 +1,8 @@
-//! ALICE TPC reconstruction kernels on gpuca, and the gpuca command.
+//! ALICE TPC reconstruction kernels on gpuca, and what the `gpuca` command is made of.
+
+mod error;
+pub mod npz;
+pub mod settings;
+pub mod tpc;
+
+pub use error::{Error, Result};

@@ -1,0 +1,5 @@
+//! Cluster finding.
+
+mod settings;
+
+pub use settings::ClusterSettings;

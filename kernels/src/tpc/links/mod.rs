@@ -1,0 +1,5 @@
+//! Neighbour links.
+
+mod settings;
+
+pub use settings::LinkSettings;

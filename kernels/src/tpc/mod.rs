@@ -1,0 +1,11 @@
+//! Four steps of the reconstruction of ALICE's Time Projection Chamber.
+//!
+//! The algorithms are those of [ALICE O2](https://github.com/AliceO2Group/AliceO2), and the results
+//! have the same bits as O2's in its deterministic mode.
+
+pub mod clusters;
+pub mod columns;
+pub mod geometry;
+pub mod links;
+pub mod rows;
+mod table;

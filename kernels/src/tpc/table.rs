@@ -1,0 +1,103 @@
+//! Tables: columns of one length whose names share a prefix.
+
+use crate::{Error, Result};
+
+/// Defines a table on the host and its twin on a device.
+macro_rules! table {
+    (
+        $(#[$attribute:meta])*
+        pub struct $host:ident, $device:ident = $prefix:literal {
+            $($(#[$field_attribute:meta])* $field:ident: $type:ty,)*
+        }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Debug, Default, PartialEq)]
+        pub struct $host {
+            $($(#[$field_attribute])* pub $field: Vec<$type>,)*
+        }
+
+        impl $host {
+            /// The names of the columns in a file.
+            pub const COLUMNS: &[&str] = &[$(concat!($prefix, stringify!($field))),*];
+
+            /// The number of entries.
+            pub fn len(&self) -> usize {
+                [$(self.$field.len()),*][0]
+            }
+
+            /// Whether there are no entries.
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+
+            /// Checks that all columns have one length.
+            pub fn check_lengths(&self) -> $crate::Result<()> {
+                $crate::tpc::table::check_lengths(Self::COLUMNS, &[$(self.$field.len()),*])
+            }
+
+            /// Reads all columns, which must have one length.
+            pub fn read(file: &mut $crate::npz::NpzReader) -> $crate::Result<Self> {
+                let table = Self {
+                    $($field: file.column(concat!($prefix, stringify!($field)))?,)*
+                };
+                table.check_lengths().map_err(|error| error.in_file(file.path()))?;
+                Ok(table)
+            }
+
+            /// Reads all columns if the file has any of them, and is empty otherwise.
+            pub fn read_if_present(file: &mut $crate::npz::NpzReader) -> $crate::Result<Self> {
+                if Self::COLUMNS.iter().any(|name| file.has(name)) {
+                    Self::read(file)
+                } else {
+                    Ok(Self::default())
+                }
+            }
+
+            /// Adds all columns to a file.
+            pub fn write(&self, file: &mut $crate::npz::NpzWriter) -> $crate::Result<()> {
+                $(file.column(concat!($prefix, stringify!($field)), &self.$field)?;)*
+                Ok(())
+            }
+
+            /// The entries at `indices`, in that order.
+            ///
+            /// # Panics
+            /// If an index is out of range.
+            #[must_use]
+            pub fn select(&self, indices: &[u32]) -> Self {
+                Self {
+                    $($field: indices.iter().map(|&i| self.$field[i as usize]).collect(),)*
+                }
+            }
+        }
+    };
+}
+pub(crate) use table;
+
+/// Checks that the columns called `names` all have the length of the first.
+pub(crate) fn check_lengths(names: &[&str], lengths: &[usize]) -> Result<()> {
+    match lengths.iter().position(|&length| length != lengths[0]) {
+        None => Ok(()),
+        Some(odd) => Err(Error::Input(format!(
+            "column {} has {} entries, expected {} as in {}",
+            names[odd], lengths[odd], lengths[0], names[0]
+        ))),
+    }
+}
+
+/// Checks that every entry of a column lies below its own limit.
+pub(crate) fn check_below<T: Copy + Into<u64>>(
+    column: &str,
+    values: &[T],
+    limit: impl Fn(usize) -> u64,
+) -> Result<()> {
+    match (0..values.len()).find(|&i| values[i].into() >= limit(i)) {
+        None => Ok(()),
+        Some(i) => Err(Error::bad_entry(
+            column,
+            i,
+            values[i].into(),
+            format_args!("a value below {}", limit(i)),
+        )),
+    }
+}
