@@ -5,3 +5,18 @@ extern crate self as gpuca;
 
 #[doc(hidden)]
 pub mod ir;
+
+#[doc(hidden)]
+pub mod lower;
+
+mod describe;
+#[doc(hidden)]
+pub mod intrinsics;
+
+pub use describe::{DeviceType, Plain};
+
+/// What generated code uses. Not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::{describe::*, ir::Scalar};
+}

@@ -12,6 +12,7 @@
 //! - Threads are numbered `x + width * (y + height * z)`, and a warp is 32 consecutive threads.
 
 mod code;
+mod encode;
 mod message;
 mod types;
 

@@ -1,0 +1,4 @@
+//! Placeholder.
+
+/// A described function.
+pub struct Function;

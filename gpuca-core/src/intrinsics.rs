@@ -1,0 +1,105 @@
+//! The IR's primitives, for device-only code in this crate. The lowering knows each by its name;
+//! [`crate::ir`] has their meaning. The host never calls them.
+
+use crate::describe::{Plain, Typed};
+use gpuca_macros::gpuca_fn;
+
+macro_rules! intrinsics {
+    ($($(#[$attribute:meta])* [$($signature:tt)*])*) => {$(
+        $(#[$attribute])*
+        #[gpuca_fn]
+        #[allow(unused_variables, clippy::missing_safety_doc)]
+        pub $($signature)* { intrinsic!() }
+    )*};
+}
+
+/// The host's side of a body that only the lowering can supply.
+macro_rules! intrinsic {
+    () => {
+        unreachable!("only device code calls an intrinsic")
+    };
+}
+
+/// The orderings of the atomic intrinsics.
+#[allow(missing_docs)]
+pub mod ordering {
+    pub const RELAXED: u8 = 0;
+    pub const ACQUIRE: u8 = 1;
+    pub const RELEASE: u8 = 2;
+    pub const ACQUIRE_RELEASE: u8 = 3;
+}
+
+// An `axis`, an `ordering` and an unroll `count` must be a literal or a constant at the call.
+intrinsics! {
+    /// The thread's index in its block.
+    [fn thread_index(axis: u8) -> u32]
+    /// The threads of a block.
+    [fn block_size(axis: u8) -> u32]
+    /// The block's index in the grid.
+    [fn block_index(axis: u8) -> u32]
+    /// The blocks of the grid.
+    [fn grid_size(axis: u8) -> u32]
+    /// Which index of the run range the block serves.
+    [fn run_index() -> u32]
+    /// The size of the block's dynamic shared memory.
+    [fn dynamic_shared_bytes() -> u32]
+    /// The start of the block's dynamic shared memory, aligned to 16 bytes.
+    [fn dynamic_shared<T: Typed>() -> *mut T]
+    /// A `T` in shared memory. All calls in a kernel with one type give the same address.
+    [fn shared_scratch<T: Typed>() -> *mut T]
+    /// A value that nothing has written yet.
+    [fn unspecified<T: Typed>() -> T]
+
+    /// Waits for the block.
+    [fn barrier()]
+    /// Waits for the block, and counts its threads that pass `true`.
+    [fn barrier_count(vote: bool) -> u32]
+    /// Waits for the warp.
+    [fn warp_barrier()]
+    /// The value of another lane, for any type without pointers. Shuffles it 32 bits at a time.
+    [fn shuffle<T: Typed>(value: T, lane: u32) -> T]
+    /// The lanes that pass `true`.
+    [fn ballot(vote: bool) -> u32]
+    /// One turn of a wait.
+    [fn pause()]
+
+    /// Atomic.
+    [unsafe fn atomic_load<T: Plain>(at: *mut T, ordering: u8) -> T]
+    /// Atomic.
+    [unsafe fn atomic_store<T: Plain>(at: *mut T, value: T, ordering: u8)]
+    /// Atomic; gives the old value.
+    [unsafe fn atomic_swap<T: Plain>(at: *mut T, value: T, ordering: u8) -> T]
+    /// Atomic; gives the old value.
+    [unsafe fn atomic_compare_exchange<T: Plain>(at: *mut T, expected: T, new: T, ordering: u8) -> T]
+    /// Atomic; gives the old value.
+    [unsafe fn atomic_add<T: Plain>(at: *mut T, value: T, ordering: u8) -> T]
+    /// Atomic; gives the old value.
+    [unsafe fn atomic_min<T: Plain>(at: *mut T, value: T, ordering: u8) -> T]
+    /// Atomic; gives the old value.
+    [unsafe fn atomic_max<T: Plain>(at: *mut T, value: T, ordering: u8) -> T]
+    /// Atomic; gives the old value.
+    [unsafe fn atomic_and<T: Plain>(at: *mut T, value: T, ordering: u8) -> T]
+    /// Atomic; gives the old value.
+    [unsafe fn atomic_or<T: Plain>(at: *mut T, value: T, ordering: u8) -> T]
+    /// Atomic; gives the old value.
+    [unsafe fn atomic_xor<T: Plain>(at: *mut T, value: T, ordering: u8) -> T]
+
+    /// Faults as `slice[index]` does unless `index < length`.
+    [fn check_index(index: usize, length: usize)]
+    /// The same for a promise of `unsafe` code: only the checker looks.
+    [fn trust_index(index: usize, length: usize)]
+    /// The `length` elements from `start` on. The caller chooses the lifetime.
+    [unsafe fn slice_at<'a, T: Typed>(start: *mut T, length: usize) -> &'a mut [T]]
+    /// Asks to unroll the next loop of this function `count` times, or fully if that is 0.
+    [fn unroll(count: u32)]
+
+    /// `as` between any two scalars.
+    [fn cast<A: Typed, B: Typed>(value: A) -> B]
+    /// The same bits as another scalar of the same size, or the same value under another Rust
+    /// type that the device does not tell apart.
+    [fn reinterpret<A: Typed, B: Typed>(value: A) -> B]
+    /// A bitwise copy, of a type that need not be `Copy`.
+    [fn duplicate<T: Typed>(value: &T) -> T]
+    /// The high half of a product.
+    [fn multiply_high(left: u64, right: u64) -> u64]
+}

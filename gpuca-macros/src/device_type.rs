@@ -1,0 +1,333 @@
+//! `#[derive(DeviceType)]`: describes a type, and works out what it may be used for.
+
+use crate::{
+    bounds::{closure_parameters, plain_name},
+    errors::Errors,
+    paths::private,
+};
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::{
+    Data, DataEnum, DeriveInput, Fields, Generics, Member, Type, ext::IdentExt, parse_quote,
+    spanned::Spanned,
+};
+
+/// The impls for a type of the user's.
+pub fn derive(input: &DeriveInput) -> TokenStream {
+    let (private, name) = (private(), &input.ident);
+    let (generics, arguments, clause) = input.generics.split_for_impl();
+    let impls = describe(input);
+    quote! {
+        #impls
+        #[automatically_derived]
+        impl #generics #private::Kernels_do_not_run_Drop for #name #arguments #clause {}
+    }
+}
+
+/// The impls for a type that may be defined elsewhere.
+pub fn describe(input: &DeriveInput) -> TokenStream {
+    let mut errors = Errors::default();
+    let repr = Repr::parse(input, &mut errors);
+    let closures = closure_parameters(&input.generics);
+    let mut parts = |fields| device_fields(fields, &closures, &mut errors);
+    let (parts, typed) = match &input.data {
+        Data::Struct(data) => {
+            let parts = parts(&data.fields);
+            let typed = struct_items(&parts, parts.len() == data.fields.len());
+            (parts, typed)
+        }
+        Data::Enum(data) => {
+            let variants: Vec<_> = data.variants.iter().map(|v| parts(&v.fields)).collect();
+            let typed = enum_items(data, &variants, &repr);
+            (variants.into_iter().flatten().collect(), typed)
+        }
+        Data::Union(data) => {
+            errors.add(
+                data.union_token,
+                "kernels have no unions: use a struct or an enum",
+            );
+            return errors.into_tokens();
+        }
+    };
+
+    let (private, name) = (private(), &input.ident);
+    let mut generics = input.generics.clone();
+    let described = input
+        .generics
+        .type_params()
+        .map(|parameter| &parameter.ident);
+    let described = described.filter(|name| !closures.contains(name));
+    let predicates = &mut generics.make_where_clause().predicates;
+    predicates.extend(
+        described.map(|name| -> syn::WherePredicate { parse_quote!(#name: #private::Typed) }),
+    );
+    if input.generics.type_params().next().is_some() {
+        // A field such as `T::Item` needs more than its parameter's bound.
+        let projections = parts.iter().filter(|part| matches!(part.ty, Type::Path(path) if path.qself.is_some() || path.path.segments.len() > 1));
+        predicates.extend(
+            projections.map(|Part { ty, .. }| -> syn::WherePredicate {
+                parse_quote!(#ty: #private::Typed)
+            }),
+        );
+    }
+    let (impl_generics, arguments, clause) = generics.split_for_impl();
+    let transferable = input.generics.lifetimes().next().is_none()
+        && closures.is_empty()
+        && field_count(input) == parts.len();
+    let markers = transferable.then(|| marker_impls(input, &generics, &parts));
+    let errors = errors.into_tokens();
+    quote! {
+        #errors
+        #[automatically_derived]
+        unsafe impl #impl_generics #private::Typed for #name #arguments #clause {
+            #typed
+        }
+        #markers
+    }
+}
+
+fn field_count(input: &DeriveInput) -> usize {
+    match &input.data {
+        Data::Struct(data) => data.fields.len(),
+        Data::Enum(data) => data
+            .variants
+            .iter()
+            .map(|variant| variant.fields.len())
+            .sum(),
+        Data::Union(_) => 0,
+    }
+}
+
+/// A field that the device has.
+struct Part<'a> {
+    member: Member,
+    ty: &'a Type,
+    is_closure: bool,
+}
+
+impl Part<'_> {
+    fn shape(&self, offset: TokenStream) -> TokenStream {
+        let (private, ty) = (private(), self.ty);
+        let name = match &self.member {
+            Member::Named(name) => name.unraw().to_string(),
+            Member::Unnamed(index) => index.index.to_string(),
+        };
+        if self.is_closure {
+            quote!(#private::FieldShape(#name, #private::TypeRef::closure::<#ty>(), 0))
+        } else {
+            quote!(#private::field::<#ty>(#name, #offset))
+        }
+    }
+
+    fn has_host_layout(&self) -> TokenStream {
+        let (private, ty) = (private(), self.ty);
+        if self.is_closure {
+            quote!(false)
+        } else {
+            quote!(<#ty as #private::Typed>::HOST_LAYOUT)
+        }
+    }
+
+    fn flatten(&self, value: TokenStream) -> Option<TokenStream> {
+        let (private, ty) = (private(), self.ty);
+        (!self.is_closure).then(|| quote!(<#ty as #private::Typed>::flatten(#value, _words);))
+    }
+}
+
+fn device_fields<'a>(fields: &'a Fields, closures: &[Ident], errors: &mut Errors) -> Vec<Part<'a>> {
+    let mut parts = Vec::new();
+    for (field, member) in fields.iter().zip(fields.members()) {
+        match field
+            .attrs
+            .iter()
+            .find(|attribute| attribute.path().is_ident("gpuca"))
+        {
+            None => parts.push(Part {
+                member,
+                ty: &field.ty,
+                is_closure: plain_name(&field.ty).is_some_and(|name| closures.contains(name)),
+            }),
+            Some(attribute)
+                if attribute
+                    .parse_args::<Ident>()
+                    .is_ok_and(|word| word == "host_only") => {}
+            Some(attribute) => errors.add(attribute, "a field takes no `gpuca` options"),
+        }
+    }
+    parts
+}
+
+#[derive(Default)]
+struct Repr {
+    integer: Option<Ident>,
+    c: bool,
+    aligned: bool,
+}
+
+impl Repr {
+    fn parse(input: &DeriveInput, errors: &mut Errors) -> Self {
+        let mut repr = Self::default();
+        for attribute in input
+            .attrs
+            .iter()
+            .filter(|attribute| attribute.path().is_ident("repr"))
+        {
+            let Ok(list) = attribute.meta.require_list() else {
+                continue;
+            };
+            for token in list.tokens.clone() {
+                let proc_macro2::TokenTree::Ident(word) = token else {
+                    continue;
+                };
+                match &*word.to_string() {
+                    "C" => repr.c = true,
+                    "align" => repr.aligned = true,
+                    "transparent" | "Rust" => {}
+                    "packed" => errors.add(
+                        word,
+                        "the device cannot read misaligned fields: remove `packed`",
+                    ),
+                    "u128" | "i128" => errors.add(word, "kernels have no 128-bit integers"),
+                    _ => repr.integer = Some(word),
+                }
+            }
+        }
+        repr
+    }
+}
+
+fn struct_items(parts: &[Part], complete: bool) -> TokenStream {
+    let private = private();
+    let host_layouts = parts.iter().map(Part::has_host_layout);
+    let shapes = parts.iter().map(|part| {
+        let member = &part.member;
+        part.shape(quote!(::core::mem::offset_of!(Self, #member)))
+    });
+    let flatten = parts.iter().filter_map(|part| {
+        let member = &part.member;
+        part.flatten(quote!(&self.#member))
+    });
+    quote! {
+        const HOST_LAYOUT: bool = #complete #(&& #host_layouts)*;
+
+        fn shape() -> #private::Shape {
+            #private::Shape::Struct(::std::vec![#(#shapes),*], #private::Layout::new::<Self>())
+        }
+
+        fn flatten(&self, _words: &mut ::std::vec::Vec<u64>) {
+            #(#flatten)*
+        }
+    }
+}
+
+fn enum_items(data: &DataEnum, variants: &[Vec<Part>], repr: &Repr) -> TokenStream {
+    let private = private();
+    let fieldless = variants.iter().all(Vec::is_empty);
+    let host_layout = if repr.integer.is_some() || repr.c {
+        let parts = variants.iter().flatten().map(Part::has_host_layout);
+        quote!(true #(&& #parts)*)
+    } else if fieldless && !repr.aligned && variants.len() > 1 {
+        // All of it is the tag.
+        quote!(true)
+    } else {
+        quote!(false)
+    };
+
+    let integer = repr
+        .integer
+        .clone()
+        .unwrap_or_else(|| format_ident!("isize"));
+    let (mut base, mut distance) = (quote!(0), 0_i128);
+    let (mut shapes, mut arms) = (Vec::new(), Vec::new());
+    for (number, (variant, parts)) in (0_u64..).zip(data.variants.iter().zip(variants)) {
+        if let Some((_, value)) = &variant.discriminant {
+            (base, distance) = (
+                quote!(::core::convert::identity::<#integer>(#value) as i128),
+                0,
+            );
+        }
+        let (ident, name) = (&variant.ident, variant.ident.unraw().to_string());
+        let fields = parts.iter().map(|part| part.shape(quote!(0)));
+        shapes.push(
+            quote!(#private::VariantShape(#name, #base + #distance, ::std::vec![#(#fields),*])),
+        );
+        distance += 1;
+
+        let members = parts.iter().map(|part| &part.member);
+        let bindings: Vec<_> = (0..parts.len())
+            .map(|index| format_ident!("_field{index}"))
+            .collect();
+        let flatten = parts
+            .iter()
+            .zip(&bindings)
+            .filter_map(|(part, name)| part.flatten(quote!(#name)));
+        arms.push(quote!(Self::#ident { #(#members: ref #bindings,)* .. } => {
+            _words.push(#number);
+            #(#flatten)*
+        }));
+    }
+
+    let c = repr.c;
+    let tag = match &repr.integer {
+        Some(integer) => {
+            let scalar = format_ident!(
+                "{}",
+                integer.to_string().replace("size", "64").to_uppercase()
+            );
+            quote!(::core::option::Option::Some(#private::Scalar::#scalar))
+        }
+        None => quote!(::core::option::Option::None),
+    };
+    quote! {
+        const HOST_LAYOUT: bool = #host_layout;
+
+        fn shape() -> #private::Shape {
+            let repr = #private::EnumRepr { tag: #tag, c: #c };
+            #private::Shape::Enum(::std::vec![#(#shapes),*], repr, #private::Layout::new::<Self>())
+        }
+
+        fn flatten(&self, _words: &mut ::std::vec::Vec<u64>) {
+            match *self { #(#arms)* }
+        }
+    }
+}
+
+/// `DeviceType` and `Plain`, each on the condition that the fields have it. The `for<'a>` keeps
+/// rustc from rejecting a condition that it can see to be false.
+fn marker_impls(input: &DeriveInput, generics: &Generics, parts: &[Part]) -> TokenStream {
+    let (private, name) = (private(), &input.ident);
+    let header = |marker: TokenStream| {
+        let mut generics = generics.clone();
+        let predicates = &mut generics.make_where_clause().predicates;
+        predicates.push(parse_quote!(for<'__any> Self: ::core::marker::Copy + ::core::marker::Send + ::core::marker::Sync + 'static));
+        for Part { ty, .. } in parts {
+            let predicate = quote_spanned!(ty.span()=> for<'__any> #ty: #private::#marker);
+            predicates.push(parse_quote!(#predicate));
+        }
+        let (impl_generics, arguments, clause) = generics.split_for_impl();
+        quote!(#[automatically_derived] unsafe impl #impl_generics #private::#marker for #name #arguments #clause)
+    };
+    let device_type = header(quote!(DeviceType));
+    let plain = matches!(input.data, Data::Struct(_)).then(|| {
+        let header = header(quote!(Plain));
+        let types: Vec<_> = parts.iter().map(|part| part.ty).collect();
+        let members: Vec<_> = parts.iter().map(|part| &part.member).collect();
+        quote! {
+            #header {
+                const PADDED: bool = ::core::mem::size_of::<Self>() != 0 #(+ ::core::mem::size_of::<#types>())*
+                    #(|| <#types as #private::Plain>::PADDED)*;
+
+                #[inline(always)]
+                unsafe fn load_relaxed(_from: *mut Self) -> Self {
+                    Self { #(#members: unsafe { #private::Plain::load_relaxed(&raw mut (*_from).#members) }),* }
+                }
+
+                #[inline(always)]
+                unsafe fn store_relaxed(self, _to: *mut Self) {
+                    #(unsafe { #private::Plain::store_relaxed(self.#members, &raw mut (*_to).#members) };)*
+                }
+            }
+        }
+    });
+    quote!(#device_type {} #plain)
+}

@@ -1,0 +1,31 @@
+//! Collects every error of an expansion, so that one run of the compiler shows them all.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use std::fmt::Display;
+
+/// The errors so far.
+#[derive(Default)]
+pub struct Errors(Vec<syn::Error>);
+
+impl Errors {
+    /// Adds an error that points at `culprit`.
+    pub fn add(&mut self, culprit: impl ToTokens, message: impl Display) {
+        self.push(syn::Error::new_spanned(culprit, message));
+    }
+
+    /// Adds an error of the parser.
+    pub fn push(&mut self, error: syn::Error) {
+        self.0.push(error);
+    }
+
+    /// Whether nothing went wrong.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The errors as `compile_error!` calls.
+    pub fn into_tokens(self) -> TokenStream {
+        self.0.iter().map(syn::Error::to_compile_error).collect()
+    }
+}
