@@ -13,10 +13,27 @@ mod describe;
 #[doc(hidden)]
 pub mod intrinsics;
 
+mod argument;
+#[doc(hidden)]
+pub mod backend;
+mod descriptor;
+mod error;
+mod findings;
+#[doc(hidden)]
+pub mod host;
+mod registry;
+
+pub use argument::Argument;
 pub use describe::{DeviceType, Plain};
+pub use descriptor::KernelDescriptor;
+pub use error::{Error, Fault, Result};
+pub use findings::*;
+pub use registry::{find_kernel, kernels};
 
 /// What generated code uses. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::registry::{Registration, matching_kernels};
     pub use crate::{describe::*, ir::Scalar};
+    pub use inventory;
 }

@@ -1,0 +1,128 @@
+//! The arguments of a launch, with their types erased.
+
+#![allow(dead_code)]
+
+use crate::{
+    DeviceType,
+    descriptor::ElementType,
+    ir::{Module, TypeId},
+};
+use std::{any::Any, cell::RefCell};
+
+/// One argument of a kernel that is launched by name. Its type is checked at the launch.
+pub struct Argument<'a> {
+    pub(crate) element: ElementType,
+    pub(crate) content: Content<'a>,
+    /// A view as the device sees it, once the launch has been validated. `ParameterKind` tells
+    /// what the words mean.
+    pub(crate) words: [u64; 7],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Content<'a> {
+    Value(&'a dyn Value),
+    Read(Region),
+    Write(Region, Tiling),
+}
+
+/// A [`DeviceType`] behind a reference.
+pub(crate) trait Value: Any + Send + Sync {
+    /// Writes the value in the layout of `ty`, which fills `bytes`.
+    fn encode(&self, module: &Module, ty: TypeId, bytes: &mut [u8]);
+
+    /// As `Typed::flatten`.
+    fn append_words(&self, words: &mut Vec<u64>);
+
+    fn boxed(&self) -> Box<dyn Value>;
+}
+
+impl<T: DeviceType> Value for T {
+    fn encode(&self, module: &Module, ty: TypeId, bytes: &mut [u8]) {
+        if T::HOST_LAYOUT {
+            assert_eq!(bytes.len(), size_of::<T>());
+            let destination = bytes.as_mut_ptr();
+            // SAFETY: the sizes agree, and the padding that was copied is made defined at once.
+            unsafe { destination.cast::<T>().write_unaligned(*self) };
+            return freeze(destination);
+        }
+        thread_local!(static WORDS: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) });
+        WORDS.with_borrow_mut(|words| {
+            self.flatten(words);
+            module.encode(ty, &mut words.drain(..), bytes);
+        });
+    }
+
+    fn append_words(&self, words: &mut Vec<u64>) {
+        self.flatten(words);
+    }
+
+    fn boxed(&self) -> Box<dyn Value> {
+        Box::new(*self)
+    }
+}
+
+/// Gives the undefined bytes behind a pointer, such as padding, unspecified but fixed values.
+pub fn freeze(memory: *mut u8) {
+    // SAFETY: it runs no instruction. The compiler must assume that it wrote the memory.
+    unsafe { std::arch::asm!("/* {} */", in(reg) memory, options(nostack, preserves_flags)) }
+}
+
+impl<'a> Argument<'a> {
+    /// For a parameter that is passed by value.
+    #[inline]
+    pub fn value<T: DeviceType>(value: &'a T) -> Self {
+        Self::new::<T>(Content::Value(value))
+    }
+
+    #[inline]
+    fn new<T: DeviceType>(content: Content<'a>) -> Self {
+        Self {
+            element: ElementType::of::<T>(),
+            content,
+            words: [0; 7],
+        }
+    }
+
+    /// The address and the size in bytes of the memory that a view covers.
+    #[doc(hidden)]
+    pub fn memory(&self) -> Option<(u64, usize)> {
+        match self.content {
+            Content::Value(_) => None,
+            Content::Read(region) | Content::Write(region, _) => {
+                Some((region.address, region.bytes))
+            }
+        }
+    }
+
+    /// The address and the number of entries of the `u32` offset table of `Tiles`.
+    #[doc(hidden)]
+    pub fn offset_table(&self) -> Option<(u64, usize)> {
+        match self.content {
+            Content::Write(_, Tiling::Offsets(table)) => Some((table.address, table.len)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn encode(&self, module: &Module, ty: TypeId, bytes: &mut [u8]) {
+        match self.content {
+            Content::Value(value) => value.encode(module, ty, bytes),
+            Content::Read(_) | Content::Write(..) => {
+                for (bytes, word) in bytes.as_chunks_mut().0.iter_mut().zip(self.words) {
+                    *bytes = word.to_le_bytes();
+                }
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Region {
+    address: u64,
+    len: usize,
+    bytes: usize,
+}
+#[derive(Clone, Copy)]
+pub(crate) enum Tiling {
+    Equal,
+    Offsets(Region),
+}
