@@ -1,1 +1,4 @@
 //! The CPU executor and the race checker of gpuca.
+
+#[doc(hidden)]
+pub mod check;

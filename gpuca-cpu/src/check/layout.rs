@@ -1,0 +1,58 @@
+//! Finds the fields of a type by their offsets.
+
+use gpuca_core::ir::{Module, Scalar, TypeId, TypeKind};
+
+/// The scalars of a type with their offsets, which leaves out its padding. An enum is its bytes.
+pub fn scalars(module: &Module, ty: TypeId) -> Vec<(usize, Scalar)> {
+    fn gather(module: &Module, ty: TypeId, at: u64, found: &mut Vec<(usize, Scalar)>) {
+        match &module[ty].kind {
+            TypeKind::Scalar(scalar) => found.push((at as usize, *scalar)),
+            TypeKind::Pointer(_) => found.push((at as usize, Scalar::U64)),
+            TypeKind::Array(element, _) => {
+                let stride = module[*element].size.max(1) as usize;
+                for offset in (0..module[ty].size).step_by(stride) {
+                    gather(module, *element, at + offset, found);
+                }
+            }
+            TypeKind::Struct(fields) => {
+                for field in fields {
+                    gather(module, field.ty, at + field.offset, found);
+                }
+            }
+            TypeKind::Enum { .. } => {
+                let bytes = at..at + module[ty].size;
+                found.extend(bytes.map(|offset| (offset as usize, Scalar::U8)));
+            }
+        }
+    }
+    let mut found = Vec::new();
+    gather(module, ty, 0, &mut found);
+    found
+}
+
+/// The Rust path, such as `.cells[3][5]`, of the largest part of a value that holds `offset` and
+/// is no larger than `size`.
+pub fn path(module: &Module, ty: TypeId, offset: u64, size: u64) -> String {
+    let ty = &module[ty];
+    match &ty.kind {
+        _ if ty.size <= size => String::new(),
+        TypeKind::Array(element, _) => element_path(module, *element, offset as i64, size),
+        TypeKind::Struct(fields) => {
+            let mut holders = fields.iter().filter(|field| {
+                (field.offset..field.offset + module[field.ty].size).contains(&offset)
+            });
+            holders.next().map_or_else(String::new, |field| {
+                let rest = path(module, field.ty, offset - field.offset, size);
+                format!(".{}{rest}", field.name)
+            })
+        }
+        _ => String::new(),
+    }
+}
+
+/// As [`path`], in a row of elements that has no bounds.
+pub fn element_path(module: &Module, element: TypeId, offset: i64, size: u64) -> String {
+    let stride = module[element].size.max(1) as i64;
+    let rest = path(module, element, offset.rem_euclid(stride) as u64, size);
+    format!("[{}]{rest}", offset.div_euclid(stride))
+}

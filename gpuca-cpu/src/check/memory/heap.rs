@@ -1,0 +1,190 @@
+//! The device's allocations. This is the checker's only unsafe code: the host reaches mapped
+//! memory by raw pointers, and uploads may hold padding.
+
+use super::{bits, overlay::Change};
+use gpuca_core::backend::{ALLOCATION_ALIGN, Allocation, MemoryKind, freeze};
+use std::{
+    alloc::{Layout, alloc_zeroed, dealloc},
+    collections::BTreeMap,
+    ops::Range,
+    ptr::NonNull,
+};
+
+/// The allocations by their addresses, which are the host's.
+#[derive(Default)]
+pub struct Heap(BTreeMap<u64, Block>);
+
+struct Block {
+    /// Has room to align the start: zeroed memory of a large alignment would be touched at once.
+    allocated: (NonNull<u8>, Layout),
+    start: NonNull<u8>,
+    bytes: usize,
+    kind: MemoryKind,
+    written: Vec<u64>,
+}
+
+// SAFETY: a block owns its memory.
+unsafe impl Send for Block {}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // SAFETY: it was allocated with this layout.
+        unsafe { dealloc(self.allocated.0.as_ptr(), self.allocated.1) }
+    }
+}
+
+impl Block {
+    /// What the host writes to mapped memory cannot be seen, so all of that counts as written.
+    fn forget_writes(&mut self) {
+        let word = match self.kind {
+            MemoryKind::Device => 0,
+            MemoryKind::Host => u64::MAX,
+        };
+        self.written = vec![word; self.bytes.div_ceil(64)];
+    }
+
+    fn pointer(&self, offset: usize) -> *mut u8 {
+        self.start.as_ptr().wrapping_add(offset)
+    }
+}
+
+/// A part of an allocation as a launch finds it.
+#[derive(Clone, Copy, Default)]
+pub struct View<'a> {
+    /// The offset of `bytes` in the allocation.
+    pub start: usize,
+    pub bytes: &'a [u8],
+    /// For the whole allocation.
+    pub written: &'a [u64],
+}
+
+impl Heap {
+    pub fn allocate(&mut self, bytes: usize, kind: MemoryKind) -> Option<Allocation> {
+        let layout = Layout::array::<u8>(bytes.checked_add(ALLOCATION_ALIGN)?).ok()?;
+        // SAFETY: the size is not zero.
+        let allocated = NonNull::new(unsafe { alloc_zeroed(layout) })?;
+        // SAFETY: the offset is less than the room that was added.
+        let start = unsafe { allocated.add(allocated.align_offset(ALLOCATION_ALIGN)) };
+        let mut block = Block {
+            allocated: (allocated, layout),
+            start,
+            bytes,
+            kind,
+            written: Vec::new(),
+        };
+        block.forget_writes();
+        let address = start.addr().get() as u64;
+        self.0.insert(address, block);
+        Some(Allocation {
+            address,
+            bytes,
+            kind,
+            host: (kind == MemoryKind::Host).then_some(start),
+        })
+    }
+
+    pub fn free(&mut self, address: u64) {
+        self.0.remove(&address);
+    }
+
+    pub fn forget_writes(&mut self, address: u64) {
+        self.find_mut(address, 0).0.forget_writes();
+    }
+
+    fn find(&self, address: u64, bytes: usize) -> (&Block, Range<usize>) {
+        let (start, block) = self
+            .0
+            .range(..=address)
+            .next_back()
+            .expect("a live address");
+        (block, within(block, address - start, bytes))
+    }
+
+    fn find_mut(&mut self, address: u64, bytes: usize) -> (&mut Block, Range<usize>) {
+        let found = self.0.range_mut(..=address).next_back();
+        let (start, block) = found.expect("a live address");
+        let range = within(block, address - start, bytes);
+        (block, range)
+    }
+
+    /// # Safety
+    /// The host does not write these bytes while the view lives.
+    pub unsafe fn view(&self, address: u64, bytes: usize) -> View<'_> {
+        if bytes == 0 {
+            return View::default();
+        }
+        let (block, range) = self.find(address, bytes);
+        freeze(block.pointer(range.start));
+        View {
+            start: range.start,
+            // SAFETY: the range is within the block, and `freeze` has defined its padding.
+            bytes: unsafe { std::slice::from_raw_parts(block.pointer(range.start), bytes) },
+            written: &block.written,
+        }
+    }
+
+    /// # Safety
+    /// `source` is readable, and the host does not use the destination meanwhile.
+    pub unsafe fn write(&mut self, source: *const u8, address: u64, bytes: usize) {
+        let (block, range) = self.find_mut(address, bytes);
+        // SAFETY: the range is within the block, and the caller vouches for the source.
+        unsafe { block.pointer(range.start).copy_from(source, bytes) };
+        bits::set(&mut block.written, range);
+    }
+
+    /// # Safety
+    /// `destination` is writable, and the host does not write the source meanwhile.
+    pub unsafe fn read(&self, address: u64, destination: *mut u8, bytes: usize) {
+        let (block, range) = self.find(address, bytes);
+        // SAFETY: the range is within the block, and the caller vouches for the destination.
+        unsafe { block.pointer(range.start).copy_to(destination, bytes) };
+    }
+
+    /// # Safety
+    /// The host does not use the bytes meanwhile.
+    pub unsafe fn zero(&mut self, address: u64, bytes: usize) {
+        let (block, range) = self.find_mut(address, bytes);
+        // SAFETY: the range is within the block.
+        unsafe { block.pointer(range.start).write_bytes(0, bytes) };
+        bits::set(&mut block.written, range);
+    }
+
+    /// The copy of an unwritten byte is unwritten.
+    ///
+    /// # Safety
+    /// The host uses neither range meanwhile.
+    pub unsafe fn copy(&mut self, source: u64, destination: u64, bytes: usize) {
+        let (block, from) = self.find(source, bytes);
+        let gaps = bits::gaps(&block.written, from.clone());
+        // SAFETY: the source is within its block.
+        unsafe { self.write(block.pointer(from.start), destination, bytes) };
+        self.unwrite(destination, gaps, from.start);
+    }
+
+    /// Makes a run's change to the view at `address` last.
+    ///
+    /// # Safety
+    /// The host does not use that view's bytes meanwhile.
+    pub unsafe fn apply(&mut self, address: u64, change: Change) {
+        let address = address + change.offset as u64;
+        // SAFETY: the source is a vector.
+        unsafe { self.write(change.bytes.as_ptr(), address, change.bytes.len()) };
+        self.unwrite(address, change.gaps, change.gaps_origin);
+    }
+
+    /// Marks ranges as unwritten, in which `origin` stands for `address`.
+    fn unwrite(&mut self, address: u64, gaps: Vec<Range<usize>>, origin: usize) {
+        for gap in gaps {
+            let (block, range) = self.find_mut(address + (gap.start - origin) as u64, gap.len());
+            if block.kind == MemoryKind::Device {
+                bits::clear(&mut block.written, range);
+            }
+        }
+    }
+}
+
+fn within(block: &Block, offset: u64, bytes: usize) -> Range<usize> {
+    let range = offset as usize..offset as usize + bytes;
+    assert!(range.end <= block.bytes, "a range within its allocation");
+    range
+}

@@ -1,0 +1,8 @@
+//! Global and shared memory, and which of its bytes have been written.
+
+pub mod bits;
+mod heap;
+mod overlay;
+
+pub use heap::{Heap, View};
+pub use overlay::Overlay;

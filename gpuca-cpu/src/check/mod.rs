@@ -1,0 +1,28 @@
+//! The `check` back end: an interpreter of the IR that sees every access with its source line.
+//!
+//! `compile` flattens a kernel into a `program`. `launch` plans several `run`s of it, each on its
+//! own overlay of the `memory`, where `race` watches the accesses. `width` compares their results,
+//! and `report` puts what was found into words.
+
+mod audit;
+mod compile;
+mod device;
+mod frame;
+mod job;
+mod launch;
+mod layout;
+mod memory;
+mod mistake;
+mod plan;
+mod pointer;
+mod program;
+mod race;
+mod report;
+mod run;
+mod steps;
+mod width;
+
+pub use audit::{BarrierAudit, audit_barriers};
+
+/// The lanes of a warp.
+const WARP: usize = 32;

@@ -1,0 +1,8 @@
+//! Finds races by the order that CUDA's memory model promises, not by the order of the run.
+
+mod knowledge;
+mod order;
+mod shadow;
+
+pub use order::{Order, Stamp};
+pub use shadow::{Cells, Conflict, Kind, Shadow};

@@ -1,0 +1,277 @@
+//! Puts mistakes into words.
+
+mod cures;
+mod source;
+
+use super::{
+    job::Job,
+    layout,
+    mistake::{Actor, Mistake, Problem, Span},
+    plan::Plan,
+    program::{Contents, Meeting, Program, Region},
+    race::Kind,
+    run::Outcome,
+    width::{Dependence, Version},
+};
+use gpuca_core::{
+    Action, CheckReport, Error, Fault, Finding, FindingKind,
+    ir::{BinaryOp, MessageId, Scalar},
+};
+
+pub struct Reporter<'a> {
+    job: &'a Job<'a>,
+    program: &'a Program,
+    regions: Vec<Region>,
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(job: &'a Job<'a>, program: &'a Program) -> Self {
+        Self {
+            job,
+            program,
+            regions: job.regions(program),
+        }
+    }
+
+    /// A panic by itself in the first run is the same fault as on every back end.
+    pub fn mistakes(&self, outcome: &Outcome<'_>, is_first_run: bool) -> Error {
+        let (plan, causes) = (&outcome.plan, outcome.mistakes.causes(self.program));
+        if is_first_run && let [(Mistake::Panic { actor, message }, _)] = causes[..] {
+            let action = self.action(plan, *actor, "");
+            let position = plan.position(actor.block, actor.thread);
+            let (kernel, line) = (&self.job.launch.kernel.name, (&*action.file, action.line));
+            return Fault::new(kernel, line, position, self.text(message)).into();
+        }
+        let findings = causes.into_iter().map(|(mistake, count)| {
+            let mut finding = self.finding(plan, mistake);
+            finding.count = count;
+            finding
+        });
+        self.report(plan, findings.collect())
+    }
+
+    pub fn dependences(&self, dependences: &[Dependence<'_>]) -> Error {
+        let findings = dependences
+            .iter()
+            .map(|dependence| self.dependence(dependence));
+        self.report(dependences[0].versions[1].plan, findings.collect())
+    }
+
+    fn report(&self, plan: &Plan, findings: Vec<Finding>) -> Error {
+        let kernel = self.job.launch.kernel.name.clone();
+        Error::Check(CheckReport::new(kernel, plan.width() as u32, findings))
+    }
+
+    fn dependence(&self, dependence: &Dependence<'_>) -> Finding {
+        let name = self.name(dependence.span).unwrap_or_default();
+        let show = |version: &Version<'_>| match version.bits {
+            Some(bits) => number(dependence.scalar, bits),
+            None => "unwritten".to_owned(),
+        };
+        let actions = dependence.versions.iter().filter_map(|version| {
+            let what = format!("writes {} at width {}", show(version), version.plan.width());
+            Some(self.action(version.plan, version.writer?, &what))
+        });
+        let versions = dependence.versions.each_ref();
+        let [first, second] =
+            versions.map(|version| format!("{} at width {}", show(version), version.plan.width()));
+        let mut finding = Finding::new(
+            FindingKind::WidthDependence,
+            format!("the kernel claims any width, but `{name}` is {first} and {second}"),
+            actions.collect(),
+            cures::WIDTH,
+        );
+        finding.memory = Some(name);
+        finding.count = dependence.elements as u64;
+        finding
+    }
+
+    fn finding(&self, plan: &Plan, mistake: &Mistake) -> Finding {
+        use FindingKind as F;
+        let memory = mistake.span().and_then(|span| self.name(span));
+        let name = memory.as_deref().unwrap_or_default();
+        let act = |actor, what: &str| self.action(plan, actor, what);
+        let (kind, message, actions, help) = match *mistake {
+            Mistake::Race { earlier, later, .. } => {
+                let (scope, help) = cures::for_race(earlier, later);
+                let message = format!("two {scope} race on `{name}`");
+                let second = format!("{}, and nothing orders the two", verb(later.0));
+                let actions = vec![act(earlier.1, verb(earlier.0)), act(later.1, &second)];
+                (F::Race, message, actions, help)
+            }
+            Mistake::Unwritten {
+                span,
+                reader,
+                is_part,
+            } => {
+                let what = match is_part {
+                    true => "copies it as part of a larger value, and later uses it",
+                    false => "reads it",
+                };
+                let help = cures::for_unwritten(self.regions[span.pointer.region()].space);
+                let message = format!("`{name}` is read, but nothing has written it");
+                (F::UnwrittenRead, message, vec![act(reader, what)], help)
+            }
+            Mistake::Divergence {
+                waiter,
+                other,
+                arrived,
+                expected,
+            } => {
+                let (group, noun) = meeting_words(waiter.0);
+                let message =
+                    format!("only {arrived} of a {group}'s {expected} threads reach this {noun}");
+                let elsewhere = match other.0 {
+                    Some(meeting) => format!("waits at another {}", meeting_words(meeting).1),
+                    None => "has returned from the kernel".to_owned(),
+                };
+                let actions = vec![act(waiter.1, "waits here"), act(other.1, &elsewhere)];
+                (F::Divergence, message, actions, cures::DIVERGENCE)
+            }
+            Mistake::EndlessWait(actor) => {
+                let action = act(actor, "waits, and no thread that may run will end the wait");
+                let message = "this wait can never end".to_owned();
+                (F::EndlessWait, message, vec![action], cures::WAIT)
+            }
+            Mistake::Spin(actor) => {
+                let action = act(actor, "goes round and round, and changes nothing");
+                let message = "this loop never ends unless another thread runs".to_owned();
+                (F::EndlessWait, message, vec![action], cures::SPIN)
+            }
+            Mistake::BadAccess {
+                span,
+                actor,
+                problem,
+            } => {
+                let (kind, message) = match problem {
+                    Problem::Dangling => (F::BadPointer, "a pointer points to nothing".to_owned()),
+                    Problem::OutOfBounds => (
+                        F::OutOfBounds,
+                        format!("`{name}` is outside {}", self.extent(span)),
+                    ),
+                    Problem::Misaligned(align) => (
+                        F::BadPointer,
+                        format!("`{name}` is not aligned to {align} bytes"),
+                    ),
+                    Problem::ReadOnly => (F::BadPointer, format!("`{name}` is read-only")),
+                };
+                (
+                    kind,
+                    message,
+                    vec![act(actor.1, verb(actor.0))],
+                    cures::POINTER,
+                )
+            }
+            Mistake::BrokenPromise {
+                actor, ref message, ..
+            } => {
+                let message = match &memory {
+                    Some(name) => format!("unchecked access to `{name}`: {}", self.text(message)),
+                    None => format!("unchecked access: {}", self.text(message)),
+                };
+                let action = act(actor, "breaks the promise of its `unsafe` block");
+                (F::OutOfBounds, message, vec![action], cures::UNCHECKED)
+            }
+            Mistake::Overflow {
+                actor,
+                operator,
+                scalar,
+                operands: [left, right],
+            } => {
+                let (symbol, right_type) = match operator {
+                    BinaryOp::Add => ("+", scalar),
+                    BinaryOp::Subtract => ("-", scalar),
+                    BinaryOp::Multiply => ("*", scalar),
+                    BinaryOp::ShiftLeft => ("<<", Scalar::I64),
+                    _ => (">>", Scalar::I64),
+                };
+                let (left, right) = (number(scalar, left), number(right_type, right));
+                let message = format!("`{left} {symbol} {right}` overflows `{}`", scalar.name());
+                (
+                    F::Overflow,
+                    message,
+                    vec![act(actor, "computes it")],
+                    cures::OVERFLOW,
+                )
+            }
+            Mistake::Panic { actor, ref message } => (
+                F::Panic,
+                self.text(message),
+                vec![act(actor, "panics")],
+                cures::PANIC,
+            ),
+        };
+        let mut finding = Finding::new(kind, message, actions, help);
+        finding.memory = memory;
+        finding
+    }
+
+    fn text(&self, (message, words): &(MessageId, Vec<u64>)) -> String {
+        self.job.module()[*message].render(words)
+    }
+
+    fn action(&self, plan: &Plan, actor: Actor, what: &str) -> Action {
+        let (module, site) = (self.job.module(), &self.program.sites[actor.site as usize]);
+        let location = module[site.location];
+        let position = plan.position(actor.block, actor.thread);
+        let mut action = Action::new(what.to_owned(), (location.file, location.line), position);
+        action.source = source::line(location);
+        let callers = site.callers.iter().map(|&caller| module[caller]);
+        action.callers = callers
+            .map(|caller| (caller.file.to_owned(), caller.line))
+            .collect();
+        action
+    }
+
+    fn name(&self, Span { pointer, size }: Span) -> Option<String> {
+        let (module, region) = (self.job.module(), self.regions.get(pointer.region())?);
+        let offset = pointer.offset() - region.bytes.start as i64;
+        let is_inside = (0..(region.bytes.end - region.bytes.start) as i64).contains(&offset);
+        let path = match region.contents {
+            Contents::One(ty) if is_inside => layout::path(module, ty, offset as u64, size),
+            Contents::Many(element) => layout::element_path(module, element, offset, size),
+            Contents::One(_) => format!(" + {offset} bytes"),
+            Contents::Untyped => format!("[{}]", offset.div_euclid(size.max(1) as i64)),
+        };
+        Some(format!("{}{path}", region.name))
+    }
+
+    fn extent(&self, span: Span) -> String {
+        let region = &self.regions[span.pointer.region()];
+        let (name, bytes) = (&region.name, region.bytes.end - region.bytes.start);
+        match region.contents {
+            Contents::Many(element) => {
+                let length = bytes / self.job.module()[element].size.max(1);
+                format!("`{name}`, whose length is {length}")
+            }
+            _ => format!("the {bytes} bytes of `{name}`"),
+        }
+    }
+}
+
+fn verb(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Read => "reads it",
+        Kind::Write => "writes it",
+        Kind::AtomicRead => "reads it atomically",
+        Kind::AtomicWrite => "writes it atomically",
+    }
+}
+
+/// Who meets, and at what.
+fn meeting_words(meeting: Meeting) -> (&'static str, &'static str) {
+    match meeting.is_for_block() {
+        true => ("block", "barrier"),
+        false => ("warp", "warp operation"),
+    }
+}
+
+fn number(scalar: Scalar, bits: u64) -> String {
+    match scalar {
+        Scalar::Bool => (bits != 0).to_string(),
+        Scalar::F32 => format!("{:?}", f32::from_bits(bits as u32)),
+        Scalar::F64 => format!("{:?}", f64::from_bits(bits)),
+        _ if scalar.is_signed() => scalar.sign_extend(bits).to_string(),
+        _ => bits.to_string(),
+    }
+}

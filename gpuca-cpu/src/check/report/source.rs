@@ -1,0 +1,13 @@
+//! Finds the text of a source line.
+
+use gpuca_core::ir::Location;
+use std::{env, fs};
+
+/// `file!()` counts from the workspace's root, and cargo runs tests in their package's folder.
+pub fn line(location: Location) -> Option<String> {
+    let folder = env::current_dir().ok()?;
+    let mut roots = folder.ancestors();
+    let text = roots.find_map(|root| fs::read_to_string(root.join(location.file)).ok())?;
+    let line = text.lines().nth(location.line.checked_sub(1)? as usize)?;
+    Some(line.to_owned())
+}

@@ -1,0 +1,106 @@
+//! Atomic operations.
+
+use super::{Run, Stopped, access::overlay, thread::Thread};
+use crate::check::{
+    frame::to_bits,
+    mistake::Mistake,
+    program::{Access, Op, OpKind, Rounded, Space},
+    race::Kind,
+    steps,
+};
+use gpuca_core::ir::{AtomicOp, BinaryOp, MemoryOrdering, Scalar};
+
+impl Run<'_, '_> {
+    pub(super) fn atomic(
+        &mut self,
+        thread: &mut Thread,
+        op: &Op,
+        (operator, ordering): (AtomicOp, MemoryOrdering),
+        scalar: Scalar,
+        access: Access,
+    ) -> Result<(), Stopped> {
+        let (size, site) = (access.size as usize, access.site);
+        let mut kind = match operator {
+            AtomicOp::Load => Kind::AtomicRead,
+            _ => Kind::AtomicWrite,
+        };
+        let target = self.target(thread, op, access, kind)?;
+        let operands = [1, 2].map(|index| thread.bits(op.inputs[index], scalar));
+
+        let old = if target.space == Space::Frame {
+            let old = thread.bits(target.offset as u32, scalar);
+            let new = self.updated(operator, scalar, old, operands);
+            thread.set_bits(target.offset as u32, scalar, new);
+            old
+        } else {
+            if let Some(memory) = overlay!(self, target.space) {
+                let holds = |(byte, offset)| memory.byte(offset).unwrap_or(0) == byte;
+                let expected = operands[0].to_le_bytes().into_iter().take(size);
+                if operator == AtomicOp::CompareExchange
+                    && !expected.zip(target.offset..).all(holds)
+                {
+                    kind = Kind::AtomicRead;
+                }
+                memory
+                    .shadow
+                    .acquire(target.offset, ordering, thread.index, &mut self.order);
+            }
+            let mut bytes = [0; 8];
+            let was_written = self.transfer(target, &mut bytes[..size], kind, thread.index, site);
+            if !was_written && operator != AtomicOp::Store {
+                self.report(Mistake::Unwritten {
+                    span: target.span,
+                    reader: self.actor(thread.index, site),
+                    is_part: false,
+                });
+            }
+            let old = to_bits(&bytes);
+            let new = self.updated(operator, scalar, old, operands);
+            if kind == Kind::AtomicWrite
+                && let Some(memory) = overlay!(self, target.space)
+            {
+                memory.overwrite(target.offset, &new.to_le_bytes()[..size], true);
+                let operation = (operator, ordering);
+                memory
+                    .shadow
+                    .release(target.offset, operation, thread.index, &mut self.order);
+                self.changes += u64::from(new != old);
+            }
+            old
+        };
+        if operator != AtomicOp::Store {
+            thread.set_bits(op.output, scalar, old);
+        }
+        Ok(())
+    }
+
+    fn updated(&mut self, operator: AtomicOp, scalar: Scalar, old: u64, operands: [u64; 2]) -> u64 {
+        let [operand, replacement] = operands;
+        let binary = |operator| {
+            steps::evaluate(OpKind::Binary(operator, scalar), &[old, operand]).unwrap_or_default()
+        };
+        let is_less = || match scalar {
+            Scalar::F32 => f32::from_bits(old as u32)
+                .total_cmp(&f32::from_bits(operand as u32))
+                .is_lt(),
+            Scalar::F64 => f64::from_bits(old)
+                .total_cmp(&f64::from_bits(operand))
+                .is_lt(),
+            _ => binary(BinaryOp::Less) == 1,
+        };
+        match operator {
+            AtomicOp::Store | AtomicOp::Swap => operand,
+            AtomicOp::CompareExchange if old == operand => replacement,
+            AtomicOp::Min if !is_less() => operand,
+            AtomicOp::Max if is_less() => operand,
+            AtomicOp::Load | AtomicOp::CompareExchange | AtomicOp::Min | AtomicOp::Max => old,
+            AtomicOp::Add if scalar.is_float() => {
+                self.perturbed(Rounded::Add, scalar, [old, operand, 0])
+            }
+            AtomicOp::Add => binary(BinaryOp::Add),
+            AtomicOp::And => old & operand,
+            AtomicOp::Or => old | operand,
+            AtomicOp::Xor => old ^ operand,
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Float arithmetic that rounds wrongly on purpose, to show how much rounding matters.
+
+use super::Run;
+use crate::check::{plan::Perturbation, program::Rounded};
+use gpuca_core::ir::Scalar;
+
+impl Run<'_, '_> {
+    /// The bits of the result, moved as the plan says unless it is exact.
+    pub(super) fn perturbed(
+        &mut self,
+        operation: Rounded,
+        scalar: Scalar,
+        operands: [u64; 3],
+    ) -> u64 {
+        self.roundings += 1;
+        let places = match self.plan.perturbation {
+            Perturbation::Always(places) => places,
+            Perturbation::Random(places, seed) if coin(seed << 48 ^ self.roundings) => places,
+            Perturbation::Random(places, _) => -places,
+        };
+        macro_rules! perturb {
+            ($float:ty) => {{
+                let [a, b, c] = operands.map(|bits| <$float>::from_bits(bits as _));
+                let sum = |a: $float, b: $float| (a + b, (a + b) - a == b && (a + b) - b == a);
+                let product = (a * b, a.mul_add(b, -(a * b)) == 0.0);
+                let (value, is_exact) = match operation {
+                    Rounded::Add => sum(a, b),
+                    Rounded::Subtract => sum(a, -b),
+                    Rounded::Multiply => product,
+                    Rounded::MulAdd => (a.mul_add(b, c), product.1 && sum(product.0, c).1),
+                };
+                let moved = value + (value.abs().next_up() - value.abs()) * <$float>::from(places);
+                let stays = is_exact || places == 0 || !moved.is_finite();
+                if stays { value } else { moved }.to_bits().into()
+            }};
+        }
+        match scalar {
+            Scalar::F32 => perturb!(f32),
+            _ => perturb!(f64),
+        }
+    }
+}
+
+/// A bit of SplitMix64's output.
+fn coin(count: u64) -> bool {
+    let mixed = count.wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let mixed = (mixed ^ mixed >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB) >> 63 == 1
+}
