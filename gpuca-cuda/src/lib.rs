@@ -1,1 +1,92 @@
-//! The CUDA back end of gpuca.
+//! The CUDA back end of gpuca: IR to CUDA C++, NVRTC to a cubin, and the driver to run it.
+//!
+//! Only the driver's part needs the `cuda` feature. The rest works without a GPU.
+
+mod cache;
+mod compile;
+#[cfg(feature = "cuda")]
+mod driver;
+mod emit;
+mod nvrtc;
+
+use gpuca_core::{
+    Result,
+    backend::{BackendEntry, LoweredKernel},
+};
+
+use crate::{
+    cache::Cache,
+    compile::Compilation,
+    nvrtc::{Nvrtc, Product},
+};
+
+#[doc(hidden)]
+pub use crate::emit::{Source, emit};
+
+/// The kernel as CUDA C++ that needs no header.
+pub fn source(kernel: &LoweredKernel) -> String {
+    emit::emit(kernel, emit::threads(kernel, None)).text
+}
+
+/// The kernel as PTX for an architecture such as `sm_90`. Needs NVRTC.
+pub fn ptx(kernel: &LoweredKernel, architecture: &str) -> Result<String> {
+    let ptx = Compilation::new(kernel, &source(kernel), architecture)?.run(Product::Ptx)?;
+    let ptx = String::from_utf8_lossy(&ptx);
+    Ok(ptx.trim_end_matches('\0').to_owned())
+}
+
+/// The kernel as a cubin for an architecture such as `sm_90`, by way of the cache. Needs NVRTC.
+pub fn cubin(kernel: &LoweredKernel, architecture: &str) -> Result<Vec<u8>> {
+    Compilation::new(kernel, &source(kernel), architecture)?.cached_cubin(&Cache::new(None))
+}
+
+/// Compiles CUDA C++ that was written by hand, for the baselines of benchmarks and for tests.
+#[doc(hidden)]
+pub fn compile_by_hand(source: &str, options: &[String]) -> Result<Vec<u8>, String> {
+    Nvrtc::get()?.compile(source, options, Product::Cubin)
+}
+
+inventory::submit! {
+    BackendEntry {
+        name: "cuda",
+        rank: Some(100),
+        open: driver::open,
+        diagnose,
+    }
+}
+
+/// Reports on the driver and on NVRTC, so that one look shows all that is missing.
+fn diagnose() -> Result<String, String> {
+    let nvrtc = Nvrtc::get().map(|Nvrtc { version, path, .. }| {
+        format!("NVRTC {}.{} from {}", version.0, version.1, path.display())
+    });
+    let cache = match Cache::new(None).folder {
+        Some(folder) => format!("compiled kernels are kept in {}", folder.display()),
+        None => "compiled kernels are not kept: set GPUCA_CACHE_DIR".to_owned(),
+    };
+    match (driver::describe(), nvrtc) {
+        (Ok(driver), Ok(nvrtc)) => Ok(format!("{driver}\n{nvrtc}\n{cache}")),
+        (Ok(driver) | Err(driver), Ok(nvrtc) | Err(nvrtc)) => Err(format!("{driver}\n{nvrtc}")),
+    }
+}
+
+#[cfg(not(feature = "cuda"))]
+mod driver {
+    use gpuca_core::{
+        Error, Result,
+        backend::{Device, DeviceSettings},
+    };
+
+    const MISSING: &str = "this program was built without gpuca's `cuda` feature: build it with \
+        `--features cuda`, and with CUDA_LIBRARY_PATH set to a folder that holds \
+        lib64/stubs/libcuda.so if CUDA is not in /usr/local/cuda or /opt/cuda; it then starts \
+        only where NVIDIA's driver (libcuda.so.1) is installed";
+
+    pub fn open(_: &DeviceSettings) -> Result<Box<dyn Device>> {
+        Err(Error::Unavailable(MISSING.to_owned()))
+    }
+
+    pub fn describe() -> Result<String, String> {
+        Err(MISSING.to_owned())
+    }
+}

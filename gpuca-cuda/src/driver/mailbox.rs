@@ -1,0 +1,191 @@
+//! Receives faults and prints. The layouts are those of `emit/prelude`.
+
+use std::{
+    sync::{
+        Arc, Mutex,
+        atomic::{
+            AtomicU32, AtomicU64,
+            Ordering::{Acquire, Relaxed, Release},
+        },
+    },
+    {array, mem},
+};
+
+use gpuca_core::{
+    Error, Fault, Result,
+    backend::{Allocation, LoweredKernel, MemoryKind, ThreadPosition},
+    ir::{LocationId, MAX_FAULT_WORDS, MessageId},
+};
+
+use super::{
+    gpu::Gpu,
+    lock, memory,
+    sys::{self, Handle},
+};
+
+const PRINT_RING_WORDS: usize = 1 << 19;
+
+#[repr(C)]
+#[derive(Default)]
+struct Status {
+    faulted: u64,
+    print_words_granted: u64,
+    print_words_placed: u64,
+    mailbox: u64,
+}
+
+/// Atomic throughout, since kernels write it at any time.
+#[repr(C)]
+struct Slots {
+    faulted: AtomicU32,
+    kernel: AtomicU32,
+    message: AtomicU32,
+    location: AtomicU32,
+    run: AtomicU32,
+    block: [AtomicU32; 3],
+    thread: [AtomicU32; 3],
+    word_count: AtomicU32,
+    words: [AtomicU64; MAX_FAULT_WORDS],
+    print_words_read: AtomicU64,
+    prints_lost: AtomicU64,
+    print_ring: [AtomicU64; PRINT_RING_WORDS],
+}
+
+pub struct Mailbox {
+    status: Owned,
+    slots: Owned,
+    /// By the number that launches pass. The lock also keeps readers of the ring apart.
+    kernels: Mutex<Vec<Arc<LoweredKernel>>>,
+}
+
+impl Mailbox {
+    /// # Safety
+    /// `stream` is a stream of this GPU.
+    pub unsafe fn new(gpu: &'static Gpu, stream: Handle) -> Result<Self> {
+        let mailbox = Self {
+            status: Owned::new(gpu, size_of::<Status>(), MemoryKind::Device)?,
+            slots: Owned::new(gpu, size_of::<Slots>(), MemoryKind::Host)?,
+            kernels: Mutex::default(),
+        };
+        let status = Status {
+            mailbox: mailbox.slots.allocation.address,
+            ..Status::default()
+        };
+        let (destination, source) = (mailbox.status_address(), &raw const status as u64);
+        // SAFETY: both allocations are new and of these sizes, and `status` outlives the wait.
+        unsafe {
+            (status.mailbox as *mut Slots).write_bytes(0, 1);
+            let action = "set up the fault record";
+            sys::cuMemcpyAsync(destination, source, size_of::<Status>(), stream)
+                .or_cannot(action)?;
+            sys::cuStreamSynchronize(stream).or_cannot(action)?;
+        }
+        Ok(mailbox)
+    }
+
+    pub fn status_address(&self) -> u64 {
+        self.status.allocation.address
+    }
+
+    /// Gives the number by which the kernel's faults and prints name it.
+    pub fn enrol(&self, kernel: &Arc<LoweredKernel>) -> u32 {
+        let mut kernels = lock(&self.kernels);
+        kernels.push(Arc::clone(kernel));
+        kernels.len() as u32 - 1
+    }
+
+    pub fn has_fault(&self) -> bool {
+        self.slots().faulted.load(Acquire) != 0
+    }
+
+    /// Gives the first fault, and lets launches run again.
+    ///
+    /// # Safety
+    /// `stream` is a stream of this GPU, whose context is current, and no kernel is running.
+    pub unsafe fn take_fault(&self, stream: Handle) -> Result<Option<Fault>> {
+        let slots = self.slots();
+        if slots.faulted.swap(0, Acquire) == 0 {
+            return Ok(None);
+        }
+        let read = |slot: &AtomicU32| slot.load(Relaxed);
+        let kernel = Arc::clone(&lock(&self.kernels)[read(&slots.kernel) as usize]);
+        let words = &slots.words[..read(&slots.word_count) as usize];
+        let words: Vec<_> = words.iter().map(|word| word.load(Relaxed)).collect();
+        let location = kernel.module[LocationId(read(&slots.location))];
+        let position = ThreadPosition {
+            run: read(&slots.run),
+            block: array::from_fn(|axis| read(&slots.block[axis])),
+            thread: array::from_fn(|axis| read(&slots.thread[axis])),
+        };
+        let message = kernel.module[MessageId(read(&slots.message))].render(&words);
+
+        let flag = self.status_address() + mem::offset_of!(Status, faulted) as u64;
+        // SAFETY: the flag lies within the status.
+        unsafe {
+            sys::cuMemsetD8Async(flag, 0, size_of::<u32>(), stream).or_cannot("clear a fault")?;
+            sys::cuStreamSynchronize(stream).or_cannot("clear a fault")?;
+        }
+        let source = (location.file, location.line);
+        Ok(Some(Fault::new(&kernel.name, source, position, message)))
+    }
+
+    /// Prints the records that are complete.
+    pub fn print(&self) {
+        let slots = self.slots();
+        let word = |at: u64| &slots.print_ring[at as usize % PRINT_RING_WORDS];
+        let next_length = || word(slots.print_words_read.load(Relaxed)).load(Acquire);
+        if next_length() == 0 {
+            return;
+        }
+        let kernels = lock(&self.kernels);
+        while let length @ 1.. = next_length() {
+            let start = slots.print_words_read.load(Relaxed);
+            let record = (start..start + length).map(|at| word(at).swap(0, Relaxed));
+            let record: Vec<_> = record.collect();
+            slots.print_words_read.store(start + length, Release);
+            let [_, kernel, message, words @ ..] = record.as_slice() else {
+                continue;
+            };
+            let module = &kernels[*kernel as usize].module;
+            let text = module[MessageId((message >> 1) as u32)].render(words);
+            match message & 1 {
+                0 => print!("{text}"),
+                _ => eprint!("{text}"),
+            }
+        }
+        if slots.prints_lost.swap(0, Relaxed) != 0 {
+            eprintln!(
+                "gpuca: kernels printed more between two waits than fits; some of it is lost"
+            );
+        }
+    }
+
+    fn slots(&self) -> &Slots {
+        // SAFETY: `new` zeroed this host memory, which lives as long as `self`.
+        unsafe { &*(self.slots.allocation.address as *const Slots) }
+    }
+}
+
+/// Memory that is freed with the mailbox, which is when no kernel runs any more.
+struct Owned {
+    gpu: &'static Gpu,
+    allocation: Allocation,
+}
+
+impl Owned {
+    fn new(gpu: &'static Gpu, bytes: usize, kind: MemoryKind) -> Result<Self> {
+        let allocation = memory::allocate(gpu, bytes, kind)?;
+        let full = || Error::Unavailable("the GPU has no memory left".to_owned());
+        Ok(Self {
+            gpu,
+            allocation: allocation.ok_or_else(full)?,
+        })
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: it is ours, and a device is idle when it is dropped.
+        unsafe { memory::free(self.gpu, self.allocation) }
+    }
+}

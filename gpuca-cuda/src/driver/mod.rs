@@ -1,0 +1,247 @@
+//! The device on NVIDIA's driver.
+//!
+//! Every entry point binds the context first, since any thread may call it. Every stream and
+//! event that core passes was made by this device, and lives as long as it does.
+
+mod gpu;
+mod graph;
+mod handles;
+mod mailbox;
+mod memory;
+mod program;
+mod sys;
+
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use gpuca_core::{
+    Error, Result,
+    backend::{
+        self, Allocation, Command, Device, DeviceInfo, DeviceSettings, EventHandle, LoweredKernel,
+        MemoryKind, NativeGraph, StreamHandle,
+    },
+};
+
+pub use self::gpu::describe;
+use self::{
+    gpu::Gpu,
+    graph::Graph,
+    handles::Handles,
+    mailbox::Mailbox,
+    program::{Program, Scratch},
+};
+use crate::{cache::Cache, nvrtc::Nvrtc};
+
+pub fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
+    let gpu = Gpu::get(settings.index)?;
+    Nvrtc::get().map_err(Error::Unavailable)?;
+    gpu::driver_version()?;
+    let handles = Handles::new(gpu);
+    let own_stream = handles.stream()?;
+    Ok(Box::new(Cuda {
+        gpu,
+        cache: Arc::new(Cache::new(settings.cache_dir.clone())),
+        // SAFETY: the stream was just made on this GPU.
+        mailbox: unsafe { Mailbox::new(gpu, own_stream.0 as _) }?,
+        handles,
+        own_stream,
+        scratch: Mutex::default(),
+    }))
+}
+
+/// No lock here guards state that a panic could leave half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct Cuda {
+    gpu: &'static Gpu,
+    cache: Arc<Cache>,
+    mailbox: Mailbox,
+    handles: Handles,
+    /// For the mailbox.
+    own_stream: StreamHandle,
+    scratch: Mutex<Scratch>,
+}
+
+impl Cuda {
+    /// # Safety
+    /// Both ranges are valid and free of conflicts until the copy has run.
+    unsafe fn copy(
+        &self,
+        stream: StreamHandle,
+        source: u64,
+        destination: u64,
+        bytes: usize,
+    ) -> Result<()> {
+        self.gpu.bind()?;
+        // SAFETY: the caller's promise.
+        unsafe { sys::cuMemcpyAsync(destination, source, bytes, stream.0 as _) }.or_cannot("copy")
+    }
+}
+
+impl Device for Cuda {
+    fn info(&self) -> &DeviceInfo {
+        &self.gpu.info
+    }
+
+    fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn backend::Program>> {
+        let (number, status) = (self.mailbox.enrol(kernel), self.mailbox.status_address());
+        let program = Program::new(self.gpu, Arc::clone(&self.cache), kernel, number, status)?;
+        Ok(Box::new(program))
+    }
+
+    fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Allocation>> {
+        memory::allocate(self.gpu, bytes, kind)
+    }
+
+    unsafe fn free(&self, allocation: Allocation) {
+        // SAFETY: the caller's promise.
+        unsafe { memory::free(self.gpu, allocation) }
+    }
+
+    unsafe fn submit(&self, stream: StreamHandle, command: &Command<'_>) -> Result<()> {
+        self.gpu.bind()?;
+        // SAFETY: the caller's promise.
+        unsafe {
+            match *command {
+                Command::Launch(ref launch) => {
+                    let program = launch.program::<Program>();
+                    program.launch(stream.0 as _, launch, &mut lock(&self.scratch))
+                }
+                Command::Copy {
+                    source,
+                    destination,
+                    bytes,
+                } => self.copy(stream, source, destination, bytes),
+                Command::Zero { destination, bytes } => {
+                    sys::cuMemsetD8Async(destination, 0, bytes, stream.0 as _)
+                        .or_cannot("zero memory")
+                }
+            }
+        }
+    }
+
+    unsafe fn upload(
+        &self,
+        stream: StreamHandle,
+        source: *const u8,
+        destination: u64,
+        bytes: usize,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise. The driver stages pageable memory before it returns.
+        unsafe { self.copy(stream, source as u64, destination, bytes) }?;
+        if memory::is_pinned(source) {
+            self.synchronize_stream(stream)?;
+        }
+        Ok(())
+    }
+
+    unsafe fn download(
+        &self,
+        stream: StreamHandle,
+        source: u64,
+        destination: *mut u8,
+        bytes: usize,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise, and the wait follows.
+        unsafe { self.copy(stream, source, destination as u64, bytes) }?;
+        self.synchronize_stream(stream)
+    }
+
+    fn has_fault(&self) -> bool {
+        self.mailbox.print();
+        self.mailbox.has_fault()
+    }
+
+    fn take_fault(&self) -> Result<Option<Error>> {
+        self.gpu.bind()?;
+        // SAFETY: the stream is this device's, the context is current, and core has waited.
+        let fault = unsafe { self.mailbox.take_fault(self.own_stream.0 as _) }?;
+        Ok(fault.map(Error::from))
+    }
+
+    fn create_stream(&self) -> Result<StreamHandle> {
+        self.handles.stream()
+    }
+
+    fn synchronize_stream(&self, stream: StreamHandle) -> Result<()> {
+        self.gpu.bind()?;
+        // SAFETY: the stream is this device's.
+        unsafe { sys::cuStreamSynchronize(stream.0 as _) }.or_cannot("wait for a stream")
+    }
+
+    fn record_event(
+        &self,
+        stream: StreamHandle,
+        recycled: Option<EventHandle>,
+        timed: bool,
+    ) -> Result<EventHandle> {
+        self.gpu.bind()?;
+        let event = recycled.map_or_else(|| self.handles.event(timed), Ok)?;
+        // SAFETY: both are this device's.
+        unsafe { sys::cuEventRecord(event.0 as _, stream.0 as _) }.or_cannot("record an event")?;
+        Ok(event)
+    }
+
+    fn wait_event(&self, stream: StreamHandle, event: EventHandle) -> Result<()> {
+        self.gpu.bind()?;
+        // SAFETY: both are this device's.
+        unsafe { sys::cuStreamWaitEvent(stream.0 as _, event.0 as _, 0) }
+            .or_cannot("make a stream wait for an event")
+    }
+
+    fn synchronize_event(&self, event: EventHandle) -> Result<()> {
+        self.gpu.bind()?;
+        // SAFETY: the event is this device's.
+        unsafe { sys::cuEventSynchronize(event.0 as _) }.or_cannot("wait for an event")
+    }
+
+    fn elapsed(&self, start: EventHandle, end: EventHandle) -> Result<Duration> {
+        self.gpu.bind()?;
+        let mut milliseconds = 0.0;
+        // SAFETY: both are this device's.
+        unsafe { sys::cuEventElapsedTime(&mut milliseconds, start.0 as _, end.0 as _) }
+            .or_cannot("read a timer")?;
+        Ok(Duration::from_secs_f64(
+            f64::from(milliseconds.max(0.0)) / 1e3,
+        ))
+    }
+
+    fn create_graph(
+        &self,
+        stream: StreamHandle,
+        commands: &[Command<'_>],
+    ) -> Result<Option<NativeGraph>> {
+        // No module may load during the capture.
+        for command in commands {
+            if let Command::Launch(launch) = command {
+                launch.program::<Program>().for_other_width(launch)?;
+            }
+        }
+        self.gpu.bind()?;
+        // SAFETY: the stream is this device's, and a captured command does not run.
+        let graph = unsafe {
+            let queue = || (commands.iter()).try_for_each(|command| self.submit(stream, command));
+            Graph::capture(self.gpu, stream.0 as _, queue)
+        }?;
+        Ok(Some(Box::new(graph)))
+    }
+
+    unsafe fn launch_graph(&self, stream: StreamHandle, graph: &NativeGraph) -> Result<()> {
+        let graph: &Graph = graph
+            .downcast_ref()
+            .expect("core gives a device its own graphs");
+        self.gpu.bind()?;
+        // SAFETY: the caller's promise.
+        unsafe { graph.launch(stream.0 as _) }
+    }
+}
+
+impl Drop for Cuda {
+    fn drop(&mut self) {
+        self.mailbox.print();
+    }
+}

@@ -1,0 +1,130 @@
+//! The `__global__` function, which unpacks the arguments and calls the kernel's body.
+
+use gpuca_core::{
+    backend::{LoweredKernel, ParameterKind},
+    ir::{TypeId, TypeKind},
+};
+
+use super::{Unit, code::comma_separated, names::Namer, writer::Writer};
+
+/// The compiler keeps a smaller argument in registers.
+const LARGE_ARGUMENT_BYTES: usize = 64;
+
+/// Whether the body reads the argument in constant memory, where the launch has put it.
+pub fn stays_in_place(kernel: &LoweredKernel, index: usize) -> bool {
+    let parameter = &kernel.descriptor.parameters[index];
+    parameter.kind == ParameterKind::Value
+        && !parameter.mutable
+        && kernel.slots[index].size > LARGE_ARGUMENT_BYTES
+}
+
+/// Returns the offset of each parameter among the packed arguments.
+pub fn define(
+    unit: &Unit,
+    kernel: &LoweredKernel,
+    name: &str,
+    global_names: &Namer,
+    out: &mut Writer,
+) -> Vec<usize> {
+    let mut signature = Signature {
+        unit,
+        namer: global_names.inner(),
+        declarations: Vec::new(),
+        offsets: Vec::new(),
+    };
+    let mut arguments: Vec<_> = (0..kernel.slots.len())
+        .filter(|&index| kernel.slots[index].size > 0)
+        .map(|index| signature.argument(kernel, index))
+        .collect();
+    let body = unit.module.entry();
+    let needs = unit.needs[unit.needs.len() - 1];
+    arguments.extend(needs.launch.then(|| "launch".to_owned()));
+    arguments.extend(needs.caller.then(|| body.location.0.to_string()));
+
+    let threads: u32 = unit.threads.iter().product();
+    let bounds = comma_separated([threads].into_iter().chain(kernel.descriptor.min_blocks));
+    out.locate(unit.module[body.location]);
+    out.line(&format!(
+        "extern \"C\" __global__ void __launch_bounds__({bounds}) {name}("
+    ));
+    for declaration in &signature.declarations {
+        out.line(&format!("    {declaration},"));
+    }
+    out.line("    const __grid_constant__ Launch launch");
+    out.open(")");
+    // Not volatile, so that all but a multiprocessor's first warp find it in the cache.
+    out.line("if (launch.status->faulted) return;");
+    for (axis, size) in ["x", "y", "z"].into_iter().zip(unit.threads) {
+        if size > 1 {
+            out.line(&format!("__builtin_assume(threadIdx.{axis} < {size});"));
+        }
+    }
+    let body = &unit.functions[unit.functions.len() - 1];
+    out.line(&format!("{body}({});", comma_separated(arguments)));
+    out.close("");
+    signature.offsets
+}
+
+struct Signature<'a> {
+    unit: &'a Unit<'a>,
+    namer: Namer<'a>,
+    declarations: Vec<String>,
+    offsets: Vec<usize>,
+}
+
+impl Signature<'_> {
+    /// Adds the parameters that carry an argument, and returns the C++ that passes it on.
+    fn argument(&mut self, kernel: &LoweredKernel, index: usize) -> String {
+        let unit = self.unit;
+        let parameter = &kernel.descriptor.parameters[index];
+        let slot = kernel.slots[index];
+        let ty = unit.types.name(slot.ty);
+        match parameter.kind {
+            _ if stays_in_place(kernel, index) => {
+                let declared = format!("const __grid_constant__ {ty}");
+                format!(
+                    "({ty}&){}",
+                    self.add(&declared, parameter.name, slot.offset)
+                )
+            }
+            // No other thread writes what these reach, which only a bare pointer can tell C++.
+            ParameterKind::Reference | ParameterKind::Slice | ParameterKind::Items => {
+                let read_only = !parameter.kind.is_writable();
+                self.unaliased(slot.ty, read_only, parameter.name, slot.offset)
+            }
+            _ => self.add(ty, parameter.name, slot.offset),
+        }
+    }
+
+    fn unaliased(&mut self, ty: TypeId, read_only: bool, name: &str, offset: usize) -> String {
+        let unit = self.unit;
+        let type_name = unit.types.name(ty);
+        match &unit.module[ty].kind {
+            TypeKind::Pointer(target) if read_only => {
+                let declared = format!("{} const* __restrict__", unit.types.name(*target));
+                format!("({type_name}){}", self.add(&declared, name, offset))
+            }
+            TypeKind::Pointer(_) => self.add(&format!("{type_name} __restrict__"), name, offset),
+            TypeKind::Struct(fields) => {
+                let mut fields: Vec<_> = fields.iter().enumerate().collect();
+                fields.retain(|(_, field)| !unit.is_empty(field.ty));
+                fields.sort_by_key(|(_, field)| field.offset);
+                let members = fields.into_iter().map(|(index, field)| {
+                    let name = format!("{name}_{}", field.name);
+                    let offset = offset + field.offset as usize;
+                    let value = self.unaliased(field.ty, read_only, &name, offset);
+                    format!(".{} = {value}", unit.types.field(ty, 0, index))
+                });
+                format!("{type_name}{{{}}}", comma_separated(members))
+            }
+            _ => self.add(type_name, name, offset),
+        }
+    }
+
+    fn add(&mut self, declared_type: &str, rust_name: &str, offset: usize) -> String {
+        let name = self.namer.name(rust_name);
+        self.declarations.push(format!("{declared_type} {name}"));
+        self.offsets.push(offset);
+        name
+    }
+}

@@ -1,0 +1,141 @@
+//! Prints a kernel's IR as CUDA C++ that includes no header. It does no I/O.
+//!
+//! The source is the parts of the prelude that it uses, in `namespace gpuca`, and then the types,
+//! globals and functions, in `namespace kernel`. Every function is inlined into the entry point.
+
+mod arithmetic;
+mod code;
+mod effects;
+mod entry;
+mod expr;
+mod function;
+mod globals;
+mod names;
+mod needs;
+mod prelude;
+mod scopes;
+mod types;
+mod walk;
+mod writer;
+
+use std::{cell::RefCell, collections::BTreeSet};
+
+use gpuca_core::{
+    backend::{LoweredKernel, Width},
+    ir::{FunctionId, Module, TypeId},
+};
+
+use self::{
+    expr::Expressions, names::Namer, needs::Needs, prelude::Part, types::Types, writer::Writer,
+};
+
+/// The width of a kernel that leaves it open and sets no limit.
+const DEFAULT_WIDTH: u32 = 256;
+
+/// A kernel as CUDA C++, and what a launch must know of it.
+pub struct Source {
+    /// The C++.
+    pub text: String,
+    /// The name of the `__global__` function.
+    pub entry: String,
+    /// Where each of its parameters but the last, `Launch`, lies among the packed arguments.
+    pub parameter_offsets: Vec<usize>,
+    /// The block that it was written for.
+    pub threads: [u32; 3],
+    /// The bytes at the start of dynamic shared memory that stand in for static.
+    pub reserved_shared_bytes: u32,
+}
+
+/// The block of a kernel, given the width that a launch prefers.
+pub fn threads(kernel: &LoweredKernel, preferred: Option<u32>) -> [u32; 3] {
+    match kernel.descriptor.width {
+        Width::Exact(threads) => threads,
+        Width::Any { max } => [preferred.or(max).unwrap_or(DEFAULT_WIDTH), 1, 1],
+    }
+}
+
+/// The block's size is compiled in, so that bounds checks on shared memory fold away.
+pub fn emit(kernel: &LoweredKernel, threads: [u32; 3]) -> Source {
+    let module = &kernel.module;
+    let mut out = Writer::default();
+    let mut namer = Namer::global();
+    let entry = namer.name(&format!("{} kernel", kernel.name));
+    let types = Types::define(module, &mut namer, &mut out);
+    let functions = (module.functions.iter())
+        .map(|function| namer.name(&function.name))
+        .collect();
+    let globals = globals::Globals::name(module, &types, &mut namer);
+    let unit = Unit {
+        module,
+        threads,
+        types,
+        functions,
+        globals,
+        needs: Needs::of_functions(module),
+        prelude: RefCell::new(BTreeSet::from([Part::Base])),
+    };
+
+    let constants = Expressions {
+        unit: &unit,
+        locals: &[],
+    };
+    unit.globals.define(constants, &mut out);
+    let last = module.functions.len() - 1;
+    for index in 0..=last {
+        let by_reference = |parameter| index == last && entry::stays_in_place(kernel, parameter);
+        function::define(
+            &unit,
+            FunctionId(index as u32),
+            by_reference,
+            &namer,
+            &mut out,
+        );
+    }
+    let parameter_offsets = entry::define(&unit, kernel, &entry, &namer, &mut out);
+
+    let prelude: Vec<_> = unit.prelude.take().into_iter().map(Part::text).collect();
+    let text = format!(
+        "// {name}, from gpuca.\n\n\
+         namespace gpuca {{\n\n\
+         constexpr unsigned BLOCK_THREADS = {block_threads};\n\n\
+         {prelude}\n\
+         }} // namespace gpuca\n\n\
+         namespace kernel {{\n\n\
+         using gpuca::u8, gpuca::u16, gpuca::u32, gpuca::u64, gpuca::f32, gpuca::f64;\n\
+         using gpuca::i8, gpuca::i16, gpuca::i32, gpuca::i64, gpuca::Array, gpuca::Launch;\n\n\
+         {code}\n\
+         }} // namespace kernel\n",
+        name = kernel.name,
+        block_threads = threads.iter().product::<u32>(),
+        prelude = prelude.join("\n"),
+        code = out.finish(),
+    );
+    Source {
+        text,
+        entry,
+        parameter_offsets,
+        threads,
+        reserved_shared_bytes: unit.globals.reserved_shared_bytes,
+    }
+}
+
+/// What all functions of a module share.
+struct Unit<'a> {
+    module: &'a Module,
+    threads: [u32; 3],
+    types: Types<'a>,
+    functions: Vec<String>,
+    globals: globals::Globals,
+    needs: Vec<Needs>,
+    prelude: RefCell<BTreeSet<Part>>,
+}
+
+impl Unit<'_> {
+    fn is_empty(&self, ty: TypeId) -> bool {
+        self.module[ty].size == 0
+    }
+
+    fn include(&self, part: Part) {
+        self.prelude.borrow_mut().insert(part);
+    }
+}

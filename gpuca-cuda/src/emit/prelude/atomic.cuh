@@ -1,0 +1,47 @@
+template <u64 Size> struct Integers { using Unsigned = u32; using Signed = i32; };
+template <> struct Integers<8> { using Unsigned = u64; using Signed = i64; };
+template <class T> using Bits = typename Integers<sizeof(T)>::Unsigned;
+template <class T> using SignedBits = typename Integers<sizeof(T)>::Signed;
+template <class T> GPUCA_FN Bits<T> to_bits(T x) { return __builtin_bit_cast(Bits<T>, x); }
+template <class T, class B> GPUCA_FN T from_bits(B bits) { return __builtin_bit_cast(T, bits); }
+
+GPUCA_FN void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+
+GPUCA_FN u32 load_bits_acquire(u32* p) { u32 x; asm volatile("ld.acquire.gpu.b32 %0, [%1];" : "=r"(x) : "l"(p) : "memory"); return x; }
+GPUCA_FN u64 load_bits_acquire(u64* p) { u64 x; asm volatile("ld.acquire.gpu.b64 %0, [%1];" : "=l"(x) : "l"(p) : "memory"); return x; }
+template <class T> GPUCA_FN T atomic_load_acquire(T* p) { return from_bits<T>(load_bits_acquire((Bits<T>*)p)); }
+
+template <class T> GPUCA_FN T atomic_load(T* p) { return *(volatile T*)p; }
+template <class T> GPUCA_FN void atomic_store(T* p, T x) { *(volatile T*)p = x; }
+template <class T> GPUCA_FN T atomic_swap(T* p, T x) { return from_bits<T>(atomicExch((Bits<T>*)p, to_bits(x))); }
+template <class T> GPUCA_FN T atomic_compare_exchange(T* p, T expected, T x) { return from_bits<T>(atomicCAS((Bits<T>*)p, to_bits(expected), to_bits(x))); }
+template <class T> GPUCA_FN T atomic_add(T* p, T x) { return T(atomicAdd((Bits<T>*)p, Bits<T>(x))); }
+template <class T> GPUCA_FN T atomic_and(T* p, T x) { return T(atomicAnd((Bits<T>*)p, Bits<T>(x))); }
+template <class T> GPUCA_FN T atomic_or(T* p, T x) { return T(atomicOr((Bits<T>*)p, Bits<T>(x))); }
+template <class T> GPUCA_FN T atomic_xor(T* p, T x) { return T(atomicXor((Bits<T>*)p, Bits<T>(x))); }
+template <class T> GPUCA_FN T atomic_min(T* p, T x) { return atomicMin(p, x); }
+template <class T> GPUCA_FN T atomic_max(T* p, T x) { return atomicMax(p, x); }
+
+GPUCA_FN f64 atomic_add(f64* p, f64 x) { return atomicAdd(p, x); }
+
+// The instruction flushes subnormal numbers to zero, which only a tiny addend can show.
+GPUCA_FN f32 atomic_add(f32* p, f32 x) {
+    if (!(fabsf(x) < 0x1p-100f)) return atomicAdd(p, x);
+    for (f32 old = atomic_load(p);;) {
+        if (to_bits(old + x) == to_bits(old)) return old;
+        f32 seen = atomic_compare_exchange(p, old, old + x);
+        if (to_bits(seen) == to_bits(old)) return old;
+        old = seen;
+    }
+}
+
+// In the order of `total_cmp`, floats rise with their bits if positive and fall if negative.
+template <class F> GPUCA_FN F atomic_float_min(F* p, F x) {
+    SignedBits<F> bits = to_bits(x);
+    return bits >= 0 ? from_bits<F>(atomicMin((SignedBits<F>*)p, bits)) : from_bits<F>(atomicMax((Bits<F>*)p, to_bits(x)));
+}
+
+template <class F> GPUCA_FN F atomic_float_max(F* p, F x) {
+    SignedBits<F> bits = to_bits(x);
+    return bits >= 0 ? from_bits<F>(atomicMax((SignedBits<F>*)p, bits)) : from_bits<F>(atomicMin((Bits<F>*)p, to_bits(x)));
+}

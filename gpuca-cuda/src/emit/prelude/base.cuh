@@ -1,0 +1,46 @@
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using u64 = unsigned long long;
+using i8 = signed char;
+using i16 = short;
+using i32 = int;
+using i64 = long long;
+using f32 = float;
+using f64 = double;
+
+#define GPUCA_FN __device__ __forceinline__
+// NVRTC has no `offsetof`.
+#ifndef GPUCA_OFFSET
+#define GPUCA_OFFSET(type, field) __INTADDR__(&((type*)0)->field)
+#endif
+
+template <class T, u64 N> struct Array { T at[N]; };
+
+struct Mailbox;
+
+// What the launches of one runtime share, in device memory.
+struct Status {
+    u32 faulted;
+    u64 print_words_granted;
+    u64 print_words_placed;
+    Mailbox* mailbox;
+};
+
+// The last argument of every kernel. A run range stacks its grids along z.
+struct Launch {
+    Status* status;
+    u64 depth_reciprocal; // 2^32 / depth + 1, which divides 16-bit numbers exactly
+    u32 depth;            // of one run's grid
+    u32 first_run;
+    u32 dynamic_shared_bytes;
+    u32 kernel;
+
+    GPUCA_FN u32 runs_before() const { return u32(blockIdx.z * depth_reciprocal >> 32); }
+    GPUCA_FN u32 run() const { return first_run + runs_before(); }
+    GPUCA_FN u32 block_z() const { return blockIdx.z - runs_before() * depth; }
+};
+
+GPUCA_FN void stop_if_faulted(const Launch& launch) {
+    if (*(volatile u32*)&launch.status->faulted) asm("exit;");
+}

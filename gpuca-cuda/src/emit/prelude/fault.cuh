@@ -1,0 +1,30 @@
+// Whoever sees the device's flag may skip work, so the host's flag is raised before it.
+GPUCA_FN bool is_first_fault(Status* status) {
+    if (*(volatile u32*)&status->faulted) return false;
+    *(volatile u32*)&status->mailbox->faulted = 1;
+    __threadfence_system();
+    return atomicExch(&status->faulted, 1u) == 0;
+}
+
+// The thread exits, since a trap would destroy the context.
+template <class... Words>
+[[noreturn]] __device__ __noinline__ void fault(const Launch& launch, u32 message, u32 location, Words... words) {
+    if (is_first_fault(launch.status)) {
+        Mailbox* mailbox = launch.status->mailbox;
+        mailbox->kernel = launch.kernel;
+        mailbox->message = message;
+        mailbox->location = location;
+        mailbox->run = launch.run();
+        mailbox->block[0] = blockIdx.x;
+        mailbox->block[1] = blockIdx.y;
+        mailbox->block[2] = launch.block_z();
+        mailbox->thread[0] = threadIdx.x;
+        mailbox->thread[1] = threadIdx.y;
+        mailbox->thread[2] = threadIdx.z;
+        u32 count = 0;
+        ((mailbox->words[count++] = words), ...);
+        mailbox->word_count = count;
+    }
+    asm("exit;");
+    __builtin_unreachable();
+}

@@ -1,0 +1,31 @@
+//! The C++ that generated code leans on. A kernel's source holds only the parts that it uses.
+
+/// In an order in which each follows those that it needs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Base,
+    Repeat,
+    Saturate,
+    Mailbox,
+    Fault,
+    Print,
+    Barrier,
+    Warp,
+    Atomic,
+}
+
+impl Part {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Base => include_str!("base.cuh"),
+            Self::Repeat => include_str!("repeat.cuh"),
+            Self::Saturate => include_str!("saturate.cuh"),
+            Self::Mailbox => include_str!("mailbox.cuh"),
+            Self::Fault => include_str!("fault.cuh"),
+            Self::Print => include_str!("print.cuh"),
+            Self::Barrier => include_str!("barrier.cuh"),
+            Self::Warp => include_str!("warp.cuh"),
+            Self::Atomic => include_str!("atomic.cuh"),
+        }
+    }
+}
