@@ -46,20 +46,20 @@ impl<'a> Compilation<'a> {
         })
     }
 
-    pub fn run(&self, product: Product) -> Result<Vec<u8>> {
+    fn run(&self, product: Product) -> Result<Vec<u8>> {
         let _span = tracing::info_span!("nvrtc", kernel = self.kernel.name).entered();
         let compiled = self.nvrtc.compile(self.source, &self.options, product);
         compiled.map_err(|log| Error::compile(&self.kernel.name, log))
     }
 
-    pub fn cached_cubin(&self, cache: &Cache) -> Result<Vec<u8>> {
+    pub fn cached(&self, product: Product, cache: &Cache) -> Result<Vec<u8>> {
         let Nvrtc { version, path, .. } = self.nvrtc;
         // The version leaves out the patch, which the file's real name has.
         let library = path.canonicalize().unwrap_or_else(|_| path.clone());
         let key = format!(
-            "{version:?} {library:?} {:?}\n{}",
+            "{product:?} {version:?} {library:?} {:?}\n{}",
             self.options, self.source
         );
-        cache.get_or_build(&key, || self.run(Product::Cubin))
+        cache.get_or_build(&key, || self.run(product))
     }
 }

@@ -8,6 +8,7 @@ mod compile;
 mod driver;
 mod emit;
 mod nvrtc;
+mod window;
 
 use gpuca_core::{
     Result,
@@ -30,14 +31,23 @@ pub fn source(kernel: &LoweredKernel) -> String {
 
 /// The kernel as PTX for an architecture such as `sm_90`. Needs NVRTC.
 pub fn ptx(kernel: &LoweredKernel, architecture: &str) -> Result<String> {
-    let ptx = Compilation::new(kernel, &source(kernel), architecture)?.run(Product::Ptx)?;
+    let ptx = Compilation::new(kernel, &source(kernel), architecture)?
+        .cached(Product::Ptx, &Cache::new(None))?;
     let ptx = String::from_utf8_lossy(&ptx);
     Ok(ptx.trim_end_matches('\0').to_owned())
 }
 
-/// The kernel as a cubin for an architecture such as `sm_90`, by way of the cache. Needs NVRTC.
+/// The kernel as a cubin for an architecture such as `sm_90`. Needs NVRTC.
 pub fn cubin(kernel: &LoweredKernel, architecture: &str) -> Result<Vec<u8>> {
-    Compilation::new(kernel, &source(kernel), architecture)?.cached_cubin(&Cache::new(None))
+    Compilation::new(kernel, &source(kernel), architecture)?
+        .cached(Product::Cubin, &Cache::new(None))
+}
+
+/// The CUDA C++ that large launches run instead, if the kernel gains by 16-byte accesses.
+#[doc(hidden)]
+pub fn windowed_source(kernel: &LoweredKernel, architecture: &str) -> Result<Option<String>> {
+    let source = window::source(kernel, architecture, &Cache::new(None))?;
+    Ok(source.map(|source| source.text))
 }
 
 /// Compiles CUDA C++ that was written by hand, for the baselines of benchmarks and for tests.

@@ -59,7 +59,7 @@ pub struct Nvrtc {
 }
 
 /// What to compile to.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Product {
     Ptx,
     Cubin,

@@ -6,6 +6,7 @@
 mod gpu;
 mod graph;
 mod handles;
+mod loaded;
 mod mailbox;
 mod memory;
 mod program;
@@ -26,11 +27,7 @@ use gpuca_core::{
 
 pub use self::gpu::describe;
 use self::{
-    gpu::Gpu,
-    graph::Graph,
-    handles::Handles,
-    mailbox::Mailbox,
-    program::{Program, Scratch},
+    gpu::Gpu, graph::Graph, handles::Handles, loaded::Scratch, mailbox::Mailbox, program::Program,
 };
 use crate::{cache::Cache, nvrtc::Nvrtc};
 
@@ -218,7 +215,7 @@ impl Device for Cuda {
         // No module may load during the capture.
         for command in commands {
             if let Command::Launch(launch) = command {
-                launch.program::<Program>().for_other_width(launch)?;
+                launch.program::<Program>().prepare(launch)?;
             }
         }
         self.gpu.bind()?;

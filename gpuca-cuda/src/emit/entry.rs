@@ -1,11 +1,12 @@
 //! The `__global__` function, which unpacks the arguments and calls the kernel's body.
 
 use gpuca_core::{
-    backend::{LoweredKernel, ParameterKind},
+    backend::{ArgumentSlot, LoweredKernel, ParameterKind},
     ir::{TypeId, TypeKind},
 };
 
 use super::{Unit, code::comma_separated, names::Namer, writer::Writer};
+use crate::window::ACCESS_BYTES;
 
 /// The compiler keeps a smaller argument in registers.
 const LARGE_ARGUMENT_BYTES: usize = 64;
@@ -31,6 +32,7 @@ pub fn define(
         namer: global_names.inner(),
         declarations: Vec::new(),
         offsets: Vec::new(),
+        promises: Vec::new(),
     };
     let mut arguments: Vec<_> = (0..kernel.slots.len())
         .filter(|&index| kernel.slots[index].size > 0)
@@ -59,6 +61,9 @@ pub fn define(
             out.line(&format!("__builtin_assume(threadIdx.{axis} < {size});"));
         }
     }
+    for promise in &signature.promises {
+        out.line(&format!("__builtin_assume({promise});"));
+    }
     let body = &unit.functions[unit.functions.len() - 1];
     out.line(&format!("{body}({});", comma_separated(arguments)));
     out.close("");
@@ -70,6 +75,8 @@ struct Signature<'a> {
     namer: Namer<'a>,
     declarations: Vec<String>,
     offsets: Vec<usize>,
+    /// What the launch guarantees of the arguments.
+    promises: Vec<String>,
 }
 
 impl Signature<'_> {
@@ -86,6 +93,9 @@ impl Signature<'_> {
                     "({ty}&){}",
                     self.add(&declared, parameter.name, slot.offset)
                 )
+            }
+            ParameterKind::Slice | ParameterKind::Items if let Some(items) = unit.window => {
+                self.windowed(kernel, index, items)
             }
             // No other thread writes what these reach, which only a bare pointer can tell C++.
             ParameterKind::Reference | ParameterKind::Slice | ParameterKind::Items => {
@@ -119,6 +129,31 @@ impl Signature<'_> {
             }
             _ => self.add(type_name, name, offset),
         }
+    }
+
+    /// An aligned slice that covers the thread's window, or `Items` that end where that does.
+    fn windowed(&mut self, kernel: &LoweredKernel, index: usize, items: u32) -> String {
+        let parameter = &kernel.descriptor.parameters[index];
+        let ArgumentSlot { ty, offset, .. } = kernel.slots[index];
+        let (types, start) = (&self.unit.types, self.unit.window_start(items));
+        let pointer_type = types.name(self.unit.module[ty].fields(0)[0].ty);
+        let pointer = self.add(
+            &format!("{pointer_type} __restrict__"),
+            parameter.name,
+            offset,
+        );
+        let pointer =
+            format!("({pointer_type})__builtin_assume_aligned({pointer}, {ACCESS_BYTES})");
+        let len = if parameter.kind == ParameterKind::Items {
+            format!("u64({start}) + {items}")
+        } else {
+            let name = format!("{}_len", parameter.name);
+            let len = self.add("u64", &name, offset + size_of::<u64>());
+            let promises = (0..items).map(|item| format!("u64({start}) + {item} < {len}"));
+            self.promises.extend(promises);
+            len
+        };
+        format!("{}{{{pointer}, {len}}}", types.name(ty))
     }
 
     fn add(&mut self, declared_type: &str, rust_name: &str, offset: usize) -> String {

@@ -42,6 +42,8 @@ pub struct Source {
     pub parameter_offsets: Vec<usize>,
     /// The block that it was written for.
     pub threads: [u32; 3],
+    /// How many items each thread takes in one turn.
+    pub items_per_thread: u32,
     /// The bytes at the start of dynamic shared memory that stand in for static.
     pub reserved_shared_bytes: u32,
 }
@@ -56,6 +58,15 @@ pub fn threads(kernel: &LoweredKernel, preferred: Option<u32>) -> [u32; 3] {
 
 /// The block's size is compiled in, so that bounds checks on shared memory fold away.
 pub fn emit(kernel: &LoweredKernel, threads: [u32; 3]) -> Source {
+    emit_form(kernel, threads, None)
+}
+
+/// The form in which each thread takes this many consecutive items; see [`crate::window`].
+pub fn emit_windowed(kernel: &LoweredKernel, items: u32) -> Source {
+    emit_form(kernel, threads(kernel, None), Some(items))
+}
+
+fn emit_form(kernel: &LoweredKernel, threads: [u32; 3], window: Option<u32>) -> Source {
     let module = &kernel.module;
     let mut out = Writer::default();
     let mut namer = Namer::global();
@@ -68,6 +79,7 @@ pub fn emit(kernel: &LoweredKernel, threads: [u32; 3]) -> Source {
     let unit = Unit {
         module,
         threads,
+        window,
         types,
         functions,
         globals,
@@ -115,6 +127,7 @@ pub fn emit(kernel: &LoweredKernel, threads: [u32; 3]) -> Source {
         entry,
         parameter_offsets,
         threads,
+        items_per_thread: window.unwrap_or(1),
         reserved_shared_bytes: unit.globals.reserved_shared_bytes,
     }
 }
@@ -123,6 +136,8 @@ pub fn emit(kernel: &LoweredKernel, threads: [u32; 3]) -> Source {
 struct Unit<'a> {
     module: &'a Module,
     threads: [u32; 3],
+    /// The items of each thread, in the windowed form.
+    window: Option<u32>,
     types: Types<'a>,
     functions: Vec<String>,
     globals: globals::Globals,
@@ -133,6 +148,14 @@ struct Unit<'a> {
 impl Unit<'_> {
     fn is_empty(&self, ty: TypeId) -> bool {
         self.module[ty].size == 0
+    }
+
+    /// The C++ for the index of the thread's first item.
+    fn window_start(&self, items: u32) -> String {
+        format!(
+            "((blockIdx.x * {}u + threadIdx.x) * {items}u)",
+            self.threads[0]
+        )
     }
 
     fn include(&self, part: Part) {

@@ -6,9 +6,8 @@ GPUCA_FN bool is_first_fault(Status* status) {
     return atomicExch(&status->faulted, 1u) == 0;
 }
 
-// The thread exits, since a trap would destroy the context.
 template <class... Words>
-[[noreturn]] __device__ __noinline__ void fault(const Launch& launch, u32 message, u32 location, Words... words) {
+__device__ __noinline__ void record_fault(const Launch& launch, u32 message, u32 location, Words... words) {
     if (is_first_fault(launch.status)) {
         Mailbox* mailbox = launch.status->mailbox;
         mailbox->kernel = launch.kernel;
@@ -25,6 +24,13 @@ template <class... Words>
         ((mailbox->words[count++] = words), ...);
         mailbox->word_count = count;
     }
+}
+
+// The thread exits, since a trap would destroy the context. The exit is inlined so that the
+// assembler sees that this path never joins the warp again.
+template <class... Words>
+[[noreturn]] GPUCA_FN void fault(const Launch& launch, u32 message, u32 location, Words... words) {
+    record_fault(launch, message, location, words...);
     asm("exit;");
     __builtin_unreachable();
 }

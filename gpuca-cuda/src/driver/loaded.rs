@@ -1,0 +1,171 @@
+//! One cubin on the GPU.
+
+use std::{
+    mem::{self, ManuallyDrop},
+    ptr,
+};
+
+use cust::module::Module;
+use gpuca_core::{
+    Result,
+    backend::{LoweredKernel, Resources},
+};
+
+use super::{
+    gpu::Gpu,
+    sys::{self, Handle, Status, function_attribute},
+};
+use crate::{cache::Cache, compile::Compilation, emit::Source, nvrtc::Product};
+
+/// `Launch` of `emit/prelude/base.cuh`.
+#[repr(C)]
+pub struct LaunchArgument {
+    pub status: u64,
+    pub depth_reciprocal: u64,
+    pub depth: u32,
+    pub first_run: u32,
+    pub dynamic_shared_bytes: u32,
+    pub kernel: u32,
+}
+
+/// Room to lay out a launch's arguments, which is kept so that a launch allocates nothing.
+#[derive(Default)]
+pub struct Scratch {
+    pub bytes: Vec<u8>,
+    addresses: Vec<usize>,
+}
+
+/// A kernel on the GPU, in one of its forms.
+pub struct Loaded {
+    gpu: &'static Gpu,
+    module: ManuallyDrop<Module>,
+    function: Handle,
+    /// Without its text.
+    source: Source,
+}
+
+// SAFETY: the driver's handles work on any thread on which their context is current.
+unsafe impl Send for Loaded {}
+// SAFETY: the driver locks them itself.
+unsafe impl Sync for Loaded {}
+
+impl Loaded {
+    pub fn new(
+        gpu: &'static Gpu,
+        cache: &Cache,
+        kernel: &LoweredKernel,
+        mut source: Source,
+    ) -> Result<Self> {
+        let text = mem::take(&mut source.text);
+        let compilation = Compilation::new(kernel, &text, &gpu.info.architecture)?;
+        let cubin = compilation.cached(Product::Cubin, cache)?;
+
+        gpu.bind()?;
+        let failed = |error| Status::of(error).error(&format!("load `{}`", kernel.name));
+        let module = Module::from_cubin(cubin, &[]).map_err(failed)?;
+        let loaded = Self {
+            gpu,
+            function: module
+                .get_function(&source.entry)
+                .map_err(failed)?
+                .to_raw()
+                .cast(),
+            module: ManuallyDrop::new(module),
+            source,
+        };
+        let static_bytes = loaded.attribute(function_attribute::STATIC_SHARED_BYTES)?;
+        let room = gpu.info.max_shared_bytes as i32 - static_bytes as i32;
+        let limit = function_attribute::MAX_DYNAMIC_SHARED_BYTES;
+        // SAFETY: the function is loaded.
+        unsafe { sys::cuFuncSetAttribute(loaded.function, limit, room) }
+            .or_cannot("raise a kernel's limit on shared memory")?;
+        Ok(loaded)
+    }
+
+    pub fn block_threads(&self) -> u32 {
+        self.source.threads.iter().product()
+    }
+
+    pub fn items_per_block(&self) -> u64 {
+        u64::from(self.block_threads() * self.source.items_per_thread)
+    }
+
+    /// # Safety
+    /// As for `Device::submit`, the context is current, and `scratch` holds the arguments.
+    pub unsafe fn launch(
+        &self,
+        stream: Handle,
+        [x, y, z]: [u32; 3],
+        last: &LaunchArgument,
+        scratch: &mut Scratch,
+    ) -> Status {
+        let Scratch { bytes, addresses } = scratch;
+        let offsets = self.source.parameter_offsets.iter();
+        addresses.clear();
+        addresses.extend(offsets.map(|offset| bytes.as_ptr() as usize + offset));
+        addresses.push(ptr::from_ref(last) as usize);
+        let [width, height, layers] = self.source.threads;
+        let shared_bytes = self.source.reserved_shared_bytes + last.dynamic_shared_bytes;
+        // SAFETY: there is an address for each parameter, and the driver copies what they hold.
+        unsafe {
+            sys::cuLaunchKernel(
+                self.function,
+                x,
+                y,
+                z,
+                width,
+                height,
+                layers,
+                shared_bytes,
+                stream,
+                addresses.as_ptr().cast(),
+                ptr::null(),
+            )
+        }
+    }
+
+    pub fn resources(&self) -> Result<Resources> {
+        self.gpu.bind()?;
+        let threads = self.resident_blocks(0)? * self.block_threads();
+        Ok(Resources {
+            registers: self.attribute(function_attribute::REGISTERS)?,
+            local_bytes: self.attribute(function_attribute::LOCAL_BYTES)?,
+            occupancy: threads as f32 / self.gpu.threads_per_multiprocessor as f32,
+        })
+    }
+
+    fn attribute(&self, attribute: i32) -> Result<u32> {
+        let mut value = 0;
+        // SAFETY: the function is loaded.
+        unsafe { sys::cuFuncGetAttribute(&mut value, attribute, self.function) }
+            .or_cannot("query a kernel")?;
+        Ok(value as u32)
+    }
+
+    /// How many blocks one multiprocessor holds.
+    pub fn resident_blocks(&self, dynamic_shared_bytes: u32) -> Result<u32> {
+        let threads = self.block_threads() as i32;
+        let mut blocks = 0;
+        // SAFETY: the function is loaded.
+        let status = unsafe {
+            sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &mut blocks,
+                self.function,
+                threads,
+                (self.source.reserved_shared_bytes + dynamic_shared_bytes) as usize,
+            )
+        };
+        status.or_cannot("work out a kernel's occupancy")?;
+        Ok(blocks as u32)
+    }
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        self.gpu.release("unload a kernel", || {
+            // SAFETY: the field is not used again.
+            unsafe { ManuallyDrop::drop(&mut self.module) };
+            Status::SUCCESS
+        });
+    }
+}
