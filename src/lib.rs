@@ -1,1 +1,58 @@
 //! Write a GPU kernel once, in plain stable Rust, and run it on CUDA or on the CPU.
+//!
+//! ```
+//! use gpuca::prelude::*;
+//!
+//! struct Saxpy;
+//!
+//! #[gpuca_kernel(Saxpy, default_kernel)]
+//! fn saxpy(a: f32, x: &[f32], y: Items<f32>) {
+//!     for (i, y) in y {
+//!         *y += a * x[i];
+//!     }
+//! }
+//!
+//! fn main() -> gpuca::Result<()> {
+//!     let rt = Runtime::from_env()?;
+//!     let x = rt.upload(&[1.0_f32; 1000])?;
+//!     let mut y = rt.upload(&[2.0_f32; 1000])?;
+//!     Saxpy::run_kernel_call_interface(&rt, Grid::items(1000), 3.0, &x, &mut y)?;
+//!     assert_eq!(y.to_vec()?, [5.0; 1000]);
+//!     Ok(())
+//! }
+//! ```
+
+// The macros name this crate as its users do.
+extern crate self as gpuca;
+
+mod backend_names;
+pub mod commands;
+
+// Naming a back end's crate links it, and it then registers itself.
+use gpuca_cpu as _;
+
+pub use backend_names::Backend;
+#[doc(inline)]
+pub use gpuca_core::{Action, CheckReport, Finding, FindingKind};
+#[doc(inline)]
+pub use gpuca_core::{
+    Argument, Atomic, AtomicInteger, Block, Buffer, Chain, ChainRunner, Checksum, CompileProgress,
+    DeviceType, Dimensions, Error, Event, Fault, Graph, Grid, IndexRange, Items, Kernel,
+    KernelDescriptor, LaunchSetup, MemoryUsage, Part, PartMut, PinnedBuffer, PinnedRead,
+    PinnedWrite, Plain, Profile, ReadBuffer, Resident, Resources, Result, Rounds, Runtime,
+    RuntimeSettings, Scatter, Shared, Span, SpanKind, Steps, Stream, SummaryRow, TileBuffer, Tiled,
+    Tiles, WARP_SIZE, WriteBuffer, find_kernel, kernels,
+};
+#[doc(inline)]
+pub use gpuca_macros::{DeviceType, gpuca_fn, gpuca_kernel};
+
+#[doc(hidden)]
+pub use gpuca_core::__private;
+
+/// What most programs need: `use gpuca::prelude::*;`.
+pub mod prelude {
+    pub use crate::{
+        Atomic, AtomicInteger, Backend, Block, Buffer, DeviceType, Grid, Items, Plain, ReadBuffer,
+        Runtime, Scatter, Tiles, WriteBuffer, gpuca_fn, gpuca_kernel,
+    };
+}

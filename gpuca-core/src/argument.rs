@@ -1,13 +1,12 @@
 //! The arguments of a launch, with their types erased.
 
-#![allow(dead_code)]
-
 use crate::{
-    DeviceType,
+    DeviceType, ReadBuffer, TileBuffer, WriteBuffer,
+    buffer::{Access, Region, Tiling},
     descriptor::ElementType,
     ir::{Module, TypeId},
 };
-use std::{any::Any, cell::RefCell};
+use std::cell::RefCell;
 
 /// One argument of a kernel that is launched by name. Its type is checked at the launch.
 pub struct Argument<'a> {
@@ -15,7 +14,7 @@ pub struct Argument<'a> {
     pub(crate) content: Content<'a>,
     /// A view as the device sees it, once the launch has been validated. `ParameterKind` tells
     /// what the words mean.
-    pub(crate) words: [u64; 7],
+    pub(crate) words: [u64; 8],
 }
 
 #[derive(Clone, Copy)]
@@ -26,7 +25,7 @@ pub(crate) enum Content<'a> {
 }
 
 /// A [`DeviceType`] behind a reference.
-pub(crate) trait Value: Any + Send + Sync {
+pub(crate) trait Value: Send + Sync {
     /// Writes the value in the layout of `ty`, which fills `bytes`.
     fn encode(&self, module: &Module, ty: TypeId, bytes: &mut [u8]);
 
@@ -74,12 +73,67 @@ impl<'a> Argument<'a> {
         Self::new::<T>(Content::Value(value))
     }
 
+    /// For a parameter `&[T]` or `&T`.
+    #[inline]
+    pub fn read<T: DeviceType>(buffer: &'a impl ReadBuffer<T>) -> Self {
+        Self::new::<T>(Content::Read(buffer.as_part().region))
+    }
+
+    /// For a parameter `Items<T>` or `Scatter<T>`.
+    #[inline]
+    pub fn write<T: DeviceType>(buffer: &'a mut impl WriteBuffer<T>) -> Self {
+        Self::tiles(buffer)
+    }
+
+    /// For a parameter `Tiles<T>`.
+    #[inline]
+    pub fn tiles<T: DeviceType>(buffer: impl TileBuffer<'a, T>) -> Self {
+        let tiled = buffer.into_tiled();
+        Self::new::<T>(Content::Write(tiled.part.region, tiled.tiling))
+    }
+
+    /// Not `Clone`, which would let safe code pass one buffer as two outputs.
+    pub(crate) fn with_content<'b>(&self, content: Content<'b>) -> Argument<'b> {
+        Argument {
+            element: self.element,
+            content,
+            words: self.words,
+        }
+    }
+
+    /// The memory that a launch uses through it.
+    pub(crate) fn accesses(&self) -> impl Iterator<Item = Access> + Clone + use<> {
+        let accesses = match self.content {
+            Content::Value(_) => [None, None],
+            Content::Read(region) => [Some(region.read()), None],
+            Content::Write(region, Tiling::Offsets(table)) => {
+                [Some(region.write()), Some(table.read())]
+            }
+            Content::Write(region, _) => [Some(region.write()), None],
+        };
+        accesses.into_iter().flatten()
+    }
+
     #[inline]
     fn new<T: DeviceType>(content: Content<'a>) -> Self {
         Self {
             element: ElementType::of::<T>(),
             content,
-            words: [0; 7],
+            words: [0; 8],
+        }
+    }
+
+    /// The value that was passed.
+    ///
+    /// # Safety
+    /// It is a value of type `T`.
+    #[inline(always)]
+    pub(crate) unsafe fn value_unchecked<T: Copy>(&self) -> T {
+        match self.content {
+            // SAFETY: the caller's promise.
+            Content::Value(value) => unsafe { *std::ptr::from_ref(value).cast::<T>() },
+            // SAFETY: as above.
+            _ => unsafe { std::hint::unreachable_unchecked() },
         }
     }
 
@@ -89,7 +143,7 @@ impl<'a> Argument<'a> {
         match self.content {
             Content::Value(_) => None,
             Content::Read(region) | Content::Write(region, _) => {
-                Some((region.address, region.bytes))
+                Some((region.address, region.bytes()))
             }
         }
     }
@@ -113,16 +167,4 @@ impl<'a> Argument<'a> {
             }
         }
     }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Region {
-    address: u64,
-    len: usize,
-    bytes: usize,
-}
-#[derive(Clone, Copy)]
-pub(crate) enum Tiling {
-    Equal,
-    Offsets(Region),
 }

@@ -104,6 +104,25 @@ pub enum Width {
 }
 
 impl Width {
+    /// For `threads = …`. A bad count stops the compilation.
+    #[track_caller]
+    pub const fn exact([x, y, z]: [u64; 3]) -> Self {
+        let threads = x.saturating_mul(y).saturating_mul(z);
+        assert!(
+            threads >= 1 && threads <= MAX_THREADS as u64,
+            "a block has 1 to 1024 threads"
+        );
+        assert!(z <= 64, "a block is at most 64 threads deep");
+        Self::Exact([x as u32, y as u32, z as u32])
+    }
+
+    /// For `max_threads = …`. A bad count stops the compilation.
+    #[track_caller]
+    pub const fn at_most(threads: u64) -> Self {
+        let max = Some(Self::exact([threads, 1, 1]).max_threads());
+        Self::Any { max }
+    }
+
     /// The most threads that a block of the kernel may have.
     pub const fn max_threads(self) -> u32 {
         match self {
@@ -140,8 +159,8 @@ pub enum ParameterKind {
     Slice,
     /// `Items<T>`: the pointer, the length of one run's part, the first run, and 0.
     Items,
-    /// `Tiles<T>`: the pointer, the length, the offset table or 0, the first run, a tile's
-    /// width, its height (0 in one dimension), and the length of a row.
+    /// `Tiles<T>`: the pointer, the length, the offset table as a slice (two zeros without one),
+    /// the first run, a tile's width, its height (0 in one dimension), and the length of a row.
     Tiles,
     /// `Scatter<T>`: a pointer and a length.
     Scatter,

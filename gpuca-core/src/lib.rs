@@ -16,24 +16,54 @@ pub mod intrinsics;
 mod argument;
 #[doc(hidden)]
 pub mod backend;
+mod buffer;
+mod chain;
 mod descriptor;
+mod device;
 mod error;
+mod files;
 mod findings;
+mod grid;
 #[doc(hidden)]
 pub mod host;
+mod profile;
 mod registry;
+mod runtime;
 
 pub use argument::Argument;
+pub use backend::Resources;
+pub use buffer::{
+    Buffer, Part, PartMut, PinnedBuffer, PinnedRead, PinnedWrite, ReadBuffer, TileBuffer, Tiled,
+    WriteBuffer,
+};
+pub use chain::{Chain, ChainRunner, Steps};
 pub use describe::{DeviceType, Plain};
 pub use descriptor::KernelDescriptor;
+pub use device::{
+    Atomic, AtomicInteger, Block, IndexRange, Items, Rounds, Scatter, Shared, Tiles, WARP_SIZE,
+};
 pub use error::{Error, Fault, Result};
 pub use findings::*;
+pub use grid::{Dimensions, Grid, LaunchSetup};
+pub use profile::{Profile, Span, SpanKind, SummaryRow};
 pub use registry::{find_kernel, kernels};
+pub use runtime::{
+    Checksum, CompileProgress, Event, Graph, Kernel, MemoryUsage, Resident, Runtime,
+    RuntimeSettings, Stream,
+};
 
 /// What generated code uses. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::registry::{Registration, matching_kernels};
+    pub use crate::{
+        Argument, Kernel, KernelDescriptor, LaunchSetup, ReadBuffer, Result, Runtime, TileBuffer,
+        WriteBuffer,
+        descriptor::{ElementType, Parameter, ParameterKind, Width},
+        files::json_string,
+        host::{HostBlock, run_threads, with_best_instructions},
+        runtime::{TunedKernel, backends},
+    };
     pub use crate::{describe::*, ir::Scalar};
     pub use inventory;
 }

@@ -2,3 +2,5 @@
 
 #[doc(hidden)]
 pub mod check;
+#[doc(hidden)]
+pub mod executor;

@@ -4,10 +4,32 @@ mod bounds;
 mod device_type;
 mod errors;
 mod function;
+mod kernel;
 mod paths;
 
 use proc_macro::TokenStream;
 use syn::parse_macro_input;
+
+/// Makes a function a kernel: `#[gpuca_kernel(Class, default_kernel)]`, or
+/// `#[gpuca_kernel(Class, variant)]` for one of the class's named variants.
+///
+/// The host launches it with `Class::run_kernel_call_interface(&rt, grid, arguments…)`, or with
+/// `Class::VARIANT.run_kernel_call_interface(…)`. These options may follow:
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `threads = N`, `(X, Y)` or `(X, Y, Z)` | A block has exactly these threads |
+/// | `max_threads = N` | A block has any number of threads up to this |
+/// | `min_blocks = N` | A multiprocessor should be able to hold this many blocks |
+/// | `fast_math` | The GPU may trade exact float results for speed |
+/// | `instances = [(4, 256), …]` | These instances of a generic kernel are registered |
+/// | `tuned = [sm_90: (4, 256), …]` | The instance that `run_tuned` takes on each architecture |
+///
+/// `#[specialize]` on a parameter that is passed by value compiles its value into the kernel.
+#[proc_macro_attribute]
+pub fn gpuca_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    kernel::expand(options.into(), item.into()).into()
+}
 
 /// Makes a function, an `impl` block or a trait callable from kernels. It stays an ordinary
 /// item for the host.

@@ -1,1 +1,68 @@
-//! The suite that every gpuca back end must pass.
+//! The harness of the suite that every back end must pass.
+
+use gpuca::{Error, Fault, Result, Runtime};
+use std::fmt::Debug;
+
+/// Makes tests of functions that take a `&Runtime`: `name::cpu`, `name::check` and `name::cuda`.
+///
+/// The last is ignored without the `cuda` feature. `on_backends!(first, second; cpu, cuda)` keeps
+/// the functions to some back ends.
+#[macro_export]
+macro_rules! on_backends {
+    ($($name:ident),+ $(,)?) => {
+        $crate::on_backends!($($name),+; cpu, check, cuda);
+    };
+    ($($name:ident),+; $($backend:ident),+) => {
+        $crate::on_backends!(@functions [$($backend)+] $($name)+);
+    };
+    (@functions $backends:tt $($name:ident)+) => {
+        $($crate::on_backends!(@module $name $backends);)+
+    };
+    (@module $name:ident [$($backend:ident)+]) => {
+        mod $name {
+            $($crate::on_backends!(@test $name $backend);)+
+        }
+    };
+    (@test $name:ident cuda) => {
+        #[test]
+        #[cfg_attr(not(feature = "cuda"), ignore = "needs the `cuda` feature and a GPU")]
+        fn cuda() {
+            $crate::run_on("cuda", super::$name);
+        }
+    };
+    (@test $name:ident $backend:ident) => {
+        #[test]
+        fn $backend() {
+            $crate::run_on(stringify!($backend), super::$name);
+        }
+    };
+}
+
+/// Runs a test on a runtime of its own. A fault that the test never waited for fails it.
+pub fn run_on(backend: &str, test: fn(&Runtime) -> Result<()>) {
+    let outcome = Runtime::new(backend).and_then(|rt| test(&rt).and_then(|()| rt.synchronize()));
+    if let Err(error) = outcome {
+        panic!("{error}");
+    }
+}
+
+/// The fault that a wait must have reported.
+#[track_caller]
+pub fn expect_fault(result: Result<impl Debug>) -> Fault {
+    match result {
+        Err(Error::Fault(fault)) => *fault,
+        other => panic!("expected a fault, but got {other:?}"),
+    }
+}
+
+/// Asserts that a call failed with a message that has these words.
+#[track_caller]
+pub fn assert_error(result: Result<impl Sized>, words: &str) {
+    match result {
+        Err(error) => assert!(
+            error.to_string().contains(words),
+            "expected `{words}` in: {error}"
+        ),
+        Ok(_) => panic!("expected an error with `{words}`"),
+    }
+}

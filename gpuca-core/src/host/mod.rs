@@ -1,5 +1,9 @@
 //! What a kernel needs from an executor when it runs as the plain Rust function that it is.
 
+mod entry;
+
+pub use entry::{KernelThread, run_threads, with_best_instructions};
+
 use crate::Argument;
 use std::{alloc::Layout, any::TypeId, cell::Cell, panic::Location};
 
@@ -23,6 +27,8 @@ pub struct HostBlock<'a> {
     pub dynamic_shared: *mut [u8],
     /// How many of its threads have started.
     pub started: Cell<u32>,
+    /// Which of them is running, for the report of a fault.
+    pub running: Cell<u32>,
     /// Switches between its threads.
     pub scheduler: &'a dyn Scheduler,
 }
@@ -41,6 +47,8 @@ pub enum Group {
 pub struct Meeting {
     /// Who takes part.
     pub group: Group,
+    /// The thread that has come.
+    pub thread: u32,
     /// The type of the value that each thread brings.
     pub value: TypeId,
     /// Its layout.
@@ -56,9 +64,15 @@ pub trait Scheduler {
     /// the thread is the last to come.
     fn join(&self, meeting: &Meeting) -> (*mut u8, bool);
 
-    /// Lets other threads run until all of the group that the running thread joined have come.
-    fn wait(&self);
+    /// Lets other threads run until the whole group has joined, and those that came earlier have
+    /// had their turn.
+    fn wait(&self, meeting: &Meeting);
 
     /// Polls a condition until it holds, and lets other threads and blocks run in between.
-    fn wait_until(&self, condition: &mut dyn FnMut() -> bool, location: &'static Location<'static>);
+    fn wait_until(
+        &self,
+        thread: u32,
+        condition: &mut dyn FnMut() -> bool,
+        location: &'static Location<'static>,
+    );
 }

@@ -1,0 +1,97 @@
+//! Stretches of a runtime's memory, without their element type.
+
+use crate::{Error, Result, runtime::Context};
+use std::{
+    ops::{Bound, Range, RangeBounds},
+    sync::Arc,
+};
+
+/// Consecutive elements in a block of a runtime's pool.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Region {
+    /// The id of the runtime.
+    pub runtime: u64,
+    /// The block's number in the pool.
+    pub block: usize,
+    pub address: u64,
+    pub len: usize,
+    pub element_size: usize,
+}
+
+/// A use of a region by a command.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Access {
+    pub block: usize,
+    pub addresses: Range<u64>,
+    pub writes: bool,
+}
+
+impl Access {
+    pub fn total_bytes(accesses: impl Iterator<Item = Self>) -> usize {
+        accesses
+            .map(|access| (access.addresses.end - access.addresses.start) as usize)
+            .sum()
+    }
+}
+
+impl Region {
+    pub fn bytes(&self) -> usize {
+        self.len * self.element_size
+    }
+
+    pub fn read(&self) -> Access {
+        Access {
+            block: self.block,
+            addresses: self.address..self.address + self.bytes() as u64,
+            writes: false,
+        }
+    }
+
+    pub fn write(&self) -> Access {
+        Access {
+            writes: true,
+            ..self.read()
+        }
+    }
+
+    pub fn part(&self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(start) => start.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(end) => end.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.len,
+        };
+        if start > end || end > self.len {
+            return Err(Error::Invalid(format!(
+                "the range {start}..{end} is not within a buffer of {} elements",
+                self.len
+            )));
+        }
+        Ok(self.within(start..end))
+    }
+
+    /// The part for a range that is known to fit.
+    pub fn within(&self, range: Range<usize>) -> Self {
+        Self {
+            address: self.address + (range.start * self.element_size) as u64,
+            len: range.len(),
+            ..*self
+        }
+    }
+}
+
+/// A region that keeps its block out of the pool, and its runtime alive.
+pub(crate) struct Lease {
+    pub context: Arc<Context>,
+    pub region: Region,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.context.lock().pool.release(self.region.block);
+    }
+}

@@ -1,0 +1,51 @@
+//! How a buffer is divided among the blocks of a launch.
+
+use super::{PartMut, Region, WriteBuffer};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Tiling {
+    Equal,
+    Length(usize),
+    Offsets(Region),
+    Rectangles {
+        row_len: usize,
+        width: usize,
+        height: usize,
+    },
+}
+
+/// A buffer with a rule that gives each block its tile: the argument for a `Tiles` parameter.
+#[derive(Debug)]
+pub struct Tiled<'a, T> {
+    pub(crate) part: PartMut<'a, T>,
+    pub(crate) tiling: Tiling,
+}
+
+impl<'a, T> Tiled<'a, T> {
+    pub(super) fn new(part: PartMut<'a, T>, tiling: Tiling) -> Self {
+        Self { part, tiling }
+    }
+}
+
+/// What a `Tiles` parameter takes: `&mut buffer` for equal tiles, or a [`Tiled`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be divided into tiles of `{T}`",
+    note = "pass `&mut buffer`, `buffer.tiles(len)`, `buffer.tiles_at(&offsets)` or `buffer.tiles_2d(row_len, [width, height])`"
+)]
+pub trait TileBuffer<'a, T> {
+    /// The buffer and its rule.
+    fn into_tiled(self) -> Tiled<'a, T>;
+}
+
+impl<'a, T> TileBuffer<'a, T> for Tiled<'a, T> {
+    fn into_tiled(self) -> Self {
+        self
+    }
+}
+
+impl<'a, T, B: WriteBuffer<T>> TileBuffer<'a, T> for &'a mut B {
+    #[inline]
+    fn into_tiled(self) -> Tiled<'a, T> {
+        Tiled::new(B::as_part_mut(self), Tiling::Equal)
+    }
+}

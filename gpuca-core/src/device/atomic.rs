@@ -1,0 +1,204 @@
+//! Atomics on memory that one block owns: its shared memory and its tiles.
+
+use super::number::{Number, Update};
+use crate::intrinsics::{self, ordering::RELAXED};
+use gpuca_macros::{DeviceType, gpuca_fn};
+
+/// Relaxed atomics on a number in shared memory or in a tile, such as
+/// `block.shared.counts[i].atomic_add(1)`. [`Scatter`](crate::Scatter) has them for global memory.
+///
+/// It is implemented for the integers of 32 and 64 bits and for floats. Integers wrap. Floats are
+/// ordered as by `total_cmp`, and are equal if their bits are.
+#[gpuca_fn]
+pub trait Atomic: Number {
+    /// The number that undoes adding this one.
+    #[doc(hidden)]
+    fn negated(self) -> Self;
+
+    /// Reads the value.
+    #[inline(always)]
+    #[track_caller]
+    fn atomic_load(&mut self) -> Self {
+        BlockMemory::load(self)
+    }
+
+    /// Writes the value.
+    #[inline(always)]
+    #[track_caller]
+    fn atomic_store(&mut self, value: Self) {
+        BlockMemory::store(self, value);
+    }
+
+    /// Writes `new` if the value is `expected`, and gives the old value.
+    #[inline(always)]
+    #[track_caller]
+    fn atomic_compare_exchange(&mut self, expected: Self, new: Self) -> Self {
+        BlockMemory::compare_exchange(self, expected, new)
+    }
+
+    /// Replaces the value, and gives the old value.
+    #[inline(always)]
+    #[track_caller]
+    fn atomic_swap(&mut self, value: Self) -> Self {
+        BlockMemory::swap(self, value)
+    }
+
+    /// Adds `value`, and gives the old value.
+    #[inline(always)]
+    #[track_caller]
+    fn atomic_add(&mut self, value: Self) -> Self {
+        BlockMemory::add(self, value)
+    }
+
+    /// Subtracts `value`, and gives the old value.
+    #[inline(always)]
+    #[track_caller]
+    fn atomic_sub(&mut self, value: Self) -> Self {
+        BlockMemory::add(self, value.negated())
+    }
+
+    /// Keeps the smaller of the two, and gives the old value.
+    #[inline(always)]
+    #[track_caller]
+    fn atomic_min(&mut self, value: Self) -> Self {
+        BlockMemory::min(self, value)
+    }
+
+    /// Keeps the larger of the two, and gives the old value.
+    #[inline(always)]
+    #[track_caller]
+    fn atomic_max(&mut self, value: Self) -> Self {
+        BlockMemory::max(self, value)
+    }
+}
+
+/// The bitwise operations of [`Atomic`], for integers.
+#[gpuca_fn]
+pub trait AtomicInteger: Atomic {
+    /// Keeps the bits that `value` has too, and gives the old value.
+    #[inline(always)]
+    #[track_caller]
+    fn atomic_and(&mut self, value: Self) -> Self {
+        BlockMemory::and(self, value)
+    }
+
+    /// Sets the bits of `value`, and gives the old value.
+    #[inline(always)]
+    #[track_caller]
+    fn atomic_or(&mut self, value: Self) -> Self {
+        BlockMemory::or(self, value)
+    }
+
+    /// Flips the bits of `value`, and gives the old value.
+    #[inline(always)]
+    #[track_caller]
+    fn atomic_xor(&mut self, value: Self) -> Self {
+        BlockMemory::xor(self, value)
+    }
+}
+
+macro_rules! integers {
+    ($($ty:ty),*) => {$(
+        #[gpuca_fn]
+        impl Atomic for $ty {
+            #[inline(always)]
+            fn negated(self) -> Self {
+                self.wrapping_neg()
+            }
+        }
+
+        #[gpuca_fn]
+        impl AtomicInteger for $ty {}
+    )*};
+}
+
+macro_rules! floats {
+    ($($ty:ty),*) => {$(
+        #[gpuca_fn]
+        impl Atomic for $ty {
+            #[inline(always)]
+            fn negated(self) -> Self {
+                -self
+            }
+        }
+    )*};
+}
+
+integers!(u32, i32, u64, i64, usize, isize);
+floats!(f32, f64);
+
+/// On the host a block's threads take turns, so plain accesses are atomic.
+#[derive(DeviceType)]
+struct BlockMemory;
+
+impl BlockMemory {
+    #[inline(always)]
+    fn load<T: Number>(at: &mut T) -> T {
+        *at
+    }
+
+    #[inline(always)]
+    fn store<T: Number>(at: &mut T, value: T) {
+        *at = value;
+    }
+
+    #[inline(always)]
+    fn compare_exchange<T: Number>(at: &mut T, expected: T, new: T) -> T {
+        let old = *at;
+        if old.has_bits_of(expected) {
+            *at = new;
+        }
+        old
+    }
+}
+
+#[gpuca_fn(twin)]
+impl BlockMemory {
+    #[track_caller]
+    fn load<T: Number>(at: &mut T) -> T {
+        // SAFETY: a reference is a valid pointer.
+        unsafe { intrinsics::atomic_load(at as *mut T, RELAXED) }
+    }
+
+    #[track_caller]
+    fn store<T: Number>(at: &mut T, value: T) {
+        // SAFETY: a reference is a valid pointer.
+        unsafe { intrinsics::atomic_store(at as *mut T, value, RELAXED) }
+    }
+
+    #[track_caller]
+    fn compare_exchange<T: Number>(at: &mut T, expected: T, new: T) -> T {
+        // SAFETY: a reference is a valid pointer.
+        unsafe { intrinsics::atomic_compare_exchange(at as *mut T, expected, new, RELAXED) }
+    }
+}
+
+macro_rules! updates {
+    ($($name:ident: $update:ident, $intrinsic:ident;)*) => {
+        impl BlockMemory {$(
+            #[inline(always)]
+            fn $name<T: Number>(at: &mut T, value: T) -> T {
+                std::mem::replace(at, at.updated(Update::$update, value))
+            }
+        )*}
+
+        #[gpuca_fn(twin)]
+        impl BlockMemory {$(
+            #[track_caller]
+            fn $name<T: Number>(at: &mut T, value: T) -> T {
+                // SAFETY: a reference is a valid pointer.
+                unsafe { intrinsics::$intrinsic(at as *mut T, value, RELAXED) }
+            }
+        )*}
+    };
+}
+
+updates! {
+    swap: Swap, atomic_swap;
+    add: Add, atomic_add;
+    min: Min, atomic_min;
+    max: Max, atomic_max;
+    and: And, atomic_and;
+    or: Or, atomic_or;
+    xor: Xor, atomic_xor;
+}

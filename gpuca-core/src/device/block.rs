@@ -1,0 +1,357 @@
+//! A thread's view of its block: indices, ranges, shared memory and barriers.
+
+use super::{IndexRange, Rounds, WARP_SIZE, position};
+use crate::{
+    __private::{Shape, TypeRef, Typed},
+    Plain,
+    host::{Group, KernelThread, Meeting},
+    intrinsics,
+};
+use gpuca_macros::{DeviceType, gpuca_fn};
+use std::{
+    alloc::Layout,
+    marker::PhantomData,
+    ops::{Deref, DerefMut, Range},
+    panic::Location,
+    slice,
+};
+
+/// A thread's handle on its block, which a kernel takes as its first parameter, `&mut Block<S>`.
+///
+/// `S` is the block's shared memory. Barriers and collectives take the block by `&mut`, so no
+/// borrow of shared memory or of a tile lives across one.
+#[derive(DeviceType)]
+pub struct Block<S = ()> {
+    /// The block's shared memory, whose contents start out unspecified.
+    pub shared: Shared<S>,
+    #[gpuca(host_only)]
+    thread: KernelThread,
+}
+
+/// A block's shared memory. It dereferences to the struct `S`.
+// A raw pointer, because each thread of the block has one.
+pub struct Shared<S>(*mut S);
+
+impl<S> Deref for Shared<S> {
+    type Target = S;
+
+    #[inline(always)]
+    fn deref(&self) -> &S {
+        // SAFETY: the block's other threads run only in calls that borrow the block mutably.
+        unsafe { &*self.0 }
+    }
+}
+
+impl<S> DerefMut for Shared<S> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut S {
+        // SAFETY: as for `deref`.
+        unsafe { &mut *self.0 }
+    }
+}
+
+// SAFETY: on the device it is a pointer to `S`, and it claims no layout.
+unsafe impl<S: Typed> Typed for Shared<S> {
+    const HOST_LAYOUT: bool = false;
+
+    fn shape() -> Shape {
+        Shape::Same(TypeRef::of::<&mut S>())
+    }
+
+    fn flatten(&self, _: &mut Vec<u64>) {}
+}
+
+#[gpuca_fn]
+impl<S> Block<S> {
+    /// The block's number in the grid, counting along `x` first.
+    #[inline(always)]
+    pub fn index(&self) -> usize {
+        let ([x, y, z], [columns, rows, _]) = (self.index_3d(), self.grid_size_3d());
+        x + columns * (y + rows * z)
+    }
+
+    /// The number of blocks in the grid.
+    #[inline(always)]
+    pub fn grid_size(&self) -> usize {
+        let [x, y, z] = self.grid_size_3d();
+        x * y * z
+    }
+
+    /// The thread's number in its warp.
+    #[inline(always)]
+    pub fn lane(&self) -> usize {
+        self.thread_index() % WARP_SIZE
+    }
+
+    /// The number of the thread's warp in the block.
+    #[inline(always)]
+    pub fn warp_index(&self) -> usize {
+        self.thread_index() / WARP_SIZE
+    }
+
+    /// This thread's indices of a range that the block shares: from its thread index on, in
+    /// steps of the block's size.
+    #[inline(always)]
+    pub fn range(&self, range: Range<usize>) -> IndexRange {
+        IndexRange::new(
+            range.start,
+            self.thread_index(),
+            length(&range),
+            self.size(),
+        )
+    }
+
+    /// As [`range`](Self::range), but every thread gets equally many rounds, with `None` where
+    /// the last round has no index for it. So the loop may hold barriers and collectives.
+    #[inline(always)]
+    pub fn rounds(&self, range: Range<usize>) -> Rounds {
+        let first = IndexRange::new(range.start, 0, length(&range), self.size());
+        Rounds::new(first, self.thread_index())
+    }
+}
+
+#[gpuca_fn]
+#[inline(always)]
+fn length(range: &Range<usize>) -> usize {
+    if range.start < range.end {
+        range.end - range.start
+    } else {
+        0
+    }
+}
+
+/// The size of an element of dynamic shared memory. Naming it checks the type.
+struct Dynamic<T>(PhantomData<T>);
+
+impl<T: Plain> Dynamic<T> {
+    const SIZE: usize = {
+        assert!(
+            size_of::<T>() > 0,
+            "dynamic shared memory takes no type of size zero"
+        );
+        assert!(
+            align_of::<T>() <= 16,
+            "dynamic shared memory is aligned to only 16 bytes"
+        );
+        assert!(
+            !T::PADDED,
+            "dynamic shared memory takes no type with padding"
+        );
+        size_of::<T>()
+    };
+}
+
+impl<S> Block<S> {
+    #[inline(always)]
+    pub(crate) fn new(shared: *mut S, thread: KernelThread) -> Self {
+        let shared = Shared(shared);
+        Self { shared, thread }
+    }
+
+    /// The block's position in the grid.
+    #[inline(always)]
+    pub fn index_3d(&self) -> [usize; 3] {
+        widen(self.thread.block().index)
+    }
+
+    /// The blocks of the grid, by axis.
+    #[inline(always)]
+    pub fn grid_size_3d(&self) -> [usize; 3] {
+        widen(self.thread.block().grid)
+    }
+
+    /// The thread's number in the block, counting along `x` first.
+    #[inline(always)]
+    pub fn thread_index(&self) -> usize {
+        self.thread.index as usize
+    }
+
+    /// The thread's position in the block.
+    #[inline(always)]
+    pub fn thread_index_3d(&self) -> [usize; 3] {
+        let (thread, [width, height, _]) = (self.thread.index, self.thread.block_size());
+        widen([
+            thread % width,
+            thread / width % height,
+            thread / width / height,
+        ])
+    }
+
+    /// The number of threads in the block.
+    #[inline(always)]
+    pub fn size(&self) -> usize {
+        self.thread.block_threads()
+    }
+
+    /// The threads of the block, by axis.
+    #[inline(always)]
+    pub fn size_3d(&self) -> [usize; 3] {
+        widen(self.thread.block_size())
+    }
+
+    /// Which index of the launch's run range the block serves. 0 without a run range.
+    #[inline(always)]
+    pub fn run_index(&self) -> usize {
+        self.thread.block().run as usize
+    }
+
+    /// This thread's indices of a range that the whole grid shares. In a kernel of any width,
+    /// which thread gets which is the back end's choice.
+    #[inline(always)]
+    pub fn grid_range(&self, range: Range<usize>) -> IndexRange {
+        self.thread.share(range.start, length(&range))
+    }
+
+    /// Waits until all threads of the block are here, and makes their writes visible to each other.
+    #[inline(always)]
+    #[track_caller]
+    pub fn sync(&mut self) {
+        self.meet(Group::Block, (), |_, _| {});
+    }
+
+    /// The memory that the launch's `dynamic_shared_bytes` asked for, as many `T` as fit. Its
+    /// contents start out unspecified.
+    #[inline(always)]
+    pub fn dynamic_shared<T: Plain>(&mut self) -> &mut [T] {
+        let memory = self.thread.block().dynamic_shared;
+        // SAFETY: it is aligned and defined, any bits are a `T`, and the borrow rule of `Shared` holds.
+        unsafe { slice::from_raw_parts_mut(memory.cast(), memory.len() / Dynamic::<T>::SIZE) }
+    }
+
+    /// Waits until the condition holds. It is the only way to wait for another thread or an
+    /// earlier block, usually with `load_acquire` in the condition. It gives up after a fault.
+    #[inline]
+    #[track_caller]
+    pub fn wait_until(&mut self, mut condition: impl FnMut() -> bool) {
+        if !condition() {
+            let block = self.thread.block();
+            block
+                .scheduler
+                .wait_until(self.thread.index, &mut condition, Location::caller());
+            block.running.set(self.thread.index);
+        }
+    }
+
+    /// A barrier of the block or the warp at which each thread leaves a value. The last to come
+    /// runs `combine` on all of them, in thread order, and each thread gets back what then lies in
+    /// its place. `combine` must not reach a barrier. For the host only.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn meet<T: Copy>(
+        &mut self,
+        group: Group,
+        mut value: T,
+        combine: impl FnOnce(&mut [T], &mut Self),
+    ) -> T {
+        let thread = self.thread;
+        if self.size() == 1 {
+            combine(slice::from_mut(&mut value), self);
+            return value;
+        }
+        let (place, count) = match group {
+            Group::Block => (self.thread_index(), self.size()),
+            Group::Warp => (
+                self.lane(),
+                WARP_SIZE.min(self.size() - self.warp_index() * WARP_SIZE),
+            ),
+        };
+        let meeting = Meeting {
+            group,
+            thread: thread.index,
+            value: typeid::of::<T>(),
+            layout: Layout::new::<T>(),
+            location: Location::caller(),
+        };
+        let (values, is_last) = thread.block().scheduler.join(&meeting);
+        let values = values.cast::<T>();
+        // SAFETY: the scheduler gives room for a `T` for each thread of the group.
+        unsafe { values.add(place).write(value) };
+        if is_last {
+            // SAFETY: every thread has written its `T`, and the others are waiting.
+            combine(unsafe { slice::from_raw_parts_mut(values, count) }, self);
+        }
+        thread.block().scheduler.wait(&meeting);
+        thread.block().running.set(thread.index);
+        // SAFETY: the array is valid until this thread joins another meeting.
+        unsafe { values.add(place).read() }
+    }
+}
+
+#[inline(always)]
+fn widen([x, y, z]: [u32; 3]) -> [usize; 3] {
+    [x as usize, y as usize, z as usize]
+}
+
+#[gpuca_fn(twin)]
+impl<S> Block<S> {
+    pub fn index_3d(&self) -> [usize; 3] {
+        [
+            intrinsics::block_index(0) as usize,
+            intrinsics::block_index(1) as usize,
+            intrinsics::block_index(2) as usize,
+        ]
+    }
+
+    pub fn grid_size_3d(&self) -> [usize; 3] {
+        [
+            intrinsics::grid_size(0) as usize,
+            intrinsics::grid_size(1) as usize,
+            intrinsics::grid_size(2) as usize,
+        ]
+    }
+
+    pub fn thread_index(&self) -> usize {
+        position::thread_in_block()
+    }
+
+    pub fn thread_index_3d(&self) -> [usize; 3] {
+        [
+            intrinsics::thread_index(0) as usize,
+            intrinsics::thread_index(1) as usize,
+            intrinsics::thread_index(2) as usize,
+        ]
+    }
+
+    pub fn size(&self) -> usize {
+        position::block_threads()
+    }
+
+    pub fn size_3d(&self) -> [usize; 3] {
+        [
+            intrinsics::block_size(0) as usize,
+            intrinsics::block_size(1) as usize,
+            intrinsics::block_size(2) as usize,
+        ]
+    }
+
+    pub fn run_index(&self) -> usize {
+        intrinsics::run_index() as usize
+    }
+
+    pub fn grid_range(&self, range: Range<usize>) -> IndexRange {
+        IndexRange::new(
+            range.start,
+            position::thread_in_grid(),
+            length(&range),
+            position::grid_threads(),
+        )
+    }
+
+    #[track_caller]
+    pub fn sync(&mut self) {
+        intrinsics::barrier();
+    }
+
+    pub fn dynamic_shared<T: Plain>(&mut self) -> &mut [T] {
+        let len = intrinsics::dynamic_shared_bytes() as usize / Dynamic::<T>::SIZE;
+        // SAFETY: that many elements fit.
+        unsafe { intrinsics::slice_at(intrinsics::dynamic_shared::<T>(), len) }
+    }
+
+    #[track_caller]
+    pub fn wait_until(&mut self, mut condition: impl FnMut() -> bool) {
+        while !condition() {
+            intrinsics::pause();
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! A buffer of which each element goes to one thread.
+
+use super::{IndexRange, position};
+use crate::{host::KernelThread, intrinsics};
+use gpuca_macros::{DeviceType, gpuca_fn};
+use std::marker::PhantomData;
+
+/// A kernel parameter that gives each element of a buffer to exactly one thread.
+///
+/// It yields this thread's `(index, &mut element)`. Two of equal length line up under `zip`.
+/// The host passes `&mut buffer`.
+#[derive(DeviceType)]
+#[repr(C)]
+pub struct Items<'a, T> {
+    data: *mut T,
+    /// The elements of one run.
+    len: usize,
+    first_run: usize,
+    /// On the device, how many elements this thread has had.
+    taken: usize,
+    #[gpuca(host_only)]
+    indices: IndexRange,
+    #[gpuca(host_only)]
+    borrow: PhantomData<&'a mut [T]>,
+}
+
+impl<T> Items<'_, T> {
+    #[inline(always)]
+    pub(crate) fn new(data: *mut T, len: usize, first_run: usize, thread: KernelThread) -> Self {
+        let start = (thread.block().run as usize - first_run) * len;
+        Self {
+            data,
+            len,
+            first_run,
+            taken: 0,
+            indices: thread.share(start, len),
+            borrow: PhantomData,
+        }
+    }
+}
+
+impl<'a, T> Iterator for Items<'a, T> {
+    type Item = (usize, &'a mut T);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<(usize, &'a mut T)> {
+        let index = self.indices.next()?;
+        // SAFETY: the index is in the buffer, and no other thread or call gets it.
+        Some((index, unsafe { &mut *self.data.add(index) }))
+    }
+}
+
+#[gpuca_fn(twin)]
+impl<'a, T> Iterator for Items<'a, T> {
+    type Item = (usize, &'a mut T);
+
+    fn next(&mut self) -> Option<(usize, &'a mut T)> {
+        let offset = position::thread_in_grid() + self.taken * position::grid_threads();
+        if offset >= self.len {
+            return None;
+        }
+        self.taken += 1;
+        let index = (intrinsics::run_index() as usize - self.first_run) * self.len + offset;
+        // SAFETY: as on the host.
+        Some((index, unsafe { &mut *self.data.add(index) }))
+    }
+}

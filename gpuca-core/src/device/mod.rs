@@ -1,0 +1,23 @@
+//! What kernels see.
+//!
+//! A method that differs between the host and the device has two bodies: plain Rust for the CPU,
+//! and a twin in terms of the IR's intrinsics. All others are written once.
+
+mod atomic;
+mod block;
+mod items;
+mod number;
+pub(crate) mod position;
+mod ranges;
+mod scatter;
+mod tiles;
+
+pub use atomic::{Atomic, AtomicInteger};
+pub use block::{Block, Shared};
+pub use items::Items;
+pub use ranges::{IndexRange, Rounds};
+pub use scatter::Scatter;
+pub use tiles::Tiles;
+
+/// The threads of a full warp.
+pub const WARP_SIZE: usize = 32;

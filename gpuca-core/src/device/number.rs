@@ -1,0 +1,141 @@
+//! The host's arithmetic and atomics for the numbers that have atomics.
+
+use crate::Plain;
+use std::sync::atomic::{
+    AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize, Ordering,
+};
+
+/// An atomic operation that takes one operand and gives the old value.
+#[derive(Clone, Copy)]
+pub enum Update {
+    Swap,
+    Add,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+}
+
+/// The unsafe methods need a valid, aligned pointer that other threads use only for atomics of
+/// this size.
+#[allow(clippy::missing_safety_doc)]
+pub trait Number: Plain {
+    /// What `update` leaves in memory.
+    fn updated(self, update: Update, operand: Self) -> Self;
+    fn has_bits_of(self, other: Self) -> bool;
+    unsafe fn load(at: *mut Self, ordering: Ordering) -> Self;
+    unsafe fn store(at: *mut Self, value: Self, ordering: Ordering);
+    unsafe fn update(at: *mut Self, update: Update, operand: Self, ordering: Ordering) -> Self;
+    unsafe fn compare_exchange(at: *mut Self, expected: Self, new: Self) -> Self;
+}
+
+macro_rules! integers {
+    ($($ty:ty: $atomic:ty),*) => {$(
+        impl Number for $ty {
+            #[inline(always)]
+            fn updated(self, update: Update, operand: Self) -> Self {
+                match update {
+                    Update::Swap => operand,
+                    Update::Add => self.wrapping_add(operand),
+                    Update::Min => self.min(operand),
+                    Update::Max => self.max(operand),
+                    Update::And => self & operand,
+                    Update::Or => self | operand,
+                    Update::Xor => self ^ operand,
+                }
+            }
+
+            #[inline(always)]
+            fn has_bits_of(self, other: Self) -> bool {
+                self == other
+            }
+
+            #[inline(always)]
+            unsafe fn load(at: *mut Self, ordering: Ordering) -> Self {
+                // SAFETY: the caller's promise.
+                unsafe { <$atomic>::from_ptr(at) }.load(ordering)
+            }
+
+            #[inline(always)]
+            unsafe fn store(at: *mut Self, value: Self, ordering: Ordering) {
+                // SAFETY: the caller's promise.
+                unsafe { <$atomic>::from_ptr(at) }.store(value, ordering);
+            }
+
+            #[inline(always)]
+            unsafe fn update(at: *mut Self, update: Update, operand: Self, ordering: Ordering) -> Self {
+                // SAFETY: the caller's promise.
+                let atomic = unsafe { <$atomic>::from_ptr(at) };
+                match update {
+                    Update::Swap => atomic.swap(operand, ordering),
+                    Update::Add => atomic.fetch_add(operand, ordering),
+                    Update::Min => atomic.fetch_min(operand, ordering),
+                    Update::Max => atomic.fetch_max(operand, ordering),
+                    Update::And => atomic.fetch_and(operand, ordering),
+                    Update::Or => atomic.fetch_or(operand, ordering),
+                    Update::Xor => atomic.fetch_xor(operand, ordering),
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn compare_exchange(at: *mut Self, expected: Self, new: Self) -> Self {
+                // SAFETY: the caller's promise.
+                let atomic = unsafe { <$atomic>::from_ptr(at) };
+                let (Ok(old) | Err(old)) = atomic.compare_exchange(expected, new, Ordering::Relaxed, Ordering::Relaxed);
+                old
+            }
+        }
+    )*};
+}
+
+integers!(u32: AtomicU32, i32: AtomicI32, u64: AtomicU64, i64: AtomicI64, usize: AtomicUsize, isize: AtomicIsize);
+
+macro_rules! floats {
+    ($($ty:ty: $bits:ty, $atomic:ty),*) => {$(
+        impl Number for $ty {
+            #[inline(always)]
+            fn updated(self, update: Update, operand: Self) -> Self {
+                match update {
+                    Update::Add => self + operand,
+                    Update::Min => std::cmp::min_by(self, operand, Self::total_cmp),
+                    Update::Max => std::cmp::max_by(self, operand, Self::total_cmp),
+                    _ => Self::from_bits(self.to_bits().updated(update, operand.to_bits())),
+                }
+            }
+
+            #[inline(always)]
+            fn has_bits_of(self, other: Self) -> bool {
+                self.to_bits() == other.to_bits()
+            }
+
+            #[inline(always)]
+            unsafe fn load(at: *mut Self, ordering: Ordering) -> Self {
+                // SAFETY: the caller's promise.
+                Self::from_bits(unsafe { <$bits>::load(at.cast(), ordering) })
+            }
+
+            #[inline(always)]
+            unsafe fn store(at: *mut Self, value: Self, ordering: Ordering) {
+                // SAFETY: the caller's promise.
+                unsafe { <$bits>::store(at.cast(), value.to_bits(), ordering) }
+            }
+
+            #[inline(always)]
+            unsafe fn update(at: *mut Self, update: Update, operand: Self, ordering: Ordering) -> Self {
+                // SAFETY: the caller's promise.
+                let atomic = unsafe { <$atomic>::from_ptr(at.cast()) };
+                let apply = |old| Self::from_bits(old).updated(update, operand).to_bits();
+                Self::from_bits(atomic.update(ordering, Ordering::Relaxed, apply))
+            }
+
+            #[inline(always)]
+            unsafe fn compare_exchange(at: *mut Self, expected: Self, new: Self) -> Self {
+                // SAFETY: the caller's promise.
+                Self::from_bits(unsafe { <$bits>::compare_exchange(at.cast(), expected.to_bits(), new.to_bits()) })
+            }
+        }
+    )*};
+}
+
+floats!(f32: u32, AtomicU32, f64: u64, AtomicU64);

@@ -1,0 +1,231 @@
+//! A buffer that any thread may write anywhere.
+
+use super::{
+    Atomic, AtomicInteger,
+    number::{Number, Update},
+};
+use crate::{
+    Plain,
+    intrinsics::{
+        self,
+        ordering::{ACQUIRE, ACQUIRE_RELEASE, RELAXED, RELEASE},
+    },
+};
+use gpuca_macros::{DeviceType, gpuca_fn};
+use std::{
+    cell::Cell,
+    marker::PhantomData,
+    sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release},
+};
+
+/// A kernel parameter for a buffer that any thread may read and write at any index.
+///
+/// A race gives unspecified values, never undefined behaviour, and the checker reports it. Atomics
+/// do not race with each other; [`Atomic`] says what they mean. The host passes `&mut buffer`.
+/// On the CPU, loops over [`Items`](crate::Items) and [`Tiles`](crate::Tiles) are faster.
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C)]
+pub struct Scatter<'a, T> {
+    pub(crate) data: *mut T,
+    len: usize,
+    #[gpuca(host_only)]
+    borrow: PhantomData<&'a [Cell<T>]>,
+}
+
+#[gpuca_fn]
+impl<T: Plain> Scatter<'_, T> {
+    /// The number of elements.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no elements.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Reads an element.
+    #[inline(always)]
+    #[track_caller]
+    pub fn get(&self, index: usize) -> T {
+        // SAFETY: `at` checks the index.
+        unsafe { Self::read(self.at(index)) }
+    }
+
+    /// Writes an element.
+    #[inline(always)]
+    #[track_caller]
+    pub fn set(&self, index: usize, value: T) {
+        // SAFETY: `at` checks the index.
+        unsafe { Self::write(self.at(index), value) }
+    }
+
+    /// As [`get`](Self::get), but only the checker tests the index.
+    ///
+    /// # Safety
+    /// The index is below [`len`](Self::len).
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn get_unchecked(&self, index: usize) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { Self::read(self.at_unchecked(index)) }
+    }
+
+    /// As [`set`](Self::set), but only the checker tests the index.
+    ///
+    /// # Safety
+    /// The index is below [`len`](Self::len).
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn set_unchecked(&self, index: usize, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { Self::write(self.at_unchecked(index), value) }
+    }
+}
+
+/// The pointers of `read` and `write` are in the buffer, which the host reaches only by atomics.
+impl<T: Plain> Scatter<'_, T> {
+    #[inline(always)]
+    pub(crate) fn new(data: *mut T, len: usize) -> Self {
+        Self {
+            data,
+            len,
+            borrow: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn at(&self, index: usize) -> *mut T {
+        if index >= self.len {
+            out_of_bounds(index, self.len);
+        }
+        self.at_unchecked(index)
+    }
+
+    #[inline(always)]
+    fn at_unchecked(&self, index: usize) -> *mut T {
+        self.data.wrapping_add(index)
+    }
+
+    #[inline(always)]
+    unsafe fn read(at: *mut T) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { T::load_relaxed(at) }
+    }
+
+    #[inline(always)]
+    unsafe fn write(at: *mut T, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { value.store_relaxed(at) }
+    }
+}
+
+#[cold]
+#[track_caller]
+fn out_of_bounds(index: usize, len: usize) -> ! {
+    panic!("index out of bounds: the len is {len} but the index is {index}")
+}
+
+#[gpuca_fn(twin)]
+impl<T: Plain> Scatter<'_, T> {
+    #[track_caller]
+    fn at(&self, index: usize) -> *mut T {
+        intrinsics::check_index(index, self.len);
+        // SAFETY: the index is in the buffer.
+        unsafe { self.data.add(index) }
+    }
+
+    #[track_caller]
+    fn at_unchecked(&self, index: usize) -> *mut T {
+        intrinsics::trust_index(index, self.len);
+        // SAFETY: the promise of this function's unsafe callers.
+        unsafe { self.data.add(index) }
+    }
+
+    #[track_caller]
+    unsafe fn read(at: *mut T) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { *at }
+    }
+
+    #[track_caller]
+    unsafe fn write(at: *mut T, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { *at = value }
+    }
+}
+
+/// Both bodies of each atomic: the host's method of `Number`, and the intrinsic.
+macro_rules! atomics {
+    ($bound:ident; $(
+        $(#[$doc:meta])*
+        fn $name:ident($($operand:ident),*) $(-> $result:ty)?
+            { $host:ident($($host_argument:expr),*), $intrinsic:ident($ordering:ident) }
+    )*) => {
+        impl<T: $bound> Scatter<'_, T> {$(
+            $(#[$doc])*
+            #[inline(always)]
+            #[track_caller]
+            pub fn $name(&self, index: usize, $($operand: T),*) $(-> $result)? {
+                // SAFETY: `at` checks the index, and the host reaches the buffer only by atomics.
+                unsafe { <T as Number>::$host(self.at(index), $($host_argument),*) }
+            }
+        )*}
+
+        #[gpuca_fn(twin)]
+        impl<T: $bound> Scatter<'_, T> {$(
+            #[track_caller]
+            pub fn $name(&self, index: usize, $($operand: T),*) $(-> $result)? {
+                // SAFETY: `at` checks the index.
+                unsafe { intrinsics::$intrinsic(self.at(index), $($operand,)* $ordering) }
+            }
+        )*}
+    };
+}
+
+atomics! {
+    Atomic;
+    /// Reads an element atomically.
+    fn load() -> T { load(Relaxed), atomic_load(RELAXED) }
+    /// Writes an element atomically.
+    fn store(value) { store(value, Relaxed), atomic_store(RELAXED) }
+    /// Reads an element, and makes visible what its writer did before `store_release`.
+    fn load_acquire() -> T { load(Acquire), atomic_load(ACQUIRE) }
+    /// Writes an element, and publishes this thread's earlier writes to `load_acquire`.
+    fn store_release(value) { store(value, Release), atomic_store(RELEASE) }
+    /// Replaces an element, and gives its old value.
+    fn swap(value) -> T { update(Update::Swap, value, Relaxed), atomic_swap(RELAXED) }
+    /// Writes `new` if the element is `expected`, and gives its old value.
+    fn compare_exchange(expected, new) -> T { compare_exchange(expected, new), atomic_compare_exchange(RELAXED) }
+    /// Adds to an element, and gives its old value.
+    fn fetch_add(value) -> T { update(Update::Add, value, Relaxed), atomic_add(RELAXED) }
+    /// As `fetch_add`, but it also acquires and releases, as a count of finished blocks must.
+    fn fetch_add_acq_rel(value) -> T { update(Update::Add, value, AcqRel), atomic_add(ACQUIRE_RELEASE) }
+    /// Keeps the smaller of an element and `value`, and gives its old value.
+    fn fetch_min(value) -> T { update(Update::Min, value, Relaxed), atomic_min(RELAXED) }
+    /// Keeps the larger of an element and `value`, and gives its old value.
+    fn fetch_max(value) -> T { update(Update::Max, value, Relaxed), atomic_max(RELAXED) }
+}
+
+atomics! {
+    AtomicInteger;
+    /// Keeps the bits of an element that `value` has too, and gives its old value.
+    fn fetch_and(value) -> T { update(Update::And, value, Relaxed), atomic_and(RELAXED) }
+    /// Sets the bits of `value` in an element, and gives its old value.
+    fn fetch_or(value) -> T { update(Update::Or, value, Relaxed), atomic_or(RELAXED) }
+    /// Flips the bits of `value` in an element, and gives its old value.
+    fn fetch_xor(value) -> T { update(Update::Xor, value, Relaxed), atomic_xor(RELAXED) }
+}
+
+#[gpuca_fn]
+impl<T: Atomic> Scatter<'_, T> {
+    /// Subtracts from an element, and gives its old value.
+    #[inline(always)]
+    #[track_caller]
+    pub fn fetch_sub(&self, index: usize, value: T) -> T {
+        self.fetch_add(index, value.negated())
+    }
+}

@@ -1,0 +1,155 @@
+//! How a kernel is launched: its grid, and the rest of the setup.
+
+use crate::{Event, Stream};
+use std::ops::Range;
+
+/// How many blocks a launch has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid(pub(crate) GridKind);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum GridKind {
+    Items(usize),
+    Blocks([usize; 3]),
+    Auto,
+}
+
+impl Grid {
+    /// Enough blocks for `count` items. Every `Items` argument must have that many elements.
+    ///
+    /// In a kernel of exact width, item `i` goes to thread `i` of the grid. Otherwise the back
+    /// end chooses the blocks, and the kernel finds its work with `Items` or `grid_range`.
+    pub const fn items(count: usize) -> Self {
+        Self(GridKind::Items(count))
+    }
+
+    /// Exactly these blocks: `n`, `[x, y]` or `[x, y, z]`.
+    pub fn blocks(blocks: impl Dimensions) -> Self {
+        Self(GridKind::Blocks(blocks.into_3d()))
+    }
+
+    /// As many blocks as fill the device. The kernel finds its work with `Items` or `grid_range`.
+    pub const fn auto() -> Self {
+        Self(GridKind::Auto)
+    }
+}
+
+/// A size in one, two or three dimensions: `n`, `[x, y]` or `[x, y, z]`.
+#[diagnostic::on_unimplemented(
+    message = "a grid is a `usize`, `[usize; 2]` or `[usize; 3]`, not `{Self}`"
+)]
+pub trait Dimensions {
+    /// With 1 for each missing axis.
+    fn into_3d(self) -> [usize; 3];
+}
+
+impl Dimensions for usize {
+    fn into_3d(self) -> [usize; 3] {
+        [self, 1, 1]
+    }
+}
+
+impl Dimensions for [usize; 2] {
+    fn into_3d(self) -> [usize; 3] {
+        [self[0], self[1], 1]
+    }
+}
+
+impl Dimensions for [usize; 3] {
+    fn into_3d(self) -> [usize; 3] {
+        self
+    }
+}
+
+/// A setup holds its events in place, so that a launch allocates nothing.
+pub(crate) const MAX_WAITS: usize = 8;
+
+/// A [`Grid`] with options. Each method of this type is also one of `Grid`.
+#[derive(Debug)]
+#[must_use = "a setup does nothing until it is passed to a launch"]
+pub struct LaunchSetup<'a> {
+    pub(crate) grid: GridKind,
+    pub(crate) stream: Option<&'a Stream>,
+    pub(crate) runs: Range<usize>,
+    pub(crate) threads: Option<usize>,
+    pub(crate) dynamic_shared_bytes: usize,
+    pub(crate) waits: [Option<&'a Event>; MAX_WAITS],
+    pub(crate) wait_count: usize,
+    pub(crate) record: Option<&'a mut Event>,
+}
+
+impl From<Grid> for LaunchSetup<'_> {
+    #[inline]
+    fn from(grid: Grid) -> Self {
+        Self {
+            grid: grid.0,
+            stream: None,
+            runs: 0..1,
+            threads: None,
+            dynamic_shared_bytes: 0,
+            waits: [None; MAX_WAITS],
+            wait_count: 0,
+            record: None,
+        }
+    }
+}
+
+macro_rules! options {
+    ($lifetime:lifetime; $($(#[$doc:meta])* fn $name:ident($setup:ident, $value:ident: $ty:ty) $body:block)*) => {
+        impl<$lifetime> LaunchSetup<$lifetime> {$(
+            $(#[$doc])*
+            pub fn $name(self, $value: $ty) -> Self {
+                let mut $setup = self;
+                $body
+                $setup
+            }
+        )*}
+
+        impl<$lifetime> Grid {$(
+            $(#[$doc])*
+            pub fn $name(self, $value: $ty) -> LaunchSetup<$lifetime> {
+                LaunchSetup::from(self).$name($value)
+            }
+        )*}
+    };
+}
+
+options! {
+    'a;
+
+    /// Queues the launch on this stream.
+    fn on(setup, stream: &'a Stream) {
+        setup.stream = Some(stream);
+    }
+
+    /// Runs the whole grid once for each index in the range, all in one launch.
+    ///
+    /// A block learns its index from `Block::run_index`. Tiles are numbered run after run, and
+    /// an `Items` argument is divided into one equal part for each run.
+    fn run_range(setup, runs: Range<usize>) {
+        setup.runs = runs;
+    }
+
+    /// Asks for this many threads in a block, for a kernel of any width. The CPU always runs one.
+    fn threads(setup, threads: usize) {
+        setup.threads = Some(threads);
+    }
+
+    /// Gives each block this much memory for `Block::dynamic_shared`.
+    fn dynamic_shared_bytes(setup, bytes: usize) {
+        setup.dynamic_shared_bytes = bytes;
+    }
+
+    /// Makes the launch wait for an event, in addition to earlier ones. At most eight.
+    fn wait_for(setup, event: &'a Event) {
+        if let Some(slot) = setup.waits.get_mut(setup.wait_count) {
+            *slot = Some(event);
+        }
+        setup.wait_count += 1;
+    }
+
+    /// Makes `event` stand for the end of the launch.
+    fn record(setup, event: &'a mut Event) {
+        setup.record = Some(event);
+    }
+}

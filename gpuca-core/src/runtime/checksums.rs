@@ -1,0 +1,134 @@
+//! Checksums of what each launch writes, to find the first kernel where two runs part.
+
+use super::Runtime;
+use crate::{
+    Argument, Result,
+    argument::Content,
+    backend::{LoweredKernel, freeze},
+    ir::{Field, Module, Scalar, TypeId, TypeKind},
+};
+use std::fmt;
+
+/// A hash of one output of one launch. Padding and the bits of NaNs do not enter it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Checksum {
+    /// The kernel's name, without generic arguments, since tuning may choose other ones.
+    pub kernel: String,
+    /// The parameter's name.
+    pub parameter: &'static str,
+    /// The hash of the whole argument after the launch.
+    pub value: u64,
+}
+
+impl Checksum {
+    /// Where two runs first differ, or where the shorter one ends.
+    pub fn first_difference(one: &[Self], other: &[Self]) -> Option<usize> {
+        (0..one.len().max(other.len())).find(|&index| one.get(index) != other.get(index))
+    }
+}
+
+impl fmt::Display for Checksum {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x} {} {}", self.value, self.kernel, self.parameter)
+    }
+}
+
+impl Runtime {
+    /// The checksums since the last call, in the order of the launches. Empty without
+    /// [`RuntimeSettings::checksums`](crate::RuntimeSettings::checksums).
+    pub fn take_checksums(&self) -> Vec<Checksum> {
+        std::mem::take(&mut self.context.lock().checksums)
+    }
+
+    pub(super) fn note_checksums(
+        &self,
+        kernel: &LoweredKernel,
+        arguments: &[Argument<'_>],
+    ) -> Result<()> {
+        self.record_event()?.synchronize()?;
+        let parameters = kernel.descriptor.parameters.iter().zip(&kernel.slots);
+        for ((parameter, slot), argument) in parameters.zip(arguments) {
+            let Content::Write(region, _) = argument.content else {
+                continue;
+            };
+            let mut bytes = vec![0; region.bytes()];
+            // SAFETY: the vector is as large as the region.
+            unsafe { self.context.download(region, bytes.as_mut_ptr())? };
+            freeze(bytes.as_mut_ptr());
+
+            let mut value = 0xcbf2_9ce4_8422_2325;
+            let element = pointee(&kernel.module, slot.ty);
+            for bytes in bytes.chunks(region.element_size.max(1)) {
+                hash(&kernel.module, element, bytes, &mut value);
+            }
+            let checksum = Checksum {
+                kernel: kernel.descriptor.family(),
+                parameter: parameter.name,
+                value,
+            };
+            if self.settings().print_checksums {
+                eprintln!("{checksum}");
+            }
+            if self.settings().checksums {
+                self.context.lock().checksums.push(checksum);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The element type of a view, whose first field points to its elements.
+fn pointee(module: &Module, ty: TypeId) -> TypeId {
+    match module[ty].kind {
+        TypeKind::Pointer(element) => element,
+        _ => pointee(module, module[ty].fields(0)[0].ty),
+    }
+}
+
+fn hash(module: &Module, ty: TypeId, bytes: &[u8], state: &mut u64) {
+    let mut scalar = |scalar: Scalar| {
+        let bits = bytes[..scalar.size() as usize]
+            .iter()
+            .rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let is_nan = match scalar {
+            Scalar::F32 => f32::from_bits(bits as u32).is_nan(),
+            Scalar::F64 => f64::from_bits(bits).is_nan(),
+            _ => false,
+        };
+        let word = if is_nan { u64::MAX } else { bits };
+        *state = (*state ^ word)
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            .rotate_left(29);
+        bits
+    };
+    let fields: &[Field] = match &module[ty].kind {
+        &TypeKind::Scalar(kind) => {
+            scalar(kind);
+            &[]
+        }
+        TypeKind::Pointer(_) => unreachable!("a `DeviceType` holds no pointer"),
+        &TypeKind::Array(element, length) => {
+            for index in 0..length {
+                hash(
+                    module,
+                    element,
+                    &bytes[(index * module[element].size) as usize..],
+                    state,
+                );
+            }
+            return;
+        }
+        TypeKind::Struct(fields) => fields,
+        TypeKind::Enum { tag, variants } => {
+            let tag = scalar(*tag);
+            variants
+                .iter()
+                .find(|variant| variant.discriminant == tag)
+                .map_or(&[], |variant| &variant.fields)
+        }
+    };
+    for field in fields {
+        hash(module, field.ty, &bytes[field.offset as usize..], state);
+    }
+}

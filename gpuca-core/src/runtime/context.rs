@@ -1,0 +1,280 @@
+//! What all handles of one runtime share, and the two things it does: queue work, and wait.
+
+use super::{
+    checksums::Checksum,
+    graph::Recording,
+    incidents::{HostThread, Incidents},
+    operation::Operation,
+    pool::Pool,
+    profiler::{Activity, Profiler},
+    programs::Programs,
+    timeline::{Point, SERVICE_STREAM, Timeline, Wait},
+    tuning::Tuner,
+};
+use crate::{
+    Error, Result, RuntimeSettings,
+    backend::{Device, EventHandle, MemoryKind, StreamHandle},
+    buffer::{Access, Region},
+};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(crate) struct Context {
+    pub id: u64,
+    pub backend: &'static str,
+    pub settings: RuntimeSettings,
+    pub tuner: Tuner,
+    // Before the device, so that programs are dropped first.
+    pub state: Mutex<State>,
+    pub device: Box<dyn Device>,
+}
+
+pub(crate) struct State {
+    pub timeline: Timeline,
+    pub pool: Pool,
+    pub programs: Programs,
+    pub incidents: Incidents,
+    pub recordings: Vec<Recording>,
+    pub profiler: Option<Profiler>,
+    /// Timed events that are free to be recorded again.
+    pub spare_timers: Vec<EventHandle>,
+    pub checksums: Vec<Checksum>,
+}
+
+impl Context {
+    pub fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Locks for something that a graph cannot hold, such as a wait.
+    pub fn lock_to(&self, action: &str) -> Result<MutexGuard<'_, State>> {
+        let mut state = self.lock();
+        match state.recording() {
+            None => Ok(state),
+            Some(_) => Err(Error::Invalid(format!(
+                "cannot {action} while a graph is being recorded: a graph holds only launches, \
+                 fills and copies between buffers, pinned ones included"
+            ))),
+        }
+    }
+
+    /// Waits for the points that `next` gives, until it gives none, and then looks for a fault.
+    fn wait(&self, mut next: impl FnMut(&State) -> Option<Point>) -> Result<MutexGuard<'_, State>> {
+        let device = &*self.device;
+        let mut state = self.lock_to("wait for the device")?;
+        while let Some(point) = next(&state) {
+            if state.timeline.is_complete(point) {
+                continue;
+            }
+            let wait = state.timeline.prepare_wait(device, point)?;
+            drop(state);
+            match wait {
+                Wait::Stream(stream) => device.synchronize_stream(stream)?,
+                Wait::Event(event) => device.synchronize_event(event)?,
+            }
+            state = self.lock();
+            state.settle(device, point)?;
+        }
+        Ok(state)
+    }
+
+    pub fn wait_for_points(&self, next: impl FnMut(&State) -> Option<Point>) -> Result<()> {
+        let (mut state, thread) = (self.wait(next)?, HostThread::current());
+        state.incidents.claim_unheard(thread);
+        state.incidents.tell(thread)
+    }
+
+    pub fn wait_for_point(&self, point: Point) -> Result<()> {
+        let mut point = Some(point);
+        self.wait_for_points(|_| point.take())
+    }
+
+    /// Waits until the host may make the access. It still may for as long as it keeps the lock.
+    pub fn wait_for_access(&self, access: &Access) -> Result<MutexGuard<'_, State>> {
+        let mut guard = self.wait(|state| {
+            let mut conflicts = state.pool[access.block].uses.conflicts(access);
+            conflicts.find(|&point| !state.timeline.is_complete(point))
+        })?;
+        let (state, thread) = (&mut *guard, HostThread::current());
+        state
+            .incidents
+            .spread(thread, [access.clone()].into_iter(), &mut state.pool);
+        state.incidents.tell(thread)?;
+        Ok(guard)
+    }
+
+    /// # Safety
+    /// `destination` is writable for the region's bytes.
+    pub unsafe fn download(&self, source: Region, destination: *mut u8) -> Result<()> {
+        let (device, bytes) = (&*self.device, source.bytes());
+        let _span = tracing::trace_span!("download", bytes).entered();
+        let mut state = self.wait_for_access(&source.read())?;
+        if bytes == 0 {
+            return Ok(());
+        }
+        state.issue(
+            device,
+            SERVICE_STREAM,
+            |_| Activity::Download,
+            bytes,
+            |stream| {
+                // SAFETY: the caller's promise. Writes have finished, and the lock keeps new ones away.
+                unsafe { device.download(stream, source.address, destination, bytes) }
+            },
+        )
+    }
+}
+
+impl State {
+    /// The graph that this thread is recording.
+    pub fn recording(&mut self) -> Option<&mut Recording> {
+        self.recordings
+            .iter_mut()
+            .find(|recording| recording.thread == HostThread::current())
+    }
+
+    /// Notes that the host has waited for a point, and takes the device's fault if it has one.
+    fn settle(&mut self, device: &dyn Device, point: Point) -> Result<()> {
+        if device.has_fault() {
+            self.timeline.drain(device)?;
+            if let Some(error) = device.take_fault()? {
+                self.incidents.open(error, &mut self.pool, &self.timeline);
+            }
+            self.timeline.complete_all();
+        } else {
+            self.timeline.complete(point);
+        }
+        self.incidents.forget_finished(&self.timeline);
+        Ok(())
+    }
+
+    /// Queues an operation, or adds it to the graph that this thread is recording.
+    pub fn submit(
+        &mut self,
+        device: &dyn Device,
+        stream: usize,
+        operation: Operation<'_>,
+    ) -> Result<()> {
+        if operation.is_empty() {
+            return Ok(());
+        }
+        if let Some(recording) = self.recording() {
+            recording.add(operation);
+            operation
+                .accesses()
+                .for_each(|access| self.pool.hold(access.block));
+            return Ok(());
+        }
+        let launches = matches!(operation, Operation::Launch(..));
+        if !self.admit(device, stream, operation.accesses(), launches)? {
+            return Ok(());
+        }
+        let activity = |pool: &Pool| match operation {
+            Operation::Launch(compiled, ..) => {
+                Activity::Kernel(compiled.kernel.clone(), compiled.program.resources())
+            }
+            Operation::Zero(_) => Activity::Zero,
+            Operation::Copy {
+                source,
+                destination,
+            } => match [source, destination].map(|side| pool[side.block].kind()) {
+                [MemoryKind::Host, MemoryKind::Device] => Activity::Upload,
+                [MemoryKind::Device, MemoryKind::Host] => Activity::Download,
+                _ => Activity::Copy,
+            },
+        };
+        let bytes = match operation {
+            Operation::Launch(..) if self.profiler.is_none() => 0,
+            Operation::Launch(..) => Access::total_bytes(operation.accesses()),
+            Operation::Copy { destination, .. } | Operation::Zero(destination) => {
+                destination.bytes()
+            }
+        };
+        self.issue(device, stream, activity, bytes, |stream| {
+            // SAFETY: operations are valid, and this one is ordered after its conflicts.
+            unsafe { device.submit(stream, &operation.command()) }
+        })?;
+        if matches!(operation, Operation::Copy { .. }) {
+            self.mark_copy(device, stream)?;
+        }
+        Ok(())
+    }
+
+    /// Another stream is likely to wait for a copy, and should not wait for later ones as well.
+    pub fn mark_copy(&mut self, device: &dyn Device, stream: usize) -> Result<()> {
+        if self.timeline.has_user_streams() {
+            self.timeline.mark(device, self.timeline.end(stream))?;
+        }
+        Ok(())
+    }
+
+    /// Orders the stream after all that conflicts with the accesses, and notes them under the
+    /// stream's next ticket. Gives `false` for launches that come after a fault.
+    pub fn admit(
+        &mut self,
+        device: &dyn Device,
+        stream: usize,
+        accesses: impl Iterator<Item = Access> + Clone,
+        launches: bool,
+    ) -> Result<bool> {
+        let thread = HostThread::current();
+        if self
+            .incidents
+            .spread(thread, accesses.clone(), &mut self.pool)
+            && launches
+        {
+            return Ok(false);
+        }
+        accesses.clone().try_for_each(|access| {
+            let mut conflicts = self.pool[access.block].uses.conflicts(&access);
+            conflicts.try_for_each(|earlier| self.timeline.order(device, stream, earlier))
+        })?;
+        let point = self.timeline.advance(stream);
+        accesses.for_each(|access| {
+            self.pool[access.block]
+                .uses
+                .add(&access, point, &self.timeline)
+        });
+        if launches {
+            self.incidents.note_launch(thread, point);
+        }
+        Ok(true)
+    }
+
+    /// Calls the device, between two timed events if a profile is being taken.
+    pub fn issue(
+        &mut self,
+        device: &dyn Device,
+        stream: usize,
+        activity: impl FnOnce(&Pool) -> Activity,
+        bytes: usize,
+        call: impl FnOnce(StreamHandle) -> Result<()>,
+    ) -> Result<()> {
+        let handle = self.timeline.handle(stream);
+        match &mut self.profiler {
+            None => call(handle),
+            Some(profiler) => {
+                profiler.time(device, (stream, handle), activity(&self.pool), bytes, call)
+            }
+        }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        let device = &*self.device;
+        let state = self.state.get_mut().unwrap_or_else(PoisonError::into_inner);
+        // A device that cannot be drained may still use its memory, which is then left alone.
+        let drained = state.pool.trim(device, &state.timeline);
+        let last = drained.and_then(|()| {
+            if device.has_fault() {
+                device.take_fault()
+            } else {
+                Ok(None)
+            }
+        });
+        let last = last.unwrap_or_else(Some);
+        for error in state.incidents.unheard().chain(&last) {
+            tracing::error!("a runtime was dropped with an error that nothing waited for: {error}");
+        }
+    }
+}

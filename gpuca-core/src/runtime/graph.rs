@@ -1,0 +1,260 @@
+//! Sequences of launches and copies that are recorded once and replayed.
+
+use super::{
+    Context, Runtime,
+    incidents::HostThread,
+    operation::{Operation, Shape},
+    profiler::Activity,
+    programs::Compiled,
+    timeline::{Point, SERVICE_STREAM},
+};
+use crate::{
+    Argument, Error, Result,
+    argument::{Content, Value},
+    backend::NativeGraph,
+    buffer::Access,
+};
+use std::{
+    fmt,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+/// An [`Operation`] that owns its parts.
+enum Recorded {
+    Launch(Arc<Compiled>, Shape, Vec<OwnedArgument>),
+    Other(Operation<'static>),
+}
+
+/// With a value, the argument's own content is only a placeholder.
+struct OwnedArgument(Argument<'static>, Option<Box<dyn Value>>);
+
+impl OwnedArgument {
+    fn new(argument: &Argument<'_>) -> Self {
+        let (content, value) = match argument.content {
+            Content::Value(value) => (Content::Value(&()), Some(value.boxed())),
+            Content::Read(region) => (Content::Read(region), None),
+            Content::Write(region, tiling) => (Content::Write(region, tiling), None),
+        };
+        Self(argument.with_content(content), value)
+    }
+
+    fn borrow(&self) -> Argument<'_> {
+        self.0
+            .with_content(self.1.as_deref().map_or(self.0.content, Content::Value))
+    }
+}
+
+/// What one thread of the host has queued since it began to record. It holds each block once for
+/// each access.
+pub(crate) struct Recording {
+    pub thread: HostThread,
+    steps: Vec<Recorded>,
+    accesses: Vec<Access>,
+}
+
+impl Recording {
+    pub fn add(&mut self, operation: Operation<'_>) {
+        self.accesses.extend(operation.accesses());
+        self.steps.push(match operation {
+            Operation::Launch(compiled, shape, arguments) => {
+                let arguments = arguments.iter().map(OwnedArgument::new).collect();
+                Recorded::Launch(compiled.clone(), shape.clone(), arguments)
+            }
+            Operation::Copy {
+                source,
+                destination,
+            } => Recorded::Other(Operation::Copy {
+                source,
+                destination,
+            }),
+            Operation::Zero(destination) => Recorded::Other(Operation::Zero(destination)),
+        });
+    }
+}
+
+/// Launches and copies that were recorded by [`Runtime::record_graph`].
+///
+/// It keeps the memory of their buffers alive, and each replay works on what those hold then.
+/// Arguments that were passed by value keep their recorded values.
+pub struct Graph {
+    // Before the context, which must outlive them.
+    native: Option<NativeGraph>,
+    steps: Vec<Recorded>,
+    /// Without repeats. The graph holds each one's block.
+    accesses: Vec<Access>,
+    /// Each replay follows the one before, so this is the last to finish.
+    last_replay: Mutex<Option<Point>>,
+    context: Arc<Context>,
+}
+
+impl Graph {
+    fn with_operations<R>(&self, action: impl FnOnce(&[Operation<'_>]) -> R) -> R {
+        let borrow = |step| match step {
+            &Recorded::Launch(_, _, ref arguments) => {
+                arguments.iter().map(OwnedArgument::borrow).collect()
+            }
+            Recorded::Other(_) => Vec::new(),
+        };
+        let arguments: Vec<Vec<_>> = self.steps.iter().map(borrow).collect();
+        let operations = self
+            .steps
+            .iter()
+            .zip(&arguments)
+            .map(|(step, arguments)| match step {
+                Recorded::Launch(compiled, shape, _) => {
+                    Operation::Launch(compiled, shape, arguments)
+                }
+                Recorded::Other(operation) => *operation,
+            });
+        action(&operations.collect::<Vec<_>>())
+    }
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        let (mut state, device) = (self.context.lock(), &*self.context.device);
+        let last = *self
+            .last_replay
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some(last) = last.filter(|&last| !state.timeline.is_complete(last)) {
+            let finished = state
+                .timeline
+                .mark(device, last)
+                .and_then(|event| device.synchronize_event(event));
+            if let Err(error) = finished {
+                tracing::error!("cannot wait for a graph that is dropped: {error}");
+            }
+        }
+        for access in &self.accesses {
+            state.pool.release(access.block);
+        }
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Graph")
+            .field("steps", &self.steps.len())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Ends this thread's recording, also on a panic, and moves it into the graph.
+struct Recorder<'a>(&'a mut Graph);
+
+impl Drop for Recorder<'_> {
+    fn drop(&mut self) {
+        let (graph, thread) = (&mut *self.0, HostThread::current());
+        let mut state = graph.context.lock();
+        let Some(mut recording) = state
+            .recordings
+            .extract_if(.., |recording| recording.thread == thread)
+            .next()
+        else {
+            return;
+        };
+        recording
+            .accesses
+            .sort_by_key(|access| (access.addresses.start, access.addresses.end, access.writes));
+        recording.accesses.dedup_by(|repeat, kept| {
+            if repeat == kept {
+                state.pool.release(repeat.block);
+            }
+            repeat == kept
+        });
+        (graph.steps, graph.accesses) = (recording.steps, recording.accesses);
+    }
+}
+
+impl Runtime {
+    /// Records the launches, fills and copies that `queue` makes, instead of running them.
+    ///
+    /// The graph takes all that this thread queues on any stream of the device, in that order.
+    /// Waits, downloads and uploads from slices are errors meanwhile; use pinned buffers.
+    pub fn record_graph<E: From<Error>>(
+        &self,
+        queue: impl FnOnce() -> Result<(), E>,
+    ) -> Result<Graph, E> {
+        let mut graph = Graph {
+            native: None,
+            steps: Vec::new(),
+            accesses: Vec::new(),
+            last_replay: Mutex::new(None),
+            context: self.context.clone(),
+        };
+        self.context
+            .lock_to("record another graph")?
+            .recordings
+            .push(Recording {
+                thread: HostThread::current(),
+                steps: Vec::new(),
+                accesses: Vec::new(),
+            });
+        let recorder = Recorder(&mut graph);
+        queue()?;
+        drop(recorder);
+
+        if !graph.steps.is_empty() {
+            graph.native = graph.with_operations(|operations| {
+                let commands: Vec<_> = operations.iter().map(Operation::command).collect();
+                let state = self.context.lock();
+                self.device()
+                    .create_graph(state.timeline.handle(SERVICE_STREAM), &commands)
+            })?;
+        }
+        Ok(graph)
+    }
+
+    /// Queues all the work of a graph on this stream.
+    pub fn replay(&self, graph: &Graph) -> Result<()> {
+        let _span = tracing::trace_span!("graph", steps = graph.steps.len()).entered();
+        if graph.context.id != self.context.id {
+            return Err(Error::Invalid(
+                "cannot replay a graph of another runtime".into(),
+            ));
+        }
+        let (mut state, device) = (self.context.lock(), self.device());
+        if graph
+            .accesses
+            .iter()
+            .any(|access| state.pool.conflicts_with_loan(access))
+        {
+            return Err(Error::Invalid(
+                "cannot replay a graph while the host holds the `read` or `write` of one of its pinned buffers".into(),
+            ));
+        }
+        let Some(native) = graph
+            .native
+            .as_ref()
+            .filter(|_| state.recording().is_none())
+        else {
+            return graph.with_operations(|operations| {
+                operations
+                    .iter()
+                    .try_for_each(|&operation| state.submit(device, self.stream, operation))
+            });
+        };
+        let mut last = graph
+            .last_replay
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some(last) = *last {
+            state.timeline.order(device, self.stream, last)?;
+        }
+        if !state.admit(device, self.stream, graph.accesses.iter().cloned(), true)? {
+            return Ok(());
+        }
+        *last = Some(state.timeline.end(self.stream));
+        state.issue(
+            device,
+            self.stream,
+            |_| Activity::Graph,
+            0,
+            |stream| {
+                // SAFETY: the graph holds its memory, and is ordered after its conflicts.
+                unsafe { device.launch_graph(stream, native) }
+            },
+        )
+    }
+}

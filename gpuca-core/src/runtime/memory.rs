@@ -1,0 +1,268 @@
+//! Making buffers, and moving data in, out and between them.
+
+use super::{MemoryUsage, Runtime, operation::Operation, profiler::Activity};
+use crate::{
+    Buffer, DeviceType, Error, Grid, Items, PinnedBuffer, Plain, ReadBuffer, Result, WriteBuffer,
+    backend::{ALLOCATION_ALIGN, ElementType, MemoryKind},
+    buffer::{Lease, Region},
+};
+use gpuca_macros::gpuca_kernel;
+use std::ops::Deref;
+
+struct Fill;
+
+#[gpuca_kernel(Fill, default_kernel)]
+fn fill<T: DeviceType>(value: T, destination: Items<T>) {
+    for (_, element) in destination {
+        *element = value;
+    }
+}
+
+impl Runtime {
+    /// A buffer with a copy of `data`.
+    pub fn upload<T: DeviceType>(&self, data: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = Buffer::new(self.allocate::<T>(data.len(), MemoryKind::Device)?);
+        self.write(data, &mut buffer)?;
+        Ok(buffer)
+    }
+
+    /// A buffer of `len` elements whose bytes are all zero.
+    pub fn zeroed<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        let mut buffer = Buffer::new(self.allocate::<T>(len, MemoryKind::Device)?);
+        self.zero(&mut buffer)?;
+        Ok(buffer)
+    }
+
+    /// A buffer of `len` unspecified values. The checker reports a kernel that reads one.
+    pub fn uninitialized<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        if self.settings().wants_checksums() {
+            // What no kernel writes must not make the checksums of two runs differ.
+            return self.zeroed(len);
+        }
+        self.allocate::<T>(len, MemoryKind::Device).map(Buffer::new)
+    }
+
+    /// Pinned host memory with a copy of `data`.
+    pub fn pinned<T: DeviceType>(&self, data: &[T]) -> Result<PinnedBuffer<T>> {
+        let lease = self.allocate::<T>(data.len(), MemoryKind::Host)?;
+        let start = self.claim_pinned(&lease)?;
+        // SAFETY: the block is idle, has room for `data`, and belongs to no buffer yet.
+        unsafe {
+            start
+                .cast::<T>()
+                .copy_from_nonoverlapping(data.as_ptr(), data.len())
+        };
+        Ok(PinnedBuffer::new(lease))
+    }
+
+    /// Pinned host memory of `len` elements whose bytes are all zero.
+    pub fn pinned_zeroed<T: Plain>(&self, len: usize) -> Result<PinnedBuffer<T>> {
+        let lease = self.allocate::<T>(len, MemoryKind::Host)?;
+        // SAFETY: the block is idle, has room for the region, and belongs to no buffer yet.
+        unsafe {
+            self.claim_pinned(&lease)?
+                .write_bytes(0, lease.region.bytes())
+        };
+        Ok(PinnedBuffer::new(lease))
+    }
+
+    /// Waits for the work of the pinned block's earlier buffers, and gives its start.
+    fn claim_pinned(&self, lease: &Lease) -> Result<*mut u8> {
+        let state = self.context.wait_for_access(&lease.region.write())?;
+        Ok(state.pool[lease.region.block].host().as_ptr())
+    }
+
+    fn allocate<T: DeviceType>(&self, len: usize, kind: MemoryKind) -> Result<Lease> {
+        let refuse = |reason| {
+            let name = ElementType::of::<T>().name();
+            Err(Error::Invalid(format!(
+                "a buffer cannot hold `{name}`: {reason}"
+            )))
+        };
+        if !T::HOST_LAYOUT {
+            return refuse(
+                "it is or holds an enum whose layout Rust does not tell, such as `Option`; \
+                 use an enum of your own with `#[repr(u8)]` or the like",
+            );
+        }
+        if align_of::<T>() > ALLOCATION_ALIGN {
+            return refuse("its alignment is above 256 bytes");
+        }
+        self.allocate_elements(len, size_of::<T>(), kind)
+    }
+
+    pub(super) fn allocate_elements(
+        &self,
+        len: usize,
+        element_size: usize,
+        kind: MemoryKind,
+    ) -> Result<Lease> {
+        let (state, bytes) = (&mut *self.context.lock(), len.saturating_mul(element_size));
+        let (block, address) =
+            state
+                .pool
+                .allocate(self.device(), &state.timeline, self.stream, bytes, kind)?;
+        Ok(Lease {
+            context: self.context.clone(),
+            region: Region {
+                runtime: self.context.id,
+                block,
+                address,
+                len,
+                element_size,
+            },
+        })
+    }
+
+    /// Queues a copy of a host slice into a buffer of the same length. The slice may be changed
+    /// as soon as this returns.
+    pub fn write<T: DeviceType>(
+        &self,
+        data: &[T],
+        destination: &mut impl WriteBuffer<T>,
+    ) -> Result<()> {
+        let destination = self.own(destination.as_part_mut().region)?;
+        check_copy_lengths(data.len(), destination.len)?;
+        // SAFETY: the slice has as many bytes as the region.
+        unsafe { self.write_bytes(data.as_ptr().cast(), destination) }
+    }
+
+    /// # Safety
+    /// `source` is readable for the region's bytes.
+    unsafe fn write_bytes(&self, source: *const u8, destination: Region) -> Result<()> {
+        let (device, bytes) = (self.device(), destination.bytes());
+        let _span = tracing::trace_span!("upload", bytes).entered();
+        let mut state = self.context.lock_to("upload from a slice")?;
+        if bytes == 0 {
+            return Ok(());
+        }
+        state.admit(
+            device,
+            self.stream,
+            [destination.write()].into_iter(),
+            false,
+        )?;
+        state.issue(
+            device,
+            self.stream,
+            |_| Activity::Upload,
+            bytes,
+            |stream| {
+                // SAFETY: the caller's promise, and the copy is ordered after its conflicts.
+                unsafe { device.upload(stream, source, destination.address, bytes) }
+            },
+        )?;
+        state.mark_copy(device, self.stream)
+    }
+
+    /// Queues a copy between two buffers of the same length, either of which may be pinned.
+    pub fn copy<T: DeviceType>(
+        &self,
+        source: &impl ReadBuffer<T>,
+        destination: &mut impl WriteBuffer<T>,
+    ) -> Result<()> {
+        self.copy_region(source.as_part().region, destination.as_part_mut().region)
+    }
+
+    pub(super) fn copy_region(&self, source: Region, destination: Region) -> Result<()> {
+        let (source, destination) = (self.own(source)?, self.own(destination)?);
+        check_copy_lengths(source.len, destination.len)?;
+        let _span = tracing::trace_span!("copy", bytes = source.bytes()).entered();
+        let copy = Operation::Copy {
+            source,
+            destination,
+        };
+        self.context.lock().submit(self.device(), self.stream, copy)
+    }
+
+    /// Queues setting every byte of a buffer to zero.
+    pub fn zero<T: Plain>(&self, destination: &mut impl WriteBuffer<T>) -> Result<()> {
+        let zero = Operation::Zero(self.own(destination.as_part_mut().region)?);
+        self.context.lock().submit(self.device(), self.stream, zero)
+    }
+
+    /// Queues setting every element of a buffer to `value`.
+    pub fn fill<T: DeviceType>(
+        &self,
+        destination: &mut impl WriteBuffer<T>,
+        value: T,
+    ) -> Result<()> {
+        let len = self.own(destination.as_part().region)?.len;
+        Fill::run_kernel_call_interface(self, Grid::items(len), value, destination)
+    }
+
+    fn own(&self, region: Region) -> Result<Region> {
+        if region.runtime != self.context.id {
+            return Err(Error::Invalid(format!("the buffer {FOREIGN_BUFFER}")));
+        }
+        Ok(region)
+    }
+
+    /// How much device memory the runtime holds, and has held.
+    pub fn memory_usage(&self) -> MemoryUsage {
+        self.context.lock().pool.usage
+    }
+
+    /// Waits until the device is idle, and gives it back the memory of all dropped buffers.
+    pub fn trim_memory(&self) -> Result<()> {
+        let state = &mut *self.context.lock();
+        state.pool.trim(self.device(), &state.timeline)
+    }
+}
+
+pub(super) const FOREIGN_BUFFER: &str =
+    "belongs to another runtime; bring it over with `buffer.on(&rt)` or `buffer.move_to(&rt)`";
+
+pub(crate) fn check_copy_lengths(source: usize, destination: usize) -> Result<()> {
+    if source != destination {
+        return Err(Error::Invalid(format!(
+            "cannot copy {source} elements to a destination of {destination}"
+        )));
+    }
+    Ok(())
+}
+
+impl<T: DeviceType> Buffer<T> {
+    /// This buffer if it belongs to that runtime, and otherwise a copy that does.
+    pub fn on(&self, rt: &Runtime) -> Result<Resident<'_, T>> {
+        let copy = self.copy_if_foreign(rt)?;
+        Ok(Resident {
+            original: self,
+            copy,
+        })
+    }
+
+    /// Moves the buffer to that runtime, unless it is there already.
+    pub fn move_to(&mut self, rt: &Runtime) -> Result<()> {
+        if let Some(copy) = self.copy_if_foreign(rt)? {
+            *self = copy;
+        }
+        Ok(())
+    }
+
+    fn copy_if_foreign(&self, rt: &Runtime) -> Result<Option<Self>> {
+        let is_foreign = self.lease.region.runtime != rt.context.id;
+        is_foreign.then(|| rt.upload(&self.to_vec()?)).transpose()
+    }
+}
+
+/// What [`Buffer::on`] gives: a buffer of the runtime that was asked for.
+#[derive(Debug)]
+pub struct Resident<'a, T> {
+    original: &'a Buffer<T>,
+    copy: Option<Buffer<T>>,
+}
+
+impl<T> Deref for Resident<'_, T> {
+    type Target = Buffer<T>;
+
+    fn deref(&self) -> &Buffer<T> {
+        self.copy.as_ref().unwrap_or(self.original)
+    }
+}
+
+impl<T> ReadBuffer<T> for Resident<'_, T> {
+    fn as_part(&self) -> crate::Part<'_, T> {
+        Buffer::as_part(self)
+    }
+}

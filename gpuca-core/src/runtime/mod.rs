@@ -1,0 +1,210 @@
+//! The runtime: one device, with its memory, its streams and its compiled kernels.
+
+mod checksums;
+mod context;
+mod graph;
+mod incidents;
+mod launch;
+mod memory;
+mod operation;
+mod pool;
+mod profiler;
+mod programs;
+mod settings;
+mod specialize;
+mod stream;
+mod timeline;
+mod tuning;
+mod tuning_file;
+mod uses;
+mod validate;
+
+pub use checksums::Checksum;
+pub(crate) use context::Context;
+pub use graph::Graph;
+pub use launch::Kernel;
+pub use memory::Resident;
+pub(crate) use memory::check_copy_lengths;
+pub use pool::MemoryUsage;
+pub use programs::CompileProgress;
+pub use settings::RuntimeSettings;
+pub use stream::{Event, Stream};
+pub use tuning::TunedKernel;
+
+use crate::{
+    Error, Result,
+    backend::{BackendEntry, Device, DeviceSettings},
+};
+use context::State;
+use std::{
+    cmp::Reverse,
+    fmt,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+use timeline::{DEFAULT_STREAM, Timeline};
+
+/// A device to run kernels on, and a stream of it to queue work on.
+///
+/// Launches and copies return before they have run. The runtime orders all conflicting uses of a
+/// buffer, also across streams and host threads. Clones share the device and the stream.
+#[derive(Clone)]
+pub struct Runtime {
+    context: Arc<Context>,
+    stream: usize,
+    _lease: Option<Arc<stream::StreamLease>>,
+}
+
+impl Runtime {
+    /// Opens the back end that `GPUCA_BACKEND` names: `cuda`, `cpu` or `check`. Without that
+    /// variable it takes the GPU if there is one, and the CPU otherwise.
+    pub fn from_env() -> Result<Self> {
+        Self::with_settings(RuntimeSettings::from_env()?)
+    }
+
+    /// Opens this back end, with the other settings from the environment.
+    pub fn new(backend: impl AsRef<str>) -> Result<Self> {
+        Self::with_settings(RuntimeSettings {
+            backend: Some(backend.as_ref().to_owned()),
+            ..RuntimeSettings::from_env()?
+        })
+    }
+
+    /// Opens a runtime with these settings.
+    pub fn with_settings(settings: RuntimeSettings) -> Result<Self> {
+        let (backend, device) = open(&settings)?;
+        Self::with_device(backend, device, settings)
+    }
+
+    /// Builds a runtime on a device that is already open.
+    #[doc(hidden)]
+    pub fn with_device(
+        backend: &'static str,
+        device: Box<dyn Device>,
+        settings: RuntimeSettings,
+    ) -> Result<Self> {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let mut state = State {
+            timeline: Timeline::new(&*device)?,
+            pool: Default::default(),
+            programs: Default::default(),
+            incidents: Default::default(),
+            recordings: Vec::new(),
+            profiler: None,
+            spare_timers: Vec::new(),
+            checksums: Vec::new(),
+        };
+        state.pool.limit = settings.memory_limit;
+        let context = Context {
+            id: COUNT.fetch_add(1, Relaxed),
+            backend,
+            tuner: tuning::Tuner::new(&settings),
+            settings,
+            state: Mutex::new(state),
+            device,
+        };
+        Ok(Self {
+            context: Arc::new(context),
+            stream: DEFAULT_STREAM,
+            _lease: None,
+        })
+    }
+
+    /// The name of the back end: `cuda`, `cpu` or `check`.
+    pub fn backend(&self) -> &'static str {
+        self.context.backend
+    }
+
+    /// The name of the device, for people.
+    pub fn device_name(&self) -> &str {
+        &self.device().info().name
+    }
+
+    /// What tuning tables call the device, such as `sm_90` or `cpu`.
+    pub fn architecture(&self) -> &str {
+        &self.device().info().architecture
+    }
+
+    /// The most shared memory that a block can have, static and dynamic together, in bytes.
+    pub fn max_shared_bytes(&self) -> usize {
+        self.device().info().max_shared_bytes
+    }
+
+    /// The settings that it was opened with.
+    pub fn settings(&self) -> &RuntimeSettings {
+        &self.context.settings
+    }
+
+    /// Waits for all work on all streams. A fault is reported here.
+    pub fn synchronize(&self) -> Result<()> {
+        let mut streams = 0..;
+        self.context.wait_for_points(|state| {
+            let stream = streams
+                .next()
+                .filter(|&stream| stream < state.timeline.stream_count())?;
+            Some(state.timeline.end(stream))
+        })
+    }
+
+    /// The back end's own device, for its tests and its benchmarks.
+    #[doc(hidden)]
+    pub fn device(&self) -> &dyn Device {
+        &*self.context.device
+    }
+
+    pub(crate) fn shares_device_with(&self, other: &Self) -> bool {
+        self.context.id == other.context.id
+    }
+}
+
+impl fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Runtime")
+            .field("backend", &self.backend())
+            .field("device", &self.device_name())
+            .finish_non_exhaustive()
+    }
+}
+
+/// The linked back ends, those that are preferred first.
+#[doc(hidden)]
+pub fn backends() -> Vec<&'static BackendEntry> {
+    let mut entries: Vec<_> = inventory::iter::<BackendEntry>().collect();
+    entries.sort_by_key(|entry| (Reverse(entry.rank), entry.name));
+    entries
+}
+
+fn open(settings: &RuntimeSettings) -> Result<(&'static str, Box<dyn Device>)> {
+    let wanted = DeviceSettings {
+        index: settings.device,
+        host_threads: settings.host_threads,
+        cache_dir: settings.cache_dir.clone(),
+    };
+    let entries = backends();
+    if let Some(name) = &settings.backend {
+        let Some(entry) = entries.iter().find(|entry| entry.name == name) else {
+            let names: Vec<_> = entries.iter().map(|entry| entry.name).collect();
+            return Err(Error::Invalid(format!(
+                "unknown back end `{name}`: GPUCA_BACKEND and `Runtime::new` take {}",
+                names.join(", ")
+            )));
+        };
+        return Ok((entry.name, (entry.open)(&wanted)?));
+    }
+    let mut reasons = Vec::new();
+    for entry in entries.iter().filter(|entry| entry.rank.is_some()) {
+        match (entry.open)(&wanted) {
+            Ok(device) => return Ok((entry.name, device)),
+            Err(error) => {
+                tracing::info!("not using the `{}` back end: {error}", entry.name);
+                reasons.push(format!("\n  {}: {error}", entry.name));
+            }
+        }
+    }
+    Err(Error::Unavailable(format!(
+        "no back end works here{}",
+        reasons.concat()
+    )))
+}

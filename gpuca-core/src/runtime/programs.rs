@@ -1,0 +1,238 @@
+//! Compiled kernels: made at the first launch or ahead of it, and kept.
+
+use super::{Context, Runtime, context::State, specialize::specialize};
+use crate::{
+    Argument, Error, KernelDescriptor, Result,
+    argument::Content,
+    backend::{LoweredKernel, Program},
+};
+use std::{
+    any::TypeId,
+    collections::HashMap,
+    hash::{BuildHasherDefault, Hasher},
+    num::NonZero,
+    sync::{
+        Arc, MutexGuard,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+        mpsc,
+    },
+    thread,
+    time::Instant,
+};
+
+pub(crate) struct Compiled {
+    pub kernel: Arc<LoweredKernel>,
+    pub program: Box<dyn Program>,
+}
+
+/// Passes on the bits of a `TypeId`, which are a hash already.
+#[derive(Default)]
+pub(super) struct TypeIdHasher(u64);
+
+impl Hasher for TypeIdHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes
+            .iter()
+            .fold(self.0, |hash, &byte| hash.rotate_left(8) ^ u64::from(byte));
+    }
+
+    fn write_u64(&mut self, bits: u64) {
+        self.0 ^= bits;
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+pub(super) type TypeIdMap<V> = HashMap<TypeId, V, BuildHasherDefault<TypeIdHasher>>;
+
+#[derive(Default)]
+pub(crate) struct Programs {
+    general: TypeIdMap<Arc<Compiled>>,
+    /// By the words of the specialised arguments.
+    specialized: TypeIdMap<HashMap<Vec<u64>, Arc<Compiled>>>,
+    /// Those words for the launch at hand. Kept, so that a look-up allocates nothing.
+    key: Vec<u64>,
+}
+
+fn is_specialized(kernel: &KernelDescriptor) -> bool {
+    kernel
+        .parameters
+        .iter()
+        .any(|parameter| parameter.specialized)
+}
+
+impl Programs {
+    fn find(
+        &mut self,
+        kernel: &KernelDescriptor,
+        arguments: &[Argument<'_>],
+    ) -> Option<Arc<Compiled>> {
+        self.key.clear();
+        if !is_specialized(kernel) {
+            return self.general.get(&kernel.id).cloned();
+        }
+        for (parameter, argument) in kernel.parameters.iter().zip(arguments) {
+            if let (true, Content::Value(value)) = (parameter.specialized, argument.content) {
+                value.append_words(&mut self.key);
+            }
+        }
+        self.specialized.get(&kernel.id)?.get(&self.key).cloned()
+    }
+
+    /// Keeps the first program if two threads compiled at once, since that one may be running.
+    fn keep(&mut self, key: Vec<u64>, compiled: Arc<Compiled>) -> Arc<Compiled> {
+        let kernel = compiled.kernel.descriptor;
+        if is_specialized(kernel) {
+            self.specialized
+                .entry(kernel.id)
+                .or_default()
+                .entry(key)
+                .or_insert(compiled)
+                .clone()
+        } else {
+            self.general.entry(kernel.id).or_insert(compiled).clone()
+        }
+    }
+}
+
+impl Context {
+    /// The program for a launch, and the lock to queue it under. Compiles without the lock.
+    pub(super) fn compiled(
+        &self,
+        kernel: &'static KernelDescriptor,
+        arguments: &[Argument<'_>],
+    ) -> Result<(MutexGuard<'_, State>, Arc<Compiled>)> {
+        let mut state = self.lock();
+        if let Some(compiled) = state.programs.find(kernel, arguments) {
+            return Ok((state, compiled));
+        }
+        let key = state.programs.key.clone();
+        drop(state);
+
+        let (_span, start) = (
+            tracing::debug_span!("compile", %kernel).entered(),
+            Instant::now(),
+        );
+        let mut lowered = match LoweredKernel::new(kernel) {
+            // TEMPORARY, until the lowering exists.
+            Err(error) if self.backend == "cpu" && error.to_string().contains("not landed") => {
+                LoweredKernel {
+                    descriptor: kernel,
+                    name: kernel.to_string(),
+                    module: Default::default(),
+                    slots: Vec::new(),
+                    argument_bytes: 0,
+                    shared_bytes: kernel.shared.size(),
+                }
+            }
+            lowered => lowered?,
+        };
+        specialize(&mut lowered, &key);
+        self.check_shared_memory(&lowered, 0)?;
+        let kernel = Arc::new(lowered);
+        let program = self.device.compile(&kernel)?;
+
+        let mut state = self.lock();
+        if let Some(profiler) = &mut state.profiler {
+            profiler.note_compilation(&kernel.name, start);
+        }
+        let compiled = state
+            .programs
+            .keep(key, Arc::new(Compiled { kernel, program }));
+        Ok((state, compiled))
+    }
+
+    pub(super) fn check_shared_memory(&self, kernel: &LoweredKernel, dynamic: usize) -> Result<()> {
+        let (fixed, limit) = (kernel.shared_bytes, self.device.info().max_shared_bytes);
+        if fixed + dynamic <= limit {
+            return Ok(());
+        }
+        let reason = format!(
+            "a block needs {} bytes of shared memory ({fixed} static and {dynamic} dynamic), \
+             and the device has {limit}",
+            fixed + dynamic
+        );
+        Err(Error::launch(&kernel.name, reason))
+    }
+}
+
+/// How far [`Runtime::compile_all`] has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct CompileProgress {
+    /// The kernel that has just been dealt with.
+    pub kernel: &'static KernelDescriptor,
+    /// How many have been, this one included.
+    pub done: usize,
+    /// How many there are.
+    pub total: usize,
+}
+
+impl Runtime {
+    /// Compiles every registered kernel in parallel, so that no launch has to.
+    ///
+    /// A kernel with specialised arguments is left for its launch, which brings the values. If
+    /// some kernels fail, the others are still compiled, and the first by name gives the error.
+    pub fn compile_all(&self, progress: impl FnMut(CompileProgress)) -> Result<()> {
+        self.compile(&crate::kernels(), progress)
+    }
+
+    /// As [`compile_all`](Self::compile_all), for these kernels.
+    pub fn compile(
+        &self,
+        kernels: &[&'static KernelDescriptor],
+        mut progress: impl FnMut(CompileProgress),
+    ) -> Result<()> {
+        /// Compilers recurse deeply, so a worker gets as much stack as a main thread.
+        const STACK_BYTES: usize = 8 << 20;
+        let kernels: Vec<_> = kernels
+            .iter()
+            .filter(|kernel| !is_specialized(kernel))
+            .collect();
+        let (total, next) = (kernels.len(), AtomicUsize::new(0));
+        let work = |results: mpsc::Sender<_>| {
+            loop {
+                let index = next.fetch_add(1, Relaxed);
+                let Some(kernel) = kernels.get(index) else {
+                    return;
+                };
+                let error = self.context.compiled(kernel, &[]).err();
+                if results.send((index, error)).is_err() {
+                    return;
+                }
+            }
+        };
+        thread::scope(|scope| {
+            let (sender, results) = mpsc::channel();
+            for _ in 0..thread::available_parallelism()
+                .map_or(1, NonZero::get)
+                .min(total)
+            {
+                let sender = sender.clone();
+                let worker = thread::Builder::new()
+                    .stack_size(STACK_BYTES)
+                    .spawn_scoped(scope, || work(sender));
+                worker.map_err(|error| {
+                    Error::System(format!("cannot start a thread to compile on: {error}"))
+                })?;
+            }
+            drop(sender);
+            let failures =
+                (1..)
+                    .zip(results)
+                    .filter_map(|(done, (index, error)): (_, (usize, _))| {
+                        progress(CompileProgress {
+                            kernel: kernels[index],
+                            done,
+                            total,
+                        });
+                        Some((index, error?))
+                    });
+            failures
+                .min_by_key(|&(index, _)| index)
+                .map_or(Ok(()), |(_, error)| Err(error))
+        })
+    }
+}

@@ -1,0 +1,128 @@
+//! Streams and events as users see them.
+
+use super::{Context, Runtime, timeline::Point};
+use crate::{Error, Result};
+use std::{fmt, ops::Deref, sync::Arc, time::Duration};
+
+/// A queue of work that can overlap with other streams.
+///
+/// It dereferences to a [`Runtime`] that queues on it, so `&stream` works wherever `&rt` does.
+#[derive(Clone, Debug)]
+pub struct Stream(Runtime);
+
+pub(super) struct StreamLease {
+    context: Arc<Context>,
+    stream: usize,
+}
+
+impl Drop for StreamLease {
+    fn drop(&mut self) {
+        self.context.lock().timeline.release(self.stream);
+    }
+}
+
+impl Deref for Stream {
+    type Target = Runtime;
+
+    fn deref(&self) -> &Runtime {
+        &self.0
+    }
+}
+
+impl Stream {
+    /// Waits for the work on this stream. A fault is reported here.
+    pub fn synchronize(&self) -> Result<()> {
+        let end = self.context.lock().timeline.end(self.stream);
+        self.context.wait_for_point(end)
+    }
+}
+
+/// A point in a stream that other streams, or the host, can wait for.
+///
+/// Uses of one buffer are ordered without events. An event that was never recorded has happened.
+#[derive(Clone, Default)]
+pub struct Event(Option<(Arc<Context>, Point)>);
+
+impl Event {
+    /// An event for [`LaunchSetup::record`](crate::LaunchSetup::record) to fill in.
+    pub const fn new() -> Self {
+        Self(None)
+    }
+
+    /// Waits on the host until it has happened. A fault is reported here.
+    pub fn synchronize(&self) -> Result<()> {
+        match &self.0 {
+            Some((context, point)) => context.wait_for_point(*point),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn is_foreign_to(&self, context: &Context) -> bool {
+        self.0.as_ref().is_some_and(|(own, _)| own.id != context.id)
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Event")
+            .field("recorded", &self.0.is_some())
+            .finish_non_exhaustive()
+    }
+}
+
+impl Runtime {
+    /// A new stream of the same device.
+    pub fn stream(&self) -> Result<Stream> {
+        let stream = self.context.lock().timeline.lease(self.device())?;
+        let context = self.context.clone();
+        Ok(Stream(Self {
+            context: context.clone(),
+            stream,
+            _lease: Some(Arc::new(StreamLease { context, stream })),
+        }))
+    }
+
+    /// An event that happens when the work that this stream holds now has finished.
+    pub fn record_event(&self) -> Result<Event> {
+        let timeline = &mut self.context.lock().timeline;
+        let end = timeline.end(self.stream);
+        timeline.mark(self.device(), end)?;
+        Ok(Event(Some((self.context.clone(), end))))
+    }
+
+    /// Makes later work on this stream wait for the event. The host does not wait.
+    pub fn wait_event(&self, event: &Event) -> Result<()> {
+        if event.is_foreign_to(&self.context) {
+            return Err(Error::Invalid(
+                "cannot wait for an event of another runtime".into(),
+            ));
+        }
+        match event.0 {
+            Some((_, point)) => {
+                self.context
+                    .lock()
+                    .timeline
+                    .order(self.device(), self.stream, point)
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// How long the device takes for the work that `queue` puts on this stream. Waits for it.
+    pub fn time(&self, queue: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        let device = self.device();
+        let record = || {
+            let mut state = self.context.lock_to("time the device")?;
+            let (recycled, handle) = (state.spare_timers.pop(), state.timeline.handle(self.stream));
+            let event = device.record_event(handle, recycled, true)?;
+            Ok::<_, Error>((event, state.timeline.advance(self.stream)))
+        };
+        let (start, _) = record()?;
+        let queued = queue();
+        let (end, point) = record()?;
+        let finished = queued.and_then(|()| self.context.wait_for_point(point));
+        let elapsed = finished.and_then(|()| device.elapsed(start, end));
+        self.context.lock().spare_timers.extend([start, end]);
+        elapsed
+    }
+}

@@ -1,0 +1,242 @@
+//! Checks a launch against its kernel, and works out what the kernel's views are.
+
+use super::{memory::FOREIGN_BUFFER, operation::Shape};
+use crate::{
+    Argument, KernelDescriptor, LaunchSetup,
+    argument::Content,
+    backend::{Extent, Parameter, ParameterKind, Width},
+    buffer::{Region, Tiling},
+    grid::GridKind,
+};
+
+/// CUDA's limits, which hold on every back end so that a program that runs on one runs on all.
+const MAX_BLOCKS: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
+
+/// Gives the reason if the launch is wrong. Fills in the arguments' words.
+pub(super) fn validate(
+    runtime: u64,
+    kernel: &KernelDescriptor,
+    setup: &LaunchSetup<'_>,
+    arguments: &mut [Argument<'_>],
+) -> Result<Shape, String> {
+    let shape = shape(kernel, setup)?;
+    if arguments.len() != kernel.parameters.len() {
+        let (takes, given) = (kernel.parameters.len(), arguments.len());
+        return Err(format!("it takes {takes} arguments, but got {given}"));
+    }
+    for (parameter, argument) in kernel.parameters.iter().zip(arguments) {
+        argument.words = words(runtime, setup.grid, &shape, parameter, argument)
+            .map_err(|reason| format!("the argument `{}` {reason}", parameter.name))?;
+    }
+    Ok(shape)
+}
+
+fn shape(kernel: &KernelDescriptor, setup: &LaunchSetup<'_>) -> Result<Shape, String> {
+    let (start, end) = (setup.runs.start, setup.runs.end);
+    if start > end || end > u32::MAX as usize || end - start > MAX_BLOCKS[2] {
+        return Err(format!(
+            "the run range {start}..{end} must ascend, end below 2^32, and hold at most {} runs",
+            MAX_BLOCKS[2]
+        ));
+    }
+    let max_threads = kernel.width.max_threads() as usize;
+    let is_exact = matches!(kernel.width, Width::Exact(_));
+    match setup.threads {
+        Some(threads) if is_exact && threads != max_threads => {
+            return Err(format!(
+                "it has exactly {max_threads} threads, but the launch asks for {threads}"
+            ));
+        }
+        Some(threads) if !(1..=max_threads).contains(&threads) => {
+            return Err(format!(
+                "it takes 1 to {max_threads} threads, but the launch asks for {threads}"
+            ));
+        }
+        _ => {}
+    }
+    let extent = match setup.grid {
+        GridKind::Auto => Extent::Fill,
+        GridKind::Items(items) if !is_exact && items.div_ceil(max_threads) <= MAX_BLOCKS[0] => {
+            Extent::Items(items as u64)
+        }
+        GridKind::Items(items) => blocks([items.div_ceil(max_threads), 1, 1], end - start)?,
+        GridKind::Blocks(counts) => blocks(counts, end - start)?,
+    };
+    let bytes = setup.dynamic_shared_bytes;
+    Ok(Shape {
+        extent,
+        threads: setup
+            .threads
+            .filter(|_| !is_exact)
+            .map(|threads| threads as u32),
+        runs: start as u32..end as u32,
+        dynamic_shared_bytes: u32::try_from(bytes)
+            .map_err(|_| format!("no device has {bytes} bytes of shared memory"))?,
+    })
+}
+
+fn blocks(counts: [usize; 3], runs: usize) -> Result<Extent, String> {
+    let [x, y, z] = counts;
+    if x > MAX_BLOCKS[0] || y > MAX_BLOCKS[1] || z.saturating_mul(runs.max(1)) > MAX_BLOCKS[2] {
+        let runs = if runs > 1 {
+            format!(" for each of {runs} runs")
+        } else {
+            String::new()
+        };
+        return Err(format!(
+            "the grid of {counts:?} blocks{runs} is too large: the limits are {MAX_BLOCKS:?}, \
+             where the last is for `z` times the number of runs"
+        ));
+    }
+    Ok(Extent::Blocks(counts.map(|count| count as u32)))
+}
+
+/// An argument as `ParameterKind` lays it out.
+fn words(
+    runtime: u64,
+    grid: GridKind,
+    shape: &Shape,
+    parameter: &Parameter,
+    argument: &Argument<'_>,
+) -> Result<[u64; 8], String> {
+    use ParameterKind::{Items, Reference, Scatter, Slice, Tiles, Value};
+    let (region, tiling) = match (parameter.kind, argument.content) {
+        _ if parameter.element.id != argument.element.id => {
+            return Err(mismatch(parameter, argument));
+        }
+        (Value, Content::Value(_)) => return Ok([0; 8]),
+        (Reference | Slice, Content::Read(region)) => (region, Tiling::Equal),
+        (Items | Scatter, Content::Write(region, tiling @ Tiling::Equal))
+        | (Tiles, Content::Write(region, tiling)) => (region, tiling),
+        _ => return Err(mismatch(parameter, argument)),
+    };
+    if region.runtime != runtime {
+        return Err(FOREIGN_BUFFER.into());
+    }
+    let (len, runs) = (region.len, shape.runs.len());
+    match parameter.kind {
+        Reference if len != 1 => Err(format!(
+            "is a reference, which takes a buffer of 1 element, not {len}"
+        )),
+        Items => {
+            let per_run = match grid {
+                GridKind::Items(items) if items.checked_mul(runs) == Some(len) => items,
+                GridKind::Items(items) if runs == 1 => {
+                    return Err(format!(
+                        "has {len} elements, but the grid is `Grid::items({items})`"
+                    ));
+                }
+                GridKind::Items(items) => {
+                    return Err(format!(
+                        "has {len} elements, but the grid is `Grid::items({items})` for each of {runs} runs"
+                    ));
+                }
+                _ => equal_share(len, runs, "runs")?,
+            };
+            Ok([
+                region.address,
+                per_run as u64,
+                shape.runs.start.into(),
+                0,
+                0,
+                0,
+                0,
+                0,
+            ])
+        }
+        Tiles => tile_words(region, tiling, shape),
+        _ => Ok([region.address, len as u64, 0, 0, 0, 0, 0, 0]),
+    }
+}
+
+fn tile_words(region: Region, tiling: Tiling, shape: &Shape) -> Result<[u64; 8], String> {
+    let Extent::Blocks(blocks) = shape.extent else {
+        return Err("is divided among the blocks, so the grid must be `Grid::blocks(…)`".into());
+    };
+    let tiles = blocks
+        .iter()
+        .map(|&count| count as usize)
+        .product::<usize>()
+        * shape.runs.len();
+    let len = region.len;
+    let (table, width, height, row_len) = match tiling {
+        Tiling::Equal => (
+            None,
+            equal_share(
+                len,
+                tiles,
+                "blocks; for a short last tile use `buffer.tiles(len)`",
+            )?,
+            0,
+            0,
+        ),
+        Tiling::Length(width) => (None, width.min(len), 0, 0),
+        Tiling::Offsets(table) if table.runtime != region.runtime => {
+            return Err(format!("has an offset table that {FOREIGN_BUFFER}"));
+        }
+        Tiling::Offsets(table) if table.len != tiles + 1 => {
+            return Err(format!(
+                "has a table of {} offsets, but {tiles} blocks need {}",
+                table.len,
+                tiles + 1
+            ));
+        }
+        Tiling::Offsets(table) => (Some(table), 0, 0, 0),
+        // An empty matrix has empty tiles, whatever its shape.
+        Tiling::Rectangles { .. } if len == 0 => (None, 0, 1, 1),
+        Tiling::Rectangles { row_len, .. } if !len.is_multiple_of(row_len) => {
+            return Err(format!(
+                "has {len} elements, which are no whole rows of {row_len}"
+            ));
+        }
+        Tiling::Rectangles { width, height, .. } if width == 0 || height == 0 => {
+            return Err(format!("has tiles of {width} by {height} elements"));
+        }
+        Tiling::Rectangles {
+            row_len,
+            width,
+            height,
+        } => (None, width.min(row_len), height.min(len / row_len), row_len),
+    };
+    // Tiles must not wrap around and meet.
+    if tiles.checked_mul(width.max(height)).is_none() {
+        return Err(format!("cannot be divided among {tiles} blocks"));
+    }
+    let (table, table_len) = table.map_or((0, 0), |table| (table.address, table.len as u64));
+    let first_run = shape.runs.start.into();
+    Ok([
+        region.address,
+        len as u64,
+        table,
+        table_len,
+        first_run,
+        width as u64,
+        height as u64,
+        row_len as u64,
+    ])
+}
+
+fn equal_share(len: usize, parts: usize, what: &str) -> Result<usize, String> {
+    match parts {
+        0 => Ok(0),
+        _ if len.is_multiple_of(parts) => Ok(len / parts),
+        _ => Err(format!(
+            "has {len} elements, which do not divide equally among {parts} {what}"
+        )),
+    }
+}
+
+#[cold]
+fn mismatch(parameter: &Parameter, argument: &Argument<'_>) -> String {
+    let given = match argument.content {
+        Content::Value(_) => "a value of",
+        Content::Read(_) => "a read-only buffer of",
+        Content::Write(_, Tiling::Equal) => "a writable buffer of",
+        Content::Write(..) => "tiles of",
+    };
+    let expected = parameter.kind.spell(&parameter.element.name());
+    format!(
+        "must be `{expected}`, but is {given} `{}`",
+        argument.element.name()
+    )
+}

@@ -1,0 +1,224 @@
+//! Spreads the blocks of a launch over the crew. They start in index order.
+
+use super::{
+    crew::Crew,
+    fibers::{Fibers, Switchboard},
+    lock,
+    memory::{Scratch, pointer},
+    panics::{Stop, catch},
+    stacks::MAX_STACKS,
+    waits::Waits,
+};
+use gpuca_core::{
+    Error, Fault, Result,
+    backend::{Extent, Launch, ThreadPosition, Width},
+    host::HostBlock,
+};
+use std::{
+    alloc::Layout,
+    cell::Cell,
+    ops::Range,
+    ptr, slice,
+    sync::{
+        Mutex,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+/// Where the executor chooses the grid, each worker gets at least this many blocks, which evens
+/// out their loads.
+const BLOCKS_PER_WORKER: u64 = 8;
+/// And a block gets at most about this many items.
+const ITEMS_PER_BLOCK: u64 = 1 << 16;
+/// The most blocks that a worker claims at once.
+const MAX_CLAIM: u64 = 64;
+
+struct Job<'a> {
+    launch: &'a Launch<'a>,
+    grid: [u32; 3],
+    block_size: [u32; 3],
+    workers: u64,
+    /// Blocks are numbered through all runs. This is the first that no worker has claimed.
+    next: AtomicU64,
+    /// No block starts from here on. A fault lowers it, so the first block to fault is reported.
+    end: AtomicU64,
+    fault: Mutex<Option<(u64, Fault)>>,
+    waits: Waits,
+}
+
+/// # Safety
+/// As for `Device::submit`.
+pub unsafe fn run(crew: &Crew, launch: &Launch<'_>) -> Result<()> {
+    let (cores, runs) = (crew.size() as u64, launch.runs.len() as u64);
+    let filling = (cores * BLOCKS_PER_WORKER).div_ceil(runs);
+    let grid = match launch.extent {
+        Extent::Blocks(grid) => grid,
+        Extent::Items(items) => [filling.max(items / ITEMS_PER_BLOCK).min(items) as u32, 1, 1],
+        Extent::Fill => [filling as u32, 1, 1],
+    };
+    let block_size = match launch.kernel.descriptor.width {
+        Width::Exact(size) => size,
+        Width::Any { .. } => [1; 3],
+    };
+    let blocks = grid.map(u64::from).iter().product::<u64>() * runs;
+    // SAFETY: the caller's promise.
+    let overlap = unsafe { first_backward_tile(launch) };
+    let job = Job {
+        launch,
+        grid,
+        block_size,
+        workers: cores
+            .min(blocks)
+            .min(MAX_STACKS as u64 / u64::from(block_size.iter().product::<u32>())),
+        next: AtomicU64::new(0),
+        end: AtomicU64::new(overlap.as_ref().map_or(blocks, |&(block, _)| block + 1)),
+        fault: Mutex::new(None),
+        waits: Waits::default(),
+    };
+    crew.share(job.workers as usize, &|| {
+        job.waits.new_epoch(1);
+        // SAFETY: the caller's promise, and no two blocks that run have overlapping tiles.
+        unsafe { job.work() };
+        job.waits.new_epoch(-1);
+    });
+    if let Some((block, message)) = overlap {
+        job.report(block, 0, message, None);
+    }
+    let fault = lock(&job.fault).take();
+    fault.map_or(Ok(()), |(_, fault)| Err(Error::from(fault)))
+}
+
+/// The first block whose tile ends before it starts. That block faults if it asks for its tile,
+/// but later ones could share elements with earlier ones, so they must not run at all.
+///
+/// # Safety
+/// As for `Device::submit`.
+unsafe fn first_backward_tile(launch: &Launch<'_>) -> Option<(u64, String)> {
+    let tables = launch
+        .arguments
+        .iter()
+        .filter_map(|argument| argument.offset_table());
+    let backward = tables.filter_map(|(address, len)| {
+        // SAFETY: the table is an argument of the launch.
+        let offsets = unsafe { slice::from_raw_parts(pointer::<u32>(address), len) };
+        (0..)
+            .zip(offsets.array_windows())
+            .find(|(_, [start, end])| start > end)
+    });
+    let (block, [start, end]) = backward.min()?;
+    Some((
+        block,
+        format!("the tile {start}..{end} of an offset table ends before it starts"),
+    ))
+}
+
+impl Job<'_> {
+    fn claim(&self) -> Range<u64> {
+        // Blocks that wait for their predecessors must run side by side with them.
+        let left = self
+            .end
+            .load(Relaxed)
+            .saturating_sub(self.next.load(Relaxed));
+        let count = match self.waits.has_waited.load(Relaxed) {
+            true => 1,
+            false => (left / (self.workers * 2 * BLOCKS_PER_WORKER)).clamp(1, MAX_CLAIM),
+        };
+        let first = self.next.fetch_add(count, Relaxed);
+        first..first + count
+    }
+
+    /// The run and the position in the grid.
+    fn locate(&self, block: u64) -> (u32, [u32; 3]) {
+        let (index, run) = unflatten(block, self.grid);
+        (self.launch.runs.start + run, index)
+    }
+
+    /// # Safety
+    /// As for `Device::submit`, and the tiles of blocks before `end` are disjoint.
+    unsafe fn work(&self) {
+        let (kernel, threads) = (
+            self.launch.kernel.descriptor,
+            self.block_size.iter().product(),
+        );
+        let dynamic = Layout::from_size_align(self.launch.dynamic_shared_bytes as usize, 16);
+        let dynamic = dynamic.expect("shared memory is small");
+        let (mut shared, mut dynamic_shared) = (Scratch::default(), Scratch::default());
+        let (board, mut fibers) = (
+            Switchboard::new(&self.waits, threads as usize),
+            Fibers::default(),
+        );
+        let mut block = HostBlock {
+            grid: self.grid,
+            index: [0; 3],
+            run: 0,
+            shared: shared.room(kernel.shared),
+            dynamic_shared: ptr::slice_from_raw_parts_mut(
+                dynamic_shared.room(dynamic),
+                dynamic.size(),
+            ),
+            started: Cell::new(0),
+            running: Cell::new(0),
+            scheduler: &board,
+        };
+        loop {
+            for number in self.claim() {
+                if number >= self.end.load(Relaxed) {
+                    return;
+                }
+                (block.run, block.index) = self.locate(number);
+                block.started.set(0);
+                // SAFETY: the caller's promise; the block and its memory are this worker's own.
+                let run_threads = || unsafe { (kernel.run_on_host)(&block, self.launch.arguments) };
+                let result = match threads {
+                    1 => catch(run_threads),
+                    _ => fibers.run(&board, &block, threads, &run_threads),
+                };
+                match result {
+                    Ok(()) => {}
+                    Err(Stop::GaveUp) => return,
+                    Err(Stop::Panic { message, position }) => {
+                        return self.report(number, block.running.get(), message, position);
+                    }
+                }
+            }
+        }
+    }
+
+    fn report(&self, number: u64, thread: u32, message: String, source: Option<(String, u32)>) {
+        self.end.fetch_min(number, Relaxed);
+        self.waits.has_faulted.store(true, Relaxed);
+        let mut first = lock(&self.fault);
+        if first.as_ref().is_none_or(|&(earlier, _)| number < earlier) {
+            let (kernel, (run, block)) = (self.launch.kernel, self.locate(number));
+            let (thread, _) = unflatten(thread.into(), self.block_size);
+            let source = source
+                .as_ref()
+                .map_or(kernel.descriptor.source(), |(file, line)| (file, *line));
+            *first = Some((
+                number,
+                Fault::new(
+                    &kernel.name,
+                    source,
+                    ThreadPosition { run, block, thread },
+                    message,
+                ),
+            ));
+        }
+    }
+}
+
+/// The position of a number in a box, and how many whole boxes come before it.
+fn unflatten(number: u64, size: [u32; 3]) -> ([u32; 3], u32) {
+    let mut rest = number;
+    let position = size.map(u64::from).map(|len| {
+        // Most grids have one axis, and a division costs as much as a small block.
+        let (index, carry) = if rest < len {
+            (rest, 0)
+        } else {
+            (rest % len, rest / len)
+        };
+        rest = carry;
+        index as u32
+    });
+    (position, rest as u32)
+}

@@ -1,0 +1,171 @@
+//! The `cpu` back end: runs the function that the author wrote, on all cores.
+//!
+//! Each command has finished when `submit` returns, so streams and events have nothing to do.
+
+mod blocks;
+mod crew;
+mod fibers;
+mod memory;
+mod panics;
+mod stacks;
+mod waits;
+
+use crew::Crew;
+use gpuca_core::{
+    Error, Result,
+    backend::{
+        Allocation, BackendEntry, Command, Device, DeviceInfo, DeviceSettings, LoweredKernel,
+        MemoryKind, Program, StreamHandle, freeze,
+    },
+};
+use memory::pointer;
+use std::{
+    num::NonZero,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    thread,
+};
+
+/// As on an H100, so that a launch that works here works there.
+const MAX_SHARED_BYTES: usize = 227 << 10;
+
+gpuca_core::__private::inventory::submit! {
+    BackendEntry {
+        name: "cpu",
+        rank: Some(0),
+        open,
+        diagnose: || Ok(format!("{} threads", core_count())),
+    }
+}
+
+fn core_count() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get)
+}
+
+/// Opens the CPU, which is device 0.
+pub fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
+    if settings.index != 0 {
+        return Err(Error::Unavailable(format!(
+            "the CPU is device 0; there is no device {}",
+            settings.index
+        )));
+    }
+    panics::install_hook();
+    let crew = Crew::new(settings.host_threads.unwrap_or_else(core_count))?;
+    let info = DeviceInfo {
+        name: format!("CPU with {} threads", crew.size()),
+        architecture: "cpu".into(),
+        max_shared_bytes: MAX_SHARED_BYTES,
+    };
+    Ok(Box::new(Cpu {
+        info,
+        crew,
+        fault: Mutex::new(None),
+    }))
+}
+
+/// No lock here guards anything that a panic could leave half done.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct Cpu {
+    info: DeviceInfo,
+    crew: Crew,
+    fault: Mutex<Option<Error>>,
+}
+
+/// rustc has compiled the kernel already.
+struct Native;
+
+impl Program for Native {}
+
+impl Device for Cpu {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn compile(&self, _: &Arc<LoweredKernel>) -> Result<Box<dyn Program>> {
+        Ok(Box::new(Native))
+    }
+
+    fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Allocation>> {
+        Ok(memory::allocate(bytes, kind))
+    }
+
+    unsafe fn free(&self, allocation: Allocation) {
+        // SAFETY: the caller's promise.
+        unsafe { memory::free(allocation) }
+    }
+
+    fn recycle(&self, allocation: &Allocation) {
+        freeze(pointer(allocation.address));
+    }
+
+    unsafe fn submit(&self, _: StreamHandle, command: &Command<'_>) -> Result<()> {
+        // SAFETY: the caller's promise covers each kind of command.
+        unsafe {
+            match *command {
+                Command::Launch(_) if self.has_fault() => {}
+                Command::Launch(ref launch) => {
+                    let fault = blocks::run(&self.crew, launch).err();
+                    *lock(&self.fault) = fault;
+                }
+                Command::Copy {
+                    source,
+                    destination,
+                    bytes,
+                } => memory::copy(&self.crew, source, destination, bytes),
+                Command::Zero { destination, bytes } => {
+                    memory::zero(&self.crew, destination, bytes)
+                }
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn upload(
+        &self,
+        _: StreamHandle,
+        source: *const u8,
+        destination: u64,
+        bytes: usize,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            memory::copy(
+                &self.crew,
+                source.expose_provenance() as u64,
+                destination,
+                bytes,
+            )
+        };
+        Ok(())
+    }
+
+    unsafe fn download(
+        &self,
+        _: StreamHandle,
+        source: u64,
+        destination: *mut u8,
+        bytes: usize,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            memory::copy(
+                &self.crew,
+                source,
+                destination.expose_provenance() as u64,
+                bytes,
+            )
+        };
+        Ok(())
+    }
+
+    fn has_fault(&self) -> bool {
+        lock(&self.fault).is_some()
+    }
+
+    fn take_fault(&self) -> Result<Option<Error>> {
+        Ok(lock(&self.fault).take())
+    }
+}

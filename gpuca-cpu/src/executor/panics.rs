@@ -1,0 +1,83 @@
+//! Turns a kernel's panic into a message and a line of source.
+
+use std::{
+    any::Any,
+    cell::Cell,
+    env,
+    panic::{self, AssertUnwindSafe, Location},
+    sync::Once,
+    thread,
+};
+
+/// Why a block ended early.
+pub enum Stop {
+    /// The position is missing if the program has replaced the panic hook.
+    Panic {
+        message: String,
+        position: Option<(String, u32)>,
+    },
+    /// Another block has faulted.
+    GaveUp,
+}
+
+impl Stop {
+    pub fn at(location: &Location<'_>, message: impl Into<String>) -> Self {
+        Self::Panic {
+            message: message.into(),
+            position: Some((location.file().to_owned(), location.line())),
+        }
+    }
+
+    /// Unwinds to [`catch`], without the panic hook.
+    pub fn raise(self) -> ! {
+        panic::resume_unwind(Box::new(self))
+    }
+}
+
+thread_local! {
+    static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
+    static POSITION: Cell<Option<(String, u32)>> = const { Cell::new(None) };
+}
+
+/// Puts a hook in front of the program's own, which notes where a kernel panics. It keeps such
+/// panics quiet, unless a backtrace is wanted or the panic will end the process.
+pub fn install_hook() {
+    static INSTALLED: Once = Once::new();
+    if thread::panicking() {
+        return;
+    }
+    INSTALLED.call_once(|| {
+        let is_loud = cfg!(panic = "abort")
+            || env::var_os("RUST_BACKTRACE").is_some_and(|level| level != "0");
+        let previous = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if IN_KERNEL.get() {
+                POSITION.set(info.location().map(|at| (at.file().to_owned(), at.line())));
+            }
+            if is_loud || !IN_KERNEL.get() {
+                previous(info);
+            }
+        }));
+    });
+}
+
+/// Runs kernel code. Its buffers hold valid values whenever it may panic.
+pub fn catch(kernel: impl FnOnce()) -> Result<(), Stop> {
+    IN_KERNEL.set(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(kernel));
+    IN_KERNEL.set(false);
+    result.map_err(|payload| match payload.downcast() {
+        Ok(stop) => *stop,
+        Err(payload) => Stop::Panic {
+            message: text(&*payload).to_owned(),
+            position: POSITION.take(),
+        },
+    })
+}
+
+fn text(payload: &(dyn Any + Send)) -> &str {
+    let formatted = payload.downcast_ref::<String>().map(String::as_str);
+    formatted
+        .or(payload.downcast_ref::<&str>().copied())
+        .unwrap_or("a panic without a message")
+}

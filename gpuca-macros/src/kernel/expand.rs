@@ -1,0 +1,246 @@
+//! A kernel's descriptor, its entry point on the host, and its registration.
+
+use super::{
+    interface,
+    parse::{Kind, Options, Parameter, Parameters},
+    validate::is_generic,
+};
+use crate::{bounds::device_generics, function::describe_kernel, paths::private};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{
+    GenericParam, Generics, ItemFn, Pat, Type, ext::IdentExt, parse_quote, spanned::Spanned,
+};
+
+pub fn kernel(function: &ItemFn, options: &Options, parameters: &Parameters) -> TokenStream {
+    let private = private();
+    let generics = instance_generics(&function.sig.generics, parameters);
+    let (declared, arguments, clause) = generics.split_for_impl();
+    let types = generics.type_params().map(|parameter| &parameter.ident);
+
+    let description = describe_kernel(function);
+    let width = width(options);
+    let entry = host_entry(function, parameters);
+    let descriptor = descriptor(function, options, parameters, &generics);
+    let interface = interface::items(options, parameters, &generics);
+    let registered = match generics.params.is_empty() {
+        true => vec![TokenStream::new()],
+        false => options.instances.clone(),
+    };
+    let bare = generics.params.iter().map(|parameter| match parameter {
+        GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
+        other => name_of(other).to_token_stream(),
+    });
+    // Inlined into its entry point, it sees its width as a constant and uses vector instructions.
+    let has_inline = function
+        .attrs
+        .iter()
+        .any(|attribute| attribute.path().is_ident("inline"));
+    let inline = (!has_inline).then(|| quote!(#[cfg_attr(not(debug_assertions), inline(always))]));
+    quote! {
+        #inline
+        #function
+
+        #[allow(dead_code, non_snake_case, private_interfaces, private_bounds, clippy::too_many_arguments)]
+        const _: () = {
+            #description
+
+            /// One instance of the kernel.
+            #[derive(Clone, Copy, Debug)]
+            pub struct __GpucaKernel<#(#bare),*>(::core::marker::PhantomData<fn(#(#types),*)>);
+
+            impl #declared __GpucaKernel #arguments #clause {
+                const WIDTH: #private::Width = #width;
+                const DESCRIPTOR: &'static #private::KernelDescriptor = &#descriptor;
+                #entry
+            }
+
+            #interface
+
+            #(#private::inventory::submit!(#private::Registration(<__GpucaKernel<#registered>>::DESCRIPTOR));)*
+        };
+    }
+}
+
+/// The kernel's generics without lifetimes, and with all that a launch asks of them.
+fn instance_generics(own: &Generics, parameters: &Parameters) -> Generics {
+    let private = private();
+    let mut generics = device_generics(own);
+    let is_named = |parameter: &GenericParam| !matches!(parameter, GenericParam::Lifetime(_));
+    generics.params = generics.params.into_iter().filter(is_named).collect();
+    for parameter in generics.type_params_mut() {
+        parameter.bounds.push(parse_quote!('static));
+    }
+    let shared = parameters
+        .block
+        .iter()
+        .map(|shared| (shared, quote!(Plain)));
+    let elements = parameters
+        .arguments
+        .iter()
+        .map(|argument| match argument.kind {
+            Kind::Tiles | Kind::Scatter => (&argument.element, quote!(Plain)),
+            _ => (&argument.element, quote!(DeviceType)),
+        });
+    for (ty, bound) in shared.chain(elements).filter(|(ty, _)| is_generic(ty, own)) {
+        generics
+            .make_where_clause()
+            .predicates
+            .push(parse_quote!(#ty: #private::#bound));
+    }
+    generics
+}
+
+fn name_of(parameter: &GenericParam) -> &Ident {
+    match parameter {
+        GenericParam::Type(parameter) => &parameter.ident,
+        GenericParam::Const(parameter) => &parameter.ident,
+        GenericParam::Lifetime(parameter) => &parameter.lifetime.ident,
+    }
+}
+
+fn shared_type(parameters: &Parameters) -> Type {
+    parameters.block.clone().unwrap_or_else(|| parse_quote!(()))
+}
+
+fn width(options: &Options) -> TokenStream {
+    let private = private();
+    // The lints of a cast that the author did not write stay away from the author's line.
+    let count = |count: &syn::Expr| quote!((#count) as u64);
+    let at = |name: &Ident| Span::call_site().located_at(name.span());
+    if let Some((name, axes)) = &options.threads {
+        let axes = axes
+            .iter()
+            .map(count)
+            .chain(std::iter::repeat(quote!(1)))
+            .take(3);
+        quote_spanned!(at(name)=> #private::Width::exact([#(#axes),*]))
+    } else if let Some((name, threads)) = &options.max_threads {
+        let threads = count(threads);
+        quote_spanned!(at(name)=> #private::Width::at_most(#threads))
+    } else {
+        quote!(#private::Width::Any { max: ::core::option::Option::None })
+    }
+}
+
+fn host_entry(function: &ItemFn, parameters: &Parameters) -> TokenStream {
+    let private = private();
+    let [host, block, thread, arguments] = ["host", "_block", "_thread", "_arguments"]
+        .map(|name| Ident::new(name, Span::mixed_site()));
+    let values =
+        parameters
+            .arguments
+            .iter()
+            .enumerate()
+            .map(|(index, Parameter { kind, element, .. })| {
+                let method = format_ident!("as_{}", format!("{kind:?}").to_lowercase());
+                let thread = (*kind == Kind::Items).then_some(&thread);
+                quote!(#arguments.get_unchecked(#index).#method::<#element>(#thread))
+            });
+    let values = parameters
+        .block
+        .iter()
+        .map(|_| quote!(#block))
+        .chain(values);
+    let (name, shared) = (&function.sig.ident, shared_type(parameters));
+    let named = function
+        .sig
+        .generics
+        .params
+        .iter()
+        .filter(|p| !matches!(p, GenericParam::Lifetime(_)));
+    let named = named.map(name_of);
+    quote! {
+        unsafe fn run_on_host(#host: &#private::HostBlock<'_>, #arguments: &[#private::Argument<'_>]) {
+            #private::with_best_instructions(#[inline(always)] || unsafe {
+                #private::run_threads::<#shared>(#host, Self::WIDTH, #[inline(always)] |#block, #thread| {
+                    #name::<#(#named),*>(#(#values),*)
+                })
+            })
+        }
+    }
+}
+
+fn descriptor(
+    function: &ItemFn,
+    options: &Options,
+    parameters: &Parameters,
+    generics: &Generics,
+) -> TokenStream {
+    let private = private();
+    let class = options
+        .class
+        .segments
+        .last()
+        .map(|last| last.ident.unraw().to_string());
+    let variant = options.variant.unraw().to_string();
+    let name = function.sig.ident.unraw().to_string();
+    let line = function.sig.ident.span().start().line as u32;
+    let file = quote_spanned!(function.sig.span()=> ::core::file!());
+    let names = generics.params.iter().map(name_of);
+    let texts = generics
+        .params
+        .iter()
+        .map(|parameter| match (parameter, name_of(parameter)) {
+            (GenericParam::Const(_), name) => quote!(::std::string::ToString::to_string(&#name)),
+            (_, name) => quote!(#private::ElementType::of::<#name>().name()),
+        });
+    let described = parameters.arguments.iter().map(parameter);
+    let (takes_block, shared, fast_math) = (
+        parameters.block.is_some(),
+        shared_type(parameters),
+        options.fast_math,
+    );
+    let min_blocks = match &options.min_blocks {
+        Some((_, count)) => quote!(::core::option::Option::Some((#count) as u32)),
+        None => quote!(::core::option::Option::None),
+    };
+    quote! {
+        #private::KernelDescriptor {
+            id: ::core::any::TypeId::of::<Self>(),
+            class: #class,
+            variant: #variant,
+            function: #name,
+            module_path: ::core::module_path!(),
+            file: #file,
+            line: #line,
+            generic_arguments: || ::std::vec![#(#texts),*],
+            parameters: &[#(#described),*],
+            takes_block: #takes_block,
+            width: Self::WIDTH,
+            min_blocks: #min_blocks,
+            fast_math: #fast_math,
+            shared: ::core::alloc::Layout::new::<#shared>(),
+            describe: __gpuca_describe::<#(#names),*>,
+            run_on_host: Self::run_on_host,
+        }
+    }
+}
+
+fn parameter(parameter: &Parameter) -> TokenStream {
+    let (
+        private,
+        Parameter {
+            element,
+            specialized,
+            ..
+        },
+    ) = (private(), parameter);
+    let kind = format_ident!("{}", format!("{:?}", parameter.kind));
+    let (name, mutable) = match &parameter.pattern {
+        Pat::Ident(pattern) => (
+            pattern.ident.unraw().to_string(),
+            pattern.mutability.is_some() || pattern.subpat.is_some(),
+        ),
+        pattern => (pattern.to_token_stream().to_string(), true),
+    };
+    quote! {
+        #private::Parameter {
+            name: #name,
+            kind: #private::ParameterKind::#kind,
+            element: #private::ElementType::of::<#element>(),
+            specialized: #specialized,
+            mutable: #mutable,
+        }
+    }
+}

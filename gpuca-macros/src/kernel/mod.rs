@@ -1,0 +1,36 @@
+//! `#[gpuca_kernel]`: a function becomes a variant of a kernel class.
+
+mod expand;
+mod interface;
+mod parse;
+mod validate;
+
+use crate::errors::Errors;
+use proc_macro2::TokenStream;
+use quote::quote;
+
+/// The author's function and all that launches it, or the function and its errors.
+pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let Ok(mut function) = syn::parse2::<syn::ItemFn>(item.clone()) else {
+        // A function that does not parse has rustc's own error already.
+        if syn::parse2::<syn::Item>(item.clone()).is_ok() {
+            errors.add(options, "`#[gpuca_kernel]` goes on a function with a body");
+        }
+        let errors = errors.into_tokens();
+        return quote!(#errors #item);
+    };
+    let options = parse::options(options, &function.sig.generics, &mut errors);
+    let parameters = parse::parameters(&mut function.sig, &mut errors);
+    validate::signature(&function.sig, &mut errors);
+    if let Some(options) = &options {
+        validate::options(options, &parameters, &function.sig.generics, &mut errors);
+    }
+    match options {
+        Some(options) if errors.is_empty() => expand::kernel(&function, &options, &parameters),
+        _ => {
+            let errors = errors.into_tokens();
+            quote!(#errors #[allow(dead_code)] #function)
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! The suite that every back end must pass. It is one binary, so that it links once.
+
+mod programs;
