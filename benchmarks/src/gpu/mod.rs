@@ -1,0 +1,17 @@
+//! The CUDA back end beside CUDA C++ and the driver by hand.
+//!
+//! Both sides are timed by the host's clock, over enough launches to hide the one wait.
+
+mod common_kernels;
+mod kernels;
+mod raw;
+mod runtime;
+
+use crate::Benchmark;
+
+pub const BENCHMARKS: &[Benchmark] = &[
+    ("gpu-launch", runtime::launches),
+    ("gpu-copy", runtime::pinned_copies),
+    ("gpu-saxpy", runtime::large_saxpy),
+    ("gpu-kernels", common_kernels::all),
+];

@@ -1,0 +1,78 @@
+//! Times gpuca beside baselines written by hand, and checks that both give the same result.
+//!
+//! Usage: `gpuca-benchmarks [--json FILE] [NAME]...`, where a name is the start of a benchmark's.
+
+mod cpu;
+#[cfg(feature = "cuda")]
+mod gpu;
+mod measure;
+mod saxpy;
+
+use std::{env, error::Error, fs, process::ExitCode};
+
+use measure::Comparison;
+
+type Result<T, E = Box<dyn Error>> = std::result::Result<T, E>;
+
+/// A name, and what measures it.
+type Benchmark = (&'static str, fn() -> Result<Vec<Comparison>>);
+
+const BENCHMARKS: &[&[Benchmark]] = &[
+    cpu::BENCHMARKS,
+    #[cfg(feature = "cuda")]
+    gpu::BENCHMARKS,
+];
+
+fn main() -> Result<ExitCode> {
+    let mut wanted: Vec<String> = env::args().skip(1).collect();
+    let json = match wanted.iter().position(|argument| argument == "--json") {
+        Some(at) if at + 1 < wanted.len() => wanted.drain(at..at + 2).next_back(),
+        _ => None,
+    };
+    let mut benchmarks = BENCHMARKS.concat();
+    let names: Vec<_> = benchmarks.iter().map(|benchmark| benchmark.0).collect();
+    let fits = |start: &&String| names.iter().any(|name| name.starts_with(*start));
+    if let Some(unknown) = wanted.iter().find(|start| !fits(start)) {
+        eprintln!("usage: gpuca-benchmarks [--json FILE] [NAME]...");
+        eprintln!("`{unknown}` starts none of: {}", names.join(", "));
+        return Ok(ExitCode::from(2));
+    }
+    benchmarks.retain(|(name, _)| {
+        wanted.is_empty() || wanted.iter().any(|start| name.starts_with(start))
+    });
+
+    println!("{}", Comparison::HEADING);
+    let mut objects = Vec::new();
+    let mut status = ExitCode::SUCCESS;
+    for (name, run) in benchmarks {
+        match run() {
+            Ok(comparisons) => {
+                for comparison in comparisons {
+                    println!("{comparison}");
+                    objects.push(comparison.to_json());
+                }
+            }
+            Err(error) => {
+                eprintln!("{name} failed: {error}");
+                status = ExitCode::FAILURE;
+            }
+        }
+    }
+    if let Some(path) = json {
+        fs::write(path, format!("[\n{}\n]\n", objects.join(",\n")))?;
+    }
+    Ok(status)
+}
+
+fn random_floats(len: usize) -> Vec<f32> {
+    let mut rng = fastrand::Rng::with_seed(len as u64);
+    (0..len).map(|_| rng.f32() - 0.5).collect()
+}
+
+fn require_same_bits<T: bytemuck::Pod>(ours: &[T], baseline: &[T]) -> Result<()> {
+    if bytemuck::cast_slice::<T, u8>(ours) == bytemuck::cast_slice(baseline) {
+        Ok(())
+    } else {
+        Err("the result differs from the baseline's".into())
+    }
+}
