@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Runs what gpu-bundle.sh has built, and prints a summary last. Logs go to $LOGS.
+#
+#     scripts/gpu-run.sh [tests] [sanitizer] [fuzz] [benchmarks]
+set -uo pipefail
+cd "$(dirname "$0")/.."
+logs=${LOGS:-$PWD/gpu-bundle/logs}
+programs=$PWD/target/gpu-bundle
+mkdir -p "$logs"
+export GPUCA_BACKEND=cuda
+summary=()
+status=0
+
+unpack() {
+    mkdir -p "$programs/$1" && tar -C "$programs/$1" -xf "gpu-bundle/$1.tar.xz" || exit
+}
+
+# Runs a command into a part's log. The summary gets the lines that match a pattern.
+run() {
+    local part=$1 pattern=$2 start=$SECONDS output verdict=ok
+    shift 2
+    output=$(timeout "${LIMIT_SECONDS:-300}" "$@" 2>&1) || { verdict="FAILED ($?)" && status=1; }
+    printf '== %s\n%s\n' "$*" "$output" >>"$logs/$part.log"
+    summary+=("== $(basename "$1"): $verdict, $((SECONDS - start)) s")
+    summary+=("$(grep -E "$pattern" <<<"$output" | tail -n 40)")
+}
+
+unpack_tests() {
+    unpack tests
+    local root
+    root=$(cat "$programs/tests/built-at")
+    [ -e "$root" ] || { mkdir -p "$(dirname "$root")" && ln -s "$PWD" "$root"; }
+    [ -e "$root/target/debug/gpuca" ] || install -D "$programs/tests/gpuca" "$root/target/debug/gpuca"
+}
+
+run_tests() {
+    unpack_tests
+    run tests . "$programs/tests/gpuca" doctor
+    run tests '^test result|FAILED$|running for over' "$programs/tests/suite" cuda
+    run tests '^test result|FAILED$|running for over' "$programs/tests/tpc"
+}
+
+run_sanitizer() {
+    unpack_tests
+    # Some tests provoke errors of the driver, such as no memory left.
+    run sanitizer '^test result|ERROR SUMMARY' compute-sanitizer --error-exitcode 1 \
+        --report-api-errors no "$programs/tests/suite" ${SANITIZER_TESTS:-cuda}
+}
+
+run_fuzz() {
+    unpack fuzz
+    for program in "$programs"/fuzz/*; do
+        run fuzz 'compared:' "$program"
+    done
+}
+
+run_benchmarks() {
+    unpack benchmarks
+    run benchmarks . "$programs/benchmarks/gpuca-benchmarks" --json "$logs/benchmarks.json" ${BENCHMARKS:-}
+}
+
+[ $# -gt 0 ] || set -- tests sanitizer fuzz benchmarks
+for part in "$@"; do
+    case $part in
+    tests | sanitizer | fuzz | benchmarks) "run_$part" ;;
+    *) echo "usage: $0 [tests] [sanitizer] [fuzz] [benchmarks]" >&2 && exit 2 ;;
+    esac
+done
+printf '%s\n' "${summary[@]}"
+exit $status
