@@ -35,11 +35,9 @@ impl Runtime {
 
     /// A buffer of `len` unspecified values. The checker reports a kernel that reads one.
     pub fn uninitialized<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        if self.settings().wants_checksums() {
-            // What no kernel writes must not make the checksums of two runs differ.
-            return self.zeroed(len);
-        }
-        self.allocate::<T>(len, MemoryKind::Device).map(Buffer::new)
+        let mut buffer = Buffer::new(self.allocate::<T>(len, MemoryKind::Device)?);
+        self.settle_for_checksums(&mut buffer)?;
+        Ok(buffer)
     }
 
     /// Pinned host memory with a copy of `data`.
@@ -64,6 +62,22 @@ impl Runtime {
                 .write_bytes(0, lease.region.bytes())
         };
         Ok(PinnedBuffer::new(lease))
+    }
+
+    /// Pinned host memory of `len` unspecified values, such as the target of a download.
+    pub fn pinned_uninitialized<T: Plain>(&self, len: usize) -> Result<PinnedBuffer<T>> {
+        let mut buffer = PinnedBuffer::new(self.allocate::<T>(len, MemoryKind::Host)?);
+        self.settle_for_checksums(&mut buffer)?;
+        Ok(buffer)
+    }
+
+    /// What no kernel writes must not make the checksums of two runs differ.
+    fn settle_for_checksums<T: Plain>(&self, buffer: &mut impl WriteBuffer<T>) -> Result<()> {
+        if self.settings().wants_checksums() {
+            self.zero(buffer)
+        } else {
+            Ok(())
+        }
     }
 
     /// Waits for the work of the pinned block's earlier buffers, and gives its start.

@@ -117,7 +117,10 @@ impl Context {
         );
         let mut lowered = match LoweredKernel::new(kernel) {
             // TEMPORARY, until the lowering exists.
-            Err(error) if self.backend == "cpu" && error.to_string().contains("not landed") => {
+            Err(error)
+                if !["check", "cuda"].contains(&self.backend)
+                    && error.to_string().contains("not landed") =>
+            {
                 LoweredKernel {
                     descriptor: kernel,
                     name: kernel.to_string(),

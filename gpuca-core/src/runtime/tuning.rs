@@ -100,6 +100,13 @@ impl Runtime {
             .file
             .as_ref()
             .and_then(|file| file.find(architecture, kernel.instances));
+        // The file may come from a machine whose device has more to offer.
+        let saved = saved.filter(|saved| {
+            let compiled = self.context.compiled(saved, arguments);
+            compiled
+                .inspect_err(|error| tracing::warn!("ignoring a saved choice: {error}"))
+                .is_ok()
+        });
         let instance = match saved {
             Some(saved) => saved,
             None if !self.settings().autotune || kernel.instances.len() == 1 => listed,

@@ -11,6 +11,8 @@ use crate::{
 
 /// CUDA's limits, which hold on every back end so that a program that runs on one runs on all.
 const MAX_BLOCKS: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
+/// For all axes and runs together. Beyond it, a thread's number in the grid could overflow.
+const MAX_TOTAL_BLOCKS: usize = 1 << 40;
 
 /// Gives the reason if the launch is wrong. Fills in the arguments' words.
 pub(super) fn validate(
@@ -86,6 +88,11 @@ fn blocks(counts: [usize; 3], runs: usize) -> Result<Extent, String> {
         return Err(format!(
             "the grid of {counts:?} blocks{runs} is too large: the limits are {MAX_BLOCKS:?}, \
              where the last is for `z` times the number of runs"
+        ));
+    }
+    if x * y * z * runs > MAX_TOTAL_BLOCKS {
+        return Err(format!(
+            "the grid of {counts:?} blocks is too large: a launch has at most 2^40"
         ));
     }
     Ok(Extent::Blocks(counts.map(|count| count as u32)))

@@ -1,3 +1,5 @@
 //! The suite that every back end must pass. It is one binary, so that it links once.
 
+mod chains;
+mod launches;
 mod programs;

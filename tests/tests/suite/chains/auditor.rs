@@ -1,0 +1,293 @@
+//! A device that tests the runtime's ordering without a GPU.
+//!
+//! It runs each command at once on the CPU, but treats streams as a GPU would: with vector clocks
+//! it finds every pair of conflicting accesses that no event or wait orders, whatever the timing.
+
+use gpuca::{Argument, DeviceType, Error, ReadBuffer, Result, Runtime, RuntimeSettings};
+use gpuca_core::backend::{
+    Allocation, Command, Device, DeviceInfo, DeviceSettings, EventHandle, LoweredKernel,
+    MemoryKind, NativeGraph, Program, StreamHandle,
+};
+use std::{
+    any::Any,
+    ops::Range,
+    sync::{Arc, Mutex, MutexGuard},
+};
+
+const MAX_STREAMS: usize = 32;
+
+type Clock = [u64; MAX_STREAMS];
+
+/// Addresses, and whether they are written.
+type Access = (Range<u64>, bool);
+
+#[derive(Default)]
+pub struct Audit {
+    streams: Vec<Clock>,
+    events: Vec<Clock>,
+    /// What the host has waited for, which all later commands follow.
+    host: Clock,
+    unfinished: Vec<(Access, usize, u64)>,
+    pub races: Vec<String>,
+    pub waits_between_streams: usize,
+    pub live_allocations: usize,
+}
+
+fn join(clock: &mut Clock, other: Clock) {
+    *clock = std::array::from_fn(|stream| clock[stream].max(other[stream]));
+}
+
+impl Audit {
+    fn check(&mut self, (addresses, writes): &Access, clock: Clock, who: &str) {
+        for ((earlier, wrote), stream, time) in &self.unfinished {
+            let overlaps = earlier.start < addresses.end && addresses.start < earlier.end;
+            if overlaps && (*writes || *wrote) && clock[*stream] < *time {
+                self.races.push(format!(
+                    "{who} races with stream {stream} at {addresses:x?}"
+                ));
+            }
+        }
+    }
+
+    fn queue(&mut self, stream: StreamHandle, accesses: &[Access]) {
+        let stream = stream.0 as usize;
+        join(&mut self.streams[stream], self.host);
+        self.streams[stream][stream] += 1;
+        let clock = self.streams[stream];
+        for access in accesses {
+            self.check(access, clock, &format!("stream {stream}"));
+        }
+        self.unfinished.extend(
+            accesses
+                .iter()
+                .map(|access| (access.clone(), stream, clock[stream])),
+        );
+    }
+
+    fn finish(&mut self, clock: Clock) {
+        join(&mut self.host, clock);
+        self.unfinished
+            .retain(|&(_, stream, time)| time > self.host[stream]);
+    }
+
+    /// How many accesses the host has not waited for.
+    pub fn unfinished(&self) -> usize {
+        self.unfinished.len()
+    }
+}
+
+pub struct Auditor {
+    cpu: Box<dyn Device>,
+    audit: Arc<Mutex<Audit>>,
+    /// Whether it takes graphs whole, as CUDA does. It then orders them, but cannot run them.
+    takes_graphs: bool,
+}
+
+impl Auditor {
+    /// A runtime, and its audit, which outlives it.
+    pub fn open(takes_graphs: bool) -> Result<(Runtime, Arc<Mutex<Audit>>)> {
+        let (cpu, audit) = (
+            gpuca_cpu::executor::open(&DeviceSettings::default())?,
+            Arc::<Mutex<Audit>>::default(),
+        );
+        let device = Box::new(Self {
+            cpu,
+            audit: audit.clone(),
+            takes_graphs,
+        });
+        Ok((
+            Runtime::with_device("auditor", device, RuntimeSettings::default())?,
+            audit,
+        ))
+    }
+
+    /// Checks that the host may touch a pinned buffer now, if the runtime is an auditor's.
+    pub fn check_host_access<T: DeviceType>(
+        rt: &Runtime,
+        buffer: &impl ReadBuffer<T>,
+        writes: bool,
+    ) {
+        let device: &dyn Any = rt.device();
+        if let (Some(auditor), Some((start, bytes))) = (
+            device.downcast_ref::<Self>(),
+            Argument::read(buffer).memory(),
+        ) {
+            let mut audit = auditor.audit();
+            let host = audit.host;
+            audit.check(&access(start, bytes, writes), host, "the host");
+        }
+    }
+
+    fn audit(&self) -> MutexGuard<'_, Audit> {
+        self.audit.lock().unwrap()
+    }
+}
+
+fn access(start: u64, bytes: usize, writes: bool) -> Access {
+    (start..start + bytes as u64, writes)
+}
+
+fn accesses(command: &Command<'_>) -> Vec<Access> {
+    match *command {
+        Command::Launch(ref launch) => {
+            let arguments = launch
+                .arguments
+                .iter()
+                .zip(launch.kernel.descriptor.parameters);
+            let views = arguments
+                .filter_map(|(argument, parameter)| Some((argument.memory()?, parameter.kind)));
+            views
+                .map(|((start, bytes), kind)| access(start, bytes, kind.is_writable()))
+                .collect()
+        }
+        Command::Copy {
+            source,
+            destination,
+            bytes,
+        } => vec![
+            access(source, bytes, false),
+            access(destination, bytes, true),
+        ],
+        Command::Zero { destination, bytes } => vec![access(destination, bytes, true)],
+    }
+}
+
+impl Device for Auditor {
+    fn info(&self) -> &DeviceInfo {
+        self.cpu.info()
+    }
+
+    fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn Program>> {
+        self.cpu.compile(kernel)
+    }
+
+    fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Allocation>> {
+        self.audit().live_allocations += 1;
+        self.cpu.allocate(bytes, kind)
+    }
+
+    unsafe fn free(&self, allocation: Allocation) {
+        let mut audit = self.audit();
+        let host = audit.host;
+        audit.check(
+            &access(allocation.address, allocation.bytes, true),
+            host,
+            "freeing",
+        );
+        audit.live_allocations -= 1;
+        // SAFETY: the caller's promise.
+        unsafe { self.cpu.free(allocation) }
+    }
+
+    unsafe fn submit(&self, stream: StreamHandle, command: &Command<'_>) -> Result<()> {
+        self.audit().queue(stream, &accesses(command));
+        // SAFETY: the caller's promise.
+        unsafe { self.cpu.submit(stream, command) }
+    }
+
+    unsafe fn upload(
+        &self,
+        stream: StreamHandle,
+        source: *const u8,
+        destination: u64,
+        bytes: usize,
+    ) -> Result<()> {
+        self.audit()
+            .queue(stream, &[access(destination, bytes, true)]);
+        // SAFETY: the caller's promise.
+        unsafe { self.cpu.upload(stream, source, destination, bytes) }
+    }
+
+    unsafe fn download(
+        &self,
+        stream: StreamHandle,
+        source: u64,
+        destination: *mut u8,
+        bytes: usize,
+    ) -> Result<()> {
+        self.audit().queue(stream, &[access(source, bytes, false)]);
+        self.synchronize_stream(stream)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.cpu.download(stream, source, destination, bytes) }
+    }
+
+    fn has_fault(&self) -> bool {
+        self.cpu.has_fault()
+    }
+
+    fn take_fault(&self) -> Result<Option<Error>> {
+        self.cpu.take_fault()
+    }
+
+    fn create_stream(&self) -> Result<StreamHandle> {
+        let streams = &mut self.audit().streams;
+        streams.push(Clock::default());
+        Ok(StreamHandle(streams.len() as u64 - 1))
+    }
+
+    fn synchronize_stream(&self, stream: StreamHandle) -> Result<()> {
+        let mut audit = self.audit();
+        let clock = audit.streams[stream.0 as usize];
+        audit.finish(clock);
+        Ok(())
+    }
+
+    fn record_event(
+        &self,
+        stream: StreamHandle,
+        recycled: Option<EventHandle>,
+        _: bool,
+    ) -> Result<EventHandle> {
+        let mut audit = self.audit();
+        let clock = audit.streams[stream.0 as usize];
+        let event = recycled.unwrap_or_else(|| {
+            audit.events.push(clock);
+            EventHandle(audit.events.len() as u64 - 1)
+        });
+        audit.events[event.0 as usize] = clock;
+        Ok(event)
+    }
+
+    fn wait_event(&self, stream: StreamHandle, event: EventHandle) -> Result<()> {
+        let mut audit = self.audit();
+        let clock = audit.events[event.0 as usize];
+        join(&mut audit.streams[stream.0 as usize], clock);
+        audit.waits_between_streams += 1;
+        Ok(())
+    }
+
+    fn synchronize_event(&self, event: EventHandle) -> Result<()> {
+        let mut audit = self.audit();
+        let clock = audit.events[event.0 as usize];
+        audit.finish(clock);
+        Ok(())
+    }
+
+    fn create_graph(
+        &self,
+        _: StreamHandle,
+        commands: &[Command<'_>],
+    ) -> Result<Option<NativeGraph>> {
+        let all: Vec<Access> = commands.iter().flat_map(accesses).collect();
+        Ok(self.takes_graphs.then(|| Box::new(all) as NativeGraph))
+    }
+
+    unsafe fn launch_graph(&self, stream: StreamHandle, graph: &NativeGraph) -> Result<()> {
+        self.audit()
+            .queue(stream, graph.downcast_ref::<Vec<Access>>().unwrap());
+        Ok(())
+    }
+}
+
+#[test]
+fn the_auditor_sees_a_missing_wait() {
+    let mut audit = Audit {
+        streams: vec![Clock::default(); 2],
+        ..Audit::default()
+    };
+    audit.queue(StreamHandle(0), &[(0..8, true)]);
+    audit.queue(StreamHandle(1), &[(8..16, true)]);
+    assert!(audit.races.is_empty());
+    audit.queue(StreamHandle(1), &[(4..12, false)]);
+    assert_eq!(audit.races.len(), 1);
+}

@@ -1,0 +1,21 @@
+//! Programs of many launches: streams, memory, graphs, tuning, profiles and chains.
+
+mod allocations;
+mod auditor;
+mod graphs;
+mod kernels;
+mod memory;
+mod placement;
+mod profiles;
+mod random_programs;
+mod streams;
+mod tuning;
+
+use gpuca::{Result, Runtime, RuntimeSettings};
+
+/// A new runtime of the same back end, with other settings.
+fn reopen(rt: &Runtime, change: impl FnOnce(&mut RuntimeSettings)) -> Result<Runtime> {
+    let mut settings = rt.settings().clone();
+    change(&mut settings);
+    Runtime::with_settings(settings)
+}

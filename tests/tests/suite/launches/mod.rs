@@ -1,0 +1,8 @@
+//! What a kernel sees, how it is launched, and how a launch fails.
+
+mod atomics;
+mod blocks;
+mod faults;
+mod misuse;
+mod names;
+mod views;
