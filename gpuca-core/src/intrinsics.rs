@@ -13,12 +13,10 @@ macro_rules! intrinsics {
     )*};
 }
 
-/// The host's side of a body that only the lowering can supply.
-macro_rules! intrinsic {
-    () => {
-        unreachable!("only device code calls an intrinsic")
-    };
-}
+/// Marks the start of dynamic shared memory.
+#[derive(gpuca_macros::DeviceType)]
+#[repr(align(16))]
+pub struct DynamicShared;
 
 /// The orderings of the atomic intrinsics.
 #[allow(missing_docs)]
@@ -102,4 +100,14 @@ intrinsics! {
     [fn duplicate<T: Typed>(value: &T) -> T]
     /// The high half of a product.
     [fn multiply_high(left: u64, right: u64) -> u64]
+    /// Of a `u32` or a `u64`.
+    [fn count_ones<T: Typed>(value: T) -> u32]
+    /// Of a `u32` or a `u64`.
+    [fn leading_zeros<T: Typed>(value: T) -> u32]
+    /// Of a `u32` or a `u64`.
+    [fn trailing_zeros<T: Typed>(value: T) -> u32]
+    /// Of a `u32` or a `u64`.
+    [fn reverse_bits<T: Typed>(value: T) -> T]
+    /// The discriminant of an enum's variant.
+    [fn discriminant<T: Typed>(value: &T) -> i64]
 }

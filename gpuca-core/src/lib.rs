@@ -3,6 +3,13 @@
 // The macros name this crate as its users do.
 extern crate self as gpuca;
 
+/// The host's side of a body that only the lowering can supply.
+macro_rules! intrinsic {
+    ($($name:ident)?) => {
+        unreachable!("only device code calls an intrinsic")
+    };
+}
+
 #[doc(hidden)]
 pub mod ir;
 
@@ -12,6 +19,8 @@ pub mod lower;
 mod describe;
 #[doc(hidden)]
 pub mod intrinsics;
+#[doc(hidden)]
+pub mod std_twins;
 
 mod argument;
 #[doc(hidden)]
@@ -64,6 +73,17 @@ pub mod __private {
         host::{HostBlock, run_threads, with_best_instructions},
         runtime::{TunedKernel, backends},
     };
-    pub use crate::{describe::*, ir::Scalar};
+    pub use crate::{
+        describe::*,
+        intrinsics::discriminant,
+        ir::Scalar,
+        std_functions,
+        std_twins::{
+            self as twin,
+            operators::{Implemented, operator},
+            probes,
+        },
+    };
+    pub use gpuca_macros::gpuca_fn;
     pub use inventory;
 }

@@ -49,6 +49,8 @@ const OTHER_TRAITS: &[&str] = &[
     "Default",
     "From",
     "Into",
+    "TryFrom",
+    "TryInto",
     "Iterator",
     "DoubleEndedIterator",
     "ExactSizeIterator",

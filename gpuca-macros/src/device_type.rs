@@ -75,6 +75,7 @@ pub fn describe(input: &DeriveInput) -> TokenStream {
         && closures.is_empty()
         && field_count(input) == parts.len();
     let markers = transferable.then(|| marker_impls(input, &generics, &parts));
+    let comparisons = crate::function::fieldless_enum_twins(input, &mut errors);
     let errors = errors.into_tokens();
     quote! {
         #errors
@@ -83,6 +84,7 @@ pub fn describe(input: &DeriveInput) -> TokenStream {
             #typed
         }
         #markers
+        #comparisons
     }
 }
 

@@ -19,6 +19,11 @@ impl Errors {
         self.0.push(error);
     }
 
+    /// Adds all of another collection.
+    pub fn append(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
     /// Whether nothing went wrong.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()

@@ -1,5 +1,6 @@
 //! The procedural macros of gpuca.
 
+mod body;
 mod bounds;
 mod device_type;
 mod errors;
@@ -38,11 +39,7 @@ pub fn gpuca_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 /// `PartialOrd` and `Ord`.
 #[proc_macro_attribute]
 pub fn gpuca_fn(options: TokenStream, item: TokenStream) -> TokenStream {
-    if options.is_empty() {
-        item
-    } else {
-        TokenStream::new()
-    }
+    function::expand(options.into(), item.into()).into()
 }
 
 /// Makes a struct or an enum usable in kernels, and implements `DeviceType` and `Plain` where

@@ -2,8 +2,11 @@
 
 mod function;
 mod plain;
+pub mod shadow;
 mod types;
+mod value;
 
 pub use function::*;
 pub use plain::Plain;
 pub use types::*;
+pub use value::Value;

@@ -1,7 +1,13 @@
 //! Descriptions of types, with rustc's layout.
 
 use crate::ir::Scalar;
-use std::{any, marker::PhantomData, mem::offset_of};
+use std::{
+    any,
+    cmp::{Ordering, Reverse},
+    convert::Infallible,
+    marker::PhantomData,
+    mem::offset_of,
+};
 
 /// A type that can be copied to the device: as a kernel argument, or as an element of a buffer.
 ///
@@ -98,6 +104,10 @@ pub enum Shape {
     /// Also a tuple.
     Struct(Vec<FieldShape>, Layout),
     Enum(Vec<VariantShape>, EnumRepr, Layout),
+    /// A range of std: its bounds, and whether it includes its end.
+    Range(Vec<FieldShape>, bool),
+    /// It has no values.
+    Never,
     /// On the device it is that other type.
     Same(TypeRef),
 }
@@ -294,4 +304,18 @@ for_each_tuple!(tuple);
 gpuca_macros::describe_foreign_types! {
     enum Option<T> { None, Some(T) }
     enum Result<T, E> { Ok(T), Err(E) }
+    #[repr(i8)]
+    enum Ordering { Less = -1, Equal, Greater }
+    struct Reverse<T>(T);
+}
+
+// SAFETY: it claims no layout.
+unsafe impl Typed for Infallible {
+    const HOST_LAYOUT: bool = false;
+
+    fn shape() -> Shape {
+        Shape::Never
+    }
+
+    fn flatten(&self, _: &mut Vec<u64>) {}
 }

@@ -1,8 +1,129 @@
-//! Builds the IR of a kernel from its description.
+//! Builds the IR of a kernel from the descriptions of it and of all that it calls.
+//!
+//! rustc has checked the code and supplied the types of the leaves, so this types the rest
+//! bottom-up and makes explicit what Rust leaves implicit: dereferences, borrows, coercions,
+//! the order of evaluation, pattern tests and the checks behind panics.
 
-use crate::{describe::Function, ir::Module};
+mod builder;
+mod calls;
+mod closures;
+mod constants;
+mod control;
+mod expressions;
+mod fold;
+mod intrinsics;
+mod operators;
+mod outline;
+mod patterns;
+mod places;
+mod reports;
+mod tidy;
+mod types;
+
+use crate::{
+    describe::{Callee, Function},
+    ir::{self, FunctionId, GlobalId, Location, LocationId, MessageId, Module, TypeId},
+};
+use builder::Builder;
+use outline::Outline;
+use std::{any, collections::HashMap, rc::Rc};
 
 /// The IR of a kernel and of all that it calls, or why there is none.
-pub fn lower(_describe: fn() -> Function, _takes_block: bool) -> Result<Module, String> {
-    Err("the lowering has not landed yet".into())
+pub fn lower(describe: fn() -> Function, takes_block: bool) -> Result<Module, String> {
+    let mut program = Program::default();
+    let entry = Outline::new(describe())
+        .and_then(|outline| Builder::function(&mut program, &outline, takes_block));
+    match entry {
+        Ok(_) => Ok(Module {
+            types: program.types.into_list(),
+            ..program.module
+        }),
+        Err(Stop::Error(message) | Stop::Located(message)) => Err(message),
+        Err(Stop::Diverged) => unreachable!("a function's body catches it"),
+    }
+}
+
+/// Why the lowering of an expression gave no value.
+enum Stop {
+    /// Control never gets past it. The enclosing block ends here.
+    Diverged,
+    Error(String),
+    /// An error that names its source line.
+    Located(String),
+}
+
+type Flow<T> = Result<T, Stop>;
+
+/// An error that means that the macro and the lowering disagree.
+fn internal(what: impl std::fmt::Display) -> Stop {
+    Stop::Error(format!(
+        "gpuca cannot translate this code ({what}); please report it"
+    ))
+}
+
+/// What the functions of one module share.
+#[derive(Default)]
+struct Program {
+    /// Without its types, until the end.
+    module: Module,
+    types: types::Types,
+    outlines: HashMap<any::TypeId, Rc<Outline>>,
+    functions: HashMap<any::TypeId, FunctionId>,
+    /// The functions that are being lowered, callers first.
+    callers: Vec<(any::TypeId, &'static str)>,
+    locations: HashMap<Location, LocationId>,
+    tables: HashMap<(TypeId, Vec<u64>), GlobalId>,
+    /// By the type, and whether it is dynamic.
+    shared: HashMap<(TypeId, bool), GlobalId>,
+    builtin_messages: HashMap<&'static str, MessageId>,
+    texts: reports::Texts,
+}
+
+impl Program {
+    fn outline(&mut self, callee: Callee) -> Flow<(any::TypeId, Rc<Outline>)> {
+        let (key, function) = callee();
+        if !self.outlines.contains_key(&key) {
+            self.outlines.insert(key, Rc::new(Outline::new(function)?));
+        }
+        Ok((key, self.outlines[&key].clone()))
+    }
+
+    fn function(&mut self, key: any::TypeId, outline: &Outline) -> Flow<FunctionId> {
+        if let Some(&id) = self.functions.get(&key) {
+            return Ok(id);
+        }
+        if let Some(start) = self.callers.iter().position(|(caller, _)| *caller == key) {
+            let names: Vec<_> = self.callers[start..]
+                .iter()
+                .map(|(_, name)| format!("`{name}`"))
+                .collect();
+            return Err(Stop::Error(format!(
+                "kernels cannot recurse, but {} calls `{}`: use a loop, with an array as its stack",
+                names.join(" calls "),
+                outline.name
+            )));
+        }
+        self.callers.push((key, outline.name));
+        let id = Builder::function(self, outline, false)?;
+        self.callers.pop();
+        self.functions.insert(key, id);
+        Ok(id)
+    }
+
+    fn location(&mut self, location: Location) -> LocationId {
+        let list = &mut self.module.locations;
+        *self.locations.entry(location).or_insert_with(|| {
+            list.push(location);
+            LocationId(list.len() as u32 - 1)
+        })
+    }
+
+    fn global(&mut self, name: &str, ty: TypeId, storage: ir::Storage) -> GlobalId {
+        self.module.globals.push(ir::Global {
+            name: name.into(),
+            ty,
+            storage,
+        });
+        GlobalId(self.module.globals.len() as u32 - 1)
+    }
 }

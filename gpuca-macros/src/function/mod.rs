@@ -1,11 +1,142 @@
-//! Placeholder.
+//! `#[gpuca_fn]`. Beside each function stand two hidden ones: its *description*, which returns
+//! the outline and the facts, and its *probe*, which the shadows of its callers call.
 
-use proc_macro2::TokenStream;
+mod cfg;
+mod companions;
+mod derived;
+mod impls;
+mod traits;
+
+use crate::{body::Recursion, errors::Errors, paths::private};
+use companions::Described;
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{
+    Item, ItemFn,
+    parse::{Parse, ParseStream},
+};
+
+pub use companions::result_type;
+pub use derived::fieldless_enum_twins;
+
+/// The attribute's argument. All but the first are gpuca's own.
+#[derive(Clone, PartialEq)]
+enum Mode {
+    /// The item, for the host and the device.
+    Both,
+    /// The device's version alone, of something that the host has elsewhere.
+    Twin,
+    /// Twins of the methods of a foreign type, in a new trait of this name.
+    Extend(Ident),
+    /// A kernel's description alone.
+    Kernel,
+}
+
+impl Parse for Mode {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let Some(word) = input.parse::<Option<Ident>>()? else {
+            return Ok(Self::Both);
+        };
+        match &*word.to_string() {
+            "twin" if crate::paths::in_core() => Ok(Self::Twin),
+            "extend" if crate::paths::in_core() => {
+                input.parse::<syn::Token![=]>()?;
+                input.parse().map(Self::Extend)
+            }
+            "__kernel" => Ok(Self::Kernel),
+            _ => Err(syn::Error::new(
+                word.span(),
+                "`#[gpuca_fn]` takes no options",
+            )),
+        }
+    }
+}
+
+/// Expands the attribute. After an error the item is still there, so that it is the only one.
+pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
+    let parsed = syn::parse2::<Mode>(options.clone())
+        .and_then(|mode| Ok((mode, syn::parse2::<Item>(item.clone())?)));
+    let (mode, mut parsed) = match parsed {
+        Ok(parsed) => parsed,
+        Err(error) => return TokenStream::from_iter([error.into_compile_error(), item]),
+    };
+    match cfg::resolve(&options, &item) {
+        cfg::Resolution::Pending(both_ways) => return both_ways,
+        cfg::Resolution::Done => cfg::remove_disabled(&mut parsed),
+        cfg::Resolution::Absent => {}
+    }
+
+    let mut errors = Errors::default();
+    let expansion = match (&parsed, &mode) {
+        (Item::Fn(function), Mode::Kernel) => kernel_description(function, &mut errors),
+        (Item::Fn(function), _) => {
+            let companions = function_companions(function, &mut errors);
+            // Callers import a value of the function's name, so a twin needs one too.
+            let ItemFn {
+                vis,
+                sig: syn::Signature { ident, .. },
+                ..
+            } = function;
+            let original = if mode == Mode::Both {
+                item
+            } else {
+                quote!(#[allow(dead_code)] #vis fn #ident() {})
+            };
+            quote!(#original #companions)
+        }
+        (Item::Impl(block), _) => impls::expand(block, &mode, &mut errors),
+        (Item::Trait(definition), _) => traits::expand(definition, &mode, &mut errors),
+        (Item::Struct(definition), _) => derived::expand(&definition.clone().into(), &mut errors),
+        (Item::Enum(definition), _) => derived::expand(&definition.clone().into(), &mut errors),
+        _ => {
+            let message = "`#[gpuca_fn]` goes on a function, an `impl` block, a trait, or above a `#[derive]`";
+            errors.push(syn::Error::new(proc_macro2::Span::call_site(), message));
+            item
+        }
+    };
+    TokenStream::from_iter([errors.into_tokens(), expansion])
+}
 
 /// The item `fn __gpuca_describe<…>() -> Function` for a kernel.
-pub fn describe_kernel(item: &syn::ItemFn) -> TokenStream {
-    let private = crate::paths::private();
-    let generics = crate::bounds::device_generics(&item.sig.generics);
-    let clause = &generics.where_clause;
-    quote::quote!(fn __gpuca_describe #generics() -> #private::Function #clause { #private::Function })
+pub fn describe_kernel(item: &ItemFn) -> TokenStream {
+    let bare = ItemFn {
+        attrs: companions::lint_attributes(&item.attrs).cloned().collect(),
+        ..item.clone()
+    };
+    expand(quote!(__kernel), bare.into_token_stream())
+}
+
+fn kernel_description(function: &ItemFn, errors: &mut Errors) -> TokenStream {
+    let name = function.sig.ident.to_string();
+    Described::new(&function.attrs, &function.sig, errors).kernel_description(
+        name,
+        &function.block,
+        errors,
+    )
+}
+
+fn function_companions(function: &ItemFn, errors: &mut Errors) -> TokenStream {
+    let ItemFn {
+        attrs,
+        vis,
+        sig,
+        block,
+    } = function;
+    let described = Described::new(attrs, sig, errors);
+    let name = &sig.ident;
+    if sig.receiver().is_some() {
+        let description =
+            described.description(name.to_string(), block, Recursion::Unknown, errors);
+        let probe = described.probe(vis, quote!(Self));
+        return quote!(#description #probe);
+    }
+    let description = described.description(name.to_string(), block, Recursion::ByName, errors);
+    let (private, probe) = (private(), described.free_probe());
+    quote! {
+        #[doc(hidden)]
+        #[allow(non_camel_case_types, dead_code, missing_debug_implementations, missing_copy_implementations, unreachable_pub, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+        #vis enum #name { __item }
+        impl #private::shadow::Companion for #name {}
+        impl #name { #description #probe }
+    }
 }

@@ -1,0 +1,378 @@
+//! The state of one function while it is lowered: its locals, its statements, and their order.
+
+use super::{
+    Flow, Program, Stop,
+    control::Jump,
+    internal,
+    outline::{Node, Outline},
+    tidy::tidy,
+};
+use crate::ir::*;
+use std::collections::{HashMap, HashSet};
+
+pub struct Builder<'a> {
+    pub program: &'a mut Program,
+    pub outline: &'a Outline,
+    pub locals: Vec<Local>,
+    parameter_count: usize,
+    /// Those of the innermost open block.
+    pub statements: Vec<Stmt>,
+    /// By the outline's unique names.
+    pub variables: HashMap<&'static str, Place>,
+    pub result: TypeId,
+    pub jumps: Vec<Jump>,
+    pub labels: u32,
+    pub used_labels: HashSet<Label>,
+    /// The author's hint for the next loop.
+    pub unroll: Option<u32>,
+    /// By the address of their node, since a guard is lowered once per alternative.
+    pub closures: HashMap<*const Node, TypeId>,
+    pub line: u32,
+}
+
+/// Whether the statements may change what an earlier expression reads. A temporary is read only
+/// by the code that made it.
+fn may_write(statements: &[Stmt], locals: &[Local]) -> bool {
+    statements.iter().any(|statement| match &statement.kind {
+        StmtKind::Assign(place, _) => !is_temporary(place, locals),
+        StmtKind::Call { .. } | StmtKind::Sync { .. } => true,
+        StmtKind::If {
+            then: first,
+            otherwise: second,
+            ..
+        }
+        | StmtKind::Loop {
+            body: first,
+            step: second,
+            ..
+        } => may_write(first, locals) || may_write(second, locals),
+        StmtKind::Block { body, .. } => may_write(body, locals),
+        _ => false,
+    })
+}
+
+fn is_temporary(place: &Place, locals: &[Local]) -> bool {
+    matches!(place.kind, PlaceKind::Local(local) if locals[local.0 as usize].name.is_empty())
+}
+
+/// Whether the place is a local, or a field of one.
+pub fn is_local(place: &Place) -> bool {
+    match &place.kind {
+        PlaceKind::Local(_) => true,
+        PlaceKind::Field { base, .. } => is_local(base),
+        _ => false,
+    }
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(program: &'a mut Program, outline: &'a Outline, result: TypeId, line: u32) -> Self {
+        Self {
+            program,
+            outline,
+            locals: Vec::new(),
+            parameter_count: 0,
+            statements: Vec::new(),
+            variables: HashMap::new(),
+            result,
+            jumps: Vec::new(),
+            labels: 0,
+            used_labels: HashSet::new(),
+            unroll: None,
+            closures: HashMap::new(),
+            line,
+        }
+    }
+
+    /// Lowers a function. A kernel's block is no parameter in the IR: the function makes it.
+    pub fn function(
+        program: &mut Program,
+        outline: &Outline,
+        takes_block: bool,
+    ) -> Flow<FunctionId> {
+        let result = program
+            .types
+            .described(outline.type_ref(&outline.result)?)?;
+        let mut builder = Builder::new(program, outline, result, 0);
+        let (block, parameters) = outline.parameters.split_at(takes_block.into());
+        let patterns = builder.parameters(parameters)?;
+        for parameter in block {
+            let ty = builder.parameter_type(outline, parameter)?;
+            let block = builder.block_argument(ty)?;
+            builder.bind(&parameter.children[1], block)?;
+        }
+        builder.finish(outline.name.into(), patterns, &outline.body)
+    }
+
+    /// Makes a local for each parameter.
+    pub fn parameters<'n>(&mut self, parameters: &'n [Node]) -> Flow<Vec<(&'n Node, Place)>> {
+        let local = |parameter: &'n Node| {
+            let ty = self.parameter_type(self.outline, parameter)?;
+            Ok((&parameter.children[1], self.temporary(ty)))
+        };
+        let places = parameters.iter().map(local).collect();
+        self.parameter_count = self.locals.len();
+        places
+    }
+
+    /// Binds the parameters, lowers the body, and adds the function to the module.
+    pub fn finish(
+        mut self,
+        name: String,
+        parameters: Vec<(&Node, Place)>,
+        body: &Node,
+    ) -> Flow<FunctionId> {
+        let location = self.here();
+        for (pattern, place) in parameters {
+            self.bind_temporary(pattern, place)?;
+        }
+        match self.coerced(body, self.result) {
+            Ok(value) if self.program.types[self.result].size > 0 => {
+                self.emit(StmtKind::Return(value))
+            }
+            Ok(_) | Err(Stop::Diverged) => {}
+            Err(error) => return Err(error),
+        }
+        let functions = &mut self.program.module.functions;
+        functions.push(Function {
+            name,
+            parameter_count: self.parameter_count,
+            locals: self.locals,
+            result: self.result,
+            body: tidy(self.statements, &self.program.types),
+            location,
+            tracks_caller: self.outline.tracks_caller,
+        });
+        Ok(FunctionId(functions.len() as u32 - 1))
+    }
+
+    /// A `&mut Block<S>`, whose one field on the device points to the block's `S`.
+    fn block_argument(&mut self, reference: TypeId) -> Flow<Expr> {
+        let types = &self.program.types;
+        let block = types
+            .pointee(reference)
+            .ok_or_else(|| internal("a block by value"))?;
+        let fields: Vec<_> = types[block]
+            .fields(0)
+            .iter()
+            .map(|field| (field.ty, types.pointee(field.ty)))
+            .collect();
+        let parts = fields.into_iter().map(|field| match field {
+            (_, Some(ty)) => {
+                let global = self.program.global("shared", ty, Storage::Shared);
+                self.address(Place {
+                    kind: PlaceKind::Global(global),
+                    ty,
+                })
+            }
+            (ty, None) => self.unspecified(ty),
+        });
+        let block = Expr {
+            kind: ExprKind::Aggregate {
+                variant: 0,
+                parts: parts.collect(),
+            },
+            ty: block,
+        };
+        let block = self.spill(block);
+        Ok(self.address(block))
+    }
+
+    /// Lowers something on the line of `node`, and names that line in an error.
+    pub fn at<T>(&mut self, node: &Node, lower: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        let outer = std::mem::replace(&mut self.line, node.line);
+        let result = lower(self);
+        self.line = outer;
+        match result {
+            Err(Stop::Error(message)) => {
+                let Location { file, line } = self.outline.location(node.line);
+                Err(Stop::Located(format!("{file}:{line}: {message}")))
+            }
+            result => result,
+        }
+    }
+
+    pub fn here(&mut self) -> LocationId {
+        self.program.location(self.outline.location(self.line))
+    }
+
+    pub fn emit(&mut self, kind: StmtKind) {
+        let location = self.here();
+        self.statements.push(Stmt { kind, location });
+    }
+
+    pub fn ty(&mut self, node: &Node) -> Flow<TypeId> {
+        self.program.types.described(self.outline.type_ref(node)?)
+    }
+
+    pub fn kind(&self, ty: TypeId) -> &TypeKind {
+        &self.program.types[ty].kind
+    }
+
+    pub fn scalar_of(&self, ty: TypeId) -> Flow<Scalar> {
+        let ty = &self.program.types[ty];
+        ty.scalar()
+            .ok_or_else(|| internal(format_args!("`{}` is no number", ty.name)))
+    }
+
+    pub fn new_local(&mut self, ty: TypeId) -> LocalId {
+        self.locals.push(Local {
+            name: String::new(),
+            ty,
+        });
+        LocalId(self.locals.len() as u32 - 1)
+    }
+
+    pub fn temporary(&mut self, ty: TypeId) -> Place {
+        Place {
+            kind: PlaceKind::Local(self.new_local(ty)),
+            ty,
+        }
+    }
+
+    /// Makes a temporary the variable `name.n`.
+    pub fn name(&mut self, variable: &'static str, place: Place) {
+        if let PlaceKind::Local(local) = place.kind {
+            self.locals[local.0 as usize].name =
+                variable.split('.').next().unwrap_or(variable).into();
+        }
+        self.variables.insert(variable, place);
+    }
+
+    pub fn is_temporary(&self, place: &Place) -> bool {
+        is_temporary(place, &self.locals)
+    }
+
+    pub fn load(&mut self, place: Place) -> Expr {
+        Expr {
+            ty: place.ty,
+            kind: ExprKind::Load(place, self.here()),
+        }
+    }
+
+    pub fn assign(&mut self, place: Place, value: Expr) {
+        if self.program.types[place.ty].size > 0 {
+            self.emit(StmtKind::Assign(place, value));
+        }
+    }
+
+    /// A temporary that holds the value.
+    pub fn spill(&mut self, value: Expr) -> Place {
+        match value.kind {
+            ExprKind::Load(place, _) if self.is_temporary(&place) => place,
+            _ => self.copy(value),
+        }
+    }
+
+    /// A new temporary that holds the value.
+    pub fn copy(&mut self, value: Expr) -> Place {
+        let place = self.temporary(value.ty);
+        self.assign(place.clone(), value);
+        place
+    }
+
+    /// The value in a form that may be used more than once: it reads no memory and does no work.
+    pub fn reusable(&mut self, value: Expr) -> Expr {
+        match &value.kind {
+            ExprKind::Constant(_) | ExprKind::Builtin(_) => value,
+            ExprKind::Load(place, _) if is_local(place) => value,
+            _ => {
+                let place = self.copy(value);
+                self.load(place)
+            }
+        }
+    }
+
+    pub fn unspecified(&mut self, ty: TypeId) -> Expr {
+        let place = self.temporary(ty);
+        self.load(place)
+    }
+
+    pub fn unit(&mut self) -> Expr {
+        Expr {
+            kind: ExprKind::Aggregate {
+                variant: 0,
+                parts: Vec::new(),
+            },
+            ty: self.program.types.unit(),
+        }
+    }
+
+    pub fn constant(&mut self, scalar: Scalar, bits: u64) -> Expr {
+        Expr {
+            kind: ExprKind::Constant(scalar.truncate(bits)),
+            ty: self.program.types.scalar(scalar),
+        }
+    }
+
+    pub fn is_overwritten_since(&self, position: usize) -> bool {
+        may_write(&self.statements[position..], &self.locals)
+    }
+
+    /// Keeps the value that an expression had when there were `position` statements.
+    pub fn preserve(&mut self, value: Expr, position: usize) -> Expr {
+        let is_fixed = match &value.kind {
+            ExprKind::Load(place, _) => self.is_temporary(place),
+            ExprKind::AddressOf(place) => is_local(place),
+            _ => self.constant_tree(&value).is_some(),
+        };
+        if is_fixed || !self.is_overwritten_since(position) {
+            return value;
+        }
+        let later = self.statements.split_off(position);
+        let place = self.copy(value);
+        self.statements.extend(later);
+        self.load(place)
+    }
+
+    /// Evaluates from left to right.
+    pub fn in_order<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut lower: impl FnMut(&mut Self, T) -> Flow<Expr>,
+    ) -> Flow<Vec<Expr>> {
+        let mut values = Vec::new();
+        for item in items {
+            values.push((lower(self, item)?, self.statements.len()));
+        }
+        // From the right, so that what is inserted moves no position that is still needed.
+        let mut values: Vec<_> = values
+            .into_iter()
+            .rev()
+            .map(|(value, position)| self.preserve(value, position))
+            .collect();
+        values.reverse();
+        Ok(values)
+    }
+
+    /// The statements that `lower` emits, and its result unless control never reaches their end.
+    pub fn nested<T>(
+        &mut self,
+        lower: impl FnOnce(&mut Self) -> Flow<T>,
+    ) -> Flow<(Vec<Stmt>, Option<T>)> {
+        let outer = std::mem::take(&mut self.statements);
+        let result = lower(self);
+        let inner = std::mem::replace(&mut self.statements, outer);
+        match result {
+            Ok(value) => Ok((inner, Some(value))),
+            Err(Stop::Diverged) => Ok((inner, None)),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Runs what `lower` emits if the condition holds.
+    pub fn when(&mut self, condition: Expr, lower: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
+        match condition.kind {
+            ExprKind::Constant(0) => Ok(()),
+            ExprKind::Constant(_) => lower(self),
+            _ => {
+                let (then, _) = self.nested(lower)?;
+                self.emit(StmtKind::If {
+                    condition,
+                    then,
+                    otherwise: Vec::new(),
+                });
+                Ok(())
+            }
+        }
+    }
+}

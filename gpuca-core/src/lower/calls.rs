@@ -1,0 +1,154 @@
+//! Calls of functions and methods.
+
+use super::{
+    Flow, Stop,
+    builder::Builder,
+    internal,
+    outline::{Node, Outline},
+    places::Target,
+    types::Flavor,
+};
+use crate::{
+    describe::{Callee, Shape},
+    ir::*,
+};
+
+impl Builder<'_> {
+    /// The type of a parameter of `outline`. A closure's is known once it has been passed.
+    pub fn parameter_type(&mut self, outline: &Outline, parameter: &Node) -> Flow<TypeId> {
+        let types = &mut self.program.types;
+        match parameter.children[0].parts() {
+            ("callable", [depth, slot]) => {
+                let closure = types.described(outline.type_ref(slot)?)?;
+                Ok((0..depth.head.parse().unwrap_or(0))
+                    .fold(closure, |ty, _: u32| types.pointer(ty)))
+            }
+            _ => types.described(outline.type_ref(&parameter.children[0])?),
+        }
+    }
+
+    /// The type that an argument is coerced to, unless it is a closure.
+    fn expected_type(&mut self, outline: &Outline, parameter: &Node) -> Flow<Option<TypeId>> {
+        (parameter.children[0].head != "callable")
+            .then(|| self.parameter_type(outline, parameter))
+            .transpose()
+    }
+
+    pub fn call_node(&mut self, slot: &Node, arguments: &[Node], is_method: bool) -> Flow<Expr> {
+        let [callee] = self.outline.callees(slot) else {
+            return Err(internal("a call without a target"));
+        };
+        self.call_nodes(*callee, &arguments.iter().collect::<Vec<_>>(), is_method)
+    }
+
+    /// For a method, the first argument is borrowed or dereferenced as needed.
+    pub fn call_nodes(
+        &mut self,
+        callee: Callee,
+        arguments: &[&Node],
+        is_method: bool,
+    ) -> Flow<Expr> {
+        let (_, outline) = self.program.outline(callee)?;
+        let values = self.in_order(
+            arguments.iter().zip(&outline.parameters).enumerate(),
+            |this, (position, (argument, parameter))| match this
+                .expected_type(&outline, parameter)?
+            {
+                Some(ty) if is_method && position == 0 => {
+                    let shape = outline.type_ref(&parameter.children[0])?.0().shape;
+                    this.receiver(
+                        argument,
+                        ty,
+                        matches!(shape, Shape::Pointer { mutable: true, .. }),
+                    )
+                }
+                Some(ty) => this.coerced(argument, ty),
+                None => this
+                    .value(argument)
+                    .and_then(|closure| this.pass_closure(&outline, parameter, closure)),
+            },
+        )?;
+        self.call_values(callee, values)
+    }
+
+    fn pass_closure(&mut self, outline: &Outline, parameter: &Node, closure: Expr) -> Flow<Expr> {
+        if let ("callable", [depth, slot]) = parameter.children[0].parts() {
+            let types = &mut self.program.types;
+            let ty = (0..depth.head.parse().unwrap_or(0))
+                .try_fold(closure.ty, |ty, _: u32| types.pointee(ty));
+            types.bind_closure(
+                outline.type_ref(slot)?,
+                ty.ok_or_else(|| internal("a closure that is not borrowed"))?,
+            );
+        }
+        Ok(closure)
+    }
+
+    /// rustc chose the method, so the first step that fits its `self` is the one it took.
+    fn receiver(&mut self, node: &Node, ty: TypeId, mutable: bool) -> Flow<Expr> {
+        let mut target = if node.is_atom || matches!(node.head, "field" | "index" | "deref") {
+            self.target(node, mutable)?
+        } else {
+            let value = self.value(node)?;
+            if value.ty == ty {
+                return Ok(value);
+            }
+            Target::Sized(if mutable {
+                self.spill(value)
+            } else {
+                self.promote(value)
+            })
+        };
+        loop {
+            if let Target::Sized(place) = &target
+                && place.ty == ty
+            {
+                return Ok(self.load(place.clone()));
+            }
+            if let Some(reference) = self.borrow_as(&target, ty)? {
+                return Ok(reference);
+            }
+            target = self.autoderef(&target).ok_or_else(|| {
+                Stop::Error("kernels do not follow an own `Deref`: name the field".into())
+            })?;
+        }
+    }
+
+    /// Calls with arguments that have been evaluated in order.
+    pub fn call_values(&mut self, callee: Callee, values: Vec<Expr>) -> Flow<Expr> {
+        let (key, outline) = self.program.outline(callee)?;
+        let mut arguments = Vec::new();
+        for (value, parameter) in values.into_iter().zip(&outline.parameters) {
+            arguments.push(match self.expected_type(&outline, parameter)? {
+                Some(ty) => self.coerce(value, ty)?,
+                None => self.pass_closure(&outline, parameter, value)?,
+            });
+        }
+        if let ("intrinsic", [name]) = outline.body.parts() {
+            let result = self
+                .program
+                .types
+                .described(outline.type_ref(&outline.result)?)?;
+            return self.intrinsic(name.head, arguments, result);
+        }
+        let function = self.program.function(key, &outline)?;
+        self.emit_call(function, arguments)
+    }
+
+    pub fn emit_call(&mut self, function: FunctionId, arguments: Vec<Expr>) -> Flow<Expr> {
+        let ty = self.program.module[function].result;
+        let result = self.new_local(ty);
+        self.emit(StmtKind::Call {
+            result,
+            function,
+            arguments,
+        });
+        match self.program.types.flavor(ty) {
+            Flavor::Never => Err(Stop::Diverged),
+            _ => Ok(self.load(Place {
+                kind: PlaceKind::Local(result),
+                ty,
+            })),
+        }
+    }
+}

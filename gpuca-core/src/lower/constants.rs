@@ -1,0 +1,193 @@
+//! Literals, constants that the host evaluated, and the tables that hold them.
+
+use super::{Flow, Stop, builder::Builder, internal, outline::Node, types::Flavor};
+use crate::{describe::Fact, ir::*};
+
+/// A constant above this many bytes stays in a table instead of being spelled out at each use.
+const LARGEST_INLINE: u64 = 32;
+
+impl Builder<'_> {
+    pub fn number(&mut self, text: &str, ty: TypeId) -> Flow<Expr> {
+        let scalar = self.scalar_of(ty)?;
+        let bits = match scalar {
+            Scalar::F32 => text.parse().ok().map(|value: f32| value.to_bits().into()),
+            Scalar::F64 => text.parse().ok().map(f64::to_bits),
+            _ => text
+                .parse()
+                .ok()
+                .map(|value: i128| scalar.truncate(value as u64)),
+        };
+        let bits = bits.ok_or_else(|| internal(format_args!("the literal `{text}`")))?;
+        Ok(Expr {
+            kind: ExprKind::Constant(bits),
+            ty,
+        })
+    }
+
+    /// A literal takes the type that it is cast to, if that is of its kind.
+    pub fn cast_literal(&mut self, is_float: bool, text: &Node, target: &Node) -> Flow<Expr> {
+        let target = self.ty(target)?;
+        let types = &mut self.program.types;
+        let scalar = match (types[target].scalar(), types.flavor(target)) {
+            (_, Flavor::Char) => Scalar::U8,
+            (Some(scalar), _) if scalar.is_float() == is_float => scalar,
+            _ if is_float => Scalar::F64,
+            (None, _) => Scalar::U64,
+            _ => Scalar::I32,
+        };
+        let ty = types.scalar(scalar);
+        self.number(text.head, ty)
+    }
+
+    pub fn named_constant(&mut self, slot: &Node) -> Flow<Expr> {
+        let Some(Fact::Constant(ty, flatten)) = self.outline.fact(slot) else {
+            return Err(internal("a constant without a value"));
+        };
+        let (ty, mut words) = (self.program.types.described(*ty)?, Vec::new());
+        flatten(&mut words);
+        if self.program.types[ty].size <= LARGEST_INLINE {
+            return self.decode(ty, &mut words.as_slice());
+        }
+        let table = self.table(ty, &mut words.as_slice())?;
+        Ok(self.load(table))
+    }
+
+    /// A table that holds the next value of the words. Equal values share one.
+    fn table(&mut self, ty: TypeId, words: &mut &[u64]) -> Flow<Place> {
+        let all = *words;
+        let value = self.decode(ty, words)?;
+        let key = (ty, all[..all.len() - words.len()].to_vec());
+        let global = match self.program.tables.get(&key) {
+            Some(&global) => global,
+            None => self.program.global("table", ty, Storage::Constant(value)),
+        };
+        self.program.tables.insert(key, global);
+        Ok(Place {
+            kind: PlaceKind::Global(global),
+            ty,
+        })
+    }
+
+    /// Reads what `Typed::flatten` wrote.
+    fn decode(&mut self, ty: TypeId, words: &mut &[u64]) -> Flow<Expr> {
+        let mut next = || {
+            words.split_off_first().copied().ok_or_else(|| {
+                Stop::Error("a constant in a kernel cannot hold a raw pointer".into())
+            })
+        };
+        let (variant, types): (u32, Vec<TypeId>) =
+            match (self.program.types.flavor(ty), self.kind(ty).clone()) {
+                (Flavor::Text, _) => {
+                    let bytes: Vec<u8> = (0..next()?)
+                        .map(|_| next().map(|byte| byte as u8))
+                        .collect::<Flow<_>>()?;
+                    let number = self
+                        .program
+                        .texts
+                        .add(String::from_utf8_lossy(&bytes).into());
+                    return Ok(Expr {
+                        kind: ExprKind::Constant(number),
+                        ty,
+                    });
+                }
+                (Flavor::Slice(element), _) => {
+                    let array = self.program.types.array(element, next()?);
+                    let table = self.table(array, words)?;
+                    let reference = self.address(table);
+                    return self.coerce(reference, ty);
+                }
+                (_, TypeKind::Scalar(_)) => {
+                    return Ok(Expr {
+                        kind: ExprKind::Constant(next()?),
+                        ty,
+                    });
+                }
+                (_, TypeKind::Pointer(target)) => {
+                    return self.table(target, words).map(|table| self.address(table));
+                }
+                (_, TypeKind::Array(element, length)) => (0, vec![element; length as usize]),
+                (_, TypeKind::Struct(fields)) => (0, fields.iter().map(|field| field.ty).collect()),
+                (_, TypeKind::Enum { variants, .. }) => {
+                    let variant = next()?;
+                    (
+                        variant as u32,
+                        variants[variant as usize]
+                            .fields
+                            .iter()
+                            .map(|field| field.ty)
+                            .collect(),
+                    )
+                }
+            };
+        let parts = types
+            .into_iter()
+            .map(|ty| self.decode(ty, words))
+            .collect::<Flow<_>>()?;
+        Ok(Expr {
+            kind: ExprKind::Aggregate { variant, parts },
+            ty,
+        })
+    }
+
+    pub fn table_value(&self, place: &Place) -> Option<&Expr> {
+        match place.kind {
+            PlaceKind::Global(global)
+                if let Storage::Constant(value) = &self.program.module[global].storage =>
+            {
+                Some(value)
+            }
+            _ => None,
+        }
+    }
+
+    /// The value as a table may hold it, if it is constant.
+    pub fn constant_tree(&self, value: &Expr) -> Option<Expr> {
+        let kind = match &value.kind {
+            ExprKind::Constant(_) => value.kind.clone(),
+            ExprKind::Load(place, _) => return self.table_value(place).cloned(),
+            ExprKind::AddressOf(place) => self.table_value(place).map(|_| value.kind.clone())?,
+            ExprKind::Cast(pointer)
+                if self.program.types.pointee(value.ty).is_some()
+                    && self.program.types.pointee(pointer.ty).is_some() =>
+            {
+                ExprKind::Cast(self.constant_tree(pointer)?.into())
+            }
+            ExprKind::Repeat(element) => ExprKind::Repeat(self.constant_tree(element)?.into()),
+            ExprKind::Aggregate { variant, parts } => {
+                let parts = parts
+                    .iter()
+                    .map(|part| self.constant_tree(part))
+                    .collect::<Option<_>>()?;
+                ExprKind::Aggregate {
+                    variant: *variant,
+                    parts,
+                }
+            }
+            _ => return None,
+        };
+        Some(Expr { kind, ty: value.ty })
+    }
+
+    /// A place for a value that is only read. As in Rust, a constant's outlives the function.
+    pub fn promote(&mut self, value: Expr) -> Place {
+        if let ExprKind::Load(place, _) = &value.kind
+            && self.table_value(place).is_some()
+        {
+            return place.clone();
+        }
+        match self
+            .constant_tree(&value)
+            .filter(|_| self.program.types[value.ty].size > 0)
+        {
+            Some(tree) => Place {
+                kind: PlaceKind::Global(self.program.global(
+                    "table",
+                    value.ty,
+                    Storage::Constant(tree),
+                )),
+                ty: value.ty,
+            },
+            None => self.spill(value),
+        }
+    }
+}

@@ -1,0 +1,435 @@
+//! Statements, branches, loops and jumps.
+
+use super::{Flow, Stop, builder::Builder, internal, outline::Node, places::Target, types::Flavor};
+use crate::ir::*;
+
+/// A construct whose value comes from several places.
+pub struct Jump {
+    /// The outline's label, if the author can name it.
+    name: Option<&'static str>,
+    label: Label,
+    /// The first value decides it, unless the context does.
+    ty: Option<TypeId>,
+    result: Option<Place>,
+}
+
+fn has_pattern(condition: &Node) -> bool {
+    condition.head == "is"
+        || (condition.head == "and" && condition.children.iter().any(has_pattern))
+}
+
+impl Builder<'_> {
+    pub fn control(&mut self, node: &Node, hint: Option<TypeId>) -> Flow<Expr> {
+        match node.parts() {
+            ("block", [statements @ .., value]) => {
+                for statement in statements {
+                    let value = self.value(statement)?;
+                    self.discard(value);
+                }
+                self.hinted(value, hint)
+            }
+            ("let", [ty, value, otherwise, pattern]) => self
+                .let_statement(ty, value, otherwise, pattern)
+                .map(|()| self.unit()),
+            ("declare", bindings) => {
+                for binding in bindings {
+                    let place = self.ty(&binding.children[0]).map(|ty| self.temporary(ty))?;
+                    self.name(binding.head, place);
+                }
+                Ok(self.unit())
+            }
+            ("if", [condition, then, otherwise]) => self.if_else(condition, then, otherwise, hint),
+            ("match", [value, arms @ ..]) => self.match_arms(value, arms, hint),
+            ("labelled", [name, body]) => self.joined(Some(name), hint, |this, label| {
+                this.labelled_as(label, |this| this.yield_value(label, body))
+            }),
+            ("loop", [name, body]) => {
+                self.repeat(name, hint, |this, _| this.value(body).map(drop), |_| ())
+            }
+            ("while", [name, condition, body]) => self.repeat(
+                name,
+                None,
+                |this, label| {
+                    this.condition(condition, label)?;
+                    this.value(body).map(drop)
+                },
+                |_| (),
+            ),
+            ("for", [slot, iterable, name, pattern, body]) => {
+                self.for_loop(slot, iterable, name, pattern, body)
+            }
+            ("break", [name, value]) => {
+                let label = self.named_label(name)?;
+                self.yield_value(label, value)?;
+                self.leave(label)
+            }
+            ("continue", [name]) => {
+                let label = self.named_label(name)?;
+                self.emit(StmtKind::Continue(label));
+                Err(Stop::Diverged)
+            }
+            ("return", [value]) => {
+                let value = self.coerced(value, self.result)?;
+                self.emit(StmtKind::Return(value));
+                Err(Stop::Diverged)
+            }
+            ("try", [slot, value]) => self.question_mark(slot, value),
+            (head, _) => Err(internal(format_args!("the form `{head}`"))),
+        }
+    }
+
+    /// An unused value still reads memory and may overflow, which the checker wants to see.
+    fn discard(&mut self, value: Expr) {
+        if self.program.types[value.ty].size > 0 && !matches!(value.kind, ExprKind::Constant(_)) {
+            self.spill(value);
+        }
+    }
+
+    pub fn new_label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels - 1)
+    }
+
+    fn named_label(&self, name: &Node) -> Flow<Label> {
+        let jump = self.jumps.iter().rfind(|jump| jump.name == Some(name.head));
+        jump.map(|jump| jump.label)
+            .ok_or_else(|| internal("a jump without a target"))
+    }
+
+    pub fn leave<T>(&mut self, label: Label) -> Flow<T> {
+        self.used_labels.insert(label);
+        self.emit(StmtKind::Break(label));
+        Err(Stop::Diverged)
+    }
+
+    pub fn leave_unless(&mut self, condition: Expr, label: Label) -> Flow<()> {
+        let fails = self.not(condition);
+        self.when(fails, |this| this.leave(label))
+    }
+
+    /// A block that `lower` may leave early by the label that it is given.
+    pub fn labelled(&mut self, lower: impl FnOnce(&mut Self, Label) -> Flow<()>) -> Flow<()> {
+        let label = self.new_label();
+        self.labelled_as(label, |this| lower(this, label))
+    }
+
+    fn labelled_as(&mut self, label: Label, lower: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
+        let (body, end) = self.nested(lower)?;
+        if self.used_labels.contains(&label) {
+            self.emit(StmtKind::Block { label, body });
+            return Ok(());
+        }
+        self.statements.extend(body);
+        end.ok_or(Stop::Diverged)
+    }
+
+    /// The value that `lower` yields to the label that it is given.
+    fn joined(
+        &mut self,
+        name: Option<&Node>,
+        hint: Option<TypeId>,
+        lower: impl FnOnce(&mut Self, Label) -> Flow<()>,
+    ) -> Flow<Expr> {
+        let label = self.new_label();
+        self.jumps.push(Jump {
+            name: name.map(|name| name.head),
+            label,
+            ty: hint,
+            result: None,
+        });
+        let flow = lower(self, label);
+        let result = self.jumps.pop().and_then(|jump| jump.result);
+        flow?;
+        Ok(match result {
+            Some(result) => self.load(result),
+            None => self.unit(),
+        })
+    }
+
+    fn yield_value(&mut self, label: Label, node: &Node) -> Flow<()> {
+        let position = self
+            .jumps
+            .iter()
+            .rposition(|jump| jump.label == label)
+            .ok_or_else(|| internal("a value without a target"))?;
+        let value = self.hinted(node, self.jumps[position].ty)?;
+        let ty = *self.jumps[position].ty.get_or_insert(value.ty);
+        let value = self.at(node, |this| this.coerce(value, ty))?;
+        let result = self.jumps[position]
+            .result
+            .take()
+            .unwrap_or_else(|| self.temporary(ty));
+        self.jumps[position].result = Some(result.clone());
+        self.assign(result, value);
+        Ok(())
+    }
+
+    /// Leaves `failure` unless the condition holds, and binds its patterns.
+    pub fn condition(&mut self, node: &Node, failure: Label) -> Flow<()> {
+        self.at(node, |this| match node.parts() {
+            ("and", [left, right]) if has_pattern(node) => {
+                this.condition(left, failure)?;
+                this.condition(right, failure)
+            }
+            ("is", [value, pattern]) => {
+                let subject = this.subject(value)?;
+                this.test(pattern, subject, Some(failure))
+            }
+            _ => {
+                let condition = this.value(node)?;
+                this.leave_unless(condition, failure)
+            }
+        })
+    }
+
+    fn if_else(
+        &mut self,
+        condition: &Node,
+        then: &Node,
+        otherwise: &Node,
+        hint: Option<TypeId>,
+    ) -> Flow<Expr> {
+        if has_pattern(condition) {
+            return self.joined(None, hint, |this, end| {
+                this.labelled_as(end, |this| {
+                    this.labelled(|this, failure| {
+                        this.condition(condition, failure)?;
+                        this.yield_value(end, then)?;
+                        this.leave(end)
+                    })?;
+                    this.yield_value(end, otherwise)
+                })
+            });
+        }
+        let condition = self.value(condition)?;
+        if let ExprKind::Constant(holds) = condition.kind {
+            return self.hinted(if holds == 1 { then } else { otherwise }, hint);
+        }
+        self.joined(None, hint, |this, end| {
+            let (then, then_end) = this.nested(|this| this.yield_value(end, then))?;
+            let (otherwise, otherwise_end) =
+                this.nested(|this| this.yield_value(end, otherwise))?;
+            this.emit(StmtKind::If {
+                condition,
+                then,
+                otherwise,
+            });
+            then_end.or(otherwise_end).ok_or(Stop::Diverged)
+        })
+    }
+
+    fn match_arms(&mut self, value: &Node, arms: &[Node], hint: Option<TypeId>) -> Flow<Expr> {
+        let subject = self.subject(value)?;
+        self.joined(None, hint, |this, end| {
+            this.labelled_as(end, |this| {
+                for (position, arm) in arms.iter().enumerate() {
+                    let [pattern, guard, body] = &arm.children[..] else {
+                        return Err(internal("a malformed arm"));
+                    };
+                    this.at(arm, |this| {
+                        this.labelled(|this, next| {
+                            // The arms are exhaustive, so what gets to the last one matches it.
+                            let failure =
+                                (position + 1 < arms.len() || !guard.is_absent()).then_some(next);
+                            match guard.present() {
+                                Some(guard) => this.guarded_test(pattern, &subject, guard, next)?,
+                                None => this.test(pattern, subject.clone(), failure)?,
+                            }
+                            this.yield_value(end, body)?;
+                            this.leave(end)
+                        })
+                    })?;
+                }
+                Err(Stop::Diverged)
+            })
+        })
+    }
+
+    fn let_statement(
+        &mut self,
+        ty: &Node,
+        value: &Node,
+        otherwise: &Node,
+        pattern: &Node,
+    ) -> Flow<()> {
+        let ty = ty.present().map(|ty| self.ty(ty)).transpose()?;
+        let is_place = value.is_atom || matches!(value.head, "field" | "index" | "deref");
+        let subject = match (pattern.parts(), ty) {
+            (("bind", [_]), _) if otherwise.is_absent() => {
+                let value = match ty {
+                    Some(ty) => self.coerced(value, ty)?,
+                    None => self.value(value)?,
+                };
+                return self.bind(pattern, value);
+            }
+            (_, Some(ty)) if !is_place => self
+                .coerced(value, ty)
+                .map(|value| Target::Sized(self.spill(value)))?,
+            _ => match (self.subject(value)?, ty) {
+                (Target::Sized(place), Some(ty)) if place.ty != ty => {
+                    let value = self.load(place);
+                    self.coerce(value, ty)
+                        .map(|value| Target::Sized(self.spill(value)))?
+                }
+                (subject, _) => subject,
+            },
+        };
+        let Some(otherwise) = otherwise.present() else {
+            return self.bind_target(pattern, subject);
+        };
+        self.labelled(|this, matched| {
+            this.labelled(|this, failure| {
+                this.test(pattern, subject, Some(failure))?;
+                this.leave(matched)
+            })?;
+            this.value(otherwise)?;
+            Err(Stop::Diverged)
+        })
+    }
+
+    fn repeat(
+        &mut self,
+        name: &Node,
+        hint: Option<TypeId>,
+        body: impl FnOnce(&mut Self, Label) -> Flow<()>,
+        step: impl FnOnce(&mut Self),
+    ) -> Flow<Expr> {
+        let unroll = self.unroll.take();
+        self.joined(Some(name), hint, |this, label| {
+            let (body, _) = this.nested(|this| body(this, label))?;
+            let (step, _) = this.nested(|this| {
+                step(this);
+                Ok(())
+            })?;
+            this.emit(StmtKind::Loop {
+                label,
+                body,
+                step,
+                unroll,
+            });
+            if this.used_labels.contains(&label) {
+                Ok(())
+            } else {
+                Err(Stop::Diverged)
+            }
+        })
+    }
+
+    fn for_loop(
+        &mut self,
+        slot: &Node,
+        iterable: &Node,
+        name: &Node,
+        pattern: &Node,
+        body: &Node,
+    ) -> Flow<Expr> {
+        let unroll = self.unroll.take();
+        let iterable = self.value(iterable)?;
+        self.unroll = unroll;
+        let types = &self.program.types;
+        if matches!(
+            types.flavor(iterable.ty),
+            Flavor::Range { inclusive: false }
+        ) && types[iterable.ty].fields(0).len() == 2
+        {
+            return self.counted_loop(iterable, name, pattern, body);
+        }
+        let [into_iter, next] = self.outline.callees(slot) else {
+            return Err(internal("a loop without an iterator"));
+        };
+        let iterator = self.call_values(*into_iter, vec![iterable])?;
+        let iterator = self.spill(iterator);
+        self.repeat(
+            name,
+            None,
+            |this, label| {
+                let iterator = this.address(iterator);
+                let item = this.call_values(*next, vec![iterator])?;
+                let item = this.spill(item);
+                let some = this.variant_number(item.ty, "Some")?;
+                let is_some = this.is_variant(item.clone(), some)?;
+                this.leave_unless(is_some, label)?;
+                let item = this.field(item, some, 0);
+                this.bind_target(pattern, Target::Sized(item))?;
+                this.value(body).map(drop)
+            },
+            |_| (),
+        )
+    }
+
+    /// The commonest loop, in the form that people and compilers know best.
+    fn counted_loop(
+        &mut self,
+        range: Expr,
+        name: &Node,
+        pattern: &Node,
+        body: &Node,
+    ) -> Flow<Expr> {
+        let range = if let ExprKind::Aggregate { .. } = range.kind {
+            range
+        } else {
+            self.reusable(range)
+        };
+        let (start, mut end) = (self.part(range.clone(), 0), self.part(range, 1));
+        let counter = self.copy(start);
+        if !matches!(end.kind, ExprKind::Constant(_)) {
+            let copy = self.copy(end);
+            end = self.load(copy);
+        }
+        let (current, one) = (
+            self.load(counter.clone()),
+            Expr {
+                kind: ExprKind::Constant(1),
+                ty: counter.ty,
+            },
+        );
+        let next = self.binary(BinaryOp::Add, current.clone(), one);
+        self.repeat(
+            name,
+            None,
+            |this, label| {
+                let goes_on = this.binary(BinaryOp::Less, current.clone(), end);
+                this.leave_unless(goes_on, label)?;
+                let item = this.copy(current);
+                this.bind_temporary(pattern, item)?;
+                this.value(body).map(drop)
+            },
+            |this| this.assign(counter, next),
+        )
+    }
+
+    /// The slot converts the error of a `Result`, and is empty for an `Option`.
+    fn question_mark(&mut self, slot: &Node, value: &Node) -> Flow<Expr> {
+        let value = self.value(value)?;
+        let value = self.spill(value);
+        let conversion = self.outline.callees(slot).first();
+        let [success, failure] = if conversion.is_some() {
+            ["Ok", "Err"]
+        } else {
+            ["Some", "None"]
+        };
+        let (success, failure) = (
+            self.variant_number(value.ty, success)?,
+            self.variant_number(value.ty, failure)?,
+        );
+        let failed = self.is_variant(value.clone(), failure)?;
+        self.when(failed, |this| {
+            let error = conversion.map(|conversion| {
+                let error = this.field(value.clone(), failure, 0);
+                let error = this.load(error);
+                this.call_values(*conversion, vec![error])
+            });
+            let parts = error.into_iter().collect::<Flow<_>>()?;
+            this.emit(StmtKind::Return(Expr {
+                kind: ExprKind::Aggregate {
+                    variant: failure,
+                    parts,
+                },
+                ty: this.result,
+            }));
+            Err(Stop::Diverged)
+        })?;
+        let payload = self.field(value, success, 0);
+        Ok(self.load(payload))
+    }
+}

@@ -1,0 +1,219 @@
+//! Values: the dispatch on a node's form, and the constructors.
+
+use super::{Flow, Stop, builder::Builder, internal, outline::Node, places::Target};
+use crate::{
+    describe::{Fact, Shape, TypeRef},
+    ir::*,
+};
+
+impl Builder<'_> {
+    pub fn value(&mut self, node: &Node) -> Flow<Expr> {
+        self.hinted(node, None)
+    }
+
+    /// The value at a coercion site.
+    pub fn coerced(&mut self, node: &Node, ty: TypeId) -> Flow<Expr> {
+        let value = self.hinted(node, Some(ty))?;
+        self.at(node, |this| this.coerce(value, ty))
+    }
+
+    /// `hint` is the type that the branches of an `if` or the like are coerced to.
+    pub fn hinted(&mut self, node: &Node, hint: Option<TypeId>) -> Flow<Expr> {
+        self.at(node, |this| match node.parts() {
+            _ if node.is_atom => this.read(node),
+            ("field" | "index" | "deref", _) => this.read(node),
+            ("unit", _) => Ok(this.unit()),
+            ("number", [text, ty]) => this.ty(ty).and_then(|ty| this.number(text.head, ty)),
+            (head @ ("cast-integer" | "cast-float"), [text, target]) => {
+                this.cast_literal(head == "cast-float", text, target)
+            }
+            ("constant", [slot]) => this.named_constant(slot),
+            ("construct", [ty, variant, fields @ ..]) => this.construct(ty, variant, fields),
+            ("array", [ty, elements @ ..]) => {
+                let (ty, element) = this.array_type(ty)?;
+                let parts = this.in_order(elements, |this, node| this.coerced(node, element))?;
+                Ok(Expr {
+                    kind: ExprKind::Aggregate { variant: 0, parts },
+                    ty,
+                })
+            }
+            ("repeat", [ty, value]) => {
+                let (ty, element) = this.array_type(ty)?;
+                Ok(Expr {
+                    kind: ExprKind::Repeat(this.coerced(value, element)?.into()),
+                    ty,
+                })
+            }
+            (head @ ("borrow" | "borrow-mut"), [place]) => this
+                .target(place, head == "borrow-mut")
+                .map(|target| this.borrow(target)),
+            ("cast", [ty, value]) => this.cast_node(ty, value),
+            ("unary", [method, value, slot]) => this.unary_node(method.head, value, slot),
+            ("binary", [method, left, right, slot]) => {
+                this.binary_node(method.head, left, right, slot)
+            }
+            ("compare", [method, left, right, slot]) => {
+                this.compare_node(method.head, left, right, slot)
+            }
+            ("update", [method, left, right, slot]) => this.update(method.head, left, right, slot),
+            (head @ ("and" | "or"), [left, right]) => {
+                this.short_circuit(head == "and", left, right)
+            }
+            ("assign", [place, value]) => this.assignment(place, value),
+            ("unpack", [pattern, value]) => this.unpack(pattern, value),
+
+            ("call", [slot, arguments @ ..]) => this.call_node(slot, arguments, false),
+            ("method", [slot, arguments @ ..]) => this.call_node(slot, arguments, true),
+            ("invoke", [callee, arguments @ ..]) => this.invoke(callee, arguments),
+            ("closure", _) => this.closure(node),
+            ("function", [slot]) => this.function_item(slot),
+            (head @ ("panic" | "print" | "eprint"), [slot, values @ ..]) => {
+                this.report(head, slot, values)
+            }
+            _ => this.control(node, hint),
+        })
+    }
+
+    fn read(&mut self, node: &Node) -> Flow<Expr> {
+        self.place(node, false).map(|place| self.load(place))
+    }
+
+    fn array_type(&mut self, node: &Node) -> Flow<(TypeId, TypeId)> {
+        let ty = self.ty(node)?;
+        match *self.kind(ty) {
+            TypeKind::Array(element, _) => Ok((ty, element)),
+            _ => Err(internal("an array of another type")),
+        }
+    }
+
+    /// The number of the variant of that name. A struct is its own variant 0.
+    pub fn variant_number(&self, ty: TypeId, name: &str) -> Flow<u32> {
+        let TypeKind::Enum { variants, .. } = self.kind(ty) else {
+            return Ok(0);
+        };
+        let number = variants.iter().position(|variant| variant.name == name).ok_or_else(|| {
+            let ty = &self.program.types[ty].name;
+            Stop::Error(format!("`{ty}` has no variant `{name}`: here a variant needs its own name, and a constant a name in capitals"))
+        })?;
+        Ok(number as u32)
+    }
+
+    fn construct(&mut self, ty: &Node, variant: &Node, fields: &[Node]) -> Flow<Expr> {
+        let name = match self.outline.fact(variant) {
+            Some(Fact::Name(path)) => constructor_name(path()),
+            _ => variant.head,
+        };
+        let (base, fields) = match fields.split_last() {
+            Some((last, fields)) if last.head == ".." => (Some(&last.children[0]), fields),
+            _ => (None, fields),
+        };
+
+        // A closure decides the type of the struct that holds it, so it comes first. Making one
+        // has no effect, but what it captures by value is read.
+        let described = self.outline.type_ref(ty)?;
+        let closures = closure_fields(described);
+        let ty = if closures.is_empty() {
+            Some(self.program.types.described(described)?)
+        } else {
+            None
+        };
+        let variant = ty.map_or(Ok(0), |ty| self.variant_number(ty, name))?;
+        let mut values = self.in_order(fields, |this, field| {
+            let value = &field.children[0];
+            let Some(ty) = ty else {
+                return this.value(value);
+            };
+            let number = this.field_number(ty, variant, field.head)?;
+            this.coerced(
+                value,
+                this.program.types[ty].fields(variant)[number as usize].ty,
+            )
+        })?;
+        for (field, value) in fields.iter().zip(&values) {
+            if let Some((_, closure)) = closures.iter().find(|(name, _)| *name == field.head) {
+                self.program.types.bind_closure(*closure, value.ty);
+            }
+        }
+        let ty = self.program.types.described(described)?;
+
+        let position = self.statements.len();
+        let base = base
+            .map(|base| self.place(base, false).map(|place| self.pin(place)))
+            .transpose()?;
+        if base.is_some() {
+            values = values
+                .into_iter()
+                .map(|value| self.preserve(value, position))
+                .collect();
+        }
+        let mut parts = Vec::new();
+        for (number, field) in (0..).zip(self.program.types[ty].fields(variant).to_vec()) {
+            parts.push(
+                match (
+                    fields.iter().position(|given| given.head == field.name),
+                    &base,
+                ) {
+                    (Some(given), _) => self.coerce(values[given].clone(), field.ty)?,
+                    (None, Some(base)) => {
+                        let place = self.field(base.clone(), variant, number);
+                        self.load(place)
+                    }
+                    (None, None) => return Err(internal("a missing field")),
+                },
+            );
+        }
+        Ok(Expr {
+            kind: ExprKind::Aggregate { variant, parts },
+            ty,
+        })
+    }
+
+    /// The value is evaluated before the place.
+    fn assignment(&mut self, place: &Node, value: &Node) -> Flow<Expr> {
+        // The place's type is the value's hint, so the place is lowered first and emitted last.
+        let (prelude, target) = self.nested(|this| this.place(place, true))?;
+        let value = match &target {
+            Some(target) => self.coerced(value, target.ty)?,
+            None => self.value(value)?,
+        };
+        let value = self.after(value, prelude);
+        self.assign(target.ok_or(Stop::Diverged)?, value);
+        Ok(self.unit())
+    }
+
+    /// Emits statements that run after `value` has been evaluated.
+    pub fn after(&mut self, value: Expr, statements: Vec<Stmt>) -> Expr {
+        let position = self.statements.len();
+        self.statements.extend(statements);
+        self.preserve(value, position)
+    }
+
+    fn unpack(&mut self, pattern: &Node, value: &Node) -> Flow<Expr> {
+        let value = self.value(value)?;
+        let place = self.spill(value);
+        self.bind_target(pattern, Target::Sized(place))?;
+        Ok(self.unit())
+    }
+}
+
+/// `a::Step<b::T>::Move` gives `Move`.
+fn constructor_name(path: &'static str) -> &'static str {
+    let mut depth = 0;
+    let mut outside = path.split_inclusive(['<', '>', ':']).filter_map(|piece| {
+        let is_outside = depth == 0;
+        depth += i32::from(piece.ends_with('<')) - i32::from(piece.ends_with('>'));
+        Some(piece.trim_end_matches(['<', ':']))
+            .filter(|name| is_outside && !name.is_empty() && !name.starts_with('{'))
+    });
+    outside.by_ref().last().unwrap_or(path)
+}
+
+fn closure_fields(ty: TypeRef) -> Vec<(&'static str, TypeRef)> {
+    let Shape::Struct(fields, _) = ty.0().shape else {
+        return Vec::new();
+    };
+    let closures = fields
+        .into_iter()
+        .filter(|field| matches!(field.1.0().shape, Shape::Closure));
+    closures.map(|field| (field.0, field.1)).collect()
+}

@@ -1,0 +1,305 @@
+//! The functions whose body is `intrinsic!()`, by name. Each is lowered in place of its call.
+
+use super::{Flow, builder::Builder, internal, operators::binary_operator, places::Target};
+use crate::{intrinsics::ordering, ir::*};
+
+fn math_operator(name: &str) -> Option<MathOp> {
+    macro_rules! table {
+        ($($method:ident $operator:ident)*) => {
+            match name {
+                $(stringify!($method) => Some(MathOp::$operator),)*
+                _ => None,
+            }
+        };
+    }
+    table! {
+        count_ones CountOnes leading_zeros LeadingZeros trailing_zeros TrailingZeros
+        reverse_bits ReverseBits multiply_high MultiplyHigh abs Abs copysign Copysign min Min max Max
+        floor Floor ceil Ceil trunc Trunc round Round round_ties_even RoundTiesEven sqrt Sqrt
+        mul_add MulAdd sin Sin cos Cos tan Tan asin Asin acos Acos atan Atan atan2 Atan2 sinh Sinh
+        cosh Cosh tanh Tanh asinh Asinh acosh Acosh atanh Atanh exp Exp exp2 Exp2 exp_m1 ExpM1 ln Ln
+        ln_1p Ln1p log2 Log2 log10 Log10 powf Powf cbrt Cbrt hypot Hypot
+    }
+}
+
+fn atomic_operator(name: &str) -> Option<AtomicOp> {
+    use AtomicOp::*;
+    Some(match name.strip_prefix("atomic_")? {
+        "load" => Load,
+        "store" => Store,
+        "swap" => Swap,
+        "compare_exchange" => CompareExchange,
+        "add" => Add,
+        "min" => Min,
+        "max" => Max,
+        "and" => And,
+        "or" => Or,
+        "xor" => Xor,
+        _ => return None,
+    })
+}
+
+fn known(value: &Expr) -> Flow<u64> {
+    match value.kind {
+        ExprKind::Constant(bits) => Ok(bits),
+        _ => Err(super::Stop::Error(
+            "this argument must be a constant".into(),
+        )),
+    }
+}
+
+impl Builder<'_> {
+    pub fn intrinsic(&mut self, name: &str, arguments: Vec<Expr>, ty: TypeId) -> Flow<Expr> {
+        let builtin = |builtin| {
+            Ok(Expr {
+                kind: ExprKind::Builtin(builtin),
+                ty,
+            })
+        };
+        match (name, &arguments[..]) {
+            ("thread_index", [axis]) => builtin(Builtin::ThreadIndex(known(axis)? as u8)),
+            ("block_size", [axis]) => builtin(Builtin::BlockSize(known(axis)? as u8)),
+            ("block_index", [axis]) => builtin(Builtin::BlockIndex(known(axis)? as u8)),
+            ("grid_size", [axis]) => builtin(Builtin::GridSize(known(axis)? as u8)),
+            ("run_index", []) => builtin(Builtin::RunIndex),
+            ("dynamic_shared_bytes", []) => builtin(Builtin::DynamicSharedBytes),
+            ("dynamic_shared", []) => self.dynamic_shared(ty),
+            ("shared_scratch", []) => {
+                let target = self
+                    .program
+                    .types
+                    .pointee(ty)
+                    .ok_or_else(|| internal("scratch memory without a pointer"))?;
+                Ok(self.shared_global("scratch", target, false))
+            }
+            ("unspecified", []) => Ok(self.unspecified(ty)),
+
+            ("barrier", []) => Ok(self.sync(SyncOp::Barrier, ty)),
+            ("barrier_count", [vote]) => Ok(self.sync(SyncOp::BarrierCount(vote.clone()), ty)),
+            ("warp_barrier", []) => Ok(self.sync(SyncOp::WarpBarrier, ty)),
+            ("ballot", [vote]) => Ok(self.sync(SyncOp::Ballot(vote.clone()), ty)),
+            ("pause", []) => Ok(self.sync(SyncOp::Pause, ty)),
+            ("shuffle", [value, lane]) => {
+                let (value, lane) = (self.spill(value.clone()), self.reusable(lane.clone()));
+                self.shuffle(value, &lane)
+            }
+            (_, [pointer, operands @ .., order]) if let Some(operator) = atomic_operator(name) => {
+                let ordering = match known(order)? as u8 {
+                    ordering::RELAXED => MemoryOrdering::Relaxed,
+                    ordering::ACQUIRE => MemoryOrdering::Acquire,
+                    ordering::RELEASE => MemoryOrdering::Release,
+                    _ => MemoryOrdering::AcquireRelease,
+                };
+                Ok(self.sync(
+                    SyncOp::Atomic {
+                        operator,
+                        ordering,
+                        pointer: pointer.clone(),
+                        operands: operands.into(),
+                    },
+                    ty,
+                ))
+            }
+
+            ("check_index" | "trust_index", [index, length]) => {
+                let (index, length) = (self.reusable(index.clone()), self.reusable(length.clone()));
+                self.check_index(index, length, name == "trust_index")
+                    .map(|()| self.unit())
+            }
+            ("unroll", [count]) => {
+                self.unroll = Some(known(count)? as u32);
+                Ok(self.unit())
+            }
+            ("slice_at", [start, length]) => self.slice(start.clone(), length.clone()),
+            ("slice_start", [slice]) => Ok(self.part(slice.clone(), 0)),
+            ("slice_length", [slice]) => Ok(self.part(slice.clone(), 1)),
+            ("offset", [pointer, count]) => {
+                let word = self.program.types.scalar(Scalar::U64);
+                self.cast(count.clone(), word)
+                    .map(|count| self.offset(pointer.clone(), count))
+            }
+            ("duplicate", [pointer]) => self.behind(pointer).map(|place| self.load(place)),
+            ("discriminant", [pointer]) => self
+                .behind(pointer)
+                .and_then(|place| self.tag(place))
+                .and_then(|tag| self.cast(tag, ty)),
+            ("cast", [value]) => self.cast(value.clone(), ty),
+            ("reinterpret", [value]) => self.reinterpret(value.clone(), ty),
+            _ => self.numeric_intrinsic(name, arguments, ty),
+        }
+    }
+
+    fn behind(&mut self, pointer: &Expr) -> Flow<Place> {
+        match self.dereference(pointer.clone()) {
+            Some(Target::Sized(place)) => Ok(place),
+            _ => Err(internal("an intrinsic without its pointer")),
+        }
+    }
+
+    fn numeric_intrinsic(&mut self, name: &str, arguments: Vec<Expr>, ty: TypeId) -> Flow<Expr> {
+        match (name, &arguments[..]) {
+            ("neg" | "not", [operand]) => Ok(self.unary_arithmetic(name, operand.clone())),
+            ("wrapping_neg", [operand]) => Ok(self.negate(operand.clone())),
+            (_, [left, right])
+                if let Some(operator) =
+                    name.strip_prefix("wrapping_").and_then(binary_operator) =>
+            {
+                Ok(self.binary(operator, left.clone(), right.clone()))
+            }
+            (_, [left, right]) if name.ends_with("_assign") => self
+                .behind(left)
+                .and_then(|place| self.update_place(name, place, right.clone())),
+            (_, [left, right]) if binary_operator(name).is_some() => {
+                self.arithmetic(name, left.clone(), right.clone())
+            }
+            _ if let Some(operator) = math_operator(name) => Ok(Expr {
+                kind: ExprKind::Math(operator, arguments),
+                ty,
+            }),
+            _ => Err(internal(format_args!("the unknown intrinsic `{name}`"))),
+        }
+    }
+
+    fn sync(&mut self, operation: SyncOp, ty: TypeId) -> Expr {
+        let result = self.new_local(ty);
+        self.emit(StmtKind::Sync { result, operation });
+        self.load(Place {
+            kind: PlaceKind::Local(result),
+            ty,
+        })
+    }
+
+    fn shared_global(&mut self, name: &str, ty: TypeId, is_dynamic: bool) -> Expr {
+        let storage = if is_dynamic {
+            Storage::DynamicShared
+        } else {
+            Storage::Shared
+        };
+        let global = self
+            .program
+            .shared
+            .get(&(ty, is_dynamic))
+            .copied()
+            .unwrap_or_else(|| self.program.global(name, ty, storage));
+        self.program.shared.insert((ty, is_dynamic), global);
+        self.address(Place {
+            kind: PlaceKind::Global(global),
+            ty,
+        })
+    }
+
+    fn dynamic_shared(&mut self, pointer: TypeId) -> Flow<Expr> {
+        let start = self
+            .program
+            .types
+            .described(crate::describe::TypeRef::of::<
+                crate::intrinsics::DynamicShared,
+            >())?;
+        let start = self.shared_global("dynamic_shared", start, true);
+        self.cast(start, pointer)
+    }
+
+    fn reinterpret(&mut self, value: Expr, ty: TypeId) -> Flow<Expr> {
+        let (from, to) = (&self.program.types[value.ty], &self.program.types[ty]);
+        let kind = match (from.scalar(), to.scalar(), &value.kind) {
+            _ if value.ty == ty => return Ok(value),
+            _ if from.size != to.size => {
+                return Err(internal(format_args!(
+                    "`{}` taken as `{}`",
+                    from.name, to.name
+                )));
+            }
+            (Some(_), Some(_), ExprKind::Constant(_)) => value.kind,
+            (Some(_), Some(_), _) => ExprKind::Reinterpret(value.into()),
+            _ => return self.cast(value, ty),
+        };
+        Ok(Expr { kind, ty })
+    }
+
+    /// The bits of a scalar, as the unsigned integer of its size.
+    pub fn unsigned_bits(&mut self, value: Expr) -> Flow<Expr> {
+        let scalar = self.scalar_of(value.ty)?;
+        let ty = self.program.types.scalar(match scalar.size() {
+            1 => Scalar::U8,
+            2 => Scalar::U16,
+            4 => Scalar::U32,
+            _ => Scalar::U64,
+        });
+        if scalar.is_float() {
+            self.reinterpret(value, ty)
+        } else {
+            self.cast(value, ty)
+        }
+    }
+
+    fn shuffle(&mut self, place: Place, lane: &Expr) -> Flow<Expr> {
+        let parts: Vec<Place> = match self.kind(place.ty).clone() {
+            TypeKind::Scalar(scalar) => {
+                let value = self.load(place);
+                return self.shuffle_scalar(scalar, value, lane);
+            }
+            TypeKind::Struct(fields) => (0..fields.len() as u32)
+                .map(|field| self.field(place.clone(), 0, field))
+                .collect(),
+            TypeKind::Array(ty, length) => {
+                let element = |index| Place {
+                    kind: PlaceKind::Element(
+                        place.clone().into(),
+                        self.constant(Scalar::U64, index).into(),
+                    ),
+                    ty,
+                };
+                (0..length).map(element).collect()
+            }
+            _ => return Err(internal("a shuffle of a pointer or an enum")),
+        };
+        let parts = parts
+            .into_iter()
+            .map(|part| self.shuffle(part, lane))
+            .collect::<Flow<_>>()?;
+        Ok(Expr {
+            kind: ExprKind::Aggregate { variant: 0, parts },
+            ty: place.ty,
+        })
+    }
+
+    fn shuffle_scalar(&mut self, scalar: Scalar, value: Expr, lane: &Expr) -> Flow<Expr> {
+        let (ty, word) = (value.ty, self.program.types.scalar(Scalar::U32));
+        let bits = self.unsigned_bits(value)?;
+        let mut result = Expr {
+            kind: ExprKind::Constant(0),
+            ty: bits.ty,
+        };
+        for shift in (0..8 * scalar.size()).step_by(32) {
+            let count = self.constant(Scalar::U32, shift);
+            let part = if shift == 0 {
+                bits.clone()
+            } else {
+                self.binary(BinaryOp::ShiftRight, bits.clone(), count.clone())
+            };
+            let operation = SyncOp::Shuffle {
+                value: self.cast(part, word)?,
+                lane: lane.clone(),
+            };
+            let part = self.sync(operation, word);
+            let part = self.cast(part, bits.ty)?;
+            result = if shift == 0 {
+                part
+            } else {
+                let high = self.binary(BinaryOp::ShiftLeft, part, count);
+                self.binary(BinaryOp::Or, result, high)
+            };
+        }
+        match scalar {
+            Scalar::Bool => {
+                let zero = Expr {
+                    kind: ExprKind::Constant(0),
+                    ty: result.ty,
+                };
+                Ok(self.binary(BinaryOp::NotEqual, result, zero))
+            }
+            Scalar::F32 | Scalar::F64 => self.reinterpret(result, ty),
+            _ => self.cast(result, ty),
+        }
+    }
+}

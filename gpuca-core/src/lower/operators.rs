@@ -1,0 +1,350 @@
+//! Operators and casts. On numbers they are the IR's own; on other types they are calls.
+
+use super::{
+    Flow, Stop,
+    builder::{Builder, is_local},
+    fold, internal,
+    outline::Node,
+    places::Target,
+    types::Flavor,
+};
+use crate::ir::*;
+
+/// The operator behind a method of an operator's trait.
+pub fn binary_operator(method: &str) -> Option<BinaryOp> {
+    use BinaryOp::*;
+    Some(match method {
+        "add" => Add,
+        "sub" => Subtract,
+        "mul" => Multiply,
+        "div" => Divide,
+        "rem" => Remainder,
+        "bitand" => And,
+        "bitor" => Or,
+        "bitxor" => Xor,
+        "shl" => ShiftLeft,
+        "shr" => ShiftRight,
+        "eq" => Equal,
+        "ne" => NotEqual,
+        "lt" => Less,
+        "le" => LessEqual,
+        "gt" => Greater,
+        "ge" => GreaterEqual,
+        _ => return None,
+    })
+}
+
+/// Whether evaluating it where Rust would not can do no harm, and draws no report.
+fn is_harmless(value: &Expr) -> bool {
+    match &value.kind {
+        ExprKind::Constant(_) | ExprKind::Builtin(_) => true,
+        ExprKind::Load(place, _) | ExprKind::Tag(place, _) => is_local(place),
+        ExprKind::Unary(_, operand) | ExprKind::Cast(operand) | ExprKind::Reinterpret(operand) => {
+            is_harmless(operand)
+        }
+        ExprKind::Binary(_, left, right) => is_harmless(left) && is_harmless(right),
+        _ => false,
+    }
+}
+
+impl Builder<'_> {
+    fn is_number(&self, ty: TypeId) -> bool {
+        let types = &self.program.types;
+        types[types.peeled(ty)].scalar().is_some()
+    }
+
+    /// The number behind any references.
+    pub fn number_behind(&mut self, mut value: Expr) -> Expr {
+        while self.program.types.pointee(value.ty).is_some() {
+            let Some(Target::Sized(place)) = self.dereference(value) else {
+                unreachable!("a pointer has a sized target")
+            };
+            value = self
+                .table_value(&place)
+                .cloned()
+                .unwrap_or_else(|| self.load(place));
+        }
+        value
+    }
+
+    fn must_not_overflow(&mut self, value: Expr) -> Expr {
+        let is_float = self.program.types[value.ty]
+            .scalar()
+            .is_some_and(Scalar::is_float);
+        match value.kind {
+            ExprKind::Unary(..) | ExprKind::Binary(..) if !is_float => Expr {
+                ty: value.ty,
+                kind: ExprKind::MustNotOverflow(value.into(), self.here()),
+            },
+            _ => value,
+        }
+    }
+
+    /// An operator on numbers, with its checks.
+    pub fn arithmetic(&mut self, method: &str, left: Expr, right: Expr) -> Flow<Expr> {
+        use BinaryOp::*;
+        let operator = binary_operator(method)
+            .ok_or_else(|| internal(format_args!("the operator `{method}`")))?;
+        let (mut left, mut right) = (self.number_behind(left), self.number_behind(right));
+        let scalar = self.scalar_of(left.ty)?;
+        if matches!(operator, Divide | Remainder) && !scalar.is_float() {
+            let (by_zero, overflow) = match operator {
+                Divide => (
+                    "attempt to divide by zero",
+                    "attempt to divide with overflow",
+                ),
+                _ => (
+                    "attempt to calculate the remainder with a divisor of zero",
+                    "attempt to calculate the remainder with overflow",
+                ),
+            };
+            right = self.reusable(right);
+            let differs = |this: &mut Self, value: &Expr, bits| {
+                let constant = this.constant(scalar, bits);
+                this.binary(NotEqual, value.clone(), constant)
+            };
+            let nonzero = differs(self, &right, 0);
+            self.check(nonzero, by_zero, [], false)?;
+            let not_minus_one = differs(self, &right, u64::MAX);
+            if scalar.is_signed() && !matches!(not_minus_one.kind, ExprKind::Constant(1)) {
+                left = self.reusable(left);
+                let not_lowest = differs(self, &left, 1 << (8 * scalar.size() - 1));
+                let fits = self.binary(Or, not_lowest, not_minus_one);
+                self.check(fits, overflow, [], false)?;
+            }
+        }
+        // `x + 0` folds to `x`, which may be an operation that is meant to wrap.
+        let is_exact = match (operator, &right.kind) {
+            (Add | Subtract, ExprKind::Constant(0)) => true,
+            (ShiftLeft | ShiftRight, &ExprKind::Constant(count)) => count < 8 * scalar.size(),
+            _ => !matches!(operator, Add | Subtract | Multiply | ShiftLeft | ShiftRight),
+        };
+        let value = self.binary(operator, left, right);
+        Ok(if is_exact {
+            value
+        } else {
+            self.must_not_overflow(value)
+        })
+    }
+
+    pub fn unary_arithmetic(&mut self, method: &str, operand: Expr) -> Expr {
+        let operand = self.number_behind(operand);
+        if method == "not" {
+            return self.not(operand);
+        }
+        let value = self.negate(operand);
+        self.must_not_overflow(value)
+    }
+
+    pub fn unary_node(&mut self, method: &str, operand: &Node, slot: &Node) -> Flow<Expr> {
+        match self.outline.callees(slot) {
+            [callee] => self.call_nodes(*callee, &[operand], false),
+            _ => self
+                .value(operand)
+                .map(|operand| self.unary_arithmetic(method, operand)),
+        }
+    }
+
+    pub fn binary_node(
+        &mut self,
+        method: &str,
+        left: &Node,
+        right: &Node,
+        slot: &Node,
+    ) -> Flow<Expr> {
+        if let [callee] = self.outline.callees(slot) {
+            return self.call_nodes(*callee, &[left, right], false);
+        }
+        let [left, right] = self.pair(left, right, Self::value)?;
+        self.arithmetic(method, left, right)
+    }
+
+    fn pair(
+        &mut self,
+        left: &Node,
+        right: &Node,
+        lower: impl FnMut(&mut Self, &Node) -> Flow<Expr>,
+    ) -> Flow<[Expr; 2]> {
+        self.in_order([left, right], lower)?
+            .try_into()
+            .map_err(|_| internal("an operator without two operands"))
+    }
+
+    /// The slot has `eq` and `ne`, or `lt`, `le`, `gt` and `ge`.
+    pub fn compare_node(
+        &mut self,
+        method: &str,
+        left: &Node,
+        right: &Node,
+        slot: &Node,
+    ) -> Flow<Expr> {
+        let callees = self.outline.callees(slot);
+        let position =
+            ["eq", "ne"]
+                .iter()
+                .position(|name| *name == method)
+                .or(["lt", "le", "gt", "ge"]
+                    .iter()
+                    .position(|name| *name == method));
+        if let Some(callee) = position.and_then(|position| callees.get(position)) {
+            let (_, outline) = self.program.outline(*callee)?;
+            let types = outline
+                .parameters
+                .iter()
+                .map(|parameter| self.parameter_type(&outline, parameter))
+                .collect::<Flow<Vec<_>>>()?;
+            if !types.iter().all(|&ty| self.is_number(ty)) {
+                let operands = self.pair(left, right, |this, node| {
+                    this.target(node, false).map(|target| this.borrow(target))
+                })?;
+                return self.call_values(*callee, operands.into());
+            }
+        }
+        let [left, right] = self.pair(left, right, Self::value)?;
+        self.arithmetic(method, left, right)
+    }
+
+    /// `left op= right`. Between numbers, the right side is evaluated first.
+    pub fn update(&mut self, method: &str, left: &Node, right: &Node, slot: &Node) -> Flow<Expr> {
+        if let [callee] = self.outline.callees(slot) {
+            return self.call_nodes(*callee, &[left, right], true);
+        }
+        let right = self.value(right)?;
+        let (prelude, place) = self.nested(|this| this.place(left, true))?;
+        let right = self.after(right, prelude);
+        self.update_place(method, place.ok_or(Stop::Diverged)?, right)
+    }
+
+    pub fn update_place(&mut self, method: &str, place: Place, right: Expr) -> Flow<Expr> {
+        let place = if is_simple(&place) {
+            place
+        } else {
+            self.pin(place)
+        };
+        let left = self.load(place.clone());
+        let value = self.arithmetic(method.trim_end_matches("_assign"), left, right)?;
+        self.assign(place, value);
+        Ok(self.unit())
+    }
+
+    pub fn short_circuit(&mut self, is_and: bool, left: &Node, right: &Node) -> Flow<Expr> {
+        let left = self.value(left)?;
+        if let ExprKind::Constant(bits) = left.kind {
+            return if (bits == 1) == is_and {
+                self.value(right)
+            } else {
+                Ok(left)
+            };
+        }
+        let (mut then, right) = self.nested(|this| this.value(right))?;
+        if let Some(right) = right
+            .as_ref()
+            .filter(|right| then.is_empty() && is_harmless(right))
+        {
+            return Ok(self.binary(
+                if is_and { BinaryOp::And } else { BinaryOp::Or },
+                left,
+                right.clone(),
+            ));
+        }
+        let result = self.copy(left);
+        let location = self.here();
+        then.extend(right.map(|right| Stmt {
+            kind: StmtKind::Assign(result.clone(), right),
+            location,
+        }));
+        let value = self.load(result);
+        let condition = if is_and {
+            value.clone()
+        } else {
+            self.not(value.clone())
+        };
+        self.emit(StmtKind::If {
+            condition,
+            then,
+            otherwise: Vec::new(),
+        });
+        Ok(value)
+    }
+
+    pub fn cast_node(&mut self, ty: &Node, value: &Node) -> Flow<Expr> {
+        let ty = self.ty(ty)?;
+        let is_slice = matches!(self.program.types.flavor(ty), Flavor::Slice(_));
+        let value = self.hinted(value, is_slice.then_some(ty))?;
+        self.cast(value, ty)
+    }
+
+    pub fn tag(&mut self, place: Place) -> Flow<Expr> {
+        let &TypeKind::Enum { tag, .. } = self.kind(place.ty) else {
+            return Err(internal("the tag of what is no enum"));
+        };
+        Ok(Expr {
+            kind: ExprKind::Tag(place, self.here()),
+            ty: self.program.types.scalar(tag),
+        })
+    }
+
+    pub fn cast(&mut self, value: Expr, ty: TypeId) -> Flow<Expr> {
+        if value.ty == ty {
+            return Ok(value);
+        }
+        let kind = match (
+            self.kind(value.ty).clone(),
+            self.kind(ty),
+            value.kind.clone(),
+        ) {
+            (TypeKind::Enum { tag, variants }, _, ExprKind::Aggregate { variant, .. }) => {
+                let tag = self.constant(tag, variants[variant as usize].discriminant);
+                return self.cast(tag, ty);
+            }
+            (TypeKind::Enum { .. }, _, kind) => {
+                let place = if let ExprKind::Load(place, _) = kind {
+                    place
+                } else {
+                    self.spill(value)
+                };
+                let tag = self.tag(place)?;
+                return self.cast(tag, ty);
+            }
+            (TypeKind::Scalar(from), &TypeKind::Scalar(to), ExprKind::Constant(bits)) => {
+                ExprKind::Constant(fold::convert(from, bits, to))
+            }
+            (TypeKind::Scalar(_), TypeKind::Pointer(_), _) => {
+                return Err(Stop::Error(
+                    "a kernel cannot make a pointer from a number".into(),
+                ));
+            }
+            (TypeKind::Pointer(_), &TypeKind::Scalar(to), _) if to != Scalar::U64 => {
+                let address = Expr {
+                    kind: ExprKind::Cast(value.into()),
+                    ty: self.program.types.scalar(Scalar::U64),
+                };
+                return self.cast(address, ty);
+            }
+            (
+                TypeKind::Scalar(_) | TypeKind::Pointer(_),
+                TypeKind::Scalar(_) | TypeKind::Pointer(_),
+                _,
+            ) => ExprKind::Cast(value.into()),
+            (TypeKind::Struct(_), TypeKind::Pointer(_), _) => {
+                let start = self.part(value, 0);
+                return self.cast(start, ty);
+            }
+            _ => return self.coerce(value, ty),
+        };
+        Ok(Expr { kind, ty })
+    }
+}
+
+/// Whether finding the place twice reads only locals, and so gives the same place.
+fn is_simple(place: &Place) -> bool {
+    match &place.kind {
+        PlaceKind::Local(_) | PlaceKind::Global(_) => true,
+        PlaceKind::Field { base, .. } => is_simple(base),
+        PlaceKind::Element(base, index) => is_simple(base) && is_harmless(index),
+        PlaceKind::Deref(pointer) => match &pointer.kind {
+            ExprKind::Offset(start, index) => is_harmless(start) && is_harmless(index),
+            _ => is_harmless(pointer),
+        },
+    }
+}

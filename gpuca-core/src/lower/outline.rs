@@ -1,0 +1,140 @@
+//! Parses a function's outline. The macro's `body` module documents each form where it writes it.
+
+use super::{Flow, internal};
+use crate::{
+    describe::{Callee, Fact, Function, TypeRef},
+    ir::Location,
+};
+
+/// A list with its head, or an atom.
+pub struct Node {
+    pub head: &'static str,
+    pub children: Vec<Node>,
+    pub is_atom: bool,
+    /// Counted from the function's name.
+    pub line: u32,
+}
+
+impl Node {
+    /// Whether it is the `_` that stands for a missing part.
+    pub fn is_absent(&self) -> bool {
+        self.is_atom && self.head == "_"
+    }
+
+    pub fn present(&self) -> Option<&Self> {
+        (!self.is_absent()).then_some(self)
+    }
+
+    pub fn parts(&self) -> (&'static str, &[Node]) {
+        (self.head, &self.children)
+    }
+}
+
+/// A parsed function with its facts.
+pub struct Outline {
+    pub name: &'static str,
+    pub tracks_caller: bool,
+    pub result: Node,
+    pub parameters: Vec<Node>,
+    pub body: Node,
+    facts: Vec<&'static Fact>,
+    start: Location,
+}
+
+fn gather(fact: &'static Fact, into: &mut Vec<&'static Fact>) {
+    match fact {
+        Fact::Slots(facts) => facts.iter().for_each(|fact| gather(fact, into)),
+        fact => into.push(fact),
+    }
+}
+
+fn parse(lines: &'static [&'static str]) -> Option<Node> {
+    let (mut open, mut line) = (Vec::<Node>::new(), 0);
+    for word in lines.iter().flat_map(|line| line.split_whitespace()) {
+        let text = word.trim_end_matches(')');
+        if let Some(head) = text.strip_prefix('(') {
+            open.push(Node {
+                head,
+                children: Vec::new(),
+                is_atom: false,
+                line,
+            });
+        } else if let Some(number) = text.strip_prefix('@') {
+            line = number.parse().ok()?;
+        } else if !text.is_empty() {
+            open.last_mut()?.children.push(Node {
+                head: text,
+                children: Vec::new(),
+                is_atom: true,
+                line,
+            });
+        }
+        for _ in text.len()..word.len() {
+            let closed = open.pop()?;
+            match open.last_mut() {
+                Some(parent) => parent.children.push(closed),
+                None => return Some(closed),
+            }
+        }
+    }
+    None
+}
+
+impl Outline {
+    pub fn new(function: Function) -> Flow<Self> {
+        let root =
+            parse(function.outline).and_then(|root| <[Node; 5]>::try_from(root.children).ok());
+        let [name, tracked, result, parameters, body] =
+            root.ok_or_else(|| internal("a malformed outline"))?;
+        let mut facts = Vec::new();
+        gather(function.facts, &mut facts);
+        Ok(Self {
+            name: name.head,
+            tracks_caller: !tracked.is_absent(),
+            result,
+            parameters: parameters.children,
+            body,
+            facts,
+            start: Location {
+                file: function.location.file(),
+                line: function.location.line(),
+            },
+        })
+    }
+
+    pub fn location(&self, line: u32) -> Location {
+        Location {
+            line: self.start.line + line,
+            ..self.start
+        }
+    }
+
+    /// What the slot `#n` knows, if the node is one.
+    pub fn fact(&self, slot: &Node) -> Option<&'static Fact> {
+        self.facts
+            .get(slot.head.strip_prefix('#')?.parse::<usize>().ok()?)
+            .copied()
+    }
+
+    /// The type in a slot, or a primitive by its name.
+    pub fn type_ref(&self, node: &Node) -> Flow<TypeRef> {
+        macro_rules! primitives {
+            ($($ty:ident)*) => {
+                match (node.head, self.fact(node)) {
+                    $((stringify!($ty), _) => Ok(TypeRef::of::<$ty>()),)*
+                    (_, Some(Fact::Type(ty))) => Ok(*ty),
+                    _ => Err(internal("a slot without a type")),
+                }
+            };
+        }
+        primitives!(bool char u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64)
+    }
+
+    /// The targets in a slot. A built-in operator has none.
+    pub fn callees(&self, slot: &Node) -> &'static [Callee] {
+        match self.fact(slot) {
+            Some(Fact::Calls(callees)) => callees,
+            _ => &[],
+        }
+    }
+}

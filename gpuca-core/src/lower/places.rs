@@ -1,0 +1,408 @@
+//! Places: variables, fields, indexing, and the dereferences and coercions that Rust inserts.
+
+use super::{
+    Flow, Stop,
+    builder::{Builder, is_local},
+    internal,
+    outline::Node,
+    types::Flavor,
+};
+use crate::ir::*;
+
+/// A place, which may be a slice.
+#[derive(Clone)]
+pub enum Target {
+    Sized(Place),
+    /// What this reference to a slice refers to.
+    Slice(Expr),
+}
+
+/// The start and the length of some elements. Both may be used more than once.
+pub struct Elements {
+    pub start: Expr,
+    pub length: Expr,
+}
+
+impl Builder<'_> {
+    pub fn place(&mut self, node: &Node, mutable: bool) -> Flow<Place> {
+        match self.target(node, mutable)? {
+            Target::Sized(place) => Ok(place),
+            Target::Slice(_) => Err(internal("a slice by value")),
+        }
+    }
+
+    /// A value that is no place gets a temporary, or a table if it is constant and not `mutable`.
+    pub fn target(&mut self, node: &Node, mutable: bool) -> Flow<Target> {
+        self.at(node, |this| match node.parts() {
+            (name, _) if node.is_atom => {
+                let place = this
+                    .variables
+                    .get(name)
+                    .ok_or_else(|| internal(format_args!("the unknown local `{name}`")))?;
+                Ok(Target::Sized(place.clone()))
+            }
+            ("deref", [pointer]) => {
+                let pointer = this.value(pointer)?;
+                this.dereference(pointer).ok_or_else(own_deref)
+            }
+            ("field", [base, name]) => {
+                let mut base = this.target(base, mutable)?;
+                loop {
+                    if let Target::Sized(place) = &base
+                        && let TypeKind::Struct(_) = this.kind(place.ty)
+                        && let Ok(number) = this.field_number(place.ty, 0, name.head)
+                    {
+                        return Ok(Target::Sized(this.field(place.clone(), 0, number)));
+                    }
+                    base = this.autoderef(&base).ok_or_else(own_deref)?;
+                }
+            }
+            ("index", [base, index, slot]) => this.index(base, index, slot, mutable),
+            _ => {
+                let value = this.value(node)?;
+                Ok(Target::Sized(if mutable {
+                    this.spill(value)
+                } else {
+                    this.promote(value)
+                }))
+            }
+        })
+    }
+
+    pub fn field_number(&self, ty: TypeId, variant: u32, name: &str) -> Flow<u32> {
+        let ty = &self.program.types[ty];
+        let number = ty
+            .fields(variant)
+            .iter()
+            .position(|field| field.name == name);
+        number
+            .map(|number| number as u32)
+            .ok_or_else(|| internal(format_args!("`{}` has no field `{name}`", ty.name)))
+    }
+
+    pub fn field(&self, base: Place, variant: u32, field: u32) -> Place {
+        let ty = self.program.types[base.ty].fields(variant)[field as usize].ty;
+        Place {
+            kind: PlaceKind::Field {
+                base: base.into(),
+                variant,
+                field,
+            },
+            ty,
+        }
+    }
+
+    /// One field of a struct's value.
+    pub fn part(&mut self, value: Expr, field: u32) -> Expr {
+        let base = match value.kind {
+            ExprKind::Aggregate { mut parts, .. } => return parts.swap_remove(field as usize),
+            ExprKind::Load(place, _) => place,
+            _ => self.spill(value),
+        };
+        let place = self.field(base, 0, field);
+        self.load(place)
+    }
+
+    pub fn dereference(&mut self, pointer: Expr) -> Option<Target> {
+        if let Flavor::Slice(_) = self.program.types.flavor(pointer.ty) {
+            return Some(Target::Slice(pointer));
+        }
+        let ty = self.program.types.pointee(pointer.ty)?;
+        Some(Target::Sized(match pointer.kind {
+            ExprKind::AddressOf(place) => place,
+            _ => Place {
+                kind: PlaceKind::Deref(pointer.into()),
+                ty,
+            },
+        }))
+    }
+
+    /// One step of automatic dereferencing.
+    pub fn autoderef(&mut self, target: &Target) -> Option<Target> {
+        let Target::Sized(place) = target else {
+            return None;
+        };
+        let pointer = self.load(place.clone());
+        self.dereference(pointer)
+    }
+
+    /// What stands behind all references.
+    pub fn peel(&mut self, mut target: Target) -> Target {
+        while let Some(next) = self.autoderef(&target) {
+            target = next;
+        }
+        target
+    }
+
+    pub fn address(&mut self, place: Place) -> Expr {
+        match place.kind {
+            PlaceKind::Deref(pointer) => *pointer,
+            _ => Expr {
+                ty: self.program.types.pointer(place.ty),
+                kind: ExprKind::AddressOf(place),
+            },
+        }
+    }
+
+    pub fn borrow(&mut self, target: Target) -> Expr {
+        match target {
+            Target::Sized(place) => self.address(place),
+            Target::Slice(reference) => reference,
+        }
+    }
+
+    /// The same place in a form that may be used more than once, whatever happens to its indices.
+    pub fn pin(&mut self, place: Place) -> Place {
+        fn is_fixed(place: &Place) -> bool {
+            match &place.kind {
+                PlaceKind::Local(_) | PlaceKind::Global(_) => true,
+                PlaceKind::Field { base, .. } => is_fixed(base),
+                PlaceKind::Element(base, index) => {
+                    is_fixed(base) && matches!(index.kind, ExprKind::Constant(_))
+                }
+                PlaceKind::Deref(pointer) => {
+                    matches!(&pointer.kind, ExprKind::Load(place, _) if is_local(place))
+                }
+            }
+        }
+        if is_fixed(&place) {
+            return place;
+        }
+        let (ty, pointer) = (place.ty, self.address(place));
+        let pointer = self.copy(pointer);
+        Place {
+            kind: PlaceKind::Deref(self.load(pointer).into()),
+            ty,
+        }
+    }
+
+    pub fn slice(&mut self, start: Expr, length: Expr) -> Flow<Expr> {
+        let element = self
+            .program
+            .types
+            .pointee(start.ty)
+            .ok_or_else(|| internal("a slice without a pointer"))?;
+        Ok(Expr {
+            kind: ExprKind::Aggregate {
+                variant: 0,
+                parts: vec![start, length],
+            },
+            ty: self.program.types.slice(element),
+        })
+    }
+
+    /// The elements of an array or a slice.
+    pub fn elements(&mut self, target: Target) -> Option<Elements> {
+        let (start, length) = match target {
+            Target::Slice(reference) => {
+                let reference = if let ExprKind::Aggregate { .. } = reference.kind {
+                    reference
+                } else {
+                    self.reusable(reference)
+                };
+                (self.part(reference.clone(), 0), self.part(reference, 1))
+            }
+            Target::Sized(place) => {
+                let &TypeKind::Array(element, length) = self.kind(place.ty) else {
+                    return None;
+                };
+                let (array, ty) = (self.address(place), self.program.types.pointer(element));
+                (
+                    Expr {
+                        kind: ExprKind::Cast(array.into()),
+                        ty,
+                    },
+                    self.constant(Scalar::U64, length),
+                )
+            }
+        };
+        Some(Elements {
+            start: self.reusable(start),
+            length: self.reusable(length),
+        })
+    }
+
+    pub fn offset(&mut self, pointer: Expr, count: Expr) -> Expr {
+        match count.kind {
+            ExprKind::Constant(0) => pointer,
+            _ => Expr {
+                ty: pointer.ty,
+                kind: ExprKind::Offset(pointer.into(), count.into()),
+            },
+        }
+    }
+
+    /// The elements from `first` up to `end`, without a check.
+    pub fn subslice(&mut self, elements: Elements, first: Expr, end: Expr) -> Flow<Target> {
+        let length = self.binary(BinaryOp::Subtract, end, first.clone());
+        let start = self.offset(elements.start, first);
+        self.slice(start, length).map(Target::Slice)
+    }
+
+    /// An element of an array or a slice, and their number. The index is not checked.
+    pub fn element(&mut self, target: Target, index: Expr) -> Flow<(Place, Expr)> {
+        if let Target::Sized(place) = &target
+            && let &TypeKind::Array(ty, length) = self.kind(place.ty)
+        {
+            return Ok((
+                Place {
+                    kind: PlaceKind::Element(place.clone().into(), index.into()),
+                    ty,
+                },
+                self.constant(Scalar::U64, length),
+            ));
+        }
+        let Elements { start, length } = self.elements(target).ok_or_else(own_deref)?;
+        let ty = self.program.types.pointee(start.ty).ok_or_else(own_deref)?;
+        Ok((
+            Place {
+                kind: PlaceKind::Deref(self.offset(start, index).into()),
+                ty,
+            },
+            length,
+        ))
+    }
+
+    fn index(&mut self, base: &Node, index: &Node, slot: &Node, mutable: bool) -> Flow<Target> {
+        if let [callee] = self.outline.callees(slot) {
+            let (_, outline) = self.program.outline(*callee)?;
+            if mutable && !outline.name.ends_with("index_mut") {
+                return Err(Stop::Error(
+                    "an own `IndexMut` needs its borrow written out here: `(&mut base[index])`"
+                        .into(),
+                ));
+            }
+            let reference = self.call_nodes(*callee, &[base, index], true)?;
+            return self.dereference(reference).ok_or_else(own_deref);
+        }
+
+        let base = self.target(base, mutable)?;
+        let (mut base, position) = (self.peel(base), self.statements.len());
+        let index = self.value(index)?;
+        if self.is_overwritten_since(position)
+            && !matches!(&base, Target::Sized(place) if is_local(place))
+        {
+            let reference = self.borrow(base);
+            let reference = self.preserve(reference, position);
+            base = self.dereference(reference).ok_or_else(own_deref)?;
+        }
+        if let Flavor::Range { inclusive } = self.program.types.flavor(index.ty) {
+            let elements = self.elements(base).ok_or_else(own_deref)?;
+            return self.index_by_range(elements, index, inclusive);
+        }
+        let index = self.reusable(index);
+        let (place, length) = self.element(base, index.clone())?;
+        self.check_index(index, length, false)?;
+        Ok(Target::Sized(place))
+    }
+
+    fn index_by_range(&mut self, elements: Elements, range: Expr, inclusive: bool) -> Flow<Target> {
+        let range = if let ExprKind::Aggregate { .. } = range.kind {
+            range
+        } else {
+            self.reusable(range)
+        };
+        let mut bound = |name| {
+            let value = self
+                .field_number(range.ty, 0, name)
+                .ok()
+                .map(|field| self.part(range.clone(), field))?;
+            Some(self.reusable(value))
+        };
+        let (first, end, exhausted) = (bound("start"), bound("end"), bound("exhausted"));
+        let length = elements.length.clone();
+        let mut first = first.unwrap_or_else(|| self.constant(Scalar::U64, 0));
+        let fits = self.binary(BinaryOp::LessEqual, first.clone(), length.clone());
+        self.check(
+            fits,
+            "range start index {} out of range for slice of length {}",
+            [first.clone(), length.clone()],
+            false,
+        )?;
+        let Some(mut end) = end else {
+            return self.subslice(elements, first, length);
+        };
+
+        let fits = self.binary(
+            if inclusive {
+                BinaryOp::Less
+            } else {
+                BinaryOp::LessEqual
+            },
+            end.clone(),
+            length.clone(),
+        );
+        self.check(
+            fits,
+            "range end index {} out of range for slice of length {}",
+            [end.clone(), length],
+            false,
+        )?;
+        if inclusive {
+            let one = self.constant(Scalar::U64, 1);
+            end = self.binary(BinaryOp::Add, end, one);
+        }
+        if let Some(exhausted) = exhausted {
+            // An exhausted range has `start == end`, and is empty.
+            let exhausted = self.cast(exhausted, first.ty)?;
+            first = self.binary(BinaryOp::Add, first, exhausted);
+        }
+        let ordered = self.binary(BinaryOp::LessEqual, first.clone(), end.clone());
+        self.check(
+            ordered,
+            "slice index starts at {} but ends at {}",
+            [first.clone(), end.clone()],
+            false,
+        )?;
+        self.subslice(elements, first, end)
+    }
+
+    /// Borrows the target as a `ty`, if that takes no dereference.
+    pub fn borrow_as(&mut self, target: &Target, ty: TypeId) -> Flow<Option<Expr>> {
+        let types = &self.program.types;
+        Ok(match (target, types.flavor(ty)) {
+            (Target::Slice(reference), _) => (reference.ty == ty).then(|| reference.clone()),
+            (Target::Sized(place), _) if types.pointee(ty) == Some(place.ty) => {
+                Some(self.address(place.clone()))
+            }
+            (Target::Sized(place), Flavor::Slice(wanted)) if matches!(types[place.ty].kind, TypeKind::Array(element, _) if element == wanted) =>
+            {
+                // A constant's address stays an expression, so that it can be promoted in turn.
+                let &TypeKind::Array(_, length) = self.kind(place.ty) else {
+                    return Ok(None);
+                };
+                let start = Expr {
+                    kind: ExprKind::Cast(self.address(place.clone()).into()),
+                    ty: self.program.types.pointer(wanted),
+                };
+                let length = self.constant(Scalar::U64, length);
+                Some(self.slice(start, length)?)
+            }
+            _ => None,
+        })
+    }
+
+    /// Dereferences and unsizes, which are the coercions that change a value.
+    pub fn coerce(&mut self, value: Expr, ty: TypeId) -> Flow<Expr> {
+        if value.ty == ty {
+            return Ok(value);
+        }
+        let from = value.ty;
+        let mut step = self.dereference(value);
+        while let Some(target) = step {
+            if let Some(reference) = self.borrow_as(&target, ty)? {
+                return Ok(reference);
+            }
+            step = self.autoderef(&target);
+        }
+        let types = &self.program.types;
+        Err(Stop::Error(format!(
+            "cannot convert `{}` to `{}` here: write the type out in a `let`",
+            types[from].name, types[ty].name
+        )))
+    }
+}
+
+fn own_deref() -> Stop {
+    Stop::Error("kernels do not follow an own `Deref`: name the field, or call a method".into())
+}

@@ -1,0 +1,429 @@
+//! `PartialEq`, `PartialOrd` and `Ord`.
+
+use super::{
+    host::*,
+    operators::{Implemented, operator},
+};
+use crate::{
+    describe::{Builtin, Fact, Knows, Typed, callee, for_each_tuple},
+    intrinsics::discriminant,
+};
+use gpuca_macros::gpuca_fn;
+use std::cmp::{
+    Ordering::{self, Equal, Greater, Less},
+    Reverse,
+};
+
+#[gpuca_fn(twin)]
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot compare `{Self}` with `{R}`",
+    note = "put `#[gpuca_fn]` on the `impl PartialEq`, or above the `#[derive(PartialEq)]`"
+)]
+pub trait PartialEq<R: ?Sized = Self>: HostPartialEq<R> + Typed {
+    type Known: Knows;
+
+    fn eq(&self, other: &R) -> bool;
+
+    fn ne(&self, other: &R) -> bool {
+        !PartialEq::eq(self, other)
+    }
+}
+
+impl<L: PartialEq<R> + ?Sized, R: Typed + ?Sized> Knows for Implemented<operator::PartialEq, L, R> {
+    const FACT: Fact = Fact::Calls(&[|| callee(L::eq__describe), || callee(L::ne__describe)]);
+}
+
+#[gpuca_fn(twin)]
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot order `{Self}` and `{R}`",
+    note = "put `#[gpuca_fn]` on the `impl PartialOrd`, or above the `#[derive(PartialOrd)]`"
+)]
+pub trait PartialOrd<R: ?Sized = Self>: HostPartialOrd<R> + PartialEq<R> {
+    type Known: Knows;
+
+    fn partial_cmp(&self, other: &R) -> Option<Ordering>;
+
+    fn lt(&self, other: &R) -> bool {
+        matches!(PartialOrd::partial_cmp(self, other), Some(Ordering::Less))
+    }
+
+    fn le(&self, other: &R) -> bool {
+        matches!(
+            PartialOrd::partial_cmp(self, other),
+            Some(Ordering::Less | Ordering::Equal)
+        )
+    }
+
+    fn gt(&self, other: &R) -> bool {
+        matches!(
+            PartialOrd::partial_cmp(self, other),
+            Some(Ordering::Greater)
+        )
+    }
+
+    fn ge(&self, other: &R) -> bool {
+        matches!(
+            PartialOrd::partial_cmp(self, other),
+            Some(Ordering::Greater | Ordering::Equal)
+        )
+    }
+}
+
+impl<L: PartialOrd<R> + ?Sized, R: Typed + ?Sized> Knows
+    for Implemented<operator::PartialOrd, L, R>
+{
+    const FACT: Fact = Fact::Calls(&[
+        || callee(L::lt__describe),
+        || callee(L::le__describe),
+        || callee(L::gt__describe),
+        || callee(L::ge__describe),
+    ]);
+}
+
+#[gpuca_fn(twin)]
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot order `{Self}`",
+    note = "put `#[gpuca_fn]` on the `impl Ord`, or above the `#[derive(Ord)]`"
+)]
+pub trait Ord: HostOrd + PartialOrd {
+    fn cmp(&self, other: &Self) -> Ordering;
+
+    fn max(self, other: Self) -> Self
+    where
+        Self: Sized,
+    {
+        if other < self { self } else { other }
+    }
+
+    fn min(self, other: Self) -> Self
+    where
+        Self: Sized,
+    {
+        if other < self { other } else { self }
+    }
+
+    fn clamp(self, min: Self, max: Self) -> Self
+    where
+        Self: Sized,
+    {
+        assert!(min <= max, "min > max. min = {min:?}, max = {max:?}");
+        if self < min {
+            min
+        } else if self > max {
+            max
+        } else {
+            self
+        }
+    }
+}
+
+macro_rules! scalars {
+    (ordered $($ty:ty)*) => {$(
+        scalars!(partial $ty);
+
+        #[gpuca_fn(twin)]
+        impl Ord for $ty {
+            fn cmp(&self, other: &Self) -> Ordering {
+                three_way(*self, *other)
+            }
+        }
+    )*};
+    (partial $($ty:ty)*) => {$(
+        #[gpuca_fn(twin)]
+        impl PartialEq for $ty {
+            type Known = Builtin;
+            fn eq(&self, other: &Self) -> bool { intrinsic!() }
+        }
+
+        #[gpuca_fn(twin)]
+        impl PartialOrd for $ty {
+            type Known = Builtin;
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                partial_three_way(*self, *other)
+            }
+        }
+    )*};
+}
+scalars!(ordered bool char u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
+scalars!(partial f32 f64);
+
+#[gpuca_fn(twin)]
+fn three_way<T: PartialOrd>(left: T, right: T) -> Ordering {
+    if left < right {
+        Less
+    } else if left > right {
+        Greater
+    } else {
+        Equal
+    }
+}
+
+#[gpuca_fn(twin)]
+fn partial_three_way<T: PartialOrd>(left: T, right: T) -> Option<Ordering> {
+    if left < right {
+        Some(Less)
+    } else if left > right {
+        Some(Greater)
+    } else if left == right {
+        Some(Equal)
+    } else {
+        None
+    }
+}
+
+macro_rules! references {
+    (equal $($left:ty, $right:ty;)*) => {$(
+        #[gpuca_fn(twin)]
+        impl<A: PartialEq<B> + ?Sized, B: ?Sized> PartialEq<$right> for $left {
+            fn eq(&self, other: &$right) -> bool { **self == **other }
+            fn ne(&self, other: &$right) -> bool { **self != **other }
+        }
+    )*};
+    (ordered $($left:ty, $right:ty;)*) => {$(
+        #[gpuca_fn(twin)]
+        impl<A: PartialOrd<B> + ?Sized, B: ?Sized> PartialOrd<$right> for $left {
+            fn partial_cmp(&self, other: &$right) -> Option<Ordering> { PartialOrd::partial_cmp(&**self, &**other) }
+            fn lt(&self, other: &$right) -> bool { **self < **other }
+            fn le(&self, other: &$right) -> bool { **self <= **other }
+            fn gt(&self, other: &$right) -> bool { **self > **other }
+            fn ge(&self, other: &$right) -> bool { **self >= **other }
+        }
+
+        #[gpuca_fn(twin)]
+        impl<A: Ord + ?Sized> Ord for $left {
+            fn cmp(&self, other: &Self) -> Ordering { Ord::cmp(&**self, &**other) }
+        }
+    )*};
+}
+references!(equal &A, &B; &mut A, &mut B; &A, &mut B; &mut A, &B;);
+references!(ordered &A, &B; &mut A, &mut B;);
+
+macro_rules! sequences {
+    ($([$($length:tt)*] $left:ty, $right:ty;)*) => {$(
+        #[gpuca_fn(twin)]
+        impl<A: PartialEq<B>, B, $($length)*> PartialEq<$right> for $left {
+            fn eq(&self, other: &$right) -> bool { equal_elements(self, other) }
+        }
+    )*};
+}
+sequences! {
+    [] [A], [B];
+    [const N: usize] [A; N], [B; N];
+    [const N: usize] [A; N], [B];
+    [const N: usize] [A], [B; N];
+    [const N: usize] [A; N], &[B];
+    [const N: usize] &[A], [B; N];
+    [const N: usize] [A; N], &mut [B];
+    [const N: usize] &mut [A], [B; N];
+}
+
+#[gpuca_fn(twin)]
+fn equal_elements<A: PartialEq<B>, B>(left: &[A], right: &[B]) -> bool {
+    left.len() == right.len() && (0..left.len()).all(|index| left[index] == right[index])
+}
+
+/// The orders that go part by part, once as `PartialOrd` and once as `Ord`.
+macro_rules! lexicographic {
+    ($order:ident $compare:ident -> $result:ty, $equal:pat) => {
+        #[gpuca_fn(twin)]
+        impl<T: $order> $order for [T] {
+            fn $compare(&self, other: &Self) -> $result {
+                for index in 0..self.len().min(other.len()) {
+                    match $order::$compare(&self[index], &other[index]) {
+                        $equal => {}
+                        unequal => return unequal,
+                    }
+                }
+                $order::$compare(&self.len(), &other.len())
+            }
+        }
+
+        #[gpuca_fn(twin)]
+        impl<T: $order, const N: usize> $order for [T; N] {
+            fn $compare(&self, other: &Self) -> $result {
+                $order::$compare(&self[..], &other[..])
+            }
+        }
+
+        #[gpuca_fn(twin)]
+        impl<T: $order> $order for Reverse<T> {
+            fn $compare(&self, other: &Self) -> $result {
+                $order::$compare(&other.0, &self.0)
+            }
+        }
+
+        #[gpuca_fn(twin)]
+        impl<T: $order> $order for Option<T> {
+            fn $compare(&self, other: &Self) -> $result {
+                match (self, other) {
+                    (Some(left), Some(right)) => $order::$compare(left, right),
+                    _ => $order::$compare(&self.is_some(), &other.is_some()),
+                }
+            }
+        }
+
+        #[gpuca_fn(twin)]
+        impl<T: $order, E: $order> $order for Result<T, E> {
+            fn $compare(&self, other: &Self) -> $result {
+                match (self, other) {
+                    (Ok(left), Ok(right)) => $order::$compare(left, right),
+                    (Err(left), Err(right)) => $order::$compare(left, right),
+                    _ => $order::$compare(&self.is_err(), &other.is_err()),
+                }
+            }
+        }
+    };
+}
+lexicographic!(PartialOrd partial_cmp -> Option<Ordering>, Some(Equal));
+lexicographic!(Ord cmp -> Ordering, Equal);
+
+#[gpuca_fn(twin)]
+impl<T: PartialEq> PartialEq for Reverse<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+#[gpuca_fn(twin)]
+impl<T: PartialEq> PartialEq for Option<T> {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Some(left), Some(right)) => *left == *right,
+            _ => self.is_some() == other.is_some(),
+        }
+    }
+}
+
+#[gpuca_fn(twin)]
+impl<T: PartialEq, E: PartialEq> PartialEq for Result<T, E> {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Ok(left), Ok(right)) => *left == *right,
+            (Err(left), Err(right)) => *left == *right,
+            _ => false,
+        }
+    }
+}
+
+macro_rules! tuple {
+    ($($part:ident $index:tt)*) => {
+        #[gpuca_fn(twin)]
+        impl<$($part: PartialEq),*> PartialEq for ($($part,)*) {
+            fn eq(&self, other: &Self) -> bool { true $(&& self.$index == other.$index)* }
+        }
+
+        #[gpuca_fn(twin)]
+        impl<$($part: PartialOrd),*> PartialOrd for ($($part,)*) {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                $(if let unequal @ (None | Some(Less | Greater)) = PartialOrd::partial_cmp(&self.$index, &other.$index) {
+                    return unequal;
+                })*
+                Some(Equal)
+            }
+        }
+
+        #[gpuca_fn(twin)]
+        impl<$($part: Ord),*> Ord for ($($part,)*) {
+            fn cmp(&self, other: &Self) -> Ordering {
+                $(if let unequal @ (Less | Greater) = Ord::cmp(&self.$index, &other.$index) {
+                    return unequal;
+                })*
+                Equal
+            }
+        }
+    };
+}
+for_each_tuple!(tuple);
+
+#[gpuca_fn(extend = OrderingMethods)]
+impl Ordering {
+    fn is_eq(self) -> bool {
+        self as i8 == 0
+    }
+    fn is_ne(self) -> bool {
+        self as i8 != 0
+    }
+    fn is_lt(self) -> bool {
+        (self as i8) < 0
+    }
+    fn is_gt(self) -> bool {
+        self as i8 > 0
+    }
+    fn is_le(self) -> bool {
+        self as i8 <= 0
+    }
+    fn is_ge(self) -> bool {
+        self as i8 >= 0
+    }
+
+    fn reverse(self) -> Ordering {
+        match self {
+            Less => Greater,
+            Equal => Equal,
+            Greater => Less,
+        }
+    }
+
+    fn then(self, other: Ordering) -> Ordering {
+        if self.is_eq() { other } else { self }
+    }
+
+    fn then_with<F: FnOnce() -> Ordering>(self, other: F) -> Ordering {
+        if self.is_eq() { other() } else { self }
+    }
+}
+
+/// An enum without data. A derive cannot see whether its comparisons are derived too, but the
+/// host can try them on every pair of variants.
+pub trait Fieldless: Typed + Sized + 'static {
+    const VARIANTS: &'static [Self];
+}
+
+/// The host's answer for each pair, row by row. Leaked, since a constant must be `'static`.
+fn answers<E: Fieldless, R>(compare: fn(&E, &E) -> R) -> &'static [R] {
+    let row = |left| E::VARIANTS.iter().map(move |right| compare(left, right));
+    Vec::leak(E::VARIANTS.iter().flat_map(row).collect())
+}
+
+/// Whether the host compares the variants as it does their discriminants.
+fn follows_discriminants<E: Fieldless, R: HostPartialEq>(
+    compare: fn(&E, &E) -> R,
+    plain: fn(&i128, &i128) -> R,
+) -> bool {
+    let crate::describe::Shape::Enum(shapes, ..) = E::shape() else {
+        return false;
+    };
+    let variants = || E::VARIANTS.iter().zip(&shapes);
+    variants()
+        .all(|(left, a)| variants().all(|(right, b)| compare(left, right) == plain(&a.1, &b.1)))
+        && shapes.iter().all(|shape| i64::try_from(shape.1).is_ok())
+}
+
+#[gpuca_fn(twin)]
+fn pair_number<E: Fieldless>(left: &E, right: &E) -> usize {
+    let number = |value: &E| {
+        E::VARIANTS
+            .iter()
+            .position(|variant| discriminant(variant) == discriminant(value))
+            .unwrap_or(0)
+    };
+    number(left) * E::VARIANTS.len() + number(right)
+}
+
+macro_rules! tabulated {
+    ($($name:ident $host:ident $twin:ident $compare:ident -> $result:ty;)*) => {$(
+        #[gpuca_fn(twin)]
+        pub fn $name<E: Fieldless + $host>(left: &E, right: &E) -> $result {
+            if on_host!(follows_discriminants::<E, _>($host::$compare, $host::$compare)) {
+                std::cmp::$twin::$compare(&discriminant(left), &discriminant(right))
+            } else {
+                on_host!(answers::<E, _>($host::$compare))[pair_number(left, right)]
+            }
+        }
+    )*};
+}
+tabulated! {
+    tabulated_eq HostPartialEq PartialEq eq -> bool;
+    tabulated_partial_cmp HostPartialOrd PartialOrd partial_cmp -> Option<Ordering>;
+    tabulated_cmp HostOrd Ord cmp -> Ordering;
+}

@@ -1,0 +1,63 @@
+//! The device's versions of what kernels use from std, written in the kernel language.
+//!
+//! The host runs std itself, and never these. Each *twin* has the signature and the meaning of
+//! its original, and a trait of std has a twin trait that holds the descriptions of its impls.
+//! An iterator of std with private fields is replaced by a type of ours.
+
+#![allow(missing_docs)]
+
+mod adapters;
+mod arrays;
+mod comparisons;
+mod conversions;
+mod floats;
+pub mod functions;
+mod integers;
+mod iterators;
+pub mod operators;
+mod options;
+mod pointers;
+mod ranges;
+mod slice_iterators;
+mod slices;
+
+pub use {
+    comparisons::*, conversions::*, floats::*, integers::*, iterators::*, operators::traits::*,
+    options::Try,
+};
+
+/// Traits of std under names for which the macro adds no twin to a bound.
+pub mod host {
+    pub use std::{
+        cmp::{Ord as HostOrd, PartialEq as HostPartialEq, PartialOrd as HostPartialOrd},
+        convert::TryFrom as HostTryFrom,
+        iter::{
+            DoubleEndedIterator as HostDoubleEnded, ExactSizeIterator as HostExactSize,
+            Iterator as HostIterator,
+        },
+        ops::{Index as HostIndex, IndexMut as HostIndexMut},
+    };
+}
+
+/// Brings every probe into a shadow's scope.
+pub mod probes {
+    pub use super::{
+        Add as _, AddAssign as _, BitAnd as _, BitAndAssign as _, BitOr as _, BitOrAssign as _,
+        BitXor as _, BitXorAssign as _, Clone as _, Default as _, Div as _, DivAssign as _,
+        DoubleEndedIterator as _, ExactSizeIterator as _, FloatMethods as _,
+        FloatMethodsFirst as _, From as _, IntegerMethods as _, IntegerMethodsFirst as _,
+        Into as _, IntoIterator as _, Iterator as _, Mul as _, MulAssign as _, Neg as _, Not as _,
+        Ord as _, OrderingMethods as _, PartialEq as _, PartialOrd as _, Rem as _, RemAssign as _,
+        Shl as _, ShlAssign as _, Shr as _, ShrAssign as _, Sub as _, SubAssign as _, TryFrom as _,
+        TryInto as _,
+        arrays::ArrayMethods as _,
+        operators::{Indexed as _, IndexedMut as _},
+        options::{
+            BoolMethods as _, OptionMethods as _, OptionOfMutMethods as _,
+            OptionOfOptionMethods as _, OptionOfRefMethods as _, ResultMethods as _,
+        },
+        pointers::{ConstPointerMethods as _, MutPointerMethods as _},
+        ranges::{InclusiveMethods as _, RangeMethods as _},
+        slices::SliceMethods as _,
+    };
+}

@@ -1,0 +1,363 @@
+//! Blocks, statements, branches, loops and jumps.
+
+use super::{Shadow, Translator, operators::first_span, patterns::Refutability, primitive_name};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{
+    Block, Expr, ExprBlock, ExprBreak, ExprContinue, ExprForLoop, ExprIf, ExprLet, ExprLoop,
+    ExprMatch, ExprReturn, ExprTry, ExprUnsafe, ExprWhile, Item, Local, Pat, Stmt,
+};
+
+impl Translator<'_> {
+    /// `(block STATEMENT… VALUE)`
+    pub(super) fn block(&mut self, block: &Block, hint: Option<&str>) -> Shadow {
+        let (depth, outer) = (self.scope.depth(), std::mem::take(&mut self.hoisted));
+        let mut shadow = TokenStream::new();
+        let mut value = None;
+        self.node("block", |this| {
+            for (position, statement) in block.stmts.iter().enumerate() {
+                let is_last = position + 1 == block.stmts.len();
+                this.outline.break_line();
+                let tokens = match statement {
+                    Stmt::Item(Item::Macro(item)) if item.ident.is_none() => {
+                        this.macro_call(&item.mac).tokens
+                    }
+                    Stmt::Item(item) => item.to_token_stream(),
+                    Stmt::Local(local) => this.local(local),
+                    Stmt::Macro(call) => {
+                        let (shadow, semicolon) = (this.macro_call(&call.mac), call.semi_token);
+                        if is_last && semicolon.is_none() {
+                            value = Some(shadow.primitive);
+                            shadow.tokens
+                        } else {
+                            quote!(#shadow;)
+                        }
+                    }
+                    Stmt::Expr(expression, None) if is_last => {
+                        this.outline.mark(first_span(expression));
+                        let shadow = this.cast_operand(expression, hint);
+                        value = Some(shadow.primitive);
+                        shadow.tokens
+                    }
+                    Stmt::Expr(expression, _) => {
+                        this.outline.mark(first_span(expression));
+                        let shadow = this.expression(expression);
+                        quote!(#shadow;)
+                    }
+                };
+                shadow.extend([std::mem::take(&mut this.hoisted), tokens]);
+            }
+            if value.is_none() {
+                this.node("unit", |_| ());
+            }
+        });
+        self.scope.leave(depth);
+        self.hoisted = outer;
+        let tokens = quote_spanned!(block.brace_token.span.join()=> { #shadow });
+        Shadow {
+            tokens,
+            primitive: value.unwrap_or(false),
+        }
+    }
+
+    /// `(let TYPE|_ VALUE ELSE|_ PATTERN)`, or `(declare (LOCAL TYPE)…)` without a value.
+    fn local(&mut self, local: &Local) -> TokenStream {
+        let (pattern, ty) = match &local.pat {
+            Pat::Type(typed) => (&*typed.pat, Some(&*typed.ty)),
+            pattern => (pattern, None),
+        };
+        let annotation = ty.map(|ty| quote!(: #ty));
+        let (keyword, span) = (local.let_token, local.let_token.span);
+        let Some(init) = &local.init else {
+            let (names, facts) =
+                self.node_at(span, "declare", |this| this.declare_bindings(pattern));
+            return quote!(#keyword #names #annotation; #facts);
+        };
+        self.node_at(span, "let", |this| {
+            let primitive = ty.and_then(primitive_name);
+            let slot = match (&primitive, ty) {
+                (Some(name), _) => {
+                    this.outline.atom(name);
+                    None
+                }
+                (None, Some(_)) => Some(this.noted_slot()),
+                (None, None) => {
+                    this.outline.absent();
+                    None
+                }
+            };
+            let value = this.expression(&init.expr);
+            let primitive = primitive.is_some() || (ty.is_none() && value.primitive);
+            let value = match slot {
+                Some(slot) => quote_spanned!(span=> __g::typed::<#ty>(#slot, #value)),
+                None => value.tokens,
+            };
+            let (otherwise, refutability) = match &init.diverge {
+                Some((keyword, block)) => {
+                    let block = this.expression(block);
+                    (Some(quote!(#keyword #block)), Refutability::Refutable)
+                }
+                None => {
+                    this.outline.absent();
+                    (None, Refutability::Irrefutable)
+                }
+            };
+            let pattern = this.pattern(pattern, refutability, primitive);
+            quote!(#keyword #pattern #annotation = #value #otherwise;)
+        })
+    }
+
+    /// `(labelled LABEL BLOCK)`
+    pub(super) fn labelled_block(&mut self, block: &ExprBlock, hint: Option<&str>) -> Shadow {
+        let Some(label) = &block.label else {
+            return self.block(&block.block, hint);
+        };
+        self.node("labelled", |this| {
+            let body = this.target(Some(label), false, |this| this.block(&block.block, None));
+            quote!(#label #body).into()
+        })
+    }
+
+    pub(super) fn unsafe_block(&mut self, block: &ExprUnsafe, hint: Option<&str>) -> Shadow {
+        let outer = std::mem::replace(&mut self.in_unsafe, true);
+        let (keyword, body) = (block.unsafe_token, self.block(&block.block, hint));
+        self.in_unsafe = outer;
+        Shadow {
+            tokens: quote!(#keyword #body),
+            ..body
+        }
+    }
+
+    /// Writes the label of a loop or a block, then what jumps to it can stand in.
+    fn target<T>(
+        &mut self,
+        label: Option<&syn::Label>,
+        is_loop: bool,
+        inside: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let label = self.scope.enter_target(label, is_loop);
+        self.outline.atom(label);
+        let result = inside(self);
+        self.scope.leave_target();
+        result
+    }
+
+    /// `(if CONDITION THEN ELSE)`
+    pub(super) fn if_else(&mut self, branch: &ExprIf) -> Shadow {
+        self.node_at(branch.if_token.span, "if", |this| {
+            let depth = this.scope.depth();
+            let condition = this.expression(&branch.cond);
+            let then = this.block(&branch.then_branch, None);
+            this.scope.leave(depth);
+            let otherwise =
+                this.expression_or_unit(branch.else_branch.as_ref().map(|(_, block)| &**block));
+            let (keyword, else_keyword) = (
+                branch.if_token,
+                branch.else_branch.as_ref().map(|(keyword, _)| keyword),
+            );
+            Shadow {
+                primitive: then.primitive,
+                tokens: quote!(#keyword #condition #then #else_keyword #otherwise),
+            }
+        })
+    }
+
+    /// `(is VALUE PATTERN)`, only in a condition.
+    pub(super) fn let_test(&mut self, test: &ExprLet) -> Shadow {
+        self.node_at(test.let_token.span, "is", |this| {
+            let value = this.expression(&test.expr);
+            let pattern = this.pattern(&test.pat, Refutability::Refutable, false);
+            let keyword = test.let_token;
+            quote!(#keyword #pattern = #value).into()
+        })
+    }
+
+    /// `(match VALUE (arm PATTERN GUARD|_ BODY)…)`
+    pub(super) fn match_arms(&mut self, branch: &ExprMatch) -> Shadow {
+        self.node_at(branch.match_token.span, "match", |this| {
+            let value = this.expression(&branch.expr);
+            let mut arms = TokenStream::new();
+            for arm in &branch.arms {
+                let depth = this.scope.depth();
+                this.outline.break_line();
+                this.node_at(arm.fat_arrow_token.spans[0], "arm", |this| {
+                    let pattern = this.pattern(&arm.pat, Refutability::Refutable, value.primitive);
+                    let guard = arm.guard.as_ref().map(|(keyword, guard)| {
+                        let guard = this.expression(guard);
+                        quote!(#keyword #guard)
+                    });
+                    if guard.is_none() {
+                        this.outline.absent();
+                    }
+                    let body = this.expression(&arm.body);
+                    arms.extend(quote!(#pattern #guard => #body,));
+                });
+                this.scope.leave(depth);
+            }
+            let keyword = branch.match_token;
+            quote_spanned!(branch.brace_token.span.join()=> #keyword #value { #arms }).into()
+        })
+    }
+
+    /// `(loop LABEL BODY)`
+    pub(super) fn plain_loop(&mut self, repeat: &ExprLoop) -> Shadow {
+        let ExprLoop {
+            label,
+            loop_token,
+            body,
+            ..
+        } = repeat;
+        self.node_at(loop_token.span, "loop", |this| {
+            let body = this.target(label.as_ref(), true, |this| this.block(body, None));
+            quote!(#label #loop_token #body).into()
+        })
+    }
+
+    /// `(while LABEL CONDITION BODY)`
+    pub(super) fn while_loop(&mut self, repeat: &ExprWhile) -> Shadow {
+        let ExprWhile {
+            label,
+            while_token,
+            cond,
+            body,
+            ..
+        } = repeat;
+        self.node_at(while_token.span, "while", |this| {
+            let depth = this.scope.depth();
+            let (condition, body) = this.target(label.as_ref(), true, |this| {
+                (this.expression(cond), this.block(body, None))
+            });
+            this.scope.leave(depth);
+            quote!(#label #while_token #condition #body).into()
+        })
+    }
+
+    /// `(for #n ITERABLE LABEL PATTERN BODY)`, where the slot has `into_iter` and `next`.
+    pub(super) fn for_loop(&mut self, repeat: &ExprForLoop) -> Shadow {
+        let ExprForLoop {
+            label,
+            for_token,
+            pat,
+            expr,
+            body,
+            ..
+        } = repeat;
+        self.node_at(for_token.span, "for", |this| {
+            let (slot, iterable) = (this.noted_slot(), this.expression(expr));
+            let iterator = quote_spanned!(first_span(expr)=> __g::iterate(#slot, #iterable));
+            let depth = this.scope.depth();
+            let (pattern, body) = this.target(label.as_ref(), true, |this| {
+                (
+                    this.pattern(pat, Refutability::Irrefutable, false),
+                    this.block(body, None),
+                )
+            });
+            this.scope.leave(depth);
+            quote!(#label #for_token #pattern in #iterator #body).into()
+        })
+    }
+
+    /// `(break LABEL VALUE)`
+    pub(super) fn break_out(&mut self, jump: &ExprBreak) -> Shadow {
+        let ExprBreak {
+            break_token,
+            label,
+            expr,
+            ..
+        } = jump;
+        self.node("break", |this| {
+            this.outline.atom(this.scope.target(label.as_ref()));
+            let value = this.expression_or_unit(expr.as_deref());
+            quote!(#break_token #label #value).into()
+        })
+    }
+
+    /// `(continue LABEL)`
+    pub(super) fn continue_loop(&mut self, jump: &ExprContinue) -> Shadow {
+        let ExprContinue {
+            continue_token,
+            label,
+            ..
+        } = jump;
+        self.node("continue", |this| {
+            this.outline.atom(this.scope.target(label.as_ref()))
+        });
+        quote!(#continue_token #label).into()
+    }
+
+    /// `(return VALUE)`
+    pub(super) fn return_value(&mut self, jump: &ExprReturn) -> Shadow {
+        let value = self.node("return", |this| {
+            this.expression_or_unit(jump.expr.as_deref())
+        });
+        let (result, value) = (
+            self.result,
+            value.map_or_else(|| quote!(()), |value| value.tokens),
+        );
+        quote_spanned!(jump.return_token.span=> __g::returns(#result, #value)).into()
+    }
+
+    /// `(try #n VALUE)`, where the slot converts the error.
+    pub(super) fn question_mark(&mut self, attempt: &ExprTry) -> Shadow {
+        let span = attempt.question_token.span;
+        self.node_at(span, "try", |this| {
+            let (slot, value, result) = (
+                this.noted_slot(),
+                this.expression(&attempt.expr),
+                this.result,
+            );
+            quote_spanned!(span=> __g::attempt(#slot, #result, #value)).into()
+        })
+    }
+
+    /// `(closure move|ref RESULT (parameters (parameter TYPE PATTERN)…) BODY (captures LOCAL…))`
+    pub(super) fn closure(&mut self, closure: &syn::ExprClosure) -> Shadow {
+        if closure.asyncness.is_some() {
+            return self.refuse(closure.asyncness, "kernels have no `async`");
+        }
+        let span = closure.or1_token.span;
+        self.node_at(span, "closure", |this| {
+            this.outline.atom(if closure.capture.is_some() {
+                "move"
+            } else {
+                "ref"
+            });
+            let result = this.noted_slot();
+            let outer = std::mem::replace(&mut this.result, result);
+            this.scope.enter_closure();
+            let (mut inputs, mut bindings) = (Vec::new(), TokenStream::new());
+            this.node("parameters", |this| {
+                for (position, input) in closure.inputs.iter().enumerate() {
+                    let value = super::hidden(&format!("p{position}"));
+                    let (pattern, ty) = match input {
+                        Pat::Type(typed) => (&*typed.pat, Some(&*typed.ty)),
+                        pattern => (pattern, None),
+                    };
+                    inputs.push(ty.map_or_else(|| quote!(#value), |ty| quote!(#value: #ty)));
+                    this.node("parameter", |this| {
+                        let (slot, primitive) =
+                            (this.noted_slot(), ty.and_then(primitive_name).is_some());
+                        let pattern = this.pattern(pattern, Refutability::Irrefutable, primitive);
+                        bindings.extend(
+                            quote_spanned!(span=> let #pattern = __g::typed(#slot, #value);),
+                        );
+                    });
+                }
+            });
+            let body: &Expr = &closure.body;
+            let body = this.expression(body);
+            let captures = this.scope.leave_closure();
+            this.node("captures", |this| {
+                captures.iter().for_each(|local| this.outline.atom(local))
+            });
+            this.result = outer;
+            let (capture, output) = (closure.capture, &closure.output);
+            quote_spanned!(span=> #capture |#(#inputs),*| #output {
+                __g::diverge();
+                #bindings
+                __g::typed(#result, #body)
+            })
+            .into()
+        })
+    }
+}

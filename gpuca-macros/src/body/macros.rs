@@ -1,0 +1,230 @@
+//! The macros of std that kernels may use. An attribute cannot see what others expand to.
+
+use super::{Shadow, Translator, calls::HEAP, hidden, patterns::last_name};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::{
+    Block, Expr, LitStr, Macro, Pat, Stmt, Token, parse::ParseStream, parse_quote_spanned,
+    punctuated::Punctuated, spanned::Spanned,
+};
+
+/// The primitive that a body of `intrinsic!()` or `intrinsic!(name)` in core stands for.
+pub(super) fn intrinsic_name(body: &Block, function: &Ident) -> Option<String> {
+    let call = match &body.stmts[..] {
+        [Stmt::Expr(Expr::Macro(call), None)] => &call.mac,
+        [Stmt::Macro(call)] => &call.mac,
+        _ => return None,
+    };
+    let name = if call.tokens.is_empty() {
+        function.to_string()
+    } else {
+        call.tokens.to_string()
+    };
+    (call.path.is_ident("intrinsic") && crate::paths::in_core()).then_some(name)
+}
+
+fn arguments(call: &Macro) -> syn::Result<Vec<Expr>> {
+    Ok(call
+        .parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?
+        .into_iter()
+        .collect())
+}
+
+impl Translator<'_> {
+    pub(super) fn macro_call(&mut self, call: &Macro) -> Shadow {
+        self.known_macro(call).unwrap_or_else(|error| {
+            self.errors.push(error);
+            TokenStream::new().into()
+        })
+    }
+
+    fn known_macro(&mut self, call: &Macro) -> syn::Result<Shadow> {
+        let (name, span, tokens) = (last_name(&call.path), call.path.span(), &call.tokens);
+        let excuse = |text: &str| -> syn::Result<Expr> {
+            let detailed = format!("{text}: {{}}");
+            Ok(if tokens.is_empty() {
+                parse_quote_spanned!(span=> panic!(#text))
+            } else {
+                parse_quote_spanned!(span=> panic!(#detailed, format_args!(#tokens)))
+            })
+        };
+        let rewritten: Expr = match &*name {
+            "panic" if tokens.is_empty() => parse_quote_spanned!(span=> panic!("explicit panic")),
+            "panic" | "print" | "eprint" | "println" | "eprintln" => {
+                return self.report(&name, call);
+            }
+            "unreachable" => excuse("internal error: entered unreachable code")?,
+            "todo" => excuse("not yet implemented")?,
+            "unimplemented" => excuse("not implemented")?,
+            "assert" => assertion(&arguments(call)?, span)?,
+            "assert_eq" => comparison(&arguments(call)?, quote_spanned!(span=> ==), span)?,
+            "assert_ne" => comparison(&arguments(call)?, quote_spanned!(span=> !=), span)?,
+            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+                let plain = Ident::new(&name["debug_".len()..], span);
+                parse_quote_spanned!(span=> if cfg!(debug_assertions) { #plain!(#tokens); })
+            }
+            "matches" => call.parse_body_with(|input: ParseStream| matches(input, span))?,
+            "cfg" | "line" | "column" | "file" | "concat" | "stringify" | "offset_of"
+            | "include_bytes" => {
+                return Ok(self.constant(call, span));
+            }
+            // Core's own way to have the host evaluate an expression.
+            "on_host" if crate::paths::in_core() => return Ok(self.constant(tokens, span)),
+            "vec" | "format" => return Err(syn::Error::new(span, HEAP)),
+            _ => {
+                let message = format!(
+                    "a kernel cannot see into `{name}!`: write its expansion out, make it a `#[gpuca_fn]` \
+                     function, or let the macro generate the whole function"
+                );
+                return Err(syn::Error::new(span, message));
+            }
+        };
+        self.outline.mark(span);
+        let shadow = self.expression(&rewritten);
+        Ok(Shadow {
+            tokens: quote_spanned!(span=> (#shadow)),
+            ..shadow
+        })
+    }
+
+    /// `(panic|print|eprint #n VALUE…)`. The slot formats the values on the host.
+    fn report(&mut self, name: &str, call: &Macro) -> syn::Result<Shadow> {
+        let (span, list) = (call.path.span(), hidden("values"));
+        let mut values = Vec::new();
+        let text = format_arguments(call, &mut values)?;
+        let (head, ending) = name
+            .strip_suffix("ln")
+            .map_or((name, "{}"), |head| (head, "{}\n"));
+        Ok(self.node_at(span, head, |this| {
+            let (slot, values) = (this.noted_slot(), this.expressions(&values));
+            let finish = Ident::new(if head == "panic" { "panic" } else { "print" }, span);
+            quote_spanned!(span=> __g::#finish(#slot, |#list| ::std::format!(#ending, #text), (#(&(#values),)*))).into()
+        }))
+    }
+}
+
+fn assertion(arguments: &[Expr], span: Span) -> syn::Result<Expr> {
+    Ok(match arguments {
+        [] => return Err(syn::Error::new(span, "an assertion needs a condition")),
+        [condition] => parse_quote_spanned!(span=> if !(#condition) {
+            panic!("assertion failed: {}", stringify!(#condition))
+        }),
+        [condition, message @ ..] => {
+            parse_quote_spanned!(span=> if !(#condition) { panic!(#(#message),*) })
+        }
+    })
+}
+
+fn comparison(arguments: &[Expr], operator: TokenStream, span: Span) -> syn::Result<Expr> {
+    let [left_value, right_value, message @ ..] = arguments else {
+        return Err(syn::Error::new(span, "this assertion needs two values"));
+    };
+    let [left, right] = ["left", "right"]
+        .map(|name| Ident::new(&format!("__{name}"), Span::mixed_site().located_at(span)));
+    let (gap, message) = if message.is_empty() {
+        ("", None)
+    } else {
+        (": {}", Some(quote!(format_args!(#(#message),*),)))
+    };
+    let text =
+        format!("assertion `left {operator} right` failed{gap}\n  left: {{:?}}\n right: {{:?}}");
+    Ok(parse_quote_spanned!(span=> {
+        let #left = &(#left_value);
+        let #right = &(#right_value);
+        if !(*#left #operator *#right) {
+            panic!(#text, #message #left, #right)
+        }
+    }))
+}
+
+fn matches(input: ParseStream, span: Span) -> syn::Result<Expr> {
+    let value: Expr = input.parse()?;
+    input.parse::<Token![,]>()?;
+    let pattern = Pat::parse_multi_with_leading_vert(input)?;
+    let guard = match input.parse::<Option<Token![if]>>()? {
+        Some(keyword) => Some(input.parse::<Expr>().map(|guard| quote!(#keyword #guard))?),
+        None => None,
+    };
+    input.parse::<Option<Token![,]>>()?;
+    Ok(parse_quote_spanned!(span=> match (#value) { #pattern #guard => true, _ => false }))
+}
+
+/// A `format_args!` like the call's, with each argument moved to `values` and replaced by what
+/// the device recorded of it.
+fn format_arguments(call: &Macro, values: &mut Vec<Expr>) -> syn::Result<TokenStream> {
+    let arguments = arguments(call)?;
+    let Some((template, arguments)) = arguments.split_first() else {
+        return Ok(quote!(""));
+    };
+    let template: LitStr = syn::parse2(quote!(#template)).map_err(|_| {
+        syn::Error::new_spanned(template, "in a kernel, a format string must be a literal")
+    })?;
+
+    let mut recorded = |value: &Expr| -> syn::Result<TokenStream> {
+        match value {
+            Expr::Macro(inner) if inner.mac.path.is_ident("format_args") => {
+                format_arguments(&inner.mac, values)
+            }
+            Expr::Macro(inner) if inner.mac.path.is_ident("stringify") => Ok(quote!(#inner)),
+            _ => {
+                let (list, position) = (hidden("values"), values.len());
+                values.push(value.clone());
+                Ok(quote!(#list[#position]))
+            }
+        }
+    };
+    let (mut replaced, mut named) = (Vec::new(), Vec::new());
+    for argument in arguments {
+        if let Expr::Assign(syn::ExprAssign { left, right, .. }) = argument {
+            let value = recorded(right)?;
+            named.push(quote!(#left).to_string());
+            replaced.push(quote!(#left = #value));
+        } else {
+            replaced.push(recorded(argument)?);
+        }
+    }
+    for name in captured_names(&template)? {
+        if !named.contains(&name) {
+            let ident = Ident::new(&name, template.span());
+            let value = recorded(&syn::parse_quote!(#ident))?;
+            // `self` cannot name an argument, but a local can be captured by it.
+            if name == "self" {
+                return Err(syn::Error::new(
+                    template.span(),
+                    "in a kernel, pass `self` as an argument of the format",
+                ));
+            }
+            replaced.push(quote!(#ident = #value));
+            named.push(name);
+        }
+    }
+    Ok(quote!(::core::format_args!(#template, #(#replaced),*)))
+}
+
+/// The names in placeholders such as `{name:?}`.
+fn captured_names(template: &LitStr) -> syn::Result<Vec<String>> {
+    let text = template.value().replace("{{", "");
+    let mut names = Vec::new();
+    for placeholder in text
+        .split('{')
+        .skip(1)
+        .filter_map(|rest| rest.split('}').next())
+    {
+        let (name, options) = placeholder.split_once(':').unwrap_or((placeholder, ""));
+        if options.contains(".*")
+            || options
+                .as_bytes()
+                .windows(2)
+                .any(|pair| pair[0].is_ascii_alphanumeric() && pair[1] == b'$')
+        {
+            return Err(syn::Error::new(
+                template.span(),
+                "in a kernel, a width or a precision must be written as a number",
+            ));
+        }
+        if syn::parse::Parser::parse_str(<Ident as syn::ext::IdentExt>::parse_any, name).is_ok() {
+            names.push(name.trim().to_owned());
+        }
+    }
+    Ok(names)
+}

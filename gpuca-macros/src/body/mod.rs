@@ -1,0 +1,372 @@
+//! Translates a function's body into an outline and a shadow.
+//!
+//! The **outline** is the body's structure as S-expressions, with names resolved. The **shadow**
+//! is a copy of the body in which literals, operators and calls pass through numbered zero-sized
+//! slots. It stands in unreachable code, so rustc infers its types but neither borrow-checks nor
+//! compiles it. Inference makes each slot's type carry one fact, such as a literal's type or a
+//! call's target, and the outline refers to that as `#n`. Core's `lower` reads both.
+
+mod calls;
+mod control;
+mod macros;
+mod operators;
+mod outline;
+mod patterns;
+mod scope;
+mod values;
+
+use crate::{bounds::plain_name, errors::Errors, paths::private};
+use outline::Outline;
+use patterns::Refutability;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use scope::Scope;
+use syn::{Block, Expr, FnArg, Signature, Type, visit_mut::VisitMut};
+
+pub use calls::{NUMBER_METHODS, probe_name};
+
+/// A function whose body is to be translated.
+pub struct Source<'a> {
+    /// With `impl Trait` parameters turned into named generics.
+    pub signature: &'a Signature,
+    pub body: &'a Block,
+    /// As diagnostics show it, such as `Row::min`.
+    pub name: String,
+    /// The generic parameters that stand for closures.
+    pub closures: Vec<Ident>,
+    pub tracks_caller: bool,
+    /// How a call of the function's own name reaches it, if it certainly does.
+    pub recursion: Recursion,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Recursion {
+    ByName,
+    ThroughSelf,
+    Unknown,
+}
+
+/// The statements of a function that takes `parameters`, a `PhantomData` of the tuple of its
+/// parameters' types, and returns the `Function`.
+pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> TokenStream {
+    let name = &source.signature.ident;
+    let mut translator = Translator {
+        outline: Outline::new(name.span()),
+        scope: Scope::default(),
+        slots: 0,
+        result: Slot(0),
+        hoisted: TokenStream::new(),
+        calls_free_functions: false,
+        in_unsafe: source.signature.unsafety.is_some(),
+        source,
+        errors,
+    };
+    let shadow = translator.function(parameters);
+
+    let private = private();
+    let slots = nest(
+        (0..translator.slots)
+            .map(|slot| Slot(slot).into_token_stream())
+            .collect(),
+    );
+    let facts = hidden("facts");
+    let std_functions = translator.calls_free_functions.then(|| {
+        let name = hidden("std_functions");
+        quote!(use #private::shadow::NoCompanion as __companion; let #name = #private::std_functions!();)
+    });
+    let lines = translator.outline.into_lines();
+    // Its position comes from this call's span, so that moving the function changes no token.
+    let constructor = Ident::new("new", name.span());
+    let function =
+        quote::quote_spanned!(name.span()=> __g::Function::#constructor(&[#(#lines),*], #facts));
+    quote! {
+        use #private::{probes::*, shadow as __g};
+        let #facts = ::core::marker::PhantomData;
+        if false {
+            __g::diverge();
+            let #slots = __g::conjure(#facts);
+            #std_functions
+            #shadow
+        }
+        #function
+    }
+}
+
+/// A result type implies bounds on its lifetimes, which a description's signature lacks.
+fn without_lifetimes(mut ty: Type) -> Type {
+    struct Eraser;
+    impl VisitMut for Eraser {
+        fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+            lifetime.ident = Ident::new("_", lifetime.ident.span());
+        }
+    }
+    Eraser.visit_type_mut(&mut ty);
+    ty
+}
+
+/// Nested tuples of at most 12.
+fn nest(mut items: Vec<TokenStream>) -> TokenStream {
+    while items.len() > 12 {
+        items = items
+            .chunks(12)
+            .map(|chunk| quote!((#(#chunk,)*)))
+            .collect();
+    }
+    quote!((#(#items,)*))
+}
+
+/// A local that the author's names cannot collide with.
+fn hidden(name: &str) -> Ident {
+    Ident::new(&format!("__{name}"), Span::mixed_site())
+}
+
+/// The number of a slot: a variable in the shadow, and `#n` in the outline.
+#[derive(Clone, Copy)]
+struct Slot(usize);
+
+impl ToTokens for Slot {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        hidden(&self.0.to_string()).to_tokens(tokens);
+    }
+}
+
+impl std::fmt::Display for Slot {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "#{}", self.0)
+    }
+}
+
+/// An expression of the shadow.
+struct Shadow {
+    tokens: TokenStream,
+    /// It is certainly a number or a `bool`, so operators on it need no slot.
+    primitive: bool,
+}
+
+impl From<TokenStream> for Shadow {
+    fn from(tokens: TokenStream) -> Self {
+        Self {
+            tokens,
+            primitive: false,
+        }
+    }
+}
+
+impl ToTokens for Shadow {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        self.tokens.to_tokens(tokens);
+    }
+}
+
+const PRIMITIVES: &[&str] = &[
+    "bool", "char", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32",
+    "f64",
+];
+
+fn primitive_name(ty: &Type) -> Option<String> {
+    let name = plain_name(ty)?.to_string();
+    PRIMITIVES.contains(&&*name).then_some(name)
+}
+
+/// Each method writes one node of the outline and returns its shadow.
+struct Translator<'a> {
+    outline: Outline,
+    scope: Scope,
+    slots: usize,
+    /// The result type of the innermost function or closure.
+    result: Slot,
+    /// Statements that fill the slots of patterns, to go before the current statement.
+    hoisted: TokenStream,
+    calls_free_functions: bool,
+    in_unsafe: bool,
+    source: &'a Source<'a>,
+    errors: &'a mut Errors,
+}
+
+impl Translator<'_> {
+    /// A new slot.
+    fn slot(&mut self) -> Slot {
+        self.slots += 1;
+        Slot(self.slots - 1)
+    }
+
+    /// A new slot, written to the outline.
+    fn noted_slot(&mut self) -> Slot {
+        let slot = self.slot();
+        self.outline.atom(slot);
+        slot
+    }
+
+    fn node<T>(&mut self, head: &str, children: impl FnOnce(&mut Self) -> T) -> T {
+        self.outline.open(head);
+        let result = children(self);
+        self.outline.close();
+        result
+    }
+
+    /// A node that is reported on the line of `span`.
+    fn node_at<T>(&mut self, span: Span, head: &str, children: impl FnOnce(&mut Self) -> T) -> T {
+        self.outline.mark(span);
+        self.node(head, children)
+    }
+
+    fn refuse(&mut self, culprit: impl ToTokens, message: impl std::fmt::Display) -> Shadow {
+        self.errors.add(culprit, message);
+        self.outline.absent();
+        TokenStream::new().into()
+    }
+
+    /// `(fn NAME tracked|_ RESULT (parameters (parameter TYPE PATTERN)…) BODY)`
+    fn function(&mut self, parameters: &Ident) -> TokenStream {
+        let Source {
+            signature, body, ..
+        } = self.source;
+        self.node("fn", |this| {
+            this.outline.atom(&this.source.name);
+            this.outline.atom(if this.source.tracks_caller {
+                "tracked"
+            } else {
+                "_"
+            });
+            this.result = this.noted_slot();
+            let values: Vec<_> = (0..signature.inputs.len())
+                .map(|n| hidden(&format!("p{n}")))
+                .collect();
+            let bindings: TokenStream = this.node("parameters", |this| {
+                let inputs = signature.inputs.iter().zip(&values);
+                inputs
+                    .map(|(input, value)| this.parameter(input, value))
+                    .collect()
+            });
+            let (result, result_type) = (
+                this.result,
+                without_lifetimes(crate::function::result_type(signature)),
+            );
+            let body = match macros::intrinsic_name(body, &signature.ident) {
+                Some(name) => {
+                    this.node("intrinsic", |this| this.outline.atom(name));
+                    quote!(__g::diverge())
+                }
+                None => this.block(body, None).tokens,
+            };
+            let unsafety = signature.unsafety;
+            quote! {
+                let (#(#values,)*) = __g::conjure(#parameters);
+                #bindings
+                #unsafety { __g::returns::<#result_type>(#result, #body) }
+            }
+        })
+    }
+
+    /// A closure's type is `(callable DEPTH #n)`, behind that many references.
+    fn parameter(&mut self, input: &FnArg, value: &Ident) -> TokenStream {
+        self.node("parameter", |this| match input {
+            FnArg::Receiver(receiver) => {
+                let slot = this.noted_slot();
+                let name = Ident::new("self", receiver.self_token.span);
+                let local = this.scope.declare(&name, false);
+                this.node("bind", |this| this.outline.atom(local));
+                let name = hidden("self");
+                quote!(let #name = __g::typed(#slot, #value);)
+            }
+            FnArg::Typed(input) => {
+                let (mut ty, mut behind) = (&*input.ty, quote!(#value));
+                let mut depth = 0;
+                while let Type::Reference(reference) = ty {
+                    (ty, behind, depth) = (&reference.elem, quote!(*#behind), depth + 1);
+                }
+                while let Type::Paren(inner) = ty {
+                    ty = &inner.elem;
+                }
+                let primitive = primitive_name(&input.ty);
+                let fact = if plain_name(ty).is_some_and(|name| this.source.closures.contains(name))
+                {
+                    let slot = this.node("callable", |this| {
+                        this.outline.atom(depth);
+                        this.noted_slot()
+                    });
+                    quote!(__g::callable(#slot, &#behind);)
+                } else if let Some(name) = &primitive {
+                    this.outline.atom(name);
+                    TokenStream::new()
+                } else {
+                    let slot = this.noted_slot();
+                    quote::quote_spanned!(input.colon_token.span=> __g::typed(#slot, #value);)
+                };
+                let pattern =
+                    this.pattern(&input.pat, Refutability::Irrefutable, primitive.is_some());
+                quote!(#fact let #pattern = #value;)
+            }
+        })
+    }
+
+    fn expression(&mut self, expression: &Expr) -> Shadow {
+        self.cast_operand(expression, None)
+    }
+
+    /// `hint` is the target of the cast whose operand this is. It types a literal.
+    fn cast_operand(&mut self, expression: &Expr, hint: Option<&str>) -> Shadow {
+        match expression {
+            Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
+                let inner = self.cast_operand(expr, hint);
+                let tokens = quote::quote_spanned!(operators::first_span(expression)=> (#inner));
+                Shadow { tokens, ..inner }
+            }
+            Expr::Lit(literal) => self.literal(&literal.lit, None, hint),
+            Expr::Path(path) => self.path(path),
+            Expr::Const(block) => self.constant(block, block.const_token.span),
+            Expr::Tuple(tuple) => self.tuple(tuple),
+            Expr::Array(array) => self.array(array),
+            Expr::Repeat(repeat) => self.repeat(repeat),
+            Expr::Struct(literal) => self.struct_literal(literal),
+            Expr::Range(range) => self.range(range),
+            Expr::Closure(closure) => self.closure(closure),
+
+            Expr::Unary(unary) => self.unary(unary, hint),
+            Expr::Binary(binary) => self.binary(binary),
+            Expr::Assign(assign) => self.assign(assign),
+            Expr::Cast(cast) => self.cast(cast),
+            Expr::Field(field) => self.field(field, false),
+            Expr::Index(index) => self.index(index, false),
+            Expr::Reference(reference) => self.reference(reference),
+            Expr::RawAddr(address) => self.raw_address(address),
+
+            Expr::Call(call) => self.call(call),
+            Expr::MethodCall(call) => self.method_call(call),
+            Expr::Macro(call) => self.macro_call(&call.mac),
+
+            Expr::Block(block) => self.labelled_block(block, hint),
+            Expr::Unsafe(block) => self.unsafe_block(block, hint),
+            Expr::If(branch) => self.if_else(branch),
+            Expr::Let(test) => self.let_test(test),
+            Expr::Match(branch) => self.match_arms(branch),
+            Expr::Loop(repeat) => self.plain_loop(repeat),
+            Expr::While(repeat) => self.while_loop(repeat),
+            Expr::ForLoop(repeat) => self.for_loop(repeat),
+            Expr::Break(jump) => self.break_out(jump),
+            Expr::Continue(jump) => self.continue_loop(jump),
+            Expr::Return(jump) => self.return_value(jump),
+            Expr::Try(attempt) => self.question_mark(attempt),
+
+            Expr::Async(_) | Expr::Await(_) => self.refuse(
+                expression,
+                "kernels have no `async`: threads wait with `block.sync()`",
+            ),
+            _ => self.refuse(expression, "kernels do not support this kind of expression"),
+        }
+    }
+
+    /// An optional expression whose absence is `()`.
+    fn expression_or_unit(&mut self, expression: Option<&Expr>) -> Option<Shadow> {
+        if expression.is_none() {
+            self.node("unit", |_| ());
+        }
+        expression.map(|expression| self.expression(expression))
+    }
+
+    fn expressions<'e>(&mut self, list: impl IntoIterator<Item = &'e Expr>) -> Vec<Shadow> {
+        list.into_iter()
+            .map(|expression| self.expression(expression))
+            .collect()
+    }
+}

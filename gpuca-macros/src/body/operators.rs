@@ -1,0 +1,343 @@
+//! Operators, casts, places and assignments.
+
+use super::{
+    Shadow, Translator,
+    patterns::{last_name, member_name},
+    primitive_name,
+};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::{
+    BinOp, Expr, ExprAssign, ExprBinary, ExprCast, ExprField, ExprIndex, ExprRawAddr,
+    ExprReference, ExprUnary, PointerMutability, Type, UnOp, spanned::Spanned,
+};
+
+/// The span of an expression's first token, which is where rustc reports its panics. Cheaper
+/// than `Spanned`, which prints the whole expression.
+pub(super) fn first_span(expression: &Expr) -> Span {
+    match expression {
+        Expr::Assign(ExprAssign { left: first, .. })
+        | Expr::Binary(ExprBinary { left: first, .. })
+        | Expr::Call(syn::ExprCall { func: first, .. })
+        | Expr::Cast(ExprCast { expr: first, .. })
+        | Expr::Field(ExprField { base: first, .. })
+        | Expr::Group(syn::ExprGroup { expr: first, .. })
+        | Expr::Index(ExprIndex { expr: first, .. })
+        | Expr::MethodCall(syn::ExprMethodCall {
+            receiver: first, ..
+        })
+        | Expr::Try(syn::ExprTry { expr: first, .. }) => first_span(first),
+        Expr::Path(path) if let Some(first) = path.path.segments.first() => first.ident.span(),
+        Expr::Paren(inner) => inner.paren_token.span.join(),
+        Expr::Lit(literal) => literal.lit.span(),
+        Expr::Unary(unary) => unary.op.span(),
+        Expr::Block(block) => block.block.brace_token.span.open(),
+        Expr::Unsafe(block) => block.unsafe_token.span,
+        Expr::If(branch) => branch.if_token.span,
+        Expr::Match(branch) => branch.match_token.span,
+        Expr::Loop(repeat) => repeat.loop_token.span,
+        Expr::While(repeat) => repeat.while_token.span,
+        Expr::ForLoop(repeat) => repeat.for_token.span,
+        other => other.span(),
+    }
+}
+
+#[derive(PartialEq)]
+enum Kind {
+    Lazy,
+    Arithmetic,
+    Comparison,
+    Assignment,
+}
+
+/// The method of the operator's trait.
+fn classify(operator: &BinOp) -> Option<(&'static str, Kind)> {
+    use Kind::*;
+    Some(match operator {
+        BinOp::And(_) => ("and", Lazy),
+        BinOp::Or(_) => ("or", Lazy),
+        BinOp::Add(_) => ("add", Arithmetic),
+        BinOp::Sub(_) => ("sub", Arithmetic),
+        BinOp::Mul(_) => ("mul", Arithmetic),
+        BinOp::Div(_) => ("div", Arithmetic),
+        BinOp::Rem(_) => ("rem", Arithmetic),
+        BinOp::BitAnd(_) => ("bitand", Arithmetic),
+        BinOp::BitOr(_) => ("bitor", Arithmetic),
+        BinOp::BitXor(_) => ("bitxor", Arithmetic),
+        BinOp::Shl(_) => ("shl", Arithmetic),
+        BinOp::Shr(_) => ("shr", Arithmetic),
+        BinOp::Eq(_) => ("eq", Comparison),
+        BinOp::Ne(_) => ("ne", Comparison),
+        BinOp::Lt(_) => ("lt", Comparison),
+        BinOp::Le(_) => ("le", Comparison),
+        BinOp::Gt(_) => ("gt", Comparison),
+        BinOp::Ge(_) => ("ge", Comparison),
+        BinOp::AddAssign(_) => ("add_assign", Assignment),
+        BinOp::SubAssign(_) => ("sub_assign", Assignment),
+        BinOp::MulAssign(_) => ("mul_assign", Assignment),
+        BinOp::DivAssign(_) => ("div_assign", Assignment),
+        BinOp::RemAssign(_) => ("rem_assign", Assignment),
+        BinOp::BitAndAssign(_) => ("bitand_assign", Assignment),
+        BinOp::BitOrAssign(_) => ("bitor_assign", Assignment),
+        BinOp::BitXorAssign(_) => ("bitxor_assign", Assignment),
+        BinOp::ShlAssign(_) => ("shl_assign", Assignment),
+        BinOp::ShrAssign(_) => ("shr_assign", Assignment),
+        _ => return None,
+    })
+}
+
+impl Translator<'_> {
+    /// `(and|or LEFT RIGHT)`, or `(binary|compare|update METHOD LEFT RIGHT #n|_)`.
+    pub(super) fn binary(&mut self, binary: &ExprBinary) -> Shadow {
+        let ExprBinary {
+            left, op, right, ..
+        } = binary;
+        let Some((method, kind)) = classify(op) else {
+            return self.refuse(op, "kernels do not support this operator");
+        };
+        let head = match kind {
+            Kind::Lazy => {
+                let (left, right) = self.node(method, |this| {
+                    (this.expression(left), this.expression(right))
+                });
+                return Shadow {
+                    tokens: quote!(#left #op #right),
+                    primitive: true,
+                };
+            }
+            Kind::Arithmetic => "binary",
+            Kind::Comparison => "compare",
+            Kind::Assignment => "update",
+        };
+        self.node_at(first_span(left), head, |this| {
+            this.outline.atom(method);
+            let left = this.place(left, kind == Kind::Assignment);
+            let right = this.expression(right);
+            if left.primitive && right.primitive {
+                this.outline.absent();
+                return Shadow { tokens: quote!(#left #op #right), primitive: kind != Kind::Assignment };
+            }
+            let (slot, span) = (this.noted_slot(), op.span());
+            let method = Ident::new(method, span);
+            let tokens = match kind {
+                Kind::Comparison => quote_spanned!(span=> *__g::#method(#slot, &(#left)) #op *__g::right_ref(#slot, &(#right))),
+                Kind::Assignment => quote_spanned!(span=> *__g::#method(#slot, &(#left)) #op __g::right(#slot, #right)),
+                _ => quote_spanned!(span=> __g::#method(#slot, #left) #op __g::right(#slot, #right)),
+            };
+            Shadow { tokens, primitive: kind == Kind::Comparison }
+        })
+    }
+
+    /// `(deref VALUE)`, or `(unary METHOD VALUE #n|_)`.
+    pub(super) fn unary(&mut self, unary: &ExprUnary, hint: Option<&str>) -> Shadow {
+        let ExprUnary { op, expr, .. } = unary;
+        let method = match (op, &**expr) {
+            (UnOp::Neg(minus), Expr::Lit(literal)) => {
+                return self.literal(&literal.lit, Some(*minus), hint);
+            }
+            (UnOp::Neg(_), _) => "neg",
+            (UnOp::Not(_), _) => "not",
+            _ => {
+                let pointer = self.node("deref", |this| this.expression(expr));
+                return quote!(#op #pointer).into();
+            }
+        };
+        self.node_at(op.span(), "unary", |this| {
+            this.outline.atom(method);
+            let operand = this.cast_operand(expr, hint);
+            if operand.primitive {
+                this.outline.absent();
+                return Shadow {
+                    tokens: quote!(#op #operand),
+                    primitive: true,
+                };
+            }
+            let (slot, method) = (this.noted_slot(), Ident::new(method, op.span()));
+            quote_spanned!(op.span()=> #op __g::#method(#slot, #operand)).into()
+        })
+    }
+
+    /// `(cast TYPE VALUE)`
+    pub(super) fn cast(&mut self, cast: &ExprCast) -> Shadow {
+        let ExprCast {
+            expr, as_token, ty, ..
+        } = cast;
+        self.node("cast", |this| {
+            if let Some(name) = primitive_name(ty) {
+                this.outline.atom(&name);
+                let value = this.cast_operand(expr, Some(&name));
+                return Shadow {
+                    tokens: quote_spanned!(as_token.span=> (#value #as_token #ty)),
+                    primitive: true,
+                };
+            }
+            let slot = this.noted_slot();
+            let hint = (!matches!(**ty, Type::Infer(_))).then(|| slot.to_string());
+            let value = this.cast_operand(expr, hint.as_deref());
+            quote_spanned!(as_token.span=> __g::typed(#slot, #value #as_token #ty)).into()
+        })
+    }
+
+    /// An expression that is written to or borrowed mutably, if `mutable`.
+    fn place(&mut self, expression: &Expr, mutable: bool) -> Shadow {
+        match expression {
+            Expr::Field(field) => self.field(field, mutable),
+            Expr::Index(index) => self.index(index, mutable),
+            Expr::Paren(inner) if mutable => {
+                let inner = self.place(&inner.expr, true);
+                Shadow {
+                    tokens: quote!((#inner)),
+                    ..inner
+                }
+            }
+            other => self.expression(other),
+        }
+    }
+
+    /// `(field BASE NAME)`
+    pub(super) fn field(&mut self, field: &ExprField, mutable: bool) -> Shadow {
+        let ExprField {
+            base,
+            dot_token,
+            member,
+            ..
+        } = field;
+        self.node("field", |this| {
+            let base = this.place(base, mutable);
+            this.outline.atom(member_name(member));
+            quote!(#base #dot_token #member).into()
+        })
+    }
+
+    /// `(index BASE INDEX #n)`
+    pub(super) fn index(&mut self, index: &ExprIndex, mutable: bool) -> Shadow {
+        let span = index.bracket_token.span.join();
+        self.node_at(first_span(&index.expr), "index", |this| {
+            let (base, position) = (
+                this.place(&index.expr, mutable),
+                this.expression(&index.index),
+            );
+            let (slot, method) = (
+                this.noted_slot(),
+                Ident::new(
+                    if mutable {
+                        "index_mut__needs_gpuca_fn"
+                    } else {
+                        "index__needs_gpuca_fn"
+                    },
+                    span,
+                ),
+            );
+            quote_spanned!(span=> (*#base.#method(#slot))[__g::right(#slot, #position)]).into()
+        })
+    }
+
+    /// `(borrow|borrow-mut PLACE)`
+    fn borrow(&mut self, place: &Expr, mutable: bool) -> Shadow {
+        self.node(if mutable { "borrow-mut" } else { "borrow" }, |this| {
+            this.place(place, mutable)
+        })
+    }
+
+    pub(super) fn reference(&mut self, reference: &ExprReference) -> Shadow {
+        let ExprReference {
+            and_token,
+            mutability,
+            expr,
+            ..
+        } = reference;
+        let place = self.borrow(expr, mutability.is_some());
+        quote!(#and_token #mutability #place).into()
+    }
+
+    pub(super) fn raw_address(&mut self, address: &ExprRawAddr) -> Shadow {
+        let ExprRawAddr {
+            and_token,
+            raw,
+            mutability,
+            expr,
+            ..
+        } = address;
+        let place = self.borrow(expr, matches!(mutability, PointerMutability::Mut(_)));
+        quote!(#and_token #raw #mutability #place).into()
+    }
+
+    /// `(assign PLACE VALUE)`, or `(unpack PATTERN VALUE)` with `(store PLACE)` in the pattern.
+    pub(super) fn assign(&mut self, assign: &ExprAssign) -> Shadow {
+        let ExprAssign {
+            left,
+            eq_token,
+            right,
+            ..
+        } = assign;
+        let unpacks = matches!(
+            **left,
+            Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Infer(_)
+        );
+        self.node_at(
+            first_span(left),
+            if unpacks { "unpack" } else { "assign" },
+            |this| {
+                let left = if unpacks {
+                    this.assignee(left)
+                } else {
+                    this.place(left, true).tokens
+                };
+                let right = this.expression(right);
+                quote!(#left #eq_token #right).into()
+            },
+        )
+    }
+
+    fn assignees<'e>(
+        &mut self,
+        head: &str,
+        name: Option<String>,
+        list: impl IntoIterator<Item = &'e Expr>,
+    ) -> Vec<TokenStream> {
+        self.node(head, |this| {
+            name.into_iter().for_each(|name| this.outline.atom(name));
+            list.into_iter().map(|part| this.assignee(part)).collect()
+        })
+    }
+
+    fn assignee(&mut self, assignee: &Expr) -> TokenStream {
+        match assignee {
+            Expr::Infer(wild) => {
+                self.outline.absent();
+                quote!(#wild)
+            }
+            Expr::Range(rest) if rest.start.is_none() && rest.end.is_none() => {
+                self.outline.atom("..");
+                quote!(#rest)
+            }
+            Expr::Tuple(tuple) => {
+                let parts = self.assignees("positions", Some("_".into()), &tuple.elems);
+                quote!((#(#parts,)*))
+            }
+            Expr::Array(array) => {
+                let parts = self.assignees("elements", None, &array.elems);
+                quote!([#(#parts),*])
+            }
+            Expr::Call(call) if let Expr::Path(path) = &*call.func => {
+                let parts = self.assignees("positions", Some(last_name(&path.path)), &call.args);
+                quote!(#path(#(#parts),*))
+            }
+            Expr::Struct(record) => self.node("fields", |this| {
+                this.outline.atom(last_name(&record.path));
+                let fields = record.fields.iter().map(|field| {
+                    let member = &field.member;
+                    let part = this.node(&member_name(member), |this| this.assignee(&field.expr));
+                    quote!(#member: #part,)
+                });
+                let (path, fields, dots) = (
+                    &record.path,
+                    fields.collect::<TokenStream>(),
+                    record.dot2_token,
+                );
+                quote!(#path { #fields #dots })
+            }),
+            place => self.node("store", |this| this.place(place, true).tokens),
+        }
+    }
+}

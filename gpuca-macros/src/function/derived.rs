@@ -1,0 +1,233 @@
+//! Twins of derived impls. A derive cannot see the others, so `#[gpuca_fn]` stands above them.
+
+use super::impls::twin_impl;
+use crate::{bounds::twin_trait, errors::Errors, paths::private};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::{
+    Data, DeriveInput, Fields, ItemImpl, Member, Path, Token, parse_quote, punctuated::Punctuated,
+};
+
+const COMPARISONS: [&str; 3] = ["PartialEq", "PartialOrd", "Ord"];
+
+/// A struct, or one variant of an enum.
+struct Case {
+    path: TokenStream,
+    members: Vec<Member>,
+    is_default: bool,
+}
+
+impl Case {
+    fn new(path: TokenStream, fields: &Fields, is_default: bool) -> Self {
+        Self {
+            path,
+            members: fields.members().collect(),
+            is_default,
+        }
+    }
+
+    /// A pattern that binds each field, and the bindings.
+    fn bind(&self, side: &str) -> (TokenStream, Vec<Ident>) {
+        let Self { path, members, .. } = self;
+        let names: Vec<_> = (0..members.len())
+            .map(|position| format_ident!("{side}{position}"))
+            .collect();
+        (quote!(#path { #(#members: #names),* }), names)
+    }
+}
+
+fn is_fieldless_enum(input: &DeriveInput) -> bool {
+    matches!(&input.data, Data::Enum(data) if !data.variants.is_empty() && data.variants.iter().all(|variant| variant.fields.is_empty()))
+}
+
+pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
+    let cases: Vec<Case> = match &input.data {
+        Data::Struct(data) => vec![Case::new(quote!(Self), &data.fields, true)],
+        Data::Enum(data) => data
+            .variants
+            .iter()
+            .map(|variant| {
+                let (name, is_default) = (
+                    &variant.ident,
+                    variant
+                        .attrs
+                        .iter()
+                        .any(|attribute| attribute.path().is_ident("default")),
+                );
+                Case::new(quote!(Self::#name), &variant.fields, is_default)
+            })
+            .collect(),
+        Data::Union(_) => Vec::new(),
+    };
+    let derives = input
+        .attrs
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("derive"));
+    let derives: Vec<Path> = derives
+        .flat_map(|derive| {
+            derive
+                .parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated)
+                .unwrap_or_default()
+        })
+        .collect();
+    if derives.is_empty() {
+        errors.add(
+            &input.ident,
+            "on a type, `#[gpuca_fn]` goes above the `#[derive(…)]` that it applies to",
+        );
+    }
+    let is_copy = derives.iter().any(|derive| derive.is_ident("Copy"))
+        && input.generics.type_params().next().is_none();
+
+    let mut twins = TokenStream::new();
+    for name in derives
+        .iter()
+        .filter_map(|derive| Some(&derive.segments.last()?.ident))
+    {
+        let (span, text) = (name.span(), name.to_string());
+        let method = match &*text {
+            // `derive(DeviceType)` has seen to these.
+            _ if COMPARISONS.contains(&&*text) && is_fieldless_enum(input) => continue,
+            "PartialEq" => equality(&cases, span),
+            "PartialOrd" => order(&cases, name, quote_spanned!(span=> partial_cmp), true),
+            "Ord" => order(&cases, name, quote_spanned!(span=> cmp), false),
+            "Clone" if is_copy => quote!(
+                fn clone(&self) -> Self {
+                    *self
+                }
+            ),
+            "Clone" => clone(&cases, span),
+            "Default" => default(&cases, span),
+            _ => continue,
+        };
+        let mut generics = input.generics.clone();
+        generics
+            .type_params_mut()
+            .for_each(|parameter| parameter.bounds.push(parse_quote!(#name)));
+        twins.extend(twin(input, &generics, name, method, errors));
+    }
+    quote!(#input #twins)
+}
+
+fn twin(
+    input: &DeriveInput,
+    generics: &syn::Generics,
+    name: &Ident,
+    method: TokenStream,
+    errors: &mut Errors,
+) -> TokenStream {
+    let (ty, (generics, arguments, clause)) = (&input.ident, generics.split_for_impl());
+    let block: ItemImpl = parse_quote!(impl #generics #name for #ty #arguments #clause { #method });
+    twin_trait(&parse_quote!(#name))
+        .map(|twin| twin_impl(&block, &twin, errors))
+        .unwrap_or_default()
+}
+
+/// A `match` on both values, with an arm for each case that they share.
+fn pairwise(
+    cases: &[Case],
+    same: impl Fn(&[Ident], &[Ident]) -> TokenStream,
+    different: TokenStream,
+) -> TokenStream {
+    let arms = cases.iter().map(|case| {
+        let ((left, lefts), (right, rights)) = (case.bind("left"), case.bind("right"));
+        let body = same(&lefts, &rights);
+        quote!((#left, #right) => #body,)
+    });
+    let different = (cases.len() != 1).then(|| quote!(_ => #different,));
+    quote!(match (self, other) { #(#arms)* #different })
+}
+
+fn equality(cases: &[Case], span: Span) -> TokenStream {
+    let body = pairwise(
+        cases,
+        |left, right| quote_spanned!(span=> true #(&& *#left == *#right)*),
+        quote!(false),
+    );
+    quote!(fn eq(&self, other: &Self) -> bool { #body })
+}
+
+fn order(cases: &[Case], name: &Ident, method: TokenStream, is_partial: bool) -> TokenStream {
+    let (private, ordering) = (private(), quote!(::core::cmp::Ordering));
+    let (result, equal) = if is_partial {
+        (
+            quote!(::core::option::Option<#ordering>),
+            quote!(::core::option::Option::Some(#ordering::Equal)),
+        )
+    } else {
+        (ordering.clone(), quote!(#ordering::Equal))
+    };
+    let same = |left: &[Ident], right: &[Ident]| {
+        quote!({
+            #(match #name::#method(#left, #right) {
+                #equal => {}
+                unequal => return unequal,
+            })*
+            #equal
+        })
+    };
+    let different =
+        quote!(#name::#method(&#private::discriminant(self), &#private::discriminant(other)));
+    let body = pairwise(cases, same, different);
+    quote!(fn #method(&self, other: &Self) -> #result { #body })
+}
+
+fn clone(cases: &[Case], span: Span) -> TokenStream {
+    let arms = cases.iter().map(|case| {
+        let (Case { path, members, .. }, (pattern, names)) = (case, case.bind("field"));
+        quote_spanned!(span=> #pattern => #path { #(#members: Clone::clone(#names)),* },)
+    });
+    quote!(fn clone(&self) -> Self { match self { #(#arms)* } })
+}
+
+fn default(cases: &[Case], span: Span) -> TokenStream {
+    let value = cases.iter().find(|case| case.is_default).map(|Case { path, members, .. }| {
+        quote_spanned!(span=> #path { #(#members: Default::default()),* })
+    });
+    quote!(fn default() -> Self { #value })
+}
+
+/// An enum without data compares as on the host, whoever wrote the impl: the lowering asks the
+/// host about each pair of variants. Each twin exists only if the host's impl does.
+pub fn fieldless_enum_twins(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
+    let (Data::Enum(data), true) = (
+        &input.data,
+        is_fieldless_enum(input) && input.generics.params.is_empty(),
+    ) else {
+        return TokenStream::new();
+    };
+    let (private, ty, ordering) = (private(), &input.ident, quote!(::core::cmp::Ordering));
+    let variants = data.variants.iter().map(|variant| &variant.ident);
+    let mut twins = quote! {
+        #[automatically_derived]
+        impl #private::twin::Fieldless for #ty {
+            const VARIANTS: &'static [Self] = &[#(Self::#variants {}),*];
+        }
+    };
+    let methods = [
+        ("eq", quote!(bool)),
+        ("partial_cmp", quote!(::core::option::Option<#ordering>)),
+        ("cmp", ordering),
+    ];
+    for (name, (method, result)) in COMPARISONS.iter().zip(methods) {
+        let (host, name, method) = (
+            format_ident!("Host{name}"),
+            format_ident!("{name}"),
+            format_ident!("{method}"),
+        );
+        let (private, twin, tabulated) = (
+            &private,
+            twin_trait(&parse_quote!(#name)),
+            format_ident!("tabulated_{method}"),
+        );
+        let block: ItemImpl = parse_quote! {
+            impl #name for #ty where for<'__any> Self: #private::twin::host::#host {
+                fn #method(&self, other: &Self) -> #result {
+                    #private::twin::#tabulated(self, other)
+                }
+            }
+        };
+        twins.extend(twin.map(|twin| twin_impl(&block, &twin, errors)));
+    }
+    twins
+}

@@ -1,0 +1,232 @@
+//! `#[gpuca_fn]` on an `impl` block.
+
+use super::{Mode, companions::Described, traits::required_marker};
+use crate::{
+    body::{NUMBER_METHODS, Recursion},
+    bounds::{OPERATOR_TRAITS, device_generics, twin_trait},
+    errors::Errors,
+    paths::private,
+};
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::{
+    GenericArgument, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Type, Visibility,
+    visit_mut::VisitMut,
+};
+
+pub fn expand(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream {
+    let mut block = block.clone();
+    for item in &mut block.items {
+        if let ImplItem::Fn(method) = item {
+            method.attrs.retain(|attribute| {
+                attribute
+                    .path()
+                    .segments
+                    .last()
+                    .is_none_or(|last| last.ident != "gpuca_fn")
+            });
+        }
+    }
+    let companions = match (&block.trait_, mode) {
+        (None, Mode::Extend(name)) => extension(&block, name, errors),
+        (None, _) => inherent(&block, errors),
+        (Some((_, path, _)), _) => match twin_trait(path) {
+            Some(twin) => twin_impl(&block, &twin, errors),
+            None if let Some(refusal) = unsupported_trait(path) => {
+                errors.add(path, refusal);
+                TokenStream::new()
+            }
+            None if is_marker(path) => TokenStream::new(),
+            None => return own_trait_impl(block, mode, errors),
+        },
+    };
+    let original = (*mode == Mode::Both).then_some(block);
+    quote!(#original #companions)
+}
+
+fn name_of(path: &Path) -> String {
+    path.segments
+        .last()
+        .map(|last| last.ident.to_string())
+        .unwrap_or_default()
+}
+
+fn is_marker(path: &Path) -> bool {
+    ["Copy", "Eq", "Send", "Sync", "FusedIterator"].contains(&&*name_of(path))
+}
+
+fn unsupported_trait(path: &Path) -> Option<&'static str> {
+    match &*name_of(path) {
+        "Drop" => Some("kernels run no destructors: call a method instead"),
+        "Deref" | "DerefMut" => {
+            Some("kernels do not follow an own `Deref`: name the field, or call a method")
+        }
+        "Display" | "Debug" => Some(
+            "kernels print values as `#[derive(Debug)]` would: remove `#[gpuca_fn]` from this impl",
+        ),
+        _ => None,
+    }
+}
+
+fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
+    block.items.iter().filter_map(|item| match item {
+        ImplItem::Fn(method) => Some(method),
+        _ => None,
+    })
+}
+
+fn described<'a>(block: &ItemImpl, method: &'a ImplItemFn, errors: &mut Errors) -> Described<'a> {
+    Described::new(&method.attrs, &method.sig, errors).within(&block.generics)
+}
+
+/// `Row::min`, or `min` where the type has no simple name.
+fn display_name(block: &ItemImpl, method: &ImplItemFn) -> String {
+    let is_generic = |name: &str| {
+        block
+            .generics
+            .type_params()
+            .any(|parameter| parameter.ident == name)
+    };
+    match &*block.self_ty {
+        Type::Path(ty) if !is_generic(&name_of(&ty.path)) => {
+            format!("{}::{}", name_of(&ty.path), method.sig.ident)
+        }
+        _ => method.sig.ident.to_string(),
+    }
+}
+
+fn descriptions(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
+    let describe = |method| {
+        described(block, method, errors).description(
+            display_name(block, method),
+            &method.block,
+            Recursion::Unknown,
+            errors,
+        )
+    };
+    methods(block).map(describe).collect()
+}
+
+fn inherent(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
+    let companions = methods(block).map(|method| {
+        let described = described(block, method, errors);
+        let description = described.description(
+            display_name(block, method),
+            &method.block,
+            Recursion::ThroughSelf,
+            errors,
+        );
+        let probe = described.probe(&method.vis, quote!(Self));
+        quote!(#description #probe)
+    });
+    let companions: TokenStream = companions.collect();
+    let (generics, ty) = (device_generics(&block.generics), &block.self_ty);
+    let (clause, allow) = (&generics.where_clause, quiet());
+    quote!(#allow impl #generics #ty #clause { #companions })
+}
+
+fn quiet() -> TokenStream {
+    quote!(#[allow(warnings, unused, rust_2018_idioms, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
+}
+
+/// The trait has the probes, and requires the descriptions.
+fn own_trait_impl(mut block: ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream {
+    let mut added = descriptions(&block, errors);
+    if *mode == Mode::Twin {
+        block.items.retain(|item| !matches!(item, ImplItem::Fn(_)));
+    } else {
+        let marker = required_marker();
+        added.extend(quote!(#marker {}));
+    }
+    block.items.push(ImplItem::Verbatim(added));
+    block.generics = device_generics(&block.generics);
+    quote!(#block)
+}
+
+/// The impl of the twin of a trait of std.
+pub(super) fn twin_impl(block: &ItemImpl, twin: &Path, errors: &mut Errors) -> TokenStream {
+    let (private, name, ty) = (private(), name_of(twin), &block.self_ty);
+    let (mut twin, mut generics) = (twin.clone(), device_generics(&block.generics));
+    NameLifetimes(&mut generics).visit_path_mut(&mut twin);
+    let given = block.items.iter().find_map(|item| match item {
+        ImplItem::Type(item) if item.ident == "Known" || item.ident == "Twin" => {
+            Some(quote!(#item))
+        }
+        _ => None,
+    });
+    let associated = given.or_else(|| {
+        if name == "IntoIterator" {
+            return Some(quote!(type Twin = <Self as ::core::iter::IntoIterator>::IntoIter;));
+        }
+        let right = match &twin.segments.last()?.arguments {
+            PathArguments::AngleBracketed(list) if let Some(GenericArgument::Type(right)) = list.args.first() => quote!(#right),
+            _ => quote!(Self),
+        };
+        let operator = format_ident!("{name}");
+        OPERATOR_TRAITS.contains(&&*name).then(|| quote!(type Known = #private::Implemented<#private::operator::#operator, Self, #right>;))
+    });
+    let descriptions = descriptions(block, errors);
+    let (clause, allow) = (&generics.where_clause, quiet());
+    quote!(#allow impl #generics #twin for #ty #clause { #associated #descriptions })
+}
+
+/// Names the elided lifetimes of a trait's arguments, so that an associated type can repeat them.
+struct NameLifetimes<'a>(&'a mut syn::Generics);
+
+impl VisitMut for NameLifetimes<'_> {
+    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+        reference
+            .lifetime
+            .get_or_insert_with(|| syn::parse_quote!('_));
+        syn::visit_mut::visit_type_reference_mut(self, reference);
+    }
+
+    fn visit_lifetime_mut(&mut self, lifetime: &mut syn::Lifetime) {
+        if lifetime.ident == "_" {
+            lifetime.ident = format_ident!("__elided{}", self.0.params.len());
+            self.0.params.insert(0, syn::parse_quote!(#lifetime));
+        }
+    }
+}
+
+/// A trait that gives a foreign type its probes.
+fn extension(block: &ItemImpl, name: &Ident, errors: &mut Errors) -> TokenStream {
+    let (generics, ty) = (device_generics(&block.generics), &block.self_ty);
+    let (_, arguments, clause) = generics.split_for_impl();
+    let all: Vec<_> = methods(block)
+        .map(|method| (method, described(block, method, errors)))
+        .collect();
+    let declarations = all.iter().map(|(_, described)| {
+        let (header, probe) = (
+            described.description_header(),
+            described.probe(&Visibility::Inherited, quote!(<Self as #name #arguments>)),
+        );
+        quote!(#header; #probe)
+    });
+    let declarations: TokenStream = declarations.collect();
+    let descriptions = descriptions(block, errors);
+    let sized = (!matches!(**ty, Type::Slice(_))).then(|| quote!(: Sized));
+
+    // `IntegerMethods` and `FloatMethods` get a second trait that goes first: see `Receiver`.
+    let class = name.to_string();
+    let first = class.strip_suffix("Methods").filter(|class| ["Integer", "Float"].contains(class)).map(|class| {
+        let (private, first, behind) = (private(), format_ident!("{name}First"), format_ident!("Behind{class}"));
+        let listed = all.iter().filter(|(method, _)| NUMBER_METHODS.contains(&&*method.sig.ident.to_string()));
+        let probes = listed.map(|(_, described)| described.forwarding_probe(ty, quote!(<#ty as #name #arguments>)));
+        let bounds = generics.params.iter();
+        quote! {
+            #[doc(hidden)]
+            pub trait #first #generics: Sized #clause { #(#probes)* }
+            impl<#(#bounds,)* R: #private::twin::#behind<Number = #ty>> #first #arguments for #private::shadow::Receiver<R> {}
+        }
+    });
+    let allow = quiet();
+    quote! {
+        #[doc(hidden)]
+        #allow
+        pub trait #name #generics #sized #clause { #declarations }
+        #allow
+        impl #generics #name #arguments for #ty #clause { #descriptions }
+        #first
+    }
+}
