@@ -88,8 +88,6 @@ intrinsics! {
     [fn trust_index(index: usize, length: usize)]
     /// The `length` elements from `start` on. The caller chooses the lifetime.
     [unsafe fn slice_at<'a, T: Typed>(start: *mut T, length: usize) -> &'a mut [T]]
-    /// Asks to unroll the next loop of this function `count` times, or fully if that is 0.
-    [fn unroll(count: u32)]
 
     /// `as` between any two scalars.
     [fn cast<A: Typed, B: Typed>(value: A) -> B]
@@ -110,4 +108,23 @@ intrinsics! {
     [fn reverse_bits<T: Typed>(value: T) -> T]
     /// The discriminant of an enum's variant.
     [fn discriminant<T: Typed>(value: &T) -> i64]
+}
+
+pub use hints::unroll;
+
+/// Intrinsics that are public, and that the host ignores.
+mod hints {
+    use gpuca_macros::gpuca_fn;
+
+    macro_rules! intrinsic {
+        () => {
+            ()
+        };
+    }
+
+    intrinsics! {
+        /// Asks a GPU's compiler to unroll the next loop of this function `count` times, or fully
+        /// if that is 0. The count must be a literal or a constant. Results do not change.
+        [fn unroll(count: u32)]
+    }
 }

@@ -5,6 +5,7 @@
 
 mod atomic;
 mod block;
+mod collectives;
 mod items;
 mod number;
 pub(crate) mod position;

@@ -1,0 +1,206 @@
+//! The primitives on a device: shuffles within a warp, and shared memory between warps.
+
+use super::{MOST_WARPS, WARP_STEPS, merge_sort::Sorter};
+use crate::{Block, DeviceType, Plain, WARP_SIZE, intrinsics};
+use gpuca_macros::{DeviceType, gpuca_fn};
+use std::cmp::Ordering;
+
+/// Shared by all collectives on one type, so each ends with a barrier after its last read.
+#[derive(DeviceType)]
+struct Scratch<T> {
+    warp_values: [T; MOST_WARPS],
+}
+
+#[gpuca_fn]
+fn scratch<'a, T: DeviceType>() -> &'a mut [T; MOST_WARPS] {
+    // SAFETY: only device code comes here, where the pointer is valid and references may alias.
+    unsafe { &mut (*intrinsics::shared_scratch::<Scratch<T>>()).warp_values }
+}
+
+#[gpuca_fn(twin)]
+impl<S> Block<S> {
+    #[track_caller]
+    pub fn warp_sync(&mut self) {
+        intrinsics::warp_barrier();
+    }
+
+    #[track_caller]
+    pub fn warp_shuffle<T: DeviceType>(&mut self, value: T, lane: usize) -> T {
+        let source = if lane < self.warp_size() {
+            lane
+        } else {
+            self.lane()
+        };
+        intrinsics::shuffle(value, source as u32)
+    }
+
+    #[track_caller]
+    pub fn warp_ballot(&mut self, vote: bool) -> u32 {
+        intrinsics::ballot(vote)
+    }
+
+    /// One ballot for each bit. The hardware's own instruction takes a turn for each distinct key.
+    #[track_caller]
+    pub fn warp_match(&mut self, key: u32, bits: u32) -> u32 {
+        let mut peers = u32::MAX >> (WARP_SIZE - self.warp_size());
+        intrinsics::unroll(0);
+        for bit in 0..bits.min(u32::BITS) {
+            let set = key & (1 << bit) != 0;
+            let lanes = intrinsics::ballot(set);
+            peers &= if set { lanes } else { !lanes };
+        }
+        peers
+    }
+
+    /// After each step, all lanes of an aligned span hold that span's result.
+    #[track_caller]
+    pub fn warp_reduce<T: DeviceType>(&mut self, mut value: T, operator: impl Fn(T, T) -> T) -> T {
+        let (lane, lanes) = (self.lane() as u32, self.warp_size() as u32);
+        intrinsics::unroll(0);
+        for step in 0..WARP_STEPS {
+            let span = 1 << step;
+            // The other span's first lane exists if any of its lanes does.
+            let partner = if lanes == WARP_SIZE as u32 {
+                lane ^ span
+            } else {
+                (lane ^ span) & !(span - 1)
+            };
+            let other = intrinsics::shuffle(value, partner);
+            if lanes == WARP_SIZE as u32 || partner < lanes {
+                let (left, right) = if lane & span == 0 {
+                    (value, other)
+                } else {
+                    (other, value)
+                };
+                value = operator(left, right);
+            }
+        }
+        value
+    }
+
+    #[track_caller]
+    pub fn warp_inclusive_scan<T: DeviceType>(
+        &mut self,
+        value: T,
+        operator: impl Fn(T, T) -> T,
+    ) -> (T, T) {
+        let up_to = scan_lanes(value, self.lane() as u32, &operator);
+        (
+            up_to,
+            intrinsics::shuffle(up_to, self.warp_size() as u32 - 1),
+        )
+    }
+
+    #[track_caller]
+    pub fn count(&mut self, vote: bool) -> usize {
+        intrinsics::barrier_count(vote) as usize
+    }
+
+    #[track_caller]
+    pub(super) fn value_of_thread<T: DeviceType>(&mut self, value: T, thread: usize) -> T {
+        if self.thread_index() == thread {
+            scratch::<T>()[0] = value;
+        }
+        intrinsics::barrier();
+        let value = scratch::<T>()[0];
+        intrinsics::barrier();
+        value
+    }
+
+    #[track_caller]
+    pub fn reduce<T: DeviceType>(&mut self, value: T, operator: impl Fn(T, T) -> T) -> T {
+        let of_warp = self.warp_reduce(value, |left: T, right: T| operator(left, right));
+        join_warps(self, of_warp, &operator).1
+    }
+
+    #[track_caller]
+    pub fn inclusive_scan<T: DeviceType>(
+        &mut self,
+        value: T,
+        operator: impl Fn(T, T) -> T,
+    ) -> (T, T) {
+        let mut up_to = scan_lanes(value, self.lane() as u32, &operator);
+        let (earlier_warps, total) = join_warps(self, up_to, &operator);
+        if self.warp_index() > 0 {
+            up_to = operator(earlier_warps, up_to);
+        }
+        (up_to, total)
+    }
+
+    #[track_caller]
+    pub fn exclusive_scan<T: DeviceType>(
+        &mut self,
+        value: T,
+        identity: T,
+        operator: impl Fn(T, T) -> T,
+    ) -> (T, T) {
+        let lane = self.lane() as u32;
+        let up_to = scan_lanes(value, lane, &operator);
+        let earlier_lanes = intrinsics::shuffle(up_to, lane.wrapping_sub(1) % WARP_SIZE as u32);
+        let (earlier_warps, total) = join_warps(self, up_to, &operator);
+        let before = match (self.warp_index() > 0, lane > 0) {
+            (false, false) => identity,
+            (false, true) => earlier_lanes,
+            (true, false) => earlier_warps,
+            (true, true) => operator(earlier_warps, earlier_lanes),
+        };
+        (before, total)
+    }
+
+    #[track_caller]
+    pub(super) unsafe fn sort_at<T: Plain>(
+        &mut self,
+        start: *mut T,
+        length: usize,
+        compare: impl Fn(&T, &T) -> Ordering,
+    ) {
+        let mut sorter = Sorter {
+            // SAFETY: the caller's promise.
+            items: unsafe { intrinsics::slice_at(start, length) },
+            thread: self.thread_index() as u32,
+            threads: self.size() as u32,
+        };
+        sorter.sort(&compare);
+    }
+}
+
+/// The inclusive scan of Kogge and Stone.
+#[gpuca_fn]
+#[track_caller]
+fn scan_lanes<T: DeviceType>(mut value: T, lane: u32, operator: &impl Fn(T, T) -> T) -> T {
+    intrinsics::unroll(0);
+    for step in 0..WARP_STEPS {
+        let distance = 1 << step;
+        let earlier = intrinsics::shuffle(value, lane.wrapping_sub(distance) % WARP_SIZE as u32);
+        if lane >= distance {
+            value = operator(earlier, value);
+        }
+    }
+    value
+}
+
+/// Folds the values of the warps' last lanes from left to right. Gives the result before this
+/// warp, which means nothing in the first, and that of all.
+#[gpuca_fn]
+#[track_caller]
+fn join_warps<S, T: DeviceType>(
+    block: &Block<S>,
+    value: T,
+    operator: &impl Fn(T, T) -> T,
+) -> (T, T) {
+    let own = block.warp_index();
+    if block.lane() == block.warp_size() - 1 {
+        scratch::<T>()[own] = value;
+    }
+    intrinsics::barrier();
+    let mut total = scratch::<T>()[0];
+    let mut before = total;
+    for warp in 1..block.warp_count() {
+        if warp == own {
+            before = total;
+        }
+        total = operator(total, scratch::<T>()[warp]);
+    }
+    intrinsics::barrier();
+    (before, total)
+}

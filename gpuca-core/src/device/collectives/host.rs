@@ -1,0 +1,218 @@
+//! The primitives on the host: the threads meet once, and the last computes for all.
+//!
+//! Each follows its twin's order of association, which only floats can tell.
+
+use super::WARP_STEPS;
+use crate::{Block, DeviceType, Plain, WARP_SIZE, host::Group};
+use std::{cmp::Ordering, slice};
+
+impl<S> Block<S> {
+    /// Waits for the warp, and makes its lanes' writes visible to each other.
+    #[inline(always)]
+    #[track_caller]
+    pub fn warp_sync(&mut self) {
+        self.meet(Group::Warp, (), |_, _| {});
+    }
+
+    /// The value of the given lane, or this lane's own if the warp has no such lane.
+    #[inline(always)]
+    #[track_caller]
+    pub fn warp_shuffle<T: DeviceType>(&mut self, value: T, lane: usize) -> T {
+        let (_, _, received) = self.meet(Group::Warp, (value, lane, value), |lanes, _| {
+            for own in 0..lanes.len() {
+                if let Some(&(sent, ..)) = lanes.get(lanes[own].1) {
+                    lanes[own].2 = sent;
+                }
+            }
+        });
+        received
+    }
+
+    /// A mask with the bit set of each lane that passes `true`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn warp_ballot(&mut self, vote: bool) -> u32 {
+        self.meet(Group::Warp, u32::from(vote) << self.lane(), |lanes, _| {
+            lanes.fill(lanes.iter().fold(0, |mask, bit| mask | bit));
+        })
+    }
+
+    /// A mask of the lanes whose key has the same lowest `bits` bits as this lane's. All lanes
+    /// must pass the same `bits`; on a GPU each costs a ballot.
+    #[inline(always)]
+    #[track_caller]
+    pub fn warp_match(&mut self, key: u32, bits: u32) -> u32 {
+        let key = key & !u32::MAX.unbounded_shl(bits);
+        let (_, peers) = self.meet(Group::Warp, (key, 0), |lanes, _| {
+            for own in 0..lanes.len() {
+                for other in 0..lanes.len() {
+                    lanes[own].1 |= u32::from(lanes[own].0 == lanes[other].0) << other;
+                }
+            }
+        });
+        peers
+    }
+
+    /// The combination of the lanes' values, in their order, by an associative operator.
+    #[inline(always)]
+    #[track_caller]
+    pub fn warp_reduce<T: DeviceType>(&mut self, value: T, operator: impl Fn(T, T) -> T) -> T {
+        self.reduce_group(Group::Warp, value, operator)
+    }
+
+    /// The combination up to and including this lane, and that of all lanes.
+    #[inline(always)]
+    #[track_caller]
+    pub fn warp_inclusive_scan<T: DeviceType>(
+        &mut self,
+        value: T,
+        operator: impl Fn(T, T) -> T,
+    ) -> (T, T) {
+        self.scan_group(Group::Warp, value, None, operator)
+    }
+
+    /// How many threads pass `true`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn count(&mut self, vote: bool) -> usize {
+        self.meet(Group::Block, usize::from(vote), |votes, _| {
+            votes.fill(votes.iter().sum());
+        })
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn value_of_thread<T: DeviceType>(&mut self, value: T, thread: usize) -> T {
+        self.meet(Group::Block, value, |values, _| values.fill(values[thread]))
+    }
+
+    /// The combination of the threads' values, in their order.
+    ///
+    /// The operator must be associative and the same in all threads; it need not commute. The
+    /// order of association depends only on the block's size.
+    #[inline(always)]
+    #[track_caller]
+    pub fn reduce<T: DeviceType>(&mut self, value: T, operator: impl Fn(T, T) -> T) -> T {
+        self.reduce_group(Group::Block, value, operator)
+    }
+
+    /// The combination up to and including this thread, and that of all threads. The operator is
+    /// as for [`reduce`](Self::reduce).
+    #[inline(always)]
+    #[track_caller]
+    pub fn inclusive_scan<T: DeviceType>(
+        &mut self,
+        value: T,
+        operator: impl Fn(T, T) -> T,
+    ) -> (T, T) {
+        self.scan_group(Group::Block, value, None, operator)
+    }
+
+    /// The combination of the threads before this one, and that of all threads. Thread 0 gets
+    /// `identity`. The operator is as for [`reduce`](Self::reduce).
+    #[inline(always)]
+    #[track_caller]
+    pub fn exclusive_scan<T: DeviceType>(
+        &mut self,
+        value: T,
+        identity: T,
+        operator: impl Fn(T, T) -> T,
+    ) -> (T, T) {
+        let (before, total) = self.scan_group(Group::Block, value, Some(identity), operator);
+        (
+            if self.thread_index() == 0 {
+                identity
+            } else {
+                before
+            },
+            total,
+        )
+    }
+
+    /// # Safety
+    ///
+    /// As for [`sort_raw`](Self::sort_raw).
+    #[inline(always)]
+    #[track_caller]
+    pub(super) unsafe fn sort_at<T: Plain>(
+        &mut self,
+        start: *mut T,
+        length: usize,
+        compare: impl Fn(&T, &T) -> Ordering,
+    ) {
+        self.meet(Group::Block, (), |_, _| {
+            // SAFETY: no other thread has run since the last to come borrowed the items.
+            unsafe { slice::from_raw_parts_mut(start, length) }.sort_by(compare);
+        });
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn reduce_group<T: Copy>(&mut self, group: Group, value: T, operator: impl Fn(T, T) -> T) -> T {
+        if self.size() == 1 {
+            return value;
+        }
+        self.meet(group, value, |values, _| {
+            let warps = values.chunks_mut(WARP_SIZE);
+            let total = warps
+                .map(|lanes| reduce_lanes(lanes, &operator))
+                .reduce(&operator);
+            values.fill(total.expect("a group has a thread"));
+        })
+    }
+
+    /// The scan is exclusive if there is an identity.
+    #[inline(always)]
+    #[track_caller]
+    fn scan_group<T: Copy>(
+        &mut self,
+        group: Group,
+        value: T,
+        identity: Option<T>,
+        operator: impl Fn(T, T) -> T,
+    ) -> (T, T) {
+        if self.size() == 1 {
+            return (identity.unwrap_or(value), value);
+        }
+        self.meet(group, (value, value), |threads, _| {
+            scan_threads(threads, identity, operator)
+        })
+    }
+}
+
+/// Combines neighbours, then neighbouring pairs, and so on.
+fn reduce_lanes<T: Copy>(lanes: &mut [T], operator: impl Fn(T, T) -> T) -> T {
+    for span in (0..WARP_STEPS).map(|step| 1 << step) {
+        for right in (span..lanes.len()).step_by(2 * span) {
+            lanes[right - span] = operator(lanes[right - span], lanes[right]);
+        }
+    }
+    lanes[0]
+}
+
+/// Replaces the first of each pair by its scan, and the second by the total.
+fn scan_threads<T: Copy>(
+    threads: &mut [(T, T)],
+    identity: Option<T>,
+    operator: impl Fn(T, T) -> T,
+) {
+    let mut earlier_warps = None;
+    for lanes in threads.chunks_mut(WARP_SIZE) {
+        for distance in (0..WARP_STEPS).map(|step| 1 << step) {
+            for lane in (distance..lanes.len()).rev() {
+                lanes[lane].0 = operator(lanes[lane - distance].0, lanes[lane].0);
+            }
+        }
+        let mut before = earlier_warps.or(identity);
+        let mut up_to = lanes[0].0;
+        for (own, _) in lanes {
+            up_to = earlier_warps.map_or(*own, |earlier| operator(earlier, *own));
+            *own = identity.and(before).unwrap_or(up_to);
+            before = Some(up_to);
+        }
+        earlier_warps = Some(up_to);
+    }
+    for (_, total) in threads {
+        *total = earlier_warps.expect("a group has a thread");
+    }
+}
