@@ -25,8 +25,11 @@
 // The macros name this crate as its users do.
 extern crate self as gpuca;
 
+pub mod algorithms;
 mod backend_names;
 pub mod commands;
+pub mod math;
+pub mod memory;
 
 // Naming a back end's crate links it, and it then registers itself.
 use gpuca_cpu as _;
@@ -34,6 +37,8 @@ use gpuca_cpu as _;
 pub use backend_names::Backend;
 #[doc(inline)]
 pub use gpuca_core::{Action, CheckReport, Finding, FindingKind};
+#[doc(inline)]
+pub use gpuca_core::intrinsics::unroll;
 #[doc(inline)]
 pub use gpuca_core::{
     Argument, Atomic, AtomicInteger, Block, Buffer, Chain, ChainRunner, Checksum, CompileProgress,

@@ -1,0 +1,127 @@
+//! A stable radix sort, from the lowest digit up, that reads and writes each item once per digit.
+//!
+//! One kernel counts all digits ahead. A pass then needs to know only how many items with each
+//! digit the earlier tiles hold, which its blocks tell one another as in a single-pass scan. This
+//! is the "Onesweep" method of Adinets and Merrill.
+
+mod count;
+mod pass;
+
+use super::{SortKey, parts::items_in};
+use crate::{DeviceType, Error, Grid, Plain, Result, Runtime, WriteBuffer, gpuca_fn};
+use pass::{Distribute, Entry, MOST_ITEMS};
+use std::mem::swap;
+
+const DIGIT_BITS: u32 = 8;
+const DIGITS: usize = 1 << DIGIT_BITS;
+const MOST_PASSES: usize = (u64::BITS / DIGIT_BITS) as usize;
+
+/// Sorts the items by a key. Items with equal keys keep their order.
+///
+/// It takes as much memory again while it runs.
+///
+/// ```
+/// use gpuca::{algorithms::{Ascending, sort}, prelude::*};
+///
+/// let rt = Runtime::from_env()?;
+/// let mut keys = rt.upload(&[2.5_f32, -1.0, 0.0])?;
+/// sort(&rt, &mut keys, Ascending)?;
+/// assert_eq!(keys.to_vec()?, [-1.0, 0.0, 2.5]);
+/// # gpuca::Result::Ok(())
+/// ```
+pub fn sort<K: Plain, S: SortKey<K>>(
+    rt: &Runtime,
+    keys: &mut impl WriteBuffer<K>,
+    order: S,
+) -> Result<()> {
+    let mut nothing = rt.uninitialized::<()>(keys.as_part().len())?;
+    sort_pairs(rt, keys, &mut nothing, order)
+}
+
+/// As [`sort`], and moves each value along with the key at its index.
+pub fn sort_pairs<K: Plain, V: Plain, S: SortKey<K>>(
+    rt: &Runtime,
+    keys: &mut impl WriteBuffer<K>,
+    values: &mut impl WriteBuffer<V>,
+    order: S,
+) -> Result<()> {
+    let (keys, values) = (keys.as_part_mut(), values.as_part_mut());
+    let (items, bits) = (keys.len(), order.bits());
+    check(items, values.len(), bits)?;
+    let starts = count::digit_starts(rt, &keys, order)?;
+
+    let tile_length = tile_length::<K, V>();
+    let tiles = items.div_ceil(tile_length);
+    let mut spare = (rt.uninitialized(items)?, rt.uninitialized(items)?);
+    let (mut from, mut to) = (
+        (keys, values),
+        (spare.0.as_part_mut(), spare.1.as_part_mut()),
+    );
+    let passes = bits.div_ceil(DIGIT_BITS);
+    for pass in 0..passes {
+        let mut progress = rt.zeroed(tiles * DIGITS)?;
+        Distribute::run_kernel_call_interface::<K, V, S>(
+            rt,
+            Grid::blocks(tiles).dynamic_shared_bytes(tile_length * size_of::<Entry<K, V>>()),
+            &from.0,
+            &from.1,
+            Digit::of_pass(order, pass, bits),
+            &starts,
+            &mut progress,
+            &mut to.0,
+            &mut to.1,
+        )?;
+        swap(&mut from, &mut to);
+    }
+    if passes % 2 == 1 {
+        rt.copy(&from.0, &mut to.0)?;
+        rt.copy(&from.1, &mut to.1)?;
+    }
+    Ok(())
+}
+
+fn check(keys: usize, values: usize, bits: u32) -> Result<()> {
+    let reason = if keys != values {
+        format!("{keys} keys need as many values, not {values}")
+    } else if keys > MOST_ITEMS {
+        format!("{keys} items are more than the limit of {MOST_ITEMS}")
+    } else if bits > u64::BITS {
+        format!("a key has at most 64 bits, not {bits}")
+    } else {
+        return Ok(());
+    };
+    Err(Error::Invalid(format!("cannot sort: {reason}")))
+}
+
+/// Long tiles store long stretches, but several blocks must fit a multiprocessor.
+#[gpuca_fn]
+#[inline(always)]
+fn tile_length<K, V>() -> usize {
+    items_in::<Entry<K, V>>(32 << 10).max(1)
+}
+
+/// The digit of a key that one pass sorts by.
+#[derive(Clone, Copy, DeviceType)]
+struct Digit<S> {
+    order: S,
+    pass: u32,
+    mask: u32,
+}
+
+#[gpuca_fn]
+impl<S> Digit<S> {
+    #[inline(always)]
+    fn of_pass(order: S, pass: u32, bits: u32) -> Self {
+        let width = (bits - pass * DIGIT_BITS).min(DIGIT_BITS);
+        let mask = (1 << width) - 1;
+        Self { order, pass, mask }
+    }
+
+    #[inline(always)]
+    fn of<K>(&self, key: &K) -> usize
+    where
+        S: SortKey<K>,
+    {
+        ((self.order.key(key) >> (self.pass * DIGIT_BITS)) as u32 & self.mask) as u8 as usize
+    }
+}

@@ -1,0 +1,217 @@
+//! One pass: a block sorts its tile by the digit in shared memory, and stores each digit's items
+//! behind those of the earlier tiles.
+//!
+//! Each warp has a stretch of the tile and counters of its own. With one thread to a block this is
+//! a plain counting sort.
+
+use super::{DIGIT_BITS, DIGITS, Digit, tile_length};
+use crate::{
+    Atomic, Block, DeviceType, Plain, Scatter,
+    algorithms::{
+        SortKey,
+        parts::{part, staged},
+    },
+    gpuca_fn, gpuca_kernel, unroll,
+};
+
+const MOST_WARPS: usize = 8;
+
+/// How many items a thread asks for before it waits for the first.
+const BATCH: usize = 8;
+
+// A word of progress, for a tile and a digit, is zero at first. Then it is `COUNTED` plus the
+// tile's number of items, and at last `PLACED` plus the position where they end in the output.
+const COUNTED: u32 = 1;
+const PLACED: u32 = 1 << 16;
+
+pub(super) const MOST_ITEMS: usize = (u32::MAX - PLACED) as usize;
+
+#[derive(Clone, Copy, DeviceType)]
+pub(super) struct Entry<K, V> {
+    key: K,
+    value: V,
+}
+
+#[derive(Clone, Copy, DeviceType)]
+pub(super) struct Counters {
+    /// How many items a warp has with a digit, then where the next of them goes in the sorted tile.
+    of_warps: [[u32; DIGITS]; MOST_WARPS],
+    /// How many items the tile has with a digit.
+    counts: [u32; DIGITS],
+    /// Where they start in the sorted tile, then how much further on they start in the output.
+    offsets: [u32; DIGITS],
+}
+
+pub(super) struct Distribute;
+
+#[gpuca_kernel(Distribute, default_kernel, max_threads = 256)]
+#[allow(clippy::too_many_arguments)]
+pub(super) fn distribute<K: Plain, V: Plain, S: SortKey<K>>(
+    block: &mut Block<Counters>,
+    keys: &[K],
+    values: &[V],
+    digit: Digit<S>,
+    starts: &[u32],
+    progress: Scatter<u32>,
+    sorted_keys: Scatter<K>,
+    sorted_values: Scatter<V>,
+) {
+    let tile = part(block.index(), tile_length::<K, V>(), keys.len());
+    let (keys, values) = (&keys[tile.start..tile.end], &values[tile]);
+    let share = tile_length::<K, V>().div_ceil(block.warp_count());
+    let own = part(block.warp_index(), share, keys.len());
+    let (own_keys, own_values) = (&keys[own.start..own.end], &values[own]);
+
+    count_own(block, own_keys, digit);
+    block.sync();
+    lay_out_tile(block, progress);
+    block.sync();
+    sort_own(block, own_keys, own_values, digit);
+    place_tile(block, &starts[digit.pass as usize * DIGITS..], progress);
+    block.sync();
+
+    unroll(4);
+    for position in block.range(0..keys.len()) {
+        let entry = staged::<_, Entry<K, V>>(block)[position];
+        let offset = block.shared.offsets[digit.of(&entry.key)];
+        let target = offset.wrapping_add(position as u32) as usize;
+        sorted_keys.set(target, entry.key);
+        sorted_values.set(target, entry.value);
+    }
+}
+
+/// The items `stride` apart from `first` on, with the last in place of those that do not exist.
+#[gpuca_fn]
+#[inline(always)]
+fn load_batch<T: Plain>(items: &[T], first: u32, stride: u32) -> [T; BATCH] {
+    let last = items.len() as u32 - 1;
+    let mut batch = [items[last as usize]; BATCH];
+    unroll(0);
+    for (slot, item) in batch.iter_mut().enumerate() {
+        let index = (first + slot as u32 * stride).min(last);
+        // SAFETY: the last item exists. A check between the loads would make each wait for the
+        // one before.
+        *item = unsafe { *items.get_unchecked(index as usize) };
+    }
+    batch
+}
+
+#[gpuca_fn]
+#[inline(always)]
+fn count_own<K: Plain, S: SortKey<K>>(block: &mut Block<Counters>, keys: &[K], digit: Digit<S>) {
+    let (warp, lane, lanes) = (block.warp_index(), block.lane(), block.warp_size());
+    for counter in (lane..DIGITS).step_by(lanes) {
+        block.shared.of_warps[warp][counter] = 0;
+    }
+    block.warp_sync();
+    let counters = &mut block.shared.of_warps[warp];
+    let (mut index, lanes) = (lane as u32, lanes as u32);
+    while index < keys.len() as u32 {
+        let batch = load_batch(keys, index, lanes);
+        unroll(0);
+        for key in batch {
+            if index < keys.len() as u32 {
+                counters[digit.of(&key)].atomic_add(1);
+            }
+            index += lanes;
+        }
+    }
+}
+
+/// Turns the warps' counts into positions, and tells the later tiles this one's counts.
+#[gpuca_fn]
+#[inline(always)]
+fn lay_out_tile(block: &mut Block<Counters>, progress: Scatter<u32>) {
+    let warps = block.warp_count();
+    let mut smaller = 0;
+    for digit in block.rounds(0..DIGITS) {
+        let mut count = 0;
+        if let Some(digit) = digit {
+            for warp in 0..warps {
+                count += block.shared.of_warps[warp][digit];
+            }
+            progress.store(block.index() * DIGITS + digit, COUNTED + count);
+        }
+        let (before, total) = block.exclusive_sum(count);
+        if let Some(digit) = digit {
+            let counters = &mut *block.shared;
+            let mut position = smaller + before;
+            counters.counts[digit] = count;
+            counters.offsets[digit] = position;
+            for warp in 0..warps {
+                position += std::mem::replace(&mut counters.of_warps[warp][digit], position);
+            }
+        }
+        smaller += total;
+    }
+}
+
+/// Puts the warp's items in their places in dynamic shared memory.
+#[gpuca_fn]
+#[inline(always)]
+fn sort_own<K: Plain, V: Plain, S: SortKey<K>>(
+    block: &mut Block<Counters>,
+    keys: &[K],
+    values: &[V],
+    digit: Digit<S>,
+) {
+    let warp = block.warp_index();
+    let (lane, lanes) = (block.lane() as u32, block.warp_size() as u32);
+    let mut first = 0;
+    while first < keys.len() as u32 {
+        let batch_keys = load_batch(keys, first + lane, lanes);
+        let batch_values = load_batch(values, first + lane, lanes);
+        unroll(0);
+        for slot in 0..BATCH {
+            // A lane past the end takes a place too. It comes after all real items, and the
+            // counters are not used again.
+            let (key, value) = (batch_keys[slot], batch_values[slot]);
+            let digit = digit.of(&key);
+            let peers = block.warp_match(digit as u32, DIGIT_BITS);
+            let rank = (peers & ((1 << lane) - 1)).count_ones();
+            let mut start = 0;
+            if rank == 0 {
+                start = block.shared.of_warps[warp][digit].atomic_add(peers.count_ones());
+            }
+            let position = block.warp_shuffle(start, peers.trailing_zeros() as usize) + rank;
+            if first + lane < keys.len() as u32 {
+                staged::<_, Entry<K, V>>(block)[position as usize] = Entry { key, value };
+            }
+            first += lanes;
+        }
+    }
+}
+
+/// Finds where each digit's items go in the output, and tells the later tiles where they end.
+#[gpuca_fn]
+#[inline(always)]
+fn place_tile(block: &mut Block<Counters>, starts: &[u32], progress: Scatter<u32>) {
+    let tile = block.index();
+    for digit in block.range(0..DIGITS) {
+        let mut start = 0;
+        let mut earlier = tile;
+        loop {
+            if earlier == 0 {
+                start += starts[digit];
+                break;
+            }
+            earlier -= 1;
+            let mut word = 0;
+            block.wait_until(|| {
+                word = progress.load(earlier * DIGITS + digit);
+                word != 0
+            });
+            if word >= PLACED {
+                start += word - PLACED;
+                break;
+            }
+            start += word - COUNTED;
+        }
+        let counters = &mut *block.shared;
+        progress.store(
+            tile * DIGITS + digit,
+            PLACED + start + counters.counts[digit],
+        );
+        counters.offsets[digit] = start.wrapping_sub(counters.offsets[digit]);
+    }
+}

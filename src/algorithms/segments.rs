@@ -1,0 +1,61 @@
+//! Sorting many lists at once.
+
+use super::{
+    Comparison,
+    parts::{staged, unstage},
+};
+use crate::{
+    Block, Error, Grid, Plain, ReadBuffer, Result, Runtime, Tiles, WriteBuffer, gpuca_kernel,
+};
+
+/// Two blocks with this much shared memory fit a multiprocessor of a recent card.
+const MOST_STAGED_BYTES: usize = 112 << 10;
+const LEAST_STAGED_BYTES: usize = 16 << 10;
+
+/// Sorts each segment `offsets[i]..offsets[i + 1]` of the items. Equal items keep their order.
+///
+/// A block sorts a segment, in shared memory if it fits. That suits hundreds of segments of up to
+/// some thousand items. Any length works, but a few long segments leave most of a GPU idle.
+pub fn sort_segments<T: Plain, C: Comparison<T>>(
+    rt: &Runtime,
+    items: &mut impl WriteBuffer<T>,
+    offsets: &impl ReadBuffer<u32>,
+    comparison: C,
+) -> Result<()> {
+    let Some(segments) = offsets.as_part().len().checked_sub(1) else {
+        let reason = "`sort_segments` needs one offset more than there are segments, but has none";
+        return Err(Error::Invalid(reason.into()));
+    };
+    let mean_bytes = items.as_part().len() * size_of::<T>() / segments.max(1);
+    let staged_bytes = (4 * mean_bytes)
+        .clamp(LEAST_STAGED_BYTES, MOST_STAGED_BYTES)
+        .min(rt.max_shared_bytes());
+    let grid = Grid::blocks(segments).dynamic_shared_bytes(staged_bytes);
+    SortSegments::run_kernel_call_interface::<T, C>(
+        rt,
+        grid,
+        items.as_part_mut().tiles_at(offsets),
+        comparison,
+    )
+}
+
+struct SortSegments;
+
+#[gpuca_kernel(SortSegments, default_kernel, max_threads = 512)]
+fn sort_segment<T: Plain, C: Comparison<T>>(block: &mut Block, items: Tiles<T>, comparison: C) {
+    let length = items.of(block).len();
+    let compare = |left: &T, right: &T| comparison.compare(left, right);
+    if length > staged::<_, T>(block).len() {
+        block.sort_tile_by(&items, 0..length, compare);
+        return;
+    }
+    for index in block.range(0..length) {
+        let item = items.of(block)[index];
+        staged::<_, T>(block)[index] = item;
+    }
+    block.sync();
+    let start = staged::<_, T>(block)[..length].as_mut_ptr();
+    // SAFETY: the items were just borrowed from the block.
+    unsafe { block.sort_raw(start, length, compare) };
+    unstage(block, &items);
+}

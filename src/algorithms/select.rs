@@ -1,0 +1,102 @@
+//! Stream compaction in a single pass.
+
+use super::{
+    Predicate, Sum,
+    parts::{part, stage, staged},
+    prefixes::{Board, Prefixes, RUNS, board_buffers, scan_runs},
+    scan::run_length,
+};
+use crate::{
+    Block, Error, Grid, Plain, ReadBuffer, Result, Runtime, Scatter, WriteBuffer, gpuca_kernel,
+};
+
+/// The runs that hold items. With an empty run after them, each ends where another starts; with
+/// four, tiles stay aligned for wide loads.
+const FILLED_RUNS: usize = RUNS - 4;
+
+/// Copies the items that pass a test to the start of the output, in their order. Waits, and
+/// returns their number. The rest of the output stays as it was.
+///
+/// It is an error if they do not fit.
+pub fn select<T: Plain, P: Predicate<T>>(
+    rt: &Runtime,
+    input: &impl ReadBuffer<T>,
+    output: &mut impl WriteBuffer<T>,
+    predicate: P,
+) -> Result<usize> {
+    let tile_length = FILLED_RUNS * run_length::<T>();
+    let tiles = input.as_part().len().div_ceil(tile_length);
+    let (mut ready, mut values) = board_buffers(rt, tiles)?;
+    let mut total = rt.zeroed(1)?;
+    Select::run_kernel_call_interface::<T, P>(
+        rt,
+        Grid::blocks(tiles).dynamic_shared_bytes(tile_length * size_of::<T>()),
+        input,
+        predicate,
+        &mut ready,
+        &mut values,
+        &mut *output,
+        &mut total,
+    )?;
+    let (total, room) = (total.read_at(0)?, output.as_part().len());
+    if total > room {
+        return Err(Error::Invalid(format!(
+            "`select` keeps {total} items, but the output has room for {room}"
+        )));
+    }
+    Ok(total)
+}
+
+struct Select;
+
+#[gpuca_kernel(Select, default_kernel, max_threads = 256)]
+fn select_tiles<T: Plain, P: Predicate<T>>(
+    block: &mut Block<Prefixes<usize>>,
+    input: &[T],
+    predicate: P,
+    ready: Scatter<u32>,
+    values: Scatter<usize>,
+    output: Scatter<T>,
+    total: Scatter<usize>,
+) {
+    let tile = &input[part(block.index(), FILLED_RUNS * run_length::<T>(), input.len())];
+    stage(block, tile);
+    block.sync();
+    // Each run moves what it keeps to its own start.
+    for run in block.range(0..RUNS) {
+        let items = &mut staged::<_, T>(block)[part(run, run_length::<T>(), tile.len())];
+        let mut kept = 0;
+        for index in 0..items.len() {
+            let item = items[index];
+            items[kept] = item;
+            kept += predicate.test(&item) as usize;
+        }
+        block.shared.runs[run] = kept;
+    }
+
+    let prefix = scan_runs(block, &Board { ready, values }, Sum);
+    let end_of_tile = prefix + block.shared.before(FILLED_RUNS, Sum);
+    if block.index() == block.grid_size() - 1 && block.thread_index() == 0 {
+        total.set(0, end_of_tile);
+    }
+    if end_of_tile > output.len() {
+        return;
+    }
+    // A warp takes a run, so that its lanes store side by side.
+    let runs = part(
+        block.warp_index(),
+        FILLED_RUNS.div_ceil(block.warp_count()),
+        FILLED_RUNS,
+    );
+    let mut start = block.shared.before(runs.start, Sum);
+    for run in runs {
+        let end = block.shared.before(run + 1, Sum);
+        let mut index = block.lane();
+        while index < end - start {
+            let item = staged::<_, T>(block)[run * run_length::<T>() + index];
+            output.set(prefix + start + index, item);
+            index += block.warp_size();
+        }
+        start = end;
+    }
+}

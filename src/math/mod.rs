@@ -1,0 +1,97 @@
+//! Transcendental functions that give the same bits on every back end.
+//!
+//! `x.sin()` and its kind call each platform's library, and those differ in the last bits. These
+//! use only IEEE operations, in a fixed order, so they agree everywhere, the host included, unless
+//! the kernel opts into fast math. Zeros, infinities and NaN are treated as in `std`.
+//!
+//! An `f64` result is within one unit in the last place of the true value. An `f32` result is the
+//! `f64` result rounded.
+//!
+//! ```
+//! assert_eq!(gpuca::math::exp(1.0_f32), std::f32::consts::E);
+//! ```
+
+mod angle;
+mod circular;
+mod exponential;
+mod precise;
+
+use crate::gpuca_fn;
+
+mod sealed {
+    use crate::gpuca_fn;
+
+    #[gpuca_fn]
+    pub trait Widen: Copy {
+        fn widen(self) -> f64;
+        fn narrow(wide: f64) -> Self;
+    }
+
+    #[gpuca_fn]
+    impl Widen for f32 {
+        #[inline]
+        fn widen(self) -> f64 {
+            self as f64
+        }
+
+        #[inline]
+        fn narrow(wide: f64) -> Self {
+            wide as f32
+        }
+    }
+
+    #[gpuca_fn]
+    impl Widen for f64 {
+        #[inline]
+        fn widen(self) -> f64 {
+            self
+        }
+
+        #[inline]
+        fn narrow(wide: f64) -> Self {
+            wide
+        }
+    }
+}
+
+/// `f32` or `f64`.
+pub trait Float: sealed::Widen {}
+
+impl Float for f32 {}
+impl Float for f64 {}
+
+/// The sine of an angle in radians, of any size.
+#[gpuca_fn]
+pub fn sin<T: Float>(x: T) -> T {
+    T::narrow(circular::sin(x.widen()))
+}
+
+/// The cosine of an angle in radians, of any size.
+#[gpuca_fn]
+pub fn cos<T: Float>(x: T) -> T {
+    T::narrow(circular::cos(x.widen()))
+}
+
+/// The angle of the point `(x, y)`, from -π to π, as `y.atan2(x)`.
+#[gpuca_fn]
+pub fn atan2<T: Float>(y: T, x: T) -> T {
+    T::narrow(angle::atan2(y.widen(), x.widen()))
+}
+
+/// `e` to the power `x`.
+#[gpuca_fn]
+pub fn exp<T: Float>(x: T) -> T {
+    T::narrow(exponential::exp(x.widen()))
+}
+
+/// The natural logarithm.
+#[gpuca_fn]
+pub fn ln<T: Float>(x: T) -> T {
+    T::narrow(exponential::ln(x.widen()))
+}
+
+/// `x` to the power `y`.
+#[gpuca_fn]
+pub fn powf<T: Float>(x: T, y: T) -> T {
+    T::narrow(exponential::powf(x.widen(), y.widen()))
+}

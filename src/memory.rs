@@ -1,0 +1,129 @@
+//! Wide accesses, and views of memory as another type. They work in kernels and on the host.
+
+use crate::{DeviceType, Plain, gpuca_fn};
+use std::slice::{from_raw_parts, from_raw_parts_mut};
+
+/// The widest access of a GPU, in bytes.
+const WIDE: usize = 16;
+
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C, align(16))]
+struct Aligned<T, const N: usize>([T; N]);
+
+/// Reads the `N` elements from `start` on.
+///
+/// It takes 16 bytes at a time if their size and their address are multiples of 16, and single
+/// elements otherwise. Buffers and dynamic shared memory start at such an address.
+///
+/// ```
+/// let [a, b] = gpuca::memory::load_wide(&[1.0, 2.0, 3.0, 4.0], 2);
+/// assert_eq!(a + b, 7.0);
+/// ```
+///
+/// # Panics
+///
+/// If they reach past the end.
+#[gpuca_fn]
+#[inline(always)]
+#[track_caller]
+pub fn load_wide<T: DeviceType, const N: usize>(slice: &[T], start: usize) -> [T; N] {
+    let first = slice[start..][..N].as_ptr();
+    if is_wide::<T, N>(first) {
+        // SAFETY: the elements exist and are aligned, and the wrapper adds no padding to them.
+        unsafe { *(first as *const Aligned<T, N>) }.0
+    } else {
+        // SAFETY: the elements exist.
+        unsafe { *(first as *const [T; N]) }
+    }
+}
+
+/// Writes the `N` elements from `start` on, as [`load_wide`] reads them.
+///
+/// # Panics
+///
+/// If they reach past the end.
+#[gpuca_fn]
+#[inline(always)]
+#[track_caller]
+pub fn store_wide<T: DeviceType, const N: usize>(slice: &mut [T], start: usize, values: [T; N]) {
+    let first = slice[start..][..N].as_mut_ptr();
+    if is_wide::<T, N>(first) {
+        // SAFETY: as in `load_wide`.
+        unsafe { *(first as *mut Aligned<T, N>) = Aligned(values) }
+    } else {
+        // SAFETY: as in `load_wide`.
+        unsafe { *(first as *mut [T; N]) = values }
+    }
+}
+
+#[gpuca_fn]
+#[inline(always)]
+fn is_wide<T, const N: usize>(first: *const T) -> bool {
+    size_of::<[T; N]>() % WIDE == 0 && first as usize % WIDE == 0
+}
+
+/// The same bytes as elements of another type. Bytes after the last whole element are left out.
+///
+/// `T` must have no padding, which is checked when the program is built.
+///
+/// ```
+/// assert_eq!(gpuca::memory::view::<f32, u32>(&[1.0]), [0x3F80_0000]);
+/// ```
+///
+/// ```compile_fail,E0080
+/// gpuca::memory::view::<(u8, u32), u8>(&[(1, 2)]);
+/// ```
+///
+/// # Panics
+///
+/// If the slice is not aligned for `U`.
+#[gpuca_fn]
+#[inline(always)]
+#[track_caller]
+pub fn view<T: Plain, U: Plain>(slice: &[T]) -> &[U] {
+    let start = slice.as_ptr();
+    let length = viewed_length::<T, U>(start, slice.len());
+    // SAFETY: the elements are aligned and lie in the slice. Without padding all their bytes are
+    // initialised, and any bytes are a `U`.
+    unsafe { from_raw_parts(start as *const U, length) }
+}
+
+/// As [`view`], for writing. Neither type may have padding.
+///
+/// ```compile_fail,E0080
+/// gpuca::memory::view_mut::<u64, (u8, u32)>(&mut [1]);
+/// ```
+///
+/// # Panics
+///
+/// If the slice is not aligned for `U`.
+#[gpuca_fn]
+#[inline(always)]
+#[track_caller]
+pub fn view_mut<T: Plain, U: Plain>(slice: &mut [T]) -> &mut [U] {
+    let _ = Unpadded::<U>::SIZE;
+    let length = viewed_length::<T, U>(slice.as_ptr(), slice.len());
+    // SAFETY: as in `view`, and the same holds from `U` to `T`.
+    unsafe { from_raw_parts_mut(slice.as_mut_ptr() as *mut U, length) }
+}
+
+#[gpuca_fn]
+#[inline(always)]
+#[track_caller]
+fn viewed_length<T: Plain, U: Plain>(start: *const T, length: usize) -> usize {
+    let alignment = align_of::<U>();
+    assert!(
+        start as usize % alignment == 0,
+        "the slice is not aligned to the {alignment} bytes that its view needs"
+    );
+    length * Unpadded::<T>::SIZE / size_of::<U>()
+}
+
+struct Unpadded<T>(T);
+
+impl<T: Plain> Unpadded<T> {
+    const SIZE: usize = {
+        assert!(!T::PADDED, "a view would expose this type's padding");
+        size_of::<T>()
+    };
+}
