@@ -1,6 +1,7 @@
 //! Times gpuca beside baselines written by hand, and checks that both give the same result.
 //!
 //! Usage: `gpuca-benchmarks [--json FILE] [NAME]...`, where a name is the start of a benchmark's.
+//! `gpuca-benchmarks emit` prints the kernels as `gpuca emit` does.
 
 mod cpu;
 #[cfg(feature = "cuda")]
@@ -25,6 +26,9 @@ const BENCHMARKS: &[&[Benchmark]] = &[
 
 fn main() -> Result<ExitCode> {
     let mut wanted: Vec<String> = env::args().skip(1).collect();
+    if wanted.first().is_some_and(|word| word == "emit") {
+        return Ok(gpuca::commands::main());
+    }
     let json = match wanted.iter().position(|argument| argument == "--json") {
         Some(at) if at + 1 < wanted.len() => wanted.drain(at..at + 2).next_back(),
         _ => None,

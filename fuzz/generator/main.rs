@@ -63,7 +63,7 @@ fn function(rules: &Rules, number: u32) -> String {
         mutable,
     }
     .expression(&result, &context);
-    format!("#[gpuca_fn] fn f{number}(v: &Inputs) -> u64 {{ {start} let r = {value}; {finish} }}\n")
+    format!("#[gpuca_fn] fn function_{number}(v: &Inputs) -> u64 {{ {start} let r = {value}; {finish} }}\n")
 }
 
 fn bits(variable: &str, ty: &str) -> String {
@@ -75,7 +75,7 @@ fn bits(variable: &str, ty: &str) -> String {
 
 fn kernel(numbers: Range<u32>) -> String {
     let first = numbers.start;
-    let arms: String = numbers.map(|n| format!("{n} => f{n}(v), ")).collect();
+    let arms: String = numbers.map(|n| format!("{n} => function_{n}(v), ")).collect();
     format!(
         "struct From{first};
         #[gpuca_kernel(From{first}, default_kernel)]
@@ -90,7 +90,7 @@ fn kernel(numbers: Range<u32>) -> String {
 
 fn group(numbers: Range<u32>) -> String {
     let first = numbers.start;
-    let functions: String = numbers.map(|n| format!("f{n}, ")).collect();
+    let functions: String = numbers.map(|n| format!("function_{n}, ")).collect();
     format!(
         "Group {{ first: {first}, functions: &[{functions}], launch: |rt, cases, inputs, results| \
          From{first}::run_kernel_call_interface(rt, Grid::items(cases.len()), cases, inputs, results) }},\n"
