@@ -36,9 +36,9 @@ use gpuca_cpu as _;
 
 pub use backend_names::Backend;
 #[doc(inline)]
-pub use gpuca_core::{Action, CheckReport, Finding, FindingKind};
-#[doc(inline)]
 pub use gpuca_core::intrinsics::unroll;
+#[doc(inline)]
+pub use gpuca_core::{Action, CheckReport, Finding, FindingKind};
 #[doc(inline)]
 pub use gpuca_core::{
     Argument, Atomic, AtomicInteger, Block, Buffer, Chain, ChainRunner, Checksum, CompileProgress,

@@ -63,7 +63,9 @@ fn function(rules: &Rules, number: u32) -> String {
         mutable,
     }
     .expression(&result, &context);
-    format!("#[gpuca_fn] fn function_{number}(v: &Inputs) -> u64 {{ {start} let r = {value}; {finish} }}\n")
+    format!(
+        "#[gpuca_fn] fn function_{number}(v: &Inputs) -> u64 {{ {start} let r = {value}; {finish} }}\n"
+    )
 }
 
 fn bits(variable: &str, ty: &str) -> String {
@@ -75,7 +77,9 @@ fn bits(variable: &str, ty: &str) -> String {
 
 fn kernel(numbers: Range<u32>) -> String {
     let first = numbers.start;
-    let arms: String = numbers.map(|n| format!("{n} => function_{n}(v), ")).collect();
+    let arms: String = numbers
+        .map(|n| format!("{n} => function_{n}(v), "))
+        .collect();
     format!(
         "struct From{first};
         #[gpuca_kernel(From{first}, default_kernel)]

@@ -12,6 +12,8 @@ inventory::collect!(Registration);
 pub fn kernels() -> Vec<&'static KernelDescriptor> {
     let mut kernels: Vec<_> = inventory::iter::<Registration>()
         .map(|entry| entry.0)
+        // The library's own kernels are no part of its API.
+        .filter(|kernel| !kernel.module_path.starts_with("gpuca::"))
         .collect();
     kernels.sort_by_cached_key(|kernel| (kernel.to_string(), kernel.module_path, kernel.id));
     kernels.dedup_by_key(|kernel| kernel.id);

@@ -66,3 +66,14 @@ pub fn assert_error(result: Result<impl Sized>, words: &str) {
         Ok(_) => panic!("expected an error with `{words}`"),
     }
 }
+
+/// Runs the manual's programs.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../docs/kernels.md")]
+    mod kernels {}
+    #[doc = include_str!("../../docs/chains.md")]
+    mod chains {}
+    #[doc = include_str!("../../docs/tuning.md")]
+    mod tuning {}
+}

@@ -115,23 +115,7 @@ impl Context {
             tracing::debug_span!("compile", %kernel).entered(),
             Instant::now(),
         );
-        let mut lowered = match LoweredKernel::new(kernel) {
-            // TEMPORARY, until the lowering exists.
-            Err(error)
-                if !["check", "cuda"].contains(&self.backend)
-                    && error.to_string().contains("not landed") =>
-            {
-                LoweredKernel {
-                    descriptor: kernel,
-                    name: kernel.to_string(),
-                    module: Default::default(),
-                    slots: Vec::new(),
-                    argument_bytes: 0,
-                    shared_bytes: kernel.shared.size(),
-                }
-            }
-            lowered => lowered?,
-        };
+        let mut lowered = LoweredKernel::new(kernel)?;
         specialize(&mut lowered, &key);
         self.check_shared_memory(&lowered, 0)?;
         let kernel = Arc::new(lowered);

@@ -2,6 +2,7 @@
 
 use std::{
     any::Any,
+    backtrace::Backtrace,
     cell::Cell,
     env,
     panic::{self, AssertUnwindSafe, Location},
@@ -40,21 +41,23 @@ thread_local! {
 }
 
 /// Puts a hook in front of the program's own, which notes where a kernel panics. It keeps such
-/// panics quiet, unless a backtrace is wanted or the panic will end the process.
+/// panics quiet, unless `GPUCA_BACKTRACE` is 1 or the panic will end the process.
 pub fn install_hook() {
     static INSTALLED: Once = Once::new();
     if thread::panicking() {
         return;
     }
     INSTALLED.call_once(|| {
-        let is_loud = cfg!(panic = "abort")
-            || env::var_os("RUST_BACKTRACE").is_some_and(|level| level != "0");
+        let traces = env::var_os("GPUCA_BACKTRACE").is_some_and(|switch| switch == "1");
         let previous = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
             if IN_KERNEL.get() {
                 POSITION.set(info.location().map(|at| (at.file().to_owned(), at.line())));
+                if traces {
+                    eprintln!("a kernel {info}\n{}", Backtrace::force_capture());
+                }
             }
-            if is_loud || !IN_KERNEL.get() {
+            if cfg!(panic = "abort") || !IN_KERNEL.get() {
                 previous(info);
             }
         }));

@@ -105,19 +105,17 @@ fn shared_type(parameters: &Parameters) -> Type {
 
 fn width(options: &Options) -> TokenStream {
     let private = private();
-    // The lints of a cast that the author did not write stay away from the author's line.
     let count = |count: &syn::Expr| quote!((#count) as u64);
-    let at = |name: &Ident| Span::call_site().located_at(name.span());
-    if let Some((name, axes)) = &options.threads {
+    if let Some((_, axes)) = &options.threads {
         let axes = axes
             .iter()
             .map(count)
             .chain(std::iter::repeat(quote!(1)))
             .take(3);
-        quote_spanned!(at(name)=> #private::Width::exact([#(#axes),*]))
-    } else if let Some((name, threads)) = &options.max_threads {
+        quote!(#private::Width::exact([#(#axes),*]))
+    } else if let Some((_, threads)) = &options.max_threads {
         let threads = count(threads);
-        quote_spanned!(at(name)=> #private::Width::at_most(#threads))
+        quote!(#private::Width::at_most(#threads))
     } else {
         quote!(#private::Width::Any { max: ::core::option::Option::None })
     }

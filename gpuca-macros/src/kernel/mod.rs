@@ -3,6 +3,8 @@
 mod expand;
 mod interface;
 mod parse;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 use crate::errors::Errors;
@@ -22,7 +24,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     };
     let options = parse::options(options, &function.sig.generics, &mut errors);
     let parameters = parse::parameters(&mut function.sig, &mut errors);
-    validate::signature(&function.sig, &mut errors);
+    validate::function(&function, &mut errors);
     if let Some(options) = &options {
         validate::options(options, &parameters, &function.sig.generics, &mut errors);
     }

@@ -4,9 +4,21 @@ use super::parse::{Options, Parameters};
 use crate::errors::Errors;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{Expr, Generics, Lit, ReturnType, Signature, Type};
+use syn::{Expr, Generics, ItemFn, Lit, ReturnType, Type};
 
-pub fn signature(signature: &Signature, errors: &mut Errors) {
+pub fn function(function: &ItemFn, errors: &mut Errors) {
+    let signature = &function.sig;
+    // Only unsafe code may call such a function, and the generated entry point is unsafe code.
+    if let Some(attribute) = function
+        .attrs
+        .iter()
+        .find(|attribute| attribute.path().is_ident("target_feature"))
+    {
+        errors.add(
+            attribute,
+            "the CPU back end chooses a kernel's instructions itself: remove this",
+        );
+    }
     if let Some(word) = signature.asyncness {
         errors.add(
             word,

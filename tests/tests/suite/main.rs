@@ -1,5 +1,6 @@
 //! The suite that every back end must pass. It is one binary, so that it links once.
 
 mod chains;
+mod compile_errors;
 mod launches;
 mod programs;
