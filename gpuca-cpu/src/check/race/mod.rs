@@ -3,6 +3,8 @@
 mod knowledge;
 mod order;
 mod shadow;
+#[cfg(test)]
+mod tests;
 
 pub use order::{Order, Stamp};
 pub use shadow::{Cells, Conflict, Kind, Shadow};
