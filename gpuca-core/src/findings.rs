@@ -1,6 +1,6 @@
 //! What the `check` back end reports, and how it is laid out as text.
 
-use crate::error::{Index3, ThreadPosition};
+use crate::error::ThreadPosition;
 use std::fmt;
 
 /// The mistakes that the checker found in a launch. `Display` lays each out like an error of rustc.
@@ -23,7 +23,7 @@ pub struct Finding {
     pub kind: FindingKind,
     /// One line that says what is wrong.
     pub message: String,
-    /// The memory concerned by its Rust name, such as `block.shared.cells[1][0]` or `output[7]`.
+    /// The memory concerned by its Rust name, such as `shared.cells[1][0]` or `output[7]`.
     pub memory: Option<String>,
     /// What threads did: two for a race or a divergence, in the order in which they ran.
     pub actions: Vec<Action>,
@@ -150,6 +150,18 @@ impl fmt::Display for CheckReport {
     }
 }
 
+impl Finding {
+    /// `7` or `(7, 0)`, with as many axes as any of the actions needs.
+    fn index(&self, action: &Action, index_of: fn(&Action) -> [u32; 3]) -> String {
+        let is_used = |axis: usize| self.actions.iter().any(|each| index_of(each)[axis] != 0);
+        match index_of(action) {
+            [x, y, z] if is_used(2) => format!("({x}, {y}, {z})"),
+            [x, y, _] if is_used(1) => format!("({x}, {y})"),
+            [x, ..] => x.to_string(),
+        }
+    }
+}
+
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let digits = self
@@ -166,7 +178,8 @@ impl fmt::Display for Finding {
                 writeln!(f, "{gutter}--> {file}:{line}\n{gutter} |")?;
                 writeln!(f, "{line:>0$} | {source}", gutter.len())?;
             }
-            let (block, thread) = (Index3(action.block), Index3(action.thread));
+            let block = self.index(action, |action| action.block);
+            let thread = self.index(action, |action| action.thread);
             write!(f, "{gutter} | ^ thread {thread} of block {block}")?;
             if self.actions.iter().any(|action| action.run != 0) {
                 write!(f, " of run {}", action.run)?;

@@ -1,5 +1,9 @@
 //! The harness of the suite that every back end must pass.
 
+mod barriers;
+
+pub use barriers::assert_each_barrier_is_needed;
+
 use gpuca::{Error, Fault, Result, Runtime};
 use std::fmt::Debug;
 

@@ -66,7 +66,8 @@ pub enum Mistake {
         problem: Problem,
     },
     BrokenPromise {
-        span: Option<Span>,
+        /// The first element of the slice, and the index.
+        element: Option<(Span, u64)>,
         actor: Actor,
         message: (MessageId, Vec<u64>),
     },
@@ -107,7 +108,7 @@ impl Mistake {
             Self::Race { span, .. }
             | Self::Unwritten { span, .. }
             | Self::BadAccess { span, .. } => Some(span),
-            Self::BrokenPromise { span, .. } => span,
+            Self::BrokenPromise { element, .. } => element.map(|(first, _)| first),
             _ => None,
         }
     }

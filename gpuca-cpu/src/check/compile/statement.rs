@@ -75,12 +75,16 @@ impl<'a> Compiler<'a> {
         };
         self.place_target(end);
         if called_at.is_none() {
-            let site = self.site(function.location);
-            self.emit(OpKind::Exit(site), 0, &[]);
+            self.exit(function.location);
         }
         self.calls.pop();
         self.stack = stack;
         value
+    }
+
+    fn exit(&mut self, location: LocationId) {
+        let site = self.site(location);
+        self.emit(OpKind::Exit(site), 0, &[]);
     }
 
     fn statements(&mut self, statements: &'a [Stmt]) {
@@ -160,6 +164,7 @@ impl<'a> Compiler<'a> {
                 let (_, next) = self.call().labels[label];
                 self.emit(OpKind::Jump(next), 0, &[]);
             }
+            StmtKind::Return(_) if self.calls.len() == 1 => self.exit(location),
             StmtKind::Return(value) => {
                 let Call { result, end, .. } = *self.call();
                 self.expr_into(value, result);

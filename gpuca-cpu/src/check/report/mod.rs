@@ -88,7 +88,12 @@ impl<'a> Reporter<'a> {
 
     fn finding(&self, plan: &Plan, mistake: &Mistake) -> Finding {
         use FindingKind as F;
-        let memory = mistake.span().and_then(|span| self.name(span));
+        let memory = match *mistake {
+            Mistake::BrokenPromise { element, .. } => {
+                element.and_then(|(first, index)| self.element_name(first, index))
+            }
+            _ => mistake.span().and_then(|span| self.name(span)),
+        };
         let name = memory.as_deref().unwrap_or_default();
         let act = |actor, what: &str| self.action(plan, actor, what);
         let (kind, message, actions, help) = match *mistake {
@@ -234,6 +239,16 @@ impl<'a> Reporter<'a> {
             Contents::Untyped => format!("[{}]", offset.div_euclid(size.max(1) as i64)),
         };
         Some(format!("{}{path}", region.name))
+    }
+
+    /// Counts on from the first element, past the end of its array.
+    fn element_name(&self, first: Span, index: u64) -> Option<String> {
+        let name = self.name(first)?;
+        let (array, first) = name.strip_suffix(']')?.rsplit_once('[')?;
+        Some(format!(
+            "{array}[{}]",
+            index.wrapping_add(first.parse().ok()?)
+        ))
     }
 
     fn extent(&self, span: Span) -> String {

@@ -209,9 +209,9 @@ impl Thread {
         match speech {
             Speech::Panic => return Err(run.stop(Mistake::Panic { actor, message })),
             Speech::BrokenPromise => {
-                let span = self.next_element(run.program);
+                let element = self.next_element(run.program);
                 return Err(run.stop(Mistake::BrokenPromise {
-                    span,
+                    element,
                     actor,
                     message,
                 }));
@@ -223,18 +223,20 @@ impl Thread {
         Ok(())
     }
 
-    /// The element whose address the thread was about to work out, after a check of its index.
-    fn next_element(&mut self, program: &Program) -> Option<Span> {
+    /// The start and the index of the address that follows the check of an index.
+    fn next_element(&mut self, program: &Program) -> Option<(Span, u64)> {
         let mut position = self.position + 1;
         for _ in 0..4 {
             let op = program.ops.get(position)?;
-            position = steps::run_one(&program.steps[position], &mut self.frame, position)?;
             if let OpKind::Offset { stride } = op.kind {
-                return Some(Span {
-                    pointer: Pointer(u64::read(&self.frame, op.output)),
+                let [start, index] = [0, 1].map(|input| u64::read(&self.frame, op.inputs[input]));
+                let first = Span {
+                    pointer: Pointer(start),
                     size: stride.into(),
-                });
+                };
+                return Some((first, index));
             }
+            position = steps::run_one(&program.steps[position], &mut self.frame, position)?;
         }
         None
     }

@@ -1,0 +1,141 @@
+//! Each buggy kernel is reported on the right lines, and its twin is clean.
+
+use crate::{
+    checker,
+    mistakes::{self, Mistake},
+    report,
+};
+use gpuca::{Error, FindingKind, Runtime};
+use std::{collections::BTreeSet, fs};
+
+/// The lines of the kernel that end with the mark.
+fn marked_lines(mistake: &Mistake) -> BTreeSet<u32> {
+    let path = format!("{}/../{}", env!("CARGO_MANIFEST_DIR"), mistake.file);
+    let (source, start) = (
+        fs::read_to_string(path).unwrap(),
+        format!("#[gpuca_kernel({},", mistake.name),
+    );
+    let kernel = (1..)
+        .zip(source.lines())
+        .skip_while(|(_, line)| !line.starts_with(&start));
+    let kernel = kernel.take_while(|&(_, line)| line != "}");
+    let marked = kernel.filter(|(_, line)| line.ends_with("// reported"));
+    marked.map(|(number, _)| number).collect()
+}
+
+/// The kinds of all findings, and their lines in the kernel's own file.
+fn verdict(mistake: &Mistake, error: &Error) -> (Vec<FindingKind>, BTreeSet<u32>) {
+    match error {
+        Error::Fault(fault) => (vec![FindingKind::Panic], [fault.line].into()),
+        Error::Check(report) => {
+            let mut kinds: Vec<_> = report.findings.iter().map(|finding| finding.kind).collect();
+            kinds.dedup();
+            let actions = report.findings.iter().flat_map(|finding| &finding.actions);
+            // A thread that has reached the end of the kernel is shown at its signature.
+            let actions =
+                actions.filter(|action| !action.source.as_ref().unwrap().starts_with("fn "));
+            let lines = actions.map(|action| {
+                if action.file == mistake.file {
+                    action.line
+                } else {
+                    0
+                }
+            });
+            (kinds, lines.collect())
+        }
+        other => panic!("{other}"),
+    }
+}
+
+fn named(name: &str) -> &'static Mistake {
+    mistakes::all()
+        .find(|mistake| mistake.name == name)
+        .unwrap()
+}
+
+#[test]
+fn each_mistake_is_reported_on_its_lines() {
+    let rt = checker();
+    let misses = mistakes::all().filter_map(|mistake| {
+        let expected = (vec![mistake.kind], marked_lines(mistake));
+        match mistake.run(&rt, false) {
+            Err(error) if verdict(mistake, &error) == expected => None,
+            Err(error) => Some(format!(
+                "{}: expected {expected:?}, but {error}\n\n",
+                mistake.name
+            )),
+            Ok(_) => Some(format!("{}: no report\n\n", mistake.name)),
+        }
+    });
+    let misses: String = misses.collect();
+    assert!(misses.is_empty(), "{misses}");
+}
+
+#[test]
+fn each_twin_is_clean_and_agrees_with_the_cpu() -> gpuca::Result<()> {
+    let (rt, cpu) = (checker(), Runtime::new("cpu")?);
+    for mistake in mistakes::all() {
+        let output = mistake.run(&rt, true)?;
+        assert!(output.iter().any(|&value| value != 0), "{}", mistake.name);
+        assert_eq!(output, mistake.run(&cpu, true)?, "{}", mistake.name);
+    }
+    Ok(())
+}
+
+#[test]
+fn the_same_run_gives_the_same_report() {
+    for name in ["ScanInPlace", "PlainTotal", "AppendMissesItems"] {
+        let [first, second] = [(); 2].map(|()| report(named(name).run(&checker(), false)));
+        assert_eq!(first, second);
+    }
+}
+
+#[test]
+fn reports_name_memory_as_rust_does() {
+    let rt = checker();
+    for (name, memory) in [
+        ("TransposeTile", "shared.cells[1][0]"),
+        ("SetupByFirstBlock", "shared.value"),
+        ("HalfWrittenStruct", "shared.hits[63].flags"),
+        ("SharedBoundary", "output[64]"),
+        ("UncheckedTail", "input[256]"),
+        ("UncheckedNeighbour", "shared.cells[64]"),
+        ("UncheckedLocal", "counts[8]"),
+        ("PointerPastEnd", "input[256]"),
+        ("NoStride", "output[69]"),
+    ] {
+        let report = report(named(name).run(&rt, false));
+        assert_eq!(
+            report.findings[0].memory.as_deref(),
+            Some(memory),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn a_report_reads_like_an_error_of_rustc() {
+    let report = report(named("TransposeTile").run(&checker(), false));
+    let [write, read] = Vec::from_iter(marked_lines(named("TransposeTile")))[..] else {
+        panic!("two lines are marked");
+    };
+    let expected = format!(
+        "\
+kernel `TransposeTile<false>` failed its check in blocks of 256 threads
+
+error[race]: two lanes race on `shared.cells[1][0]`
+  --> tests/tests/checker/mistakes/shared_races.rs:{read}
+   |
+{read} | output.set(16 * y + x, block.shared.cells[x][y]); // reported
+   | ^ thread (1, 0) of block 0 reads it
+  --> tests/tests/checker/mistakes/shared_races.rs:{write}
+   |
+{write} | block.shared.cells[y][x] = input[16 * y + x]; // reported
+   | ^ thread (0, 1) of block 0 writes it, and nothing orders the two
+   |
+   = note: this is the first of 240 like it
+   = help: lanes do not run in lockstep: put `block.sync()` between them, or `block.warp_sync()` \
+if only one warp is involved; if the race is intended, make both atomic"
+    );
+    assert_eq!(report.to_string(), expected);
+}
