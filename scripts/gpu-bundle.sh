@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds programs for a GPU machine that has no Rust, into gpu-bundle/. gpu-run.sh runs them.
 #
-#     scripts/gpu-bundle.sh [tests] [fuzz] [benchmarks]
+#     scripts/gpu-bundle.sh [tests] [mistakes] [fuzz] [benchmarks]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 mkdir -p gpu-bundle
@@ -22,6 +22,10 @@ pack_tests() {
     pwd >"$stage/built-at"
 }
 
+pack_mistakes() {
+    build build -p gpuca-tests --features cuda --example sanitizer
+}
+
 pack_fuzz() {
     # In batches, since rustc's memory grows with the crate.
     for first in $(seq 0 1000 $((${GPUCA_FUZZ_COUNT:-5000} - 1))); do
@@ -38,8 +42,8 @@ pack_benchmarks() {
 [ $# -gt 0 ] || set -- tests fuzz benchmarks
 for part in "$@"; do
     case $part in
-    tests | fuzz | benchmarks) "pack_$part" ;;
-    *) echo "usage: $0 [tests] [fuzz] [benchmarks]" >&2 && exit 2 ;;
+    tests | mistakes | fuzz | benchmarks) "pack_$part" ;;
+    *) echo "usage: $0 [tests] [mistakes] [fuzz] [benchmarks]" >&2 && exit 2 ;;
     esac
     tar -C "$stage" -c . | xz -2 -T0 >"gpu-bundle/$part.tar.xz"
     rm "$stage"/*

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs what gpu-bundle.sh has built, and prints a summary last. Logs go to $LOGS.
 #
-#     scripts/gpu-run.sh [tests] [sanitizer] [fuzz] [benchmarks]
+#     scripts/gpu-run.sh [tests] [sanitizer] [mistakes] [fuzz] [benchmarks]
 set -uo pipefail
 cd "$(dirname "$0")/.."
 logs=${LOGS:-$PWD/gpu-bundle/logs}
@@ -47,6 +47,11 @@ run_sanitizer() {
         --report-api-errors no "$programs/tests/suite" ${SANITIZER_TESTS:-cuda}
 }
 
+run_mistakes() {
+    unpack mistakes
+    run mistakes '^Of |^Error' "$programs/mistakes/sanitizer" "$logs/mistakes"
+}
+
 run_fuzz() {
     unpack fuzz
     for program in "$programs"/fuzz/*; do
@@ -62,8 +67,8 @@ run_benchmarks() {
 [ $# -gt 0 ] || set -- tests sanitizer fuzz benchmarks
 for part in "$@"; do
     case $part in
-    tests | sanitizer | fuzz | benchmarks) "run_$part" ;;
-    *) echo "usage: $0 [tests] [sanitizer] [fuzz] [benchmarks]" >&2 && exit 2 ;;
+    tests | sanitizer | mistakes | fuzz | benchmarks) "run_$part" ;;
+    *) echo "usage: $0 [tests] [sanitizer] [mistakes] [fuzz] [benchmarks]" >&2 && exit 2 ;;
     esac
 done
 printf '%s\n' "${summary[@]}"

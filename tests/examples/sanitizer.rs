@@ -117,6 +117,7 @@ fn compare(folder: Option<&String>) -> Result<()> {
 
     let checker = Runtime::new("check")?;
     println!("| Kernel | `check` | compute-sanitizer | On the GPU it |\n|---|---|---|---|");
+    let mut found = [0; 2];
     for mistake in mistakes::all() {
         let ours = match mistake.run(&checker, false) {
             Err(Error::Check(report)) => report.findings[0].kind.to_string(),
@@ -128,6 +129,8 @@ fn compare(folder: Option<&String>) -> Result<()> {
             .zip(&logs)
             .filter(|(_, log)| is_reported(log, mistake));
         let theirs: Vec<_> = finders.map(|(&tool, _)| tool).collect();
+        found[0] += usize::from(!ours.is_empty());
+        found[1] += usize::from(!theirs.is_empty());
         let ending = ending(&logs[0], mistake).unwrap_or_default();
         println!(
             "| `{}` | {ours} | {} | {ending} |",
@@ -135,5 +138,7 @@ fn compare(folder: Option<&String>) -> Result<()> {
             theirs.join(", ")
         );
     }
+    let (all, [ours, theirs]) = (mistakes::all().count(), found);
+    println!("\nOf {all} mistakes, `check` finds {ours} and compute-sanitizer {theirs}.");
     Ok(())
 }
