@@ -80,4 +80,23 @@ mod manual {
     mod chains {}
     #[doc = include_str!("../../docs/tuning.md")]
     mod tuning {}
+/// A device function in another crate than its callers.
+#[gpuca::gpuca_fn]
+pub fn scramble(value: u32) -> u32 {
+    value.wrapping_mul(0x9E37_79B9).rotate_left(5)
+}
+
+/// A device type in another crate than its users.
+#[derive(Clone, Copy, gpuca::DeviceType)]
+pub struct Mixer {
+    /// What it mixes in.
+    pub salt: u32,
+}
+
+#[gpuca::gpuca_fn]
+impl Mixer {
+    /// Scrambles the value with the salt.
+    pub fn mix(self, value: u32) -> u32 {
+        scramble(value ^ self.salt)
+    }
 }
