@@ -9,6 +9,7 @@ use crate::{
     intrinsics::discriminant,
 };
 use gpuca_macros::gpuca_fn;
+use std::marker::PhantomData;
 use std::cmp::{
     Ordering::{self, Equal, Greater, Less},
     Reverse,
@@ -246,6 +247,13 @@ macro_rules! lexicographic {
         }
 
         #[gpuca_fn(twin)]
+        impl<T> $order for PhantomData<T> {
+            fn $compare(&self, _: &Self) -> $result {
+                $order::$compare(&(), &())
+            }
+        }
+
+        #[gpuca_fn(twin)]
         impl<T: $order> $order for Reverse<T> {
             fn $compare(&self, other: &Self) -> $result {
                 $order::$compare(&other.0, &self.0)
@@ -276,6 +284,13 @@ macro_rules! lexicographic {
 }
 lexicographic!(PartialOrd partial_cmp -> Option<Ordering>, Some(Equal));
 lexicographic!(Ord cmp -> Ordering, Equal);
+
+#[gpuca_fn(twin)]
+impl<T> PartialEq for PhantomData<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
 
 #[gpuca_fn(twin)]
 impl<T: PartialEq> PartialEq for Reverse<T> {

@@ -116,7 +116,7 @@ fn speak() -> Result<()> {
 
 fn println_formats_as_on_the_host(rt: &Runtime) -> Result<()> {
     let mut child = Command::new(std::env::current_exe().unwrap());
-    let output = child.args(["panics::speak", "--exact", "--ignored", "--nocapture"]).env(SPEAKER, rt.backend_name()).output().unwrap();
+    let output = child.args(["panics::speak", "--exact", "--ignored", "--nocapture"]).env(SPEAKER, rt.backend()).output().unwrap();
     let (out, errors) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     let line = "<  gpuca|+001.500|1.5e0|[1.5, 2.0]|(1, [true, false], ())|é|0101|TooLarge { by: 2 }>\n";
     assert_eq!((out.matches(line).count(), errors.matches("<2 2.0>\n").count()), (1, 1), "{out}{errors}");
