@@ -80,6 +80,8 @@ mod manual {
     mod chains {}
     #[doc = include_str!("../../docs/tuning.md")]
     mod tuning {}
+}
+
 /// A device function in another crate than its callers.
 #[gpuca::gpuca_fn]
 pub fn scramble(value: u32) -> u32 {

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 /// A fault records at most this many words.
-pub const MAX_FAULT_WORDS: usize = 32;
+pub const MAX_FAULT_WORDS: usize = 96;
 
 type Render = dyn Fn(&[u64]) -> String + Send + Sync;
 

@@ -7,7 +7,7 @@ use super::{
     outline::{Node, Outline},
     tidy::tidy,
 };
-use crate::ir::*;
+use crate::{describe::TypeRef, ir::*};
 use std::collections::{HashMap, HashSet};
 
 pub struct Builder<'a> {
@@ -19,7 +19,7 @@ pub struct Builder<'a> {
     pub statements: Vec<Stmt>,
     /// By the outline's unique names.
     pub variables: HashMap<&'static str, Place>,
-    pub result: TypeId,
+    pub result: TypeRef,
     pub jumps: Vec<Jump>,
     pub labels: u32,
     pub used_labels: HashSet<Label>,
@@ -65,7 +65,7 @@ pub fn is_local(place: &Place) -> bool {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(program: &'a mut Program, outline: &'a Outline, result: TypeId, line: u32) -> Self {
+    pub fn new(program: &'a mut Program, outline: &'a Outline, result: TypeRef, line: u32) -> Self {
         Self {
             program,
             outline,
@@ -89,10 +89,8 @@ impl<'a> Builder<'a> {
         outline: &Outline,
         takes_block: bool,
     ) -> Flow<FunctionId> {
-        let result = program
-            .types
-            .described(outline.type_ref(&outline.result)?)?;
-        let mut builder = Builder::new(program, outline, result, 0);
+        let result = outline.type_ref(&outline.result)?;
+        let mut builder = Builder::new(program, outline, result, outline.start.line);
         let (block, parameters) = outline.parameters.split_at(takes_block.into());
         let patterns = builder.parameters(parameters)?;
         for parameter in block {
@@ -125,19 +123,20 @@ impl<'a> Builder<'a> {
         for (pattern, place) in parameters {
             self.bind_temporary(pattern, place)?;
         }
-        match self.coerced(body, self.result) {
-            Ok(value) if self.program.types[self.result].size > 0 => {
+        match self.coerced_to(body, self.result) {
+            Ok(value) if self.program.types[value.ty].size > 0 => {
                 self.emit(StmtKind::Return(value))
             }
             Ok(_) | Err(Stop::Diverged) => {}
             Err(error) => return Err(error),
         }
+        let result = self.program.types.described(self.result)?;
         let functions = &mut self.program.module.functions;
         functions.push(Function {
             name,
             parameter_count: self.parameter_count,
             locals: self.locals,
-            result: self.result,
+            result,
             body: tidy(self.statements, &self.program.types),
             location,
             tracks_caller: self.outline.tracks_caller,

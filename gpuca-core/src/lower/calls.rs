@@ -5,11 +5,11 @@ use super::{
     builder::Builder,
     internal,
     outline::{Node, Outline},
-    places::Target,
+    places::{Target, own_deref},
     types::Flavor,
 };
 use crate::{
-    describe::{Callee, Shape},
+    describe::{Callee, Shape, TypeRef},
     ir::*,
 };
 
@@ -27,13 +27,6 @@ impl Builder<'_> {
         }
     }
 
-    /// The type that an argument is coerced to, unless it is a closure.
-    fn expected_type(&mut self, outline: &Outline, parameter: &Node) -> Flow<Option<TypeId>> {
-        (parameter.children[0].head != "callable")
-            .then(|| self.parameter_type(outline, parameter))
-            .transpose()
-    }
-
     pub fn call_node(&mut self, slot: &Node, arguments: &[Node], is_method: bool) -> Flow<Expr> {
         let [callee] = self.outline.callees(slot) else {
             return Err(internal("a call without a target"));
@@ -49,25 +42,21 @@ impl Builder<'_> {
         is_method: bool,
     ) -> Flow<Expr> {
         let (_, outline) = self.program.outline(callee)?;
-        let values = self.in_order(
-            arguments.iter().zip(&outline.parameters).enumerate(),
-            |this, (position, (argument, parameter))| match this
-                .expected_type(&outline, parameter)?
-            {
-                Some(ty) if is_method && position == 0 => {
-                    let shape = outline.type_ref(&parameter.children[0])?.0().shape;
-                    this.receiver(
-                        argument,
-                        ty,
-                        matches!(shape, Shape::Pointer { mutable: true, .. }),
-                    )
-                }
-                Some(ty) => this.coerced(argument, ty),
-                None => this
-                    .value(argument)
-                    .and_then(|closure| this.pass_closure(&outline, parameter, closure)),
-            },
-        )?;
+        let pairs = arguments.iter().zip(&outline.parameters).enumerate();
+        let values =
+            self.in_order(
+                pairs,
+                |this, (position, (argument, parameter))| match &parameter.children[0] {
+                    ty if ty.head == "callable" => {
+                        let closure = this.value(argument)?;
+                        this.pass_closure(&outline, parameter, closure)
+                    }
+                    ty if is_method && position == 0 => {
+                        this.receiver(argument, outline.type_ref(ty)?)
+                    }
+                    ty => this.coerced_to(argument, outline.type_ref(ty)?),
+                },
+            )?;
         self.call_values(callee, values)
     }
 
@@ -85,12 +74,13 @@ impl Builder<'_> {
     }
 
     /// rustc chose the method, so the first step that fits its `self` is the one it took.
-    fn receiver(&mut self, node: &Node, ty: TypeId, mutable: bool) -> Flow<Expr> {
-        let mut target = if node.is_atom || matches!(node.head, "field" | "index" | "deref") {
+    fn receiver(&mut self, node: &Node, ty: TypeRef) -> Flow<Expr> {
+        let mutable = matches!(ty.0().shape, Shape::Pointer { mutable: true, .. });
+        let mut target = if node.is_place() {
             self.target(node, mutable)?
         } else {
             let value = self.value(node)?;
-            if value.ty == ty {
+            if self.program.types.described(ty)? == value.ty {
                 return Ok(value);
             }
             Target::Sized(if mutable {
@@ -99,6 +89,7 @@ impl Builder<'_> {
                 self.promote(value)
             })
         };
+        let ty = self.program.types.described(ty)?;
         loop {
             if let Target::Sized(place) = &target
                 && place.ty == ty
@@ -108,9 +99,7 @@ impl Builder<'_> {
             if let Some(reference) = self.borrow_as(&target, ty)? {
                 return Ok(reference);
             }
-            target = self.autoderef(&target).ok_or_else(|| {
-                Stop::Error("kernels do not follow an own `Deref`: name the field".into())
-            })?;
+            target = self.autoderef(&target).ok_or_else(own_deref)?;
         }
     }
 
@@ -119,10 +108,9 @@ impl Builder<'_> {
         let (key, outline) = self.program.outline(callee)?;
         let mut arguments = Vec::new();
         for (value, parameter) in values.into_iter().zip(&outline.parameters) {
-            arguments.push(match self.expected_type(&outline, parameter)? {
-                Some(ty) => self.coerce(value, ty)?,
-                None => self.pass_closure(&outline, parameter, value)?,
-            });
+            let value = self.pass_closure(&outline, parameter, value)?;
+            let ty = self.parameter_type(&outline, parameter)?;
+            arguments.push(self.coerce(value, ty)?);
         }
         if let ("intrinsic", [name]) = outline.body.parts() {
             let result = self

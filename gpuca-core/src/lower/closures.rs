@@ -35,7 +35,10 @@ impl Builder<'_> {
             .program
             .types
             .closure(names.zip(parts.iter().map(|part| part.ty)).collect());
-        let (result, pointer) = (self.ty(result)?, self.program.types.pointer(ty));
+        let (result, pointer) = (
+            self.outline.type_ref(result)?,
+            self.program.types.pointer(ty),
+        );
         let mut inner = Builder::new(self.program, self.outline, result, node.line);
         let this = inner.temporary(pointer);
         inner.name("captures", this.clone());

@@ -69,7 +69,7 @@ impl Builder<'_> {
                 Err(Stop::Diverged)
             }
             ("return", [value]) => {
-                let value = self.coerced(value, self.result)?;
+                let value = self.coerced_to(value, self.result)?;
                 self.emit(StmtKind::Return(value));
                 Err(Stop::Diverged)
             }
@@ -252,26 +252,30 @@ impl Builder<'_> {
         otherwise: &Node,
         pattern: &Node,
     ) -> Flow<()> {
-        let ty = ty.present().map(|ty| self.ty(ty)).transpose()?;
-        let is_place = value.is_atom || matches!(value.head, "field" | "index" | "deref");
-        let subject = match (pattern.parts(), ty) {
-            (("bind", [_]), _) if otherwise.is_absent() => {
-                let value = match ty {
-                    Some(ty) => self.coerced(value, ty)?,
-                    None => self.value(value)?,
-                };
-                return self.bind(pattern, value);
+        let ty = ty
+            .present()
+            .map(|ty| self.outline.type_ref(ty))
+            .transpose()?;
+        let is_plain = matches!(pattern.parts(), ("bind", [_])) && otherwise.is_absent();
+        let subject = match ty {
+            None if is_plain => {
+                return self
+                    .value(value)
+                    .and_then(|value| self.bind(pattern, value));
             }
-            (_, Some(ty)) if !is_place => self
-                .coerced(value, ty)
-                .map(|value| Target::Sized(self.spill(value)))?,
-            _ => match (self.subject(value)?, ty) {
-                (Target::Sized(place), Some(ty)) if place.ty != ty => {
-                    let value = self.load(place);
-                    self.coerce(value, ty)
-                        .map(|value| Target::Sized(self.spill(value)))?
-                }
-                (subject, _) => subject,
+            None => self.subject(value)?,
+            Some(ty) if is_plain => {
+                return self
+                    .coerced_to(value, ty)
+                    .and_then(|value| self.bind(pattern, value));
+            }
+            // A place that needs no coercion stays a place, which the pattern may borrow from.
+            Some(ty) => match self.coerced_to(value, ty)? {
+                Expr {
+                    kind: ExprKind::Load(place, _),
+                    ..
+                } if value.is_place() => Target::Sized(self.pin(place)),
+                value => Target::Sized(self.spill(value)),
             },
         };
         let Some(otherwise) = otherwise.present() else {
@@ -420,12 +424,13 @@ impl Builder<'_> {
                 this.call_values(*conversion, vec![error])
             });
             let parts = error.into_iter().collect::<Flow<_>>()?;
+            let ty = this.program.types.described(this.result)?;
             this.emit(StmtKind::Return(Expr {
                 kind: ExprKind::Aggregate {
                     variant: failure,
                     parts,
                 },
-                ty: this.result,
+                ty,
             }));
             Err(Stop::Diverged)
         })?;

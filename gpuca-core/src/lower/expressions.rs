@@ -17,11 +17,22 @@ impl Builder<'_> {
         self.at(node, |this| this.coerce(value, ty))
     }
 
+    /// The same where the value may make the closure that the type holds.
+    pub fn coerced_to(&mut self, node: &Node, ty: TypeRef) -> Flow<Expr> {
+        let hint = self.program.types.so_far(ty);
+        let value = self.hinted(node, hint)?;
+        self.at(node, |this| {
+            this.program
+                .types
+                .described(ty)
+                .and_then(|ty| this.coerce(value, ty))
+        })
+    }
+
     /// `hint` is the type that the branches of an `if` or the like are coerced to.
     pub fn hinted(&mut self, node: &Node, hint: Option<TypeId>) -> Flow<Expr> {
         self.at(node, |this| match node.parts() {
-            _ if node.is_atom => this.read(node),
-            ("field" | "index" | "deref", _) => this.read(node),
+            _ if node.is_place() => this.read(node),
             ("unit", _) => Ok(this.unit()),
             ("number", [text, ty]) => this.ty(ty).and_then(|ty| this.number(text.head, ty)),
             (head @ ("cast-integer" | "cast-float"), [text, target]) => {
@@ -31,7 +42,8 @@ impl Builder<'_> {
             ("construct", [ty, variant, fields @ ..]) => this.construct(ty, variant, fields),
             ("array", [ty, elements @ ..]) => {
                 let (ty, element) = this.array_type(ty)?;
-                let parts = this.in_order(elements, |this, node| this.coerced(node, element))?;
+                let parts = this.in_order(elements, |this, node| this.coerced_to(node, element))?;
+                let ty = this.program.types.described(ty)?;
                 Ok(Expr {
                     kind: ExprKind::Aggregate { variant: 0, parts },
                     ty,
@@ -39,9 +51,10 @@ impl Builder<'_> {
             }
             ("repeat", [ty, value]) => {
                 let (ty, element) = this.array_type(ty)?;
+                let kind = ExprKind::Repeat(this.coerced_to(value, element)?.into());
                 Ok(Expr {
-                    kind: ExprKind::Repeat(this.coerced(value, element)?.into()),
-                    ty,
+                    kind,
+                    ty: this.program.types.described(ty)?,
                 })
             }
             (head @ ("borrow" | "borrow-mut"), [place]) => this
@@ -78,10 +91,10 @@ impl Builder<'_> {
         self.place(node, false).map(|place| self.load(place))
     }
 
-    fn array_type(&mut self, node: &Node) -> Flow<(TypeId, TypeId)> {
-        let ty = self.ty(node)?;
-        match *self.kind(ty) {
-            TypeKind::Array(element, _) => Ok((ty, element)),
+    fn array_type(&self, node: &Node) -> Flow<(TypeRef, TypeRef)> {
+        let ty = self.outline.type_ref(node)?;
+        match ty.0().shape {
+            Shape::Array(element, _) => Ok((ty, element)),
             _ => Err(internal("an array of another type")),
         }
     }
@@ -108,15 +121,10 @@ impl Builder<'_> {
             _ => (None, fields),
         };
 
-        // A closure decides the type of the struct that holds it, so it comes first. Making one
-        // has no effect, but what it captures by value is read.
+        // A closure decides the type of what holds it, which may thus be known only afterwards.
         let described = self.outline.type_ref(ty)?;
         let closures = closure_fields(described);
-        let ty = if closures.is_empty() {
-            Some(self.program.types.described(described)?)
-        } else {
-            None
-        };
+        let ty = self.program.types.so_far(described);
         let variant = ty.map_or(Ok(0), |ty| self.variant_number(ty, name))?;
         let mut values = self.in_order(fields, |this, field| {
             let value = &field.children[0];
@@ -135,6 +143,7 @@ impl Builder<'_> {
             }
         }
         let ty = self.program.types.described(described)?;
+        let variant = self.variant_number(ty, name)?;
 
         let position = self.statements.len();
         let base = base

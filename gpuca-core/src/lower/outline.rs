@@ -11,7 +11,6 @@ pub struct Node {
     pub head: &'static str,
     pub children: Vec<Node>,
     pub is_atom: bool,
-    /// Counted from the function's name.
     pub line: u32,
 }
 
@@ -19,6 +18,11 @@ impl Node {
     /// Whether it is the `_` that stands for a missing part.
     pub fn is_absent(&self) -> bool {
         self.is_atom && self.head == "_"
+    }
+
+    /// Whether it is a variable, a field, an element or a dereference.
+    pub fn is_place(&self) -> bool {
+        self.is_atom || matches!(self.head, "field" | "index" | "deref")
     }
 
     pub fn present(&self) -> Option<&Self> {
@@ -38,7 +42,7 @@ pub struct Outline {
     pub parameters: Vec<Node>,
     pub body: Node,
     facts: Vec<&'static Fact>,
-    start: Location,
+    pub start: Location,
 }
 
 fn gather(fact: &'static Fact, into: &mut Vec<&'static Fact>) {
@@ -48,8 +52,8 @@ fn gather(fact: &'static Fact, into: &mut Vec<&'static Fact>) {
     }
 }
 
-fn parse(lines: &'static [&'static str]) -> Option<Node> {
-    let (mut open, mut line) = (Vec::<Node>::new(), 0);
+fn parse(lines: &'static [&'static str], first_line: u32) -> Option<Node> {
+    let (mut open, mut line) = (Vec::<Node>::new(), first_line);
     for word in lines.iter().flat_map(|line| line.split_whitespace()) {
         let text = word.trim_end_matches(')');
         if let Some(head) = text.strip_prefix('(') {
@@ -59,8 +63,10 @@ fn parse(lines: &'static [&'static str]) -> Option<Node> {
                 is_atom: false,
                 line,
             });
-        } else if let Some(number) = text.strip_prefix('@') {
+        } else if let Some(number) = text.strip_prefix("@=") {
             line = number.parse().ok()?;
+        } else if let Some(distance) = text.strip_prefix('@') {
+            line = first_line + distance.parse::<u32>().ok()?;
         } else if !text.is_empty() {
             open.last_mut()?.children.push(Node {
                 head: text,
@@ -82,8 +88,8 @@ fn parse(lines: &'static [&'static str]) -> Option<Node> {
 
 impl Outline {
     pub fn new(function: Function) -> Flow<Self> {
-        let root =
-            parse(function.outline).and_then(|root| <[Node; 5]>::try_from(root.children).ok());
+        let root = parse(function.outline, function.location.line())
+            .and_then(|root| <[Node; 5]>::try_from(root.children).ok());
         let [name, tracked, result, parameters, body] =
             root.ok_or_else(|| internal("a malformed outline"))?;
         let mut facts = Vec::new();
@@ -103,10 +109,7 @@ impl Outline {
     }
 
     pub fn location(&self, line: u32) -> Location {
-        Location {
-            line: self.start.line + line,
-            ..self.start
-        }
+        Location { line, ..self.start }
     }
 
     /// What the slot `#n` knows, if the node is one.

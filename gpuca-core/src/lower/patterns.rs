@@ -54,8 +54,8 @@ impl Builder<'_> {
     /// What is matched, in a form that may be looked at many times.
     pub fn subject(&mut self, node: &Node) -> Flow<Target> {
         // A temporary may be bound by `ref mut`, but an own `Index` is only read.
-        let is_place = matches!(node.head, "field" | "index" | "deref");
-        Ok(match self.target(node, !is_place)? {
+
+        Ok(match self.target(node, !node.is_place())? {
             Target::Sized(place) => Target::Sized(self.pin(place)),
             Target::Slice(reference) => Target::Slice(self.reusable(reference)),
         })

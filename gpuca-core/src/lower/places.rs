@@ -403,6 +403,6 @@ impl Builder<'_> {
     }
 }
 
-fn own_deref() -> Stop {
+pub fn own_deref() -> Stop {
     Stop::Error("kernels do not follow an own `Deref`: name the field, or call a method".into())
 }

@@ -237,6 +237,12 @@ impl Types {
             .collect()
     }
 
+    /// `None` for a type that holds a closure which the lowering has yet to meet. Any other error
+    /// comes again when the type is needed.
+    pub fn so_far(&mut self, ty: TypeRef) -> Option<TypeId> {
+        self.described(ty).ok()
+    }
+
     pub fn described(&mut self, ty: TypeRef) -> Flow<TypeId> {
         let description = ty.0();
         if let Some(&id) = self.known.get(&Key::Described(description.id)) {
@@ -249,8 +255,9 @@ impl Types {
             )));
         }
         self.open.push(description.id);
-        let id = self.shaped(name, description.shape, description.host_layout)?;
+        let id = self.shaped(name, description.shape, description.host_layout);
         self.open.pop();
+        let id = id?;
         self.known.insert(Key::Described(description.id), id);
         Ok(id)
     }

@@ -9,11 +9,11 @@ use crate::{
     intrinsics::discriminant,
 };
 use gpuca_macros::gpuca_fn;
-use std::marker::PhantomData;
 use std::cmp::{
     Ordering::{self, Equal, Greater, Less},
     Reverse,
 };
+use std::marker::PhantomData;
 
 #[gpuca_fn(twin)]
 #[diagnostic::on_unimplemented(

@@ -56,7 +56,7 @@ impl Translator<'_> {
             "unreachable" => excuse("internal error: entered unreachable code")?,
             "todo" => excuse("not yet implemented")?,
             "unimplemented" => excuse("not implemented")?,
-            "assert" => assertion(&arguments(call)?, span)?,
+            "assert" => assertion(&arguments(call)?, tokens, span)?,
             "assert_eq" => comparison(&arguments(call)?, quote_spanned!(span=> ==), span)?,
             "assert_ne" => comparison(&arguments(call)?, quote_spanned!(span=> !=), span)?,
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
@@ -103,11 +103,20 @@ impl Translator<'_> {
     }
 }
 
-fn assertion(arguments: &[Expr], span: Span) -> syn::Result<Expr> {
+/// Only the `written` tokens still have the author's spacing.
+fn assertion(arguments: &[Expr], written: &TokenStream, span: Span) -> syn::Result<Expr> {
+    let text = written.to_string();
+    let text = format!(
+        "assertion failed: {}",
+        text.split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .trim_end_matches(',')
+    );
     Ok(match arguments {
         [] => return Err(syn::Error::new(span, "an assertion needs a condition")),
         [condition] => parse_quote_spanned!(span=> if !(#condition) {
-            panic!("assertion failed: {}", stringify!(#condition))
+            panic!("{}", #text)
         }),
         [condition, message @ ..] => {
             parse_quote_spanned!(span=> if !(#condition) { panic!(#(#message),*) })
@@ -165,7 +174,7 @@ fn format_arguments(call: &Macro, values: &mut Vec<Expr>) -> syn::Result<TokenSt
             Expr::Macro(inner) if inner.mac.path.is_ident("format_args") => {
                 format_arguments(&inner.mac, values)
             }
-            Expr::Macro(inner) if inner.mac.path.is_ident("stringify") => Ok(quote!(#inner)),
+            Expr::Lit(literal) => Ok(quote!(#literal)),
             _ => {
                 let (list, position) = (hidden("values"), values.len());
                 values.push(value.clone());

@@ -51,7 +51,7 @@ pub enum Recursion {
 pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> TokenStream {
     let name = &source.signature.ident;
     let mut translator = Translator {
-        outline: Outline::new(name.span()),
+        outline: Outline::new(source.signature),
         scope: Scope::default(),
         slots: 0,
         result: Slot(0),

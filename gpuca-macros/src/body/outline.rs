@@ -1,23 +1,27 @@
 //! Writes the outline: S-expressions, one line per statement.
 
+use super::scope::is_from_macro;
 use proc_macro2::Span;
 use std::fmt::{Display, Write};
 
 pub struct Outline {
     lines: Vec<String>,
     current: String,
-    /// The line of the function's name, which `@n` counts from.
-    first_line: usize,
-    marked: usize,
+    /// The line of the function's name, which `@n` counts from. In a function that a macro makes,
+    /// the macro's own tokens stand at its call, as in panics, and `@=n` is a line of the caller's.
+    first_line: Option<usize>,
+    marked: String,
 }
 
 impl Outline {
-    pub fn new(name: Span) -> Self {
+    pub fn new(signature: &syn::Signature) -> Self {
+        let first_line =
+            (!is_from_macro(signature.fn_token.span)).then(|| signature.ident.span().start().line);
         Self {
             lines: Vec::new(),
             current: String::new(),
-            first_line: name.start().line,
-            marked: 0,
+            first_line,
+            marked: "@0".into(),
         }
     }
 
@@ -44,10 +48,15 @@ impl Outline {
 
     /// Says that what follows stands on the line of `span`.
     pub fn mark(&mut self, span: Span) {
-        let line = span.start().line.saturating_sub(self.first_line);
-        if line != self.marked {
-            self.marked = line;
-            self.atom(format_args!("@{line}"));
+        let line = span.start().line;
+        let mark = match self.first_line {
+            Some(first) => format!("@{}", line.saturating_sub(first)),
+            None if is_from_macro(span) => "@0".into(),
+            None => format!("@={line}"),
+        };
+        if mark != self.marked {
+            self.atom(&mark);
+            self.marked = mark;
         }
     }
 

@@ -44,6 +44,10 @@ fn expansion(span: Span) -> Option<String> {
         .map(Into::into)
 }
 
+pub fn is_from_macro(span: Span) -> bool {
+    expansion(span).is_some_and(|expansion| expansion != "#0")
+}
+
 /// The last of the candidates that hygiene lets `wanted` name.
 fn innermost<T: Copy>(candidates: &[(T, Span)], wanted: Span) -> Option<T> {
     let (last, _) = *candidates.last()?;

@@ -1,6 +1,6 @@
 //! `#[gpuca_fn]` on an `impl` block.
 
-use super::{Mode, companions::Described, traits::required_marker};
+use super::{Mode, companions::Described, inline_hint, traits::required_marker};
 use crate::{
     body::{NUMBER_METHODS, Recursion},
     bounds::{OPERATOR_TRAITS, device_generics, twin_trait},
@@ -25,6 +25,7 @@ pub fn expand(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream
                     .last()
                     .is_none_or(|last| last.ident != "gpuca_fn")
             });
+            method.attrs.extend(inline_hint(&method.attrs));
         }
     }
     let companions = match (&block.trait_, mode) {

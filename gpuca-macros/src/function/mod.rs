@@ -78,7 +78,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
                 ..
             } = function;
             let original = if mode == Mode::Both {
-                item
+                let inline = inline_hint(&function.attrs);
+                quote!(#inline #item)
             } else {
                 quote!(#[allow(dead_code)] #vis fn #ident() {})
             };
@@ -95,6 +96,15 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         }
     };
     TokenStream::from_iter([errors.into_tokens(), expansion])
+}
+
+/// On the CPU, the vector instructions that are chosen at run time, and the block's constant
+/// width, reach only what is inlined into the kernel.
+fn inline_hint(attributes: &[syn::Attribute]) -> Option<syn::Attribute> {
+    let has_own = attributes
+        .iter()
+        .any(|attribute| attribute.path().is_ident("inline"));
+    (!has_own).then(|| syn::parse_quote!(#[inline]))
 }
 
 /// The item `fn __gpuca_describe<…>() -> Function` for a kernel.

@@ -1,6 +1,6 @@
 //! `#[gpuca_fn]` on a trait: it gains a probe and a description for each method.
 
-use super::{Mode, companions::Described};
+use super::{Mode, companions::Described, inline_hint};
 use crate::{
     body::Recursion,
     bounds::{add_device_bounds, add_twins, device_generics},
@@ -30,8 +30,12 @@ pub fn expand(definition: &ItemTrait, mode: &Mode, errors: &mut Errors) -> Token
     if !is_twin {
         add_twins(&mut expanded.supertraits);
         for item in &mut expanded.items {
-            if let TraitItem::Type(associated) = item {
-                add_device_bounds(&mut associated.bounds);
+            match item {
+                TraitItem::Type(associated) => add_device_bounds(&mut associated.bounds),
+                TraitItem::Fn(method) if method.default.is_some() => {
+                    method.attrs.extend(inline_hint(&method.attrs))
+                }
+                _ => {}
             }
         }
     }

@@ -40,7 +40,10 @@ enum Shape {
     #[default]
     Empty = 7,
     Circle(f32),
-    Box { width: u8, depth: f64 } = 2,
+    Box {
+        width: u8,
+        depth: f64,
+    } = 2,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, DeviceType)]
@@ -92,7 +95,11 @@ const SHAPES: [Option<Shape>; 2] = [None, Some(Shape::Circle(1.5))];
 static PRIMES: [u16; 4] = [2, 3, 5, 7];
 
 impl Record {
-    const FIRST: Self = Self { key: 1, pair: (-1, 2), cells: [3, 4] };
+    const FIRST: Self = Self {
+        key: 1,
+        pair: (-1, 2),
+        cells: [3, 4],
+    };
 }
 
 #[gpuca_fn]

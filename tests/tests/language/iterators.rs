@@ -5,7 +5,9 @@ use gpuca::prelude::*;
 /// Depends on each item and on their order.
 #[gpuca_fn]
 fn digest<T: Into<i64>>(items: impl Iterator<Item = T>) -> i64 {
-    items.fold(1, |digest, item| digest.wrapping_mul(1009).wrapping_add(item.into()))
+    items.fold(1, |digest, item| {
+        digest.wrapping_mul(1009).wrapping_add(item.into())
+    })
 }
 
 /// The same from both ends in turn.
@@ -13,7 +15,9 @@ fn digest<T: Into<i64>>(items: impl Iterator<Item = T>) -> i64 {
 fn pincer<I: DoubleEndedIterator + ExactSizeIterator<Item = i32>>(mut items: I) -> i64 {
     let mut digest = items.len() as i64;
     while let Some(back) = items.next_back() {
-        digest = digest.wrapping_mul(1009).wrapping_add(i64::from(back * 31 + items.next().unwrap_or(-1)));
+        digest = digest
+            .wrapping_mul(1009)
+            .wrapping_add(i64::from(back * 31 + items.next().unwrap_or(-1)));
     }
     digest
 }

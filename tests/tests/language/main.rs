@@ -1,7 +1,13 @@
 //! The kernel language: each construct means on every back end what it means to rustc.
 
 // The cases spell out on purpose what these lints would have written another way.
-#![allow(clippy::style, clippy::complexity, clippy::eq_op, clippy::reversed_empty_ranges, clippy::let_and_return)]
+#![allow(
+    clippy::style,
+    clippy::complexity,
+    clippy::eq_op,
+    clippy::reversed_empty_ranges,
+    clippy::let_and_return
+)]
 
 /// Defines device functions and tests each on every back end. The inputs come through a buffer, so
 /// that nothing folds. The right result is the host's, and also the one after `=>`, if any.

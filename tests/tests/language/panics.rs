@@ -4,7 +4,11 @@ use gpuca::{Result, prelude::*};
 use gpuca_tests::{assert_error, expect_fault, on_backends};
 use std::process::Command;
 
-on_backends!(each_panic_has_the_hosts_text_and_line, indirect_recursion_is_an_error, println_formats_as_on_the_host);
+on_backends!(
+    each_panic_has_the_hosts_text_and_line,
+    indirect_recursion_is_an_error,
+    println_formats_as_on_the_host
+);
 
 #[derive(Clone, Copy, Debug, DeviceType)]
 enum Problem {
@@ -59,10 +63,16 @@ fn each_panic_has_the_hosts_text_and_line(rt: &Runtime) -> Result<()> {
     let (input, mut out) = (rt.upload(&values)?, rt.zeroed(1)?);
     for case in 0..20 {
         let payload = std::panic::catch_unwind(|| fail(case, &values, 9)).unwrap_err();
-        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        let text = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(payload.downcast_ref::<&str>().copied());
         Fail::run_kernel_call_interface(rt, Grid::blocks(1), case, &input, 9, &mut out)?;
         let fault = expect_fault(rt.synchronize());
-        assert_eq!((Some(&*fault.message), &*fault.file, fault.line), (text, file!(), FIRST_LINE + case));
+        assert_eq!(
+            (Some(&*fault.message), &*fault.file, fault.line),
+            (text, file!(), FIRST_LINE + case)
+        );
     }
     Ok(())
 }
@@ -99,7 +109,13 @@ struct Talk;
 fn talk(values: &[f32], mark: char) {
     let (first, name) = (values[0], "gpuca");
     print!("<{name:>7}|{first:+08.3}|{first:e}|");
-    println!("{:?}|{:?}|{mark}|{:04b}|{:?}>", values, (1_u8, [true, false], ()), 5, Problem::TooLarge { by: 2 });
+    println!(
+        "{:?}|{:?}|{mark}|{:04b}|{:?}>",
+        values,
+        (1_u8, [true, false], ()),
+        5,
+        Problem::TooLarge { by: 2 }
+    );
     eprintln!("<{0} {0:?}>", values[1]);
 }
 
@@ -116,9 +132,24 @@ fn speak() -> Result<()> {
 
 fn println_formats_as_on_the_host(rt: &Runtime) -> Result<()> {
     let mut child = Command::new(std::env::current_exe().unwrap());
-    let output = child.args(["panics::speak", "--exact", "--ignored", "--nocapture"]).env(SPEAKER, rt.backend()).output().unwrap();
-    let (out, errors) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    let line = "<  gpuca|+001.500|1.5e0|[1.5, 2.0]|(1, [true, false], ())|é|0101|TooLarge { by: 2 }>\n";
-    assert_eq!((out.matches(line).count(), errors.matches("<2 2.0>\n").count()), (1, 1), "{out}{errors}");
+    let output = child
+        .args(["panics::speak", "--exact", "--ignored", "--nocapture"])
+        .env(SPEAKER, rt.backend())
+        .output()
+        .unwrap();
+    let (out, errors) = (
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr),
+    );
+    let line =
+        "<  gpuca|+001.500|1.5e0|[1.5, 2.0]|(1, [true, false], ())|é|0101|TooLarge { by: 2 }>\n";
+    assert_eq!(
+        (
+            out.matches(line).count(),
+            errors.matches("<2 2.0>\n").count()
+        ),
+        (1, 1),
+        "{out}{errors}"
+    );
     Ok(())
 }

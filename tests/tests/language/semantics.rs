@@ -183,7 +183,11 @@ cases! {
     on (0, 255) => ((u32::MAX, true), true), (1, 254) => ((0, false), false);
 }
 
-on_backends!(a_panic_is_not_optimised_away, any_name_works, options_and_enums_pass_by_value);
+on_backends!(
+    a_panic_is_not_optimised_away,
+    any_name_works,
+    options_and_enums_pass_by_value
+);
 
 struct Guarded;
 
@@ -196,7 +200,10 @@ fn guarded(x: &u32, out: Scatter<u32>) {
 fn a_panic_is_not_optimised_away(rt: &Runtime) -> Result<()> {
     let mut out = rt.upload(&[7])?;
     Guarded::run_kernel_call_interface(rt, Grid::blocks(1), &rt.upload(&[9])?, &mut out)?;
-    assert_eq!(expect_fault(rt.synchronize()).message, "assertion failed: *x < 4");
+    assert_eq!(
+        expect_fault(rt.synchronize()).message,
+        "assertion failed: *x < 4"
+    );
     assert_eq!(out.to_vec()?, [7]);
     Guarded::run_kernel_call_interface(rt, Grid::blocks(1), &rt.upload(&[3])?, &mut out)?;
     assert_eq!(out.to_vec()?, [1]);
@@ -207,7 +214,16 @@ struct Names;
 
 #[allow(non_snake_case)]
 #[gpuca_kernel(Names, default_kernel)]
-fn names(kernel: u32, stream: u32, setup: u32, int: u32, new: u32, threadIdx: u32, r#type: u32, größe: Items<[u32; 7]>) {
+fn names(
+    kernel: u32,
+    stream: u32,
+    setup: u32,
+    int: u32,
+    new: u32,
+    threadIdx: u32,
+    r#type: u32,
+    größe: Items<[u32; 7]>,
+) {
     for (_, float) in größe {
         let (rt, __syncthreads, N) = (kernel, stream, setup);
         *float = [rt, __syncthreads, N, int, new, threadIdx, r#type];
@@ -244,8 +260,15 @@ fn by_value(offset: Option<u32>, edit: Edit, out: Items<f64>) {
 
 fn options_and_enums_pass_by_value(rt: &Runtime) -> Result<()> {
     let mut out = rt.zeroed(1)?;
-    let window = Edit::Window { low: 3, high: Some(300) };
-    for (offset, edit, expected) in [(None, Edit::Keep, 1000.0), (Some(5), Edit::Scale(0.5), 5.5), (Some(0), window, 303.0)] {
+    let window = Edit::Window {
+        low: 3,
+        high: Some(300),
+    };
+    for (offset, edit, expected) in [
+        (None, Edit::Keep, 1000.0),
+        (Some(5), Edit::Scale(0.5), 5.5),
+        (Some(0), window, 303.0),
+    ] {
         ByValue::run_kernel_call_interface(rt, Grid::items(1), offset, edit, &mut out)?;
         assert_eq!(out.to_vec()?, [expected]);
     }
