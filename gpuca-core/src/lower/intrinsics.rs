@@ -251,7 +251,10 @@ impl Builder<'_> {
                 };
                 (0..length).map(element).collect()
             }
-            _ => return Err(internal("a shuffle of a pointer or an enum")),
+            TypeKind::Enum { tag, variants } => {
+                return self.shuffle_enum(place, tag, &variants, lane);
+            }
+            TypeKind::Pointer(_) => return Err(internal("a shuffle of a pointer")),
         };
         let parts = parts
             .into_iter()
@@ -261,6 +264,71 @@ impl Builder<'_> {
             kind: ExprKind::Aggregate { variant: 0, parts },
             ty: place.ty,
         })
+    }
+
+    /// Lanes may hold different variants, so each shuffles the fields of all, zeros if it has none.
+    fn shuffle_enum(
+        &mut self,
+        place: Place,
+        tag: Scalar,
+        variants: &[Variant],
+        lane: &Expr,
+    ) -> Flow<Expr> {
+        let own_tag = self.tag(place.clone())?;
+        let other_tag = self.shuffle_scalar(tag, own_tag.clone(), lane)?;
+        let result = self.zeroed(place.ty)?;
+        for (
+            variant,
+            Variant {
+                discriminant,
+                fields,
+                ..
+            },
+        ) in (0..).zip(variants)
+        {
+            let discriminant = self.constant(tag, *discriminant);
+            let mut parts = Vec::new();
+            for (field, Field { ty, .. }) in (0..).zip(fields) {
+                let sent = self.zeroed(*ty)?;
+                let held = self.binary(BinaryOp::Equal, own_tag.clone(), discriminant.clone());
+                self.when(held, |this| {
+                    let field = this.field(place.clone(), variant, field);
+                    let value = this.load(field);
+                    this.assign(sent.clone(), value);
+                    Ok(())
+                })?;
+                parts.push(self.shuffle(sent, lane)?);
+            }
+            let received = self.binary(BinaryOp::Equal, other_tag.clone(), discriminant);
+            self.when(received, |this| {
+                let kind = ExprKind::Aggregate { variant, parts };
+                this.assign(result.clone(), Expr { kind, ty: place.ty });
+                Ok(())
+            })?;
+        }
+        Ok(self.load(result))
+    }
+
+    /// A new local with zeros in all its numbers, and the first variant in all its enums.
+    fn zeroed(&mut self, ty: TypeId) -> Flow<Place> {
+        let zero = self.zero(ty)?;
+        Ok(self.copy(zero))
+    }
+
+    fn zero(&self, ty: TypeId) -> Flow<Expr> {
+        let kind = match self.kind(ty) {
+            TypeKind::Scalar(_) => ExprKind::Constant(0),
+            TypeKind::Array(element, _) => ExprKind::Repeat(self.zero(*element)?.into()),
+            TypeKind::Struct(_) | TypeKind::Enum { .. } => {
+                let fields = self.program.types[ty].fields(0).iter();
+                let parts = fields
+                    .map(|field| self.zero(field.ty))
+                    .collect::<Flow<_>>()?;
+                ExprKind::Aggregate { variant: 0, parts }
+            }
+            TypeKind::Pointer(_) => return Err(internal("a shuffle of a pointer")),
+        };
+        Ok(Expr { kind, ty })
     }
 
     fn shuffle_scalar(&mut self, scalar: Scalar, value: Expr, lane: &Expr) -> Flow<Expr> {
