@@ -336,7 +336,19 @@ impl Builder<'_> {
             Flavor::Range { inclusive: false }
         ) && types[iterable.ty].fields(0).len() == 2
         {
-            return self.counted_loop(iterable, name, pattern, body);
+            let range = if let ExprKind::Aggregate { .. } = iterable.kind {
+                iterable
+            } else {
+                self.reusable(iterable)
+            };
+            let ends = (self.part(range.clone(), 0), self.part(range, 1));
+            return self.counted_loop(ends, None, name, pattern, body);
+        }
+        // An array's iterator holds it beside the counter, which keeps both out of registers.
+        if let TypeKind::Array(element, length) = *self.kind(iterable.ty) {
+            let array = self.copy(iterable);
+            let ends = [0, length].map(|end| self.constant(Scalar::U64, end));
+            return self.counted_loop(ends.into(), Some((array, element)), name, pattern, body);
         }
         let [into_iter, next] = self.outline.callees(slot) else {
             return Err(internal("a loop without an iterator"));
@@ -361,20 +373,16 @@ impl Builder<'_> {
         )
     }
 
-    /// The commonest loop, in the form that people and compilers know best.
+    /// The commonest loop, in the form that people and compilers know best. Its items are the
+    /// counter's values, or the elements there of an array with that element type.
     fn counted_loop(
         &mut self,
-        range: Expr,
+        (start, mut end): (Expr, Expr),
+        array: Option<(Place, TypeId)>,
         name: &Node,
         pattern: &Node,
         body: &Node,
     ) -> Flow<Expr> {
-        let range = if let ExprKind::Aggregate { .. } = range.kind {
-            range
-        } else {
-            self.reusable(range)
-        };
-        let (start, mut end) = (self.part(range.clone(), 0), self.part(range, 1));
         let counter = self.copy(start);
         if !matches!(end.kind, ExprKind::Constant(_)) {
             let copy = self.copy(end);
@@ -394,7 +402,14 @@ impl Builder<'_> {
             |this, label| {
                 let goes_on = this.binary(BinaryOp::Less, current.clone(), end);
                 this.leave_unless(goes_on, label)?;
-                let item = this.copy(current);
+                let item = match array {
+                    Some((array, ty)) => {
+                        let kind = PlaceKind::Element(array.into(), current.into());
+                        this.load(Place { kind, ty })
+                    }
+                    None => current,
+                };
+                let item = this.copy(item);
                 this.bind_temporary(pattern, item)?;
                 this.value(body).map(drop)
             },

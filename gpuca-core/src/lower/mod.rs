@@ -11,6 +11,7 @@ mod constants;
 mod control;
 mod expressions;
 mod fold;
+mod fuse;
 mod intrinsics;
 mod operators;
 mod outline;
@@ -34,10 +35,14 @@ pub fn lower(describe: fn() -> Function, takes_block: bool) -> Result<Module, St
     let entry = Outline::new(describe())
         .and_then(|outline| Builder::function(&mut program, &outline, takes_block));
     match entry {
-        Ok(_) => Ok(Module {
-            types: program.types.into_list(),
-            ..program.module
-        }),
+        Ok(_) => {
+            let mut module = Module {
+                types: program.types.into_list(),
+                ..program.module
+            };
+            fuse::fuse_iterators(&mut module);
+            Ok(module)
+        }
         Err(Stop::Error(message) | Stop::Located(message)) => Err(message),
         Err(Stop::Diverged) => unreachable!("a function's body catches it"),
     }
