@@ -3,4 +3,5 @@
 mod chains;
 mod compile_errors;
 mod launches;
+mod library;
 mod programs;

@@ -6,6 +6,7 @@
 mod block;
 mod device;
 mod host;
+#[allow(dead_code, reason = "only device twins call it")]
 mod merge_sort;
 mod sort;
 mod warp;
