@@ -70,7 +70,7 @@ pub mod __private {
         WriteBuffer,
         descriptor::{ElementType, Parameter, ParameterKind, Width},
         files::json_string,
-        host::{HostBlock, run_threads, with_best_instructions},
+        host::{HostBlock, run_threads},
         runtime::{TunedKernel, backends},
     };
     pub use crate::{

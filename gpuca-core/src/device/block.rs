@@ -4,7 +4,7 @@ use super::{IndexRange, Rounds, WARP_SIZE, position};
 use crate::{
     __private::{Shape, TypeRef, Typed},
     Plain,
-    host::{Group, KernelThread, Meeting},
+    host::{Group, KernelThread, Meeting, Suspension, widen},
     intrinsics,
 };
 use gpuca_macros::{DeviceType, gpuca_fn};
@@ -151,13 +151,13 @@ impl<S> Block<S> {
     /// The block's position in the grid.
     #[inline(always)]
     pub fn index_3d(&self) -> [usize; 3] {
-        widen(self.thread.block().index)
+        widen(self.thread.place.index)
     }
 
     /// The blocks of the grid, by axis.
     #[inline(always)]
     pub fn grid_size_3d(&self) -> [usize; 3] {
-        widen(self.thread.block().grid)
+        widen(self.thread.place.grid)
     }
 
     /// The thread's number in the block, counting along `x` first.
@@ -192,7 +192,7 @@ impl<S> Block<S> {
     /// Which index of the launch's run range the block serves. 0 without a run range.
     #[inline(always)]
     pub fn run_index(&self) -> usize {
-        self.thread.block().run as usize
+        self.thread.place.run as usize
     }
 
     /// This thread's indices of a range that the whole grid shares. In a kernel of any width,
@@ -223,12 +223,19 @@ impl<S> Block<S> {
     #[inline]
     #[track_caller]
     pub fn wait_until(&mut self, mut condition: impl FnMut() -> bool) {
-        if !condition() {
-            let block = self.thread.block();
-            block
-                .scheduler
-                .wait_until(self.thread.index, &mut condition, Location::caller());
-            block.running.set(self.thread.index);
+        if condition() {
+            return;
+        }
+        let (block, location) = (self.thread.block(), Location::caller());
+        loop {
+            match self.size() {
+                1 => block.scheduler.pause(location),
+                // SAFETY: the threads of a larger block run on fibers.
+                _ => unsafe { block.suspend(Suspension::Polling(location)) },
+            }
+            if condition() {
+                return block.scheduler.end_wait();
+            }
         }
     }
 
@@ -270,16 +277,11 @@ impl<S> Block<S> {
             // SAFETY: every thread has written its `T`, and the others are waiting.
             combine(unsafe { slice::from_raw_parts_mut(values, count) }, self);
         }
-        thread.block().scheduler.wait(&meeting);
-        thread.block().running.set(thread.index);
+        // SAFETY: the threads of a larger block run on fibers.
+        unsafe { thread.block().suspend(Suspension::Joined) };
         // SAFETY: the array is valid until this thread joins another meeting.
         unsafe { values.add(place).read() }
     }
-}
-
-#[inline(always)]
-fn widen([x, y, z]: [u32; 3]) -> [usize; 3] {
-    [x as usize, y as usize, z as usize]
 }
 
 #[gpuca_fn(twin)]

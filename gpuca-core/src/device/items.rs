@@ -27,7 +27,7 @@ pub struct Items<'a, T> {
 impl<T> Items<'_, T> {
     #[inline(always)]
     pub(crate) fn new(data: *mut T, len: usize, first_run: usize, thread: KernelThread) -> Self {
-        let start = (thread.block().run as usize - first_run) * len;
+        let start = (thread.place.run as usize - first_run) * len;
         Self {
             data,
             len,

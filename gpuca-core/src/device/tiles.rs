@@ -1,7 +1,7 @@
 //! A buffer of which each block owns a part.
 
 use super::Block;
-use crate::{Plain, intrinsics};
+use crate::{Plain, host::BlockPlace, intrinsics};
 use gpuca_macros::{DeviceType, gpuca_fn};
 use std::slice;
 
@@ -22,6 +22,9 @@ pub struct Tiles<'a, T> {
     /// 0 unless the tiles have two dimensions.
     height: usize,
     row_len: usize,
+    /// The host looks them up once, since the compiler cannot take that out of a loop.
+    #[gpuca(host_only)]
+    known_bounds: (usize, usize),
 }
 
 #[gpuca_fn]
@@ -89,20 +92,23 @@ impl<T: Plain> Tiles<'_, T> {
             self.height == 0,
             "a tile of two dimensions is reached by its rows"
         );
-        let tile = (block.run_index() - self.first_run) * block.grid_size() + block.index();
-        if self.offsets.is_empty() {
-            return cut(tile * self.width, self.width, self.len);
+        let (start, end) = self.bounds(block);
+        if start > end || end > self.len {
+            outside_the_buffer(start, end, self.len);
         }
-        let (start, end, len) = (
-            self.offsets[tile] as usize,
-            self.offsets[tile + 1] as usize,
-            self.len,
-        );
-        assert!(
-            start <= end && end <= len,
-            "the tile {start}..{end} is not within a buffer of {len} elements"
-        );
         (start, end - start)
+    }
+
+    /// The start and the end of the tile of this block of this run, not yet checked.
+    #[inline(always)]
+    fn look_up(&self, run: usize, block: usize, blocks: usize) -> (usize, usize) {
+        let tile = (run - self.first_run) * blocks + block;
+        if self.offsets.is_empty() {
+            let (start, len) = cut(tile * self.width, self.width, self.len);
+            (start, start + len)
+        } else {
+            (self.offsets[tile] as usize, self.offsets[tile + 1] as usize)
+        }
     }
 
     /// Layers of the grid, and runs, continue downwards.
@@ -118,11 +124,27 @@ impl<T: Plain> Tiles<'_, T> {
     fn row_stretch<S>(&self, block: &Block<S>, row: usize) -> (usize, usize) {
         let [left, top] = self.corner(block);
         // Tested without a division, since this runs for each access.
-        let exists = row < self.height && (top + row).saturating_mul(self.row_len) < self.len;
-        assert!(exists, "the block's tile has no row {row}");
+        if row >= self.height || (top + row).saturating_mul(self.row_len) >= self.len {
+            no_such_row(row);
+        }
         let (column, len) = cut(left, self.width, self.row_len);
         ((top + row) * self.row_len + column, len)
     }
+}
+
+// Formatting takes the addresses of its values, which would keep them out of registers.
+#[gpuca_fn]
+#[cold]
+#[track_caller]
+fn outside_the_buffer(start: usize, end: usize, len: usize) -> ! {
+    panic!("the tile {start}..{end} is not within a buffer of {len} elements")
+}
+
+#[gpuca_fn]
+#[cold]
+#[track_caller]
+fn no_such_row(row: usize) -> ! {
+    panic!("the block's tile has no row {row}")
 }
 
 /// The start and the length of what lies below `limit` of `len` elements from `start`.
@@ -140,8 +162,9 @@ impl<'a, T: Plain> Tiles<'a, T> {
         len: usize,
         offsets: &'a [u32],
         [first_run, width, height, row_len]: [usize; 4],
+        place: BlockPlace,
     ) -> Self {
-        Self {
+        let mut tiles = Self {
             data,
             len,
             offsets,
@@ -149,7 +172,16 @@ impl<'a, T: Plain> Tiles<'a, T> {
             width,
             height,
             row_len,
-        }
+            known_bounds: (0, 0),
+        };
+        let (block, blocks) = place.flat();
+        tiles.known_bounds = tiles.look_up(place.run as usize, block, blocks);
+        tiles
+    }
+
+    #[inline(always)]
+    fn bounds<S>(&self, _block: &Block<S>) -> (usize, usize) {
+        self.known_bounds
     }
 
     /// # Safety
@@ -163,6 +195,10 @@ impl<'a, T: Plain> Tiles<'a, T> {
 
 #[gpuca_fn(twin)]
 impl<T: Plain> Tiles<'_, T> {
+    fn bounds<S>(&self, block: &Block<S>) -> (usize, usize) {
+        self.look_up(block.run_index(), block.index(), block.grid_size())
+    }
+
     unsafe fn elements<'b>(&self, start: usize, len: usize) -> &'b mut [T] {
         // SAFETY: the caller's promise.
         unsafe { intrinsics::slice_at(self.data.add(start), len) }

@@ -1,6 +1,6 @@
 //! What the generated entry point of a kernel calls on the host.
 
-use super::HostBlock;
+use super::{BlockPlace, HostBlock};
 use crate::{
     Argument, Block, DeviceType, IndexRange, Items, Plain, Scatter, Tiles, backend::Width,
 };
@@ -10,6 +10,8 @@ use std::{ptr, slice};
 #[derive(Clone, Copy)]
 pub struct KernelThread {
     block: *const HostBlock<'static>,
+    /// A copy, so that the compiler knows that no write of the kernel changes it.
+    pub(crate) place: BlockPlace,
     pub(crate) index: u32,
     /// A constant wherever the kernel is inlined, which makes its ranges plain loops.
     width: Width,
@@ -39,9 +41,7 @@ impl KernelThread {
     /// This thread's part of the `len` indices from `start` that the grid shares.
     #[inline(always)]
     pub(crate) fn share(&self, start: usize, len: usize) -> IndexRange {
-        let [x, y, z] = self.block().index.map(|index| index as usize);
-        let [columns, rows, layers] = self.block().grid.map(|count| count as usize);
-        let (block, blocks) = (x + columns * (y + rows * z), columns * rows * layers);
+        let (block, blocks) = self.place.flat();
         match self.width {
             Width::Exact(_) => {
                 let threads = self.block_threads();
@@ -65,60 +65,86 @@ impl KernelThread {
 /// Runs `kernel` for each thread of the block that has not started. While a thread waits at a
 /// barrier, the executor calls this again on another fiber.
 ///
+/// As far as the kernel is inlined, it uses the processor's vector instructions. That changes no
+/// result, since Rust never fuses or reorders float operations. `width` is a closure so that it
+/// stays a constant on the way.
+///
 /// # Safety
-/// As [`HostEntry`](super::HostEntry) says, and the block's shared memory has room for an `S`.
+/// As [`HostEntry`](super::HostEntry) says, with `N` arguments and room for an `S`.
 #[inline(always)]
-pub unsafe fn run_threads<S: Plain>(
+pub unsafe fn run_threads<S: Plain, const N: usize>(
     block: &HostBlock<'_>,
-    width: Width,
-    kernel: impl Fn(&mut Block<S>, KernelThread),
+    arguments: &[Argument<'_>],
+    width: impl Fn() -> Width,
+    kernel: impl Fn(&mut Block<S>, KernelThread, &[Argument<'_>; N]),
 ) {
+    // SAFETY: the caller's promise. As an array, the compiler may read them ahead of the loop.
+    let arguments = unsafe { arguments.as_array().unwrap_unchecked() };
+    #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
+    if avx2::is_available() {
+        // SAFETY: the processor has the features.
+        return unsafe { avx2::thread_loop(block, arguments, width, kernel) };
+    }
+    thread_loop(block, arguments, width(), kernel);
+}
+
+#[inline(always)]
+fn thread_loop<S, A>(
+    block: &HostBlock<'_>,
+    arguments: &A,
+    width: Width,
+    kernel: impl Fn(&mut Block<S>, KernelThread, &A),
+) {
+    let shared = block.shared.cast();
     let mut thread = KernelThread {
         block: ptr::from_ref(block).cast(),
+        place: block.place,
         index: 0,
         width,
     };
-    while (block.started.get() as usize) < thread.block_threads() {
+    loop {
         if thread.block_threads() > 1 {
             thread.index = block.started.get();
+            if thread.index as usize == thread.block_threads() {
+                return;
+            }
+            block.started.set(thread.index + 1);
+            block.running.set(thread.index);
         }
-        block.started.set(thread.index + 1);
-        block.running.set(thread.index);
-        kernel(&mut Block::new(block.shared.cast(), thread), thread);
+        kernel(&mut Block::new(shared, thread), thread, arguments);
         if thread.block_threads() == 1 {
-            break;
+            return;
         }
     }
 }
 
-/// Runs `work` as compiled for the processor's vector instructions, as far as it is inlined.
-/// Results do not change, since Rust never fuses or reorders float operations.
-#[inline(always)]
-pub fn with_best_instructions(work: impl FnOnce()) {
-    #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
-    {
-        #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-        fn with_avx2(work: impl FnOnce()) {
-            work();
-        }
+#[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
+mod avx2 {
+    use super::{Block, HostBlock, KernelThread, Width};
+    use std::{is_x86_feature_detected as has, sync::LazyLock};
 
-        #[inline]
-        fn has_avx2() -> bool {
-            use std::is_x86_feature_detected as has;
+    #[inline]
+    pub fn is_available() -> bool {
+        static AVAILABLE: LazyLock<bool> = LazyLock::new(|| {
             has!("avx2")
                 && has!("fma")
                 && has!("bmi1")
                 && has!("bmi2")
                 && has!("lzcnt")
                 && has!("popcnt")
-        }
-
-        if has_avx2() {
-            // SAFETY: the processor has the features.
-            return unsafe { with_avx2(work) };
-        }
+        });
+        *AVAILABLE
     }
-    work();
+
+    #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+    pub fn thread_loop<S, A>(
+        block: &HostBlock<'_>,
+        arguments: &A,
+        width: impl Fn() -> Width,
+        kernel: impl Fn(&mut Block<S>, KernelThread, &A),
+    ) {
+        super::thread_loop(block, arguments, width(), kernel);
+    }
 }
 
 /// An argument as the kernel's parameter. Each borrows the argument, so no view is `'static`.
@@ -130,7 +156,10 @@ pub fn with_best_instructions(work: impl FnOnce()) {
 impl Argument<'_> {
     #[inline(always)]
     fn pointer<T>(&self, word: usize) -> *mut T {
-        ptr::with_exposed_provenance_mut(self.words[word] as usize)
+        let pointer = ptr::with_exposed_provenance_mut::<T>(self.words[word] as usize);
+        // SAFETY: no allocation is at null. Knowing it, the compiler can vectorise a `zip` of items.
+        unsafe { std::hint::assert_unchecked(!pointer.is_null()) };
+        pointer
     }
 
     #[inline(always)]
@@ -162,7 +191,7 @@ impl Argument<'_> {
     }
 
     #[inline(always)]
-    pub unsafe fn as_tiles<T: Plain>(&self) -> Tiles<'_, T> {
+    pub unsafe fn as_tiles<T: Plain>(&self, thread: KernelThread) -> Tiles<'_, T> {
         let offsets = match self.count(3) {
             0 => &[],
             // SAFETY: the caller's promise; nothing writes the table during the launch.
@@ -173,6 +202,7 @@ impl Argument<'_> {
             self.count(1),
             offsets,
             [self.count(4), self.count(5), self.count(6), self.count(7)],
+            thread.place,
         )
     }
 

@@ -2,9 +2,10 @@
 
 mod entry;
 
-pub use entry::{KernelThread, run_threads, with_best_instructions};
+pub use entry::{KernelThread, run_threads};
 
 use crate::Argument;
+use corosensei::Yielder;
 use std::{alloc::Layout, any::TypeId, cell::Cell, panic::Location};
 
 /// Runs the threads of a block that have not started yet, one after another.
@@ -15,12 +16,8 @@ pub type HostEntry = unsafe fn(&HostBlock<'_>, &[Argument<'_>]);
 
 /// The block that is running.
 pub struct HostBlock<'a> {
-    /// The blocks of one run, by axis.
-    pub grid: [u32; 3],
-    /// This block, by axis.
-    pub index: [u32; 3],
-    /// Its index in the run range.
-    pub run: u32,
+    /// Where it is in the launch.
+    pub place: BlockPlace,
     /// Room for the kernel's shared struct.
     pub shared: *mut u8,
     /// Aligned to 16 bytes.
@@ -29,8 +26,60 @@ pub struct HostBlock<'a> {
     pub started: Cell<u32>,
     /// Which of them is running, for the report of a fault.
     pub running: Cell<u32>,
-    /// Switches between its threads.
+    /// That of the running fiber; null outside fibers.
+    pub yielder: Cell<*const Yielder<(), Suspension>>,
+    /// Keeps track of what its threads wait for.
     pub scheduler: &'a dyn Scheduler,
+}
+
+impl HostBlock<'_> {
+    /// Lets other threads run. It is inlined into the kernel, because the processor mispredicts
+    /// each return from a call that was made before a switch of stacks.
+    ///
+    /// # Safety
+    /// The caller runs on a fiber of this block.
+    #[inline(always)]
+    pub(crate) unsafe fn suspend(&self, reason: Suspension) {
+        let (yielder, thread) = (self.yielder.get(), self.running.get());
+        // SAFETY: each fiber sets the yielder whenever it starts or goes on.
+        unsafe { &*yielder }.suspend(reason);
+        self.yielder.set(yielder);
+        self.running.set(thread);
+    }
+}
+
+/// Where a block is in its launch.
+#[derive(Clone, Copy)]
+pub struct BlockPlace {
+    /// The blocks of one run, by axis.
+    pub grid: [u32; 3],
+    /// This block, by axis.
+    pub index: [u32; 3],
+    /// Its index in the run range.
+    pub run: u32,
+}
+
+impl BlockPlace {
+    /// The block's number in the grid, and the number of blocks.
+    #[inline(always)]
+    pub(crate) fn flat(&self) -> (usize, usize) {
+        let ([x, y, z], [columns, rows, layers]) = (widen(self.index), widen(self.grid));
+        (x + columns * (y + rows * z), columns * rows * layers)
+    }
+}
+
+#[inline(always)]
+pub(crate) fn widen([x, y, z]: [u32; 3]) -> [usize; 3] {
+    [x as usize, y as usize, z as usize]
+}
+
+/// Why a fiber stops for now. One word, which a switch passes in a register.
+#[derive(Clone, Copy)]
+pub enum Suspension {
+    /// It has joined a meeting, and goes on when the whole group has.
+    Joined,
+    /// Its condition in the `wait_until` on this line does not hold yet.
+    Polling(&'static Location<'static>),
 }
 
 /// The threads that meet in a collective.
@@ -42,14 +91,14 @@ pub enum Group {
     Warp,
 }
 
-/// What the threads of a group must agree on when they meet.
+/// One thread's part in a barrier or a collective.
 #[derive(Clone, Copy)]
 pub struct Meeting {
     /// Who takes part.
     pub group: Group,
     /// The thread that has come.
     pub thread: u32,
-    /// The type of the value that each thread brings.
+    /// The type of the value that each thread brings, on which all must agree.
     pub value: TypeId,
     /// Its layout.
     pub layout: Layout,
@@ -57,22 +106,16 @@ pub struct Meeting {
     pub location: &'static Location<'static>,
 }
 
-/// Switches between the threads of a block. A call never returns if the launch has faulted.
+/// Keeps track of what the threads of a block wait for. Its calls unwind after a fault.
 pub trait Scheduler {
-    /// Counts the running thread in. Gives an array with a value for each thread of the group,
-    /// which stays valid until all of them have joined the meeting after this one, and whether
-    /// the thread is the last to come.
+    /// Counts the running thread in, which must suspend next. Gives an array with a value for each
+    /// thread of the group, which stays valid until all of them have joined the meeting after this
+    /// one, and whether the thread is the last to come.
     fn join(&self, meeting: &Meeting) -> (*mut u8, bool);
 
-    /// Lets other threads run until the whole group has joined, and those that came earlier have
-    /// had their turn.
-    fn wait(&self, meeting: &Meeting);
+    /// Lets other blocks get on, while this one can only poll.
+    fn pause(&self, location: &'static Location<'static>);
 
-    /// Polls a condition until it holds, and lets other threads and blocks run in between.
-    fn wait_until(
-        &self,
-        thread: u32,
-        condition: &mut dyn FnMut() -> bool,
-        location: &'static Location<'static>,
-    );
+    /// Tells that a wait has ended.
+    fn end_wait(&self);
 }

@@ -12,7 +12,7 @@ use super::{
 use gpuca_core::{
     Error, Fault, Result,
     backend::{Extent, Launch, ThreadPosition, Width},
-    host::HostBlock,
+    host::{BlockPlace, HostBlock},
 };
 use std::{
     alloc::Layout,
@@ -127,10 +127,13 @@ impl Job<'_> {
         first..first + count
     }
 
-    /// The run and the position in the grid.
-    fn locate(&self, block: u64) -> (u32, [u32; 3]) {
+    fn place(&self, block: u64) -> BlockPlace {
         let (index, run) = unflatten(block, self.grid);
-        (self.launch.runs.start + run, index)
+        BlockPlace {
+            grid: self.grid,
+            index,
+            run: self.launch.runs.start + run,
+        }
     }
 
     /// # Safety
@@ -148,9 +151,7 @@ impl Job<'_> {
             Fibers::default(),
         );
         let mut block = HostBlock {
-            grid: self.grid,
-            index: [0; 3],
-            run: 0,
+            place: self.place(0),
             shared: shared.room(kernel.shared),
             dynamic_shared: ptr::slice_from_raw_parts_mut(
                 dynamic_shared.room(dynamic),
@@ -158,6 +159,7 @@ impl Job<'_> {
             ),
             started: Cell::new(0),
             running: Cell::new(0),
+            yielder: Cell::new(ptr::null()),
             scheduler: &board,
         };
         loop {
@@ -165,7 +167,7 @@ impl Job<'_> {
                 if number >= self.end.load(Relaxed) {
                     return;
                 }
-                (block.run, block.index) = self.locate(number);
+                block.place = self.place(number);
                 block.started.set(0);
                 // SAFETY: the caller's promise; the block and its memory are this worker's own.
                 let run_threads = || unsafe { (kernel.run_on_host)(&block, self.launch.arguments) };
@@ -189,7 +191,12 @@ impl Job<'_> {
         self.waits.has_faulted.store(true, Relaxed);
         let mut first = lock(&self.fault);
         if first.as_ref().is_none_or(|&(earlier, _)| number < earlier) {
-            let (kernel, (run, block)) = (self.launch.kernel, self.locate(number));
+            let (
+                kernel,
+                BlockPlace {
+                    run, index: block, ..
+                },
+            ) = (self.launch.kernel, self.place(number));
             let (thread, _) = unflatten(thread.into(), self.block_size);
             let source = source
                 .as_ref()

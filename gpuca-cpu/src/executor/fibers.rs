@@ -13,23 +13,14 @@ use super::{
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use gpuca_core::{
     WARP_SIZE,
-    host::{Group, HostBlock, Meeting, Scheduler},
+    host::{Group, HostBlock, Meeting, Scheduler, Suspension},
 };
 use std::{
     alloc::Layout,
     cell::{Cell, RefCell},
     collections::VecDeque,
     panic::Location,
-    ptr,
 };
-
-/// Why a fiber has stopped for now.
-enum Suspension {
-    /// It waits for the gathering of this number.
-    Joined(usize),
-    /// Its condition in `wait_until` does not hold yet.
-    Polling(u32, &'static Location<'static>),
-}
 
 type Fiber = Coroutine<(), Suspension, (), StaggeredStack>;
 
@@ -46,22 +37,27 @@ struct Gathering {
     turn: usize,
 }
 
+impl Gathering {
+    #[cold]
+    fn open(&mut self, meeting: &Meeting) {
+        let layout =
+            Layout::from_size_align(meeting.layout.size() * self.size, meeting.layout.align());
+        self.turn ^= 1;
+        self.values_now =
+            self.values[self.turn].room(layout.expect("a block's values fit in memory"));
+        self.first = Some(*meeting);
+    }
+}
+
 /// What the threads of a worker's block call.
 pub struct Switchboard<'a> {
     waits: &'a Waits,
     /// The block's, then each warp's.
     gatherings: RefCell<Vec<Gathering>>,
-    /// That of the running fiber; null outside fibers.
-    yielder: Cell<*const Yielder<(), Suspension>>,
+    /// The number of the gathering that was joined last, and whether that completed it.
+    latest: Cell<(usize, bool)>,
     /// Set while all threads of the block are waiting.
     stall: RefCell<Option<Stall<'a>>>,
-}
-
-fn gathering_number(meeting: &Meeting) -> usize {
-    match meeting.group {
-        Group::Block => 0,
-        Group::Warp => 1 + meeting.thread as usize / WARP_SIZE,
-    }
 }
 
 impl<'a> Switchboard<'a> {
@@ -80,66 +76,40 @@ impl<'a> Switchboard<'a> {
             } else {
                 Vec::new()
             }),
-            yielder: Cell::new(ptr::null()),
+            latest: Cell::new((0, false)),
             stall: RefCell::new(None),
         }
-    }
-
-    fn pause(&self, location: &Location<'_>) {
-        let mut stall = self.stall.borrow_mut();
-        let paused = stall
-            .get_or_insert_with(|| Stall::new(self.waits))
-            .pause(location);
-        paused.unwrap_or_else(|stop| stop.raise());
-    }
-
-    #[inline(always)]
-    fn suspend(&self, reason: Suspension) {
-        let yielder = self.yielder.get();
-        // SAFETY: only a fiber suspends, and each sets this whenever it starts or goes on.
-        unsafe { &*yielder }.suspend(reason);
-        self.yielder.set(yielder);
     }
 }
 
 impl Scheduler for Switchboard<'_> {
     fn join(&self, meeting: &Meeting) -> (*mut u8, bool) {
-        let gathering = &mut self.gatherings.borrow_mut()[gathering_number(meeting)];
+        let number = match meeting.group {
+            Group::Block => 0,
+            Group::Warp => 1 + meeting.thread as usize / WARP_SIZE,
+        };
+        let gathering = &mut self.gatherings.borrow_mut()[number];
         match &gathering.first {
-            None => {
-                let layout = Layout::from_size_align(
-                    meeting.layout.size() * gathering.size,
-                    meeting.layout.align(),
-                );
-                gathering.turn ^= 1;
-                gathering.values_now = gathering.values[gathering.turn]
-                    .room(layout.expect("a block's values fit in memory"));
-                gathering.first = Some(*meeting);
-            }
+            None => gathering.open(meeting),
             Some(first) if first.value != meeting.value => mismatch(first, meeting).raise(),
             Some(_) => {}
         }
         gathering.arrived += 1;
-        (gathering.values_now, gathering.arrived == gathering.size)
-    }
-
-    fn wait(&self, meeting: &Meeting) {
-        self.suspend(Suspension::Joined(gathering_number(meeting)));
-    }
-
-    fn wait_until(
-        &self,
-        thread: u32,
-        condition: &mut dyn FnMut() -> bool,
-        location: &'static Location<'static>,
-    ) {
-        while !condition() {
-            if self.yielder.get().is_null() {
-                self.pause(location);
-            } else {
-                self.suspend(Suspension::Polling(thread, location));
-            }
+        let is_last = gathering.arrived == gathering.size;
+        if is_last {
+            (gathering.arrived, gathering.first) = (0, None);
         }
+        self.latest.set((number, is_last));
+        (gathering.values_now, is_last)
+    }
+
+    fn pause(&self, location: &'static Location<'static>) {
+        let mut stall = self.stall.borrow_mut();
+        let stall = stall.get_or_insert_with(|| Stall::new(self.waits));
+        stall.pause(location).unwrap_or_else(|stop| stop.raise());
+    }
+
+    fn end_wait(&self) {
         self.stall.take();
     }
 }
@@ -157,15 +127,17 @@ fn mismatch(first: &Meeting, other: &Meeting) -> Stop {
 #[derive(Default)]
 pub struct Fibers {
     stacks: Stacks,
-    ready: VecDeque<Fiber>,
+    /// All that the block has started. The queues hold their numbers.
+    started: Vec<Fiber>,
+    ready: VecDeque<usize>,
     /// For each gathering, in the order in which they came.
-    joined: Vec<Vec<Fiber>>,
-    polling: Vec<Fiber>,
+    joined: Vec<Vec<usize>>,
+    polling: Vec<usize>,
 }
 
 impl Fibers {
     /// Runs a block of several threads, where `run_threads` is the kernel's entry point. After an
-    /// error the switchboard is of no more use.
+    /// error, this and the switchboard are of no more use.
     pub fn run(
         &mut self,
         board: &Switchboard<'_>,
@@ -174,11 +146,7 @@ impl Fibers {
         run_threads: &dyn Fn(),
     ) -> Result<(), Stop> {
         let result = catch(|| self.schedule(board, block, threads, run_threads));
-        let waiting = self.joined.iter_mut().flat_map(|fibers| fibers.drain(..));
-        for mut fiber in waiting
-            .chain(self.ready.drain(..))
-            .chain(self.polling.drain(..))
-        {
+        for mut fiber in self.started.drain(..).rev() {
             fiber.force_unwind();
             self.stacks.put(fiber.into_stack());
         }
@@ -196,7 +164,7 @@ impl Fibers {
             .resize_with(board.gatherings.borrow().len(), Vec::new);
         let mut first_poll = None;
         loop {
-            let mut fiber = if let Some(fiber) = self.ready.pop_front() {
+            let fiber = if let Some(fiber) = self.ready.pop_front() {
                 fiber
             } else if block.started.get() < threads {
                 let stack = self
@@ -204,11 +172,13 @@ impl Fibers {
                     .take()
                     .unwrap_or_else(|error| panic!("no stack for another thread: {error}"));
                 let body = move |yielder: &Yielder<(), Suspension>, ()| {
-                    board.yielder.set(yielder);
+                    block.yielder.set(yielder);
                     run_threads();
                 };
                 // SAFETY: `run` ends every fiber before its borrows do.
-                unsafe { Coroutine::with_stack_unchecked(stack, body) }
+                let fiber = unsafe { Coroutine::with_stack_unchecked(stack, body) };
+                self.started.push(fiber);
+                self.started.len() - 1
             } else if let Some((thread, location)) = first_poll.take() {
                 block.running.set(thread);
                 board.pause(location);
@@ -217,17 +187,16 @@ impl Fibers {
             } else {
                 break;
             };
-            match fiber.resume(()) {
-                CoroutineResult::Return(()) => self.stacks.put(fiber.into_stack()),
-                CoroutineResult::Yield(Suspension::Polling(thread, location)) => {
-                    first_poll.get_or_insert((thread, location));
+            match self.started[fiber].resume(()) {
+                CoroutineResult::Return(()) => {}
+                CoroutineResult::Yield(Suspension::Polling(location)) => {
+                    first_poll.get_or_insert((block.running.get(), location));
                     self.polling.push(fiber);
                 }
-                CoroutineResult::Yield(Suspension::Joined(number)) => {
+                CoroutineResult::Yield(Suspension::Joined) => {
+                    let (number, is_complete) = board.latest.get();
                     self.joined[number].push(fiber);
-                    let gathering = &mut board.gatherings.borrow_mut()[number];
-                    if gathering.arrived == gathering.size {
-                        (gathering.arrived, gathering.first) = (0, None);
+                    if is_complete {
                         self.ready.extend(self.joined[number].drain(..));
                     }
                 }

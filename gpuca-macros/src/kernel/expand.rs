@@ -125,16 +125,13 @@ fn host_entry(function: &ItemFn, parameters: &Parameters) -> TokenStream {
     let private = private();
     let [host, block, thread, arguments] = ["host", "_block", "_thread", "_arguments"]
         .map(|name| Ident::new(name, Span::mixed_site()));
-    let values =
-        parameters
-            .arguments
-            .iter()
-            .enumerate()
-            .map(|(index, Parameter { kind, element, .. })| {
-                let method = format_ident!("as_{}", format!("{kind:?}").to_lowercase());
-                let thread = (*kind == Kind::Items).then_some(&thread);
-                quote!(#arguments.get_unchecked(#index).#method::<#element>(#thread))
-            });
+    let count = parameters.arguments.len();
+    let values = parameters.arguments.iter().enumerate();
+    let values = values.map(|(index, Parameter { kind, element, .. })| {
+        let method = format_ident!("as_{}", format!("{kind:?}").to_lowercase());
+        let thread = matches!(kind, Kind::Items | Kind::Tiles).then_some(&thread);
+        quote!(#arguments[#index].#method::<#element>(#thread))
+    });
     let values = parameters
         .block
         .iter()
@@ -150,11 +147,15 @@ fn host_entry(function: &ItemFn, parameters: &Parameters) -> TokenStream {
     let named = named.map(name_of);
     quote! {
         unsafe fn run_on_host(#host: &#private::HostBlock<'_>, #arguments: &[#private::Argument<'_>]) {
-            #private::with_best_instructions(#[inline(always)] || unsafe {
-                #private::run_threads::<#shared>(#host, Self::WIDTH, #[inline(always)] |#block, #thread| {
-                    #name::<#(#named),*>(#(#values),*)
-                })
-            })
+            unsafe {
+                #private::run_threads::<#shared, #count>(
+                    #host,
+                    #arguments,
+                    || Self::WIDTH,
+                    #[inline(always)]
+                    |#block, #thread, #arguments| #name::<#(#named),*>(#(#values),*),
+                )
+            }
         }
     }
 }
