@@ -11,6 +11,7 @@ use super::{
     expr::Expressions,
     names::Namer,
     needs::Needs,
+    rehearse::rehearse_checks,
     scopes::Declarations,
     walk::{self, Use},
     writer::Writer,
@@ -27,8 +28,8 @@ pub fn define(
     global_names: &Namer,
     out: &mut Writer,
 ) {
-    let function = &unit.module[id];
     let needs = unit.needs[id.0 as usize];
+    let function = &rehearse_checks(&unit.module[id], &unit.needs);
     let mut namer = global_names.inner();
     let locals: Vec<_> = (function.locals.iter())
         .map(|local| match unit.is_empty(local.ty) {
@@ -157,7 +158,10 @@ impl Body<'_> {
     }
 
     fn locate(&mut self, stmt: &Stmt) {
-        self.out.locate(self.unit.module[stmt.location]);
+        // The lines of library code would only hide it under directives.
+        if !self.function.tracks_caller {
+            self.out.locate(self.unit.module[stmt.location]);
+        }
     }
 
     /// The lines of a statement that holds no others.

@@ -13,6 +13,7 @@ mod globals;
 mod names;
 mod needs;
 mod prelude;
+mod rehearse;
 mod scopes;
 mod types;
 mod walk;

@@ -13,6 +13,8 @@ pub struct Needs {
     /// It takes values from other threads and cannot see that they have faulted, so a loop
     /// around it might wait for ever.
     pub polling: bool,
+    /// It has a barrier or a warp operation, which all threads must reach at the same place.
+    pub convergence: bool,
 }
 
 impl Needs {
@@ -35,6 +37,7 @@ impl Needs {
                     needs.launch |= callee.launch;
                     needs.caller |= callee.caller;
                     needs.polling |= callee.polling;
+                    needs.convergence |= callee.convergence;
                 }
                 StmtKind::Check { trusted: false, .. } => {
                     needs.launch = true;
@@ -56,6 +59,8 @@ impl Needs {
                 },
                 _ => {}
             }
+            needs.convergence |= matches!(&stmt.kind, StmtKind::Sync { operation, .. }
+                if !matches!(operation, SyncOp::Atomic { .. } | SyncOp::Pause));
             walk::expressions(stmt, &mut |expr| {
                 needs.launch |= matches!(
                     expr.kind,
