@@ -17,7 +17,7 @@ build() {
 }
 
 pack_tests() {
-    build test --workspace --all-features --no-run --test suite --test tpc
+    build test --workspace --all-features --no-run --test '*'
     # The tests find their cases and the `gpuca` command by absolute paths.
     pwd >"$stage/built-at"
 }
@@ -30,7 +30,7 @@ pack_fuzz() {
     # In batches, since rustc's memory grows with the crate.
     for first in $(seq 0 1000 $((${GPUCA_FUZZ_COUNT:-5000} - 1))); do
         GPUCA_FUZZ_FIRST=$first GPUCA_FUZZ_COUNT=1000 CARGO_INCREMENTAL=0 \
-            build build -p gpuca-fuzz --features gpuca/cuda
+            build build --workspace --all-features --bin gpuca-fuzz
         mv "$stage/gpuca-fuzz" "$stage/fuzz-$first"
     done
 }

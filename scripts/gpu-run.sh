@@ -37,6 +37,7 @@ run_tests() {
     unpack_tests
     run tests . "$programs/tests/gpuca" doctor
     run tests '^test result|FAILED$|running for over' "$programs/tests/suite" cuda
+    run tests '^test result|FAILED$|running for over' "$programs/tests/language" cuda
     run tests '^test result|FAILED$|running for over' "$programs/tests/tpc"
 }
 

@@ -4,7 +4,9 @@ mod barriers;
 
 pub use barriers::assert_each_barrier_is_needed;
 
-use gpuca::{Error, Fault, Result, Runtime};
+use gpuca::{Error, Fault, KernelDescriptor, Result, Runtime};
+use gpuca_core::backend::LoweredKernel;
+use rayon::prelude::*;
 use std::fmt::Debug;
 
 /// Makes tests of functions that take a `&Runtime`: `name::cpu`, `name::check` and `name::cuda`.
@@ -101,4 +103,16 @@ impl Mixer {
     pub fn mix(self, value: u32) -> u32 {
         scramble(value ^ self.salt)
     }
+}
+
+/// Compiles each kernel to a cubin, apart from those that tests expect every back end to refuse.
+pub fn assert_kernels_compile(kernels: &[&'static KernelDescriptor]) {
+    let compile = |kernel: &&'static KernelDescriptor| {
+        let lowered = LoweredKernel::new(kernel).ok()?;
+        Some(gpuca_cuda::cubin(&lowered, "sm_90").err())
+    };
+    let outcomes: Vec<_> = kernels.par_iter().filter_map(compile).collect();
+    assert!(2 * outcomes.len() > kernels.len(), "few kernels have an IR");
+    let errors: Vec<_> = outcomes.into_iter().flatten().collect();
+    assert!(errors.is_empty(), "{errors:#?}");
 }

@@ -15,8 +15,9 @@ use super::{
 #[derive(Clone, Copy)]
 pub struct Expressions<'a> {
     pub unit: &'a Unit<'a>,
-    /// Empty outside a function, where expressions must be constant.
     pub locals: &'a [String],
+    /// It initialises a global, and so may call nothing.
+    pub is_constant: bool,
 }
 
 impl Expressions<'_> {
@@ -145,6 +146,7 @@ impl Expressions<'_> {
                 bytes.infix("+", Code::tight(offset.to_string()))
             }
             PlaceKind::Element(array, _) => self.address(array),
+            _ if self.is_constant => Code::tight("nullptr"),
             _ => arithmetic::literal(Scalar::U64, module[place.ty].align),
         };
         address.prefixed("(void*)")
@@ -213,6 +215,12 @@ impl Expressions<'_> {
         if let TypeKind::Array(..) = definition.kind {
             return self.array(ty, parts.iter());
         }
+        if let Some(constructor) = types.constructor(ty, variant)
+            && !self.is_constant
+        {
+            let parts = parts.iter().filter(|part| !self.unit.is_empty(part.ty));
+            return Code::call(&constructor, parts.map(|part| self.value(part)));
+        }
         // Designators go in the order of the members, and those left out are zero.
         let fields = definition.fields(variant);
         let mut order: Vec<_> = (0..parts.len())
@@ -249,7 +257,7 @@ impl Expressions<'_> {
         let len = self.unit.module[ty].size / self.unit.module[element.ty].size;
         if matches!(element.kind, ExprKind::Constant(0)) {
             Code::tight(format!("{}{{}}", self.unit.types.name(ty)))
-        } else if self.locals.is_empty() {
+        } else if self.is_constant {
             self.array(ty, std::iter::repeat_n(element, len as usize))
         } else {
             self.unit.include(Part::Repeat);

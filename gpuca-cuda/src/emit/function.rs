@@ -65,6 +65,7 @@ pub fn define(
         expressions: Expressions {
             unit,
             locals: &locals,
+            is_constant: false,
         },
         declarations: Declarations::of(function),
         namer,
@@ -233,6 +234,21 @@ impl Body<'_> {
         }
         self.out.open(&format!("if ({condition})"));
         self.list(then);
+        let mut otherwise = otherwise;
+        while let [only] = otherwise
+            && let StmtKind::If {
+                condition,
+                then,
+                otherwise: rest,
+            } = &only.kind
+            && self.declarations.before(only).is_empty()
+        {
+            let condition = self.expressions.value(condition);
+            self.locate(only);
+            self.out.reopen(&format!("else if ({condition})"));
+            self.list(then);
+            otherwise = rest;
+        }
         if !otherwise.is_empty() {
             self.out.reopen("else");
             self.list(otherwise);

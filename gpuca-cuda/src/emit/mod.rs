@@ -91,6 +91,7 @@ fn emit_form(kernel: &LoweredKernel, threads: [u32; 3], window: Option<u32>) -> 
     let constants = Expressions {
         unit: &unit,
         locals: &[],
+        is_constant: true,
     };
     unit.globals.define(constants, &mut out);
     let last = module.functions.len() - 1;

@@ -2,7 +2,7 @@
 
 use gpuca_core::ir::{Field, Module, Scalar, Type, TypeId, TypeKind, Variant};
 
-use super::{names::Namer, writer::Writer};
+use super::{arithmetic::literal, code::comma_separated, names::Namer, writer::Writer};
 
 /// How C++ spells the types of a module. One of size zero is `void`, and has no values.
 pub struct Types<'a> {
@@ -17,6 +17,8 @@ struct Spelling {
     fields: Vec<Vec<String>>,
     /// The member for each variant, if the type is a union. Otherwise it holds all fields itself.
     union_members: Option<Vec<String>>,
+    /// The function that makes each variant, if the fields lie side by side.
+    constructors: Vec<String>,
 }
 
 struct Member {
@@ -75,12 +77,19 @@ impl<'a> Types<'a> {
         Some(&members[variant as usize])
     }
 
+    /// What makes the variant from those of its fields that have a size, if there is such.
+    pub fn constructor(&self, ty: TypeId, variant: u32) -> Option<String> {
+        let spelling = &self.spellings[ty.0 as usize];
+        let function = spelling.constructors.get(variant as usize)?;
+        Some(format!("{}::{function}", spelling.name))
+    }
+
     fn define_struct(&mut self, index: usize, fields: &[Field], namer: &Namer, out: &mut Writer) {
         let mut namer = namer.inner();
         let names: Vec<_> = fields.iter().map(|field| namer.name(&field.name)).collect();
         let members = self.members(fields, &names);
         self.spellings[index].fields.push(names);
-        self.write_struct(index, members, &mut namer, out);
+        self.write_struct(index, members, &[], &mut namer, out);
     }
 
     fn define_enum(
@@ -106,8 +115,14 @@ impl<'a> Types<'a> {
             .collect();
         spans.sort_unstable();
         if spans.windows(2).all(|pair| pair[0].1 <= pair[1].0) {
+            let mut methods = Vec::new();
+            if !spans.is_empty() {
+                for (variant, members) in variants.iter().zip(&groups) {
+                    methods.push(self.define_constructor(index, tag, variant, members, &mut namer));
+                }
+            }
             let members = groups.into_iter().flatten().chain([tag_member(tag)]);
-            return self.write_struct(index, members.collect(), &mut namer, out);
+            return self.write_struct(index, members.collect(), &methods, &mut namer, out);
         }
 
         let ty = &self.module.types[index];
@@ -135,6 +150,36 @@ impl<'a> Types<'a> {
         self.spellings[index].union_members = Some(union_members);
     }
 
+    /// It leaves the fields of other variants unset. Zeros there would have to be kept, in a
+    /// select for each, and a pointer that may be null loses its address space.
+    fn define_constructor(
+        &mut self,
+        index: usize,
+        tag: Scalar,
+        variant: &Variant,
+        members: &[Member],
+        namer: &mut Namer,
+    ) -> String {
+        let function = namer.name(&variant.name);
+        let made = namer.inner().name("made");
+        let spelling = &mut self.spellings[index];
+        let ty = &spelling.name;
+        let parameters = members
+            .iter()
+            .map(|member| format!("{} {}", member.type_name, member.name));
+        let fields = members
+            .iter()
+            .map(|Member { name, .. }| format!(" {made}.{name} = {name};"));
+        let definition = format!(
+            "static GPUCA_FN {ty} {function}({}) {{ {ty} {made}; {made}.tag = {};{} return {made}; }}",
+            comma_separated(parameters),
+            literal(tag, variant.discriminant),
+            fields.collect::<String>(),
+        );
+        spelling.constructors.push(function);
+        definition
+    }
+
     fn members(&self, fields: &[Field], names: &[String]) -> Vec<Member> {
         let members = fields.iter().zip(names).map(|(field, name)| Member {
             name: name.clone(),
@@ -150,6 +195,7 @@ impl<'a> Types<'a> {
         &self,
         index: usize,
         mut members: Vec<Member>,
+        methods: &[String],
         namer: &mut Namer,
         out: &mut Writer,
     ) {
@@ -162,6 +208,9 @@ impl<'a> Types<'a> {
         }
         let end = write_members(&mut members, namer, out);
         write_padding(end, ty.size, ty.align, namer, out);
+        for method in methods {
+            out.line(method);
+        }
         out.close(";");
         let offsets = members
             .into_iter()

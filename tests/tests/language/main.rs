@@ -61,3 +61,9 @@ mod iterators;
 mod numbers;
 mod panics;
 mod semantics;
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn needs_nvrtc_every_kernel_compiles() {
+    gpuca_tests::assert_kernels_compile(&gpuca::kernels());
+}

@@ -2,6 +2,8 @@
 
 mod chains;
 mod compile_errors;
+mod emitted_code;
+mod gpu_hazards;
 mod launches;
 mod library;
 mod programs;

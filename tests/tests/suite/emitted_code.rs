@@ -1,0 +1,133 @@
+//! The CUDA C++ that kernels become. Tests called `needs_nvrtc_…` are run by `.ci/run`.
+
+use gpuca::{find_kernel, kernels, prelude::*};
+use gpuca_core::backend::LoweredKernel;
+
+fn lower(name: &str) -> LoweredKernel {
+    LoweredKernel::new(find_kernel(name).unwrap()).unwrap()
+}
+
+/// Without the prelude, and without the numbers that any edit of a Rust file would change.
+fn readable(name: &str) -> String {
+    let source = gpuca_cuda::source(&lower(name));
+    let (_, code) = source.split_once("} // namespace gpuca\n").unwrap();
+    let lines = code.lines().filter(|line| !line.starts_with("#line"));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+#[derive(Clone, Copy, DeviceType)]
+#[repr(u8)]
+#[expect(dead_code, reason = "its kernel is only printed")]
+enum Signal {
+    Silent,
+    Pulse { height: f32 },
+    Count(u16, i64),
+}
+
+#[derive(Clone, Copy, DeviceType)]
+struct Reading {
+    channel: u8,
+    signal: Signal,
+    weight: i16,
+}
+
+const GAINS: [f32; 3] = [0.1, -2.0, f32::INFINITY];
+
+struct Emitted;
+
+#[gpuca_kernel(Emitted, data, threads = 64)]
+fn data(block: &mut Block<i32>, readings: &[Reading], total: Scatter<i32>) {
+    let reading = readings[block.thread_index()];
+    let value = match reading.signal {
+        Signal::Silent => 0,
+        Signal::Pulse { height } => (height * GAINS[reading.channel as usize]) as i32,
+        Signal::Count(shift, count) => (count >> shift) as i32 * i32::from(reading.weight),
+    };
+    block.shared.atomic_max(value);
+    block.sync();
+    total.store(0, *block.shared);
+}
+
+#[gpuca_kernel(Emitted, loops, threads = 32)]
+fn loops(block: &mut Block<[u8; 128]>, bytes: &[u8]) {
+    let thread = block.thread_index();
+    for turn in 0..4 {
+        block.shared[32 * turn + thread] = bytes[32 * turn + thread];
+    }
+    block.sync();
+    'rows: for row in 0..8 {
+        let mut column = 0;
+        while column < 16 {
+            match block.shared[16 * row + column] {
+                0 => continue 'rows,
+                255 => break 'rows,
+                byte => println!("{row} {column}: {}", !byte >> 4),
+            }
+            column += 1;
+        }
+    }
+}
+
+#[gpuca_kernel(Emitted, gather)]
+fn gather(indices: &[u32], values: &[f32], gathered: Items<f32>) {
+    for (i, value) in gathered {
+        *value = values[indices[i] as usize];
+    }
+}
+
+#[test]
+fn the_code_stays_readable() {
+    insta::assert_snapshot!("saxpy", readable("programs::Saxpy"));
+    insta::assert_snapshot!("data", readable("Emitted::data"));
+    insta::assert_snapshot!("loops", readable("Emitted::loops"));
+}
+
+#[test]
+fn line_directives_lead_to_the_rust_statement() {
+    let source = gpuca_cuda::source(&lower("Emitted::gather"));
+    let (mut file, mut line) = ("", 0);
+    for text in source.lines() {
+        if let Some(directive) = text.strip_prefix("#line ") {
+            let mut words = directive.split(' ');
+            line = words.next().unwrap().parse().unwrap();
+            file = words.next().unwrap_or(file);
+        } else if text.contains("*value =") {
+            assert_eq!(file.trim_matches('"'), file!());
+            let rust = include_str!("emitted_code.rs").lines().nth(line - 1);
+            return assert!(rust.unwrap().contains("*value = values["));
+        } else {
+            line += 1;
+        }
+    }
+    panic!("no assignment in:\n{source}");
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn needs_nvrtc_streaming_kernels_get_16_byte_accesses_and_gathers_do_not() {
+    let windowed = |name| gpuca_cuda::windowed_source(&lower(name), "sm_90").unwrap();
+    assert!(windowed("programs::Saxpy").is_some());
+    assert!(windowed("gpu_hazards::Stream").is_some());
+    assert!(windowed("Emitted::gather").is_none());
+}
+
+/// Kernels cast pointers freely, and NVRTC has no option that turns strict aliasing off.
+#[test]
+#[ignore = "needs NVRTC"]
+fn needs_nvrtc_pointers_of_different_types_may_alias() {
+    let compile = |last_value| {
+        let source = format!(
+            "extern \"C\" __global__ void k(int* a, float* b, int* c) \
+             {{ *a = 1; *b = 2; *c = {last_value}; }}"
+        );
+        gpuca_cuda::compile_by_hand(&source, &["--gpu-architecture=sm_90".into()]).unwrap()
+    };
+    assert!(compile("1") == compile("2 - 1"));
+    assert!(compile("*a") != compile("1"));
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn needs_nvrtc_every_kernel_compiles() {
+    gpuca_tests::assert_kernels_compile(&kernels());
+}
