@@ -21,6 +21,8 @@ pub enum Error {
     },
     /// Data in memory that a step does not take.
     Input(String),
+    /// A failure of the device or of a kernel.
+    Device(gpuca::Error),
 }
 
 impl Error {
@@ -41,6 +43,19 @@ impl Error {
         }
     }
 
+    /// Adds the reason why bad input is bad. Other errors stay as they are.
+    pub(crate) fn because(self, reason: impl fmt::Display) -> Self {
+        match self {
+            Self::Input(problem) => Self::Input(format!("{problem}, since {reason}")),
+            other => other,
+        }
+    }
+
+    /// A chain was run before an event had been prepared.
+    pub(crate) fn no_event() -> Self {
+        Self::Input("the chain has no event to run: prepare one first".to_owned())
+    }
+
     /// Entry `index` of `column` holds `value` where it should hold what `expected` describes.
     pub fn bad_entry(
         column: &str,
@@ -57,8 +72,15 @@ impl fmt::Display for Error {
         match self {
             Self::Setting(problem) | Self::Input(problem) => f.write_str(problem),
             Self::File { path, problem } => write!(f, "{}: {problem}", path.display()),
+            Self::Device(error) => error.fmt(f),
         }
     }
 }
 
 impl std::error::Error for Error {}
+
+impl From<gpuca::Error> for Error {
+    fn from(error: gpuca::Error) -> Self {
+        Self::Device(error)
+    }
+}

@@ -7,5 +7,9 @@ pub mod clusters;
 pub mod columns;
 pub mod geometry;
 pub mod links;
+mod offsets;
 pub mod rows;
+mod step;
 mod table;
+
+pub use step::Step;

@@ -52,14 +52,27 @@ impl RowOrder {
         &self.offsets
     }
 
-    /// For each cluster in row order, its index in the file. `None` if the file is in row order.
-    pub fn file_indices(&self) -> Option<&[u32]> {
-        self.file_indices.as_deref()
+    /// The number of clusters.
+    pub(crate) fn len(&self) -> usize {
+        self.offsets[ALL_ROWS] as usize
+    }
+
+    /// The index in the file of the cluster at `position` in row order.
+    pub fn file_index(&self, position: usize) -> usize {
+        self.file_indices
+            .as_ref()
+            .map_or(position, |indices| indices[position] as usize)
+    }
+
+    /// For each cluster of the file, its position in row order. `None` if the file is in row order.
+    pub fn positions(&self) -> Option<Vec<u32>> {
+        self.file_indices.as_ref()?;
+        Some(self.to_file((0..self.len() as u32).collect()))
     }
 
     /// Takes a column of one entry per cluster from the file's order to row order.
     pub fn to_rows<T: Copy>(&self, column: Vec<T>) -> Vec<T> {
-        match self.file_indices() {
+        match &self.file_indices {
             Some(indices) => indices.iter().map(|&i| column[i as usize]).collect(),
             None => column,
         }
@@ -67,7 +80,7 @@ impl RowOrder {
 
     /// Takes a column of one entry per cluster from row order to the file's order.
     pub fn to_file<T: Copy>(&self, column: Vec<T>) -> Vec<T> {
-        let Some(indices) = self.file_indices() else {
+        let Some(indices) = &self.file_indices else {
             return column;
         };
         let mut restored = column.clone();

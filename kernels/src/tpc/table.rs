@@ -2,11 +2,59 @@
 
 use crate::{Error, Result};
 
-/// Defines a table on the host and its twin on a device.
+/// Defines a table on the host and, if a second name is given, its twin on a device.
 macro_rules! table {
     (
         $(#[$attribute:meta])*
         pub struct $host:ident, $device:ident = $prefix:literal {
+            $($(#[$field_attribute:meta])* $field:ident: $type:ty,)*
+        }
+    ) => {
+        $crate::tpc::table::table! {
+            $(#[$attribute])*
+            pub struct $host = $prefix {
+                $($(#[$field_attribute])* $field: $type,)*
+            }
+        }
+
+        #[doc = concat!("[`", stringify!($host), "`] on a device.")]
+        pub struct $device {
+            $($(#[$field_attribute])* pub $field: gpuca::Buffer<$type>,)*
+        }
+
+        impl $host {
+            /// Copies all columns to a device.
+            pub fn upload(&self, rt: &gpuca::Runtime) -> $crate::Result<$device> {
+                self.check_lengths()?;
+                Ok($device { $($field: rt.upload(&self.$field)?,)* })
+            }
+        }
+
+        impl $device {
+            /// Room for `len` entries of unspecified value.
+            pub fn uninitialized(rt: &gpuca::Runtime, len: usize) -> $crate::Result<Self> {
+                Ok(Self { $($field: rt.uninitialized(len)?,)* })
+            }
+
+            /// The number of entries.
+            pub fn len(&self) -> usize {
+                [$(self.$field.len()),*][0]
+            }
+
+            /// Whether there are no entries.
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+
+            /// Copies all columns to the host.
+            pub fn download(&self) -> $crate::Result<$host> {
+                Ok($host { $($field: self.$field.to_vec()?,)* })
+            }
+        }
+    };
+    (
+        $(#[$attribute:meta])*
+        pub struct $host:ident = $prefix:literal {
             $($(#[$field_attribute:meta])* $field:ident: $type:ty,)*
         }
     ) => {
@@ -73,6 +121,11 @@ macro_rules! table {
     };
 }
 pub(crate) use table;
+
+/// One field of each record.
+pub(crate) fn column<R, T>(records: &[R], field: impl Fn(&R) -> T) -> Vec<T> {
+    records.iter().map(field).collect()
+}
 
 /// Checks that the columns called `names` all have the length of the first.
 pub(crate) fn check_lengths(names: &[&str], lengths: &[usize]) -> Result<()> {

@@ -1,9 +1,12 @@
 //! The settings of the cluster finder.
 
+use gpuca::prelude::*;
+
 use crate::settings::{Rule, settings};
 
 settings! {
     /// The settings of `gpuca tpc clusters`. Charges are in ADC counts.
+    #[derive(DeviceType)]
     pub struct ClusterSettings {
         /// Time bins in a fragment; fragments overlap by 16
         fragment_length: u32 = 4000, Rule("a multiple of 32 from 64 to 4000", |v: u32| {

@@ -1,0 +1,124 @@
+//! `gpuca tpc`: one step from file to file.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::{Args, Subcommand};
+use gpuca_kernels::Result;
+use gpuca_kernels::npz::NpzWriter;
+use gpuca_kernels::settings::Settings;
+use gpuca_kernels::tpc::Step;
+use gpuca_kernels::tpc::clusters::ClustersStep;
+use gpuca_kernels::tpc::links::LinksStep;
+
+use super::backend::BackendOption;
+use super::progress::with_progress;
+use super::say;
+
+#[derive(Subcommand)]
+pub enum TpcCommand {
+    /// Find the clusters in a frame of digits
+    #[command(after_help = settings_help::<ClustersStep>())]
+    Clusters(Job),
+    /// Link each cluster to its straightest neighbours, and find where chains of links start
+    #[command(after_help = settings_help::<LinksStep>())]
+    Links(Job),
+}
+
+impl TpcCommand {
+    pub fn run(&self) -> Result<()> {
+        match self {
+            Self::Clusters(job) => job.run::<ClustersStep>(),
+            Self::Links(job) => job.run::<LinksStep>(),
+        }
+    }
+}
+
+fn settings_help<S: Step>() -> String {
+    match S::Settings::help().trim_end() {
+        "" => "This step has no settings.".to_owned(),
+        settings => format!("Settings, with their defaults:\n{settings}"),
+    }
+}
+
+#[derive(Args)]
+pub struct Job {
+    /// The file to read
+    #[arg(long, value_name = "IN.npz")]
+    input: PathBuf,
+    /// The file to write, whole or not at all
+    #[arg(long, value_name = "OUT.npz")]
+    output: PathBuf,
+    #[command(flatten)]
+    backend: BackendOption,
+    /// Change a setting; may be given many times
+    #[arg(long, value_name = "NAME=VALUE")]
+    set: Vec<String>,
+    /// Time each kernel, print a table, and write a trace that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Run the kernels this often, and report the median time of all runs but the first
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeat: NonZeroUsize,
+}
+
+impl Job {
+    fn run<S: Step>(&self) -> Result<()> {
+        let settings = S::Settings::parse(&self.set)?;
+        // An output that cannot be written should fail before the work, not after it.
+        NpzWriter::create(&self.output)?;
+        let rt = self.backend.open()?;
+        let mut step = with_progress("reading", || S::open(&rt, &self.input, &settings))?;
+        let placement = step.placement(&rt);
+        placement.synchronize()?;
+        if self.trace.is_some() {
+            placement.start_profile()?;
+        }
+
+        let mut times = Vec::new();
+        let results = loop {
+            let label = format!("run {} of {}", times.len() + 1, self.repeat);
+            let results = with_progress(&label, || -> Result<_> {
+                let start = Instant::now();
+                let results = step.run(&rt, &settings)?;
+                placement.synchronize()?;
+                times.push(start.elapsed());
+                Ok(results)
+            })?;
+            if times.len() == self.repeat.get() {
+                break results;
+            }
+        };
+
+        if let Some(path) = &self.trace {
+            let profile = placement.finish_profile()?;
+            profile.write_chrome_trace(path)?;
+            say(profile);
+        }
+        with_progress("writing", || step.write(&results, &self.output))?;
+        say(format_args!(
+            "wrote {}: {} on {}, with a peak of {:.1} MiB",
+            self.output.display(),
+            describe(&mut times),
+            rt.backend(),
+            rt.memory_usage().peak_reserved as f64 / f64::from(1 << 20)
+        ));
+        Ok(())
+    }
+}
+
+/// The first run compiles kernels and allocates, so it counts only if it is the only one.
+fn describe(times: &mut [Duration]) -> String {
+    let ms = |time: Duration| format!("{:.3} ms", time.as_secs_f64() * 1e3);
+    let (first, later) = (ms(times[0]), &mut times[1..]);
+    later.sort_unstable();
+    match later.get(later.len() / 2) {
+        Some(&median) => format!(
+            "{} (median of {}, after a first run of {first})",
+            ms(median),
+            later.len()
+        ),
+        None => first,
+    }
+}

@@ -1,0 +1,39 @@
+//! The cluster finder's files.
+
+use gpuca::Runtime;
+
+use super::{
+    ClusterSettings, DeviceDigits, DeviceFound, DeviceGains, Digits, Gains, find_clusters,
+};
+use crate::Result;
+use crate::npz::{NpzReader, NpzWriter};
+use crate::tpc::Step;
+
+/// `gpuca tpc clusters`.
+pub struct ClustersStep {
+    digits: DeviceDigits,
+    gains: DeviceGains,
+}
+
+impl Step for ClustersStep {
+    type Settings = ClusterSettings;
+    type Output = DeviceFound;
+
+    fn load(rt: &Runtime, file: &mut NpzReader, _: &ClusterSettings) -> Result<Self> {
+        let gains = Gains::read_if_present(file)?.upload(rt)?;
+        let digits = Digits::read(file)?;
+        digits.check()?;
+        Ok(Self {
+            digits: digits.upload(rt)?,
+            gains,
+        })
+    }
+
+    fn run(&mut self, rt: &Runtime, settings: &ClusterSettings) -> Result<DeviceFound> {
+        find_clusters(rt, &self.digits, &self.gains, settings)
+    }
+
+    fn save(&self, found: &DeviceFound, file: &mut NpzWriter) -> Result<()> {
+        found.download()?.write(file)
+    }
+}

@@ -1,0 +1,43 @@
+//! A step from file to file.
+
+use std::path::Path;
+
+use gpuca::{Runtime, Steps};
+
+use crate::Result;
+use crate::npz::{NpzReader, NpzWriter};
+use crate::settings::Settings;
+
+/// The input of a step, loaded from a file and ready to be run.
+pub trait Step: Sized {
+    /// The step's settings.
+    type Settings: Settings;
+    /// The step's results, still on the device.
+    type Output;
+
+    /// Reads the input, checks it and uploads it.
+    fn load(rt: &Runtime, file: &mut NpzReader, settings: &Self::Settings) -> Result<Self>;
+
+    /// Runs the kernels.
+    fn run(&mut self, rt: &Runtime, settings: &Self::Settings) -> Result<Self::Output>;
+
+    /// Downloads the results and adds them to a file.
+    fn save(&self, output: &Self::Output, file: &mut NpzWriter) -> Result<()>;
+
+    /// The runtimes that the step works on, which are `rt` and any that its settings name.
+    fn placement(&self, rt: &Runtime) -> Steps {
+        Steps::new(rt)
+    }
+
+    /// Loads the file at `path`. An error in its contents names it.
+    fn open(rt: &Runtime, path: &Path, settings: &Self::Settings) -> Result<Self> {
+        Self::load(rt, &mut NpzReader::open(path)?, settings).map_err(|error| error.in_file(path))
+    }
+
+    /// Writes the results to `path`, whole or not at all.
+    fn write(&self, output: &Self::Output, path: &Path) -> Result<()> {
+        let mut file = NpzWriter::create(path)?;
+        self.save(output, &mut file)?;
+        file.finish()
+    }
+}

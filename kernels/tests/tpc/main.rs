@@ -1,0 +1,13 @@
+//! The TPC steps, on the back end that `GPUCA_BACKEND` names.
+
+mod cases;
+mod clusters;
+mod clusters_reference;
+mod command;
+mod files;
+mod input;
+mod links;
+
+fn runtime() -> gpuca::Runtime {
+    gpuca::Runtime::from_env().unwrap()
+}
