@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use gpuca_kernels::{Error, Result};
 
+use crate::cli::registry::RegistryCommand;
 use crate::cli::tpc::TpcCommand;
 
 const FAILURE: u8 = 1;
@@ -27,6 +28,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(flatten)]
+    Registry(RegistryCommand),
     /// Run a step of the TPC reconstruction from one .npz file to another
     #[command(subcommand)]
     Tpc(TpcCommand),
@@ -35,6 +38,7 @@ enum Command {
 impl Command {
     fn run(&self) -> Result<()> {
         match self {
+            Self::Registry(command) => command.run(),
             Self::Tpc(step) => step.run(),
         }
     }

@@ -2,6 +2,7 @@
 
 pub mod backend;
 pub mod progress;
+pub mod registry;
 pub mod tpc;
 
 use std::fmt::Display;

@@ -192,7 +192,8 @@ fn a_row_in_which_every_digit_is_a_cluster_loses_none() {
 fn a_row_of_saturated_pads_loses_no_tail() {
     let settings = ClusterSettings::parse(["hip_tail_filter=1", "fragment_length=320"]).unwrap();
     let plateau = assert_matches_reference(&longest_row(0..310, |_, _| Some(2047.0)), &settings);
-    assert_eq!(plateau.tails.len(), 2 * 138);
+    // The last chunk of the first fragment both closes a tail and triggers another.
+    assert_eq!(plateau.tails.len(), 3 * 138);
     let stripes = longest_row(0..310, |_, time| (time % 32 == 3).then_some(1023.0));
     assert_eq!(
         assert_matches_reference(&stripes, &settings).tails.len(),

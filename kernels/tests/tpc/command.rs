@@ -111,3 +111,28 @@ fn help_lists_every_setting_with_its_default() {
         "{help}"
     );
 }
+
+#[test]
+fn the_registry_commands_know_the_tpc_kernels() {
+    let here = Path::new(".");
+    for (line, expected) in [
+        ("list", "NeighboursFinder"),
+        ("emit NeighboursCleaner", "__global__"),
+        ("doctor", "cpu"),
+    ] {
+        let (status, text, errors) = gpuca(here, line);
+        assert!(
+            status == 0 && text.contains(expected),
+            "{line}: {text}{errors}"
+        );
+    }
+    let listed: serde_json::Value = serde_json::from_str(&gpuca(here, "list --json").1).unwrap();
+    assert!(
+        listed
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|kernel| kernel["class"] == "CheckPadBaseline")
+    );
+    assert_eq!(gpuca(here, "emit NoSuchKernel").0, 1);
+}

@@ -65,7 +65,7 @@ fn other_types_shapes_names_and_columns_give_the_same_result() {
             column.member_of_shape(&format!("({}, 1)", column.values.len()))
         });
         let others = [
-            Column::new("label", "<U1", []).member(),
+            Column::new("label", "<U1", [0_u8; 0]).member(),
             ("notes.txt".to_owned(), b"hello".to_vec()),
         ];
         let actual = with_file(
