@@ -28,6 +28,10 @@ impl Expressions<'_> {
                 None => self.pointer_cast(expr.ty, arithmetic::literal(Scalar::U64, *bits)),
             },
             ExprKind::Builtin(builtin) => self.builtin(*builtin),
+            ExprKind::Load(place, _) if self.is_wide(place) => {
+                self.unit.include(Part::Wide);
+                Code::call("gpuca::load_wide", [self.address(place)])
+            }
             ExprKind::Load(place, _) => self.place(place),
             ExprKind::Tag(place, _) => self.member(place, "tag"),
             ExprKind::AddressOf(place) => self.address(place),
@@ -51,6 +55,22 @@ impl Expressions<'_> {
             ExprKind::Aggregate { variant, parts } => self.aggregate(expr.ty, *variant, parts),
             ExprKind::Repeat(element) => self.repeat(expr.ty, element),
         }
+    }
+
+    /// An assignment, without its semicolon.
+    pub fn assignment(self, place: &Place, value: &Expr) -> String {
+        if self.is_wide(place) {
+            self.unit.include(Part::Wide);
+            let arguments = [self.address(place), self.value(value)];
+            return Code::call("gpuca::store_wide", arguments).to_string();
+        }
+        format!("{} = {}", self.place(place), self.value(value))
+    }
+
+    /// Whether the place is in memory, and its type asks to be one 16-byte access.
+    fn is_wide(self, place: &Place) -> bool {
+        let ty = &self.unit.module[place.ty];
+        (ty.size, ty.align) == (16, 16) && walk::root_local(place).is_none()
     }
 
     pub fn place(self, place: &Place) -> Code {

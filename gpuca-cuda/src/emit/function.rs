@@ -186,8 +186,7 @@ impl Body<'_> {
                 format!("{target}{};", self.expressions.value(value))
             }
             StmtKind::Assign(place, value) => {
-                let place = self.expressions.place(place);
-                format!("{place} = {};", self.expressions.value(value))
+                format!("{};", self.expressions.assignment(place, value))
             }
             StmtKind::Call {
                 function,
@@ -333,8 +332,7 @@ impl Body<'_> {
             StmtKind::Assign(place, value)
                 if !self.unit.is_empty(place.ty) && self.declarations.before(stmt).is_empty() =>
             {
-                let place = self.expressions.place(place);
-                Some(format!("{place} = {}", self.expressions.value(value)))
+                Some(self.expressions.assignment(place, value))
             }
             _ => None,
         });
