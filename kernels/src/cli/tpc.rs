@@ -10,6 +10,7 @@ use gpuca_kernels::npz::NpzWriter;
 use gpuca_kernels::settings::Settings;
 use gpuca_kernels::tpc::Step;
 use gpuca_kernels::tpc::clusters::ClustersStep;
+use gpuca_kernels::tpc::compression::{CompressStep, DecompressStep};
 use gpuca_kernels::tpc::links::LinksStep;
 
 use super::backend::BackendOption;
@@ -24,6 +25,12 @@ pub enum TpcCommand {
     /// Link each cluster to its straightest neighbours, and find where chains of links start
     #[command(after_help = settings_help::<LinksStep>())]
     Links(Job),
+    /// Re-code clusters as small numbers, with the help of their tracks if there are any
+    #[command(after_help = settings_help::<CompressStep>())]
+    Compress(Job),
+    /// Recover the clusters from the output of `compress`
+    #[command(after_help = settings_help::<DecompressStep>())]
+    Decompress(Job),
 }
 
 impl TpcCommand {
@@ -31,6 +38,8 @@ impl TpcCommand {
         match self {
             Self::Clusters(job) => job.run::<ClustersStep>(),
             Self::Links(job) => job.run::<LinksStep>(),
+            Self::Compress(job) => job.run::<CompressStep>(),
+            Self::Decompress(job) => job.run::<DecompressStep>(),
         }
     }
 }

@@ -32,6 +32,21 @@ table! {
 }
 
 impl Clusters {
+    /// The fields of `records` as columns.
+    pub fn from_records(records: &[Cluster]) -> Self {
+        Self {
+            sector: column(records, |cluster| cluster.sector),
+            row: column(records, |cluster| cluster.row),
+            time: column(records, |cluster| cluster.time),
+            pad: column(records, |cluster| cluster.pad),
+            sigma_time: column(records, |cluster| cluster.sigma_time),
+            sigma_pad: column(records, |cluster| cluster.sigma_pad),
+            q_max: column(records, |cluster| cluster.q_max),
+            q_tot: column(records, |cluster| cluster.q_tot),
+            flags: column(records, |cluster| cluster.flags),
+        }
+    }
+
     /// The cluster at `index`.
     ///
     /// # Panics
@@ -124,17 +139,6 @@ impl RowClusters {
 
     /// The clusters as columns on the host.
     pub fn download(&self) -> Result<Clusters> {
-        let records = self.records.to_vec()?;
-        Ok(Clusters {
-            sector: column(&records, |cluster| cluster.sector),
-            row: column(&records, |cluster| cluster.row),
-            time: column(&records, |cluster| cluster.time),
-            pad: column(&records, |cluster| cluster.pad),
-            sigma_time: column(&records, |cluster| cluster.sigma_time),
-            sigma_pad: column(&records, |cluster| cluster.sigma_pad),
-            q_max: column(&records, |cluster| cluster.q_max),
-            q_tot: column(&records, |cluster| cluster.q_tot),
-            flags: column(&records, |cluster| cluster.flags),
-        })
+        Ok(Clusters::from_records(&self.records.to_vec()?))
     }
 }

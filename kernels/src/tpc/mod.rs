@@ -5,8 +5,10 @@
 
 pub mod clusters;
 pub mod columns;
+pub mod compression;
 pub mod geometry;
 pub mod links;
+pub mod memory;
 mod offsets;
 pub mod rows;
 mod step;

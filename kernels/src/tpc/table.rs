@@ -17,9 +17,9 @@ macro_rules! table {
             }
         }
 
-        #[doc = concat!("[`", stringify!($host), "`] on a device.")]
-        pub struct $device {
-            $($(#[$field_attribute])* pub $field: gpuca::Buffer<$type>,)*
+        #[doc = concat!("[`", stringify!($host), "`] on a device, or in pinned host memory.")]
+        pub struct $device<M: $crate::tpc::memory::Memory = $crate::tpc::memory::OnDevice> {
+            $($(#[$field_attribute])* pub $field: M::Buffer<$type>,)*
         }
 
         impl $host {
@@ -28,6 +28,12 @@ macro_rules! table {
                 self.check_lengths()?;
                 Ok($device { $($field: rt.upload(&self.$field)?,)* })
             }
+
+            /// Copies all columns to pinned host memory.
+            pub fn pin(&self, rt: &gpuca::Runtime) -> $crate::Result<$device<$crate::tpc::memory::Pinned>> {
+                self.check_lengths()?;
+                Ok($device { $($field: rt.pinned(&self.$field)?,)* })
+            }
         }
 
         impl $device {
@@ -35,10 +41,12 @@ macro_rules! table {
             pub fn uninitialized(rt: &gpuca::Runtime, len: usize) -> $crate::Result<Self> {
                 Ok(Self { $($field: rt.uninitialized(len)?,)* })
             }
+        }
 
+        impl<M: $crate::tpc::memory::Memory> $device<M> {
             /// The number of entries.
             pub fn len(&self) -> usize {
-                [$(self.$field.len()),*][0]
+                self.lengths()[0]
             }
 
             /// Whether there are no entries.
@@ -46,9 +54,30 @@ macro_rules! table {
                 self.len() == 0
             }
 
+            /// Checks that all columns have one length.
+            pub fn check_lengths(&self) -> $crate::Result<()> {
+                $crate::tpc::table::check_lengths($host::COLUMNS, &self.lengths())
+            }
+
+            fn lengths(&self) -> [usize; $host::COLUMNS.len()] {
+                [$(gpuca::ReadBuffer::as_part(&self.$field).len()),*]
+            }
+
+            /// Queues a copy of some entries to the memory `N`.
+            pub fn copy_to<N: $crate::tpc::memory::Memory>(
+                &self,
+                rt: &gpuca::Runtime,
+                entries: impl std::ops::RangeBounds<usize> + Clone,
+            ) -> $crate::Result<$device<N>> {
+                use gpuca::ReadBuffer;
+                Ok($device {
+                    $($field: N::copy_of(rt, self.$field.as_part().part(entries.clone())?)?,)*
+                })
+            }
+
             /// Copies all columns to the host.
             pub fn download(&self) -> $crate::Result<$host> {
-                Ok($host { $($field: self.$field.to_vec()?,)* })
+                Ok($host { $($field: gpuca::ReadBuffer::as_part(&self.$field).to_vec()?,)* })
             }
         }
     };

@@ -4,6 +4,7 @@ mod cases;
 mod clusters;
 mod clusters_reference;
 mod command;
+mod compression;
 mod files;
 mod input;
 mod links;

@@ -1,0 +1,199 @@
+//! Each kind of bad input gets one message that names its cause.
+
+use gpuca_kernels::settings::Settings;
+use gpuca_kernels::tpc::Step;
+use gpuca_kernels::tpc::compression::{CompressSettings, CompressStep, DecompressStep};
+
+use crate::files::{Column, named, read_columns, write_columns};
+use crate::{cases, runtime};
+
+enum Damage {
+    /// Entry 0 gets this value.
+    Set(f64),
+    Shorten,
+    Remove,
+}
+use Damage::{Remove, Set, Shorten};
+
+/// Damages one column of a case's input at a time, and looks for the text in the error.
+fn assert_refused<S: Step>(case: &str, table: &[(&str, Damage, &str)]) {
+    let (rt, folder) = (runtime(), tempfile::tempdir().unwrap());
+    let clean: Vec<Column> = read_columns(&cases::folder(case).join("input.npz"));
+    let path = folder.path().join("damaged.npz");
+    for (name, damage, text) in table {
+        let mut columns = clean.clone();
+        let column = named(&mut columns, name);
+        match damage {
+            Set(value) => column.values[0] = *value,
+            Shorten => drop(column.values.pop()),
+            Remove => columns.retain(|column| column.name != *name),
+        }
+        write_columns(&path, &columns);
+        let Err(error) = S::open(&rt, &path, &S::Settings::default()) else {
+            panic!("accepted, instead of `{text}`");
+        };
+        let message = error.to_string();
+        assert!(
+            message.contains("damaged.npz: ") && message.contains(text),
+            "`{message}` lacks `{text}`"
+        );
+    }
+}
+
+#[test]
+fn compress_names_what_is_wrong() {
+    assert_refused::<CompressStep>(
+        "compress-stock-ties",
+        &[
+            (
+                "cluster_sector",
+                Set(36.0),
+                "cluster_sector[0] is 36, expected a value below 36",
+            ),
+            ("cluster_row", Set(152.0), "cluster_row[0] is 152"),
+            (
+                "cluster_time",
+                Set(16_777_216.0),
+                "cluster_time[0] is 16777216",
+            ),
+            ("cluster_flags", Remove, "cluster_flags is missing"),
+            (
+                "cluster_q_tot",
+                Shorten,
+                "cluster_q_tot has 3238 entries, expected 3239",
+            ),
+            (
+                "cluster_attachment",
+                Shorten,
+                "cluster_attachment has 3238 entries, expected 3239",
+            ),
+            (
+                "cluster_attachment",
+                Set(40.0),
+                "cluster_attachment[0] is 40 (track 40)",
+            ),
+            (
+                "cluster_attachment",
+                Remove,
+                "cluster_attachment is missing",
+            ),
+            ("track_q_pt", Set(f64::NAN), "track_q_pt[0] is NaN"),
+            ("track_looper", Set(2.0), "track_looper[0] is 2"),
+            (
+                "track_looper",
+                Shorten,
+                "track_looper has 39 entries, expected 40",
+            ),
+            (
+                "track_n_clusters",
+                Set(65536.0),
+                "track_n_clusters[0] is 65536",
+            ),
+            (
+                "track_n_clusters",
+                Set(65535.0),
+                "the sum of track_n_clusters",
+            ),
+            (
+                "track_cluster_index",
+                Set(3239.0),
+                "track_cluster_index[0] is 3239",
+            ),
+            ("track_cluster_leg", Shorten, "column track_cluster_leg has"),
+            ("track_cluster_leg", Remove, "track_cluster_leg is missing"),
+        ],
+    );
+}
+
+#[test]
+fn decompress_names_what_is_wrong() {
+    assert_refused::<DecompressStep>(
+        "decompress-damaged",
+        &[
+            ("format_modes", Set(8.0), "format_modes[0] is 8"),
+            ("format_bz", Set(f64::INFINITY), "format_bz[0] is inf"),
+            ("format_bz", Shorten, "format_bz has 0 entries, expected 1"),
+            (
+                "format_max_time_bin",
+                Set(0.0),
+                "format_max_time_bin[0] is 0",
+            ),
+            (
+                "format_max_time_bin",
+                Set(-1.0),
+                "format_max_time_bin[0] is -1",
+            ),
+            (
+                "format_max_time_bin",
+                Set(114_050.0),
+                "format_max_time_bin[0] is 114050",
+            ),
+            (
+                "model_n_clusters",
+                Set(0.0),
+                "model_n_clusters[0] is 0, expected at least 1",
+            ),
+            (
+                "model_n_clusters",
+                Set(999.0),
+                "the sum of model_n_clusters",
+            ),
+            ("model_sector", Set(36.0), "model_sector[0] is 36"),
+            ("model_row", Set(152.0), "model_row[0] is 152"),
+            ("model_time", Set(16_777_216.0), "model_time[0] is 16777216"),
+            (
+                "model_pad",
+                Shorten,
+                "model_pad has 261 entries, expected 262",
+            ),
+            (
+                "attached_flags",
+                Shorten,
+                "attached_flags has 2332 entries, expected 2333",
+            ),
+            ("residual_row", Set(152.0), "residual_row[0] is 152"),
+            (
+                "residual_sector_leg",
+                Set(72.0),
+                "residual_sector_leg[0] is 72",
+            ),
+            ("residual_time", Remove, "residual_time is missing"),
+            (
+                "row_n_unattached",
+                Shorten,
+                "row_n_unattached has 5471 entries, expected 5472",
+            ),
+            (
+                "row_n_unattached",
+                Set(4_294_967_295.0),
+                "the sum of row_n_unattached",
+            ),
+            (
+                "unattached_time",
+                Set(16_777_216.0),
+                "unattached_time[0] is 16777216",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn settings_out_of_range_are_refused() {
+    for assignment in [
+        "sort_order=z",
+        "rejection=c",
+        "gather=buffered16",
+        "charge_bits=17",
+        "reject_q_pt=-1",
+        "bz=nan",
+        "max_time_bin=0",
+    ] {
+        let message = CompressSettings::parse([assignment])
+            .unwrap_err()
+            .to_string();
+        assert!(
+            message.contains(assignment.split('=').next().unwrap()),
+            "{message}"
+        );
+    }
+}

@@ -1,0 +1,213 @@
+//! What holds for any frame: the round trip, and results that depend on the data alone.
+
+use fastrand::Rng;
+use gpuca::Runtime;
+use gpuca_kernels::settings::Settings;
+use gpuca_kernels::tpc::Step;
+use gpuca_kernels::tpc::columns::Cluster;
+use gpuca_kernels::tpc::compression::{
+    CompressSettings, CompressStep, Compressed, decompress, decompress_pinned,
+};
+use gpuca_kernels::tpc::memory::Pinned;
+
+use super::made_up::{Frame, random_cluster, random_settings};
+use crate::runtime;
+
+fn compressed(rt: &Runtime, frame: &Frame, settings: &CompressSettings) -> Compressed {
+    let mut step = CompressStep::new(rt, &frame.columns(), Some(frame.tracks.clone())).unwrap();
+    let compressed = step.run(rt, settings).unwrap().download().unwrap();
+    compressed.check().unwrap();
+    compressed
+}
+
+fn decompressed(rt: &Runtime, compressed: &Compressed) -> Vec<Cluster> {
+    decompress(rt, &compressed.upload(rt).unwrap())
+        .unwrap()
+        .records
+        .to_vec()
+        .unwrap()
+}
+
+#[track_caller]
+fn assert_round_trip(rt: &Runtime, frame: &Frame, settings: &CompressSettings) -> Compressed {
+    let compressed = compressed(rt, frame, settings);
+    let (actual, expected) = (decompressed(rt, &compressed), frame.survivors(settings));
+    let difference = actual
+        .iter()
+        .zip(&expected)
+        .find(|(actual, expected)| actual != expected);
+    assert_eq!(
+        (actual.len(), difference),
+        (expected.len(), None),
+        "{settings:?}"
+    );
+    compressed
+}
+
+fn settings(assignments: &[&str]) -> CompressSettings {
+    CompressSettings::parse(assignments).unwrap()
+}
+
+#[test]
+fn the_round_trip_keeps_what_is_not_dropped() {
+    let rt = runtime();
+    let (mut residuals, mut new_legs) = (0, 0);
+    for seed in 0..40 {
+        let rng = &mut Rng::with_seed(seed);
+        let stored = assert_round_trip(&rt, &Frame::random(rng), &random_settings(rng)).residuals;
+        residuals += stored.len();
+        new_legs += stored
+            .sector_leg
+            .iter()
+            .filter(|&&value| value >= 36)
+            .count();
+    }
+    assert!(
+        residuals > 2000 && new_legs > 20,
+        "the frames hardly use the track model"
+    );
+}
+
+#[test]
+fn the_order_of_rows_in_the_input_does_not_matter() {
+    let rt = runtime();
+    for seed in 0..5 {
+        let rng = &mut Rng::with_seed(seed);
+        let (frame, settings) = (Frame::random(rng), random_settings(rng));
+        assert_eq!(
+            compressed(&rt, &frame, &settings),
+            compressed(&rt, &frame.in_row_order(), &settings)
+        );
+    }
+}
+
+/// The checker runs each kernel at several widths, and fails if their results differ.
+#[test]
+fn the_width_and_the_back_end_do_not_matter() {
+    let (rt, checker) = (runtime(), Runtime::new("check").unwrap());
+    let frame = Frame::random(&mut Rng::with_seed(4));
+    for gather in [
+        "gather=unbuffered",
+        "gather=buffered32",
+        "gather=multi_block",
+    ] {
+        let settings = settings(&["sort_order=z_pad_time", gather]);
+        assert_eq!(
+            compressed(&checker, &frame, &settings),
+            compressed(&rt, &frame, &settings)
+        );
+    }
+    assert_round_trip(&checker, &frame, &settings(&[]));
+}
+
+#[test]
+fn streams_and_batches_do_not_matter() {
+    let rt = runtime();
+    let stream = rt.stream().unwrap();
+    for seed in 0..5 {
+        let rng = &mut Rng::with_seed(seed);
+        let (frame, settings) = (Frame::random(rng), random_settings(rng));
+        let mut step =
+            CompressStep::new(&rt, &frame.columns(), Some(frame.tracks.clone())).unwrap();
+        let on_device = step.run(&stream, &settings).unwrap();
+        let whole = decompress(&rt, &on_device).unwrap();
+        let batched =
+            decompress_pinned(&rt, &on_device.copy_to::<Pinned>(&stream).unwrap()).unwrap();
+        assert_eq!(*batched.records.read().unwrap(), frame.survivors(&settings));
+        assert_eq!(batched.row_offsets, whole.row_offsets.to_vec().unwrap());
+    }
+}
+
+#[test]
+fn empty_tables_are_valid() {
+    let rt = runtime();
+    let mut frame = Frame::default();
+    assert!(
+        assert_round_trip(&rt, &frame, &settings(&[]))
+            .unattached
+            .is_empty()
+    );
+    frame.start_track(1.0, false);
+    assert!(
+        assert_round_trip(&rt, &frame, &settings(&[]))
+            .model
+            .is_empty()
+    );
+}
+
+#[test]
+fn without_tracks_rejection_b_drops_everything() {
+    let rt = runtime();
+    let mut step =
+        CompressStep::new(&rt, &Frame::random(&mut Rng::with_seed(1)).columns(), None).unwrap();
+    let compressed = step
+        .run(&rt, &settings(&["rejection=b"]))
+        .unwrap()
+        .download()
+        .unwrap();
+    assert_eq!(decompressed(&rt, &compressed), []);
+}
+
+/// Lengths on either side of a word, a warp's buffer, a chunk, and a block's share of the gather.
+#[test]
+fn equal_keys_in_one_crowded_row_stay_in_input_order() {
+    let rt = runtime();
+    for len in [1, 15, 16, 129, 1023, 1024, 1025, 2048, 8193, 20_000] {
+        let mut frame = Frame::default();
+        for q_tot in (0..len).rev() {
+            frame.add(
+                Cluster {
+                    sector: 35,
+                    row: 151,
+                    pad: 7,
+                    time: 9,
+                    q_tot,
+                    ..Cluster::default()
+                },
+                0,
+            );
+        }
+        for gather in [
+            "gather=unbuffered",
+            "gather=buffered64",
+            "gather=multi_block",
+        ] {
+            let stored =
+                assert_round_trip(&rt, &frame, &settings(&["truncate=0", gather])).unattached;
+            assert!(
+                stored.q_tot.into_iter().eq((0..len).rev()),
+                "{len} clusters, {gather}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_longest_list_is_stored_whole() {
+    let (rt, rng) = (runtime(), &mut Rng::with_seed(2));
+    let mut frame = Frame::default();
+    let attachment = frame.start_track(0.5, false);
+    for _ in 0..u16::MAX {
+        // Within one row the model neither advances nor fails.
+        let index = frame.add(random_cluster(rng, 3, 70), attachment);
+        frame.list(index, 0);
+    }
+    assert_eq!(
+        assert_round_trip(&rt, &frame, &settings(&[]))
+            .model
+            .n_clusters,
+        [u16::MAX]
+    );
+}
+
+#[test]
+fn a_cluster_that_is_listed_twice_is_stored_twice() {
+    let rt = runtime();
+    let mut frame = Frame::default();
+    let attachment = frame.start_track(0.5, false);
+    let index = frame.add(random_cluster(&mut Rng::with_seed(3), 0, 0), attachment);
+    frame.list(index, 0);
+    frame.list(index, 0);
+    let compressed = compressed(&rt, &frame, &settings(&["truncate=0"]));
+    assert_eq!(decompressed(&rt, &compressed), [frame.clusters[0]; 2]);
+}
