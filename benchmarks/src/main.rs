@@ -7,6 +7,7 @@ mod cpu;
 #[cfg(feature = "cuda")]
 mod gpu;
 mod measure;
+mod rebuild;
 mod saxpy;
 
 use std::{env, error::Error, fs, process::ExitCode};
@@ -20,6 +21,7 @@ type Benchmark = (&'static str, fn() -> Result<Vec<Comparison>>);
 
 const BENCHMARKS: &[&[Benchmark]] = &[
     cpu::BENCHMARKS,
+    rebuild::BENCHMARKS,
     #[cfg(feature = "cuda")]
     gpu::BENCHMARKS,
 ];
@@ -42,7 +44,9 @@ fn main() -> Result<ExitCode> {
         return Ok(ExitCode::from(2));
     }
     benchmarks.retain(|(name, _)| {
-        wanted.is_empty() || wanted.iter().any(|start| name.starts_with(start))
+        // That one needs cargo and some minutes, so it runs only by name.
+        (wanted.is_empty() && *name != "rebuild")
+            || wanted.iter().any(|start| name.starts_with(start))
     });
 
     println!("{}", Comparison::HEADING);

@@ -28,6 +28,9 @@ pub fn derive(input: &DeriveInput) -> TokenStream {
 pub fn describe(input: &DeriveInput) -> TokenStream {
     let mut errors = Errors::default();
     let repr = Repr::parse(input, &mut errors);
+    if !errors.is_empty() {
+        return errors.into_tokens();
+    }
     let closures = closure_parameters(&input.generics);
     let mut parts = |fields| device_fields(fields, &closures, &mut errors);
     let (parts, typed) = match &input.data {

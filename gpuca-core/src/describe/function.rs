@@ -13,9 +13,9 @@ pub struct Function {
 }
 
 impl Function {
-    /// `S` is the tuple of the shadow's slots.
+    /// `S` holds the shadow's slots, in nested tuples.
     #[track_caller]
-    pub fn new<S: Knows>(outline: &'static [&'static str], _: PhantomData<S>) -> Self {
+    pub fn new<S: Knows>(outline: &'static [&'static str], _: S) -> Self {
         Self {
             outline,
             facts: const { &S::FACT },
@@ -47,6 +47,10 @@ pub enum Fact {
 pub trait Knows {
     /// The fact.
     const FACT: Fact;
+}
+
+impl<K: Knows> Knows for PhantomData<K> {
+    const FACT: Fact = K::FACT;
 }
 
 macro_rules! tuple {

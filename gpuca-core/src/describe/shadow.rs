@@ -2,15 +2,13 @@
 
 #![allow(missing_docs)]
 
-use super::{Callable, Called, Fact, Formats, Knows, NameOf, Of, Typed, Value, ValueOf};
+use super::{Callable, Called, Fact, Formats, Knows, NameOf, Of, Value, ValueOf};
 use crate::std_twins as twin;
-use std::{
-    marker::PhantomData,
-    ops::{Deref, DerefMut},
-};
+use std::ops::{Deref, DerefMut};
 
 pub use super::Function;
 pub use crate::std_twins::operators::slots::*;
+pub use std::marker::PhantomData;
 
 /// Inference decides what it knows.
 pub struct Slot<K: ?Sized>(PhantomData<K>);
@@ -40,15 +38,15 @@ macro_rules! signatures {
 
 signatures! {
     [fn conjure<T>(_: PhantomData<T>) -> T]
-    [fn typed<T: Typed>(_: Slot<Of<T>>, _: T) -> T]
-    [fn returns<T: Typed>(_: Slot<Of<T>>, _: T) -> !]
+    [fn typed<T>(_: Slot<Of<T>>, _: T) -> T]
+    [fn returns<T>(_: Slot<Of<T>>, _: T) -> !]
     [fn callable<F: ?Sized>(_: Slot<Callable<F>>, _: &F)]
-    [fn constant<T: Typed, F: Fn() -> T>(_: Slot<ValueOf<T, F>>, _: F) -> T]
+    [fn constant<T, F: Fn() -> T>(_: Slot<ValueOf<T, F>>, _: F) -> T]
     [fn named<F>(_: Slot<NameOf<F>>, _: F) -> F]
     [fn panic<F: Fn(&[Value]) -> String, V>(_: Slot<Formats<F>>, _: F, _: V) -> !]
     [fn print<F: Fn(&[Value]) -> String, V>(_: Slot<Formats<F>>, _: F, _: V)]
     [fn iterate<I: twin::IntoIterator>(_: Slot<twin::Iteration<I>>, _: I) -> I::Twin]
-    [fn attempt<T: twin::Try<R>, R>(_: Slot<T::Known>, _: Slot<Of<R>>, _: T) -> T::Success]
+    [fn attempt<T: twin::Try<R>, R>(_: Slot<twin::Attempt<T, R>>, _: Slot<Of<R>>, _: T) -> T::Success]
     [fn receiver<R: ?Sized>(_: &R) -> Receiver<R>]
     [fn candidates<I, L>(_: I, _: PhantomData<L>) -> Candidates<I, First<L>>]
     [fn entry<F, C, Rest>(_: F, _: C, _: PhantomData<Rest>) -> PhantomData<(F, C, Rest)>]
@@ -133,7 +131,7 @@ impl<F, C, Rest> Candidates<F, (F, C, Rest)> {
 }
 
 impl<I> Candidates<I, ()> {
-    signatures!([fn select(&self) -> I::Companion where I: DeviceFunction]);
+    signatures!([fn select<C>(&self) -> C where I: DeviceFunction<C>]);
 }
 
 /// Has no impl: it carries the message.
@@ -142,9 +140,7 @@ impl<I> Candidates<I, ()> {
     label = "only the host has it",
     note = "put `#[gpuca_fn]` on its definition"
 )]
-pub trait DeviceFunction {
-    type Companion;
-}
+pub trait DeviceFunction<C> {}
 
 impl<I, L> Deref for Candidates<I, First<L>> {
     type Target = Candidates<I, L>;
@@ -161,3 +157,34 @@ impl<I, F, C, Rest> Deref for Candidates<I, (F, C, Rest)> {
         diverge()
     }
 }
+
+/// Two functions. Method lookup tells whether they are one.
+pub struct Pair<A, B>(pub A, pub B);
+
+/// What [`Pair`] answers.
+pub struct IsOwn<const YES: bool>;
+
+impl<F> Pair<F, F> {
+    signatures!([fn first_is_own(&self) -> IsOwn<false>]);
+}
+
+pub trait Different {
+    fn first_is_own(&self) -> IsOwn<true> {
+        IsOwn
+    }
+}
+
+impl<A, B> Different for Pair<A, B> {}
+
+#[diagnostic::on_unimplemented(
+    message = "this type has a `min`, `max` or `clamp` of its own that kernels do not know",
+    label = "a kernel would call the one of `Ord` in its place",
+    note = "put `#[gpuca_fn]` on the `impl` block of that method"
+)]
+pub trait Agreeing {}
+
+#[diagnostic::do_not_recommend]
+impl<const YES: bool> Agreeing for (IsOwn<YES>, IsOwn<YES>) {}
+
+/// A type that has its own method must have its own probe for it.
+pub fn method_has_probe(_: impl Agreeing) {}

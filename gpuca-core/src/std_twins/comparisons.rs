@@ -2,7 +2,7 @@
 
 use super::{
     host::*,
-    operators::{Implemented, operator},
+    operators::{Implemented, Operation, operator},
 };
 use crate::{
     describe::{Builtin, Fact, Knows, Typed, callee, for_each_tuple},
@@ -28,6 +28,10 @@ pub trait PartialEq<R: ?Sized = Self>: HostPartialEq<R> + Typed {
     fn ne(&self, other: &R) -> bool {
         !PartialEq::eq(self, other)
     }
+}
+
+impl<L: PartialEq<R> + ?Sized, R: ?Sized> Knows for Operation<operator::PartialEq, L, R> {
+    const FACT: Fact = <L as PartialEq<R>>::Known::FACT;
 }
 
 impl<L: PartialEq<R> + ?Sized, R: Typed + ?Sized> Knows for Implemented<operator::PartialEq, L, R> {
@@ -68,6 +72,10 @@ pub trait PartialOrd<R: ?Sized = Self>: HostPartialOrd<R> + PartialEq<R> {
             Some(Ordering::Greater | Ordering::Equal)
         )
     }
+}
+
+impl<L: PartialOrd<R> + ?Sized, R: ?Sized> Knows for Operation<operator::PartialOrd, L, R> {
+    const FACT: Fact = <L as PartialOrd<R>>::Known::FACT;
 }
 
 impl<L: PartialOrd<R> + ?Sized, R: Typed + ?Sized> Knows

@@ -306,6 +306,7 @@ pub trait IntoIterator: std::iter::IntoIterator<Item: Typed> + Typed + Sized {
 }
 
 #[gpuca_fn(twin)]
+#[diagnostic::do_not_recommend]
 impl<I: Iterator> IntoIterator for I {
     type Twin = I;
     fn into_iter(self) -> I {

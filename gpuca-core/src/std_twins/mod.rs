@@ -22,8 +22,13 @@ mod slice_iterators;
 mod slices;
 
 pub use {
-    comparisons::*, conversions::*, floats::*, integers::*, iterators::*, operators::traits::*,
-    options::Try,
+    comparisons::*,
+    conversions::*,
+    floats::*,
+    integers::*,
+    iterators::*,
+    operators::traits::*,
+    options::{Attempt, Try},
 };
 
 /// Traits of std under names for which the macro adds no twin to a bound.

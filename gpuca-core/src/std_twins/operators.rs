@@ -22,13 +22,17 @@ primitives!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
 /// Knows the impl of the operator `O` between `L` and `R`.
 pub struct Implemented<O, L: ?Sized, R: ?Sized>(PhantomData<O>, PhantomData<L>, PhantomData<R>);
 
-/// Knows `K`, and carries the right operand's type from one side of an operator to the other.
-/// `K` comes from the impl, so that a type error leaves it open and is reported only once.
-pub struct Operation<K, R: ?Sized>(PhantomData<K>, PhantomData<R>);
+/// Knows what the operator `O` calls between `L` and `R`, which is nothing between numbers.
+pub struct Operation<O, L: ?Sized, R: ?Sized>(PhantomData<O>, PhantomData<L>, PhantomData<R>);
 
-impl<K: Knows, R: ?Sized> Knows for Operation<K, R> {
-    const FACT: Fact = K::FACT;
+macro_rules! operations {
+    ($($twin:ident)*) => {$(
+        impl<L: super::$twin<R> + ?Sized, R> Knows for Operation<operator::$twin, L, R> {
+            const FACT: Fact = <L as super::$twin<R>>::Known::FACT;
+        }
+    )*};
 }
+operations!(Index IndexMut);
 
 macro_rules! operators {
     (
@@ -90,12 +94,14 @@ macro_rules! operators {
 
         $(
             #[gpuca_fn(twin)]
+            #[diagnostic::do_not_recommend]
             impl<L: Primitive + host::$method::Host<R, Output: Typed>, R: Primitive> $binary<R> for L {
                 type Known = Builtin;
                 fn $method(self, right: R) -> Self::Output { intrinsic!() }
             }
 
             #[gpuca_fn(twin)]
+            #[diagnostic::do_not_recommend]
             impl<L: Primitive + host::$method::HostAssign<R>, R: Primitive> $update<R> for L {
                 type Known = Builtin;
                 fn $assign(&mut self, right: R) { intrinsic!() }
@@ -111,9 +117,14 @@ macro_rules! operators {
         )*
         $(
             #[gpuca_fn(twin)]
+            #[diagnostic::do_not_recommend]
             impl<T: Primitive + host::$unary_method::Host<Output: Typed>> $unary for T {
                 type Known = Builtin;
                 fn $unary_method(self) -> Self::Output { intrinsic!() }
+            }
+
+            impl<T: traits::$unary> Knows for Operation<operator::$unary, T, T> {
+                const FACT: Fact = T::Known::FACT;
             }
 
             impl<T: traits::$unary> Knows for Implemented<operator::$unary, T, T> {
@@ -121,20 +132,22 @@ macro_rules! operators {
             }
         )*
 
+        operations!($($binary $update)*);
+
         /// What a shadow passes the operands through.
         pub mod slots {
-            use super::{*, super::comparisons::{PartialEq, PartialOrd}};
+            use super::*;
             $(
-                pub fn $method<L: traits::$binary<R>, R>(_: Slot<Operation<L::Known, R>>, _: L) -> L { diverge() }
-                pub fn $assign<L: traits::$update<R>, R>(_: Slot<Operation<L::Known, R>>, _: &L) -> &L { diverge() }
+                pub fn $method<L, R>(_: Slot<Operation<operator::$binary, L, R>>, _: L) -> L { diverge() }
+                pub fn $assign<L: ?Sized, R>(_: Slot<Operation<operator::$update, L, R>>, _: &L) -> &L { diverge() }
             )*
-            $(pub fn $unary_method<T: traits::$unary>(_: Slot<T::Known>, _: T) -> T { diverge() })*
+            $(pub fn $unary_method<T>(_: Slot<Operation<operator::$unary, T, T>>, _: T) -> T { diverge() })*
 
-            pub fn right<K, R>(_: Slot<Operation<K, R>>, _: R) -> R { diverge() }
-            pub fn right_ref<K, R: ?Sized>(_: Slot<Operation<K, R>>, _: &R) -> &R { diverge() }
+            pub fn right<O, L: ?Sized, R>(_: Slot<Operation<O, L, R>>, _: R) -> R { diverge() }
+            pub fn right_ref<O, L: ?Sized, R: ?Sized>(_: Slot<Operation<O, L, R>>, _: &R) -> &R { diverge() }
 
-            pub fn eq<L: PartialEq<R> + ?Sized, R: ?Sized>(_: Slot<Operation<L::Known, R>>, _: &L) -> &L { diverge() }
-            pub fn lt<L: PartialOrd<R> + ?Sized, R: ?Sized>(_: Slot<Operation<<L as PartialOrd<R>>::Known, R>>, _: &L) -> &L { diverge() }
+            pub fn eq<L: ?Sized, R: ?Sized>(_: Slot<Operation<operator::PartialEq, L, R>>, _: &L) -> &L { diverge() }
+            pub fn lt<L: ?Sized, R: ?Sized>(_: Slot<Operation<operator::PartialOrd, L, R>>, _: &L) -> &L { diverge() }
             pub use {eq as ne, lt as le, lt as gt, lt as ge};
         }
     };
@@ -185,7 +198,7 @@ macro_rules! indexing {
         /// A method, so that the shadow dereferences the base as indexing does.
         #[allow(non_snake_case)]
         pub trait $lookup<I>: $twin<I> {
-            fn $probe(&self, _: Slot<Operation<<Self as $twin<I>>::Known, I>>) -> &Self {
+            fn $probe(&self, _: Slot<Operation<operator::$twin, Self, I>>) -> &Self {
                 diverge()
             }
         }

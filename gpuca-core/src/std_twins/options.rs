@@ -1,9 +1,9 @@
 //! `Option`, `Result`, `?` and the methods of `bool`.
 
 use super::{Conversion, From};
-use crate::describe::{Builtin, Knows, Typed};
+use crate::describe::{Builtin, Fact, Knows, Typed};
 use gpuca_macros::gpuca_fn;
-use std::mem::replace;
+use std::{marker::PhantomData, mem::replace};
 
 /// What `?` takes in a function that returns `R`.
 #[diagnostic::on_unimplemented(
@@ -12,6 +12,13 @@ use std::mem::replace;
 pub trait Try<R> {
     type Success;
     type Known: Knows;
+}
+
+/// Knows what `?` calls.
+pub struct Attempt<T, R>(PhantomData<(T, R)>);
+
+impl<T: Try<R>, R> Knows for Attempt<T, R> {
+    const FACT: Fact = T::Known::FACT;
 }
 
 impl<T, U> Try<Option<U>> for Option<T> {

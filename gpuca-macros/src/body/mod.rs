@@ -53,7 +53,7 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
     let mut translator = Translator {
         outline: Outline::new(source.signature),
         scope: Scope::default(),
-        slots: 0,
+        slots: Vec::new(),
         result: Slot(0),
         hoisted: TokenStream::new(),
         calls_free_functions: false,
@@ -64,12 +64,23 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
     let shadow = translator.function(parameters);
 
     let private = private();
-    let slots = nest(
-        (0..translator.slots)
-            .map(|slot| Slot(slot).into_token_stream())
-            .collect(),
+    // One variable for each line's slots, so that rustc blames that line for what they lack.
+    let (mut facts, mut slots) = (Vec::new(), Vec::new());
+    let mut numbers = (0..).map(|slot| Slot(slot).into_token_stream());
+    for line in translator
+        .slots
+        .chunk_by(|(first, _), (second, _)| first == second)
+    {
+        facts.push(Ident::new(&format!("__facts{}", facts.len()), line[0].1));
+        slots.push(nest(
+            numbers.by_ref().take(line.len()).collect(),
+            name.span(),
+        ));
+    }
+    let all_facts = nest(
+        facts.iter().map(ToTokens::to_token_stream).collect(),
+        name.span(),
     );
-    let facts = hidden("facts");
     let std_functions = translator.calls_free_functions.then(|| {
         let name = hidden("std_functions");
         quote!(use #private::shadow::NoCompanion as __companion; let #name = #private::std_functions!();)
@@ -77,14 +88,13 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
     let lines = translator.outline.into_lines();
     // Its position comes from this call's span, so that moving the function changes no token.
     let constructor = Ident::new("new", name.span());
-    let function =
-        quote::quote_spanned!(name.span()=> __g::Function::#constructor(&[#(#lines),*], #facts));
+    let function = quote::quote_spanned!(name.span()=> __g::Function::#constructor(&[#(#lines),*], #all_facts));
     quote! {
         use #private::{probes::*, shadow as __g};
-        let #facts = ::core::marker::PhantomData;
+        #(let #facts = __g::PhantomData;)*
         if false {
             __g::diverge();
-            let #slots = __g::conjure(#facts);
+            #(let #slots = __g::conjure(#facts);)*
             #std_functions
             #shadow
         }
@@ -105,14 +115,12 @@ fn without_lifetimes(mut ty: Type) -> Type {
 }
 
 /// Nested tuples of at most 12.
-fn nest(mut items: Vec<TokenStream>) -> TokenStream {
+fn nest(mut items: Vec<TokenStream>, span: Span) -> TokenStream {
+    let tuple = |items: &[TokenStream]| quote::quote_spanned!(span=> (#(#items,)*));
     while items.len() > 12 {
-        items = items
-            .chunks(12)
-            .map(|chunk| quote!((#(#chunk,)*)))
-            .collect();
+        items = items.chunks(12).map(tuple).collect();
     }
-    quote!((#(#items,)*))
+    tuple(&items)
 }
 
 /// A local that the author's names cannot collide with.
@@ -172,7 +180,8 @@ fn primitive_name(ty: &Type) -> Option<String> {
 struct Translator<'a> {
     outline: Outline,
     scope: Scope,
-    slots: usize,
+    /// Each with the number of its mark in the outline, and that mark's span.
+    slots: Vec<(usize, Span)>,
     /// The result type of the innermost function or closure.
     result: Slot,
     /// Statements that fill the slots of patterns, to go before the current statement.
@@ -186,8 +195,8 @@ struct Translator<'a> {
 impl Translator<'_> {
     /// A new slot.
     fn slot(&mut self) -> Slot {
-        self.slots += 1;
-        Slot(self.slots - 1)
+        self.slots.push(self.outline.position());
+        Slot(self.slots.len() - 1)
     }
 
     /// A new slot, written to the outline.
@@ -249,11 +258,18 @@ impl Translator<'_> {
                 }
                 None => this.block(body, None).tokens,
             };
-            let unsafety = signature.unsafety;
+            let span = match this.source.body.stmts.last() {
+                Some(syn::Stmt::Expr(value, None)) => operators::first_span(value),
+                _ => signature.ident.span(),
+            };
+            let (unsafety, body) = (
+                signature.unsafety,
+                quote::quote_spanned!(span=> __g::returns::<#result_type>(#result, #body)),
+            );
             quote! {
                 let (#(#values,)*) = __g::conjure(#parameters);
                 #bindings
-                #unsafety { __g::returns::<#result_type>(#result, #body) }
+                #unsafety { #body }
             }
         })
     }

@@ -11,6 +11,8 @@ pub struct Outline {
     /// the macro's own tokens stand at its call, as in panics, and `@=n` is a line of the caller's.
     first_line: Option<usize>,
     marked: String,
+    /// How many marks there are, and the span of the last.
+    position: (usize, Span),
 }
 
 impl Outline {
@@ -22,6 +24,7 @@ impl Outline {
             current: String::new(),
             first_line,
             marked: "@0".into(),
+            position: (0, signature.ident.span()),
         }
     }
 
@@ -57,7 +60,12 @@ impl Outline {
         if mark != self.marked {
             self.atom(&mark);
             self.marked = mark;
+            self.position = (self.position.0 + 1, span);
         }
+    }
+
+    pub fn position(&self) -> (usize, Span) {
+        self.position
     }
 
     pub fn break_line(&mut self) {

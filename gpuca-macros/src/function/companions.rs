@@ -267,7 +267,9 @@ impl<'a> Described<'a> {
         receiver_value: TokenStream,
         owner: TokenStream,
     ) -> TokenStream {
-        if !self.is_valid {
+        // No probe can repeat that result, and the function has been refused for it.
+        if matches!(&self.public.output, ReturnType::Type(_, ty) if matches!(**ty, Type::ImplTrait(_)))
+        {
             return TokenStream::new();
         }
         let (private, attributes, description) =

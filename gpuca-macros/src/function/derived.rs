@@ -1,6 +1,6 @@
 //! Twins of derived impls. A derive cannot see the others, so `#[gpuca_fn]` stands above them.
 
-use super::impls::twin_impl;
+use super::impls::{own_extremes_guard, twin_impl};
 use crate::{bounds::twin_trait, errors::Errors, paths::private};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -105,6 +105,10 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
             .type_params_mut()
             .for_each(|parameter| parameter.bounds.push(parse_quote!(#name)));
         twins.extend(twin(input, &generics, name, method, errors));
+        if text == "Ord" {
+            let (ty, (_, arguments, _)) = (&input.ident, generics.split_for_impl());
+            twins.extend(own_extremes_guard(&generics, &parse_quote!(#ty #arguments)));
+        }
     }
     quote!(#input #twins)
 }

@@ -32,7 +32,12 @@ pub fn expand(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream
         (None, Mode::Extend(name)) => extension(&block, name, errors),
         (None, _) => inherent(&block, errors),
         (Some((_, path, _)), _) => match twin_trait(path) {
-            Some(twin) => twin_impl(&block, &twin, errors),
+            Some(twin) => {
+                let guard = (*mode == Mode::Both && name_of(path) == "Ord")
+                    .then(|| own_extremes_guard(&block.generics, &block.self_ty));
+                let twin = twin_impl(&block, &twin, errors);
+                quote!(#twin #guard)
+            }
             None if let Some(refusal) = unsupported_trait(path) => {
                 errors.add(path, refusal);
                 TokenStream::new()
@@ -168,7 +173,33 @@ pub(super) fn twin_impl(block: &ItemImpl, twin: &Path, errors: &mut Errors) -> T
     });
     let descriptions = descriptions(block, errors);
     let (clause, allow) = (&generics.where_clause, quiet());
-    quote!(#allow impl #generics #twin for #ty #clause { #associated #descriptions })
+    let hints = block
+        .attrs
+        .iter()
+        .filter(|attribute| attribute.path().segments[0].ident == "diagnostic");
+    quote!(#allow #(#hints)* impl #generics #twin for #ty #clause { #associated #descriptions })
+}
+
+/// Rust prefers a type's own `min` to that of `Ord`. If the own one has no probe, a shadow would
+/// find the other, so this makes that an error.
+pub(super) fn own_extremes_guard(generics: &syn::Generics, ty: &Type) -> TokenStream {
+    let (private, allow, generics) = (private(), quiet(), device_generics(generics));
+    let (clause, span) = (&generics.where_clause, syn::spanned::Spanned::span(ty));
+    let checks = ["min", "max", "clamp"].map(|name| {
+        let method = Ident::new(name, span);
+        let probe = crate::body::probe_name(&method);
+        quote::quote_spanned!(span=> __g::method_has_probe((
+            __g::Pair(<#ty>::#method, <#ty as ::core::cmp::Ord>::#method).first_is_own(),
+            __g::Pair(<#ty>::#probe, <#ty as #private::twin::Ord>::#probe).first_is_own(),
+        ));)
+    });
+    quote! {
+        #allow
+        const _: () = {
+            use #private::{probes::*, shadow as __g, shadow::Different as _};
+            fn guard #generics() #clause { #(#checks)* }
+        };
+    }
 }
 
 /// Names the elided lifetimes of a trait's arguments, so that an associated type can repeat them.
