@@ -44,9 +44,9 @@ pub use gpuca_core::{
     Argument, Atomic, AtomicInteger, Block, Buffer, Chain, ChainRunner, Checksum, CompileProgress,
     DeviceType, Dimensions, Error, Event, Fault, Graph, Grid, IndexRange, Items, Kernel,
     KernelDescriptor, LaunchSetup, MemoryUsage, Part, PartMut, PinnedBuffer, PinnedRead,
-    PinnedWrite, Plain, Profile, ReadBuffer, Resident, Resources, Result, Rounds, Runtime,
-    RuntimeSettings, Scatter, Shared, Span, SpanKind, Steps, Stream, SummaryRow, TileBuffer, Tiled,
-    Tiles, WARP_SIZE, WriteBuffer, find_kernel, kernels,
+    PinnedWrite, Plain, Profile, RawHandles, ReadBuffer, Resident, Resources, Result, Rounds,
+    Runtime, RuntimeSettings, Scatter, Shared, Span, SpanKind, Steps, Stream, SummaryRow,
+    TileBuffer, Tiled, Tiles, WARP_SIZE, WriteBuffer, find_kernel, kernels,
 };
 #[doc(inline)]
 pub use gpuca_macros::{DeviceType, gpuca_fn, gpuca_kernel};

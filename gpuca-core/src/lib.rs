@@ -57,7 +57,7 @@ pub use grid::{Dimensions, Grid, LaunchSetup};
 pub use profile::{Profile, Span, SpanKind, SummaryRow};
 pub use registry::{find_kernel, kernels};
 pub use runtime::{
-    Checksum, CompileProgress, Event, Graph, Kernel, MemoryUsage, Resident, Runtime,
+    Checksum, CompileProgress, Event, Graph, Kernel, MemoryUsage, RawHandles, Resident, Runtime,
     RuntimeSettings, Stream,
 };
 

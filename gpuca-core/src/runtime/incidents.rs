@@ -2,8 +2,9 @@
 //!
 //! A fault stops every launch of the device until the host takes it. So it concerns each thread
 //! of the host that had unfinished launches then, and whoever goes on to use what those were
-//! writing. Each of them gets the error once, at its next wait; until then its launches do
-//! nothing. A program with one thread simply sees the error once.
+//! writing. Each of them gets the error once, at its next wait. Their launches do nothing until
+//! the first has got it, and no longer, since a worker that only launches would never get it.
+//! A program with one thread simply sees the error once.
 
 use super::{
     pool::Pool,
@@ -70,28 +71,32 @@ impl Incidents {
         });
     }
 
-    /// Whether the thread's next work comes after a fault that it has not been told of. If so,
-    /// what that work writes is spoilt too.
+    /// Notes whether the thread's next work comes after a fault that it has not been told of, and
+    /// so spoils what it writes. Gives `true` if nobody has been told, when launches do nothing.
     pub fn spread(
         &mut self,
         thread: HostThread,
         accesses: impl Iterator<Item = Access> + Clone,
         pool: &mut Pool,
     ) -> bool {
-        let Some(incident) = self.open.iter_mut().find(|incident| {
+        if self.open.is_empty() {
+            return false;
+        }
+        let incident = self.open.iter_mut().find(|incident| {
             let is_spoilt = |access: Access| pool[access.block].incident == Some(incident.id);
             incident.untold.contains(&thread)
                 || (!incident.told.contains(&thread) && accesses.clone().any(is_spoilt))
-        }) else {
-            return false;
-        };
-        if !incident.untold.contains(&thread) {
-            incident.untold.push(thread);
-        }
+        });
+        // A thread that knows of the fault vouches for what it writes.
         for access in accesses.filter(|access| access.writes) {
-            pool[access.block].incident = Some(incident.id);
+            pool[access.block].incident = incident.as_ref().map(|incident| incident.id);
         }
-        true
+        incident.is_some_and(|incident| {
+            if !incident.untold.contains(&thread) {
+                incident.untold.push(thread);
+            }
+            incident.told.is_empty()
+        })
     }
 
     /// Makes the thread hear of faults that nobody has heard of, as a wait for a stream should.

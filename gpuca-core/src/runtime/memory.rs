@@ -205,7 +205,7 @@ impl Runtime {
         Fill::run_kernel_call_interface(self, Grid::items(len), value, destination)
     }
 
-    fn own(&self, region: Region) -> Result<Region> {
+    pub(super) fn own(&self, region: Region) -> Result<Region> {
         if region.runtime != self.context.id {
             return Err(Error::Invalid(format!("the buffer {FOREIGN_BUFFER}")));
         }

@@ -2,6 +2,7 @@
 
 mod checksums;
 mod context;
+mod foreign;
 mod graph;
 mod incidents;
 mod launch;
@@ -21,6 +22,7 @@ mod validate;
 
 pub use checksums::Checksum;
 pub(crate) use context::Context;
+pub use foreign::RawHandles;
 pub use graph::Graph;
 pub use launch::Kernel;
 pub use memory::Resident;

@@ -30,6 +30,7 @@ pub fn allocate(bytes: usize, kind: MemoryKind) -> Option<Allocation> {
         aligned.cast().sub(1).write(start);
         aligned
     };
+    advise_huge_pages(aligned, bytes);
     Some(Allocation {
         address: aligned.expose_provenance().get() as u64,
         bytes,
@@ -37,6 +38,27 @@ pub fn allocate(bytes: usize, kind: MemoryKind) -> Option<Allocation> {
         host: Some(aligned),
     })
 }
+
+/// Large pages make the first touch of a large buffer cheaper, and scattered accesses too.
+#[cfg(target_os = "linux")]
+fn advise_huge_pages(start: NonNull<u8>, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = start.addr().get().wrapping_neg() % HUGE_PAGE;
+    let covered = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if covered > 0 {
+        // SAFETY: the advice is for a part of the allocation, and changes no contents. It may fail.
+        unsafe {
+            libc::madvise(
+                start.as_ptr().add(skipped).cast(),
+                covered,
+                libc::MADV_HUGEPAGE,
+            )
+        };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn advise_huge_pages(_: NonNull<u8>, _: usize) {}
 
 /// # Safety
 /// It came from `allocate`, and nothing uses it any more.

@@ -3,7 +3,7 @@
 use gpuca::{Result, prelude::*};
 use gpuca_tests::on_backends;
 
-on_backends!(saxpy_adds, transpose_turns_a_matrix);
+on_backends!(saxpy_adds, transpose_turns_a_matrix, select_keeps_the_order);
 
 pub struct Saxpy;
 
@@ -46,5 +46,39 @@ fn transpose_turns_a_matrix(rt: &Runtime) -> Result<()> {
     Transpose::run_kernel_call_interface(rt, Grid::blocks([2, 2]), n, &input, &mut output)?;
     let expected: Vec<_> = (0..n * n).map(|i| (i % n * n + i / n) as f32).collect();
     assert_eq!(output.to_vec()?, expected);
+    Ok(())
+}
+
+struct Select;
+
+#[gpuca_kernel(Select, above, max_threads = 256)]
+fn select_above(block: &mut Block, limit: f32, rows: &[[f32; 1000]], kept: Tiles<f32>) {
+    let row = &rows[block.index()];
+    let mut stored = 0;
+    for i in block.rounds(0..row.len()) {
+        let value = i.map(|i| row[i]).filter(|&v| v > limit);
+        let (rank, total) = block.exclusive_sum(value.is_some() as usize);
+        if let Some(value) = value {
+            kept.of(block)[stored + rank] = value;
+        }
+        stored += total;
+    }
+}
+
+fn select_keeps_the_order(rt: &Runtime) -> Result<()> {
+    let rows = [7, 13, 0].map(|step| std::array::from_fn(|i| (i * step % 100) as f32));
+    let mut kept = rt.zeroed(3 * 1000)?;
+    Select::ABOVE.run_kernel_call_interface(
+        rt,
+        Grid::blocks(3),
+        60.0,
+        &rt.upload(&rows)?,
+        &mut kept,
+    )?;
+    for (row, kept) in rows.iter().zip(kept.to_vec()?.chunks(1000)) {
+        let mut expected: Vec<_> = row.iter().copied().filter(|&value| value > 60.0).collect();
+        expected.resize(1000, 0.0);
+        assert_eq!(kept, expected);
+    }
     Ok(())
 }

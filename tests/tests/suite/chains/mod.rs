@@ -8,6 +8,7 @@ mod memory;
 mod placement;
 mod profiles;
 mod random_programs;
+mod spans;
 mod streams;
 mod tuning;
 

@@ -4,8 +4,10 @@ use super::{
     auditor::Auditor,
     kernels::{Mix, mix, mix_in},
 };
-use gpuca::{Event, Graph, PinnedBuffer, Result, Stream, prelude::*};
+use gpuca::{Argument, Event, Graph, PinnedBuffer, Result, Stream, prelude::*};
+use gpuca_core::backend::{Command, StreamHandle};
 use gpuca_tests::{assert_error, on_backends};
+use rayon::prelude::*;
 use std::thread;
 
 on_backends!(
@@ -13,6 +15,7 @@ on_backends!(
     a_source_may_be_dropped_while_it_is_queued,
     a_buffer_outlives_its_runtime,
     a_launch_waits_for_and_records_events,
+    the_jobs_of_a_rayon_pool_can_launch,
 );
 
 const _: fn() = || {
@@ -124,6 +127,43 @@ fn a_launch_waits_for_and_records_events(rt: &Runtime) -> Result<()> {
         Mix::CONSTANT.run_kernel_call_interface(rt, crowded, 3, &mut buffer),
         "at most 8 events",
     );
+    Ok(())
+}
+
+fn the_jobs_of_a_rayon_pool_can_launch(rt: &Runtime) -> Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(4)
+        .build()
+        .unwrap();
+    let mut buffer = rt.zeroed(64 * 20)?;
+    let parts: Vec<_> = buffer.chunks_mut(20)?.collect();
+    let launch = |(job, mut part): (usize, _)| mix_in(&*rt.stream()?, job as u32, &mut part);
+    pool.install(|| parts.into_par_iter().enumerate().try_for_each(launch))?;
+    assert_eq!(
+        buffer.to_vec()?,
+        (0..64 * 20).map(|i| i / 20).collect::<Vec<_>>()
+    );
+    Ok(())
+}
+
+#[test]
+fn foreign_work_is_ordered_like_a_launch() -> Result<()> {
+    let (rt, audit) = Auditor::open(false)?;
+    let (stream, mut buffer) = (rt.stream()?, rt.upload(&[7_u32; 3])?);
+    stream.with_raw(&[Argument::write(&mut buffer.part_mut(1..)?)], |raw| {
+        // An event that is recorded too early must not stand for the foreign work.
+        stream.record_event()?;
+        let zero = Command::Zero {
+            destination: raw.addresses[0],
+            bytes: 4,
+        };
+        // SAFETY: the part is lent for writing.
+        unsafe { rt.device().submit(StreamHandle(raw.stream), &zero) }
+    })??;
+    mix_in(&rt, 1, &mut buffer)?;
+    assert_eq!(buffer.to_vec()?, [218, 1, 218]);
+    assert_eq!(audit.lock().unwrap().races, [""; 0]);
+    assert_error(rt.with_raw(&[Argument::value(&1)], |_| ()), "only buffers");
     Ok(())
 }
 

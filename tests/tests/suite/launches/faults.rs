@@ -13,6 +13,7 @@ on_backends!(
     a_row_outside_the_tile_is_a_fault,
     each_host_thread_that_a_fault_concerns_hears_of_it,
     a_fault_follows_its_buffer_to_another_thread,
+    workers_that_only_launch_go_on_after_a_fault,
 );
 on_backends!(a_barrier_that_some_threads_miss_is_a_fault, a_wait_that_cannot_end_is_a_fault; cpu);
 
@@ -180,7 +181,6 @@ fn each_host_thread_that_a_fault_concerns_hears_of_it(rt: &Runtime) -> Result<()
         thread::scope(|scope| scope.spawn(elsewhere).join()).unwrap()?,
         [1]
     );
-    store(rt, 2, &mut own)?;
     assert_eq!(expect_fault(own.to_vec()).message, "9 is too large");
     assert_eq!(own.to_vec()?, [0]);
     Ok(())
@@ -193,6 +193,25 @@ fn a_fault_follows_its_buffer_to_another_thread(rt: &Runtime) -> Result<()> {
     let read_a_copy = || rt.copy(&spoilt, &mut copy).and_then(|()| copy.to_vec());
     expect_fault(thread::scope(|scope| scope.spawn(read_a_copy).join()).unwrap());
     assert_eq!(spoilt.to_vec()?, [0]);
+    Ok(())
+}
+
+fn workers_that_only_launch_go_on_after_a_fault(rt: &Runtime) -> Result<()> {
+    let worker = rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .build()
+        .unwrap();
+    let mut output = rt.zeroed(1)?;
+    worker.install(|| store(rt, 9, &mut output))?;
+    expect_fault(rt.synchronize());
+    worker.install(|| store(rt, 3, &mut output))?;
+    assert_eq!(output.to_vec()?, [3]);
+
+    rt.write(&[2], &mut output)?;
+    assert_eq!(
+        thread::scope(|scope| scope.spawn(|| output.to_vec()).join()).unwrap()?,
+        [2]
+    );
     Ok(())
 }
 
