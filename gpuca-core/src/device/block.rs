@@ -113,11 +113,7 @@ impl<S> Block<S> {
 #[gpuca_fn]
 #[inline(always)]
 fn length(range: &Range<usize>) -> usize {
-    if range.start < range.end {
-        range.end - range.start
-    } else {
-        0
-    }
+    range.end - range.start.min(range.end)
 }
 
 /// The size of an element of dynamic shared memory. Naming it checks the type.

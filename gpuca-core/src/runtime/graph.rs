@@ -25,6 +25,15 @@ enum Recorded {
     Other(Operation<'static>),
 }
 
+impl Recorded {
+    fn arguments(&self) -> Vec<Argument<'_>> {
+        match self {
+            Self::Launch(.., arguments) => arguments.iter().map(OwnedArgument::borrow).collect(),
+            Self::Other(_) => Vec::new(),
+        }
+    }
+}
+
 /// With a value, the argument's own content is only a placeholder.
 struct OwnedArgument(Argument<'static>, Option<Box<dyn Value>>);
 
@@ -89,13 +98,7 @@ pub struct Graph {
 
 impl Graph {
     fn with_operations<R>(&self, action: impl FnOnce(&[Operation<'_>]) -> R) -> R {
-        let borrow = |step| match step {
-            &Recorded::Launch(_, _, ref arguments) => {
-                arguments.iter().map(OwnedArgument::borrow).collect()
-            }
-            Recorded::Other(_) => Vec::new(),
-        };
-        let arguments: Vec<Vec<_>> = self.steps.iter().map(borrow).collect();
+        let arguments: Vec<_> = self.steps.iter().map(Recorded::arguments).collect();
         let operations = self
             .steps
             .iter()

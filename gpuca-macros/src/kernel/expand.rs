@@ -41,7 +41,8 @@ pub fn kernel(function: &ItemFn, options: &Options, parameters: &Parameters) -> 
         #inline
         #function
 
-        #[allow(dead_code, non_snake_case, private_interfaces, private_bounds, clippy::too_many_arguments)]
+        #[allow(dead_code, non_snake_case, private_interfaces, private_bounds)]
+        #[allow(clippy::multiple_bound_locations, clippy::too_many_arguments)]
         const _: () = {
             #description
 
