@@ -6,9 +6,10 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 /// The widest access of a GPU, in bytes.
 const WIDE: usize = 16;
 
+/// Copying one takes wide accesses.
 #[derive(Clone, Copy, DeviceType)]
 #[repr(C, align(16))]
-struct Aligned<T, const N: usize>([T; N]);
+pub(crate) struct Aligned<T, const N: usize>(pub [T; N]);
 
 /// Reads the `N` elements from `start` on.
 ///
@@ -56,10 +57,34 @@ pub fn store_wide<T: DeviceType, const N: usize>(slice: &mut [T], start: usize, 
     }
 }
 
+/// The whole chunks of `N` at the start of a slice for which [`is_wide`] holds. A loop over them
+/// tests the alignment once, where [`load_wide`] would each time.
 #[gpuca_fn]
 #[inline(always)]
-fn is_wide<T, const N: usize>(first: *const T) -> bool {
-    size_of::<[T; N]>() % WIDE == 0 && first as usize % WIDE == 0
+pub(crate) fn wide_chunks<T: DeviceType, const N: usize>(slice: &[T]) -> &[Aligned<T, N>] {
+    let first = slice.as_ptr();
+    assert!(is_wide::<T, N>(first));
+    // SAFETY: as in `load_wide`.
+    unsafe { from_raw_parts(first as *const Aligned<T, N>, slice.len() / N) }
+}
+
+/// As [`wide_chunks`], for writing.
+#[gpuca_fn]
+#[inline(always)]
+pub(crate) fn wide_chunks_mut<T: DeviceType, const N: usize>(
+    slice: &mut [T],
+) -> &mut [Aligned<T, N>] {
+    let first = slice.as_mut_ptr();
+    assert!(is_wide::<T, N>(first));
+    // SAFETY: as in `load_wide`.
+    unsafe { from_raw_parts_mut(first as *mut Aligned<T, N>, slice.len() / N) }
+}
+
+/// Whether `N` elements from there on suit wide accesses.
+#[gpuca_fn]
+#[inline(always)]
+pub(crate) fn is_wide<T, const N: usize>(first: *const T) -> bool {
+    size_of::<[T; N]>().is_multiple_of(WIDE) && (first as usize).is_multiple_of(WIDE)
 }
 
 /// The same bytes as elements of another type. Bytes after the last whole element are left out.
@@ -113,7 +138,7 @@ pub fn view_mut<T: Plain, U: Plain>(slice: &mut [T]) -> &mut [U] {
 fn viewed_length<T: Plain, U: Plain>(start: *const T, length: usize) -> usize {
     let alignment = align_of::<U>();
     assert!(
-        start as usize % alignment == 0,
+        (start as usize).is_multiple_of(alignment),
         "the slice is not aligned to the {alignment} bytes that its view needs"
     );
     length * Unpadded::<T>::SIZE / size_of::<U>()

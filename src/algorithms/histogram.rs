@@ -26,7 +26,7 @@ const ITEMS_PER_BIN: usize = 16;
 /// let mut counts = rt.uninitialized(3)?;
 /// histogram(&rt, &rt.upload(&[2_u8, 0, 2])?, &mut counts, ByValue)?;
 /// assert_eq!(counts.to_vec()?, [1, 0, 2]);
-/// # gpuca::Result::Ok(())
+/// # Ok::<(), gpuca::Error>(())
 /// ```
 pub fn histogram<T: Plain, B: Binning<T>>(
     rt: &Runtime,
@@ -69,7 +69,7 @@ pub fn histogram<T: Plain, B: Binning<T>>(
     }
 }
 
-struct Histogram;
+pub(super) struct Histogram;
 
 #[gpuca_kernel(Histogram, shared, max_threads = 256)]
 fn count_in_shared_memory<T: Plain, B: Binning<T>>(

@@ -23,10 +23,12 @@
 //! let mut output = rt.zeroed(4)?;
 //! let kept = select(&rt, &input, &mut output, Above(1.0))?;
 //! assert_eq!(output.to_vec()?[..kept], [3.0, 2.0]);
-//! # gpuca::Result::Ok(())
+//! # Ok::<(), gpuca::Error>(())
 //! ```
 
 mod histogram;
+#[cfg(test)]
+mod machine_code;
 mod operators;
 mod parts;
 mod prefixes;

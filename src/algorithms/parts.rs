@@ -3,10 +3,13 @@
 use super::Operator;
 use crate::{
     Block, Plain, Tiles, gpuca_fn,
-    memory::{load_wide, store_wide},
+    memory::{is_wide, wide_chunks, wide_chunks_mut},
     unroll,
 };
-use std::{ops::Range, slice::from_raw_parts_mut};
+use std::{
+    ops::Range,
+    slice::{from_raw_parts, from_raw_parts_mut},
+};
 
 /// Items of four bytes fill one wide access.
 const CHUNK: usize = 4;
@@ -58,16 +61,19 @@ fn visit_chunks<T: Plain, const N: usize>(
     threads: usize,
     mut action: impl FnMut(T),
 ) {
-    let mut start = thread * N;
-    while start + N <= items.len() {
-        let chunk = load_wide::<T, N>(items, start);
-        unroll(0);
-        for item in chunk {
-            action(item);
+    let mut index = thread;
+    if is_wide::<T, N>(items.as_ptr()) {
+        let chunks = wide_chunks::<T, N>(items);
+        while index < chunks.len() {
+            let chunk = chunks[index];
+            unroll(0);
+            for item in chunk.0 {
+                action(item);
+            }
+            index += threads;
         }
-        start += threads * N;
+        index = chunks.len() * N + thread;
     }
-    let mut index = items.len() / N * N + thread;
     while index < items.len() {
         action(items[index]);
         index += threads;
@@ -110,52 +116,77 @@ impl<T> Staged<T> {
 #[inline(always)]
 pub fn stage<S, T: Plain>(block: &mut Block<S>, items: &[T]) {
     let (thread, threads) = (block.thread_index(), block.size());
-    // A batch of larger items would not fit the registers.
-    let chunks = if size_of::<T>() <= 8 {
-        items.len() / CHUNK
-    } else {
-        0
-    };
-    let rest = block.range(chunks * CHUNK..items.len());
     let copy = &mut staged::<_, T>(block)[..items.len()];
-    let mut first = thread;
-    while first < chunks {
-        let mut batch = [load_wide::<T, CHUNK>(items, first * CHUNK); BATCH];
-        unroll(0);
-        for slot in 1..BATCH {
-            let chunk = (first + slot * threads).min(chunks - 1);
-            batch[slot] = load_wide::<T, CHUNK>(items, chunk * CHUNK);
-        }
-        unroll(0);
-        for slot in 0..BATCH {
-            let chunk = first + slot * threads;
-            if chunk < chunks {
-                store_wide(copy, chunk * CHUNK, batch[slot]);
+    let mut index = thread;
+    if moves_in_chunks(items) {
+        let (from, to) = (
+            wide_chunks::<T, CHUNK>(items),
+            wide_chunks_mut::<T, CHUNK>(copy),
+        );
+        let (mut next, count) = (thread as u32, from.len() as u32);
+        while next < count {
+            let batch = load_batch::<_, BATCH>(from, next, threads as u32);
+            unroll(0);
+            for chunk in batch {
+                if next < count {
+                    to[next as usize] = chunk;
+                }
+                next += threads as u32;
             }
         }
-        first += BATCH * threads;
+        index += from.len() * CHUNK;
     }
-    for index in rest {
+    while index < items.len() {
         copy[index] = items[index];
+        index += threads;
     }
 }
 
 /// Fills the block's tile from the start of dynamic shared memory. It is no barrier.
 #[gpuca_fn]
 #[inline(always)]
-pub fn unstage<S, T: Plain>(block: &mut Block<S>, tiles: &Tiles<T>) {
-    let length = tiles.of(block).len();
-    let chunks = if size_of::<T>() <= 8 {
-        length / CHUNK
-    } else {
-        0
-    };
-    for chunk in block.range(0..chunks) {
-        let items = load_wide::<T, CHUNK>(staged::<_, T>(block), chunk * CHUNK);
-        store_wide(tiles.of(block), chunk * CHUNK, items);
+pub fn unstage<S, T: Plain>(block: &mut Block<S>, tiles: &mut Tiles<T>) {
+    let staged = staged::<_, T>(block);
+    let (start, room) = (staged.as_ptr(), staged.len());
+    let tile = tiles.of_mut(block);
+    // SAFETY: the block stays borrowed, so no other thread runs, and a tile is not shared memory.
+    let copy = &unsafe { from_raw_parts(start, room) }[..tile.len()];
+    let mut moved = 0;
+    if moves_in_chunks(tile) {
+        let (from, to) = (
+            wide_chunks::<T, CHUNK>(copy),
+            wide_chunks_mut::<T, CHUNK>(tile),
+        );
+        for chunk in block.range(0..to.len()) {
+            to[chunk] = from[chunk];
+        }
+        moved = to.len() * CHUNK;
     }
-    for index in block.range(chunks * CHUNK..length) {
-        let item = staged::<_, T>(block)[index];
-        tiles.of(block)[index] = item;
+    for index in block.range(moved..tile.len()) {
+        tile[index] = copy[index];
     }
+}
+
+/// A batch of chunks of large items would not fit the registers.
+#[gpuca_fn]
+#[inline(always)]
+fn moves_in_chunks<T>(items: &[T]) -> bool {
+    size_of::<T>() <= 8 && is_wide::<T, CHUNK>(items.as_ptr())
+}
+
+/// The items `stride` apart from `first` on, with the last in place of those that do not exist.
+/// A thread asks for all of them before it waits for the first.
+#[gpuca_fn]
+#[inline(always)]
+pub fn load_batch<T: Plain, const N: usize>(items: &[T], first: u32, stride: u32) -> [T; N] {
+    let last = items.len() as u32 - 1;
+    let mut batch = [items[last as usize]; N];
+    unroll(0);
+    for (slot, item) in batch.iter_mut().enumerate() {
+        let index = (first + slot as u32 * stride).min(last);
+        // SAFETY: the last item exists. A check between the loads would make each wait for the
+        // one before.
+        *item = unsafe { *items.get_unchecked(index as usize) };
+    }
+    batch
 }

@@ -5,7 +5,8 @@ use super::{
     parts::{fold, items_in, part, staged},
 };
 use crate::{
-    Block, Buffer, Grid, Plain, ReadBuffer, Result, Runtime, Tiles, gpuca_kernel, memory::load_wide,
+    Block, Buffer, Grid, Plain, ReadBuffer, Result, Runtime, Tiles, gpuca_kernel,
+    memory::{is_wide, wide_chunks},
 };
 
 /// The items under a leaf of the tree, which one thread loads at once.
@@ -26,7 +27,7 @@ const LEAF_BYTES: usize = 16 << 10;
 ///
 /// let rt = Runtime::from_env()?;
 /// assert_eq!(reduce(&rt, &rt.upload(&[3, 9, 4])?, Max)?, 9);
-/// # gpuca::Result::Ok(())
+/// # Ok::<(), gpuca::Error>(())
 /// ```
 pub fn reduce<T: Plain, O: Operator<T>>(
     rt: &Runtime,
@@ -67,7 +68,7 @@ fn tree_nodes(leaves: usize) -> usize {
     }
 }
 
-struct Reduce;
+pub(super) struct Reduce;
 
 /// The levels of the tree follow one another in dynamic shared memory.
 #[gpuca_kernel(Reduce, default_kernel, max_threads = 256)]
@@ -79,14 +80,18 @@ fn reduce_tiles<T: Plain, O: Operator<T>>(
     totals: Tiles<T>,
 ) {
     let tile = &input[part(block.index(), tile_length, input.len())];
-    let whole = tile.len() / LEAF;
-    for leaf in block.range(0..whole) {
-        let items = load_wide::<T, LEAF>(tile, leaf * LEAF);
-        staged::<_, T>(block)[leaf] = fold(&items, operator);
-    }
     let mut count = tile.len().div_ceil(LEAF).max(1);
-    if whole < count && block.thread_index() == 0 {
-        staged::<_, T>(block)[whole] = fold(&tile[whole * LEAF..], operator);
+    let mut folded = 0;
+    if is_wide::<T, LEAF>(tile.as_ptr()) {
+        let chunks = wide_chunks::<T, LEAF>(tile);
+        for leaf in block.range(0..chunks.len()) {
+            let chunk = chunks[leaf];
+            staged::<_, T>(block)[leaf] = fold(&chunk.0, operator);
+        }
+        folded = chunks.len();
+    }
+    for leaf in block.range(folded..count) {
+        staged::<_, T>(block)[leaf] = fold(&tile[part(leaf, LEAF, tile.len())], operator);
     }
 
     let mut start = 0;

@@ -23,7 +23,7 @@ use crate::{
 /// let mut offsets = rt.uninitialized(4)?;
 /// exclusive_scan(&rt, &rt.upload(&[3_u32, 0, 4])?, &mut offsets, Sum)?;
 /// assert_eq!(offsets.to_vec()?, [0, 3, 3, 7]);
-/// # gpuca::Result::Ok(())
+/// # Ok::<(), gpuca::Error>(())
 /// ```
 pub fn exclusive_scan<T: Plain, O: Operator<T>>(
     rt: &Runtime,
@@ -87,9 +87,9 @@ pub(super) fn run_length<T>() -> usize {
     items_in::<T>(124) | 1
 }
 
-struct Scan;
+pub(super) struct Scan;
 
-#[gpuca_kernel(Scan, default_kernel, max_threads = 256)]
+#[gpuca_kernel(Scan, default_kernel, max_threads = 256, min_blocks = 6)]
 fn scan_tiles<T: Plain, O: Operator<T>>(
     block: &mut Block<Prefixes<T>>,
     input: &[T],
@@ -97,7 +97,7 @@ fn scan_tiles<T: Plain, O: Operator<T>>(
     inclusive: bool,
     ready: Scatter<u32>,
     values: Scatter<T>,
-    output: Tiles<T>,
+    mut output: Tiles<T>,
 ) {
     let tile = &input[part(block.index(), RUNS * run_length::<T>(), input.len())];
     let length = output.of(block).len();
@@ -125,5 +125,5 @@ fn scan_tiles<T: Plain, O: Operator<T>>(
         }
     }
     block.sync();
-    unstage(block, &output);
+    unstage(block, &mut output);
 }

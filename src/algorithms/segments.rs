@@ -42,7 +42,7 @@ pub fn sort_segments<T: Plain, C: Comparison<T>>(
 struct SortSegments;
 
 #[gpuca_kernel(SortSegments, default_kernel, max_threads = 512)]
-fn sort_segment<T: Plain, C: Comparison<T>>(block: &mut Block, items: Tiles<T>, comparison: C) {
+fn sort_segment<T: Plain, C: Comparison<T>>(block: &mut Block, mut items: Tiles<T>, comparison: C) {
     let length = items.of(block).len();
     let compare = |left: &T, right: &T| comparison.compare(left, right);
     if length > staged::<_, T>(block).len() {
@@ -57,5 +57,5 @@ fn sort_segment<T: Plain, C: Comparison<T>>(block: &mut Block, items: Tiles<T>, 
     let start = staged::<_, T>(block)[..length].as_mut_ptr();
     // SAFETY: the items were just borrowed from the block.
     unsafe { block.sort_raw(start, length, compare) };
-    unstage(block, &items);
+    unstage(block, &mut items);
 }

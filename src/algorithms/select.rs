@@ -7,7 +7,8 @@ use super::{
     scan::run_length,
 };
 use crate::{
-    Block, Error, Grid, Plain, ReadBuffer, Result, Runtime, Scatter, WriteBuffer, gpuca_kernel,
+    Block, Error, Grid, Plain, ReadBuffer, Result, Runtime, Scatter, WriteBuffer, gpuca_fn,
+    gpuca_kernel,
 };
 
 /// The runs that hold items. With an empty run after them, each ends where another starts; with
@@ -47,9 +48,9 @@ pub fn select<T: Plain, P: Predicate<T>>(
     Ok(total)
 }
 
-struct Select;
+pub(super) struct Select;
 
-#[gpuca_kernel(Select, default_kernel, max_threads = 256)]
+#[gpuca_kernel(Select, default_kernel, max_threads = 256, min_blocks = 6)]
 fn select_tiles<T: Plain, P: Predicate<T>>(
     block: &mut Block<Prefixes<usize>>,
     input: &[T],
@@ -65,38 +66,45 @@ fn select_tiles<T: Plain, P: Predicate<T>>(
     // Each run moves what it keeps to its own start.
     for run in block.range(0..RUNS) {
         let items = &mut staged::<_, T>(block)[part(run, run_length::<T>(), tile.len())];
-        let mut kept = 0;
-        for index in 0..items.len() {
-            let item = items[index];
-            items[kept] = item;
-            kept += predicate.test(&item) as usize;
+        let mut kept = 0_u32;
+        for index in 0..items.len() as u32 {
+            let item = items[index as usize];
+            items[kept as usize] = item;
+            kept += predicate.test(&item) as u32;
         }
-        block.shared.runs[run] = kept;
+        block.shared.runs[run] = kept as usize;
     }
 
     let prefix = scan_runs(block, &Board { ready, values }, Sum);
-    let end_of_tile = prefix + block.shared.before(FILLED_RUNS, Sum);
+    for run in block.range(0..RUNS) {
+        block.shared.runs[run] = block.shared.before(run, Sum);
+    }
+    block.sync();
+    let end_of_tile = prefix + block.shared.runs[FILLED_RUNS];
     if block.index() == block.grid_size() - 1 && block.thread_index() == 0 {
         total.set(0, end_of_tile);
     }
-    if end_of_tile > output.len() {
-        return;
+    if end_of_tile <= output.len() {
+        store_runs(block, prefix, output);
     }
-    // A warp takes a run, so that its lanes store side by side.
-    let runs = part(
-        block.warp_index(),
-        FILLED_RUNS.div_ceil(block.warp_count()),
-        FILLED_RUNS,
-    );
-    let mut start = block.shared.before(runs.start, Sum);
-    for run in runs {
-        let end = block.shared.before(run + 1, Sum);
-        let mut index = block.lane();
-        while index < end - start {
-            let item = staged::<_, T>(block)[run * run_length::<T>() + index];
-            output.set(prefix + start + index, item);
-            index += block.warp_size();
+}
+
+/// A warp takes a run at a time, so that its lanes store side by side.
+#[gpuca_fn]
+#[inline(always)]
+fn store_runs<T: Plain>(block: &mut Block<Prefixes<usize>>, prefix: usize, output: Scatter<T>) {
+    let (length, lanes) = (run_length::<T>() as u32, block.warp_size() as u32);
+    let mut run = block.warp_index() as u32;
+    while run < FILLED_RUNS as u32 {
+        let start = block.shared.runs[run as usize] as u32;
+        let end = block.shared.runs[run as usize + 1] as u32;
+        let mut index = block.lane() as u32;
+        // The limit shows a GPU's compiler that a full warp needs one round.
+        while index < (end - start).min(length) {
+            let item = staged::<_, T>(block)[(run * length + index) as usize];
+            output.set(prefix + (start + index) as usize, item);
+            index += lanes;
         }
-        start = end;
+        run += block.warp_count() as u32;
     }
 }

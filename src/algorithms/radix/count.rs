@@ -2,9 +2,9 @@
 
 use super::{DIGIT_BITS, DIGITS, Digit, MOST_PASSES};
 use crate::{
-    Atomic, Block, Buffer, Grid, Plain, ReadBuffer, Result, Runtime, Scatter, Tiles,
+    Atomic, Block, Buffer, Grid, Plain, ReadBuffer, Result, Runtime, Scatter,
     algorithms::{
-        SortKey,
+        SortKey, Sum, exclusive_scan,
         parts::{part, visit},
     },
     gpuca_kernel, unroll,
@@ -12,7 +12,8 @@ use crate::{
 
 const TILE_LENGTH: usize = 64 << 10;
 
-/// For each pass and digit, the number of keys with a smaller digit.
+/// For each pass and digit, the number of keys with a smaller digit, on top of the pass's first
+/// entry and modulo 2^32.
 pub(super) fn digit_starts<K: Plain, S: SortKey<K>>(
     rt: &Runtime,
     keys: &impl ReadBuffer<K>,
@@ -21,14 +22,15 @@ pub(super) fn digit_starts<K: Plain, S: SortKey<K>>(
     let passes = order.bits().div_ceil(DIGIT_BITS) as usize;
     let mut counts = rt.zeroed(passes * DIGITS)?;
     let grid = Grid::blocks(keys.as_part().len().div_ceil(TILE_LENGTH));
-    RadixDigits::COUNT.run_kernel_call_interface::<K, S>(rt, grid, keys, order, &mut counts)?;
-    RadixDigits::SUM.run_kernel_call_interface(rt, Grid::blocks(passes), counts.tiles(DIGITS))?;
-    Ok(counts)
+    CountDigits::run_kernel_call_interface::<K, S>(rt, grid, keys, order, &mut counts)?;
+    let mut sums = rt.uninitialized(counts.len())?;
+    exclusive_scan(rt, &counts, &mut sums, Sum)?;
+    Ok(sums)
 }
 
-struct RadixDigits;
+pub(in crate::algorithms) struct CountDigits;
 
-#[gpuca_kernel(RadixDigits, count, max_threads = 256)]
+#[gpuca_kernel(CountDigits, default_kernel, max_threads = 256)]
 fn count_digits<K: Plain, S: SortKey<K>>(
     block: &mut Block<[u32; MOST_PASSES * DIGITS]>,
     keys: &[K],
@@ -54,21 +56,5 @@ fn count_digits<K: Plain, S: SortKey<K>>(
     block.sync();
     for counter in block.range(0..counts.len()) {
         counts.fetch_add(counter, block.shared[counter]);
-    }
-}
-
-#[gpuca_kernel(RadixDigits, sum, max_threads = 256)]
-fn sum_digits(block: &mut Block, counts: Tiles<u32>) {
-    let mut smaller = 0;
-    for digit in block.rounds(0..DIGITS) {
-        let count = match digit {
-            Some(digit) => counts.of(block)[digit],
-            None => 0,
-        };
-        let (before, total) = block.exclusive_sum(count);
-        if let Some(digit) = digit {
-            counts.of(block)[digit] = smaller + before;
-        }
-        smaller += total;
     }
 }

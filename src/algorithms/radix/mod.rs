@@ -4,8 +4,8 @@
 //! digit the earlier tiles hold, which its blocks tell one another as in a single-pass scan. This
 //! is the "Onesweep" method of Adinets and Merrill.
 
-mod count;
-mod pass;
+pub(super) mod count;
+pub(super) mod pass;
 
 use super::{SortKey, parts::items_in};
 use crate::{DeviceType, Error, Grid, Plain, Result, Runtime, WriteBuffer, gpuca_fn};
@@ -27,7 +27,7 @@ const MOST_PASSES: usize = (u64::BITS / DIGIT_BITS) as usize;
 /// let mut keys = rt.upload(&[2.5_f32, -1.0, 0.0])?;
 /// sort(&rt, &mut keys, Ascending)?;
 /// assert_eq!(keys.to_vec()?, [-1.0, 0.0, 2.5]);
-/// # gpuca::Result::Ok(())
+/// # Ok::<(), gpuca::Error>(())
 /// ```
 pub fn sort<K: Plain, S: SortKey<K>>(
     rt: &Runtime,

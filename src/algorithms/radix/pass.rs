@@ -9,7 +9,7 @@ use crate::{
     Atomic, Block, DeviceType, Plain, Scatter,
     algorithms::{
         SortKey,
-        parts::{part, staged},
+        parts::{load_batch, part, staged},
     },
     gpuca_fn, gpuca_kernel, unroll,
 };
@@ -42,7 +42,7 @@ pub(super) struct Counters {
     offsets: [u32; DIGITS],
 }
 
-pub(super) struct Distribute;
+pub(in crate::algorithms) struct Distribute;
 
 #[gpuca_kernel(Distribute, default_kernel, max_threads = 256)]
 #[allow(clippy::too_many_arguments)]
@@ -70,30 +70,19 @@ pub(super) fn distribute<K: Plain, V: Plain, S: SortKey<K>>(
     place_tile(block, &starts[digit.pass as usize * DIGITS..], progress);
     block.sync();
 
+    // Counting in 32 bits saves a GPU a third of this loop.
+    let mut position = block.thread_index() as u32;
     unroll(4);
-    for position in block.range(0..keys.len()) {
-        let entry = staged::<_, Entry<K, V>>(block)[position];
+    while position < keys.len() as u32 {
+        let entry = staged::<_, Entry<K, V>>(block)[position as usize];
         let offset = block.shared.offsets[digit.of(&entry.key)];
-        let target = offset.wrapping_add(position as u32) as usize;
+        let target = offset.wrapping_add(position) as usize;
         sorted_keys.set(target, entry.key);
-        sorted_values.set(target, entry.value);
+        if size_of::<V>() > 0 {
+            sorted_values.set(target, entry.value);
+        }
+        position += block.size() as u32;
     }
-}
-
-/// The items `stride` apart from `first` on, with the last in place of those that do not exist.
-#[gpuca_fn]
-#[inline(always)]
-fn load_batch<T: Plain>(items: &[T], first: u32, stride: u32) -> [T; BATCH] {
-    let last = items.len() as u32 - 1;
-    let mut batch = [items[last as usize]; BATCH];
-    unroll(0);
-    for (slot, item) in batch.iter_mut().enumerate() {
-        let index = (first + slot as u32 * stride).min(last);
-        // SAFETY: the last item exists. A check between the loads would make each wait for the
-        // one before.
-        *item = unsafe { *items.get_unchecked(index as usize) };
-    }
-    batch
 }
 
 #[gpuca_fn]
@@ -107,7 +96,7 @@ fn count_own<K: Plain, S: SortKey<K>>(block: &mut Block<Counters>, keys: &[K], d
     let counters = &mut block.shared.of_warps[warp];
     let (mut index, lanes) = (lane as u32, lanes as u32);
     while index < keys.len() as u32 {
-        let batch = load_batch(keys, index, lanes);
+        let batch = load_batch::<K, BATCH>(keys, index, lanes);
         unroll(0);
         for key in batch {
             if index < keys.len() as u32 {
@@ -159,8 +148,8 @@ fn sort_own<K: Plain, V: Plain, S: SortKey<K>>(
     let (lane, lanes) = (block.lane() as u32, block.warp_size() as u32);
     let mut first = 0;
     while first < keys.len() as u32 {
-        let batch_keys = load_batch(keys, first + lane, lanes);
-        let batch_values = load_batch(values, first + lane, lanes);
+        let batch_keys = load_batch::<K, BATCH>(keys, first + lane, lanes);
+        let batch_values = load_batch::<V, BATCH>(values, first + lane, lanes);
         unroll(0);
         for slot in 0..BATCH {
             // A lane past the end takes a place too. It comes after all real items, and the
@@ -169,11 +158,12 @@ fn sort_own<K: Plain, V: Plain, S: SortKey<K>>(
             let digit = digit.of(&key);
             let peers = block.warp_match(digit as u32, DIGIT_BITS);
             let rank = (peers & ((1 << lane) - 1)).count_ones();
+            let last_peer = (31 - peers.leading_zeros()) % 32;
             let mut start = 0;
-            if rank == 0 {
-                start = block.shared.of_warps[warp][digit].atomic_add(peers.count_ones());
+            if lane == last_peer {
+                start = block.shared.of_warps[warp][digit].atomic_add(rank + 1);
             }
-            let position = block.warp_shuffle(start, peers.trailing_zeros() as usize) + rank;
+            let position = block.warp_shuffle(start, last_peer as usize) + rank;
             if first + lane < keys.len() as u32 {
                 staged::<_, Entry<K, V>>(block)[position as usize] = Entry { key, value };
             }
@@ -192,7 +182,7 @@ fn place_tile(block: &mut Block<Counters>, starts: &[u32], progress: Scatter<u32
         let mut earlier = tile;
         loop {
             if earlier == 0 {
-                start += starts[digit];
+                start += starts[digit].wrapping_sub(starts[0]);
                 break;
             }
             earlier -= 1;

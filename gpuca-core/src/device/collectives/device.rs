@@ -45,9 +45,9 @@ impl<S> Block<S> {
         let mut peers = u32::MAX >> (WARP_SIZE - self.warp_size());
         intrinsics::unroll(0);
         for bit in 0..bits.min(u32::BITS) {
-            let set = key & (1 << bit) != 0;
-            let lanes = intrinsics::ballot(set);
-            peers &= if set { lanes } else { !lanes };
+            // All ones or all zeros, which takes fewer instructions than a select.
+            let spread = ((key << (31 - bit)) as i32 >> 31) as u32;
+            peers &= !(intrinsics::ballot(spread != 0) ^ spread);
         }
         peers
     }

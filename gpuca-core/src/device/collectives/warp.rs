@@ -13,7 +13,7 @@ impl<S> Block<S> {
     #[inline(always)]
     pub fn warp_size(&self) -> usize {
         // The first test folds when the width is known.
-        if self.size() % WARP_SIZE == 0 {
+        if self.size().is_multiple_of(WARP_SIZE) {
             WARP_SIZE
         } else {
             (self.size() - self.warp_index() * WARP_SIZE).min(WARP_SIZE)

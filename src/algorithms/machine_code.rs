@@ -1,0 +1,69 @@
+//! What NVRTC makes of the kernels: their speed rests on wide loads and on staying in registers.
+
+use super::{
+    Ascending, ByValue, Predicate, Sum,
+    histogram::Histogram,
+    radix::{count::CountDigits, pass::Distribute},
+    reduce::Reduce,
+    scan::Scan,
+    select::Select,
+};
+use crate::{DeviceType, KernelDescriptor, gpuca_fn};
+use gpuca_core::backend::LoweredKernel;
+
+#[derive(Clone, Copy, DeviceType)]
+struct IsOdd;
+
+#[gpuca_fn]
+impl Predicate<u32> for IsOdd {
+    fn test(&self, item: &u32) -> bool {
+        *item & 1 == 1
+    }
+}
+
+fn ptx(kernel: &'static KernelDescriptor) -> String {
+    let lowered = LoweredKernel::new(kernel).unwrap();
+    gpuca_cuda::ptx(&lowered, "sm_90").unwrap()
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn needs_nvrtc_streaming_kernels_load_16_bytes_at_once() {
+    for kernel in [
+        Reduce::DEFAULT_KERNEL.instance::<u32, Sum>().descriptor(),
+        Reduce::DEFAULT_KERNEL.instance::<f64, Sum>().descriptor(),
+        Scan::DEFAULT_KERNEL.instance::<u32, Sum>().descriptor(),
+        Select::DEFAULT_KERNEL.instance::<u32, IsOdd>().descriptor(),
+        Histogram::SHARED.instance::<u32, ByValue>().descriptor(),
+        Histogram::SHARED.instance::<u8, ByValue>().descriptor(),
+        Histogram::GLOBAL.instance::<u32, ByValue>().descriptor(),
+        CountDigits::DEFAULT_KERNEL
+            .instance::<u32, Ascending>()
+            .descriptor(),
+    ] {
+        let ptx = ptx(kernel);
+        let is_wide = |load: &str| {
+            load.starts_with("ld.global")
+                && [".v4.u32", ".v2.f64", ".v2.u64"]
+                    .iter()
+                    .any(|kind| load.ends_with(kind))
+        };
+        assert!(ptx.split_whitespace().any(is_wide), "{kernel}");
+        assert!(!ptx.contains("st.local"), "{kernel}");
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn needs_nvrtc_radix_passes_keep_items_in_registers() {
+    for kernel in [
+        Distribute::DEFAULT_KERNEL
+            .instance::<u32, (), Ascending>()
+            .descriptor(),
+        Distribute::DEFAULT_KERNEL
+            .instance::<u32, u32, Ascending>()
+            .descriptor(),
+    ] {
+        assert!(!ptx(kernel).contains("st.local"), "{kernel}");
+    }
+}
