@@ -14,6 +14,7 @@ use crate::{
 pub const BENCHMARKS: &[Benchmark] = &[
     ("cpu-saxpy-memory", || saxpy("cpu: saxpy, 2^26", 1 << 26, 1)),
     ("cpu-saxpy-cache", || saxpy("cpu: saxpy, 2^20", 1 << 20, 64)),
+    ("cpu-algorithms", crate::cpu_algorithms::all),
 ];
 
 fn saxpy(work: &'static str, len: usize, times: u32) -> Result<Vec<Comparison>> {

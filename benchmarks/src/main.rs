@@ -4,6 +4,7 @@
 //! `gpuca-benchmarks emit` prints the kernels as `gpuca emit` does.
 
 mod cpu;
+mod cpu_algorithms;
 #[cfg(feature = "cuda")]
 mod gpu;
 mod measure;
@@ -75,6 +76,11 @@ fn main() -> Result<ExitCode> {
 fn random_floats(len: usize) -> Vec<f32> {
     let mut rng = fastrand::Rng::with_seed(len as u64);
     (0..len).map(|_| rng.f32() - 0.5).collect()
+}
+
+fn random_words(len: usize) -> Vec<u32> {
+    let mut rng = fastrand::Rng::with_seed(len as u64);
+    (0..len).map(|_| rng.u32(..)).collect()
 }
 
 fn require_same_bits<T: bytemuck::Pod>(ours: &[T], baseline: &[T]) -> Result<()> {

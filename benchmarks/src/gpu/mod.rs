@@ -2,7 +2,9 @@
 //!
 //! Both sides are timed by the host's clock, over enough launches to hide the one wait.
 
+mod algorithms;
 mod common_kernels;
+mod cub;
 mod kernels;
 mod raw;
 mod runtime;
@@ -14,4 +16,5 @@ pub const BENCHMARKS: &[Benchmark] = &[
     ("gpu-copy", runtime::pinned_copies),
     ("gpu-saxpy", runtime::large_saxpy),
     ("gpu-kernels", common_kernels::all),
+    ("gpu-algorithms", algorithms::all),
 ];
