@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Check a `gpuca` binary on one back end against the cases and against the CPU, and time its steps.
 
-Needs numpy, about 12 GB of memory and 8 GB of disk. The exit status is 0 if every check passes.
+Needs numpy, about 12 GB of memory and 12 GB of disk. The exit status is 0 if every check passes.
 """
 
 from __future__ import annotations
@@ -27,6 +27,7 @@ TENTH_OF_PB_PB = ["--time-bins", "350", "--occupancy", "200"]
 O2_COUNTS = {"cluster_row": 23_680_816, "start_cluster": 2_194_546}
 # How much more time or memory per digit the whole frame may take than a tenth of it.
 GROWTH_ALLOWED = 1.5
+KERNEL_ROW = re.compile(r"^kernel +(.+?) +(\d+) +(\d+\.\d+) +\d+\.\d+(.*)$", re.MULTILINE)
 
 
 @dataclass
@@ -49,7 +50,9 @@ class Run:
 
 
 def execute(*command: object) -> str:
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [str(word) for word in command], capture_output=True, text=True, check=False
+    )
     if done.returncode != 0:
         raise RuntimeError(f"{' '.join(map(str, command))}\n{done.stdout}{done.stderr}")
     return done.stdout
@@ -87,7 +90,9 @@ class Validation:
 
     def same(self, expected: Run, actual: Run, what: str) -> None:
         left, right = checksums(expected.output), checksums(actual.output)
-        differing = [name for name in left.keys() | right.keys() if left.get(name) != right.get(name)]
+        differing = [
+            name for name in left.keys() | right.keys() if left.get(name) != right.get(name)
+        ]
         self.verdict(not differing, f"{what} {' '.join(sorted(differing))}")
 
     def case(self, folder: Path, *more: str) -> tuple[bool, str]:
@@ -95,7 +100,9 @@ class Validation:
         settings = [f"{name}={value}" for name, value in case["set"].items()] + list(more)
         name = " ".join([folder.name, *more])
         try:
-            run = self.run(case["step"], folder / "input.npz", name, *(f"--set={s}" for s in settings))
+            run = self.run(
+                case["step"], folder / "input.npz", name, *(f"--set={s}" for s in settings)
+            )
             script("compare.py", folder / "expected.npz", run.output)
         except RuntimeError as error:
             return False, f"{name}: {error}"
@@ -104,7 +111,9 @@ class Validation:
     def cases(self) -> None:
         with ThreadPoolExecutor(6) as pool:
             jobs = [pool.submit(self.case, folder) for folder in sorted(CASES.iterdir())]
-            jobs += [pool.submit(self.case, CASES / "compress-tracks", f"gather={g}") for g in GATHERS]
+            jobs += [
+                pool.submit(self.case, CASES / "compress-tracks", f"gather={g}") for g in GATHERS
+            ]
             for job in jobs:
                 self.verdict(*job.result())
 
@@ -116,11 +125,26 @@ class Validation:
         what = f"links of {length(frame, 'cluster_row')} tiled clusters equal the CPU's"
         self.same(on_cpu, self.run("links", frame, "tiled-links"), what)
 
-    def timed(self, step: str, source: Path, name: str) -> Run:
+    def timed(self, step: str, source: Path, name: str, *options: object) -> Run:
+        """Print the wall time without tracing, and each kernel's mean time with it."""
         trace = self.traces / f"{name}.json"
-        run = self.run(step, source, name, "--repeat", 6, "--trace", trace)
-        print(f"\n{name}, six runs:\n{run.report}", flush=True)
+        traced = self.run(step, source, name, "--repeat", 4, "--trace", trace, *options)
+        run = self.run(step, source, name, "--repeat", 8, *options)
+        print(f"\n{run.report}{'ms a call':>51} calls registers spills occupancy")
+        for kernel, calls, ms, rest in KERNEL_ROW.findall(traced.report):
+            print(f"  {kernel:40} {float(ms) / int(calls):8.3f} {calls:>5}{rest}", flush=True)
         return run
+
+    def tracks(self) -> None:
+        frame = self.work / "tracks.npz"
+        source = CASES / "compress-tracks" / "input.npz"
+        script("tile.py", "--input", source, "--repeats", 28, "--output", frame)
+        packed = self.timed("compress", frame, "compress-tracks")
+        on_cpu = self.run("compress", frame, "tracks-cpu", cpu=True)
+        self.same(on_cpu, packed, "compression with tracks equals the CPU's")
+        unpacked = self.timed("decompress", packed.output, "decompress-tracks")
+        on_cpu = self.run("decompress", packed.output, "tracks-cpu", cpu=True)
+        self.same(on_cpu, unpacked, "decompression with tracks equals the CPU's")
 
     def pb_pb(self, sectors: str | None) -> None:
         frame, tenth = self.work / "pbpb.npz", self.work / "tenth.npz"
@@ -143,7 +167,11 @@ class Validation:
 
         whole = self.timed("clusters", frame, "clusters")
         self.timed("links", whole.output, "links")
-        self.timed("decompress", self.timed("compress", whole.output, "compress").output, "decompress")
+        for order in ("time", "z_pad_time"):
+            packed = self.timed(
+                "compress", whole.output, f"compress-{order}", f"--set=sort_order={order}"
+            )
+            self.timed("decompress", packed.output, f"decompress-{order}")
         part = self.run("run", tenth, "tenth-chain", "--set", f"streams={streams}", "--repeat", 4)
         digits = length(frame, "digit_row") / length(tenth, "digit_row")
         time, memory = run.ms / part.ms, run.mib / part.mib
@@ -155,13 +183,27 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gpuca", type=Path, help="the binary, built in release")
     parser.add_argument("--backend", default="cuda", help="the back end to check (cuda)")
-    parser.add_argument("--only", choices=["cases", "tiled", "pbpb"], action="append", help="a part to run (all)")
-    parser.add_argument("--sectors", help="simulate only these sectors, such as 0,20, on a small machine")
+    parser.add_argument(
+        "--only",
+        choices=["cases", "tiled", "pbpb", "tracks"],
+        action="append",
+        help="a part to run (all)",
+    )
+    parser.add_argument(
+        "--sectors", help="simulate only these sectors, such as 0,20, on a small machine"
+    )
     parser.add_argument("--traces", type=Path, help="a folder in which to keep the traces")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
-        validation = Validation(args.gpuca.resolve(), args.backend, Path(work), args.traces or Path(work))
-        parts = {"cases": validation.cases, "tiled": validation.tiled, "pbpb": lambda: validation.pb_pb(args.sectors)}
+        validation = Validation(
+            args.gpuca.resolve(), args.backend, Path(work), args.traces or Path(work)
+        )
+        parts = {
+            "cases": validation.cases,
+            "tiled": validation.tiled,
+            "pbpb": lambda: validation.pb_pb(args.sectors),
+            "tracks": validation.tracks,
+        }
         for name in args.only or parts:
             try:
                 parts[name]()

@@ -43,14 +43,6 @@ impl Error {
         }
     }
 
-    /// Adds the reason why bad input is bad. Other errors stay as they are.
-    pub(crate) fn because(self, reason: impl fmt::Display) -> Self {
-        match self {
-            Self::Input(problem) => Self::Input(format!("{problem}, since {reason}")),
-            other => other,
-        }
-    }
-
     /// A chain was run before an event had been prepared.
     pub(crate) fn no_event() -> Self {
         Self::Input("the chain has no event to run: prepare one first".to_owned())

@@ -156,7 +156,8 @@ impl Runtime {
         &*self.context.device
     }
 
-    pub(crate) fn shares_device_with(&self, other: &Self) -> bool {
+    /// Whether the two are handles or streams of one runtime, and so take each other's buffers.
+    pub fn shares_device_with(&self, other: &Self) -> bool {
         self.context.id == other.context.id
     }
 }

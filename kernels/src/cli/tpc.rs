@@ -12,6 +12,7 @@ use gpuca_kernels::tpc::Step;
 use gpuca_kernels::tpc::clusters::ClustersStep;
 use gpuca_kernels::tpc::compression::{CompressStep, DecompressStep};
 use gpuca_kernels::tpc::links::LinksStep;
+use gpuca_kernels::tpc::reconstruction::RunStep;
 
 use super::backend::BackendOption;
 use super::progress::with_progress;
@@ -31,6 +32,9 @@ pub enum TpcCommand {
     /// Recover the clusters from the output of `compress`
     #[command(after_help = settings_help::<DecompressStep>())]
     Decompress(Job),
+    /// Take digits through `clusters`, `links` and `compress`, and write the columns of all three
+    #[command(after_help = settings_help::<RunStep>())]
+    Run(Job),
 }
 
 impl TpcCommand {
@@ -40,6 +44,7 @@ impl TpcCommand {
             Self::Links(job) => job.run::<LinksStep>(),
             Self::Compress(job) => job.run::<CompressStep>(),
             Self::Decompress(job) => job.run::<DecompressStep>(),
+            Self::Run(job) => job.run::<RunStep>(),
         }
     }
 }

@@ -10,8 +10,16 @@ pub mod geometry;
 pub mod links;
 pub mod memory;
 mod offsets;
+pub mod reconstruction;
 pub mod rows;
 mod step;
 mod table;
 
 pub use step::Step;
+
+/// The result of a host thread, whose panic is passed on.
+fn joined<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
+    thread
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

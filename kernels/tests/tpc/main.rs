@@ -8,6 +8,7 @@ mod compression;
 mod files;
 mod input;
 mod links;
+mod reconstruction;
 
 fn runtime() -> gpuca::Runtime {
     gpuca::Runtime::from_env().unwrap()

@@ -15,6 +15,7 @@ mod digits;
 mod file;
 mod finder;
 mod fragments;
+mod groups;
 mod hips;
 mod map;
 mod moments;
@@ -31,6 +32,7 @@ pub use self::digits::{DeviceDigits, DeviceGains, Digits, Gains};
 pub use self::file::ClustersStep;
 use self::finder::Clusterizer;
 use self::fragments::{Fragment, Window};
+pub(crate) use self::groups::SectorGroups;
 use self::hips::{HipClusterizer, Tail};
 use self::occupancy::Occupancy;
 use self::output::NEVER;
@@ -50,7 +52,16 @@ pub fn find_clusters(
     settings: &ClusterSettings,
 ) -> Result<DeviceFound> {
     settings.validate()?;
-    let occupancy = Occupancy::of(rt, digits)?;
+    find_in(rt, digits, Occupancy::of(rt, digits)?, gains, settings)
+}
+
+fn find_in(
+    rt: &Runtime,
+    digits: &DeviceDigits,
+    occupancy: Occupancy,
+    gains: &DeviceGains,
+    settings: &ClusterSettings,
+) -> Result<DeviceFound> {
     let fragments = Fragment::all(settings.fragment_length, occupancy.latest_time);
     let mut buckets = Buckets::fill(rt, digits, gains, &occupancy)?;
 
@@ -228,16 +239,17 @@ impl LooseClusters {
             records: rt.uninitialized(starts[slots] as usize)?,
             row_offsets: rt.upload(&row_offsets)?,
         };
+        let starts = rt.upload(&starts)?;
         Clusterizer::PACK.run_kernel_call_interface(
             rt,
             Grid::blocks(slots),
             in_peak_order,
             &self.room_starts,
             &self.records,
-            clusters.records.tiles_at(&rt.upload(&starts)?),
+            clusters.records.tiles_at(&starts),
         )?;
         if !in_peak_order {
-            clusters.sort(rt)?;
+            sort_segments(rt, &mut clusters.records, &starts, Ascending)?;
         }
         Ok(clusters)
     }

@@ -65,13 +65,16 @@ impl Chain for LinksChain {
             time,
             pad,
         } = positions;
-        let last_bin = self.settings.max_time_bin;
         let order = RowOrder::new(sector, row)?;
         check_below("cluster_pad", pad, |i| {
             64 * u64::from(ROW_PADS[usize::from(row[i])])
         })?;
-        check_below("cluster_time", time, |_| 64 * (u64::from(last_bin) + 1))
-            .map_err(|error| error.because(format_args!("max_time_bin is {last_bin}")))?;
+        if let Some(late) = time
+            .iter()
+            .position(|time| time / 64 > self.settings.max_time_bin)
+        {
+            return Err(self.settings.too_late(late, time[late]));
+        }
         let clusters = RowClusters::upload_with(steps.runtime(GRID), &order, |i| Cluster {
             sector: sector[i],
             row: row[i],

@@ -179,6 +179,7 @@ pub(super) struct HitKey {
 pub(super) struct CreateGrid;
 
 /// Lays a grid over each row, and says how long the row's table of cells is.
+/// Lowers `first_late` to the index of each cluster that lies after the frame's last bin.
 #[gpuca_kernel(CreateGrid, measure, max_threads = 384)]
 fn measure_rows(
     block: &mut Block,
@@ -187,6 +188,7 @@ fn measure_rows(
     row_offsets: &[u32],
     grids: Scatter<RowGrid>,
     table_lengths: Scatter<u32>,
+    first_late: Scatter<u32>,
 ) {
     let row = block.run_index() * ROWS + block.index();
     let clusters = &clusters[row_offsets[row] as usize..row_offsets[row + 1] as usize];
@@ -197,6 +199,9 @@ fn measure_rows(
     let mut bounds = Bounds::of(placement.of(&clusters[0]));
     for i in block.range(0..clusters.len()) {
         bounds = bounds.join(Bounds::of(placement.of(&clusters[i])));
+        if (clusters[i].time / 64) as f32 > drift.max_time_bin {
+            first_late.fetch_min(0, row_offsets[row] + i as u32);
+        }
     }
     let bounds = block.reduce(bounds, |a, b| a.join(b));
     if block.thread_index() == 0 {

@@ -140,6 +140,7 @@ impl Hits {
         let (records, row_offsets) = (clusters.records.on(rt)?, clusters.row_offsets.on(rt)?);
         let (n, drift) = (records.len(), Drift::new(settings));
         let (mut grids, mut table_lengths) = (rt.zeroed(ALL_ROWS)?, rt.zeroed(ALL_ROWS)?);
+        let mut first_late = rt.upload(&[u32::MAX])?;
         CreateGrid::MEASURE.run_kernel_call_interface(
             rt,
             sectors.setup(),
@@ -148,7 +149,12 @@ impl Hits {
             &row_offsets,
             &mut grids,
             &mut table_lengths,
+            &mut first_late,
         )?;
+        let late = first_late.read_at(0)? as usize;
+        if late < n {
+            return Err(settings.too_late(late, records.read_at(late)?.time));
+        }
         let tables = Offsets::of(rt, &table_lengths)?;
         let mut hits = Self {
             grids,

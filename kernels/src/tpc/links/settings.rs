@@ -1,5 +1,6 @@
 //! The settings of the link finder.
 
+use crate::Error;
 use crate::settings::{Rule, settings};
 use crate::tpc::geometry::MAX_TIME_BIN;
 
@@ -16,5 +17,14 @@ settings! {
         search_area: f32 = 3.0, Rule("a number of 0 or more", |v| v >= 0.0);
         /// Largest slope dz/dx searched; 0 searches towards z = 0 instead
         search_dz_dr: f32 = 2.5, Rule("a number of 0 or more", |v| v >= 0.0);
+    }
+}
+
+impl LinkSettings {
+    /// The error for a cluster that lies after the frame's last bin.
+    pub(super) fn too_late(&self, index: usize, time: u32) -> Error {
+        let (last, end) = (self.max_time_bin, 64 * (u64::from(self.max_time_bin) + 1));
+        let expected = format_args!("a value below {end}, since max_time_bin is {last}");
+        Error::bad_entry("cluster_time", index, time, expected)
     }
 }
