@@ -6,3 +6,7 @@ pub mod settings;
 pub mod tpc;
 
 pub use error::{Error, Result};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tpc.md")]
+struct Manual;

@@ -15,8 +15,17 @@ fn case_collisions() {
 }
 
 #[test]
-fn case_crowded() {
-    cases::check::<LinksStep>(&runtime(), "links-crowded", &[]);
+fn case_crowded_with_each_tuned_instance() {
+    let instances = gpuca::kernels()
+        .into_iter()
+        .filter(|kernel| kernel.class() == "NeighboursFinder");
+    let names: Vec<_> = instances.map(|instance| instance.to_string()).collect();
+    assert!(names.len() > 1);
+    for name in names {
+        let rt = runtime();
+        rt.prefer_instance(&name).unwrap();
+        cases::check::<LinksStep>(&rt, "links-crowded", &[]);
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The TPC steps, on the back end that `GPUCA_BACKEND` names.
 
 mod cases;
+mod checked;
 mod clusters;
 mod clusters_reference;
 mod command;

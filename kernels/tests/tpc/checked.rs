@@ -1,0 +1,66 @@
+//! The cluster and link finders on the checker, whatever the back end of the other tests.
+
+use gpuca::Runtime;
+use gpuca_kernels::settings::Settings;
+use gpuca_kernels::tpc::clusters::{ClusterSettings, ClustersStep, Gains, find_clusters};
+use gpuca_kernels::tpc::columns::{Cluster, RowClusters};
+use gpuca_kernels::tpc::links::{LinkSettings, LinksStep, find_links};
+use gpuca_kernels::tpc::rows::RowOrder;
+use gpuca_tests::assert_each_barrier_is_needed;
+
+use crate::cases;
+use crate::clusters::{Cells, digits_of};
+
+#[test]
+fn cases_are_clean_at_every_width() {
+    let rt = Runtime::new("check").unwrap();
+    cases::check::<ClustersStep>(&rt, "clusters-edges", &[]);
+    cases::check::<LinksStep>(&rt, "links-vertex", &[]);
+}
+
+#[test]
+fn each_barrier_of_the_cluster_finder_is_needed() {
+    // Peaks in two windows, and triggers up to the last chunk of a fragment.
+    let mut cells = Cells::new();
+    for time in 0..130 {
+        for pad in (time % 5..24).step_by(5) {
+            cells.insert((0, time, 0, pad as u8), (10 + time * pad % 37) as f32);
+        }
+        if time % 50 < 9 {
+            cells.extend((50..53).map(|pad| ((0, time, 0, pad), 1023.0)));
+        }
+    }
+    let settings = ClusterSettings::parse(["hip_tail_filter=1", "fragment_length=128"]).unwrap();
+    assert_each_barrier_is_needed(&["kernels/src/tpc/clusters"], |rt| {
+        let (digits, gains) = (
+            digits_of(&cells).upload(rt).unwrap(),
+            Gains::default().upload(rt).unwrap(),
+        );
+        find_clusters(rt, &digits, &gains, &settings).unwrap();
+        Ok(())
+    });
+}
+
+#[test]
+fn each_barrier_of_the_link_finder_is_needed() {
+    // The first row is one crowded cell, which takes the block's sort.
+    let rows: Vec<_> = (0..210).map(|i| 2 * (i / 70)).collect();
+    let order = RowOrder::new(&[0; 210], &rows).unwrap();
+    let cluster = |i: usize| Cluster {
+        row: rows[i],
+        time: (i * 37 % 70) as u32 * u32::from(1 + 20 * rows[i]),
+        pad: 2000,
+        ..Cluster::default()
+    };
+    assert_each_barrier_is_needed(&["kernels/src/tpc/links"], |rt| {
+        let clusters = RowClusters::upload_with(rt, &order, cluster).unwrap();
+        find_links(rt, &clusters, &LinkSettings::default()).unwrap();
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn needs_nvrtc_every_kernel_compiles() {
+    gpuca_tests::assert_kernels_compile(&gpuca::kernels());
+}
