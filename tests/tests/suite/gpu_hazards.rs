@@ -1,16 +1,20 @@
 //! What the CUDA back end has to take special care of.
 
-use gpuca::{Result, prelude::*};
+use std::fs;
+
+use gpuca::{Result, RuntimeSettings, prelude::*};
 use gpuca_tests::{expect_fault, on_backends};
 
 on_backends!(
     a_float_atomic_keeps_subnormal_numbers,
+    atomics_work_on_a_local_variable,
     a_shared_struct_may_exceed_48_kib,
     large_arguments_are_read_in_place_or_copied,
     a_loop_on_a_barrier_ends_after_a_fault,
     a_loop_on_a_vote_ends_after_a_fault,
 );
 on_backends!(large_launches_reach_every_item_once; cpu, cuda);
+on_backends!(the_cache_never_gives_stale_code; cuda);
 
 struct AddFloats;
 
@@ -27,6 +31,35 @@ fn a_float_atomic_keeps_subnormal_numbers(rt: &Runtime) -> Result<()> {
     let mut sums = rt.upload(&[tiny; 3])?;
     AddFloats::run_kernel_call_interface(rt, Grid::blocks(1), &addends, &mut sums)?;
     assert_eq!(sums.to_vec()?, [f32::from_bits(65), tiny, 32.0]);
+    Ok(())
+}
+
+struct OwnOrShared;
+
+#[gpuca_kernel(OwnOrShared, default_kernel, threads = 2)]
+fn own_or_shared(block: &mut Block<u32>, start: u32, results: Scatter<u32>) {
+    let thread = block.thread_index();
+    let (mut own, mut real) = (start, 1.5_f32);
+    block.shared.atomic_store(start);
+    block.sync();
+    let either = if thread == 0 {
+        &mut own
+    } else {
+        &mut *block.shared
+    };
+    either.atomic_add(3);
+    either.atomic_compare_exchange(8, 12);
+    either.atomic_xor(1);
+    either.atomic_max(2);
+    real.atomic_add(1.5);
+    real.atomic_min(7.0);
+    results.set(thread, either.atomic_swap(0) * real as u32);
+}
+
+fn atomics_work_on_a_local_variable(rt: &Runtime) -> Result<()> {
+    let mut results = rt.zeroed(2)?;
+    OwnOrShared::run_kernel_call_interface(rt, Grid::blocks(1), 5, &mut results)?;
+    assert_eq!(results.to_vec()?, [39, 39]);
     Ok(())
 }
 
@@ -151,5 +184,78 @@ fn large_launches_reach_every_item_once(rt: &Runtime) -> Result<()> {
             .message
             .contains("the index is 4194303")
     );
+    Ok(())
+}
+
+/// One kernel, at one line, as it would be before and after edits.
+macro_rules! versions {
+    ($($module:ident: $offset:literal $(, $option:ident)?;)*) => {$(
+        mod $module {
+            use gpuca::prelude::*;
+
+            #[gpuca_fn]
+            fn offset() -> f32 {
+                $offset
+            }
+
+            struct Edited;
+
+            #[gpuca_kernel(Edited, default_kernel $(, $option)?)]
+            fn edited(values: Items<f32>) {
+                for (_, value) in values {
+                    *value = *value * 2.0 + offset();
+                }
+            }
+
+            pub fn bits(rt: &Runtime) -> gpuca::Result<u32> {
+                let mut values = rt.upload(&[f32::from_bits(1)])?;
+                Edited::run_kernel_call_interface(rt, Grid::items(1), &mut values)?;
+                Ok(values.read_at(0)?.to_bits())
+            }
+        }
+    )*};
+}
+
+versions! {
+    original: 0.0;
+    other_constant: 1.0;
+    other_option: 0.0, fast_math;
+}
+
+fn the_cache_never_gives_stale_code(rt: &Runtime) -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let run_all = || -> Result<[u32; 3]> {
+        let mut settings = RuntimeSettings::default();
+        settings.backend = Some(rt.backend().to_owned());
+        settings.cache_dir = Some(folder.path().to_owned());
+        let rt = &Runtime::with_settings(settings)?;
+        Ok([
+            original::bits(rt)?,
+            other_constant::bits(rt)?,
+            other_option::bits(rt)?,
+        ])
+    };
+    let files = || {
+        fs::read_dir(&folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+    };
+    let written = || -> Vec<_> {
+        files()
+            .map(|path| path.metadata().unwrap().modified().unwrap())
+            .collect()
+    };
+    // Fast math flushes the subnormal number to zero.
+    let expected = [2, 1.0_f32.to_bits(), 0];
+
+    assert_eq!(run_all()?, expected);
+    let first = written();
+    assert_eq!(run_all()?, expected);
+    assert_eq!((first.len(), written()), (3, first));
+    for path in files() {
+        let bytes = fs::read(&path).unwrap();
+        fs::write(path, &bytes[..bytes.len() - 100]).unwrap();
+    }
+    assert_eq!(run_all()?, expected);
     Ok(())
 }

@@ -9,24 +9,33 @@ GPUCA_FN void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 
 GPUCA_FN u32 load_bits_acquire(u32* p) { u32 x; asm volatile("ld.acquire.gpu.b32 %0, [%1];" : "=r"(x) : "l"(p) : "memory"); return x; }
 GPUCA_FN u64 load_bits_acquire(u64* p) { u64 x; asm volatile("ld.acquire.gpu.b64 %0, [%1];" : "=l"(x) : "l"(p) : "memory"); return x; }
-template <class T> GPUCA_FN T atomic_load_acquire(T* p) { return from_bits<T>(load_bits_acquire((Bits<T>*)p)); }
 
 template <class T> GPUCA_FN T atomic_load(T* p) { return *(volatile T*)p; }
 template <class T> GPUCA_FN void atomic_store(T* p, T x) { *(volatile T*)p = x; }
-template <class T> GPUCA_FN T atomic_swap(T* p, T x) { return from_bits<T>(atomicExch((Bits<T>*)p, to_bits(x))); }
-template <class T> GPUCA_FN T atomic_compare_exchange(T* p, T expected, T x) { return from_bits<T>(atomicCAS((Bits<T>*)p, to_bits(expected), to_bits(x))); }
-template <class T> GPUCA_FN T atomic_add(T* p, T x) { return T(atomicAdd((Bits<T>*)p, Bits<T>(x))); }
-template <class T> GPUCA_FN T atomic_and(T* p, T x) { return T(atomicAnd((Bits<T>*)p, Bits<T>(x))); }
-template <class T> GPUCA_FN T atomic_or(T* p, T x) { return T(atomicOr((Bits<T>*)p, Bits<T>(x))); }
-template <class T> GPUCA_FN T atomic_xor(T* p, T x) { return T(atomicXor((Bits<T>*)p, Bits<T>(x))); }
-template <class T> GPUCA_FN T atomic_min(T* p, T x) { return atomicMin(p, x); }
-template <class T> GPUCA_FN T atomic_max(T* p, T x) { return atomicMax(p, x); }
 
-GPUCA_FN f64 atomic_add(f64* p, f64 x) { return atomicAdd(p, x); }
+// Atomic instructions do not reach a thread's own variables, which no other thread can see.
+// The test folds away wherever the compiler knows which memory it is.
+template <class T> GPUCA_FN T replace(T* p, T x) { T old = *p; *p = x; return old; }
+#define GPUCA_UPDATE(plain, atomic) (__isLocal(p) ? replace(p, plain) : atomic)
+
+template <class T> GPUCA_FN T atomic_load_acquire(T* p) { return __isLocal(p) ? *p : from_bits<T>(load_bits_acquire((Bits<T>*)p)); }
+template <class T> GPUCA_FN T atomic_swap(T* p, T x) { return GPUCA_UPDATE(x, from_bits<T>(atomicExch((Bits<T>*)p, to_bits(x)))); }
+template <class T> GPUCA_FN T atomic_add(T* p, T x) { return GPUCA_UPDATE(T(to_bits(*p) + to_bits(x)), T(atomicAdd((Bits<T>*)p, to_bits(x)))); }
+template <class T> GPUCA_FN T atomic_and(T* p, T x) { return GPUCA_UPDATE(*p & x, T(atomicAnd((Bits<T>*)p, to_bits(x)))); }
+template <class T> GPUCA_FN T atomic_or(T* p, T x) { return GPUCA_UPDATE(*p | x, T(atomicOr((Bits<T>*)p, to_bits(x)))); }
+template <class T> GPUCA_FN T atomic_xor(T* p, T x) { return GPUCA_UPDATE(*p ^ x, T(atomicXor((Bits<T>*)p, to_bits(x)))); }
+template <class T> GPUCA_FN T atomic_min(T* p, T x) { return GPUCA_UPDATE(x < *p ? x : *p, atomicMin(p, x)); }
+template <class T> GPUCA_FN T atomic_max(T* p, T x) { return GPUCA_UPDATE(x > *p ? x : *p, atomicMax(p, x)); }
+
+template <class T> GPUCA_FN T atomic_compare_exchange(T* p, T expected, T x) {
+    return GPUCA_UPDATE(to_bits(*p) == to_bits(expected) ? x : *p, from_bits<T>(atomicCAS((Bits<T>*)p, to_bits(expected), to_bits(x))));
+}
+
+GPUCA_FN f64 atomic_add(f64* p, f64 x) { return GPUCA_UPDATE(*p + x, atomicAdd(p, x)); }
 
 // The instruction flushes subnormal numbers to zero, which only a tiny addend can show.
 GPUCA_FN f32 atomic_add(f32* p, f32 x) {
-    if (!(fabsf(x) < 0x1p-100f)) return atomicAdd(p, x);
+    if (!(fabsf(x) < 0x1p-100f)) return GPUCA_UPDATE(*p + x, atomicAdd(p, x));
     for (f32 old = atomic_load(p);;) {
         if (to_bits(old + x) == to_bits(old)) return old;
         f32 seen = atomic_compare_exchange(p, old, old + x);
@@ -38,10 +47,10 @@ GPUCA_FN f32 atomic_add(f32* p, f32 x) {
 // In the order of `total_cmp`, floats rise with their bits if positive and fall if negative.
 template <class F> GPUCA_FN F atomic_float_min(F* p, F x) {
     SignedBits<F> bits = to_bits(x);
-    return bits >= 0 ? from_bits<F>(atomicMin((SignedBits<F>*)p, bits)) : from_bits<F>(atomicMax((Bits<F>*)p, to_bits(x)));
+    return bits >= 0 ? from_bits<F>(atomic_min((SignedBits<F>*)p, bits)) : from_bits<F>(atomic_max((Bits<F>*)p, to_bits(x)));
 }
 
 template <class F> GPUCA_FN F atomic_float_max(F* p, F x) {
     SignedBits<F> bits = to_bits(x);
-    return bits >= 0 ? from_bits<F>(atomicMax((SignedBits<F>*)p, bits)) : from_bits<F>(atomicMin((Bits<F>*)p, to_bits(x)));
+    return bits >= 0 ? from_bits<F>(atomic_max((SignedBits<F>*)p, bits)) : from_bits<F>(atomic_min((Bits<F>*)p, to_bits(x)));
 }
