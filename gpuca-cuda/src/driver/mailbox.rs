@@ -22,8 +22,7 @@ use super::{
     lock, memory,
     sys::{self, Handle},
 };
-
-const PRINT_RING_WORDS: usize = 1 << 19;
+use crate::emit::PRINT_RING_WORDS;
 
 #[repr(C)]
 #[derive(Default)]

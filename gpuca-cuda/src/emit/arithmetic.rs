@@ -126,9 +126,17 @@ fn to_wrapping(scalar: Scalar, value: Code) -> Code {
 
 fn from_wrapping(scalar: Scalar, value: Code) -> Code {
     match wrapping_type(scalar) {
-        Some(_) => value.converted(scalar.name()),
+        Some(_) => wrapped(scalar, value),
         None => value,
     }
+}
+
+/// Rust's `as` from an integer.
+pub fn wrapped(to: Scalar, value: Code) -> Code {
+    value.converted(match to {
+        Scalar::I16 => "gpuca::wrap_i16",
+        _ => to.name(),
+    })
 }
 
 /// Takes back C++'s promotion to `int`.

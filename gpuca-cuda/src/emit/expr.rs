@@ -45,6 +45,9 @@ impl Expressions<'_> {
             ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right),
             ExprKind::MustNotOverflow(operation, _) => self.value(operation),
             ExprKind::Cast(operand) => self.cast(expr.ty, operand),
+            ExprKind::Reinterpret(operand) if self.scalar(expr) == Scalar::I16 => {
+                self.cast(expr.ty, operand)
+            }
             ExprKind::Reinterpret(operand) => {
                 arithmetic::reinterpret(self.scalar(expr), self.value(operand))
             }
@@ -221,7 +224,7 @@ impl Expressions<'_> {
                 self.unit.include(Part::Saturate);
                 Code::call(&format!("gpuca::to_{}", to.name()), [value])
             }
-            (_, Some(to)) => value.converted(to.name()),
+            (_, Some(to)) => arithmetic::wrapped(to, value),
         }
     }
 

@@ -23,7 +23,7 @@ use std::{cell::RefCell, collections::BTreeSet};
 
 use gpuca_core::{
     backend::{LoweredKernel, Width},
-    ir::{FunctionId, Module, TypeId},
+    ir::{FunctionId, MAX_FAULT_WORDS, Module, TypeId},
 };
 
 use self::{
@@ -32,6 +32,9 @@ use self::{
 
 /// The width of a kernel that leaves it open and sets no limit.
 const DEFAULT_WIDTH: u32 = 256;
+
+/// The room for what kernels print between two waits.
+pub const PRINT_RING_WORDS: usize = 1 << 19;
 
 /// A kernel as CUDA C++, and what a launch must know of it.
 pub struct Source {
@@ -111,7 +114,9 @@ fn emit_form(kernel: &LoweredKernel, threads: [u32; 3], window: Option<u32>) -> 
     let text = format!(
         "// {name}, from gpuca.\n\n\
          namespace gpuca {{\n\n\
-         constexpr unsigned BLOCK_THREADS = {block_threads};\n\n\
+         constexpr unsigned BLOCK_THREADS = {block_threads};\n\
+         constexpr unsigned MAX_FAULT_WORDS = {MAX_FAULT_WORDS};\n\
+         constexpr unsigned PRINT_RING_WORDS = {PRINT_RING_WORDS};\n\n\
          {prelude}\n\
          }} // namespace gpuca\n\n\
          namespace kernel {{\n\n\

@@ -17,6 +17,16 @@ using f64 = double;
 
 template <class T, u64 N> struct Array { T at[N]; };
 
+// NVIDIA's assembler turns a 16-bit `neg` or `abs` of -32768 into +32768. The compiler makes those
+// out of many operations, so it is kept from seeing where an `i16` comes from.
+GPUCA_FN i16 wrap_i16(u32 x) {
+    i16 low = i16(x);
+#ifdef __CUDA_ARCH__
+    asm("cvt.u16.u32 %0, %1;" : "=h"(low) : "r"(x));
+#endif
+    return low;
+}
+
 struct Mailbox;
 
 // What the launches of one runtime share, in device memory.
