@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -135,6 +137,15 @@ class Validation:
             print(f"  {kernel:40} {float(ms) / int(calls):8.3f} {calls:>5}{rest}", flush=True)
         return run
 
+    def autotuned(self, digits: Path, clusters: Path) -> None:
+        """Time the steps again with the instances that the autotuner picks."""
+        tuning = self.work / "tuning.txt"
+        with patch.dict(os.environ, GPUCA_TUNING_FILE=str(tuning)):
+            for step, source in (("clusters", digits), ("links", clusters)):
+                with patch.dict(os.environ, GPUCA_AUTOTUNE="1"):
+                    self.run(step, source, "tuning")
+                self.timed(step, source, f"{step}-autotuned")
+
     def tracks(self) -> None:
         frame = self.work / "tracks.npz"
         source = CASES / "compress-tracks" / "input.npz"
@@ -167,6 +178,7 @@ class Validation:
 
         whole = self.timed("clusters", frame, "clusters")
         self.timed("links", whole.output, "links")
+        self.autotuned(frame, whole.output)
         for order in ("time", "z_pad_time"):
             packed = self.timed(
                 "compress", whole.output, f"compress-{order}", f"--set=sort_order={order}"

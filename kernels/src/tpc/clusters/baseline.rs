@@ -17,7 +17,6 @@ const CHUNK: usize = 32;
 const PADS: usize = 144;
 /// A tail's charges are added up in this many parts, so that fewer atomics meet.
 const PARTS: usize = 4;
-const THREADS: usize = PADS * PARTS;
 
 pub(super) const SATURATED: f32 = 1023.0;
 /// A trigger spreads over this many pads to either side.
@@ -97,8 +96,8 @@ pub(super) struct BaselineMemory {
     closed_pads: [u8; PADS],
     closed: [Span; PADS],
     closed_places: [u32; PADS],
-    q_tot_scratch: [u32; THREADS],
-    q_max_scratch: [u32; THREADS],
+    q_tot_scratch: [u32; PADS * PARTS],
+    q_max_scratch: [u32; PADS * PARTS],
     /// The number of tails recorded so far.
     store_base: u32,
 }
@@ -389,8 +388,14 @@ pub(super) struct CheckPadBaseline;
 
 /// Lowers `noisy_since` of each noisy pad to the fragment, and counts the tails. Given room for
 /// them, it also records and erases them. Blocks go by slot, and then by fragment.
-#[gpuca_kernel(CheckPadBaseline, default_kernel, max_threads = THREADS)]
-fn check_pad_baseline(
+#[gpuca_kernel(
+    CheckPadBaseline,
+    default_kernel,
+    max_threads = THREADS,
+    instances = [576, 256, 160],
+    tuned = [sm_90: 160]
+)]
+fn check_pad_baseline<const THREADS: usize>(
     block: &mut Block<BaselineMemory>,
     settings: ClusterSettings,
     rows: &[u16],

@@ -61,7 +61,7 @@ fn mark_candidates(
     block.sync();
     for i in block.range(0..digits.len()) {
         let spot = spot_of(PackedDigit { bits: digits[i] }, window);
-        if block.shared.map.is_candidate(spot, settings) {
+        if block.shared.map.around(spot).is_candidate(settings) {
             block.shared.candidates.insert(spot);
         }
     }
@@ -91,7 +91,11 @@ fn mark_peaks(block: &mut Block<WindowMemory>, settings: &ClusterSettings) -> us
     for place in block.range(0..listed) {
         let memory = &mut *block.shared;
         let spot = memory.listed(place);
-        if memory.map.is_peak(spot, &memory.candidates, settings) {
+        if memory
+            .map
+            .around(spot)
+            .is_peak(memory.candidates.around(spot), settings)
+        {
             memory.peaks.insert(spot);
         }
     }
@@ -102,8 +106,14 @@ fn mark_peaks(block: &mut Block<WindowMemory>, settings: &ClusterSettings) -> us
 pub(super) struct Clusterizer;
 
 /// Writes a row's clusters in the order of their peaks, and counts even those that find no room.
-#[gpuca_kernel(Clusterizer, default_kernel, max_threads = 256)]
-fn find_row_clusters(
+#[gpuca_kernel(
+    Clusterizer,
+    default_kernel,
+    max_threads = THREADS,
+    min_blocks = BLOCKS,
+    instances = [(192, 5), (128, 5), (256, 4), (256, 5)]
+)]
+fn find_row_clusters<const THREADS: usize, const BLOCKS: usize>(
     block: &mut Block<WindowMemory>,
     settings: ClusterSettings,
     rows: &[u16],

@@ -15,6 +15,8 @@ pub(super) const CELLS: usize = LINES * COLUMNS;
 /// One word more than a line's bits take, so that any nine of them can be read from two words.
 const LINE_WORDS: usize = COLUMNS.div_ceil(32) + 1;
 
+const PATCH_CENTRE: usize = 3 * COLUMNS + 3;
+
 const HAS_DIGIT: u16 = 1 << 14;
 const NOISY: u16 = 1 << 15;
 
@@ -40,13 +42,6 @@ impl Spot {
 
     pub fn bin(self) -> u32 {
         self.line - MARGIN as u32
-    }
-
-    pub fn moved(self, pads: i32, bins: i32) -> Self {
-        Self {
-            column: self.column.wrapping_add(pads as u32),
-            line: self.line.wrapping_add(bins as u32),
-        }
     }
 
     fn index(self) -> usize {
@@ -111,11 +106,11 @@ impl Marks {
         self.lines[spot.line as usize][spot.column as usize / 32] >> (spot.column % 32) & 1 != 0
     }
 
-    /// The marks in the spot's bin from 4 pads below it to 4 above, as nine bits.
-    pub fn around(&self, spot: Spot) -> u32 {
-        let (line, first) = (&self.lines[spot.line as usize], spot.column - 4);
-        let word = first as usize / 32;
-        ((line[word] as u64 | (line[word + 1] as u64) << 32) >> (first % 32)) as u32 & 0x1FF
+    pub fn around(&self, spot: Spot) -> NearbyMarks<'_> {
+        NearbyMarks {
+            lines: &self.lines[spot.bin() as usize..][..2 * MARGIN + 1],
+            first_column: spot.pad(),
+        }
     }
 
     pub fn count_in(&self, bin: usize) -> u32 {
@@ -138,6 +133,25 @@ impl Marks {
     }
 }
 
+/// The marks in the 9 × 9 square around a spot.
+#[derive(Clone, Copy, DeviceType)]
+pub(super) struct NearbyMarks<'a> {
+    lines: &'a [[u32; LINE_WORDS]],
+    first_column: u32,
+}
+
+#[gpuca_fn]
+impl NearbyMarks<'_> {
+    /// Those `bins` from the spot, as nine bits from 4 pads below it to 4 above.
+    pub fn line(self, bins: i32) -> u64 {
+        let (line, word) = (
+            &self.lines[(MARGIN as i32 + bins) as usize],
+            self.first_column as usize / 32,
+        );
+        (line[word] as u64 | (line[word + 1] as u64) << 32) >> (self.first_column % 32) & 0x1FF
+    }
+}
+
 /// The cells of one row in one window.
 #[derive(Clone, Copy, DeviceType)]
 #[repr(C, align(16))]
@@ -147,56 +161,69 @@ pub(super) struct ChargeMap {
 
 #[gpuca_fn]
 impl ChargeMap {
-    pub fn cell(&self, spot: Spot) -> Cell {
-        self.cells[spot.index()]
-    }
-
     pub fn set(&mut self, spot: Spot, cell: Cell) {
         self.cells[spot.index()] = cell;
     }
 
-    fn charge(&self, spot: Spot, pads: i32, bins: i32) -> u32 {
-        self.cell(spot.moved(pads, bins)).charge()
+    pub fn around(&self, spot: Spot) -> Patch<'_> {
+        Patch {
+            cells: &self.cells[spot.index() - PATCH_CENTRE..][..2 * PATCH_CENTRE + 1],
+        }
+    }
+}
+
+/// The cells up to 3 pads and bins from a spot. Its length is a constant, so one bounds check
+/// serves all constant offsets.
+#[derive(Clone, Copy, DeviceType)]
+pub(super) struct Patch<'a> {
+    cells: &'a [Cell],
+}
+
+#[gpuca_fn]
+impl Patch<'_> {
+    pub fn cell(self, pads: i32, bins: i32) -> Cell {
+        self.cells[(PATCH_CENTRE as i32 + bins * COLUMNS as i32 + pads) as u32 as usize]
     }
 
-    /// Whether a spot is a local maximum. Of equal neighbours the last by (pad, bin) is one, so no
-    /// two candidates touch.
-    pub fn is_candidate(&self, spot: Spot, settings: &ClusterSettings) -> bool {
-        let charge = self.cell(spot).trusted_charge();
-        let before = self
-            .charge(spot, -1, -1)
-            .max(self.charge(spot, -1, 0))
-            .max(self.charge(spot, -1, 1))
-            .max(self.charge(spot, 0, -1));
-        let after = self
-            .charge(spot, 0, 1)
-            .max(self.charge(spot, 1, -1))
-            .max(self.charge(spot, 1, 0))
-            .max(self.charge(spot, 1, 1));
+    fn charge(self, pads: i32, bins: i32) -> u32 {
+        self.cell(pads, bins).charge()
+    }
+
+    /// Whether the centre is a local maximum. Of equal neighbours the last by (pad, bin) is one, so
+    /// no two candidates touch.
+    pub fn is_candidate(self, settings: &ClusterSettings) -> bool {
+        let highest_on = |pads: i32| {
+            self.charge(pads, -1)
+                .max(self.charge(pads, 0))
+                .max(self.charge(pads, 1))
+        };
+        let before = highest_on(-1).max(self.charge(0, -1));
+        let after = highest_on(1).max(self.charge(0, 1));
+        let charge = self.cell(0, 0).trusted_charge();
         (charge / CHARGE_UNIT > settings.q_max_cutoff as u32)
             & (before <= charge)
             & (after < charge)
     }
 
-    /// Whether a valley separates a candidate from each higher one nearby.
-    pub fn is_peak(&self, spot: Spot, candidates: &Marks, settings: &ClusterSettings) -> bool {
-        let charge = self.cell(spot).charge();
+    /// Whether a valley separates the candidate in the centre from each higher one nearby.
+    pub fn is_peak(self, candidates: NearbyMarks, settings: &ClusterSettings) -> bool {
+        let charge = self.charge(0, 0);
         let is_valley = |pads: i32, bins: i32| {
-            let depth = charge.saturating_sub(self.charge(spot, pads, bins));
+            let depth = charge.saturating_sub(self.charge(pads, bins));
             depth > settings.noise_epsilon as u32 * CHARGE_UNIT
                 && depth as f32 / charge as f32 > settings.noise_epsilon_relative as f32 / 255.0
         };
-        // Five bits for each of seven bins.
+        // A byte for each of seven bins, with a bit for each of five pads. The centre is no rival.
         let mut nearby = 0_u64;
         for line in 0..7 {
-            nearby |=
-                ((candidates.around(spot.moved(0, line - 3)) >> 2 & 0x1F) as u64) << (8 * line);
+            nearby |= (candidates.line(line - 3) >> 2 & 0x1F) << (8 * line);
         }
+        nearby &= !(1 << (8 * 3 + 2));
         while nearby != 0 {
-            let bit = nearby.trailing_zeros() as i32;
+            let bit = nearby.trailing_zeros();
             nearby &= nearby - 1;
-            let (pads, bins) = (bit % 8 - 2, bit / 8 - 3);
-            if self.charge(spot, pads, bins) > charge {
+            let (pads, bins) = ((bit % 8) as i32 - 2, (bit / 8) as i32 - 3);
+            if self.charge(pads, bins) > charge {
                 let separated = is_valley(pads.signum(), bins.signum())
                     || (bins.abs() == 3 && is_valley(pads.signum(), 2 * bins.signum()));
                 if !separated {

@@ -136,7 +136,7 @@ impl Baseline {
         rt.fill(&mut found.noisy_since, NEVER)?;
         let mut check = |found: &mut Self| -> Result<Buffer<u32>> {
             let mut tail_counts = rt.zeroed(parts)?;
-            CheckPadBaseline::run_kernel_call_interface(
+            CheckPadBaseline::run_tuned(
                 rt,
                 Grid::blocks(parts),
                 *settings,
@@ -187,7 +187,7 @@ impl LooseClusters {
         let room_starts = rt.upload(&starts)?;
         let mut records = rt.uninitialized(starts[slots] as usize)?;
         let mut counts = rt.uninitialized(slots)?;
-        Clusterizer::run_kernel_call_interface(
+        Clusterizer::run_tuned(
             rt,
             Grid::blocks(slots),
             *settings,

@@ -6,7 +6,7 @@ use gpuca::prelude::*;
 
 use super::ClusterSettings;
 use super::buckets::CHARGE_UNIT;
-use super::map::{ChargeMap, Marks, Spot};
+use super::map::{ChargeMap, Marks, NearbyMarks, Patch, Spot};
 use crate::tpc::columns::Cluster;
 use crate::tpc::geometry::{ROW_PADS, ROWS};
 
@@ -25,6 +25,12 @@ const OUTER: u64 = 0b11111
     | 0b10001 << (3 * STRIDE)
     | 0b11111 << (4 * STRIDE);
 
+/// For a place from 0 to 4 along a mask, the offset that is one step nearer to the mask's centre.
+#[gpuca_fn]
+fn halfway(place: u32) -> i32 {
+    (place == 4) as i32 - (place == 0) as i32
+}
+
 /// The peaks in the 9 × 9 square around a peak: all that can lay claim to one of its members.
 #[derive(Clone, Copy, DeviceType)]
 struct NearbyPeaks {
@@ -35,13 +41,13 @@ struct NearbyPeaks {
 
 #[gpuca_fn]
 impl NearbyPeaks {
-    fn new(peaks: &Marks, peak: Spot) -> Self {
-        let line = |bins: i32| peaks.around(peak.moved(0, bins)) as u64;
+    fn new(peaks: NearbyMarks) -> Self {
         let mut early = 0;
         for i in 0..7 {
-            early |= line(i - 4) << (STRIDE * i);
+            early |= peaks.line(i - 4) << (STRIDE * i);
         }
-        let late = early >> (2 * STRIDE) | line(3) << (5 * STRIDE) | line(4) << (6 * STRIDE);
+        let late =
+            early >> (2 * STRIDE) | peaks.line(3) << (5 * STRIDE) | peaks.line(4) << (6 * STRIDE);
         Self { early, late }
     }
 
@@ -112,7 +118,7 @@ impl Moments {
 /// A peak, and all that its cluster is made from.
 #[derive(Clone, Copy, DeviceType)]
 pub(super) struct Peak<'a> {
-    map: &'a ChargeMap,
+    patch: Patch<'a>,
     spot: Spot,
     nearby: NearbyPeaks,
     inner_threshold: u32,
@@ -122,16 +128,16 @@ pub(super) struct Peak<'a> {
 impl<'a> Peak<'a> {
     pub fn new(map: &'a ChargeMap, peaks: &Marks, spot: Spot, settings: &ClusterSettings) -> Self {
         Self {
-            map,
+            patch: map.around(spot),
             spot,
-            nearby: NearbyPeaks::new(peaks, spot),
+            nearby: NearbyPeaks::new(peaks.around(spot)),
             inner_threshold: settings.inner_threshold as u32 * CHARGE_UNIT,
         }
     }
 
     /// Adds an inner neighbour, and returns its share.
     fn add_inner(&self, moments: &mut Moments, pads: i32, bins: i32) -> u32 {
-        let cell = self.map.cell(self.spot.moved(pads, bins));
+        let cell = self.patch.cell(pads, bins);
         let claims = if cell.has_digit() {
             (self.nearby.around(pads, bins) & INNER).count_ones()
         } else {
@@ -142,8 +148,7 @@ impl<'a> Peak<'a> {
 
     /// Adds an outer neighbour, unless it lies next to a peak.
     fn add_outer(&self, moments: &mut Moments, pads: i32, bins: i32) {
-        let spot = self.spot.moved(pads, bins);
-        let (cell, peaks) = (self.map.cell(spot), self.nearby.around(pads, bins));
+        let (cell, peaks) = (self.patch.cell(pads, bins), self.nearby.around(pads, bins));
         if !cell.has_digit() || peaks & INNER != 0 {
             return;
         }
@@ -151,12 +156,12 @@ impl<'a> Peak<'a> {
         // One peak alone cannot split a charge, whether its claim holds or not.
         if claimants.count_ones() > 1 {
             while claimants != 0 {
-                let bit = claimants.trailing_zeros() as i32;
+                let bit = claimants.trailing_zeros();
                 claimants &= claimants - 1;
-                let (pads, bins) = (bit % STRIDE - 2, bit / STRIDE - 2);
+                let (column, line) = (bit % STRIDE as u32, bit / STRIDE as u32);
                 let between = self
-                    .map
-                    .cell(spot.moved(pads - pads.signum(), bins - bins.signum()));
+                    .patch
+                    .cell(pads + halfway(column), bins + halfway(line));
                 claims += (between.trusted_charge() > self.inner_threshold) as u32;
             }
         }
@@ -179,7 +184,7 @@ impl<'a> Peak<'a> {
     /// The cluster, unless a cut drops it. `row` counts among all rows, and `origin` is the time
     /// of the map's first bin.
     pub fn cluster(&self, row: u32, origin: u32, settings: &ClusterSettings) -> Option<Cluster> {
-        let q_max = self.map.cell(self.spot).charge();
+        let q_max = self.patch.cell(0, 0).charge();
         let mut moments = Moments::of_peak(q_max);
         let below = self.add_direction(&mut moments, -1, 0);
         let above = self.add_direction(&mut moments, 1, 0);

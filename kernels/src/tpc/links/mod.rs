@@ -164,7 +164,7 @@ impl Hits {
             clusters: rt.uninitialized(n)?,
         };
         let rows = sectors.tiling(&row_offsets)?;
-        CreateGrid::FILL.run_kernel_call_interface(
+        CreateGrid::FILL.run_tuned(
             rt,
             sectors.setup(),
             drift,
