@@ -11,7 +11,7 @@ import random
 import sys
 from collections.abc import Callable
 
-import mpmath  # type: ignore[import-untyped]
+import mpmath  # type: ignore[import-untyped, import-not-found]
 
 Arguments = tuple[float, ...]
 
