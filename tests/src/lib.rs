@@ -78,6 +78,8 @@ pub fn assert_error(result: Result<impl Sized>, words: &str) {
 mod manual {
     #[doc = include_str!("../../docs/kernels.md")]
     mod kernels {}
+    #[doc = include_str!("../../docs/library.md")]
+    mod library {}
     #[doc = include_str!("../../docs/chains.md")]
     mod chains {}
     #[doc = include_str!("../../docs/tuning.md")]

@@ -1,7 +1,12 @@
 //! `gpuca::math`: its error, its special values and its bits on each back end; and fast math.
 
 use super::samples::{assert_same, random};
-use gpuca::{Result, math, prelude::*};
+use gpuca::{
+    Result,
+    commands::{Format, emit},
+    math,
+    prelude::*,
+};
 use gpuca_tests::on_backends;
 use std::{env, fs};
 
@@ -195,4 +200,12 @@ fn fast_math_stays_close(rt: &Runtime) -> Result<()> {
         assert!((result / formula(x) - 1.0).abs() < 1e-5, "{x}: {result}");
     }
     Ok(())
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn needs_nvrtc_only_fast_math_approximates() {
+    let ptx = |kernel| emit(Some(kernel), Format::Ptx, "sm_90").unwrap();
+    assert!(ptx("Math::fast").contains("sin.approx"));
+    assert!(!ptx("Math::exact").contains("approx"));
 }
