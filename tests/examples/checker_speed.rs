@@ -1,7 +1,7 @@
 //! How many accesses the checker checks in a second, and how time and memory grow with the work.
 //!
-//! The kernels have an exact width, so a launch is one run, or two if it has atomics. Only the
-//! accesses of one run are counted, and none of those to locals.
+//! The kernels have an exact width, so a launch is one run, or two if it has atomics. Accesses to
+//! shared and global memory are counted, and none of those to locals.
 
 use gpuca::prelude::*;
 use std::{
@@ -87,13 +87,13 @@ macro_rules! launch {
     };
 }
 
-/// The name, the accesses for each element, and the launch.
+/// The name, the accesses for each element in all runs, and the launch.
 const KERNELS: [(&str, usize, Launch); 5] = [
     ("saxpy", 3, launch!(SAXPY)),
     ("tree sum", 5, launch!(TREE_SUM)),
     ("shared reads", 35, launch!(SHARED_READS)),
-    ("histogram", 2, launch!(HISTOGRAM)),
-    ("chain of blocks", 3, launch!(CHAIN)),
+    ("histogram", 2 * 2, launch!(HISTOGRAM)),
+    ("chain of blocks", 2 * 3, launch!(CHAIN)),
 ];
 
 fn main() -> gpuca::Result<()> {

@@ -5,8 +5,9 @@ use crate::check::{
     frame::{Slot, builtin_slot},
     program::{OpKind, Rounded},
 };
+use gpuca_core::backend::Width;
 use gpuca_core::ir::{
-    BinaryOp, Expr, ExprKind, LocationId, MathOp, Scalar, TypeId, TypeKind, UnaryOp,
+    BinaryOp, Builtin, Expr, ExprKind, LocationId, MathOp, Scalar, TypeId, TypeKind, UnaryOp,
 };
 
 impl<'a> Compiler<'a> {
@@ -14,7 +15,7 @@ impl<'a> Compiler<'a> {
     pub(super) fn expr(&mut self, expr: &'a Expr, into: Option<Slot>) -> Value {
         match &expr.kind {
             ExprKind::Constant(bits) => Value::Constant(*bits),
-            ExprKind::Builtin(builtin) => Value::Fixed(builtin_slot(*builtin)),
+            ExprKind::Builtin(builtin) => self.builtin(*builtin),
             ExprKind::Load(place, location) | ExprKind::Tag(place, location) => {
                 self.load(place, expr.ty, *location, into)
             }
@@ -75,6 +76,19 @@ impl<'a> Compiler<'a> {
     /// A pointer counts as a `u64`.
     pub(super) fn scalar(&self, ty: TypeId) -> Scalar {
         self.module[ty].scalar().unwrap_or(Scalar::U64)
+    }
+
+    fn builtin(&self, builtin: Builtin) -> Value {
+        let block_size = |axis: u8| match self.width {
+            Width::Exact(threads) => Some(threads[usize::from(axis)].into()),
+            Width::Any { .. } => (axis != 0).then_some(1),
+        };
+        let known = match builtin {
+            Builtin::BlockSize(axis) => block_size(axis),
+            Builtin::ThreadIndex(axis) if block_size(axis) == Some(1) => Some(0),
+            _ => None,
+        };
+        known.map_or(Value::Fixed(builtin_slot(builtin)), Value::Constant)
     }
 
     fn rounded(&self, kind: OpKind) -> OpKind {

@@ -20,8 +20,8 @@ use super::{
 };
 use globals::Globals;
 use gpuca_core::{
-    backend::LoweredKernel,
-    ir::{Function, FunctionId, Label, LocationId, Module, TypeId},
+    backend::{LoweredKernel, Width},
+    ir::{BinaryOp, Function, FunctionId, Label, LocationId, Module, TypeId},
 };
 use std::collections::HashMap;
 use usage::Usage;
@@ -49,6 +49,7 @@ pub fn compile(kernel: &LoweredKernel, rounding: Rounding) -> Result<Program, St
         module,
         usage: &usage,
         rounding,
+        width: kernel.descriptor.width,
         ops: Vec::new(),
         labels: Vec::new(),
         calls: Vec::new(),
@@ -124,6 +125,7 @@ struct Compiler<'a> {
     module: &'a Module,
     usage: &'a [Usage],
     rounding: Rounding,
+    width: Width,
     ops: Vec<Op>,
     labels: Vec<Position>,
     /// The functions being inlined, innermost last.
@@ -203,6 +205,23 @@ impl<'a> Compiler<'a> {
         let constants: Option<Vec<_>> = constants.collect();
         if let Some(bits) = constants.and_then(|bits| steps::evaluate(kind, &bits)) {
             return Value::Constant(bits);
+        }
+        if let OpKind::Binary(operator, scalar) | OpKind::Checked(operator, scalar, _) = kind
+            && !scalar.is_float()
+        {
+            use {
+                BinaryOp::{Add, Multiply},
+                Value::Constant,
+            };
+            match (operator, operands[0], operands[1]) {
+                (Add, Constant(0), value)
+                | (Add, value, Constant(0))
+                | (Multiply, Constant(1), value)
+                | (Multiply, value, Constant(1))
+                | (Multiply, value @ Constant(0), _)
+                | (Multiply, _, value @ Constant(0)) => return value,
+                _ => {}
+            }
         }
         let output = into.unwrap_or_else(|| self.allocate_bytes(8, 8));
         self.emit(kind, output, operands);
