@@ -62,11 +62,18 @@ fn work(names: &[String]) -> Result<()> {
 /// All that a tool says about some kernels, in as many processes as it takes.
 fn sanitize(tool: &str, mut pending: Vec<&Mistake>) -> Result<String> {
     let program = env::var("COMPUTE_SANITIZER").unwrap_or_else(|_| "compute-sanitizer".into());
+    // Without it, what follows a buffer is the next buffer.
+    let padding: &[_] = if tool == "memcheck" {
+        &["--padding", "512"]
+    } else {
+        &[]
+    };
     let mut log = String::new();
     while !pending.is_empty() {
         let output = Command::new(&program)
             .args(["--tool", tool, "--print-limit", "0"])
             .args(["--show-backtrace", "device", "--report-api-errors", "no"])
+            .args(padding)
             .arg(env::current_exe()?)
             .env("GPUCA_BACKEND", "cuda")
             .arg(WORKER_FLAG)

@@ -43,9 +43,9 @@ fn barriers_in(path: &str) -> Vec<(String, u32)> {
     let text = fs::read_to_string(full).expect("a source file");
     let pairs = text.lines().zip(text.lines().skip(1)).zip(2..);
     let barriers = pairs.filter(|((before, line), _)| {
-        let calls = [".sync();", ".warp_sync();", "barrier();"];
-        let is_call = calls.iter().any(|call| line.ends_with(call));
-        is_call && !line.contains("//") && !before.ends_with("sync(&mut self) {")
+        let calls = [".sync()", ".warp_sync()", "::barrier()", "::warp_barrier()"];
+        let code = line.split("//").next().unwrap_or_default();
+        calls.iter().any(|call| code.contains(call)) && !before.ends_with("sync(&mut self) {")
     });
     barriers.map(|(_, line)| (path.to_owned(), line)).collect()
 }

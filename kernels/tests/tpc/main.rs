@@ -1,5 +1,6 @@
 //! The TPC steps, on the back end that `GPUCA_BACKEND` names.
 
+mod barriers;
 mod cases;
 mod checked;
 mod clusters;

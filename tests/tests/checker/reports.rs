@@ -5,7 +5,7 @@ use crate::{
     mistakes::{self, Mistake},
     report,
 };
-use gpuca::{Error, FindingKind, Runtime};
+use gpuca::{Error, FindingKind, prelude::*};
 use std::{collections::BTreeSet, fs};
 
 /// The lines of the kernel that end with the mark.
@@ -138,4 +138,50 @@ error[race]: two lanes race on `shared.cells[1][0]`
 if only one warp is involved; if the race is intended, make both atomic"
     );
     assert_eq!(report.to_string(), expected);
+}
+
+struct Report;
+
+#[gpuca_fn]
+fn mark(output: Scatter<u32>) {
+    output.set(0, 1);
+}
+
+const CALL_OF_MARK: u32 = line!() + 3;
+#[gpuca_kernel(Report, helper, threads = 1)]
+fn helper(output: Scatter<u32>) {
+    mark(output);
+}
+
+#[test]
+fn a_report_has_the_run_and_the_calls_that_led_to_a_line() -> gpuca::Result<()> {
+    let rt = checker();
+    let grid = Grid::blocks(1).run_range(7..9);
+    Report::HELPER.run_kernel_call_interface(&rt, grid, &mut rt.zeroed(1)?)?;
+    let report = report(rt.synchronize());
+    let actions = &report.findings[0].actions;
+    assert_eq!([actions[0].run, actions[1].run], [7, 8]);
+    assert_eq!(actions[0].source.as_deref(), Some("    output.set(0, 1);"));
+    assert_eq!(actions[0].callers, [(file!().to_owned(), CALL_OF_MARK)]);
+    Ok(())
+}
+
+/// The first thread divides by zero before the last has written the divisor.
+#[gpuca_kernel(Report, early_reader, threads = 64)]
+fn early_reader(block: &mut Block, output: Scatter<u32>) {
+    match block.thread_index() {
+        0 => output.set(1, 100 / output.get(0)),
+        63 => output.set(0, 5),
+        _ => {}
+    }
+}
+
+#[test]
+fn a_panic_does_not_hide_the_race_that_caused_it() -> gpuca::Result<()> {
+    let rt = checker();
+    Report::EARLY_READER.run_kernel_call_interface(&rt, Grid::blocks(1), &mut rt.zeroed(2)?)?;
+    let findings = report(rt.synchronize()).findings;
+    let kinds: Vec<_> = findings.iter().map(|finding| finding.kind).collect();
+    assert_eq!(kinds, [FindingKind::Race, FindingKind::Panic]);
+    Ok(())
 }

@@ -235,6 +235,7 @@ impl<'a> Reporter<'a> {
         let path = match region.contents {
             Contents::One(ty) if is_inside => layout::path(module, ty, offset as u64, size),
             Contents::Many(element) => layout::element_path(module, element, offset, size),
+            Contents::One(_) if offset < 0 => format!(" - {} bytes", -offset),
             Contents::One(_) => format!(" + {offset} bytes"),
             Contents::Untyped => format!("[{}]", offset.div_euclid(size.max(1) as i64)),
         };

@@ -71,7 +71,7 @@ fn misaligned_pair<const FIXED: bool>(block: &mut Block, input: &[u32], output: 
     let first = if FIXED { 2 * t } else { t };
     // SAFETY: only when fixed.
     let pair = unsafe { *(input.as_ptr().add(first) as *const u64) }; // reported
-    output.set(t, (pair >> 32) as u32);
+    output.set(t, (pair % 1009) as u32);
 }
 
 /// A checked index, which is a fault on every back end.
