@@ -101,17 +101,17 @@ impl<'a> Argument<'a> {
         }
     }
 
-    /// The memory that a launch uses through it.
-    pub(crate) fn accesses(&self) -> impl Iterator<Item = Access> + Clone + use<> {
-        let accesses = match self.content {
-            Content::Value(_) => [None, None],
-            Content::Read(region) => [Some(region.read()), None],
+    /// Appends the memory that a launch uses through it.
+    #[inline]
+    pub(crate) fn list_accesses(&self, accesses: &mut Vec<Access>) {
+        match &self.content {
+            Content::Value(_) => {}
+            Content::Read(region) => accesses.push(region.read()),
             Content::Write(region, Tiling::Offsets(table)) => {
-                [Some(region.write()), Some(table.read())]
+                accesses.extend([region.write(), table.read()])
             }
-            Content::Write(region, _) => [Some(region.write()), None],
-        };
-        accesses.into_iter().flatten()
+            Content::Write(region, _) => accesses.push(region.write()),
+        }
     }
 
     #[inline]

@@ -15,9 +15,6 @@ pub struct KernelDescriptor {
     pub class: &'static str,
     #[doc(hidden)]
     pub variant: &'static str,
-    /// The name of the Rust function.
-    #[doc(hidden)]
-    pub function: &'static str,
     #[doc(hidden)]
     pub module_path: &'static str,
     #[doc(hidden)]

@@ -95,7 +95,10 @@ impl From<Grid> for LaunchSetup<'_> {
 }
 
 macro_rules! options {
-    ($lifetime:lifetime; $($(#[$doc:meta])* fn $name:ident($setup:ident, $value:ident: $ty:ty) $body:block)*) => {
+    ($lifetime:lifetime; $(
+        $(#[$doc:meta])*
+        fn $name:ident($setup:ident, $value:ident: $ty:ty) $body:block
+    )*) => {
         impl<$lifetime> LaunchSetup<$lifetime> {$(
             $(#[$doc])*
             pub fn $name(self, $value: $ty) -> Self {

@@ -147,12 +147,18 @@ macro_rules! writable {
 
             /// The elements before `middle` and the rest. Work on one does not wait for work on
             /// the other.
-            pub fn split_at_mut(&mut self, middle: usize) -> Result<(PartMut<'_, T>, PartMut<'_, T>)> {
+            pub fn split_at_mut(
+                &mut self,
+                middle: usize,
+            ) -> Result<(PartMut<'_, T>, PartMut<'_, T>)> {
                 self.as_part_mut().into_split(middle)
             }
 
             /// Parts of `len` elements each; the last may be shorter. An error if `len` is 0.
-            pub fn chunks_mut(&mut self, len: usize) -> Result<impl Iterator<Item = PartMut<'_, T>>> {
+            pub fn chunks_mut(
+                &mut self,
+                len: usize,
+            ) -> Result<impl Iterator<Item = PartMut<'_, T>>> {
                 self.as_part_mut().into_chunks(len)
             }
 
@@ -171,7 +177,11 @@ macro_rules! writable {
             /// For a `Tiles` parameter: the buffer is a matrix with rows of `row_len` elements,
             /// and block `[x, y]` owns the rectangle of `[width, height]` at that position. Tiles
             /// are cut at the matrix's edges.
-            pub fn tiles_2d(&mut self, row_len: usize, [width, height]: [usize; 2]) -> Tiled<'_, T> {
+            pub fn tiles_2d(
+                &mut self,
+                row_len: usize,
+                [width, height]: [usize; 2],
+            ) -> Tiled<'_, T> {
                 Tiled::new(self.as_part_mut(), Tiling::Rectangles { row_len, width, height })
             }
         }

@@ -26,14 +26,6 @@ pub(crate) struct Access {
     pub writes: bool,
 }
 
-impl Access {
-    pub fn total_bytes(accesses: impl Iterator<Item = Self>) -> usize {
-        accesses
-            .map(|access| (access.addresses.end - access.addresses.start) as usize)
-            .sum()
-    }
-}
-
 impl Region {
     pub fn bytes(&self) -> usize {
         self.len * self.element_size

@@ -210,7 +210,7 @@ impl<S> Block<S> {
     #[inline(always)]
     pub fn dynamic_shared<T: Plain>(&mut self) -> &mut [T] {
         let memory = self.thread.block().dynamic_shared;
-        // SAFETY: it is aligned and defined, any bits are a `T`, and the borrow rule of `Shared` holds.
+        // SAFETY: it is aligned and defined, any bits are a `T`, and it is borrowed like `Shared`.
         unsafe { slice::from_raw_parts_mut(memory.cast(), memory.len() / Dynamic::<T>::SIZE) }
     }
 

@@ -2,7 +2,8 @@
 
 use crate::Plain;
 use std::sync::atomic::{
-    AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize, Ordering,
+    AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize,
+    Ordering::{self, Relaxed},
 };
 
 /// An atomic operation that takes one operand and gives the old value.
@@ -26,7 +27,7 @@ pub trait Number: Plain {
     fn has_bits_of(self, other: Self) -> bool;
     unsafe fn load(at: *mut Self, ordering: Ordering) -> Self;
     unsafe fn store(at: *mut Self, value: Self, ordering: Ordering);
-    unsafe fn update(at: *mut Self, update: Update, operand: Self, ordering: Ordering) -> Self;
+    unsafe fn update(at: *mut Self, how: Update, operand: Self, order: Ordering) -> Self;
     unsafe fn compare_exchange(at: *mut Self, expected: Self, new: Self) -> Self;
 }
 
@@ -64,17 +65,17 @@ macro_rules! integers {
             }
 
             #[inline(always)]
-            unsafe fn update(at: *mut Self, update: Update, operand: Self, ordering: Ordering) -> Self {
+            unsafe fn update(at: *mut Self, how: Update, operand: Self, order: Ordering) -> Self {
                 // SAFETY: the caller's promise.
                 let atomic = unsafe { <$atomic>::from_ptr(at) };
-                match update {
-                    Update::Swap => atomic.swap(operand, ordering),
-                    Update::Add => atomic.fetch_add(operand, ordering),
-                    Update::Min => atomic.fetch_min(operand, ordering),
-                    Update::Max => atomic.fetch_max(operand, ordering),
-                    Update::And => atomic.fetch_and(operand, ordering),
-                    Update::Or => atomic.fetch_or(operand, ordering),
-                    Update::Xor => atomic.fetch_xor(operand, ordering),
+                match how {
+                    Update::Swap => atomic.swap(operand, order),
+                    Update::Add => atomic.fetch_add(operand, order),
+                    Update::Min => atomic.fetch_min(operand, order),
+                    Update::Max => atomic.fetch_max(operand, order),
+                    Update::And => atomic.fetch_and(operand, order),
+                    Update::Or => atomic.fetch_or(operand, order),
+                    Update::Xor => atomic.fetch_xor(operand, order),
                 }
             }
 
@@ -82,14 +83,15 @@ macro_rules! integers {
             unsafe fn compare_exchange(at: *mut Self, expected: Self, new: Self) -> Self {
                 // SAFETY: the caller's promise.
                 let atomic = unsafe { <$atomic>::from_ptr(at) };
-                let (Ok(old) | Err(old)) = atomic.compare_exchange(expected, new, Ordering::Relaxed, Ordering::Relaxed);
+                let (Ok(old) | Err(old)) = atomic.compare_exchange(expected, new, Relaxed, Relaxed);
                 old
             }
         }
     )*};
 }
 
-integers!(u32: AtomicU32, i32: AtomicI32, u64: AtomicU64, i64: AtomicI64, usize: AtomicUsize, isize: AtomicIsize);
+integers!(u32: AtomicU32, u64: AtomicU64, usize: AtomicUsize);
+integers!(i32: AtomicI32, i64: AtomicI64, isize: AtomicIsize);
 
 macro_rules! floats {
     ($($ty:ty: $bits:ty, $atomic:ty),*) => {$(
@@ -122,17 +124,18 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            unsafe fn update(at: *mut Self, update: Update, operand: Self, ordering: Ordering) -> Self {
+            unsafe fn update(at: *mut Self, how: Update, operand: Self, order: Ordering) -> Self {
                 // SAFETY: the caller's promise.
                 let atomic = unsafe { <$atomic>::from_ptr(at.cast()) };
-                let apply = |old| Self::from_bits(old).updated(update, operand).to_bits();
-                Self::from_bits(atomic.update(ordering, Ordering::Relaxed, apply))
+                let apply = |old| Self::from_bits(old).updated(how, operand).to_bits();
+                Self::from_bits(atomic.update(order, Relaxed, apply))
             }
 
             #[inline(always)]
             unsafe fn compare_exchange(at: *mut Self, expected: Self, new: Self) -> Self {
+                let (expected, new) = (expected.to_bits(), new.to_bits());
                 // SAFETY: the caller's promise.
-                Self::from_bits(unsafe { <$bits>::compare_exchange(at.cast(), expected.to_bits(), new.to_bits()) })
+                Self::from_bits(unsafe { <$bits>::compare_exchange(at.cast(), expected, new) })
             }
         }
     )*};

@@ -199,11 +199,13 @@ atomics! {
     /// Replaces an element, and gives its old value.
     fn swap(value) -> T { update(Update::Swap, value, Relaxed), atomic_swap(RELAXED) }
     /// Writes `new` if the element is `expected`, and gives its old value.
-    fn compare_exchange(expected, new) -> T { compare_exchange(expected, new), atomic_compare_exchange(RELAXED) }
+    fn compare_exchange(expected, new) -> T
+        { compare_exchange(expected, new), atomic_compare_exchange(RELAXED) }
     /// Adds to an element, and gives its old value.
     fn fetch_add(value) -> T { update(Update::Add, value, Relaxed), atomic_add(RELAXED) }
     /// As `fetch_add`, but it also acquires and releases, as a count of finished blocks must.
-    fn fetch_add_acq_rel(value) -> T { update(Update::Add, value, AcqRel), atomic_add(ACQUIRE_RELEASE) }
+    fn fetch_add_acq_rel(value) -> T
+        { update(Update::Add, value, AcqRel), atomic_add(ACQUIRE_RELEASE) }
     /// Keeps the smaller of an element and `value`, and gives its old value.
     fn fetch_min(value) -> T { update(Update::Min, value, Relaxed), atomic_min(RELAXED) }
     /// Keeps the larger of an element and `value`, and gives its old value.

@@ -156,10 +156,7 @@ mod avx2 {
 impl Argument<'_> {
     #[inline(always)]
     fn pointer<T>(&self, word: usize) -> *mut T {
-        let pointer = ptr::with_exposed_provenance_mut::<T>(self.words[word] as usize);
-        // SAFETY: no allocation is at null. Knowing it, the compiler can vectorise a `zip` of items.
-        unsafe { std::hint::assert_unchecked(!pointer.is_null()) };
-        pointer
+        ptr::with_exposed_provenance_mut(self.words[word] as usize)
     }
 
     #[inline(always)]

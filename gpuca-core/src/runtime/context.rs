@@ -13,10 +13,13 @@ use super::{
 };
 use crate::{
     Error, Result, RuntimeSettings,
-    backend::{Device, EventHandle, MemoryKind, StreamHandle},
+    backend::{Device, EventHandle, StreamHandle},
     buffer::{Access, Region},
 };
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{
+    mem, slice,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
 
 pub(crate) struct Context {
     pub id: u64,
@@ -38,6 +41,8 @@ pub(crate) struct State {
     /// Timed events that are free to be recorded again.
     pub spare_timers: Vec<EventHandle>,
     pub checksums: Vec<Checksum>,
+    /// Those of the operation at hand. Kept, so that queuing allocates nothing.
+    pub accesses: Vec<Access>,
 }
 
 impl Context {
@@ -97,7 +102,7 @@ impl Context {
         let (state, thread) = (&mut *guard, HostThread::current());
         state
             .incidents
-            .spread(thread, [access.clone()].into_iter(), &mut state.pool);
+            .spread(thread, slice::from_ref(access), &mut state.pool);
         state.incidents.tell(thread)?;
         Ok(guard)
     }
@@ -114,10 +119,9 @@ impl Context {
         state.issue(
             device,
             SERVICE_STREAM,
-            |_| Activity::Download,
-            bytes,
+            |_| (Activity::Download, bytes),
             |stream| {
-                // SAFETY: the caller's promise. Writes have finished, and the lock keeps new ones away.
+                // SAFETY: the caller's promise. Writes are over, and the lock keeps new ones away.
                 unsafe { device.download(stream, source.address, destination, bytes) }
             },
         )
@@ -157,39 +161,30 @@ impl State {
         if operation.is_empty() {
             return Ok(());
         }
-        if let Some(recording) = self.recording() {
-            recording.add(operation);
-            operation
-                .accesses()
-                .for_each(|access| self.pool.hold(access.block));
+        let mut accesses = mem::take(&mut self.accesses);
+        accesses.clear();
+        operation.list_accesses(&mut accesses);
+        let runs_now = match self.recording() {
+            Some(recording) => {
+                recording.add(operation, &accesses);
+                accesses
+                    .iter()
+                    .for_each(|access| self.pool.hold(access.block));
+                false
+            }
+            None => self.admit(
+                device,
+                stream,
+                &accesses,
+                matches!(operation, Operation::Launch(..)),
+            )?,
+        };
+        self.accesses = accesses;
+        if !runs_now {
             return Ok(());
         }
-        let launches = matches!(operation, Operation::Launch(..));
-        if !self.admit(device, stream, operation.accesses(), launches)? {
-            return Ok(());
-        }
-        let activity = |pool: &Pool| match operation {
-            Operation::Launch(compiled, ..) => {
-                Activity::Kernel(compiled.kernel.clone(), compiled.program.resources())
-            }
-            Operation::Zero(_) => Activity::Zero,
-            Operation::Copy {
-                source,
-                destination,
-            } => match [source, destination].map(|side| pool[side.block].kind()) {
-                [MemoryKind::Host, MemoryKind::Device] => Activity::Upload,
-                [MemoryKind::Device, MemoryKind::Host] => Activity::Download,
-                _ => Activity::Copy,
-            },
-        };
-        let bytes = match operation {
-            Operation::Launch(..) if self.profiler.is_none() => 0,
-            Operation::Launch(..) => Access::total_bytes(operation.accesses()),
-            Operation::Copy { destination, .. } | Operation::Zero(destination) => {
-                destination.bytes()
-            }
-        };
-        self.issue(device, stream, activity, bytes, |stream| {
+        let describe = |pool: &Pool| (operation.activity(pool), operation.bytes());
+        self.issue(device, stream, describe, |stream| {
             // SAFETY: operations are valid, and this one is ordered after its conflicts.
             unsafe { device.submit(stream, &operation.command()) }
         })?;
@@ -213,27 +208,24 @@ impl State {
         &mut self,
         device: &dyn Device,
         stream: usize,
-        accesses: impl Iterator<Item = Access> + Clone,
+        accesses: &[Access],
         launches: bool,
     ) -> Result<bool> {
         let thread = HostThread::current();
-        if self
-            .incidents
-            .spread(thread, accesses.clone(), &mut self.pool)
-            && launches
-        {
+        if self.incidents.spread(thread, accesses, &mut self.pool) && launches {
             return Ok(false);
         }
-        accesses.clone().try_for_each(|access| {
-            let mut conflicts = self.pool[access.block].uses.conflicts(&access);
-            conflicts.try_for_each(|earlier| self.timeline.order(device, stream, earlier))
-        })?;
+        for access in accesses {
+            for earlier in self.pool[access.block].uses.conflicts(access) {
+                self.timeline.order(device, stream, earlier)?;
+            }
+        }
         let point = self.timeline.advance(stream);
-        accesses.for_each(|access| {
+        for access in accesses {
             self.pool[access.block]
                 .uses
-                .add(&access, point, &self.timeline)
-        });
+                .add(access, point, &self.timeline);
+        }
         if launches {
             self.incidents.note_launch(thread, point);
         }
@@ -245,16 +237,13 @@ impl State {
         &mut self,
         device: &dyn Device,
         stream: usize,
-        activity: impl FnOnce(&Pool) -> Activity,
-        bytes: usize,
+        describe: impl FnOnce(&Pool) -> (Activity, usize),
         call: impl FnOnce(StreamHandle) -> Result<()>,
     ) -> Result<()> {
         let handle = self.timeline.handle(stream);
         match &mut self.profiler {
             None => call(handle),
-            Some(profiler) => {
-                profiler.time(device, (stream, handle), activity(&self.pool), bytes, call)
-            }
+            Some(profiler) => profiler.time(device, (stream, handle), describe(&self.pool), call),
         }
     }
 }

@@ -24,16 +24,19 @@ impl Runtime {
         buffers: &[Argument<'_>],
         queue: impl FnOnce(&RawHandles) -> R,
     ) -> Result<R> {
-        let addresses = buffers.iter().map(|buffer| match buffer.content {
+        let accesses = buffers.iter().map(|buffer| match buffer.content {
             Content::Value(_) => Err(Error::Invalid("only buffers have raw addresses".into())),
-            Content::Read(region) | Content::Write(region, _) => Ok(self.own(region)?.address),
+            Content::Read(region) => Ok(self.own(region)?.read()),
+            Content::Write(region, _) => Ok(self.own(region)?.write()),
         });
-        let addresses = addresses.collect::<Result<_>>()?;
-        // An offset table is not lent.
-        let accesses = buffers.iter().flat_map(|buffer| buffer.accesses().take(1));
+        let accesses = accesses.collect::<Result<Vec<_>>>()?;
+        let addresses = accesses
+            .iter()
+            .map(|access| access.addresses.start)
+            .collect();
         let admit = || {
             let mut state = self.context.lock_to("lend buffers")?;
-            state.admit(self.device(), self.stream, accesses.clone(), false)?;
+            state.admit(self.device(), self.stream, &accesses, false)?;
             Ok::<_, Error>(state.timeline.handle(self.stream).0)
         };
         let result = queue(&RawHandles {

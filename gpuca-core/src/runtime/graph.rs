@@ -62,8 +62,8 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
-    pub fn add(&mut self, operation: Operation<'_>) {
-        self.accesses.extend(operation.accesses());
+    pub fn add(&mut self, operation: Operation<'_>, accesses: &[Access]) {
+        self.accesses.extend_from_slice(accesses);
         self.steps.push(match operation {
             Operation::Launch(compiled, shape, arguments) => {
                 let arguments = arguments.iter().map(OwnedArgument::new).collect();
@@ -224,7 +224,9 @@ impl Runtime {
             .any(|access| state.pool.conflicts_with_loan(access))
         {
             return Err(Error::Invalid(
-                "cannot replay a graph while the host holds the `read` or `write` of one of its pinned buffers".into(),
+                "cannot replay a graph while the host holds the `read` or `write` of one of its \
+                 pinned buffers"
+                    .into(),
             ));
         }
         let Some(native) = graph
@@ -245,15 +247,14 @@ impl Runtime {
         if let Some(last) = *last {
             state.timeline.order(device, self.stream, last)?;
         }
-        if !state.admit(device, self.stream, graph.accesses.iter().cloned(), true)? {
+        if !state.admit(device, self.stream, &graph.accesses, true)? {
             return Ok(());
         }
         *last = Some(state.timeline.end(self.stream));
         state.issue(
             device,
             self.stream,
-            |_| Activity::Graph,
-            0,
+            |_| (Activity::Graph, 0),
             |stream| {
                 // SAFETY: the graph holds its memory, and is ordered after its conflicts.
                 unsafe { device.launch_graph(stream, native) }

@@ -73,22 +73,17 @@ impl Incidents {
 
     /// Notes whether the thread's next work comes after a fault that it has not been told of, and
     /// so spoils what it writes. Gives `true` if nobody has been told, when launches do nothing.
-    pub fn spread(
-        &mut self,
-        thread: HostThread,
-        accesses: impl Iterator<Item = Access> + Clone,
-        pool: &mut Pool,
-    ) -> bool {
+    pub fn spread(&mut self, thread: HostThread, accesses: &[Access], pool: &mut Pool) -> bool {
         if self.open.is_empty() {
             return false;
         }
         let incident = self.open.iter_mut().find(|incident| {
-            let is_spoilt = |access: Access| pool[access.block].incident == Some(incident.id);
+            let is_spoilt = |access: &Access| pool[access.block].incident == Some(incident.id);
             incident.untold.contains(&thread)
-                || (!incident.told.contains(&thread) && accesses.clone().any(is_spoilt))
+                || (!incident.told.contains(&thread) && accesses.iter().any(is_spoilt))
         });
         // A thread that knows of the fault vouches for what it writes.
-        for access in accesses.filter(|access| access.writes) {
+        for access in accesses.iter().filter(|access| access.writes) {
             pool[access.block].incident = incident.as_ref().map(|incident| incident.id);
         }
         incident.is_some_and(|incident| {

@@ -150,17 +150,11 @@ impl Runtime {
         if bytes == 0 {
             return Ok(());
         }
-        state.admit(
-            device,
-            self.stream,
-            [destination.write()].into_iter(),
-            false,
-        )?;
+        state.admit(device, self.stream, &[destination.write()], false)?;
         state.issue(
             device,
             self.stream,
-            |_| Activity::Upload,
-            bytes,
+            |_| (Activity::Upload, bytes),
             |stream| {
                 // SAFETY: the caller's promise, and the copy is ordered after its conflicts.
                 unsafe { device.upload(stream, source, destination.address, bytes) }

@@ -97,6 +97,7 @@ impl Runtime {
             profiler: None,
             spare_timers: Vec::new(),
             checksums: Vec::new(),
+            accesses: Vec::new(),
         };
         state.pool.limit = settings.memory_limit;
         let context = Context {

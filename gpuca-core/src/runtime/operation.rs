@@ -1,9 +1,9 @@
 //! A validated piece of work, which can be queued now or kept for a graph.
 
-use super::programs::Compiled;
+use super::{pool::Pool, profiler::Activity, programs::Compiled};
 use crate::{
     Argument,
-    backend::{Command, Extent, Launch},
+    backend::{Command, Extent, Launch, MemoryKind},
     buffer::{Access, Region},
 };
 use std::{ops::Range, sync::Arc};
@@ -37,19 +37,48 @@ impl<'a> Operation<'a> {
         }
     }
 
-    pub fn accesses(&self) -> impl Iterator<Item = Access> + Clone + use<'a> {
-        let (arguments, regions): (&[_], _) = match *self {
-            Self::Launch(.., arguments) => (arguments, [None, None]),
+    /// Appends the memory that it uses.
+    pub fn list_accesses(&self, accesses: &mut Vec<Access>) {
+        match self {
+            Self::Launch(.., arguments) => arguments
+                .iter()
+                .for_each(|argument| argument.list_accesses(accesses)),
             Self::Copy {
                 source,
                 destination,
-            } => (&[], [Some(source.read()), Some(destination.write())]),
-            Self::Zero(destination) => (&[], [Some(destination.write()), None]),
-        };
-        arguments
-            .iter()
-            .flat_map(Argument::accesses)
-            .chain(regions.into_iter().flatten())
+            } => accesses.extend([source.read(), destination.write()]),
+            Self::Zero(destination) => accesses.push(destination.write()),
+        }
+    }
+
+    /// The size of a copy, or of a launch's buffers.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Launch(.., arguments) => arguments
+                .iter()
+                .filter_map(Argument::memory)
+                .map(|(_, bytes)| bytes)
+                .sum(),
+            Self::Copy { destination, .. } | Self::Zero(destination) => destination.bytes(),
+        }
+    }
+
+    /// What a profile calls it.
+    pub fn activity(&self, pool: &Pool) -> Activity {
+        match self {
+            Self::Launch(compiled, ..) => {
+                Activity::Kernel(compiled.kernel.clone(), compiled.program.resources())
+            }
+            Self::Zero(_) => Activity::Zero,
+            Self::Copy {
+                source,
+                destination,
+            } => match [source, destination].map(|side| pool[side.block].kind()) {
+                [MemoryKind::Host, MemoryKind::Device] => Activity::Upload,
+                [MemoryKind::Device, MemoryKind::Host] => Activity::Download,
+                _ => Activity::Copy,
+            },
+        }
     }
 
     pub fn command(&self) -> Command<'a> {

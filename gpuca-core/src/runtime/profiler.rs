@@ -57,8 +57,7 @@ impl Profiler {
         &mut self,
         device: &dyn Device,
         (stream, handle): (usize, StreamHandle),
-        activity: Activity,
-        bytes: usize,
+        (activity, bytes): (Activity, usize),
         call: impl FnOnce(StreamHandle) -> Result<()>,
     ) -> Result<()> {
         self.read_timers(device, MAX_PENDING)?;

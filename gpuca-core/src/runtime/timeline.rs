@@ -145,11 +145,19 @@ impl Timeline {
     }
 
     /// Makes the stream's later work wait for the point.
+    #[inline]
     pub fn order(&mut self, device: &dyn Device, stream: usize, after: Point) -> Result<()> {
-        let seen = self.tracks[stream].seen[after.stream];
-        if after.stream == stream || after.ticket <= seen || self.is_complete(after) {
-            return Ok(());
+        let is_ordered = after.stream == stream
+            || after.ticket <= self.tracks[stream].seen[after.stream]
+            || self.is_complete(after);
+        if is_ordered {
+            Ok(())
+        } else {
+            self.insert_wait(device, stream, after)
         }
+    }
+
+    fn insert_wait(&mut self, device: &dyn Device, stream: usize, after: Point) -> Result<()> {
         let event = self.mark(device, after)?;
         device.wait_event(self.handle(stream), event)?;
         self.tracks[stream].seen[after.stream] = after.ticket;

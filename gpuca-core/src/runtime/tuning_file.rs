@@ -4,7 +4,7 @@
 //! sm_90 app::links::Finder<6, 128>
 //! ```
 //!
-//! It only ever chooses among right answers, so whatever is wrong with it is logged and passed over.
+//! It only ever chooses among right answers, so whatever is wrong with it is passed over.
 
 use crate::{KernelDescriptor, files::write_whole};
 use std::{

@@ -27,7 +27,7 @@ pub(super) fn validate(
         return Err(format!("it takes {takes} arguments, but got {given}"));
     }
     for (parameter, argument) in kernel.parameters.iter().zip(arguments) {
-        argument.words = words(runtime, setup.grid, &shape, parameter, argument)
+        resolve(runtime, setup.grid, &shape, parameter, argument)
             .map_err(|reason| format!("the argument `{}` {reason}", parameter.name))?;
     }
     Ok(shape)
@@ -58,7 +58,7 @@ fn shape(kernel: &KernelDescriptor, setup: &LaunchSetup<'_>) -> Result<Shape, St
     }
     let extent = match setup.grid {
         GridKind::Auto => Extent::Fill,
-        GridKind::Items(items) if !is_exact && items.div_ceil(max_threads) <= MAX_BLOCKS[0] => {
+        GridKind::Items(items) if !is_exact && items <= MAX_BLOCKS[0] * max_threads => {
             Extent::Items(items as u64)
         }
         GridKind::Items(items) => blocks([items.div_ceil(max_threads), 1, 1], end - start)?,
@@ -98,21 +98,21 @@ fn blocks(counts: [usize; 3], runs: usize) -> Result<Extent, String> {
     Ok(Extent::Blocks(counts.map(|count| count as u32)))
 }
 
-/// An argument as `ParameterKind` lays it out.
-fn words(
+/// Sets an argument's words as `ParameterKind` lays them out.
+fn resolve(
     runtime: u64,
     grid: GridKind,
     shape: &Shape,
     parameter: &Parameter,
-    argument: &Argument<'_>,
-) -> Result<[u64; 8], String> {
+    argument: &mut Argument<'_>,
+) -> Result<(), String> {
     use ParameterKind::{Items, Reference, Scatter, Slice, Tiles, Value};
-    let (region, tiling) = match (parameter.kind, argument.content) {
+    let (region, tiling) = match (parameter.kind, &argument.content) {
         _ if parameter.element.id != argument.element.id => {
             return Err(mismatch(parameter, argument));
         }
-        (Value, Content::Value(_)) => return Ok([0; 8]),
-        (Reference | Slice, Content::Read(region)) => (region, Tiling::Equal),
+        (Value, Content::Value(_)) => return Ok(()),
+        (Reference | Slice, Content::Read(region)) => (region, &Tiling::Equal),
         (Items | Scatter, Content::Write(region, tiling @ Tiling::Equal))
         | (Tiles, Content::Write(region, tiling)) => (region, tiling),
         _ => return Err(mismatch(parameter, argument)),
@@ -120,40 +120,37 @@ fn words(
     if region.runtime != runtime {
         return Err(FOREIGN_BUFFER.into());
     }
-    let (len, runs) = (region.len, shape.runs.len());
+    let (len, words) = (region.len, &mut argument.words);
+    (words[0], words[1]) = (region.address, len as u64);
     match parameter.kind {
-        Reference if len != 1 => Err(format!(
-            "is a reference, which takes a buffer of 1 element, not {len}"
-        )),
-        Items => {
-            let per_run = match grid {
-                GridKind::Items(items) if items.checked_mul(runs) == Some(len) => items,
-                GridKind::Items(items) if runs == 1 => {
-                    return Err(format!(
-                        "has {len} elements, but the grid is `Grid::items({items})`"
-                    ));
-                }
-                GridKind::Items(items) => {
-                    return Err(format!(
-                        "has {len} elements, but the grid is `Grid::items({items})` for each of {runs} runs"
-                    ));
-                }
-                _ => equal_share(len, runs, "runs")?,
-            };
-            Ok([
-                region.address,
-                per_run as u64,
-                shape.runs.start.into(),
-                0,
-                0,
-                0,
-                0,
-                0,
-            ])
+        Reference if len != 1 => {
+            return Err(format!(
+                "is a reference, which takes a buffer of 1 element, not {len}"
+            ));
         }
-        Tiles => tile_words(region, tiling, shape),
-        _ => Ok([region.address, len as u64, 0, 0, 0, 0, 0, 0]),
+        Items => {
+            let per_run = items_per_run(grid, len, shape.runs.len())?;
+            words[1..4].copy_from_slice(&[per_run as u64, shape.runs.start.into(), 0]);
+        }
+        Tiles => *words = tile_words(*region, *tiling, shape)?,
+        _ => {}
     }
+    Ok(())
+}
+
+fn items_per_run(grid: GridKind, len: usize, runs: usize) -> Result<usize, String> {
+    let GridKind::Items(items) = grid else {
+        return equal_share(len, runs, "runs");
+    };
+    if items.checked_mul(runs) == Some(len) {
+        return Ok(items);
+    }
+    let reason = format!("has {len} elements, but the grid is `Grid::items({items})`");
+    Err(if runs == 1 {
+        reason
+    } else {
+        format!("{reason} for each of {runs} runs")
+    })
 }
 
 fn tile_words(region: Region, tiling: Tiling, shape: &Shape) -> Result<[u64; 8], String> {
@@ -167,16 +164,10 @@ fn tile_words(region: Region, tiling: Tiling, shape: &Shape) -> Result<[u64; 8],
         * shape.runs.len();
     let len = region.len;
     let (table, width, height, row_len) = match tiling {
-        Tiling::Equal => (
-            None,
-            equal_share(
-                len,
-                tiles,
-                "blocks; for a short last tile use `buffer.tiles(len)`",
-            )?,
-            0,
-            0,
-        ),
+        Tiling::Equal => {
+            let among = "blocks; for a short last tile use `buffer.tiles(len)`";
+            (None, equal_share(len, tiles, among)?, 0, 0)
+        }
         Tiling::Length(width) => (None, width.min(len), 0, 0),
         Tiling::Offsets(table) if table.runtime != region.runtime => {
             return Err(format!("has an offset table that {FOREIGN_BUFFER}"));
@@ -226,6 +217,7 @@ fn tile_words(region: Region, tiling: Tiling, shape: &Shape) -> Result<[u64; 8],
 fn equal_share(len: usize, parts: usize, what: &str) -> Result<usize, String> {
     match parts {
         0 => Ok(0),
+        1 => Ok(len),
         _ if len.is_multiple_of(parts) => Ok(len / parts),
         _ => Err(format!(
             "has {len} elements, which do not divide equally among {parts} {what}"

@@ -50,7 +50,7 @@ impl Crew {
     /// Runs `work` on the caller, and on up to `threads - 1` helpers that wake before it is done.
     ///
     /// A rayon scope would wait for every helper to wake. It would also let a caller that is a
-    /// worker of another pool run that pool's jobs meanwhile, and those may need the runtime's lock.
+    /// worker of another pool run that pool's jobs meanwhile, which may need the runtime's lock.
     pub fn share(&self, threads: usize, work: Work<'_>) {
         let Some(pool) = self.helpers.as_ref().filter(|_| threads > 1) else {
             return work();

@@ -83,7 +83,8 @@ impl<'a> Stall<'a> {
         self.vain_polls = self.vain_polls.saturating_add(1);
         census.stuck += usize::from(self.vain_polls == VAIN_POLLS);
         if census.stuck == census.workers {
-            let message = "this wait can never end: every running thread waits, and a block may wait only for an earlier one";
+            let message = "this wait can never end: every running thread waits, and a block \
+                           may wait only for an earlier one";
             return Err(Stop::at(location, message));
         }
         drop(census);

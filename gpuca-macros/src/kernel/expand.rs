@@ -58,7 +58,9 @@ pub fn kernel(function: &ItemFn, options: &Options, parameters: &Parameters) -> 
 
             #interface
 
-            #(#private::inventory::submit!(#private::Registration(<__GpucaKernel<#registered>>::DESCRIPTOR));)*
+            #(#private::inventory::submit! {
+                #private::Registration(<__GpucaKernel<#registered>>::DESCRIPTOR)
+            })*
         };
     }
 }
@@ -147,7 +149,10 @@ fn host_entry(function: &ItemFn, parameters: &Parameters) -> TokenStream {
         .filter(|p| !matches!(p, GenericParam::Lifetime(_)));
     let named = named.map(name_of);
     quote! {
-        unsafe fn run_on_host(#host: &#private::HostBlock<'_>, #arguments: &[#private::Argument<'_>]) {
+        unsafe fn run_on_host(
+            #host: &#private::HostBlock<'_>,
+            #arguments: &[#private::Argument<'_>],
+        ) {
             unsafe {
                 #private::run_threads::<#shared, #count>(
                     #host,
@@ -174,7 +179,6 @@ fn descriptor(
         .last()
         .map(|last| last.ident.unraw().to_string());
     let variant = options.variant.unraw().to_string();
-    let name = function.sig.ident.unraw().to_string();
     let line = function.sig.ident.span().start().line as u32;
     let file = quote_spanned!(function.sig.span()=> ::core::file!());
     let names = generics.params.iter().map(name_of);
@@ -200,7 +204,6 @@ fn descriptor(
             id: ::core::any::TypeId::of::<Self>(),
             class: #class,
             variant: #variant,
-            function: #name,
             module_path: ::core::module_path!(),
             file: #file,
             line: #line,

@@ -189,7 +189,9 @@ fn launchers(
     });
     quote! {
         /// Queues a launch of the kernel. A fault is reported by the next wait or download.
-        pub fn run_kernel_call_interface<'launch, #(#own),*>(#inputs) -> #private::Result<()> #clause {
+        pub fn run_kernel_call_interface<'launch, #(#own),*>(#inputs) -> #private::Result<()>
+        #clause
+        {
             #rt.launch_with(<__GpucaKernel #arguments>::DESCRIPTOR, #rest)
         }
 
@@ -215,8 +217,15 @@ fn kernel_impl(generics: &Generics, passed: &[Passed]) -> TokenStream {
         passed.iter().map(|passed| &passed.erased),
     );
     quote! {
-        impl<'launch, #(#own,)* #(#buffers),*> #private::Kernel<#tuple> for __GpucaKernel #arguments #clause {
-            fn run(self, #rt: &#private::Runtime, #setup: #private::LaunchSetup<'_>, (#(#names,)*): #tuple) -> #private::Result<()> {
+        impl<'launch, #(#own,)* #(#buffers),*> #private::Kernel<#tuple>
+            for __GpucaKernel #arguments #clause
+        {
+            fn run(
+                self,
+                #rt: &#private::Runtime,
+                #setup: #private::LaunchSetup<'_>,
+                (#(#names,)*): #tuple,
+            ) -> #private::Result<()> {
                 #rt.launch_with(Self::DESCRIPTOR, #setup, &mut [#(#erased),*])
             }
         }

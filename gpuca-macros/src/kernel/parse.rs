@@ -294,8 +294,9 @@ fn classify(ty: &Type, position: usize) -> Result<(Option<Kind>, Type), &'static
                 Err("a view is passed by value: remove the `&`")
             }
             (Some(_), ..) => Err(
-                "all threads would get this `&mut` at once: take `Items<T>` for one thread to own each element, \
-                 `Tiles<T>` for each block to own a part, or `Scatter<T>` to write anywhere",
+                "all threads would get this `&mut` at once: take `Items<T>` for one thread to own \
+                 each element, `Tiles<T>` for each block to own a part, or `Scatter<T>` to write \
+                 anywhere",
             ),
             (None, Type::Slice(slice), _) => Ok((Some(Kind::Slice), (*slice.elem).clone())),
             (None, ..) => Ok((Some(Kind::Reference), target.clone())),
@@ -306,7 +307,8 @@ fn classify(ty: &Type, position: usize) -> Result<(Option<Kind>, Type), &'static
             Err("give the kernel a named type parameter, so that its instances can be named")
         }
         (Type::Ptr(_), _) => Err(
-            "a kernel takes memory as `&[T]`, `Items<T>`, `Tiles<T>` or `Scatter<T>`, not as a pointer",
+            "a kernel takes memory as `&[T]`, `Items<T>`, `Tiles<T>` or `Scatter<T>`, \
+             not as a pointer",
         ),
         (_, Some((name, ..))) if name == "Block" && position == 0 => Err(BLOCK),
         (_, Some((name, Some(element), is_static))) if let Some(kind) = view_kind(name) => {
