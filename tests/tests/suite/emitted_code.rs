@@ -75,6 +75,24 @@ fn gather(indices: &[u32], values: &[f32], gathered: Items<f32>) {
     }
 }
 
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C, align(16))]
+struct Record {
+    time: u32,
+    pad: u16,
+    widths: [u8; 2],
+    charges: [u16; 4],
+}
+
+#[gpuca_kernel(Emitted, records)]
+fn records(indices: &[u32], records: &[Record], shifted: Items<Record>) {
+    for (i, shifted) in shifted {
+        let record = records[indices[i] as usize];
+        let pad = record.pad + u16::from(record.widths[1]);
+        *shifted = Record { pad, ..record };
+    }
+}
+
 #[test]
 fn the_code_stays_readable() {
     insta::assert_snapshot!("saxpy", readable("programs::Saxpy"));
@@ -109,6 +127,15 @@ fn needs_nvrtc_streaming_kernels_get_16_byte_accesses_and_gathers_do_not() {
     assert!(windowed("programs::Saxpy").is_some());
     assert!(windowed("gpu_hazards::Stream").is_some());
     assert!(windowed("Emitted::gather").is_none());
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn needs_nvrtc_an_aligned_struct_of_mixed_fields_is_one_access() {
+    let ptx = gpuca_cuda::ptx(&lower("Emitted::records"), "sm_90").unwrap();
+    for access in ["ld.global.nc.v4.u32", "st.global.v4.u32"] {
+        assert!(ptx.contains(access), "no {access} in:\n{ptx}");
+    }
 }
 
 /// Kernels cast pointers freely, and NVRTC has no option that turns strict aliasing off.
