@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use gpuca_kernels::{Error, Result};
 
+use crate::cli::demo::Demo;
 use crate::cli::registry::RegistryCommand;
 use crate::cli::tpc::TpcCommand;
 
@@ -28,6 +29,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Simulate a frame, run the TPC chain on it, check the round trip, and print the timings
+    Demo(Demo),
     #[command(flatten)]
     Registry(RegistryCommand),
     /// Run a step of the TPC reconstruction from one .npz file to another
@@ -38,6 +41,7 @@ enum Command {
 impl Command {
     fn run(&self) -> Result<()> {
         match self {
+            Self::Demo(demo) => demo.run(),
             Self::Registry(command) => command.run(),
             Self::Tpc(step) => step.run(),
         }

@@ -1,6 +1,7 @@
 //! The commands, and what they share.
 
 pub mod backend;
+pub mod demo;
 pub mod progress;
 pub mod registry;
 pub mod tpc;

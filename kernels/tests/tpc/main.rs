@@ -7,6 +7,7 @@ mod clusters;
 mod clusters_reference;
 mod command;
 mod compression;
+mod demo;
 mod files;
 mod input;
 mod links;

@@ -57,10 +57,10 @@ pub fn copy_buffered<Word: Plain, const WARPS: usize>(
         for first in (lanes.own..len).step_by(GROUP * lanes.all) {
             let clusters = reader.read_group(start + first, lanes.all);
             gpuca::unroll(0);
-            for member in 0..GROUP {
+            for (member, &cluster) in clusters.iter().enumerate() {
                 let i = first + member * lanes.all;
                 if i < len {
-                    block.shared[warp].put(i, clusters[member]);
+                    block.shared[warp].put(i, cluster);
                 }
             }
         }

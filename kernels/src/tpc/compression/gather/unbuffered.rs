@@ -57,9 +57,8 @@ fn store<T: Plain, Bits: Plain>(entries: [T; GROUP], column: &mut [T], at: usize
             alignment: [],
             entries,
         };
-    } else {
-        for i in at..column.len() {
-            column[i] = entries[i - at];
-        }
+    } else if at < column.len() {
+        let room = column.len() - at;
+        column[at..].copy_from_slice(&entries[..room]);
     }
 }
