@@ -56,6 +56,9 @@ impl SectorGroups {
         gains: &DeviceGains,
         settings: &ClusterSettings,
     ) -> Result<DeviceFound> {
+        if let [(stream, digits)] = &self.0[..] {
+            return super::find_clusters(stream, digits, gains, settings);
+        }
         settings.validate()?;
         let surveys = self
             .0
