@@ -101,6 +101,23 @@ fn the_width_and_the_back_end_do_not_matter() {
 }
 
 #[test]
+fn each_barrier_is_needed() {
+    // The row's first cluster is dropped, so its chunks begin in the middle of a round. It is long
+    // enough for a warp of the gather to fill its buffer twice.
+    let (mut frame, rng) = (Frame::default(), &mut Rng::with_seed(5));
+    let looper = frame.start_track(1.0, true);
+    for i in 0..8300 {
+        frame.add(random_cluster(rng, 0, 0), if i == 0 { looper } else { 0 });
+    }
+    gpuca_tests::assert_each_barrier_is_needed(&["kernels/src/tpc/compression"], |rt| {
+        let mut step = CompressStep::new(rt, &frame.columns(), Some(frame.tracks.clone())).unwrap();
+        step.run(rt, &settings(&["sort_order=none", "gather=buffered128"]))
+            .unwrap();
+        Ok(())
+    });
+}
+
+#[test]
 fn streams_and_batches_do_not_matter() {
     let rt = runtime();
     let stream = rt.stream().unwrap();
