@@ -65,7 +65,7 @@ fn barrier_in_each_branch<const FIXED: bool>(
     block.shared.cells[t] = input[t];
     if FIXED {
         block.sync();
-    } else if t % 2 == 0 {
+    } else if t.is_multiple_of(2) {
         block.sync(); // reported
     } else {
         output.set(64 + t, 1);

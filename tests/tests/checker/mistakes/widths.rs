@@ -47,8 +47,8 @@ fn dropped_remainder<const FIXED: bool>(block: &mut Block, input: &[u32], output
         input.len() / block.size()
     };
     let start = share * block.thread_index();
-    for i in start..input.len().min(start + share) {
-        output.fetch_add(0, input[i]); // reported
+    for &value in input.iter().skip(start).take(share) {
+        output.fetch_add(0, value); // reported
     }
 }
 
