@@ -1,6 +1,5 @@
 //! The TPC steps, on the back end that `GPUCA_BACKEND` names.
 
-mod barriers;
 mod cases;
 mod checked;
 mod clusters;
