@@ -33,6 +33,16 @@ struct Span {
     end: i16,
 }
 
+#[gpuca_fn]
+impl Span {
+    fn hull(self, other: Self) -> Self {
+        Self {
+            start: self.start.min(other.start),
+            end: self.end.max(other.end),
+        }
+    }
+}
+
 /// How many bins of a pad have held charge so far.
 #[derive(Clone, Copy, DeviceType)]
 struct Activity {
@@ -275,7 +285,7 @@ impl Work<'_> {
                     let place = (count + rank) as usize;
                     block.shared.closed_pads[place] = pad as u8;
                     block.shared.closed[place] = tail;
-                    covered = hull(covered, tail);
+                    covered = covered.hull(tail);
                 }
             }
             count += total;
@@ -286,7 +296,7 @@ impl Work<'_> {
                 block.shared.q_tot_scratch[part] = 0;
                 block.shared.q_max_scratch[part] = 0;
             }
-            let covered = block.reduce(covered, |a, b| hull(a, b));
+            let covered = block.reduce(covered, |a, b| a.hull(b));
             self.sum_and_erase(block, covered);
             block.sync();
             for place in block.range(0..count) {
@@ -376,14 +386,6 @@ impl Work<'_> {
     }
 }
 
-#[gpuca_fn]
-fn hull(a: Span, b: Span) -> Span {
-    Span {
-        start: a.start.min(b.start),
-        end: a.end.max(b.end),
-    }
-}
-
 pub(super) struct CheckPadBaseline;
 
 /// Lowers `noisy_since` of each noisy pad to the fragment, and counts the tails. Given room for
@@ -395,6 +397,7 @@ pub(super) struct CheckPadBaseline;
     instances = [576, 256, 160],
     tuned = [sm_90: 160]
 )]
+#[allow(clippy::too_many_arguments)]
 fn check_pad_baseline<const THREADS: usize>(
     block: &mut Block<BaselineMemory>,
     settings: ClusterSettings,

@@ -159,6 +159,7 @@ fn count_digits(
 
 /// Applies the gains and moves each digit to its bucket. `free` starts as the buckets' counts.
 #[gpuca_kernel(FillBuckets, place, max_threads = 256)]
+#[allow(clippy::too_many_arguments)]
 fn place_digits(
     block: &mut Block,
     sector: &[u8],

@@ -113,6 +113,7 @@ pub(super) struct Clusterizer;
     min_blocks = BLOCKS,
     instances = [(192, 5), (128, 5), (256, 4), (256, 5)]
 )]
+#[allow(clippy::too_many_arguments)]
 fn find_row_clusters<const THREADS: usize, const BLOCKS: usize>(
     block: &mut Block<WindowMemory>,
     settings: ClusterSettings,

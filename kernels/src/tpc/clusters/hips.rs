@@ -56,7 +56,7 @@ fn connect(start: usize, end: usize, tails: &[Tail], links: Scatter<Link>) {
                 break;
             }
             let delay = tails[b].start as i32 - tails[a].start as i32;
-            if -LINK_REACH <= delay && delay < LINK_REACH && links.get(b).predecessors == 0 {
+            if (-LINK_REACH..LINK_REACH).contains(&delay) && links.get(b).predecessors == 0 {
                 links.set(
                     a,
                     Link {
@@ -126,6 +126,7 @@ pub(super) struct HipClusterizer;
 /// Appends each row's HIP clusters to its others, counting even those that find no room.
 /// Linking is greedy and tails are rare, so one thread takes a whole row.
 #[gpuca_kernel(HipClusterizer, default_kernel)]
+#[allow(clippy::too_many_arguments)]
 fn append_hip_clusters(
     time_shift: f32,
     fragments: &[Fragment],

@@ -212,6 +212,7 @@ pub(super) struct NeighboursFinder;
     instances = [(4, 640), (4, 256), (6, 256), (8, 128)],
     tuned = [sm_90: (6, 256), cpu: (8, 128)]
 )]
+#[allow(clippy::too_many_arguments)]
 fn find_neighbours<const K: usize, const THREADS: usize>(
     block: &mut Block<FinderMemory<K, THREADS>>,
     search: Search,

@@ -213,6 +213,7 @@ fn measure_rows(
 
 /// Sorts each row's clusters into its cells by counting, and then orders them within each cell.
 #[gpuca_kernel(CreateGrid, fill, max_threads = THREADS, min_blocks = BLOCKS, instances = [(384, 4), (512, 2), (1024, 1), (1024, 2)])]
+#[allow(clippy::too_many_arguments)]
 fn fill_cells<const THREADS: usize, const BLOCKS: usize>(
     block: &mut Block,
     drift: Drift,
