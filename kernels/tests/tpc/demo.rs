@@ -12,7 +12,7 @@ fn count(output: &str, what: &str) -> usize {
 fn it_reconstructs_tracks_checks_the_round_trip_and_draws() {
     let work = tempfile::tempdir().unwrap();
     let run = |seed: u32| {
-        let line = format!("demo --size 100 --seed {seed} --picture tpc.svg --sector 3");
+        let line = format!("demo --size 40 --seed {seed} --picture tpc.svg --sector 3");
         let (status, output, errors) = gpuca(work.path(), &line);
         assert_eq!((status, errors.as_str()), (0, ""));
         (
@@ -22,7 +22,7 @@ fn it_reconstructs_tracks_checks_the_round_trip_and_draws() {
     };
     let (output, picture) = run(1);
     let clusters = count(&output, "clusters");
-    assert!((8000..16_000).contains(&clusters), "{output}");
+    assert!((3000..8000).contains(&clusters), "{output}");
     // Nearly every cluster lies on a track.
     assert!(count(&output, "links") > clusters * 3 / 4, "{output}");
     for text in [

@@ -1,9 +1,15 @@
 //! Each kind of bad input gets one message that names its cause.
 
+use fastrand::Rng;
 use gpuca_kernels::settings::Settings;
 use gpuca_kernels::tpc::Step;
-use gpuca_kernels::tpc::compression::{CompressSettings, CompressStep, DecompressStep};
+use gpuca_kernels::tpc::columns::RowClusters;
+use gpuca_kernels::tpc::compression::{
+    CompressSettings, CompressStep, DecompressStep, Tracks, compress, decompress,
+};
+use gpuca_kernels::tpc::rows::RowOrder;
 
+use super::made_up::Frame;
 use crate::files::{Column, named, read_columns, write_columns};
 use crate::{cases, runtime};
 
@@ -196,4 +202,31 @@ fn settings_out_of_range_are_refused() {
             "{message}"
         );
     }
+}
+
+/// Buffers that a caller has filled were never checked on the host.
+#[test]
+fn bad_device_buffers_give_errors() {
+    let (rt, settings) = (runtime(), CompressSettings::default());
+    let frame = Frame::random(&mut Rng::with_seed(1)).in_row_order();
+    let columns = frame.columns();
+    let order = RowOrder::new(&columns.sector, &columns.row).unwrap();
+    let clusters = RowClusters::upload(&rt, &columns, &order).unwrap();
+    let compress_with = |damage: fn(&mut Tracks)| {
+        let mut tracks = frame.tracks.clone();
+        damage(&mut tracks);
+        compress(&rt, &clusters, Some(&tracks.upload(&rt)?), &settings)?.download()
+    };
+    let message = |damage| compress_with(damage).unwrap_err().to_string();
+    assert!(message(|tracks| tracks.attachment.push(0)).contains("column cluster_attachment has"));
+    assert!(message(|tracks| tracks.table.n_clusters[0] += 1).contains("sum of track_n_clusters"));
+    assert!(message(|tracks| tracks.attachment[0] = 999).contains("RejectClusters"));
+    assert!(message(|tracks| tracks.entries.index.fill(u32::MAX)).contains("CompressAttached"));
+
+    let mut compressed = compress_with(|_| {}).unwrap();
+    compressed.row_n_unattached[0] += 1;
+    let error = decompress(&rt, &compressed.upload(&rt).unwrap())
+        .err()
+        .unwrap();
+    assert!(error.to_string().contains("sum of row_n_unattached"));
 }

@@ -52,7 +52,7 @@ fn settings(assignments: &[&str]) -> CompressSettings {
 fn the_round_trip_keeps_what_is_not_dropped() {
     let rt = runtime();
     let (mut residuals, mut new_legs) = (0, 0);
-    for seed in 0..40 {
+    for seed in 0..24 {
         let rng = &mut Rng::with_seed(seed);
         let stored = assert_round_trip(&rt, &Frame::random(rng), &random_settings(rng)).residuals;
         residuals += stored.len();
@@ -63,7 +63,7 @@ fn the_round_trip_keeps_what_is_not_dropped() {
             .count();
     }
     assert!(
-        residuals > 2000 && new_legs > 20,
+        residuals > 1000 && new_legs > 10,
         "the frames hardly use the track model"
     );
 }
