@@ -57,8 +57,13 @@ fn store<T: Plain, Bits: Plain>(entries: [T; GROUP], column: &mut [T], at: usize
             alignment: [],
             entries,
         };
-    } else if at < column.len() {
-        let room = column.len() - at;
-        column[at..].copy_from_slice(&entries[..room]);
+    } else {
+        // Unrolled, so that the entries stay in registers.
+        gpuca::unroll(0);
+        for (i, &entry) in entries.iter().enumerate() {
+            if at + i < column.len() {
+                column[at + i] = entry;
+            }
+        }
     }
 }
