@@ -1,7 +1,5 @@
 //! Stores clusters with their tracks, as residuals from the track model's predictions.
 
-use std::ops::Range;
-
 use gpuca::prelude::*;
 
 use super::rejection::Fates;
@@ -96,35 +94,24 @@ fn compress_attached(
             track
         );
         let start = list.start;
-        let mut candidates = Candidates {
-            track: track as u32,
-            clusters,
-            owners,
-            indices,
-            legs,
-            unread: list,
-            ahead: None,
-        };
-        candidates.read_ahead();
-        let store = |place: u32, index: u32, record: Cluster| {
+        let mut candidates = list
+            .rev()
+            .filter(|&entry| owners[indices[entry] as usize] == track as u32);
+        let store = |place: u32, entry: usize, record: Cluster| {
             coded.set(start + place as usize, truncation.apply(record));
-            taken.set(index as usize, 1);
+            taken.set(indices[entry] as usize, 1);
         };
 
         let mut stored = 0;
-        if let Some(first) = candidates.next() {
-            store(stored, first.index, first.cluster);
+        if let Some(entry) = candidates.next() {
+            let first = clusters[indices[entry] as usize];
+            store(stored, entry, first);
             stored += 1;
-            let (mut previous, mut previous_leg) = (Position::of(first.cluster), first.leg);
+            let (mut previous, mut leg) = (Position::of(first), legs[entry]);
             let mut model = TrackModel::start(tables, momentum_code(q_pt[track]), previous);
-            for Entry {
-                index,
-                leg,
-                cluster,
-                ..
-            } in candidates
-            {
-                let new_leg = leg != previous_leg;
+            for entry in candidates {
+                let cluster = clusters[indices[entry] as usize];
+                let new_leg = legs[entry] != leg;
                 let Some(predicted) = model.predict(cluster.sector, cluster.row, new_leg) else {
                     break;
                 };
@@ -135,11 +122,11 @@ fn compress_attached(
                 };
                 store(
                     stored,
-                    index,
+                    entry,
                     residuals(cluster, predicted, origin, new_leg),
                 );
                 stored += 1;
-                (previous, previous_leg) = (Position::of(cluster), leg);
+                (previous, leg) = (Position::of(cluster), legs[entry]);
                 if model.measure(previous).is_none() {
                     break;
                 }
@@ -147,58 +134,6 @@ fn compress_attached(
         }
         *n_stored = stored;
         *n_residuals = stored.saturating_sub(1);
-    }
-}
-
-/// An entry of a track's list.
-#[derive(Clone, Copy, DeviceType)]
-struct Entry {
-    index: u32,
-    leg: u8,
-    owner: u32,
-    cluster: Cluster,
-}
-
-/// The entries that a track may store, from the last of its list to the first.
-#[derive(DeviceType)]
-struct Candidates<'a> {
-    track: u32,
-    clusters: &'a [Cluster],
-    owners: &'a [u32],
-    indices: &'a [u32],
-    legs: &'a [u8],
-    unread: Range<usize>,
-    /// Read one step early, so that its cache misses overlap the model's arithmetic.
-    ahead: Option<Entry>,
-}
-
-#[gpuca_fn]
-impl Candidates<'_> {
-    fn read_ahead(&mut self) {
-        self.ahead = self.unread.next_back().map(|entry| {
-            let index = self.indices[entry];
-            Entry {
-                index,
-                leg: self.legs[entry],
-                owner: self.owners[index as usize],
-                cluster: self.clusters[index as usize],
-            }
-        });
-    }
-}
-
-#[gpuca_fn]
-impl Iterator for Candidates<'_> {
-    type Item = Entry;
-
-    fn next(&mut self) -> Option<Entry> {
-        loop {
-            let entry = self.ahead?;
-            self.read_ahead();
-            if entry.owner == self.track {
-                return Some(entry);
-            }
-        }
     }
 }
 
