@@ -54,7 +54,7 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
         outline: Outline::new(source.signature),
         scope: Scope::default(),
         slots: Vec::new(),
-        result: Slot(0),
+        result: Slot(0, name.span()),
         hoisted: TokenStream::new(),
         calls_free_functions: false,
         in_unsafe: source.signature.unsafety.is_some(),
@@ -66,7 +66,7 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
     let private = private();
     // One variable for each line's slots, so that rustc blames that line for what they lack.
     let (mut facts, mut slots) = (Vec::new(), Vec::new());
-    let mut numbers = (0..).map(|slot| Slot(slot).into_token_stream());
+    let mut numbers = (0..).map(|slot| Slot(slot, name.span()).into_token_stream());
     for line in translator
         .slots
         .chunk_by(|(first, _), (second, _)| first == second)
@@ -128,13 +128,14 @@ fn hidden(name: &str) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())
 }
 
-/// The number of a slot: a variable in the shadow, and `#n` in the outline.
+/// The number of a slot: a variable in the shadow, and `#n` in the outline. rustc
+/// may blame the variable, so it stands at the author's span.
 #[derive(Clone, Copy)]
-struct Slot(usize);
+struct Slot(usize, Span);
 
 impl ToTokens for Slot {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        hidden(&self.0.to_string()).to_tokens(tokens);
+        Ident::new(&format!("__{}", self.0), Span::mixed_site().located_at(self.1)).to_tokens(tokens);
     }
 }
 
@@ -195,8 +196,9 @@ struct Translator<'a> {
 impl Translator<'_> {
     /// A new slot.
     fn slot(&mut self) -> Slot {
-        self.slots.push(self.outline.position());
-        Slot(self.slots.len() - 1)
+        let (mark, span) = self.outline.position();
+self.slots.push((mark, span));
+        Slot(self.slots.len() - 1, span)
     }
 
     /// A new slot, written to the outline.
