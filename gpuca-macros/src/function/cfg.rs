@@ -77,9 +77,16 @@ fn settle(tokens: TokenStream, settled: &str, holds: bool) -> TokenStream {
     result.into_iter().collect()
 }
 
+/// Much cheaper than a walk over the tokens.
+pub fn may_occur(item: &TokenStream) -> bool {
+    item.to_string().contains("cfg")
+}
+
 pub fn resolve(options: &TokenStream, item: &TokenStream) -> Resolution {
     let mut found = Vec::new();
-    conditions(item.clone(), &mut found);
+    if may_occur(item) {
+        conditions(item.clone(), &mut found);
+    }
     let Some(open) = found
         .iter()
         .find(|condition| condition.to_string() != DISABLED)

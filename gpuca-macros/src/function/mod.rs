@@ -10,7 +10,7 @@ mod traits;
 use crate::{body::Recursion, errors::Errors, paths::private};
 use companions::Described;
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::{
     Item, ItemFn,
     parse::{Parse, ParseStream},
@@ -109,11 +109,17 @@ fn inline_hint(attributes: &[syn::Attribute]) -> Option<syn::Attribute> {
 
 /// The item `fn __gpuca_describe<…>() -> Function` for a kernel.
 pub fn describe_kernel(item: &ItemFn) -> TokenStream {
-    let bare = ItemFn {
-        attrs: companions::lint_attributes(&item.attrs).cloned().collect(),
-        ..item.clone()
-    };
-    expand(quote!(__kernel), bare.into_token_stream())
+    let ItemFn {
+        attrs, sig, block, ..
+    } = item;
+    let lints = companions::lint_attributes(attrs);
+    let tokens = quote!(#(#lints)* #sig #block);
+    if cfg::may_occur(&tokens) {
+        return expand(quote!(__kernel), tokens);
+    }
+    let mut errors = Errors::default();
+    let description = kernel_description(item, &mut errors);
+    TokenStream::from_iter([errors.into_tokens(), description])
 }
 
 fn kernel_description(function: &ItemFn, errors: &mut Errors) -> TokenStream {
