@@ -17,6 +17,7 @@ impl Translator<'_> {
         self.node("block", |this| {
             for (position, statement) in block.stmts.iter().enumerate() {
                 let is_last = position + 1 == block.stmts.len();
+                this.slots.enter_statement();
                 this.outline.break_line();
                 let tokens = match statement {
                     Stmt::Item(Item::Macro(item)) if item.ident.is_none() => {
@@ -45,7 +46,11 @@ impl Translator<'_> {
                         quote!(#shadow;)
                     }
                 };
-                shadow.extend([std::mem::take(&mut this.hoisted), tokens]);
+                shadow.extend([
+                    this.slots.leave_statement(),
+                    std::mem::take(&mut this.hoisted),
+                    tokens,
+                ]);
             }
             if value.is_none() {
                 this.node("unit", |_| ());

@@ -13,6 +13,7 @@ mod operators;
 mod outline;
 mod patterns;
 mod scope;
+mod slots;
 mod values;
 
 use crate::{bounds::plain_name, errors::Errors, paths::private};
@@ -21,6 +22,7 @@ use patterns::Refutability;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use scope::Scope;
+use slots::{Slot, Slots};
 use syn::{Block, Expr, FnArg, Signature, Type, visit_mut::VisitMut};
 
 pub use calls::{NUMBER_METHODS, probe_name};
@@ -50,11 +52,12 @@ pub enum Recursion {
 /// parameters' types, and returns the `Function`.
 pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> TokenStream {
     let name = &source.signature.ident;
+    let (outline, mut slots) = (Outline::new(source.signature), Slots::default());
     let mut translator = Translator {
-        outline: Outline::new(source.signature),
+        result: slots.add(outline.position()),
+        outline,
         scope: Scope::default(),
-        slots: Vec::new(),
-        result: Slot(0, name.span()),
+        slots,
         hoisted: TokenStream::new(),
         calls_free_functions: false,
         in_unsafe: source.signature.unsafety.is_some(),
@@ -64,23 +67,8 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
     let shadow = translator.function(parameters);
 
     let private = private();
-    // One variable for each line's slots, so that rustc blames that line for what they lack.
-    let (mut facts, mut slots) = (Vec::new(), Vec::new());
-    let mut numbers = (0..).map(|slot| Slot(slot, name.span()).into_token_stream());
-    for line in translator
-        .slots
-        .chunk_by(|(first, _), (second, _)| first == second)
-    {
-        facts.push(Ident::new(&format!("__facts{}", facts.len()), line[0].1));
-        slots.push(nest(
-            numbers.by_ref().take(line.len()).collect(),
-            name.span(),
-        ));
-    }
-    let all_facts = nest(
-        facts.iter().map(ToTokens::to_token_stream).collect(),
-        name.span(),
-    );
+    let slots = translator.slots.leave_statement();
+    let (variables, all_facts) = translator.slots.variables(name.span());
     let std_functions = translator.calls_free_functions.then(|| {
         let name = hidden("std_functions");
         quote!(use #private::shadow::NoCompanion as __companion; let #name = #private::std_functions!();)
@@ -91,10 +79,10 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
     let function = quote::quote_spanned!(name.span()=> __g::Function::#constructor(&[#(#lines),*], #all_facts));
     quote! {
         use #private::{probes::*, shadow as __g};
-        #(let #facts = __g::PhantomData;)*
+        #variables
         if false {
             __g::diverge();
-            #(let #slots = __g::conjure(#facts);)*
+            #slots
             #std_functions
             #shadow
         }
@@ -114,35 +102,9 @@ fn without_lifetimes(mut ty: Type) -> Type {
     ty
 }
 
-/// Nested tuples of at most 12.
-fn nest(mut items: Vec<TokenStream>, span: Span) -> TokenStream {
-    let tuple = |items: &[TokenStream]| quote::quote_spanned!(span=> (#(#items,)*));
-    while items.len() > 12 {
-        items = items.chunks(12).map(tuple).collect();
-    }
-    tuple(&items)
-}
-
 /// A local that the author's names cannot collide with.
 fn hidden(name: &str) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())
-}
-
-/// The number of a slot: a variable in the shadow, and `#n` in the outline. rustc
-/// may blame the variable, so it stands at the author's span.
-#[derive(Clone, Copy)]
-struct Slot(usize, Span);
-
-impl ToTokens for Slot {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        Ident::new(&format!("__{}", self.0), Span::mixed_site().located_at(self.1)).to_tokens(tokens);
-    }
-}
-
-impl std::fmt::Display for Slot {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "#{}", self.0)
-    }
 }
 
 /// An expression of the shadow.
@@ -181,8 +143,7 @@ fn primitive_name(ty: &Type) -> Option<String> {
 struct Translator<'a> {
     outline: Outline,
     scope: Scope,
-    /// Each with the number of its mark in the outline, and that mark's span.
-    slots: Vec<(usize, Span)>,
+    slots: Slots,
     /// The result type of the innermost function or closure.
     result: Slot,
     /// Statements that fill the slots of patterns, to go before the current statement.
@@ -196,9 +157,7 @@ struct Translator<'a> {
 impl Translator<'_> {
     /// A new slot.
     fn slot(&mut self) -> Slot {
-        let (mark, span) = self.outline.position();
-self.slots.push((mark, span));
-        Slot(self.slots.len() - 1, span)
+        self.slots.add(self.outline.position())
     }
 
     /// A new slot, written to the outline.
@@ -239,7 +198,7 @@ self.slots.push((mark, span));
             } else {
                 "_"
             });
-            this.result = this.noted_slot();
+            this.outline.atom(this.result);
             let values: Vec<_> = (0..signature.inputs.len())
                 .map(|n| hidden(&format!("p{n}")))
                 .collect();
