@@ -84,6 +84,8 @@ mod manual {
     mod chains {}
     #[doc = include_str!("../../docs/tuning.md")]
     mod tuning {}
+    #[doc = include_str!("../../docs/language.md")]
+    mod language {}
     #[doc = include_str!("../../docs/checker.md")]
     mod checker {}
 }
