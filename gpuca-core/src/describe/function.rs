@@ -39,6 +39,8 @@ pub enum Fact {
     Constant(TypeRef, fn(&mut Vec<u64>)),
     /// The path of a constructor.
     Name(fn() -> &'static str),
+    /// A constructor as a function: what it makes, and its path.
+    Constructor(TypeRef, fn() -> &'static str),
     /// Formats the values of a panic or a print.
     Format(fn(&[Value]) -> String),
 }
@@ -122,6 +124,13 @@ pub struct NameOf<F>(PhantomData<F>);
 
 impl<F> Knows for NameOf<F> {
     const FACT: Fact = Fact::Name(any::type_name::<F>);
+}
+
+/// Knows that the constructor `F` makes a `T`.
+pub struct Constructs<F, T>(PhantomData<(F, T)>);
+
+impl<F, T: Typed> Knows for Constructs<F, T> {
+    const FACT: Fact = Fact::Constructor(TypeRef::of::<T>(), any::type_name::<F>);
 }
 
 /// Knows how `F` formats.

@@ -2,7 +2,7 @@
 
 #![allow(missing_docs)]
 
-use super::{Callable, Called, Fact, Formats, Knows, NameOf, Of, Value, ValueOf};
+use super::{Callable, Called, Constructs, Fact, Formats, Knows, NameOf, Of, Value, ValueOf};
 use crate::std_twins as twin;
 use std::ops::{Deref, DerefMut};
 
@@ -42,6 +42,7 @@ signatures! {
     [fn returns<T>(_: Slot<Of<T>>, _: T) -> !]
     [fn callable<F: ?Sized>(_: Slot<Callable<F>>, _: &F)]
     [fn constant<T, F: Fn() -> T>(_: Slot<ValueOf<T, F>>, _: F) -> T]
+    [fn thunk<T, F: Fn() -> T>(_: F) -> Thunk<T, F>]
     [fn named<F>(_: Slot<NameOf<F>>, _: F) -> F]
     [fn panic<F: Fn(&[Value]) -> String, V>(_: Slot<Formats<F>>, _: F, _: V) -> !]
     [fn print<F: Fn(&[Value]) -> String, V>(_: Slot<Formats<F>>, _: F, _: V)]
@@ -90,6 +91,25 @@ macro_rules! arities {
     )*};
 }
 arities!(() (A0) (A0 A1) (A0 A1 A2) (A0 A1 A2 A3) (A0 A1 A2 A3 A4) (A0 A1 A2 A3 A4 A5));
+
+/// A path of type `T`, which `F` returns. Method lookup tries it as a function first.
+pub struct Thunk<T, F>(PhantomData<(T, F)>);
+
+pub trait AsConstructor<T, A, R>: Sized {
+    fn unit_or_constructor(self, _: Slot<Constructs<T, R>>) -> T {
+        diverge()
+    }
+}
+
+impl<T: Signature<A, R>, F, A, R> AsConstructor<T, A, R> for Thunk<T, F> {}
+
+pub trait AsUnit<T, F> {
+    fn unit_or_constructor(&self, _: Slot<ValueOf<T, F>>) -> T {
+        diverge()
+    }
+}
+
+impl<T, F> AsUnit<T, F> for Thunk<T, F> {}
 
 /// The receiver of a method that numbers have. Method lookup tries this type first, so a
 /// number's own method goes before a trait's, as in the author's code.

@@ -1,7 +1,7 @@
 //! A closure is a struct of its captures, and a function that takes a pointer to that struct.
 
 use super::{Flow, builder::Builder, internal, outline::Node, places::Target, types::Flavor};
-use crate::ir::*;
+use crate::{describe::TypeRef, ir::*};
 
 impl Builder<'_> {
     /// Without `move`, every variable is captured by reference: locals live to the function's
@@ -81,6 +81,15 @@ impl Builder<'_> {
         })
     }
 
+    pub fn constructor_item(&mut self, ty: TypeRef, name: &str) -> Flow<Expr> {
+        let ty = self.program.types.described(ty)?;
+        let variant = self.variant_number(ty, name)?;
+        Ok(Expr {
+            ty: self.program.types.constructor(ty, variant),
+            ..self.unit()
+        })
+    }
+
     pub fn invoke(&mut self, callee: &Node, arguments: &[Node]) -> Flow<Expr> {
         let target = self.target(callee, true)?;
         let Target::Sized(place) = self.peel(target) else {
@@ -89,6 +98,17 @@ impl Builder<'_> {
         match self.program.types.flavor(place.ty) {
             Flavor::FunctionItem(callee) => {
                 self.call_nodes(callee, &arguments.iter().collect::<Vec<_>>(), false)
+            }
+            Flavor::Constructor(ty, variant) => {
+                let fields = self.program.types[ty].fields(variant).to_vec();
+                let parts = self
+                    .in_order(arguments.iter().zip(fields), |this, (argument, field)| {
+                        this.coerced(argument, field.ty)
+                    })?;
+                Ok(Expr {
+                    kind: ExprKind::Aggregate { variant, parts },
+                    ty,
+                })
             }
             Flavor::Closure(Some(function)) => {
                 let types: Vec<_> = self.program.module[function]

@@ -20,6 +20,19 @@ fn has_pattern(condition: &Node) -> bool {
 
 impl Builder<'_> {
     pub fn control(&mut self, node: &Node, hint: Option<TypeId>) -> Flow<Expr> {
+        let start = self.statements.len();
+        match self.control_form(node, hint) {
+            Err(Stop::Unsized { jump, slice })
+                if jump == self.jumps.len() && hint != Some(slice) =>
+            {
+                self.statements.truncate(start);
+                self.control_form(node, Some(slice))
+            }
+            result => result,
+        }
+    }
+
+    fn control_form(&mut self, node: &Node, hint: Option<TypeId>) -> Flow<Expr> {
         match node.parts() {
             ("block", [statements @ .., value]) => {
                 for statement in statements {
@@ -154,6 +167,13 @@ impl Builder<'_> {
             .ok_or_else(|| internal("a value without a target"))?;
         let value = self.hinted(node, self.jumps[position].ty)?;
         let ty = *self.jumps[position].ty.get_or_insert(value.ty);
+        let types = &self.program.types;
+        if let (Flavor::Slice(_), Some(_)) = (types.flavor(value.ty), types.pointee(ty)) {
+            return Err(Stop::Unsized {
+                jump: position,
+                slice: value.ty,
+            });
+        }
         let value = self.at(node, |this| this.coerce(value, ty))?;
         let result = self.jumps[position]
             .result

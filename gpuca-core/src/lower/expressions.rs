@@ -38,6 +38,11 @@ impl Builder<'_> {
             (head @ ("cast-integer" | "cast-float"), [text, target]) => {
                 this.cast_literal(head == "cast-float", text, target)
             }
+            ("constant", [slot])
+                if let Some(&Fact::Constructor(ty, path)) = this.outline.fact(slot) =>
+            {
+                this.constructor_item(ty, constructor_name(path()))
+            }
             ("constant", [slot]) => this.named_constant(slot),
             ("construct", [ty, variant, fields @ ..]) => this.construct(ty, variant, fields),
             ("array", [ty, elements @ ..]) => {

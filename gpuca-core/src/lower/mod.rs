@@ -44,7 +44,7 @@ pub fn lower(describe: fn() -> Function, takes_block: bool) -> Result<Module, St
             Ok(module)
         }
         Err(Stop::Error(message) | Stop::Located(message)) => Err(message),
-        Err(Stop::Diverged) => unreachable!("a function's body catches it"),
+        Err(Stop::Diverged | Stop::Unsized { .. }) => unreachable!("a function's body catches it"),
     }
 }
 
@@ -52,6 +52,12 @@ pub fn lower(describe: fn() -> Function, takes_block: bool) -> Result<Module, St
 enum Stop {
     /// Control never gets past it. The enclosing block ends here.
     Diverged,
+    /// A later branch is a slice where an earlier one was an array. The construct with that
+    /// place among the open jumps starts again, with the slice as its type.
+    Unsized {
+        jump: usize,
+        slice: TypeId,
+    },
     Error(String),
     /// An error that names its source line.
     Located(String),

@@ -24,6 +24,8 @@ pub enum Flavor {
     /// The captures, which the function takes by pointer before its other parameters.
     Closure(Option<FunctionId>),
     FunctionItem(Callee),
+    /// The function that makes this variant of that type.
+    Constructor(TypeId, u32),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,6 +37,7 @@ enum Key {
     Array(TypeId, u64),
     Text,
     FunctionItem(any::TypeId),
+    Constructor(TypeId, u32),
 }
 
 #[derive(Default)]
@@ -186,6 +189,15 @@ impl Types {
             (
                 types.packed_struct("fn".into(), Vec::new()),
                 Flavor::FunctionItem(callee),
+            )
+        })
+    }
+
+    pub fn constructor(&mut self, ty: TypeId, variant: u32) -> TypeId {
+        self.intern(Key::Constructor(ty, variant), |types| {
+            (
+                types.packed_struct("fn".into(), Vec::new()),
+                Flavor::Constructor(ty, variant),
             )
         })
     }

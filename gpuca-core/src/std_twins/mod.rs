@@ -65,4 +65,5 @@ pub mod probes {
         ranges::{InclusiveMethods as _, RangeMethods as _},
         slices::SliceMethods as _,
     };
+    pub use crate::describe::shadow::{AsConstructor as _, AsUnit as _};
 }

@@ -8,7 +8,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
     Expr, ExprArray, ExprCall, ExprPath, ExprRange, ExprRepeat, ExprStruct, ExprTuple, Lit,
-    RangeLimits, Token, ext::IdentExt, parse_quote_spanned, spanned::Spanned,
+    RangeLimits, Token, ext::IdentExt, spanned::Spanned,
 };
 
 /// Rust's conventions tell constants, variants and types from functions and modules.
@@ -126,11 +126,12 @@ impl Translator<'_> {
         let span = last.ident.span();
         if last.ident == "None" {
             self.construct(span, "None", |_| path.to_token_stream())
-        } else if last.ident == "Some" || last.ident == "Ok" || last.ident == "Err" {
-            let value = hidden("value");
-            self.closure(&parse_quote_spanned!(span=> |#value| #path(#value)))
-        } else if is_capitalised(&last.ident) {
+        } else if is_capitalised(&last.ident) && is_constant_name(&last_name(&path.path)) {
             self.constant(path, span)
+        } else if is_capitalised(&last.ident) {
+            // A unit variant, or a constructor that is passed on. Only its type tells.
+            let slot = self.node("constant", Self::noted_slot);
+            quote_spanned!(span=> __g::thunk(|| #path).unit_or_constructor(#slot)).into()
         } else {
             self.function_value(path)
         }

@@ -23,7 +23,9 @@ fn silence() -> TokenStream {
         #[doc(hidden)]
         #[allow(
             warnings, unused, nonstandard_style, rust_2018_idioms, unreachable_pub, private_interfaces,
-            private_bounds, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
+            private_bounds, unused_qualifications, unused_results, unused_import_braces, let_underscore,
+            trivial_casts, trivial_numeric_casts, single_use_lifetimes, unused_lifetimes,
+            clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
         )]
     }
 }

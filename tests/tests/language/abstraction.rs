@@ -280,6 +280,11 @@ cases! {
     }
     on ([3, -7, 2]) => (7, 42, (1, 2));
 
+    fn constructors_as_values(x: u16) -> (u16, u32) {
+        (Some(x).map(Square).map_or(0, |square| square.0), [x, 2].into_iter().map(Ok::<u16, ()>).map(|value| value.unwrap() as u32).sum())
+    }
+    on (5) => (5, 7);
+
     fn own_iterators(n: u32) -> (usize, u32, u32) {
         let mut last = 0;
         for value in Collatz(n).skip(1).step_by(2) { last += value; }

@@ -185,6 +185,14 @@ cases! {
     }
     on ([1, 2, 3, 4, 5, 6], 1, 4) => ([3, 5, 4, 4, 5, 51], [false, false, true, true, true], [2, 3], 2), ([0; 6], 3, 3);
 
+    fn branches_meet_in_a_slice(x: u32) -> u32 {
+        let (short, long) = ([x, 1], [2, x, 3]);
+        let first = if x > 1 { &short[..] } else { &long };
+        let last = match x { 0 => &short, _ => &long[..] };
+        100 * first.len() as u32 + 10 * last.len() as u32 + last[1]
+    }
+    on (0) => 321, (5) => 235;
+
     fn slice_methods(a: [i32; 7], x: i32) -> ([[i32; 7]; 4], (bool, usize), usize, bool) {
         let [mut sorted, mut turned, mut parts, mut keyed] = [a; 4];
         sorted.sort_unstable();

@@ -58,6 +58,7 @@ mod abstraction;
 mod control;
 mod data;
 mod iterators;
+mod lints;
 mod numbers;
 mod panics;
 mod semantics;
