@@ -27,7 +27,11 @@ use crate::{
 };
 use builder::Builder;
 use outline::Outline;
-use std::{any, collections::HashMap, rc::Rc};
+use std::{
+    any,
+    collections::{HashMap, hash_map::Entry},
+    rc::Rc,
+};
 
 /// The IR of a kernel and of all that it calls, or why there is none.
 pub fn lower(describe: fn() -> Function, takes_block: bool) -> Result<Module, String> {
@@ -93,10 +97,11 @@ struct Program {
 impl Program {
     fn outline(&mut self, callee: Callee) -> Flow<(any::TypeId, Rc<Outline>)> {
         let (key, function) = callee();
-        if !self.outlines.contains_key(&key) {
-            self.outlines.insert(key, Rc::new(Outline::new(function)?));
-        }
-        Ok((key, self.outlines[&key].clone()))
+        let outline = match self.outlines.entry(key) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Rc::new(Outline::new(function)?)),
+        };
+        Ok((key, outline.clone()))
     }
 
     fn function(&mut self, key: any::TypeId, outline: &Outline) -> Flow<FunctionId> {

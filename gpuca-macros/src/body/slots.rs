@@ -15,11 +15,7 @@ pub struct Slot(usize, Span);
 
 impl ToTokens for Slot {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        Ident::new(
-            &format!("__{}", self.0),
-            Span::mixed_site().located_at(self.1),
-        )
-        .to_tokens(tokens);
+        Ident::new(&format!("__slot{}", self.0), self.1).to_tokens(tokens);
     }
 }
 
