@@ -5,6 +5,8 @@ mod cfg;
 mod companions;
 mod derived;
 mod impls;
+#[cfg(test)]
+mod tests;
 mod traits;
 
 use crate::{body::Recursion, errors::Errors, paths::private};

@@ -6,7 +6,8 @@
     clippy::complexity,
     clippy::eq_op,
     clippy::reversed_empty_ranges,
-    clippy::let_and_return
+    clippy::let_and_return,
+    clippy::mut_range_bound
 )]
 
 /// Defines device functions and tests each on every back end. The inputs come through a buffer, so
