@@ -204,6 +204,12 @@ impl Expressions<'_> {
             return (self.value(left)).infix(arithmetic::symbol(operator), self.value(right));
         };
         let mut second = self.value(right);
+        // The compiler turns a constant divisor into a product before the assembler sees it.
+        if (operator, scalar) == (BinaryOp::Remainder, Scalar::I32)
+            && !matches!(right.kind, ExprKind::Constant(_))
+        {
+            return Code::call("gpuca::remainder_i32", [self.value(left), second]);
+        }
         if matches!(operator, BinaryOp::ShiftLeft | BinaryOp::ShiftRight) {
             let constant = match right.kind {
                 ExprKind::Constant(bits) => Some(bits),

@@ -8,6 +8,7 @@ use gpuca_tests::{expect_fault, on_backends};
 on_backends!(
     a_float_atomic_keeps_subnormal_numbers,
     atomics_work_on_a_local_variable,
+    the_least_integer_stays_negative_under_abs,
     a_shared_struct_may_exceed_48_kib,
     large_arguments_are_read_in_place_or_copied,
     a_loop_on_a_barrier_ends_after_a_fault,
@@ -60,6 +61,22 @@ fn atomics_work_on_a_local_variable(rt: &Runtime) -> Result<()> {
     let mut results = rt.zeroed(2)?;
     OwnOrShared::run_kernel_call_interface(rt, Grid::blocks(1), 5, &mut results)?;
     assert_eq!(results.to_vec()?, [39, 39]);
+    Ok(())
+}
+
+struct Remainders;
+
+#[gpuca_kernel(Remainders, default_kernel)]
+fn remainders(divisor: i32, values: Items<(i32, i32)>) {
+    for (_, (a, b)) in values {
+        (*a, *b) = (a.wrapping_abs() % divisor, b.wrapping_abs() % 7);
+    }
+}
+
+fn the_least_integer_stays_negative_under_abs(rt: &Runtime) -> Result<()> {
+    let mut values = rt.upload(&[(i32::MIN, i32::MIN), (-9, -9)])?;
+    Remainders::run_kernel_call_interface(rt, Grid::items(2), 5, &mut values)?;
+    assert_eq!(values.to_vec()?, [(-3, -2), (4, 2)]);
     Ok(())
 }
 

@@ -27,6 +27,15 @@ GPUCA_FN i16 wrap_i16(u32 x) {
     return low;
 }
 
+// The assembler's `rem.s32` takes the `abs` of the least value for positive. Its `div` does not.
+GPUCA_FN i32 remainder_i32(i32 a, i32 b) {
+    i32 quotient = a / b;
+#ifdef __CUDA_ARCH__
+    asm("div.s32 %0, %1, %2;" : "=r"(quotient) : "r"(a), "r"(b));
+#endif
+    return i32(u32(a) - u32(quotient) * u32(b));
+}
+
 struct Mailbox;
 
 // What the launches of one runtime share, in device memory.
