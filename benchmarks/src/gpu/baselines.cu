@@ -92,3 +92,5 @@ extern "C" __global__ void __launch_bounds__(256) n_body(int n, const float* __r
     output[n + i] = ay;
     output[2 * n + i] = az;
 }
+
+extern "C" __global__ void nothing() {}

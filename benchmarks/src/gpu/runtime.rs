@@ -72,17 +72,43 @@ pub fn launches() -> Result<Vec<Comparison>> {
         },
     )?;
 
-    let graph = rt.record_graph(|| (0..LAUNCHES_IN_GRAPH).try_for_each(|_| launch()))?;
-    let replay = raw.graph(|| (0..LAUNCHES_IN_GRAPH).try_for_each(|_| by_hand.launch()))?;
-    let each = |seconds| seconds / f64::from(LAUNCHES_IN_GRAPH);
-    let replayed = Comparison::measure(
+    let replayed = in_graph(
         "a launch in a graph",
+        (&rt, launch),
+        (&raw, || by_hand.launch()),
+    )?;
+    let function = raw.function("nothing")?;
+    let empty = in_graph(
+        "an empty one in a graph",
+        (&rt, || {
+            Nothing::run_kernel_call_interface(&rt, Grid::blocks(1))
+        }),
+        // SAFETY: the kernel has no parameters.
+        (&raw, || unsafe { raw.launch(&function, (1, 256), &[]) }),
+    )?;
+    require_same_bits(&y.to_vec()?, &by_hand.y.as_host_vec()?)?;
+    Ok(vec![queued, waited, replayed, empty])
+}
+
+struct Nothing;
+
+#[gpuca_kernel(Nothing, default_kernel)]
+fn nothing() {}
+
+fn in_graph(
+    work: &'static str,
+    (rt, mut ours): (&Runtime, impl FnMut() -> gpuca::Result<()>),
+    (raw, by_hand): (&Raw, impl Fn() -> Result<()>),
+) -> Result<Comparison> {
+    let graph = rt.record_graph(|| (0..LAUNCHES_IN_GRAPH).try_for_each(|_| ours()))?;
+    let replay = raw.graph(|| (0..LAUNCHES_IN_GRAPH).try_for_each(|_| by_hand()))?;
+    let each = |seconds| seconds / f64::from(LAUNCHES_IN_GRAPH);
+    Comparison::measure(
+        work,
         "the driver",
         || seconds_each(20, || rt.replay(&graph), || rt.synchronize()).map(each),
         || seconds_each(20, &replay, || raw.wait()).map(each),
-    )?;
-    require_same_bits(&y.to_vec()?, &by_hand.y.as_host_vec()?)?;
-    Ok(vec![queued, waited, replayed])
+    )
 }
 
 pub fn pinned_copies() -> Result<Vec<Comparison>> {
