@@ -43,10 +43,14 @@ struct Project<'a> {
 }
 
 impl Project<'_> {
-    /// Changes a kernel near the top, in a way that moves every line below it, and builds.
-    fn edit_and_build(&mut self) -> Result<f64> {
+    /// Changes a kernel near the top, and builds. rustc checks again each function that moved.
+    fn edit_and_build(&mut self, moves_lines: bool) -> Result<f64> {
         self.edits += 1;
-        let edit = "        sum += 1.0;\n".repeat(self.edits);
+        let edit = format!("        sum += {}.0;\n", 100 + self.edits).repeat(if moves_lines {
+            self.edits
+        } else {
+            1
+        });
         let mut source = String::from("use gpuca::prelude::*;\n");
         let mut main = String::from("fn main() {\n");
         for number in 0..KERNELS {
@@ -95,10 +99,19 @@ fn rebuild() -> Result<Vec<Comparison>> {
         with_macro,
         edits: 0,
     });
-    Ok(vec![Comparison::measure(
-        "rebuild, 100 kernels",
-        "without the macro",
-        || ours.edit_and_build(),
-        || plain.edit_and_build(),
-    )?])
+    let measure = |(work, moves_lines)| {
+        Comparison::measure(
+            work,
+            "without the macro",
+            || ours.edit_and_build(moves_lines),
+            || plain.edit_and_build(moves_lines),
+        )
+    };
+    [
+        ("rebuild, a line changed", false),
+        ("rebuild, a line added", true),
+    ]
+    .into_iter()
+    .map(measure)
+    .collect()
 }
