@@ -6,7 +6,10 @@
 //! }
 //! ```
 
-use crate::{Error, KernelDescriptor, Result, kernels};
+use crate::{
+    Error, Result,
+    registry::{KernelDescriptor, kernels},
+};
 use gpuca_core::{
     __private::{backends, json_string, matching_kernels},
     backend::{LoweredKernel, Parameter, Width},

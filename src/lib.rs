@@ -38,21 +38,47 @@ pub use backend_names::Backend;
 #[doc(inline)]
 pub use gpuca_core::intrinsics::unroll;
 #[doc(inline)]
-pub use gpuca_core::{Action, CheckReport, Finding, FindingKind};
-#[doc(inline)]
 pub use gpuca_core::{
-    Argument, Atomic, AtomicInteger, Block, Buffer, Chain, ChainRunner, Checksum, CompileProgress,
-    DeviceType, Dimensions, Error, Event, Fault, Graph, Grid, IndexRange, Items, Kernel,
-    KernelDescriptor, LaunchSetup, MemoryUsage, Part, PartMut, PinnedBuffer, PinnedRead,
-    PinnedWrite, Plain, Profile, RawHandles, ReadBuffer, Resident, Resources, Result, Rounds,
-    Runtime, RuntimeSettings, Scatter, Shared, Span, SpanKind, Steps, Stream, SummaryRow,
-    TileBuffer, Tiled, Tiles, WARP_SIZE, WriteBuffer, find_kernel, kernels,
+    Argument, Atomic, AtomicInteger, Block, Buffer, Chain, ChainRunner, DeviceType, Dimensions,
+    Error, Event, Fault, Graph, Grid, Items, Kernel, LaunchSetup, MemoryUsage, PinnedBuffer, Plain,
+    RawHandles, ReadBuffer, Result, Runtime, RuntimeSettings, Scatter, Shared, Steps, Stream,
+    Tiles, WARP_SIZE, WriteBuffer,
 };
 #[doc(inline)]
 pub use gpuca_macros::{DeviceType, gpuca_fn, gpuca_kernel};
 
 #[doc(hidden)]
 pub use gpuca_core::__private;
+
+/// What the methods of [`Buffer`] and [`PinnedBuffer`] give: parts, tilings and loans.
+pub mod buffer {
+    #[doc(inline)]
+    pub use gpuca_core::{Part, PartMut, PinnedRead, PinnedWrite, Resident, TileBuffer, Tiled};
+}
+
+/// The reports of the `check` back end, and the checksums that compare two back ends.
+pub mod check {
+    #[doc(inline)]
+    pub use gpuca_core::{Action, CheckReport, Checksum, Finding, FindingKind};
+}
+
+/// The iterators that [`Block`] gives.
+pub mod iter {
+    #[doc(inline)]
+    pub use gpuca_core::{IndexRange, Rounds};
+}
+
+/// The timings that [`Runtime::finish_profile`] gives.
+pub mod profile {
+    #[doc(inline)]
+    pub use gpuca_core::{Profile, Resources, Span, SpanKind, SummaryRow};
+}
+
+/// The program's kernels, for listing them, launching them by name and compiling them ahead.
+pub mod registry {
+    #[doc(inline)]
+    pub use gpuca_core::{CompileProgress, KernelDescriptor, find_kernel, kernels};
+}
 
 /// What most programs need: `use gpuca::prelude::*;`.
 pub mod prelude {

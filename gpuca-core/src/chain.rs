@@ -113,7 +113,7 @@ impl Steps {
             let is_repeat = all
                 .clone()
                 .take(index)
-                .any(|earlier| earlier.shares_device_with(rt));
+                .any(|earlier| earlier.shares_buffers_with(rt));
             (!is_repeat).then_some(rt)
         })
     }

@@ -121,7 +121,7 @@ options! {
     'a;
 
     /// Queues the launch on this stream.
-    fn on(setup, stream: &'a Stream) {
+    fn stream(setup, stream: &'a Stream) {
         setup.stream = Some(stream);
     }
 
@@ -144,7 +144,7 @@ options! {
     }
 
     /// Makes the launch wait for an event, in addition to earlier ones. At most eight.
-    fn wait_for(setup, event: &'a Event) {
+    fn wait_event(setup, event: &'a Event) {
         if let Some(slot) = setup.waits.get_mut(setup.wait_count) {
             *slot = Some(event);
         }
@@ -152,7 +152,7 @@ options! {
     }
 
     /// Makes `event` stand for the end of the launch.
-    fn record(setup, event: &'a mut Event) {
+    fn record_event(setup, event: &'a mut Event) {
         setup.record = Some(event);
     }
 }

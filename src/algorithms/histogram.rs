@@ -95,7 +95,7 @@ fn count_in_shared_memory<T: Plain, B: Binning<T>>(
     for bin in block.range(0..counts.len()) {
         let count = block.dynamic_shared::<u32>()[bin];
         if count != 0 {
-            counts.fetch_add(bin, count);
+            counts.atomic_add(bin, count);
         }
     }
 }
@@ -111,7 +111,7 @@ fn count_in_global_memory<T: Plain, B: Binning<T>>(
     let tile = &input[part(block.index(), tile_length, input.len())];
     visit(tile, block.thread_index(), block.size(), |item: T| {
         if let Some(bin) = binning.bin(&item) {
-            counts.fetch_add(bin, 1);
+            counts.atomic_add(bin, 1);
         }
     });
 }

@@ -8,7 +8,7 @@ use super::{
     scan::Scan,
     select::Select,
 };
-use crate::{DeviceType, KernelDescriptor, gpuca_fn};
+use crate::{DeviceType, gpuca_fn, registry::KernelDescriptor};
 use gpuca_core::backend::LoweredKernel;
 
 #[derive(Clone, Copy, DeviceType)]

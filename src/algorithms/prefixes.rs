@@ -57,12 +57,12 @@ impl<T: Plain> Board<'_, T> {
     #[inline(always)]
     fn publish(&self, slot: usize, value: T) {
         self.values.set(slot, value);
-        self.ready.store_release(slot, 1);
+        self.ready.atomic_store_release(slot, 1);
     }
 
     #[inline(always)]
     fn receive(&self, block: &mut Block<Prefixes<T>>, slot: usize) -> T {
-        block.wait_until(|| self.ready.load_acquire(slot) != 0);
+        block.wait_until(|| self.ready.atomic_load_acquire(slot) != 0);
         self.values.get(slot)
     }
 }

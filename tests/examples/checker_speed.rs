@@ -55,7 +55,7 @@ fn shared_reads(block: &mut Block<[u32; WIDTH]>, x: &[u32], y: Scatter<u32>) {
 #[gpuca_kernel(Bench, histogram, threads = 256)]
 fn histogram(block: &mut Block, x: &[u32], counts: Scatter<u32>) {
     let i = WIDTH * block.index() + block.thread_index();
-    counts.fetch_add(x[i] as usize, 1);
+    counts.atomic_add(x[i] as usize, 1);
 }
 
 /// Each block learns of all earlier ones, as in a single-pass scan.
@@ -63,7 +63,7 @@ fn histogram(block: &mut Block, x: &[u32], counts: Scatter<u32>) {
 fn chain(block: &mut Block, x: &[u32], y: Scatter<u32>) {
     let (first, t) = (WIDTH * block.index(), block.thread_index());
     if t == 0 && first > 0 {
-        block.wait_until(|| y.load_acquire(first - WIDTH) == 1);
+        block.wait_until(|| y.atomic_load_acquire(first - WIDTH) == 1);
     }
     block.sync();
     if t > 0 {
@@ -76,7 +76,7 @@ fn chain(block: &mut Block, x: &[u32], y: Scatter<u32>) {
     }
     block.sync();
     if t == 0 {
-        y.store_release(first, 1);
+        y.atomic_store_release(first, 1);
     }
 }
 

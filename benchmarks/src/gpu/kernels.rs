@@ -77,7 +77,7 @@ fn histogram(block: &mut Block<[u32; 256]>, _n: usize, input: &[f32], output: Sc
         block.shared[bin as usize].atomic_add(1);
     }
     block.sync();
-    output.fetch_add(t, block.shared[t]);
+    output.atomic_add(t, block.shared[t]);
 }
 
 #[derive(Clone, Copy, DeviceType)]

@@ -215,7 +215,7 @@ impl<S> Block<S> {
     }
 
     /// Waits until the condition holds. It is the only way to wait for another thread or an
-    /// earlier block, usually with `load_acquire` in the condition. It gives up after a fault.
+    /// earlier block, usually with `atomic_load_acquire` in the condition. It gives up after a fault.
     #[inline]
     #[track_caller]
     pub fn wait_until(&mut self, mut condition: impl FnMut() -> bool) {

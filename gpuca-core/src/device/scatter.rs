@@ -189,37 +189,37 @@ macro_rules! atomics {
 atomics! {
     Atomic;
     /// Reads an element atomically.
-    fn load() -> T { load(Relaxed), atomic_load(RELAXED) }
+    fn atomic_load() -> T { load(Relaxed), atomic_load(RELAXED) }
     /// Writes an element atomically.
-    fn store(value) { store(value, Relaxed), atomic_store(RELAXED) }
-    /// Reads an element, and makes visible what its writer did before `store_release`.
-    fn load_acquire() -> T { load(Acquire), atomic_load(ACQUIRE) }
-    /// Writes an element, and publishes this thread's earlier writes to `load_acquire`.
-    fn store_release(value) { store(value, Release), atomic_store(RELEASE) }
+    fn atomic_store(value) { store(value, Relaxed), atomic_store(RELAXED) }
+    /// Reads an element, and makes visible what its writer did before `atomic_store_release`.
+    fn atomic_load_acquire() -> T { load(Acquire), atomic_load(ACQUIRE) }
+    /// Writes an element, and publishes this thread's earlier writes to `atomic_load_acquire`.
+    fn atomic_store_release(value) { store(value, Release), atomic_store(RELEASE) }
     /// Replaces an element, and gives its old value.
-    fn swap(value) -> T { update(Update::Swap, value, Relaxed), atomic_swap(RELAXED) }
+    fn atomic_swap(value) -> T { update(Update::Swap, value, Relaxed), atomic_swap(RELAXED) }
     /// Writes `new` if the element is `expected`, and gives its old value.
-    fn compare_exchange(expected, new) -> T
+    fn atomic_compare_exchange(expected, new) -> T
         { compare_exchange(expected, new), atomic_compare_exchange(RELAXED) }
     /// Adds to an element, and gives its old value.
-    fn fetch_add(value) -> T { update(Update::Add, value, Relaxed), atomic_add(RELAXED) }
-    /// As `fetch_add`, but it also acquires and releases, as a count of finished blocks must.
-    fn fetch_add_acq_rel(value) -> T
+    fn atomic_add(value) -> T { update(Update::Add, value, Relaxed), atomic_add(RELAXED) }
+    /// As `atomic_add`, but it also acquires and releases, as a count of finished blocks must.
+    fn atomic_add_acq_rel(value) -> T
         { update(Update::Add, value, AcqRel), atomic_add(ACQUIRE_RELEASE) }
     /// Keeps the smaller of an element and `value`, and gives its old value.
-    fn fetch_min(value) -> T { update(Update::Min, value, Relaxed), atomic_min(RELAXED) }
+    fn atomic_min(value) -> T { update(Update::Min, value, Relaxed), atomic_min(RELAXED) }
     /// Keeps the larger of an element and `value`, and gives its old value.
-    fn fetch_max(value) -> T { update(Update::Max, value, Relaxed), atomic_max(RELAXED) }
+    fn atomic_max(value) -> T { update(Update::Max, value, Relaxed), atomic_max(RELAXED) }
 }
 
 atomics! {
     AtomicInteger;
     /// Keeps the bits of an element that `value` has too, and gives its old value.
-    fn fetch_and(value) -> T { update(Update::And, value, Relaxed), atomic_and(RELAXED) }
+    fn atomic_and(value) -> T { update(Update::And, value, Relaxed), atomic_and(RELAXED) }
     /// Sets the bits of `value` in an element, and gives its old value.
-    fn fetch_or(value) -> T { update(Update::Or, value, Relaxed), atomic_or(RELAXED) }
+    fn atomic_or(value) -> T { update(Update::Or, value, Relaxed), atomic_or(RELAXED) }
     /// Flips the bits of `value` in an element, and gives its old value.
-    fn fetch_xor(value) -> T { update(Update::Xor, value, Relaxed), atomic_xor(RELAXED) }
+    fn atomic_xor(value) -> T { update(Update::Xor, value, Relaxed), atomic_xor(RELAXED) }
 }
 
 #[gpuca_fn]
@@ -227,7 +227,7 @@ impl<T: Atomic> Scatter<'_, T> {
     /// Subtracts from an element, and gives its old value.
     #[inline(always)]
     #[track_caller]
-    pub fn fetch_sub(&self, index: usize, value: T) -> T {
-        self.fetch_add(index, value.negated())
+    pub fn atomic_sub(&self, index: usize, value: T) -> T {
+        self.atomic_add(index, value.negated())
     }
 }

@@ -175,10 +175,7 @@ impl Runtime {
     ///
     /// The graph takes all that this thread queues on any stream of the device, in that order.
     /// Waits, downloads and uploads from slices are errors meanwhile; use pinned buffers.
-    pub fn record_graph<E: From<Error>>(
-        &self,
-        queue: impl FnOnce() -> Result<(), E>,
-    ) -> Result<Graph, E> {
+    pub fn record_graph(&self, queue: impl FnOnce() -> Result<()>) -> Result<Graph> {
         let mut graph = Graph {
             native: None,
             steps: Vec::new(),

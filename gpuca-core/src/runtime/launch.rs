@@ -90,7 +90,7 @@ impl Runtime {
     pub(super) fn target<'a>(&'a self, setup: &LaunchSetup<'a>) -> Result<&'a Self, String> {
         if setup.wait_count > MAX_WAITS {
             return Err(format!(
-                "a setup waits for at most {MAX_WAITS} events; use `wait_event` for more"
+                "a setup waits for at most {MAX_WAITS} events; use `stream.wait_event` for more"
             ));
         }
         if setup
@@ -103,7 +103,7 @@ impl Runtime {
         }
         match setup.stream {
             None => Ok(self),
-            Some(stream) if self.shares_device_with(stream) => Ok(stream),
+            Some(stream) if self.shares_buffers_with(stream) => Ok(stream),
             Some(_) => Err("its stream belongs to another runtime".into()),
         }
     }

@@ -158,7 +158,7 @@ impl Runtime {
     }
 
     /// Whether the two are handles or streams of one runtime, and so take each other's buffers.
-    pub fn shares_device_with(&self, other: &Self) -> bool {
+    pub fn shares_buffers_with(&self, other: &Self) -> bool {
         self.context.id == other.context.id
     }
 }

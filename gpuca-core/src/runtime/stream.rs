@@ -44,7 +44,7 @@ impl Stream {
 pub struct Event(Option<(Arc<Context>, Point)>);
 
 impl Event {
-    /// An event for [`LaunchSetup::record`](crate::LaunchSetup::record) to fill in.
+    /// An event for [`LaunchSetup::record_event`](crate::LaunchSetup::record_event) to fill in.
     pub const fn new() -> Self {
         Self(None)
     }

@@ -1,6 +1,6 @@
 //! The two kinds of memory that a runtime's tables can live in.
 
-use gpuca::{Buffer, Part, PinnedBuffer, Plain, Runtime, WriteBuffer};
+use gpuca::{Buffer, PinnedBuffer, Plain, Runtime, WriteBuffer, buffer::Part};
 
 use crate::Result;
 

@@ -189,7 +189,7 @@ fn compress_on(
     clusters: &RowClusters,
     settings: &CompressSettings,
 ) -> Result<DeviceCompressed> {
-    if rt.shares_device_with(finder) {
+    if rt.shares_buffers_with(finder) {
         return compress(rt, clusters, None, settings);
     }
     let copy = RowClusters {

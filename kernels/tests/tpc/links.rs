@@ -16,7 +16,7 @@ fn case_collisions() {
 
 #[test]
 fn case_crowded_with_each_tuned_instance() {
-    let instances = gpuca::kernels()
+    let instances = gpuca::registry::kernels()
         .into_iter()
         .filter(|kernel| kernel.class() == "NeighboursFinder");
     let names: Vec<_> = instances.map(|instance| instance.to_string()).collect();

@@ -55,6 +55,6 @@ fn count_digits<K: Plain, S: SortKey<K>>(
     });
     block.sync();
     for counter in block.range(0..counts.len()) {
-        counts.fetch_add(counter, block.shared[counter]);
+        counts.atomic_add(counter, block.shared[counter]);
     }
 }

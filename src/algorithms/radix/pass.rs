@@ -119,7 +119,7 @@ fn lay_out_tile(block: &mut Block<Counters>, progress: Scatter<u32>) {
             for warp in 0..warps {
                 count += block.shared.of_warps[warp][digit];
             }
-            progress.store(block.index() * DIGITS + digit, COUNTED + count);
+            progress.atomic_store(block.index() * DIGITS + digit, COUNTED + count);
         }
         let (before, total) = block.exclusive_sum(count);
         if let Some(digit) = digit {
@@ -188,7 +188,7 @@ fn place_tile(block: &mut Block<Counters>, starts: &[u32], progress: Scatter<u32
             earlier -= 1;
             let mut word = 0;
             block.wait_until(|| {
-                word = progress.load(earlier * DIGITS + digit);
+                word = progress.atomic_load(earlier * DIGITS + digit);
                 word != 0
             });
             if word >= PLACED {
@@ -198,7 +198,7 @@ fn place_tile(block: &mut Block<Counters>, starts: &[u32], progress: Scatter<u32
             start += word - COUNTED;
         }
         let counters = &mut *block.shared;
-        progress.store(
+        progress.atomic_store(
             tile * DIGITS + digit,
             PLACED + start + counters.counts[digit],
         );

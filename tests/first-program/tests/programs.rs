@@ -160,7 +160,7 @@ fn nothing_is_compiled_after_compiling_ahead() -> gpuca::Result<()> {
         .collect();
     assert_eq!(
         (kinds, values.to_vec()?),
-        (vec![gpuca::SpanKind::Kernel], vec![2])
+        (vec![gpuca::profile::SpanKind::Kernel], vec![2])
     );
     Ok(())
 }

@@ -7,7 +7,7 @@ mod reports;
 mod unwritten;
 mod widths;
 
-use gpuca::{CheckReport, Error, Runtime};
+use gpuca::{Error, Runtime, check::CheckReport};
 
 fn checker() -> Runtime {
     Runtime::new("check").expect("the checker works everywhere")

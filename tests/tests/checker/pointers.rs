@@ -1,7 +1,7 @@
 //! Whatever unsafe code does with a pointer, it is a report and not a crash.
 
 use crate::{checker, report};
-use gpuca::{FindingKind, prelude::*};
+use gpuca::{check::FindingKind, prelude::*};
 
 struct Stray;
 

@@ -5,7 +5,7 @@ use crate::{
     mistakes::{self, Mistake},
     report,
 };
-use gpuca::{Error, FindingKind, prelude::*};
+use gpuca::{Error, check::FindingKind, prelude::*};
 use std::{collections::BTreeSet, fs};
 
 /// The lines of the kernel that end with the mark.

@@ -1,7 +1,7 @@
 //! The rule that tells a dependence on the width from an order that is left open.
 
 use crate::{checker, report};
-use gpuca::{FindingKind, prelude::*};
+use gpuca::{check::FindingKind, prelude::*};
 
 struct Width;
 
@@ -57,7 +57,7 @@ fn total(block: &mut Block, skips: bool, values: &[f32], total: Scatter<f32>) {
     for i in block.grid_range(usize::from(skips && block.size() == 1)..values.len()) {
         sum += values[i];
     }
-    total.fetch_add(0, sum);
+    total.atomic_add(0, sum);
 }
 
 #[test]
@@ -88,11 +88,11 @@ fn float_atomics_may_differ_by_rounding_but_not_by_one_term_in_a_thousand() -> g
 #[gpuca_kernel(Width, append, max_threads = 128)]
 fn append(block: &mut Block, state: Scatter<u32>, list: Scatter<u32>, links: Scatter<u32>) {
     for i in block.grid_range(0..links.len()) {
-        let slot = state.fetch_add(0, 1) as usize;
+        let slot = state.atomic_add(0, 1) as usize;
         if slot < list.len() {
             list.set(slot, i as u32);
         }
-        links.set(i, state.swap(1, i as u32));
+        links.set(i, state.atomic_swap(1, i as u32));
     }
 }
 
@@ -105,7 +105,7 @@ fn partition(block: &mut Block, counter: Scatter<u32>, list: Scatter<u32>) {
             let (rank, total) = block.exclusive_sum(u32::from(kept.is_some()));
             let mut first = 0;
             if block.thread_index() == 0 {
-                first = counter.fetch_add(0, total);
+                first = counter.atomic_add(0, total);
             }
             first = block.broadcast(first, 0);
             if let Some(i) = kept {

@@ -67,5 +67,5 @@ mod semantics;
 #[test]
 #[ignore = "needs NVRTC"]
 fn needs_nvrtc_every_kernel_compiles() {
-    gpuca_tests::assert_kernels_compile(&gpuca::kernels());
+    gpuca_tests::assert_kernels_compile(&gpuca::registry::kernels());
 }

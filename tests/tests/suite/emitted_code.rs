@@ -1,6 +1,9 @@
 //! The CUDA C++ that kernels become. Tests called `needs_nvrtc_…` are run by `.ci/run`.
 
-use gpuca::{find_kernel, kernels, prelude::*};
+use gpuca::{
+    prelude::*,
+    registry::{find_kernel, kernels},
+};
 use gpuca_core::backend::LoweredKernel;
 
 fn lower(name: &str) -> LoweredKernel {
@@ -45,7 +48,7 @@ fn data(block: &mut Block<i32>, readings: &[Reading], total: Scatter<i32>) {
     };
     block.shared.atomic_max(value);
     block.sync();
-    total.store(0, *block.shared);
+    total.atomic_store(0, *block.shared);
 }
 
 #[gpuca_kernel(Emitted, loops, threads = 32)]

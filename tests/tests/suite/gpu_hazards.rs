@@ -22,7 +22,7 @@ struct AddFloats;
 #[gpuca_kernel(AddFloats, default_kernel, threads = 64)]
 fn add_floats(_block: &mut Block, addends: &[f32], sums: Scatter<f32>) {
     for (i, &addend) in addends.iter().enumerate() {
-        sums.fetch_add(i, addend);
+        sums.atomic_add(i, addend);
     }
 }
 

@@ -6,7 +6,7 @@ pub const DIVERGENCE: &str = "move it out of the condition, and let no thread re
     `block.rounds(…)` gives every thread the same number of turns";
 pub const WAIT: &str = "a thread may wait for a block with a lower index, or for a thread of its \
     own block that is not held at a barrier; is the awaited value written on every path?";
-pub const SPIN: &str = "wait for another thread with `block.wait_until(|| …)` and `load_acquire`; \
+pub const SPIN: &str = "wait for another thread with `block.wait_until(|| …)` and `atomic_load_acquire`; \
     if this is no wait, check the loop's condition";
 pub const POINTER: &str = "check the pointer arithmetic, or use an index, which is checked";
 pub const UNCHECKED: &str = "guard the access, or use `[…]`, which is checked on every back end";
@@ -21,7 +21,7 @@ pub const WIDTH: &str = "share the work out with `block.range(…)` and combine 
 pub fn for_race(earlier: (Kind, Actor), later: (Kind, Actor)) -> (&'static str, &'static str) {
     let (scope, order) = if earlier.1.block != later.1.block {
         let cure = "no barrier orders blocks: give each its own elements, use a second launch, or \
-            pass the data with `store_release` and `load_acquire`; if the race is intended, make \
+            pass the data with `atomic_store_release` and `atomic_load_acquire`; if the race is intended, make \
             both accesses atomic";
         ("blocks", cure)
     } else if earlier.1.thread / WARP != later.1.thread / WARP {

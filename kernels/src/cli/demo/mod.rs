@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::{Args, value_parser};
-use gpuca::{Chain, Profile, Runtime, Steps};
+use gpuca::{Chain, Runtime, Steps, profile::Profile};
 use gpuca_kernels::tpc::columns::Cluster;
 use gpuca_kernels::tpc::compression::decompress;
 use gpuca_kernels::tpc::links::NO_LINK;

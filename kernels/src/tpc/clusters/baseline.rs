@@ -323,11 +323,11 @@ impl Work<'_> {
         while start < end {
             for i in block.range(self.index.between(start, end.min(start + TIME_SPAN))) {
                 let digit = PackedDigit {
-                    bits: self.digits.load(i),
+                    bits: self.digits.atomic_load(i),
                 };
                 let time = (start - origin + digit.time_since(start)) as i16;
                 if block.shared.add_to_tail(digit, time, fragment) {
-                    self.digits.fetch_or(i, PackedDigit::erased_mark(fragment));
+                    self.digits.atomic_or(i, PackedDigit::erased_mark(fragment));
                 }
             }
             start += TIME_SPAN;
@@ -357,7 +357,7 @@ impl Work<'_> {
             for i in block.range(chunk) {
                 block.shared.load(
                     PackedDigit {
-                        bits: self.digits.load(i),
+                        bits: self.digits.atomic_load(i),
                     },
                     start,
                     with_tails,
@@ -438,7 +438,7 @@ fn check_pad_baseline<const THREADS: usize>(
 
     for pad in block.range(0..pads) {
         if block.shared.activity[pad].is_noisy(block.shared.top[pad], &fragment, &settings) {
-            noisy_since.fetch_min(slot * MAX_PADS + pad, fragment.index);
+            noisy_since.atomic_min(slot * MAX_PADS + pad, fragment.index);
         }
     }
     if settings.hip_tail_filter {

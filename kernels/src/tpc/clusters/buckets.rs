@@ -152,7 +152,7 @@ fn count_digits(
         });
         let run = Run::of_lane(block, bucket);
         if i.is_some() && block.lane() == run.first_lane {
-            counts.fetch_add(bucket as usize, run.length);
+            counts.atomic_add(bucket as usize, run.length);
         }
     }
 }
@@ -197,7 +197,7 @@ fn place_digits(
         let mut run_start = 0;
         if i.is_some() && block.lane() == run.first_lane {
             run_start =
-                starts[bucket as usize] + free.fetch_sub(bucket as usize, run.length) - run.length;
+                starts[bucket as usize] + free.atomic_sub(bucket as usize, run.length) - run.length;
         }
         let run_start = block.warp_shuffle(run_start, run.first_lane) as usize;
         if i.is_some() {

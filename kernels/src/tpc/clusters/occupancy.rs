@@ -43,11 +43,11 @@ fn survey(
     let latest = block.reduce(latest, |a, b| a.max(b));
     for word in block.range(0..WORDS) {
         if block.shared[word] != 0 {
-            bits.fetch_or(word, block.shared[word]);
+            bits.atomic_or(word, block.shared[word]);
         }
     }
     if block.thread_index() == 0 {
-        bits.fetch_max(WORDS, latest);
+        bits.atomic_max(WORDS, latest);
     }
 }
 

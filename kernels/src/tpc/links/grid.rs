@@ -200,7 +200,7 @@ fn measure_rows(
     for i in block.range(0..clusters.len()) {
         bounds = bounds.join(Bounds::of(placement.of(&clusters[i])));
         if (clusters[i].time / 64) as f32 > drift.max_time_bin {
-            first_late.fetch_min(0, row_offsets[row] + i as u32);
+            first_late.atomic_min(0, row_offsets[row] + i as u32);
         }
     }
     let bounds = block.reduce(bounds, |a, b| a.join(b));

@@ -12,7 +12,7 @@ mod settings;
 use std::ops::Range;
 
 use gpuca::prelude::*;
-use gpuca::{LaunchSetup, Part, Steps};
+use gpuca::{LaunchSetup, Steps, buffer::Part};
 
 use self::chains::{NeighboursCleaner, STRETCH, StartHitsFinder};
 pub use self::file::{LinksChain, LinksStep, Positions};

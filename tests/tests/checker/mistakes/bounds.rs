@@ -23,7 +23,7 @@ fn unchecked_tail<const FIXED: bool>(block: &mut Block, input: &[u32], output: S
     if !FIXED || i < input.len() {
         // SAFETY: only when fixed.
         let value = unsafe { *input.get_unchecked(i) }; // reported
-        output.fetch_add(0, value);
+        output.atomic_add(0, value);
     }
 }
 
@@ -79,7 +79,7 @@ fn misaligned_pair<const FIXED: bool>(block: &mut Block, input: &[u32], output: 
 fn no_guard<const FIXED: bool>(block: &mut Block, input: &[u32], output: Scatter<u32>) {
     let i = 96 * block.index() + block.thread_index();
     if !FIXED || i < input.len() {
-        output.fetch_add(0, input[i]); // reported
+        output.atomic_add(0, input[i]); // reported
     }
 }
 

@@ -27,7 +27,7 @@ fn plain_total<const FIXED: bool>(block: &mut Block, input: &[u32], output: Scat
     let sum = block.sum(input[64 * block.index() + block.thread_index()]);
     if block.thread_index() == 0 {
         if FIXED {
-            output.fetch_add(0, sum);
+            output.atomic_add(0, sum);
         } else {
             output.set(0, output.get(0) + sum); // reported
         }
@@ -84,7 +84,7 @@ fn clear_in_same_launch<const FIXED: bool>(block: &mut Block, input: &[u32], out
         output.set(0, 0); // reported
     }
     block.sync();
-    output.fetch_add(0, input[i]); // reported
+    output.atomic_add(0, input[i]); // reported
 }
 
 /// A plain read that saves an atomic. The race is meant, and `load` says so.
@@ -92,12 +92,12 @@ fn clear_in_same_launch<const FIXED: bool>(block: &mut Block, input: &[u32], out
 fn peek_before_max<const FIXED: bool>(block: &mut Block, input: &[u32], output: Scatter<u32>) {
     let value = input[64 * block.index() + block.thread_index()];
     let best = if FIXED {
-        output.load(0)
+        output.atomic_load(0)
     } else {
         output.get(0) // reported
     };
     if value > best {
-        output.fetch_max(0, value); // reported
+        output.atomic_max(0, value); // reported
     }
 }
 
@@ -112,12 +112,12 @@ fn flag_without_release<const FIXED: bool>(
     if block.index() == 0 {
         output.set(0, input[0]); // reported
         if FIXED {
-            flags.store_release(0, 1);
+            flags.atomic_store_release(0, 1);
         } else {
-            flags.store(0, 1);
+            flags.atomic_store(0, 1);
         }
     } else {
-        block.wait_until(|| flags.load_acquire(0) == 1);
+        block.wait_until(|| flags.atomic_load_acquire(0) == 1);
         output.set(1, output.get(0)); // reported
     }
 }
@@ -132,12 +132,12 @@ fn flag_without_acquire<const FIXED: bool>(
 ) {
     if block.index() == 0 {
         output.set(0, input[0]); // reported
-        flags.store_release(0, 1);
+        flags.atomic_store_release(0, 1);
     } else {
         if FIXED {
-            block.wait_until(|| flags.load_acquire(0) == 1);
+            block.wait_until(|| flags.atomic_load_acquire(0) == 1);
         } else {
-            block.wait_until(|| flags.load(0) == 1);
+            block.wait_until(|| flags.atomic_load(0) == 1);
         }
         output.set(1, output.get(0)); // reported
     }
@@ -153,14 +153,14 @@ fn write_after_release<const FIXED: bool>(
 ) {
     if block.index() == 0 {
         if !FIXED {
-            flags.store_release(0, 1);
+            flags.atomic_store_release(0, 1);
         }
         output.set(0, input[0]); // reported
         if FIXED {
-            flags.store_release(0, 1);
+            flags.atomic_store_release(0, 1);
         }
     } else {
-        block.wait_until(|| flags.load_acquire(0) == 1);
+        block.wait_until(|| flags.atomic_load_acquire(0) == 1);
         output.set(1, output.get(0)); // reported
     }
 }
@@ -180,10 +180,10 @@ fn release_without_barrier<const FIXED: bool>(
             block.sync();
         }
         if t == 63 {
-            flags.store_release(0, 1);
+            flags.atomic_store_release(0, 1);
         }
     } else {
-        block.wait_until(|| flags.load_acquire(0) == 1);
+        block.wait_until(|| flags.atomic_load_acquire(0) == 1);
         output.set(64 + t, output.get(t)); // reported
     }
 }
@@ -201,11 +201,11 @@ fn acquire_without_barrier<const FIXED: bool>(
         output.set(t, input[t]); // reported
         block.sync();
         if t == 0 {
-            flags.store_release(0, 1);
+            flags.atomic_store_release(0, 1);
         }
     } else {
         if t == 0 {
-            block.wait_until(|| flags.load_acquire(0) == 1);
+            block.wait_until(|| flags.atomic_load_acquire(0) == 1);
         }
         if FIXED {
             block.sync();
@@ -224,9 +224,9 @@ fn relaxed_ticket<const FIXED: bool>(
 ) {
     output.set(block.index(), input[block.index()]); // reported
     let finished = if FIXED {
-        flags.fetch_add_acq_rel(0, 1)
+        flags.atomic_add_acq_rel(0, 1)
     } else {
-        flags.fetch_add(0, 1)
+        flags.atomic_add(0, 1)
     };
     if finished == 3 {
         let mut total = 0;
@@ -247,11 +247,11 @@ fn reader_not_awaited<const FIXED: bool>(
     let own = block.index();
     if own < 4 {
         output.set(1 + own, output.get(0) + 1); // reported
-        flags.store_release(own, 1);
+        flags.atomic_store_release(own, 1);
     } else {
         for reader in 0..4 {
             if FIXED || reader != 2 {
-                block.wait_until(|| flags.load_acquire(reader) == 1);
+                block.wait_until(|| flags.atomic_load_acquire(reader) == 1);
             }
         }
         output.set(0, 9); // reported
@@ -268,12 +268,12 @@ fn only_in_another_order<const FIXED: bool>(
 ) {
     if block.index() == 1 {
         flags.set(1, input[0]); // reported
-        flags.store_release(0, 1);
+        flags.atomic_store_release(0, 1);
     } else {
         let is_ready = if FIXED {
-            flags.load_acquire(0)
+            flags.atomic_load_acquire(0)
         } else {
-            flags.load(0)
+            flags.atomic_load(0)
         };
         let mut value = input[0];
         if is_ready == 1 {

@@ -3,7 +3,7 @@
 //! Each is its own corrected twin when `FIXED` is true. The lines that the checker must name end
 //! with `// reported`.
 
-use gpuca::{FindingKind, Grid, Runtime, prelude::*};
+use gpuca::{Grid, Runtime, check::FindingKind, prelude::*};
 
 /// Lists a file's kernels: the class, the kind of mistake, the blocks, and the arguments.
 macro_rules! mistakes {
@@ -12,7 +12,7 @@ macro_rules! mistakes {
 
         pub const MISTAKES: &[super::Mistake] = &[$(super::Mistake {
             name: stringify!($class),
-            kind: gpuca::FindingKind::$kind,
+            kind: gpuca::check::FindingKind::$kind,
             file: file!(),
             launch: |rt, $buffers, fixed| match fixed {
                 true => $class::run_kernel_call_interface::<true>(rt, $grid, $($argument),*),

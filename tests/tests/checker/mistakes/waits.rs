@@ -131,10 +131,10 @@ fn wait_for_later_block<const FIXED: bool>(
     let own = block.index();
     let (first, step) = if FIXED { (0, 3) } else { (3, 1) };
     if own != first {
-        block.wait_until(|| flags.load_acquire((own + step) % 4) == 1); // reported
+        block.wait_until(|| flags.atomic_load_acquire((own + step) % 4) == 1); // reported
     }
     output.set(own, 1);
-    flags.store_release(own, 1);
+    flags.atomic_store_release(own, 1);
 }
 
 /// A block without work leaves without raising its flag.
@@ -147,14 +147,14 @@ fn flag_skipped<const FIXED: bool>(
 ) {
     let own = block.index();
     if own > 0 {
-        block.wait_until(|| flags.load_acquire(own - 1) == 1); // reported
+        block.wait_until(|| flags.atomic_load_acquire(own - 1) == 1); // reported
     }
     let has_work = input[own] < 40;
     if has_work {
         output.set(own, input[own]);
     }
     if has_work || FIXED {
-        flags.store_release(own, 1);
+        flags.atomic_store_release(own, 1);
     }
 }
 
@@ -167,14 +167,14 @@ fn wait_before_barrier<const FIXED: bool>(
 ) {
     let t = block.thread_index();
     if FIXED && t == 63 {
-        flags.store_release(0, 1);
+        flags.atomic_store_release(0, 1);
     }
     if t == 0 {
-        block.wait_until(|| flags.load_acquire(0) == 1); // reported
+        block.wait_until(|| flags.atomic_load_acquire(0) == 1); // reported
     }
     block.sync();
     if t == 63 {
-        flags.store_release(0, 1);
+        flags.atomic_store_release(0, 1);
     }
     output.set(t, 1);
 }
@@ -184,12 +184,12 @@ fn wait_before_barrier<const FIXED: bool>(
 fn plain_spin<const FIXED: bool>(block: &mut Block, output: Scatter<u32>, flags: Scatter<u32>) {
     let t = block.thread_index();
     if t == 63 {
-        flags.store_release(0, 1);
+        flags.atomic_store_release(0, 1);
     }
     if FIXED {
-        block.wait_until(|| flags.load_acquire(0) == 1);
+        block.wait_until(|| flags.atomic_load_acquire(0) == 1);
     } else {
-        while flags.load_acquire(0) == 0 {} // reported
+        while flags.atomic_load_acquire(0) == 0 {} // reported
     }
     output.set(t, 1);
 }

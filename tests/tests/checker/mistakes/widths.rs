@@ -48,7 +48,7 @@ fn dropped_remainder<const FIXED: bool>(block: &mut Block, input: &[u32], output
     };
     let start = share * block.thread_index();
     for &value in input.iter().skip(start).take(share) {
-        output.fetch_add(0, value); // reported
+        output.atomic_add(0, value); // reported
     }
 }
 
@@ -125,7 +125,7 @@ fn append_misses_items<const FIXED: bool>(
     let end = if FIXED { input.len() } else { block.size() };
     for i in block.range(0..end) {
         if input[i] > 30 {
-            let slot = output.fetch_add(0, 1); // reported
+            let slot = output.atomic_add(0, 1); // reported
             scratch.set(slot as usize, input[i]); // reported
         }
     }

@@ -112,7 +112,7 @@ fn a_warm_chain_allocates_nothing(rt: &Runtime) -> Result<()> {
         let temporary = stream.zeroed(8)?;
         Offset::run_tuned(
             rt,
-            Grid::items(8).record(&mut event),
+            Grid::items(8).record_event(&mut event),
             2,
             Some(1),
             &temporary,

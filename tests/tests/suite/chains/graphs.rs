@@ -1,7 +1,7 @@
 //! Recording once, and replaying with new contents.
 
 use super::kernels::{Mix, mix, mix_in};
-use gpuca::{Error, Result, prelude::*};
+use gpuca::{Result, prelude::*};
 use gpuca_tests::{assert_error, expect_fault, on_backends};
 
 on_backends!(
@@ -52,7 +52,7 @@ fn a_graph_can_hold_another(rt: &Runtime) -> Result<()> {
     let outer = rt.record_graph(|| rt.replay(&inner).and_then(|()| rt.replay(&inner)))?;
     drop(inner);
     rt.replay(&outer)?;
-    rt.replay(&rt.record_graph(|| Ok::<_, Error>(()))?)?;
+    rt.replay(&rt.record_graph(|| Ok(()))?)?;
     assert_eq!(buffer.to_vec()?, [32]);
     Ok(())
 }

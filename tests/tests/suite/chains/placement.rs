@@ -1,7 +1,7 @@
 //! Chains, and their steps on several runtimes.
 
 use super::kernels::{mix, mix_in};
-use gpuca::{Chain, ChainRunner, Error, Result, SpanKind, Steps, prelude::*};
+use gpuca::{Chain, ChainRunner, Error, Result, Steps, prelude::*, profile::SpanKind};
 use gpuca_tests::{assert_error, on_backends};
 
 on_backends!(data_is_copied_only_where_it_crosses, a_setting_places_steps);

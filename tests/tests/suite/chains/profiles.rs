@@ -4,7 +4,7 @@ use super::{
     kernels::{mix, mix_in},
     reopen,
 };
-use gpuca::{Checksum, Result, SpanKind, prelude::*};
+use gpuca::{Result, check::Checksum, prelude::*, profile::SpanKind};
 use gpuca_tests::{assert_error, on_backends};
 use serde_json::Value;
 use std::{fs, time::Duration};

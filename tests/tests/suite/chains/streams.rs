@@ -48,7 +48,7 @@ fn byte_sum(block: &mut Block, bytes: &[u8], total: Scatter<usize>) {
     for i in block.grid_range(0..bytes.len()) {
         sum += bytes[i] as usize;
     }
-    total.fetch_add(0, sum);
+    total.atomic_add(0, sum);
 }
 
 fn an_upload_never_races_its_kernel(rt: &Runtime) -> Result<()> {
@@ -109,20 +109,20 @@ fn a_launch_waits_for_and_records_events(rt: &Runtime) -> Result<()> {
         (Grid::items(1), Event::new(), Event::new(), Event::new());
     Mix::CONSTANT.run_kernel_call_interface(
         rt,
-        grid.on(&one).record(&mut first),
+        grid.stream(&one).record_event(&mut first),
         1,
         &mut buffer,
     )?;
     let setup = grid
-        .on(&other)
-        .wait_for(&first)
-        .wait_for(&never)
-        .record(&mut second);
+        .stream(&other)
+        .wait_event(&first)
+        .wait_event(&never)
+        .record_event(&mut second);
     Mix::CONSTANT.run_kernel_call_interface(rt, setup, 2, &mut buffer)?;
     second.synchronize()?;
     assert_eq!(buffer.to_vec()?, [33]);
 
-    let crowded = (0..9).fold(grid.on(&one), |setup, _| setup.wait_for(&first));
+    let crowded = (0..9).fold(grid.stream(&one), |setup, _| setup.wait_event(&first));
     assert_error(
         Mix::CONSTANT.run_kernel_call_interface(rt, crowded, 3, &mut buffer),
         "at most 8 events",

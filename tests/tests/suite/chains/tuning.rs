@@ -1,7 +1,7 @@
 //! Specialised arguments and tuned instances.
 
 use super::reopen;
-use gpuca::{Result, SpanKind, prelude::*};
+use gpuca::{Result, prelude::*, profile::SpanKind};
 use gpuca_tests::{assert_error, on_backends};
 use std::{fs, path::Path};
 

@@ -14,10 +14,10 @@ struct Atomics;
 #[gpuca_kernel(Atomics, fold, max_threads = 64)]
 fn fold<T: Atomic>(block: &mut Block, values: &[T], cells: Scatter<T>) {
     for i in block.grid_range(0..values.len()) {
-        cells.fetch_add(0, values[i]);
-        cells.fetch_sub(1, values[i]);
-        cells.fetch_min(2, values[i]);
-        cells.fetch_max(3, values[i]);
+        cells.atomic_add(0, values[i]);
+        cells.atomic_sub(1, values[i]);
+        cells.atomic_min(2, values[i]);
+        cells.atomic_max(3, values[i]);
     }
 }
 
@@ -37,17 +37,17 @@ fn global_atomics_lose_no_update(rt: &Runtime) -> Result<()> {
 
 #[gpuca_kernel(Atomics, sequence, threads = 1)]
 fn sequence(block: &mut Block<u64>, cell: Scatter<u64>, seen: Tiles<[u64; 9]>) {
-    cell.store(0, u64::MAX);
+    cell.atomic_store(0, u64::MAX);
     seen.of(block)[0] = [
-        cell.fetch_add(0, 7),
-        cell.fetch_or(0, 9),
-        cell.fetch_and(0, 12),
-        cell.fetch_xor(0, 5),
-        cell.compare_exchange(0, 8, 1),
-        cell.compare_exchange(0, 9, 2),
-        cell.swap(0, 40),
-        cell.fetch_sub(0, 1),
-        cell.load(0),
+        cell.atomic_add(0, 7),
+        cell.atomic_or(0, 9),
+        cell.atomic_and(0, 12),
+        cell.atomic_xor(0, 5),
+        cell.atomic_compare_exchange(0, 8, 1),
+        cell.atomic_compare_exchange(0, 9, 2),
+        cell.atomic_swap(0, 40),
+        cell.atomic_sub(0, 1),
+        cell.atomic_load(0),
     ];
     block.shared.atomic_store(u64::MAX);
     let in_shared = [

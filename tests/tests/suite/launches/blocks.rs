@@ -121,15 +121,15 @@ fn registers_live_across_barriers(rt: &Runtime) -> Result<()> {
 #[gpuca_fn]
 fn count_indices(block: &Block, start: usize, end: usize, counts: Scatter<u32>) {
     for i in block.grid_range(start..end) {
-        counts.fetch_add(i - start, 1);
+        counts.atomic_add(i - start, 1);
     }
     if block.index() == 0 {
         for i in block.range(start..end) {
-            counts.fetch_add(i - start, 10);
+            counts.atomic_add(i - start, 10);
         }
         for round in block.rounds(start..end) {
             let Some(i) = round else { continue };
-            counts.fetch_add(i - start, 100);
+            counts.atomic_add(i - start, 100);
         }
     }
 }
@@ -195,11 +195,11 @@ fn pass_on(block: &mut Block, ready: Scatter<u32>, sums: Scatter<usize>) {
     if block.thread_index() == 0 {
         let mut before = 0;
         if index > 0 {
-            block.wait_until(|| ready.load_acquire(index - 1) == 1);
+            block.wait_until(|| ready.atomic_load_acquire(index - 1) == 1);
             before = sums.get(index - 1);
         }
         sums.set(index, before + index);
-        ready.store_release(index, 1);
+        ready.atomic_store_release(index, 1);
     }
     block.sync();
 }
@@ -230,9 +230,9 @@ fn a_block_can_wait_for_an_earlier_one(rt: &Runtime) -> Result<()> {
 #[gpuca_kernel(Blocks, countdown, threads = 70)]
 fn countdown(block: &mut Block, turn: Scatter<usize>, order: Scatter<usize>) {
     let rank = 69 - block.thread_index();
-    block.wait_until(|| turn.load_acquire(0) == rank);
+    block.wait_until(|| turn.atomic_load_acquire(0) == rank);
     order.set(rank, block.thread_index());
-    turn.store_release(0, rank + 1);
+    turn.atomic_store_release(0, rank + 1);
 }
 
 fn a_thread_can_wait_for_a_later_one(rt: &Runtime) -> Result<()> {

@@ -101,11 +101,11 @@ fn launches_behind_a_fault_do_nothing(rt: &Runtime) -> Result<()> {
 fn relay(block: &mut Block, ready: Scatter<u32>) {
     let index = block.index();
     if index > 0 {
-        block.wait_until(|| ready.load_acquire(index - 1) == 1);
+        block.wait_until(|| ready.atomic_load_acquire(index - 1) == 1);
     }
     assert!(index != 3, "the relay breaks");
     block.sync();
-    ready.store_release(index, 1);
+    ready.atomic_store_release(index, 1);
 }
 
 fn a_wait_gives_up_after_a_fault(rt: &Runtime) -> Result<()> {
@@ -230,7 +230,7 @@ fn a_barrier_that_some_threads_miss_is_a_fault(rt: &Runtime) -> Result<()> {
 
 #[gpuca_kernel(Faulty, stuck, threads = N)]
 fn stuck<const N: usize>(block: &mut Block, flag: Scatter<u32>) {
-    block.wait_until(|| flag.load_acquire(0) == 1);
+    block.wait_until(|| flag.atomic_load_acquire(0) == 1);
 }
 
 fn a_wait_that_cannot_end_is_a_fault(rt: &Runtime) -> Result<()> {

@@ -141,8 +141,8 @@ fn nothing_of_another_runtime_is_taken(rt: &Runtime) -> Result<()> {
     for result in [
         Misused::run_kernel_call_interface(rt, grid, &mut foreign),
         Misused::run_kernel_call_interface(rt, grid, own.tiles_at(&foreign)),
-        Misused::run_kernel_call_interface(rt, grid.on(&stream), &mut own),
-        Misused::run_kernel_call_interface(rt, grid.wait_for(&event), &mut own),
+        Misused::run_kernel_call_interface(rt, grid.stream(&stream), &mut own),
+        Misused::run_kernel_call_interface(rt, grid.wait_event(&event), &mut own),
         rt.copy(&foreign, &mut own),
         rt.copy(&own, &mut foreign),
         rt.write(&[1, 2], &mut foreign),

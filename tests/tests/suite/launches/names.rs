@@ -1,6 +1,6 @@
 //! Classes, variants and instances: launching generically, and by name.
 
-use gpuca::{Argument, Kernel, Result, find_kernel, prelude::*};
+use gpuca::{Argument, Kernel, Result, prelude::*, registry::find_kernel};
 use gpuca_tests::{assert_error, on_backends};
 
 on_backends!(

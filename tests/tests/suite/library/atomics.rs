@@ -29,10 +29,10 @@ fn contend<T: Atomic>(
     of_blocks: Scatter<[T; 4]>,
 ) {
     let value = values[block.index() * THREADS + block.thread_index()];
-    global.fetch_add(0, value);
-    global.fetch_sub(1, value);
-    global.fetch_min(2, value);
-    global.fetch_max(3, value);
+    global.atomic_add(0, value);
+    global.atomic_sub(1, value);
+    global.atomic_min(2, value);
+    global.atomic_max(3, value);
 
     if block.thread_index() == 0 {
         *block.shared = first;
@@ -102,17 +102,17 @@ fn in_turn<T: Atomic>(
     seen: Scatter<[T; 7]>,
 ) {
     let [a, b, c] = operands;
-    global.store(0, a);
+    global.atomic_store(0, a);
     seen.set(
         0,
         [
-            global.compare_exchange(0, b, c),
-            global.compare_exchange(0, a, b),
-            global.swap(0, c),
-            global.fetch_min(0, a),
-            global.fetch_max(0, b),
-            global.fetch_add(0, c),
-            global.load(0),
+            global.atomic_compare_exchange(0, b, c),
+            global.atomic_compare_exchange(0, a, b),
+            global.atomic_swap(0, c),
+            global.atomic_min(0, a),
+            global.atomic_max(0, b),
+            global.atomic_add(0, c),
+            global.atomic_load(0),
         ],
     );
     let cell = &mut block.shared[0];
@@ -175,9 +175,9 @@ fn floats_compare_by_their_bits(rt: &Runtime) -> Result<()> {
 #[gpuca_kernel(Atomics, bitwise, threads = 3)]
 fn bitwise<T: AtomicInteger>(block: &mut Block, masks: [T; 3], global: Scatter<T>, tile: Tiles<T>) {
     let mask = masks[block.thread_index()];
-    global.fetch_and(0, mask);
-    global.fetch_or(1, mask);
-    global.fetch_xor(2, mask);
+    global.atomic_and(0, mask);
+    global.atomic_or(1, mask);
+    global.atomic_xor(2, mask);
     let cells = tile.of(block);
     cells[0].atomic_and(mask);
     cells[1].atomic_or(mask);
@@ -213,13 +213,13 @@ fn relay(block: &mut Block, failing: usize, ready: Scatter<u32>, sums: Scatter<u
     assert!(index != failing, "this block fails");
     let mut sum = thread;
     if index > 0 {
-        block.wait_until(|| ready.load_acquire(index - 1) == 1);
+        block.wait_until(|| ready.atomic_load_acquire(index - 1) == 1);
         sum = sums.get((index - 1) * THREADS + thread);
     }
     sums.set(index * THREADS + thread, sum + index);
     block.sync();
     if thread == 0 {
-        ready.store_release(index, 1);
+        ready.atomic_store_release(index, 1);
     }
 }
 
@@ -256,7 +256,7 @@ fn finish(
     total: Scatter<usize>,
 ) {
     parts.set(block.index(), block.index());
-    if finished.fetch_add_acq_rel(0, 1) == block.grid_size() - 1 {
+    if finished.atomic_add_acq_rel(0, 1) == block.grid_size() - 1 {
         total.set(0, (0..parts.len()).map(|index| parts.get(index)).sum());
     }
 }
