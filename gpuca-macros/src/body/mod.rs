@@ -26,6 +26,7 @@ use slots::{Slot, Slots};
 use syn::{Block, Expr, FnArg, Signature, Type, visit_mut::VisitMut};
 
 pub use calls::{NUMBER_METHODS, probe_name};
+pub use patterns::last_name;
 
 /// A function whose body is to be translated.
 pub struct Source<'a> {

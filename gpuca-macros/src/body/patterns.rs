@@ -34,7 +34,7 @@ pub(super) fn member_name(member: &Member) -> String {
     }
 }
 
-pub(super) fn last_name(path: &Path) -> String {
+pub fn last_name(path: &Path) -> String {
     path.segments
         .last()
         .map(|last| last.ident.unraw().to_string())

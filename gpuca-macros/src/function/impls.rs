@@ -2,7 +2,7 @@
 
 use super::{Mode, companions::Described, inline_hint, traits::required_marker};
 use crate::{
-    body::{NUMBER_METHODS, Recursion},
+    body::{NUMBER_METHODS, Recursion, last_name},
     bounds::{OPERATOR_TRAITS, device_generics, twin_trait},
     errors::Errors,
     paths::private,
@@ -33,7 +33,7 @@ pub fn expand(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream
         (None, _) => inherent(&block, errors),
         (Some((_, path, _)), _) => match twin_trait(path) {
             Some(twin) => {
-                let guard = (*mode == Mode::Both && name_of(path) == "Ord")
+                let guard = (*mode == Mode::Both && last_name(path) == "Ord")
                     .then(|| own_extremes_guard(&block.generics, &block.self_ty));
                 let twin = twin_impl(&block, &twin, errors);
                 quote!(#twin #guard)
@@ -50,19 +50,12 @@ pub fn expand(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream
     quote!(#original #companions)
 }
 
-fn name_of(path: &Path) -> String {
-    path.segments
-        .last()
-        .map(|last| last.ident.to_string())
-        .unwrap_or_default()
-}
-
 fn is_marker(path: &Path) -> bool {
-    ["Copy", "Eq", "Send", "Sync", "FusedIterator"].contains(&&*name_of(path))
+    ["Copy", "Eq", "Send", "Sync", "FusedIterator"].contains(&&*last_name(path))
 }
 
 fn unsupported_trait(path: &Path) -> Option<&'static str> {
-    match &*name_of(path) {
+    match &*last_name(path) {
         "Drop" => Some("kernels run no destructors: call a method instead"),
         "Deref" | "DerefMut" => {
             Some("kernels do not follow an own `Deref`: name the field, or call a method")
@@ -94,8 +87,8 @@ fn display_name(block: &ItemImpl, method: &ImplItemFn) -> String {
             .any(|parameter| parameter.ident == name)
     };
     match &*block.self_ty {
-        Type::Path(ty) if !is_generic(&name_of(&ty.path)) => {
-            format!("{}::{}", name_of(&ty.path), method.sig.ident)
+        Type::Path(ty) if !is_generic(&last_name(&ty.path)) => {
+            format!("{}::{}", last_name(&ty.path), method.sig.ident)
         }
         _ => method.sig.ident.to_string(),
     }
@@ -151,7 +144,7 @@ fn own_trait_impl(mut block: ItemImpl, mode: &Mode, errors: &mut Errors) -> Toke
 
 /// The impl of the twin of a trait of std.
 pub(super) fn twin_impl(block: &ItemImpl, twin: &Path, errors: &mut Errors) -> TokenStream {
-    let (private, name, ty) = (private(), name_of(twin), &block.self_ty);
+    let (private, name, ty) = (private(), last_name(twin), &block.self_ty);
     let (mut twin, mut generics) = (twin.clone(), device_generics(&block.generics));
     NameLifetimes(&mut generics).visit_path_mut(&mut twin);
     let given = block.items.iter().find_map(|item| match item {
