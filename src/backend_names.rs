@@ -24,6 +24,18 @@ impl AsRef<str> for Backend {
     }
 }
 
+impl PartialEq<Backend> for &str {
+    fn eq(&self, backend: &Backend) -> bool {
+        *self == backend.as_ref()
+    }
+}
+
+impl PartialEq<&str> for Backend {
+    fn eq(&self, name: &&str) -> bool {
+        name == self
+    }
+}
+
 impl fmt::Display for Backend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.as_ref())

@@ -21,6 +21,33 @@
 //!     Ok(())
 //! }
 //! ```
+//!
+//! # Where to look
+//!
+//! | To | See |
+//! |---|---|
+//! | write a kernel | [`gpuca_kernel`], [`gpuca_fn`], [`derive@DeviceType`] |
+//! | reach memory from it | [`Items`], [`Tiles`], [`Scatter`], [`Atomic`], [`memory`] |
+//! | use indices, shared memory, barriers and collectives | [`Block`] |
+//! | get the same bits from `sin` or `exp` everywhere | [`math`] |
+//! | open a device and move data | [`Runtime`], [`Buffer`], [`PinnedBuffer`] |
+//! | launch | [`Grid`], [`LaunchSetup`], [`Kernel`], [`registry`] |
+//! | reduce, scan, select, count or sort a buffer | [`algorithms`] |
+//! | chain launches | [`Stream`], [`Event`], [`Graph`], [`Chain`] |
+//! | find a mistake | [`Error`], [`Fault`], [`check`], [`profile`], [`commands`] |
+//! | work beside cuBLAS or cudarc | [`Runtime::with_raw`] |
+//!
+//! The manual is the `docs` folder of the repository.
+//!
+//! # Features
+//!
+//! `cuda` adds the CUDA back end. A program built with it needs NVIDIA's driver to start, and NVRTC
+//! to compile kernels. Without it there are the back ends `cpu` and `check`.
+//!
+//! # Compatibility
+//!
+//! Programs that use the items shown here keep working in later releases. What is hidden from this
+//! documentation, and the crates that this one depends on, may change at any time.
 
 // The macros name this crate as its users do.
 extern crate self as gpuca;

@@ -6,9 +6,23 @@ use crate::{
     descriptor::ElementType,
     ir::{Module, TypeId},
 };
-use std::cell::RefCell;
+use std::{cell::RefCell, fmt};
 
-/// One argument of a kernel that is launched by name. Its type is checked at the launch.
+/// One argument of a launch by name, which checks its type, or a buffer that
+/// [`with_raw`](crate::Runtime::with_raw) lends.
+///
+/// ```
+/// # use gpuca::{Argument, prelude::*};
+/// # struct Twice;
+/// # #[gpuca_kernel(Twice, default_kernel)]
+/// # fn double(values: Items<u32>) { for (_, value) in values { *value *= 2; } }
+/// # let rt = Runtime::from_env()?;
+/// let (kernel, mut values) = (gpuca::registry::find_kernel("Twice")?, rt.upload(&[1_u32, 2])?);
+/// rt.launch(kernel, Grid::items(2), &mut [Argument::write(&mut values)])?;
+/// assert_eq!(values.to_vec()?, [2, 4]);
+/// assert!(rt.launch(kernel, Grid::items(2), &mut [Argument::value(&1.5)]).is_err());
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 pub struct Argument<'a> {
     pub(crate) element: ElementType,
     pub(crate) content: Content<'a>,
@@ -64,6 +78,17 @@ impl<T: DeviceType> Value for T {
 pub fn freeze(memory: *mut u8) {
     // SAFETY: it runs no instruction. The compiler must assume that it wrote the memory.
     unsafe { std::arch::asm!("/* {} */", in(reg) memory, options(nostack, preserves_flags)) }
+}
+
+impl fmt::Debug for Argument<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = match self.content {
+            Content::Value(_) => "value",
+            Content::Read(_) => "read",
+            Content::Write(..) => "write",
+        };
+        write!(f, "Argument::{kind}::<{}>(..)", self.element.name())
+    }
 }
 
 impl<'a> Argument<'a> {

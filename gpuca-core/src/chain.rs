@@ -8,6 +8,41 @@ use std::iter;
 /// It does its work in [`Steps::run`], on the runtime that each step is placed on, and brings its
 /// data there with [`Buffer::on`](crate::Buffer::on) and [`move_to`](crate::Buffer::move_to),
 /// which copy only where the data crosses. A [`ChainRunner`] calls its methods in order.
+///
+/// ```
+/// use gpuca::{Chain, ChainRunner, Steps, prelude::*};
+///
+/// # struct Double;
+/// # #[gpuca_kernel(Double, default_kernel)]
+/// # fn double(values: Items<u32>) { for (_, value) in values { *value *= 2; } }
+/// struct Doubling(Buffer<u32>);
+///
+/// impl Chain for Doubling {
+///     const STEPS: &[&str] = &["double"];
+///     type Input = [u32];
+///     type Output = Vec<u32>;
+///     type Error = gpuca::Error;
+///
+///     fn prepare_event(&mut self, steps: &Steps, input: &[u32]) -> gpuca::Result<()> {
+///         self.0 = steps.runtime("double").upload(input)?;
+///         Ok(())
+///     }
+///
+///     fn run(&mut self, steps: &Steps) -> gpuca::Result<Vec<u32>> {
+///         steps.run("double", |rt| {
+///             Double::run_kernel_call_interface(rt, Grid::auto(), &mut self.0)
+///         })?;
+///         self.0.to_vec()
+///     }
+/// }
+///
+/// # let rt = Runtime::from_env()?;
+/// let mut runner = ChainRunner::new(Doubling(rt.zeroed(0)?), Steps::new(&rt))?;
+/// assert_eq!(runner.process(&[1, 2])?, [2, 4]);
+/// assert_eq!(runner.process(&[7])?, [14]);
+/// runner.finish()?;
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 pub trait Chain {
     /// The names of its steps.
     const STEPS: &'static [&'static str];
@@ -37,6 +72,16 @@ pub trait Chain {
 }
 
 /// Where each named step runs.
+///
+/// ```
+/// # use gpuca::{Steps, prelude::*};
+/// # let rt = Runtime::from_env()?;
+/// let mut steps = Steps::new(&rt);
+/// steps.place_by_setting("fit=check")?;
+/// assert_eq!(steps.runtime("fit").backend(), Backend::Check);
+/// assert!(steps.runtime("seed").shares_buffers_with(&rt));
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Steps {
     main: Runtime,

@@ -34,11 +34,11 @@ pub enum Error {
     #[non_exhaustive]
     OutOfMemory {
         /// The bytes asked for.
-        requested: u64,
+        requested: usize,
         /// The bytes that the runtime's buffers held at the time.
-        in_use: u64,
+        in_use: usize,
         /// The runtime's limit in bytes, if that is what refused it.
-        limit: Option<u64>,
+        limit: Option<usize>,
     },
     /// A call was misused, or a setting has a bad value.
     Invalid(String),
@@ -106,6 +106,26 @@ impl From<Fault> for Error {
 }
 
 /// A panic in a kernel: a bad index, a failed assertion, a division by zero.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// struct Invert;
+///
+/// #[gpuca_kernel(Invert, default_kernel)]
+/// fn invert(values: Items<u32>) {
+///     for (_, value) in values {
+///         *value = 1000 / *value;
+///     }
+/// }
+///
+/// # let rt = Runtime::from_env()?;
+/// let mut values = rt.upload(&[0_u32])?;
+/// Invert::run_kernel_call_interface(&rt, Grid::items(1), &mut values)?;
+/// let Err(gpuca::Error::Fault(fault)) = rt.synchronize() else { panic!() };
+/// assert_eq!(fault.message, "attempt to divide by zero");
+/// rt.synchronize()?; // The runtime works again.
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Fault {

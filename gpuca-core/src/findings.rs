@@ -4,6 +4,23 @@ use crate::error::ThreadPosition;
 use std::fmt;
 
 /// The mistakes that the checker found in a launch. `Display` lays each out like an error of rustc.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// struct Racy;
+///
+/// #[gpuca_kernel(Racy, default_kernel, threads = 1)]
+/// fn racy(total: Scatter<u32>) {
+///     total.set(0, total.get(0) + 1);
+/// }
+///
+/// let rt = Runtime::new(Backend::Check)?;
+/// let mut total = rt.zeroed(1)?;
+/// Racy::run_kernel_call_interface(&rt, Grid::blocks(2), &mut total)?;
+/// let Err(gpuca::Error::Check(report)) = rt.synchronize() else { panic!() };
+/// assert_eq!(report.findings[0].kind, gpuca::check::FindingKind::Race);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CheckReport {

@@ -4,10 +4,26 @@ use crate::{Event, Stream};
 use std::ops::Range;
 
 /// How many blocks a launch has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+///
+/// Its other methods add options, and so make a [`LaunchSetup`].
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// # struct Double;
+/// # #[gpuca_kernel(Double, default_kernel)]
+/// # fn double(values: Items<u32>) { for (_, value) in values { *value *= 2; } }
+/// # let rt = Runtime::from_env()?;
+/// let mut values = rt.upload(&[1; 1000])?;
+/// for grid in [Grid::items(1000), Grid::blocks(7), Grid::blocks([2, 2]), Grid::auto()] {
+///     Double::run_kernel_call_interface(&rt, grid, &mut values)?;
+/// }
+/// assert_eq!(values.to_vec()?, [16; 1000]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Grid(pub(crate) GridKind);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum GridKind {
     Items(usize),
     Blocks([usize; 3]),
@@ -34,12 +50,13 @@ impl Grid {
     }
 }
 
-/// A size in one, two or three dimensions: `n`, `[x, y]` or `[x, y, z]`.
+/// A size in one, two or three dimensions: `n`, `[x, y]` or `[x, y, z]`. Only gpuca implements it.
 #[diagnostic::on_unimplemented(
     message = "a grid is a `usize`, `[usize; 2]` or `[usize; 3]`, not `{Self}`"
 )]
 pub trait Dimensions {
     /// With 1 for each missing axis.
+    #[doc(hidden)]
     fn into_3d(self) -> [usize; 3];
 }
 
@@ -65,6 +82,25 @@ impl Dimensions for [usize; 3] {
 pub(crate) const MAX_WAITS: usize = 8;
 
 /// A [`Grid`] with options. Each method of this type is also one of `Grid`.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// struct Sector;
+///
+/// #[gpuca_kernel(Sector, default_kernel)]
+/// fn sector(block: &mut Block, sectors: Items<usize>) {
+///     for (_, sector) in sectors {
+///         *sector = block.run_index();
+///     }
+/// }
+///
+/// # let rt = Runtime::from_env()?;
+/// let (stream, mut sectors) = (rt.stream()?, rt.zeroed(3)?);
+/// let setup = Grid::blocks(1).run_range(18..21).stream(&stream);
+/// Sector::run_kernel_call_interface(&rt, setup, &mut sectors)?;
+/// assert_eq!(sectors.to_vec()?, [18, 19, 20]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "a setup does nothing until it is passed to a launch"]
 pub struct LaunchSetup<'a> {

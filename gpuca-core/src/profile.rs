@@ -15,6 +15,21 @@ use std::{
 };
 
 /// The timed work of one or more runtimes. `Display` prints the summary as a table.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// # struct Double;
+/// # #[gpuca_kernel(Double, default_kernel)]
+/// # fn double(values: Items<u32>) { for (_, value) in values { *value *= 2; } }
+/// # let rt = Runtime::from_env()?;
+/// let mut values = rt.upload(&[1, 2])?;
+/// rt.start_profile()?;
+/// rt.step("prepare", || Double::run_kernel_call_interface(&rt, Grid::auto(), &mut values))?;
+/// let profile = rt.finish_profile()?;
+/// println!("{profile}");
+/// assert_eq!(profile.summary()[0].name, "prepare");
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
     spans: Vec<Span>,

@@ -26,7 +26,35 @@ use syn::parse_macro_input;
 /// | `instances = [(4, 256), …]` | These instances of a generic kernel are registered |
 /// | `tuned = [sm_90: (4, 256), …]` | The instance that `run_tuned` takes on each architecture |
 ///
+/// | Parameter | The host passes | Meaning |
+/// |---|---|---|
+/// | `&mut Block<S>`, first | nothing | Indices, barriers, collectives and shared memory |
+/// | `T` | a `T` | Copied |
+/// | `&[T]`, `&T` | `&buffer` | Read-only |
+/// | `Items<T>` | `&mut buffer` | Each element goes to one thread |
+/// | `Tiles<T>` | `&mut buffer`, `buffer.tiles(len)`, … | Each block owns a part |
+/// | `Scatter<T>` | `&mut buffer` | Reads, writes and atomics at any index |
+///
 /// `#[specialize]` on a parameter that is passed by value compiles its value into the kernel.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// struct Shift;
+///
+/// #[gpuca_kernel(Shift, left, threads = N)]
+/// fn shift_left<const N: usize>(block: &mut Block, values: Tiles<u32>) {
+///     let thread = block.thread_index();
+///     let next = values.of(block)[(thread + 1) % N];
+///     block.sync();
+///     values.of(block)[thread] = next;
+/// }
+///
+/// # let rt = Runtime::from_env()?;
+/// let mut values = rt.upload(&[1, 2, 3, 4])?;
+/// Shift::LEFT.run_kernel_call_interface::<4>(&rt, Grid::blocks(1), &mut values)?;
+/// assert_eq!(values.to_vec()?, [2, 3, 4, 1]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[proc_macro_attribute]
 pub fn gpuca_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     kernel::expand(options.into(), item.into()).into()
@@ -37,6 +65,32 @@ pub fn gpuca_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// Above a `#[derive(…)]`, it does the same for the derived `Clone`, `Default`, `PartialEq`,
 /// `PartialOrd` and `Ord`.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// #[gpuca_fn]
+/// fn gcd(mut a: u32, mut b: u32) -> u32 {
+///     while b != 0 {
+///         (a, b) = (b, a % b);
+///     }
+///     a
+/// }
+///
+/// struct Divisors;
+///
+/// #[gpuca_kernel(Divisors, default_kernel)]
+/// fn divisors(other: u32, values: Items<u32>) {
+///     for (_, value) in values {
+///         *value = gcd(*value, other);
+///     }
+/// }
+///
+/// # let rt = Runtime::from_env()?;
+/// let mut values = rt.upload(&[12, 35])?;
+/// Divisors::run_kernel_call_interface(&rt, Grid::items(2), 42, &mut values)?;
+/// assert_eq!(values.to_vec()?, [gcd(12, 42), gcd(35, 42)]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[proc_macro_attribute]
 pub fn gpuca_fn(options: TokenStream, item: TokenStream) -> TokenStream {
     function::expand(options.into(), item.into()).into()
@@ -44,6 +98,20 @@ pub fn gpuca_fn(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Makes a struct or an enum usable in kernels, and implements `DeviceType` and `Plain` where
 /// its fields allow.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// #[derive(Clone, Copy, DeviceType)]
+/// struct Hit {
+///     row: u8,
+///     charge: f32,
+/// }
+///
+/// # let rt = Runtime::from_env()?;
+/// let hits = rt.upload(&[Hit { row: 3, charge: 2.5 }])?;
+/// assert_eq!(hits.read_at(0)?.row, 3);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[proc_macro_derive(DeviceType, attributes(gpuca))]
 pub fn derive_device_type(item: TokenStream) -> TokenStream {
     device_type::derive(&parse_macro_input!(item)).into()

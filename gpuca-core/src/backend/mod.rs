@@ -113,7 +113,8 @@ pub trait Program: Any + Send + Sync {
 }
 
 /// What a compiled kernel occupies on a GPU.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Resources {
     /// For each thread.
     pub registers: u32,
@@ -121,6 +122,17 @@ pub struct Resources {
     pub local_bytes: u32,
     /// The share of a multiprocessor's threads that can be resident, from 0 to 1.
     pub occupancy: f32,
+}
+
+impl Resources {
+    #[doc(hidden)]
+    pub fn new(registers: u32, local_bytes: u32, occupancy: f32) -> Self {
+        Self {
+            registers,
+            local_bytes,
+            occupancy,
+        }
+    }
 }
 
 /// A recorded sequence of commands in the device's own form. The device downcasts it.
@@ -142,6 +154,11 @@ pub trait Device: Any + Send + Sync {
     /// # Safety
     /// It came from this device's `allocate`, and nothing uses it now or later.
     unsafe fn free(&self, allocation: Allocation);
+
+    /// Prepares the calling thread for another library's calls to the device.
+    fn make_current(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// Tells that the pool hands the memory to a new buffer, so nothing counts as written in it.
     fn recycle(&self, _allocation: &Allocation) {}

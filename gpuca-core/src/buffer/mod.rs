@@ -18,6 +18,17 @@ use std::{fmt, marker::PhantomData, ops::RangeBounds};
 ///
 /// It may be dropped while launches that use it are still queued, and may outlive its
 /// [`Runtime`](crate::Runtime).
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// # let rt = Runtime::from_env()?;
+/// let mut buffer = rt.upload(&[1, 2, 3, 4])?;
+/// rt.fill(&mut buffer.part_mut(2..)?, 9)?;
+/// assert_eq!(buffer.to_vec()?, [1, 2, 9, 9]);
+/// assert_eq!(buffer.read_at(1)?, 2);
+/// assert!(buffer.part(3..5).is_err());
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 pub struct Buffer<T> {
     pub(crate) lease: Lease,
     element: PhantomData<T>,
@@ -38,6 +49,19 @@ impl<T: DeviceType> Buffer<T> {
 }
 
 /// Memory that a kernel or a copy can read: a [`Buffer`], a [`PinnedBuffer`], or a part of one.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// fn first(values: &impl ReadBuffer<u32>) -> gpuca::Result<u32> {
+///     values.as_part().read_at(0)
+/// }
+///
+/// # let rt = Runtime::from_env()?;
+/// let buffer = rt.upload(&[1, 2, 3])?;
+/// assert_eq!(first(&buffer)?, 1);
+/// assert_eq!(first(&buffer.part(2..)?)?, 3);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a buffer of `{T}`",
     note = "a kernel reads device memory: pass `&buffer`, after `let buffer = rt.upload(&data)?`"

@@ -3,6 +3,7 @@
 use super::Lease;
 use crate::{DeviceType, Result};
 use std::{
+    fmt,
     marker::PhantomData,
     ops::{Deref, DerefMut},
     ptr::NonNull,
@@ -12,6 +13,23 @@ use std::{
 ///
 /// Copies to and from it run at the full speed of the bus and overlap with kernels. It is also
 /// mapped, so a kernel can take it as an argument and work on it in place.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// # struct Double;
+/// # #[gpuca_kernel(Double, default_kernel)]
+/// # fn double(values: Items<u32>) { for (_, value) in values { *value *= 2; } }
+/// # let rt = Runtime::from_env()?;
+/// let mut host = rt.pinned_zeroed::<u32>(3)?;
+/// host.write()?.copy_from_slice(&[1, 2, 3]);
+///
+/// let mut device = rt.uninitialized(3)?;
+/// rt.copy(&host, &mut device)?;
+/// Double::run_kernel_call_interface(&rt, Grid::items(3), &mut device)?;
+/// rt.copy(&device, &mut host)?;
+/// assert_eq!(*host.read()?, [2, 4, 6]); // the first call that waits
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 pub struct PinnedBuffer<T> {
     pub(crate) lease: Lease,
     element: PhantomData<T>,
@@ -74,6 +92,18 @@ pub struct PinnedRead<'a, T>(Loan<'a, T>);
 
 /// The contents of a [`PinnedBuffer`] as a mutable slice.
 pub struct PinnedWrite<'a, T>(Loan<'a, T>);
+
+impl<T: fmt::Debug> fmt::Debug for PinnedRead<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for PinnedWrite<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
 
 impl<T> Deref for PinnedRead<'_, T> {
     type Target = [T];

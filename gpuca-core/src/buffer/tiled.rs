@@ -27,13 +27,15 @@ impl<'a, T> Tiled<'a, T> {
     }
 }
 
-/// What a `Tiles` parameter takes: `&mut buffer` for equal tiles, or a [`Tiled`].
+/// What a `Tiles` parameter takes: `&mut buffer` for equal tiles, or a [`Tiled`]. Only gpuca
+/// implements it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be divided into tiles of `{T}`",
     note = "pass `&mut buffer`, `buffer.tiles(len)`, `buffer.tiles_at(&offsets)` or `buffer.tiles_2d(row_len, [width, height])`"
 )]
 pub trait TileBuffer<'a, T> {
     /// The buffer and its rule.
+    #[doc(hidden)]
     fn into_tiled(self) -> Tiled<'a, T>;
 }
 

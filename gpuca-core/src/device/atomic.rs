@@ -9,6 +9,24 @@ use gpuca_macros::{DeviceType, gpuca_fn};
 ///
 /// It is implemented for the integers of 32 and 64 bits and for floats. Integers wrap. Floats are
 /// ordered as by `total_cmp`, and are equal if their bits are.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// struct Largest;
+///
+/// #[gpuca_kernel(Largest, default_kernel)]
+/// fn largest(block: &mut Block, values: &[u32], largest: Tiles<u32>) {
+///     for i in block.range(0..values.len()) {
+///         largest.of(block)[0].atomic_max(values[i]);
+///     }
+/// }
+///
+/// # let rt = Runtime::from_env()?;
+/// let (values, mut largest) = (rt.upload(&[3, 9, 4])?, rt.zeroed(1)?);
+/// Largest::run_kernel_call_interface(&rt, Grid::blocks(1), &values, &mut largest)?;
+/// assert_eq!(largest.to_vec()?, [9]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[gpuca_fn]
 pub trait Atomic: Number {
     /// The number that undoes adding this one.

@@ -10,6 +10,7 @@ use crate::{
 use gpuca_macros::{DeviceType, gpuca_fn};
 use std::{
     alloc::Layout,
+    fmt,
     marker::PhantomData,
     ops::{Deref, DerefMut, Range},
     panic::Location,
@@ -20,6 +21,27 @@ use std::{
 ///
 /// `S` is the block's shared memory. Barriers and collectives take the block by `&mut`, so no
 /// borrow of shared memory or of a tile lives across one.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// struct RowSums;
+///
+/// #[gpuca_kernel(RowSums, default_kernel)]
+/// fn row_sums(block: &mut Block, rows: &[[u32; 100]], sums: Scatter<u32>) {
+///     let row = &rows[block.index()];
+///     let mine: u32 = block.range(0..100).map(|i| row[i]).sum();
+///     let total = block.sum(mine);
+///     if block.thread_index() == 0 {
+///         sums.set(block.index(), total);
+///     }
+/// }
+///
+/// # let rt = Runtime::from_env()?;
+/// let (rows, mut sums) = (rt.upload(&[[1; 100], [2; 100]])?, rt.zeroed(2)?);
+/// RowSums::run_kernel_call_interface(&rt, Grid::blocks(2), &rows, &mut sums)?;
+/// assert_eq!(sums.to_vec()?, [100, 200]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[derive(DeviceType)]
 pub struct Block<S = ()> {
     /// The block's shared memory, whose contents start out unspecified.
@@ -28,9 +50,24 @@ pub struct Block<S = ()> {
     thread: KernelThread,
 }
 
+impl<S> fmt::Debug for Block<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Block")
+            .field("index", &self.index_3d())
+            .field("thread", &self.thread_index_3d())
+            .finish_non_exhaustive()
+    }
+}
+
 /// A block's shared memory. It dereferences to the struct `S`.
 // A raw pointer, because each thread of the block has one.
 pub struct Shared<S>(*mut S);
+
+impl<S: fmt::Debug> fmt::Debug for Shared<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        S::fmt(self, f)
+    }
+}
 
 impl<S> Deref for Shared<S> {
     type Target = S;

@@ -3,12 +3,30 @@
 use super::{IndexRange, position};
 use crate::{host::KernelThread, intrinsics};
 use gpuca_macros::{DeviceType, gpuca_fn};
-use std::marker::PhantomData;
+use std::{fmt, marker::PhantomData};
 
 /// A kernel parameter that gives each element of a buffer to exactly one thread.
 ///
 /// It yields this thread's `(index, &mut element)`. Two of equal length line up under `zip`.
 /// The host passes `&mut buffer`.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// struct Squares;
+///
+/// #[gpuca_kernel(Squares, default_kernel)]
+/// fn squares(squares: Items<usize>) {
+///     for (i, square) in squares {
+///         *square = i * i;
+///     }
+/// }
+///
+/// # let rt = Runtime::from_env()?;
+/// let mut squares = rt.uninitialized(4)?;
+/// Squares::run_kernel_call_interface(&rt, Grid::items(4), &mut squares)?;
+/// assert_eq!(squares.to_vec()?, [0, 1, 4, 9]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[derive(DeviceType)]
 #[repr(C)]
 pub struct Items<'a, T> {
@@ -22,6 +40,14 @@ pub struct Items<'a, T> {
     indices: IndexRange,
     #[gpuca(host_only)]
     borrow: PhantomData<&'a mut [T]>,
+}
+
+impl<T> fmt::Debug for Items<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Items")
+            .field("len", &self.len)
+            .finish_non_exhaustive()
+    }
 }
 
 impl<T> Items<'_, T> {

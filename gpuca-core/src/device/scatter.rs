@@ -14,6 +14,7 @@ use crate::{
 use gpuca_macros::{DeviceType, gpuca_fn};
 use std::{
     cell::Cell,
+    fmt,
     marker::PhantomData,
     sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release},
 };
@@ -23,6 +24,28 @@ use std::{
 /// A race gives unspecified values, never undefined behaviour, and the checker reports it. Atomics
 /// do not race with each other; [`Atomic`] says what they mean. The host passes `&mut buffer`.
 /// On the CPU, loops over [`Items`](crate::Items) and [`Tiles`](crate::Tiles) are faster.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// struct Count;
+///
+/// #[gpuca_kernel(Count, default_kernel)]
+/// fn count(block: &mut Block, dice: &[u8], counts: Scatter<u32>) {
+///     for i in block.grid_range(0..dice.len()) {
+///         counts.atomic_add(dice[i] as usize, 1);
+///     }
+/// }
+///
+/// # let rt = Runtime::from_env()?;
+/// let (dice, mut counts) = (rt.upload(&[2, 0, 2, 2])?, rt.zeroed(3)?);
+/// Count::run_kernel_call_interface(&rt, Grid::auto(), &dice, &mut counts)?;
+/// assert_eq!(counts.to_vec()?, [1, 0, 3]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
+///
+/// # Panics
+///
+/// An index past the end is a [fault](crate::Fault), in every method that is not `unsafe`.
 #[derive(Clone, Copy, DeviceType)]
 #[repr(C)]
 pub struct Scatter<'a, T> {
@@ -30,6 +53,14 @@ pub struct Scatter<'a, T> {
     len: usize,
     #[gpuca(host_only)]
     borrow: PhantomData<&'a [Cell<T>]>,
+}
+
+impl<T> fmt::Debug for Scatter<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scatter")
+            .field("len", &self.len)
+            .finish_non_exhaustive()
+    }
 }
 
 #[gpuca_fn]

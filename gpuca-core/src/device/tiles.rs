@@ -3,13 +3,37 @@
 use super::Block;
 use crate::{Plain, host::BlockPlace, intrinsics};
 use gpuca_macros::{DeviceType, gpuca_fn};
-use std::slice;
+use std::{fmt, slice};
 
 /// A kernel parameter that gives each block a part of a buffer, as plain slices.
 ///
 /// The host passes `&mut buffer` for equal parts, `buffer.tiles(len)`, `buffer.tiles_at(&offsets)`
 /// or `buffer.tiles_2d(row_len, [width, height])`. The threads of a block share its tile as they
 /// share its shared memory.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// struct Owners;
+///
+/// #[gpuca_kernel(Owners, default_kernel)]
+/// fn owners(block: &mut Block, mut owners: Tiles<usize>) {
+///     let tile = owners.of_mut(block);
+///     for i in block.range(0..tile.len()) {
+///         tile[i] = block.index();
+///     }
+/// }
+///
+/// # let rt = Runtime::from_env()?;
+/// let (offsets, mut owners) = (rt.upload(&[0, 1, 4, 6])?, rt.uninitialized(6)?);
+/// Owners::run_kernel_call_interface(&rt, Grid::blocks(3), owners.tiles_at(&offsets))?;
+/// assert_eq!(owners.to_vec()?, [0, 1, 1, 1, 2, 2]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
+///
+/// # Panics
+///
+/// Asking for the whole of a tile of two dimensions, for a row that the tile lacks, or for a tile
+/// whose offsets lie outside the buffer is a [fault](crate::Fault).
 #[derive(DeviceType)]
 #[repr(C)]
 pub struct Tiles<'a, T> {
@@ -25,6 +49,14 @@ pub struct Tiles<'a, T> {
     /// The host looks them up once, since the compiler cannot take that out of a loop.
     #[gpuca(host_only)]
     known_bounds: (usize, usize),
+}
+
+impl<T> fmt::Debug for Tiles<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tiles")
+            .field("len", &self.len)
+            .finish_non_exhaustive()
+    }
 }
 
 #[gpuca_fn]

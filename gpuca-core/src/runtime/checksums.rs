@@ -10,6 +10,23 @@ use crate::{
 use std::fmt;
 
 /// A hash of one output of one launch. Padding and the bits of NaNs do not enter it.
+///
+/// ```
+/// # use gpuca::{RuntimeSettings, check::Checksum, prelude::*};
+/// # struct Double;
+/// # #[gpuca_kernel(Double, default_kernel)]
+/// # fn double(values: Items<u32>) { for (_, value) in values { *value *= 2; } }
+/// let run = |backend: Backend| {
+///     let mut settings = RuntimeSettings::default();
+///     (settings.backend, settings.checksums) = (Some(backend.to_string()), true);
+///     let rt = Runtime::with_settings(settings)?;
+///     Double::run_kernel_call_interface(&rt, Grid::auto(), &mut rt.upload(&[1, 2])?)?;
+///     gpuca::Result::<_>::Ok(rt.take_checksums())
+/// };
+/// let (cpu, check) = (run(Backend::Cpu)?, run(Backend::Check)?);
+/// assert_eq!((cpu.len(), Checksum::first_difference(&cpu, &check)), (1, None));
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Checksum {

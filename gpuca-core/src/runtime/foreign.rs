@@ -19,6 +19,23 @@ impl Runtime {
     ///
     /// The runtime orders that work as it would a launch with the same arguments, and keeps the
     /// buffers alive until it has finished. The work must leave valid values in them.
+    ///
+    /// On CUDA, `queue` runs with the device's primary context current, which is the one that the CUDA
+    /// runtime and cudarc use.
+    ///
+    /// ```
+    /// # use gpuca::{Argument, prelude::*};
+    /// let rt = Runtime::new(Backend::Cpu)?;
+    /// let (x, mut y) = (rt.upload(&[1.0_f32; 4])?, rt.zeroed::<f32>(4)?);
+    /// rt.with_raw(&[Argument::read(&x), Argument::write(&mut y)], |raw| {
+    ///     let (x, y) = (raw.addresses[0] as *const f32, raw.addresses[1] as *mut f32);
+    ///     // On CUDA: `cublasSetStream(handle, raw.stream as _)`, then `cublasScopy`.
+    ///     // SAFETY: on the CPU the addresses are the host's, and both buffers are lent.
+    ///     unsafe { y.copy_from(x, 4) }
+    /// })?;
+    /// assert_eq!(y.to_vec()?, [1.0; 4]);
+    /// # Ok::<(), gpuca::Error>(())
+    /// ```
     pub fn with_raw<R>(
         &self,
         buffers: &[Argument<'_>],
@@ -39,6 +56,7 @@ impl Runtime {
             state.admit(self.device(), self.stream, &accesses, false)?;
             Ok::<_, Error>(state.timeline.handle(self.stream).0)
         };
+        self.device().make_current()?;
         let result = queue(&RawHandles {
             stream: admit()?,
             addresses,

@@ -85,6 +85,25 @@ impl Recording {
 ///
 /// It keeps the memory of their buffers alive, and each replay works on what those hold then.
 /// Arguments that were passed by value keep their recorded values.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// # struct Double;
+/// # #[gpuca_kernel(Double, default_kernel)]
+/// # fn double(values: Items<u32>) { for (_, value) in values { *value *= 2; } }
+/// # let rt = Runtime::from_env()?;
+/// let mut values = rt.upload(&[1])?;
+/// let graph = rt.record_graph(|| {
+///     for _ in 0..5 {
+///         Double::run_kernel_call_interface(&rt, Grid::items(1), &mut values)?;
+///     }
+///     Ok(())
+/// })?;
+/// rt.replay(&graph)?;
+/// rt.replay(&graph)?;
+/// assert_eq!(values.to_vec()?, [1024]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 pub struct Graph {
     // Before the context, which must outlive them.
     native: Option<NativeGraph>,

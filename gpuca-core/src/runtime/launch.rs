@@ -8,6 +8,26 @@ use std::sync::Arc;
 ///
 /// `#[gpuca_kernel]` implements it for `Class::DEFAULT_KERNEL` and `Class::VARIANT`, and in a
 /// generic kernel for `Class::VARIANT.instance::<…>()`.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// # struct Double;
+/// # #[gpuca_kernel(Double, default_kernel)]
+/// # fn double(values: Items<u32>) { for (_, value) in values { *value *= 2; } }
+/// fn twice<K>(rt: &Runtime, kernel: K, values: &mut Buffer<u32>) -> gpuca::Result<()>
+/// where
+///     K: Copy + for<'a> gpuca::Kernel<(&'a mut Buffer<u32>,)>,
+/// {
+///     rt.run_kernel(kernel, Grid::auto(), (&mut *values,))?;
+///     rt.run_kernel(kernel, Grid::auto(), (values,))
+/// }
+///
+/// # let rt = Runtime::from_env()?;
+/// let mut values = rt.upload(&[1, 2])?;
+/// twice(&rt, Double::DEFAULT_KERNEL, &mut values)?;
+/// assert_eq!(values.to_vec()?, [4, 8]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "this kernel does not take the arguments `{Arguments}`",
     note = "pass a tuple with one element for each parameter but the block"

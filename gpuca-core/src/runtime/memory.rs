@@ -20,6 +20,26 @@ fn fill<T: DeviceType>(value: T, destination: Items<T>) {
 
 impl Runtime {
     /// A buffer with a copy of `data`.
+    ///
+    /// Data of a type from another crate, or raw bytes, goes in and out through `bytemuck`'s casts,
+    /// which copy nothing:
+    ///
+    /// ```
+    /// # use gpuca::prelude::*;
+    /// # #[derive(Clone, Copy, Default)]
+    /// # #[repr(C)]
+    /// # struct Vec3 { x: f32, y: f32, z: f32 }
+    /// # unsafe impl bytemuck::Zeroable for Vec3 {}
+    /// # unsafe impl bytemuck::Pod for Vec3 {}
+    /// # let rt = Runtime::from_env()?;
+    /// let points = vec![Vec3 { x: 1.0, y: 2.0, z: 3.0 }; 2];
+    /// let buffer: Buffer<[f32; 3]> = rt.upload(bytemuck::cast_slice(&points))?;
+    ///
+    /// let mut back = [Vec3::default(); 2];
+    /// buffer.read_into(bytemuck::cast_slice_mut(&mut back))?;
+    /// assert_eq!(back[1].z, 3.0);
+    /// # Ok::<(), gpuca::Error>(())
+    /// ```
     pub fn upload<T: DeviceType>(&self, data: &[T]) -> Result<Buffer<T>> {
         let mut buffer = Buffer::new(self.allocate::<T>(data.len(), MemoryKind::Device)?);
         self.write(data, &mut buffer)?;

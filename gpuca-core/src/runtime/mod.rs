@@ -52,6 +52,30 @@ use timeline::{DEFAULT_STREAM, Timeline};
 ///
 /// Launches and copies return before they have run. The runtime orders all conflicting uses of a
 /// buffer, also across streams and host threads. Clones share the device and the stream.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// # struct Double;
+/// # #[gpuca_kernel(Double, default_kernel)]
+/// # fn double(values: Items<u32>) { for (_, value) in values { *value *= 2; } }
+/// let rt = Runtime::new(Backend::Cpu)?;
+/// let mut values = rt.upload(&[1, 2, 3])?;
+/// Double::run_kernel_call_interface(&rt, Grid::items(3), &mut values)?; // queues
+/// assert_eq!(values.to_vec()?, [2, 4, 6]); // waits
+/// # Ok::<(), gpuca::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// | Calls that | Fail with |
+/// |---|---|
+/// | open a runtime | [`Error::Unavailable`] if the back end cannot work here, [`Error::Invalid`] for a bad setting |
+/// | make a buffer | [`Error::OutOfMemory`] |
+/// | copy or fill | [`Error::Invalid`] for unequal lengths, or a buffer of another runtime |
+/// | launch | [`Error::Launch`] for a grid or argument that does not fit, [`Error::Compile`] |
+/// | wait or download | [`Error::Fault`] or [`Error::Check`], from an earlier launch |
+///
+/// Any call may give [`Error::System`] if the driver fails. A refused launch or copy queues nothing.
 #[derive(Clone)]
 pub struct Runtime {
     context: Arc<Context>,
@@ -66,7 +90,8 @@ impl Runtime {
         Self::with_settings(RuntimeSettings::from_env()?)
     }
 
-    /// Opens this back end, with the other settings from the environment.
+    /// Opens a back end, given as a `Backend` or by its name, with the other settings from the
+    /// environment.
     pub fn new(backend: impl AsRef<str>) -> Result<Self> {
         Self::with_settings(RuntimeSettings {
             backend: Some(backend.as_ref().to_owned()),
@@ -115,7 +140,7 @@ impl Runtime {
         })
     }
 
-    /// The name of the back end: `cuda`, `cpu` or `check`.
+    /// The name of the back end: `cuda`, `cpu` or `check`. It can be compared with a `Backend`.
     pub fn backend(&self) -> &'static str {
         self.context.backend
     }

@@ -209,9 +209,9 @@ impl Pool {
             .unwrap_or(bytes);
         let limited = self.exceeds_limit(self.usage.in_use, rounded, kind);
         Error::OutOfMemory {
-            requested: bytes as u64,
-            in_use: self.usage.in_use as u64,
-            limit: self.limit.filter(|_| limited).map(|limit| limit as u64),
+            requested: bytes,
+            in_use: self.usage.in_use,
+            limit: self.limit.filter(|_| limited),
         }
     }
 

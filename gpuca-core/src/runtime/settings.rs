@@ -4,6 +4,16 @@ use crate::{Error, Result};
 use std::{env, num::NonZeroUsize, path::PathBuf};
 
 /// How to open a [`Runtime`](crate::Runtime). Each field names its environment variable.
+///
+/// ```
+/// use gpuca::{Error, Runtime, RuntimeSettings};
+///
+/// let mut settings = RuntimeSettings::from_env()?;
+/// settings.memory_limit = Some(1 << 20);
+/// let rt = Runtime::with_settings(settings)?;
+/// assert!(matches!(rt.zeroed::<u8>(2 << 20), Err(Error::OutOfMemory { .. })));
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RuntimeSettings {

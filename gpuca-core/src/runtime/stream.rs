@@ -7,6 +7,24 @@ use std::{fmt, ops::Deref, sync::Arc, time::Duration};
 /// A queue of work that can overlap with other streams.
 ///
 /// It dereferences to a [`Runtime`] that queues on it, so `&stream` works wherever `&rt` does.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// # struct Double;
+/// # #[gpuca_kernel(Double, default_kernel)]
+/// # fn double(values: Items<u32>) { for (_, value) in values { *value *= 2; } }
+/// # let rt = Runtime::from_env()?;
+/// let (one, other) = (rt.stream()?, rt.stream()?);
+/// let mut values = rt.upload(&[1, 2, 3, 4])?;
+/// let (mut left, mut right) = values.split_at_mut(2)?;
+/// // These two can overlap.
+/// Double::run_kernel_call_interface(&one, Grid::items(2), &mut left)?;
+/// Double::run_kernel_call_interface(&other, Grid::items(2), &mut right)?;
+/// // This one waits for both, since it uses their memory.
+/// Double::run_kernel_call_interface(&one, Grid::items(4), &mut values)?;
+/// assert_eq!(values.to_vec()?, [4, 8, 12, 16]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Stream(Runtime);
 
@@ -40,6 +58,22 @@ impl Stream {
 /// A point in a stream that other streams, or the host, can wait for.
 ///
 /// Uses of one buffer are ordered without events. An event that was never recorded has happened.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// # struct Double;
+/// # #[gpuca_kernel(Double, default_kernel)]
+/// # fn double(values: Items<u32>) { for (_, value) in values { *value *= 2; } }
+/// # let rt = Runtime::from_env()?;
+/// let (one, other) = (rt.stream()?, rt.stream()?);
+/// let (mut first, mut second) = (rt.upload(&[1])?, rt.upload(&[2])?);
+/// Double::run_kernel_call_interface(&one, Grid::items(1), &mut first)?;
+/// other.wait_event(&one.record_event()?)?;
+/// // It shares no buffer with the first launch, but starts after it.
+/// Double::run_kernel_call_interface(&other, Grid::items(1), &mut second)?;
+/// assert_eq!(second.to_vec()?, [4]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Event(Option<(Arc<Context>, Point)>);
 

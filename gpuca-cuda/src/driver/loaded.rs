@@ -127,11 +127,11 @@ impl Loaded {
     pub fn resources(&self) -> Result<Resources> {
         self.gpu.bind()?;
         let threads = self.resident_blocks(0)? * self.block_threads();
-        Ok(Resources {
-            registers: self.attribute(function_attribute::REGISTERS)?,
-            local_bytes: self.attribute(function_attribute::LOCAL_BYTES)?,
-            occupancy: threads as f32 / self.gpu.threads_per_multiprocessor as f32,
-        })
+        Ok(Resources::new(
+            self.attribute(function_attribute::REGISTERS)?,
+            self.attribute(function_attribute::LOCAL_BYTES)?,
+            threads as f32 / self.gpu.threads_per_multiprocessor as f32,
+        ))
     }
 
     fn attribute(&self, attribute: i32) -> Result<u32> {

@@ -99,6 +99,10 @@ impl Device for Cuda {
         unsafe { memory::free(self.gpu, allocation) }
     }
 
+    fn make_current(&self) -> Result<()> {
+        self.gpu.bind()
+    }
+
     unsafe fn submit(&self, stream: StreamHandle, command: &Command<'_>) -> Result<()> {
         self.gpu.bind()?;
         // SAFETY: the caller's promise.

@@ -2,6 +2,7 @@
 
 mod allocations;
 mod auditor;
+mod cublas;
 mod graphs;
 mod kernels;
 mod memory;
