@@ -11,7 +11,7 @@ mod measure;
 mod rebuild;
 mod saxpy;
 
-use std::{env, error::Error, fs, process::ExitCode};
+use std::{env, error::Error, fs::File, process::ExitCode};
 
 use measure::Comparison;
 
@@ -50,15 +50,21 @@ fn main() -> Result<ExitCode> {
             || wanted.iter().any(|start| name.starts_with(start))
     });
 
+    // Before the measurements, so that a bad path does not lose them.
+    let create =
+        |path: String| File::create(&path).map_err(|error| format!("cannot write {path}: {error}"));
+    let json = json.map(create).transpose()?;
+
     println!("{}", Comparison::HEADING);
-    let mut objects = Vec::new();
+    let (mut objects, mut misses) = (Vec::new(), 0);
     let mut status = ExitCode::SUCCESS;
     for (name, run) in benchmarks {
         match run() {
             Ok(comparisons) => {
                 for comparison in comparisons {
                     println!("{comparison}");
-                    objects.push(comparison.to_json());
+                    misses += usize::from(comparison.misses_its_target());
+                    objects.push(comparison.to_json(name));
                 }
             }
             Err(error) => {
@@ -67,8 +73,9 @@ fn main() -> Result<ExitCode> {
             }
         }
     }
-    if let Some(path) = json {
-        fs::write(path, format!("[\n{}\n]\n", objects.join(",\n")))?;
+    println!("{} measured, {misses} over target", objects.len());
+    if let Some(file) = json {
+        serde_json::to_writer_pretty(file, &objects)?;
     }
     Ok(status)
 }
@@ -84,7 +91,7 @@ fn random_words(len: usize) -> Vec<u32> {
 }
 
 fn require_same_bits<T: bytemuck::Pod>(ours: &[T], baseline: &[T]) -> Result<()> {
-    if bytemuck::cast_slice::<T, u8>(ours) == bytemuck::cast_slice(baseline) {
+    if bytemuck::cast_slice::<T, u8>(ours) == bytemuck::cast_slice::<T, u8>(baseline) {
         Ok(())
     } else {
         Err("the result differs from the baseline's".into())

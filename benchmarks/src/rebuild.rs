@@ -106,6 +106,7 @@ fn rebuild() -> Result<Vec<Comparison>> {
             || ours.edit_and_build(moves_lines),
             || plain.edit_and_build(moves_lines),
         )
+        .map(|comparison| comparison.with_target_seconds(5.0))
     };
     [
         ("rebuild, a line changed", false),

@@ -16,30 +16,64 @@ use crate::{
 const LAUNCHES: u32 = 5;
 
 /// Each kernel takes a size, an input and an output.
-struct Case {
-    work: &'static str,
-    twin: &'static str,
-    n: usize,
-    lengths: [usize; 2],
-    blocks: [usize; 2],
-    threads: (u32, u32),
+pub struct Case {
+    pub work: &'static str,
+    pub twin: &'static str,
+    pub n: usize,
+    pub lengths: [usize; 2],
+    pub blocks: [usize; 2],
+    pub threads: (u32, u32),
+}
+
+pub trait Output: Plain + DeviceCopy + bytemuck::Pod + Default {}
+impl Output for f32 {}
+impl Output for u32 {}
+
+pub trait Launch<T: Output>:
+    Fn(Grid, usize, &Buffer<f32>, &mut Buffer<T>) -> gpuca::Result<()>
+{
+}
+impl<T: Output, F: Fn(Grid, usize, &Buffer<f32>, &mut Buffer<T>) -> gpuca::Result<()>> Launch<T>
+    for F
+{
+}
+
+/// Something that has a twin of each kernel.
+pub trait Baseline {
+    fn compare<T: Output>(
+        &self,
+        rt: &Runtime,
+        case: &Case,
+        values: &[f32],
+        launch: impl Launch<T>,
+    ) -> Result<Vec<Comparison>>;
 }
 
 macro_rules! compare {
-    ($rt:ident, $raw:ident, $input:ident; $($class:ident => $case:expr),* $(,)?) => {
-        vec![$($case.compare(&$rt, &$raw, &$input, |grid, n, input, output| {
-            $class::run_kernel_call_interface(&$rt, grid, n, input, output)
-        })?),*]
+    ($rt:ident, $baseline:ident, $input:ident; $($class:ident => $case:expr),* $(,)?) => {
+        [$({
+            let case = $case;
+            let launch = |grid: Grid, n: usize, input: &Buffer<f32>, output: &mut Buffer<_>| {
+                $class::run_kernel_call_interface($rt, grid, n, input, output)
+            };
+            $baseline.compare($rt, &case, &$input[..case.lengths[0]], launch)?
+        }),*].into_iter().flatten().collect()
     };
 }
 
 pub fn all() -> Result<Vec<Comparison>> {
+    let rt = Runtime::new("cuda")?;
+    let mut comparisons = compare_all(&rt, &Raw::beside(&rt)?)?;
+    let mean = Comparison::geometric_mean("geometric mean of the six", &comparisons);
+    comparisons.push(mean.with_target(1.03));
+    Ok(comparisons)
+}
+
+pub fn compare_all(rt: &Runtime, baseline: &impl Baseline) -> Result<Vec<Comparison>> {
     const SIDE: usize = 1 << 14;
     const ITEMS: usize = SIDE * SIDE;
-    let rt = Runtime::new("cuda")?;
-    let raw = Raw::beside(&rt)?;
     let input = random_floats(ITEMS);
-    Ok(compare! { rt, raw, input;
+    Ok(compare! { rt, baseline, input;
         Transpose => Case {
             work: "transpose, 16384^2",
             twin: "transpose",
@@ -91,42 +125,41 @@ pub fn all() -> Result<Vec<Comparison>> {
     })
 }
 
-impl Case {
-    fn compare<T: Plain + DeviceCopy + bytemuck::Pod + Default>(
+impl Baseline for Raw {
+    fn compare<T: Output>(
         &self,
         rt: &Runtime,
-        raw: &Raw,
+        case: &Case,
         values: &[f32],
-        launch: impl Fn(Grid, usize, &Buffer<f32>, &mut Buffer<T>) -> gpuca::Result<()>,
-    ) -> Result<Comparison> {
-        let values = &values[..self.lengths[0]];
-        let (our_input, mut our_output) = (rt.upload(values)?, rt.zeroed(self.lengths[1])?);
+        launch: impl Launch<T>,
+    ) -> Result<Vec<Comparison>> {
+        let (our_input, mut our_output) = (rt.upload(values)?, rt.zeroed(case.lengths[1])?);
         let mut ours = || {
             launch(
-                Grid::blocks(self.blocks),
-                self.n,
+                Grid::blocks(case.blocks),
+                case.n,
                 &our_input,
                 &mut our_output,
             )
         };
 
         let input = DeviceBuffer::from_slice(values)?;
-        let output = DeviceBuffer::<T>::zeroed(self.lengths[1])?;
+        let output = DeviceBuffer::<T>::zeroed(case.lengths[1])?;
         cust::context::CurrentContext::synchronize()?;
-        let function = raw.function(self.twin)?;
-        let (n, from, to) = (self.n as u32, address(&input), address(&output));
-        let shape = ((self.blocks[0] as u32, self.blocks[1] as u32), self.threads);
+        let function = self.function(case.twin)?;
+        let (n, from, to) = (case.n as u32, address(&input), address(&output));
+        let shape = ((case.blocks[0] as u32, case.blocks[1] as u32), case.threads);
         let arguments = [argument(&n), argument(&from), argument(&to)];
         // SAFETY: ours runs first, and checks the same indices on buffers of the same lengths.
-        let twin = || unsafe { raw.launch(&function, shape, &arguments) };
+        let twin = || unsafe { self.launch(&function, shape, &arguments) };
 
         let comparison = Comparison::measure(
-            self.work,
+            case.work,
             "CUDA C++",
             || seconds_each(LAUNCHES, &mut ours, || rt.synchronize()),
-            || seconds_each(LAUNCHES, twin, || raw.wait()),
+            || seconds_each(LAUNCHES, twin, || self.wait()),
         )?;
         require_same_bits(&our_output.to_vec()?, &output.as_host_vec()?)?;
-        Ok(comparison)
+        Ok(vec![comparison.with_target(1.10)])
     }
 }

@@ -5,6 +5,7 @@
 mod algorithms;
 mod common_kernels;
 mod cub;
+mod cubecl;
 mod kernels;
 mod raw;
 mod runtime;
@@ -16,5 +17,6 @@ pub const BENCHMARKS: &[Benchmark] = &[
     ("gpu-copy", runtime::pinned_copies),
     ("gpu-saxpy", runtime::large_saxpy),
     ("gpu-kernels", common_kernels::all),
+    ("gpu-cubecl", cubecl::all),
     ("gpu-algorithms", algorithms::all),
 ];

@@ -87,7 +87,12 @@ pub fn launches() -> Result<Vec<Comparison>> {
         (&raw, || unsafe { raw.launch(&function, (1, 256), &[]) }),
     )?;
     require_same_bits(&y.to_vec()?, &by_hand.y.as_host_vec()?)?;
-    Ok(vec![queued, waited, replayed, empty])
+    Ok(vec![
+        queued.with_target(1.05),
+        waited.with_target(1.05),
+        replayed,
+        empty,
+    ])
 }
 
 struct Nothing;
@@ -149,7 +154,7 @@ pub fn pinned_copies() -> Result<Vec<Comparison>> {
         || copy(address(&device), host_address),
     )?;
     require_same_bits(&our_host.read()?, &host)?;
-    Ok(vec![to_device, to_host])
+    Ok(vec![to_device.with_target(1.05), to_host.with_target(1.05)])
 }
 
 pub fn large_saxpy() -> Result<Vec<Comparison>> {
@@ -191,5 +196,8 @@ pub fn large_saxpy() -> Result<Vec<Comparison>> {
             },
         )?
     };
-    Ok(vec![against_kernel, against_copy])
+    Ok(vec![
+        against_kernel.with_target(1.03),
+        against_copy.with_target(1.02),
+    ])
 }
