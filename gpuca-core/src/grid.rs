@@ -34,7 +34,7 @@ impl Grid {
     /// Enough blocks for `count` items. Every `Items` argument must have that many elements.
     ///
     /// In a kernel of exact width, item `i` goes to thread `i` of the grid. Otherwise the back
-    /// end chooses the blocks, and the kernel finds its work with `Items` or `grid_range`.
+    /// end chooses the blocks, and the kernel must find its work with `Items` or `grid_range`.
     pub const fn items(count: usize) -> Self {
         Self(GridKind::Items(count))
     }
@@ -50,10 +50,10 @@ impl Grid {
     }
 }
 
-/// A size in one, two or three dimensions: `n`, `[x, y]` or `[x, y, z]`. Only gpuca implements it.
-#[diagnostic::on_unimplemented(
-    message = "a grid is a `usize`, `[usize; 2]` or `[usize; 3]`, not `{Self}`"
-)]
+/// A size in one, two or three dimensions: `n`, `[x, y]` or `[x, y, z]`, or those as tuples.
+///
+/// Only gpuca implements it.
+#[diagnostic::on_unimplemented(message = "a grid is one, two or three `usize`, not `{Self}`")]
 pub trait Dimensions {
     /// With 1 for each missing axis.
     #[doc(hidden)]
@@ -69,6 +69,18 @@ impl Dimensions for usize {
 impl Dimensions for [usize; 2] {
     fn into_3d(self) -> [usize; 3] {
         [self[0], self[1], 1]
+    }
+}
+
+impl Dimensions for (usize, usize) {
+    fn into_3d(self) -> [usize; 3] {
+        [self.0, self.1, 1]
+    }
+}
+
+impl Dimensions for (usize, usize, usize) {
+    fn into_3d(self) -> [usize; 3] {
+        self.into()
     }
 }
 
@@ -169,8 +181,9 @@ options! {
         setup.runs = runs;
     }
 
-    /// Asks for this many threads in a block, for a kernel of any width. The CPU always runs one.
-    fn threads(setup, threads: usize) {
+    /// Tunes a kernel of any width: a GPU runs it with this many threads in a block. The CPU still
+    /// runs one, so a kernel that needs a certain number says `threads = N` in its attribute.
+    fn preferred_threads(setup, threads: usize) {
         setup.threads = Some(threads);
     }
 

@@ -20,6 +20,7 @@ pub use crate::argument::freeze;
 pub use crate::descriptor::{ElementType, MAX_THREADS, Parameter, ParameterKind, Width};
 pub use crate::error::ThreadPosition;
 pub use command::{Command, Extent, Launch};
+pub(crate) use lowered::NEEDS_A_WIDTH;
 pub use lowered::{ArgumentSlot, LoweredKernel};
 
 use crate::{Error, Result};

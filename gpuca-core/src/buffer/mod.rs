@@ -11,7 +11,7 @@ pub(crate) use region::{Access, Lease, Region};
 pub(crate) use tiled::Tiling;
 pub use tiled::{TileBuffer, Tiled};
 
-use crate::{DeviceType, Result};
+use crate::{DeviceType, Result, Runtime};
 use std::{fmt, marker::PhantomData, ops::RangeBounds};
 
 /// An array in a device's memory.
@@ -163,6 +163,12 @@ macro_rules! writable {
         }
 
         impl<T: DeviceType> $name<$($lifetime,)? T> {
+            /// Queues setting one element, or gives an error if it is past the end.
+            pub fn write_at(&mut self, index: usize, value: T) -> Result<()> {
+                let mut element = self.part_mut(index..=index)?;
+                Runtime::of(element.context).write(&[value], &mut element)
+            }
+
             /// The elements in a range, for writing, or an error if it reaches past the end.
             pub fn part_mut(&mut self, range: impl RangeBounds<usize>) -> Result<PartMut<'_, T>> {
                 let part = self.part(range)?;

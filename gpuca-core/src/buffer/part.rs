@@ -2,25 +2,25 @@
 
 use super::Region;
 use crate::{DeviceType, Error, Result, runtime::Context};
-use std::marker::PhantomData;
+use std::{marker::PhantomData, sync::Arc};
 
 /// Consecutive elements of a buffer, for reading.
 #[derive(Clone, Copy)]
 pub struct Part<'a, T> {
-    pub(crate) context: &'a Context,
+    pub(crate) context: &'a Arc<Context>,
     pub(crate) region: Region,
     element: PhantomData<&'a [T]>,
 }
 
 /// Consecutive elements of a buffer, for writing.
 pub struct PartMut<'a, T> {
-    pub(crate) context: &'a Context,
+    pub(crate) context: &'a Arc<Context>,
     pub(crate) region: Region,
     element: PhantomData<&'a mut [T]>,
 }
 
 impl<'a, T> Part<'a, T> {
-    pub(super) fn new(context: &'a Context, region: Region) -> Self {
+    pub(super) fn new(context: &'a Arc<Context>, region: Region) -> Self {
         Self {
             context,
             region,
@@ -58,7 +58,7 @@ impl<T: DeviceType> Part<'_, T> {
 }
 
 impl<'a, T> PartMut<'a, T> {
-    pub(super) fn new(context: &'a Context, region: Region) -> Self {
+    pub(super) fn new(context: &'a Arc<Context>, region: Region) -> Self {
         Self {
             context,
             region,

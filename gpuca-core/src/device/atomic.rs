@@ -33,6 +33,10 @@ pub trait Atomic: Number {
     #[doc(hidden)]
     fn negated(self) -> Self;
 
+    /// The result of a compare and exchange that found this value.
+    #[doc(hidden)]
+    fn exchanged(self, expected: Self) -> Result<Self, Self>;
+
     /// Reads the value.
     #[inline(always)]
     #[track_caller]
@@ -47,11 +51,11 @@ pub trait Atomic: Number {
         BlockMemory::store(self, value);
     }
 
-    /// Writes `new` if the value is `expected`, and gives the old value.
+    /// Writes `new` if the value is `expected`. Gives the old value, as `Ok` if it wrote.
     #[inline(always)]
     #[track_caller]
-    fn atomic_compare_exchange(&mut self, expected: Self, new: Self) -> Self {
-        BlockMemory::compare_exchange(self, expected, new)
+    fn atomic_compare_exchange(&mut self, expected: Self, new: Self) -> Result<Self, Self> {
+        BlockMemory::compare_exchange(self, expected, new).exchanged(expected)
     }
 
     /// Replaces the value, and gives the old value.
@@ -123,6 +127,11 @@ macro_rules! integers {
             fn negated(self) -> Self {
                 self.wrapping_neg()
             }
+
+            #[inline(always)]
+            fn exchanged(self, expected: Self) -> Result<Self, Self> {
+                if self == expected { Ok(self) } else { Err(self) }
+            }
         }
 
         #[gpuca_fn]
@@ -137,6 +146,11 @@ macro_rules! floats {
             #[inline(always)]
             fn negated(self) -> Self {
                 -self
+            }
+
+            #[inline(always)]
+            fn exchanged(self, expected: Self) -> Result<Self, Self> {
+                if self.to_bits() == expected.to_bits() { Ok(self) } else { Err(self) }
             }
         }
     )*};

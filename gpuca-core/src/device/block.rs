@@ -17,6 +17,9 @@ use std::{
     slice,
 };
 
+/// How the lowering tells the block's methods from others of their names.
+pub(crate) const BLOCK_SOURCE: &str = file!();
+
 /// A thread's handle on its block, which a kernel takes as its first parameter, `&mut Block<S>`.
 ///
 /// `S` is the block's shared memory. Barriers and collectives take the block by `&mut`, so no
@@ -112,6 +115,26 @@ impl<S> Block<S> {
     pub fn grid_size(&self) -> usize {
         let [x, y, z] = self.grid_size_3d();
         x * y * z
+    }
+
+    /// The thread's number in the grid: `index() * size() + thread_index()`.
+    ///
+    /// With `Grid::items(n)` and an exact width, it is the thread's item if it is below `n`. A
+    /// kernel of any width uses [`grid_range`](Self::grid_range) instead.
+    #[inline(always)]
+    pub fn global_index(&self) -> usize {
+        self.index() * self.size() + self.thread_index()
+    }
+
+    /// The thread's position in the grid: CUDA's `blockIdx * blockDim + threadIdx` on each axis.
+    #[inline(always)]
+    pub fn global_index_3d(&self) -> [usize; 3] {
+        let (block, size, thread) = (self.index_3d(), self.size_3d(), self.thread_index_3d());
+        [
+            block[0] * size[0] + thread[0],
+            block[1] * size[1] + thread[1],
+            block[2] * size[2] + thread[2],
+        ]
     }
 
     /// The thread's number in its warp.

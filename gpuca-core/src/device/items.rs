@@ -50,6 +50,21 @@ impl<T> fmt::Debug for Items<'_, T> {
     }
 }
 
+#[gpuca_fn]
+impl<T> Items<'_, T> {
+    /// The number of elements, of all threads together. In a run range, of one run.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements for any thread.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+}
+
 impl<T> Items<'_, T> {
     #[inline(always)]
     pub(crate) fn new(data: *mut T, len: usize, first_run: usize, thread: KernelThread) -> Self {

@@ -14,6 +14,7 @@ mod scatter;
 mod tiles;
 
 pub use atomic::{Atomic, AtomicInteger};
+pub(crate) use block::BLOCK_SOURCE;
 pub use block::{Block, Shared};
 pub use items::Items;
 pub use ranges::{IndexRange, Rounds};

@@ -193,14 +193,14 @@ impl<T: Plain> Scatter<'_, T> {
 macro_rules! atomics {
     ($bound:ident; $(
         $(#[$doc:meta])*
-        fn $name:ident($($operand:ident),*) $(-> $result:ty)?
+        $visibility:vis fn $name:ident($($operand:ident),*) $(-> $result:ty)?
             { $host:ident($($host_argument:expr),*), $intrinsic:ident($ordering:ident) }
     )*) => {
         impl<T: $bound> Scatter<'_, T> {$(
             $(#[$doc])*
             #[inline(always)]
             #[track_caller]
-            pub fn $name(&self, index: usize, $($operand: T),*) $(-> $result)? {
+            $visibility fn $name(&self, index: usize, $($operand: T),*) $(-> $result)? {
                 // SAFETY: `at` checks the index, and the host reaches the buffer only by atomics.
                 unsafe { <T as Number>::$host(self.at(index), $($host_argument),*) }
             }
@@ -209,7 +209,7 @@ macro_rules! atomics {
         #[gpuca_fn(twin)]
         impl<T: $bound> Scatter<'_, T> {$(
             #[track_caller]
-            pub fn $name(&self, index: usize, $($operand: T),*) $(-> $result)? {
+            $visibility fn $name(&self, index: usize, $($operand: T),*) $(-> $result)? {
                 // SAFETY: `at` checks the index.
                 unsafe { intrinsics::$intrinsic(self.at(index), $($operand,)* $ordering) }
             }
@@ -220,41 +220,48 @@ macro_rules! atomics {
 atomics! {
     Atomic;
     /// Reads an element atomically.
-    fn atomic_load() -> T { load(Relaxed), atomic_load(RELAXED) }
+    pub fn atomic_load() -> T { load(Relaxed), atomic_load(RELAXED) }
     /// Writes an element atomically.
-    fn atomic_store(value) { store(value, Relaxed), atomic_store(RELAXED) }
+    pub fn atomic_store(value) { store(value, Relaxed), atomic_store(RELAXED) }
     /// Reads an element, and makes visible what its writer did before `atomic_store_release`.
-    fn atomic_load_acquire() -> T { load(Acquire), atomic_load(ACQUIRE) }
+    pub fn atomic_load_acquire() -> T { load(Acquire), atomic_load(ACQUIRE) }
     /// Writes an element, and publishes this thread's earlier writes to `atomic_load_acquire`.
-    fn atomic_store_release(value) { store(value, Release), atomic_store(RELEASE) }
+    pub fn atomic_store_release(value) { store(value, Release), atomic_store(RELEASE) }
     /// Replaces an element, and gives its old value.
-    fn atomic_swap(value) -> T { update(Update::Swap, value, Relaxed), atomic_swap(RELAXED) }
-    /// Writes `new` if the element is `expected`, and gives its old value.
-    fn atomic_compare_exchange(expected, new) -> T
+    pub fn atomic_swap(value) -> T { update(Update::Swap, value, Relaxed), atomic_swap(RELAXED) }
+    fn compare_and_swap(expected, new) -> T
         { compare_exchange(expected, new), atomic_compare_exchange(RELAXED) }
     /// Adds to an element, and gives its old value.
-    fn atomic_add(value) -> T { update(Update::Add, value, Relaxed), atomic_add(RELAXED) }
+    pub fn atomic_add(value) -> T { update(Update::Add, value, Relaxed), atomic_add(RELAXED) }
     /// As `atomic_add`, but it also acquires and releases, as a count of finished blocks must.
-    fn atomic_add_acq_rel(value) -> T
+    pub fn atomic_add_acq_rel(value) -> T
         { update(Update::Add, value, AcqRel), atomic_add(ACQUIRE_RELEASE) }
     /// Keeps the smaller of an element and `value`, and gives its old value.
-    fn atomic_min(value) -> T { update(Update::Min, value, Relaxed), atomic_min(RELAXED) }
+    pub fn atomic_min(value) -> T { update(Update::Min, value, Relaxed), atomic_min(RELAXED) }
     /// Keeps the larger of an element and `value`, and gives its old value.
-    fn atomic_max(value) -> T { update(Update::Max, value, Relaxed), atomic_max(RELAXED) }
+    pub fn atomic_max(value) -> T { update(Update::Max, value, Relaxed), atomic_max(RELAXED) }
 }
 
 atomics! {
     AtomicInteger;
     /// Keeps the bits of an element that `value` has too, and gives its old value.
-    fn atomic_and(value) -> T { update(Update::And, value, Relaxed), atomic_and(RELAXED) }
+    pub fn atomic_and(value) -> T { update(Update::And, value, Relaxed), atomic_and(RELAXED) }
     /// Sets the bits of `value` in an element, and gives its old value.
-    fn atomic_or(value) -> T { update(Update::Or, value, Relaxed), atomic_or(RELAXED) }
+    pub fn atomic_or(value) -> T { update(Update::Or, value, Relaxed), atomic_or(RELAXED) }
     /// Flips the bits of `value` in an element, and gives its old value.
-    fn atomic_xor(value) -> T { update(Update::Xor, value, Relaxed), atomic_xor(RELAXED) }
+    pub fn atomic_xor(value) -> T { update(Update::Xor, value, Relaxed), atomic_xor(RELAXED) }
 }
 
 #[gpuca_fn]
 impl<T: Atomic> Scatter<'_, T> {
+    /// Writes `new` if the element is `expected`. Gives its old value, as `Ok` if it wrote.
+    #[inline(always)]
+    #[track_caller]
+    pub fn atomic_compare_exchange(&self, index: usize, expected: T, new: T) -> Result<T, T> {
+        self.compare_and_swap(index, expected, new)
+            .exchanged(expected)
+    }
+
     /// Subtracts from an element, and gives its old value.
     #[inline(always)]
     #[track_caller]

@@ -5,6 +5,7 @@ use super::{
     control::Jump,
     internal,
     outline::{Node, Outline},
+    stability::{is_local, is_temporary, may_write},
     tidy::tidy,
 };
 use crate::{describe::TypeRef, ir::*};
@@ -28,40 +29,6 @@ pub struct Builder<'a> {
     /// By the address of their node, since a guard is lowered once per alternative.
     pub closures: HashMap<*const Node, TypeId>,
     pub line: u32,
-}
-
-/// Whether the statements may change what an earlier expression reads. A temporary is read only
-/// by the code that made it.
-fn may_write(statements: &[Stmt], locals: &[Local]) -> bool {
-    statements.iter().any(|statement| match &statement.kind {
-        StmtKind::Assign(place, _) => !is_temporary(place, locals),
-        StmtKind::Call { .. } | StmtKind::Sync { .. } => true,
-        StmtKind::If {
-            then: first,
-            otherwise: second,
-            ..
-        }
-        | StmtKind::Loop {
-            body: first,
-            step: second,
-            ..
-        } => may_write(first, locals) || may_write(second, locals),
-        StmtKind::Block { body, .. } => may_write(body, locals),
-        _ => false,
-    })
-}
-
-fn is_temporary(place: &Place, locals: &[Local]) -> bool {
-    matches!(place.kind, PlaceKind::Local(local) if locals[local.0 as usize].name.is_empty())
-}
-
-/// Whether the place is a local, or a field of one.
-pub fn is_local(place: &Place) -> bool {
-    match &place.kind {
-        PlaceKind::Local(_) => true,
-        PlaceKind::Field { base, .. } => is_local(base),
-        _ => false,
-    }
 }
 
 impl<'a> Builder<'a> {

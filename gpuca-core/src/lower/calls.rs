@@ -106,6 +106,7 @@ impl Builder<'_> {
     /// Calls with arguments that have been evaluated in order.
     pub fn call_values(&mut self, callee: Callee, values: Vec<Expr>) -> Flow<Expr> {
         let (key, outline) = self.program.outline(callee)?;
+        self.program.grid_use.note_call(self.outline, &outline);
         let mut arguments = Vec::new();
         for (value, parameter) in values.into_iter().zip(&outline.parameters) {
             let value = self.pass_closure(&outline, parameter, value)?;

@@ -12,12 +12,14 @@ mod control;
 mod expressions;
 mod fold;
 mod fuse;
+mod grid_use;
 mod intrinsics;
 mod operators;
 mod outline;
 mod patterns;
 mod places;
 mod reports;
+mod stability;
 mod tidy;
 mod types;
 
@@ -26,6 +28,7 @@ use crate::{
     ir::{self, FunctionId, GlobalId, Location, LocationId, MessageId, Module, TypeId},
 };
 use builder::Builder;
+pub use grid_use::GridUse;
 use outline::Outline;
 use std::{
     any,
@@ -34,7 +37,7 @@ use std::{
 };
 
 /// The IR of a kernel and of all that it calls, or why there is none.
-pub fn lower(describe: fn() -> Function, takes_block: bool) -> Result<Module, String> {
+pub fn lower(describe: fn() -> Function, takes_block: bool) -> Result<(Module, GridUse), String> {
     let mut program = Program::default();
     let entry = Outline::new(describe())
         .and_then(|outline| Builder::function(&mut program, &outline, takes_block));
@@ -45,7 +48,7 @@ pub fn lower(describe: fn() -> Function, takes_block: bool) -> Result<Module, St
                 ..program.module
             };
             fuse::fuse_iterators(&mut module);
-            Ok(module)
+            Ok((module, program.grid_use))
         }
         Err(Stop::Error(message) | Stop::Located(message)) => Err(message),
         Err(Stop::Diverged | Stop::Unsized { .. }) => unreachable!("a function's body catches it"),
@@ -92,6 +95,7 @@ struct Program {
     shared: HashMap<(TypeId, bool), GlobalId>,
     builtin_messages: HashMap<&'static str, MessageId>,
     texts: reports::Texts,
+    grid_use: GridUse,
 }
 
 impl Program {

@@ -2,10 +2,11 @@
 
 use super::{
     Flow, Stop,
-    builder::{Builder, is_local},
+    builder::Builder,
     fold, internal,
     outline::Node,
     places::Target,
+    stability::{is_harmless, is_repeatable},
     types::Flavor,
 };
 use crate::ir::*;
@@ -32,19 +33,6 @@ pub fn binary_operator(method: &str) -> Option<BinaryOp> {
         "ge" => GreaterEqual,
         _ => return None,
     })
-}
-
-/// Whether evaluating it where Rust would not can do no harm, and draws no report.
-fn is_harmless(value: &Expr) -> bool {
-    match &value.kind {
-        ExprKind::Constant(_) | ExprKind::Builtin(_) => true,
-        ExprKind::Load(place, _) | ExprKind::Tag(place, _) => is_local(place),
-        ExprKind::Unary(_, operand) | ExprKind::Cast(operand) | ExprKind::Reinterpret(operand) => {
-            is_harmless(operand)
-        }
-        ExprKind::Binary(_, left, right) => is_harmless(left) && is_harmless(right),
-        _ => false,
-    }
 }
 
 impl Builder<'_> {
@@ -216,7 +204,7 @@ impl Builder<'_> {
     }
 
     pub fn update_place(&mut self, method: &str, place: Place, right: Expr) -> Flow<Expr> {
-        let place = if is_simple(&place) {
+        let place = if is_repeatable(&place) {
             place
         } else {
             self.pin(place)
@@ -333,18 +321,5 @@ impl Builder<'_> {
             _ => return self.coerce(value, ty),
         };
         Ok(Expr { kind, ty })
-    }
-}
-
-/// Whether finding the place twice reads only locals, and so gives the same place.
-fn is_simple(place: &Place) -> bool {
-    match &place.kind {
-        PlaceKind::Local(_) | PlaceKind::Global(_) => true,
-        PlaceKind::Field { base, .. } => is_simple(base),
-        PlaceKind::Element(base, index) => is_simple(base) && is_harmless(index),
-        PlaceKind::Deref(pointer) => match &pointer.kind {
-            ExprKind::Offset(start, index) => is_harmless(start) && is_harmless(index),
-            _ => is_harmless(pointer),
-        },
     }
 }

@@ -2,9 +2,10 @@
 
 use super::{
     Flow, Stop,
-    builder::{Builder, is_local},
+    builder::Builder,
     internal,
     outline::Node,
+    stability::{is_fixed, is_local},
     types::Flavor,
 };
 use crate::ir::*;
@@ -153,18 +154,6 @@ impl Builder<'_> {
 
     /// The same place in a form that may be used more than once, whatever happens to its indices.
     pub fn pin(&mut self, place: Place) -> Place {
-        fn is_fixed(place: &Place) -> bool {
-            match &place.kind {
-                PlaceKind::Local(_) | PlaceKind::Global(_) => true,
-                PlaceKind::Field { base, .. } => is_fixed(base),
-                PlaceKind::Element(base, index) => {
-                    is_fixed(base) && matches!(index.kind, ExprKind::Constant(_))
-                }
-                PlaceKind::Deref(pointer) => {
-                    matches!(&pointer.kind, ExprKind::Load(place, _) if is_local(place))
-                }
-            }
-        }
         if is_fixed(&place) {
             return place;
         }

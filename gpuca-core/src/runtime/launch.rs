@@ -1,7 +1,11 @@
 //! The one path that every launch takes, typed or by name.
 
 use super::{Runtime, operation::Operation, programs::Compiled, validate::validate};
-use crate::{Argument, Error, KernelDescriptor, LaunchSetup, Result, grid::MAX_WAITS};
+use crate::{
+    Argument, Error, KernelDescriptor, LaunchSetup, Result,
+    backend::NEEDS_A_WIDTH,
+    grid::{GridKind, MAX_WAITS},
+};
 use std::sync::Arc;
 
 /// A kernel that takes the tuple `Arguments`, for code that is generic over kernels.
@@ -96,6 +100,10 @@ impl Runtime {
             self.wait_event(event)?;
         }
         let (mut state, compiled) = self.context.compiled(kernel, arguments)?;
+        if matches!(setup.grid, GridKind::Items(_)) && !compiled.kernel.covers_items {
+            let reason = format!("`Grid::items` needs it to find every item, but {NEEDS_A_WIDTH}");
+            return Err(Error::launch(kernel, reason));
+        }
         self.context
             .check_shared_memory(&compiled.kernel, shape.dynamic_shared_bytes as usize)?;
         state.submit(

@@ -53,6 +53,13 @@ impl Runtime {
         Ok(buffer)
     }
 
+    /// A buffer of `len` copies of `value`.
+    pub fn filled<T: DeviceType>(&self, len: usize, value: T) -> Result<Buffer<T>> {
+        let mut buffer = Buffer::new(self.allocate::<T>(len, MemoryKind::Device)?);
+        self.fill(&mut buffer, value)?;
+        Ok(buffer)
+    }
+
     /// A buffer of `len` unspecified values. The checker reports a kernel that reads one.
     pub fn uninitialized<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         let mut buffer = Buffer::new(self.allocate::<T>(len, MemoryKind::Device)?);
@@ -251,6 +258,14 @@ pub(crate) fn check_copy_lengths(source: usize, destination: usize) -> Result<()
 }
 
 impl<T: DeviceType> Buffer<T> {
+    /// A new buffer of the same runtime, with a copy of this one's elements.
+    pub fn try_clone(&self) -> Result<Self> {
+        let rt = Runtime::of(&self.lease.context);
+        let mut copy = Self::new(rt.allocate::<T>(self.len(), MemoryKind::Device)?);
+        rt.copy(self, &mut copy)?;
+        Ok(copy)
+    }
+
     /// This buffer if it belongs to that runtime, and otherwise a copy that does.
     pub fn on(&self, rt: &Runtime) -> Result<Resident<'_, T>> {
         let copy = self.copy_if_foreign(rt)?;

@@ -133,11 +133,16 @@ impl Runtime {
             state: Mutex::new(state),
             device,
         };
-        Ok(Self {
-            context: Arc::new(context),
+        Ok(Self::of(&Arc::new(context)))
+    }
+
+    /// A handle for the default stream.
+    pub(crate) fn of(context: &Arc<Context>) -> Self {
+        Self {
+            context: context.clone(),
             stream: DEFAULT_STREAM,
             _lease: None,
-        })
+        }
     }
 
     /// The name of the back end: `cuda`, `cpu` or `check`. It can be compared with a `Backend`.

@@ -63,6 +63,7 @@ impl Translator<'_> {
                 let plain = Ident::new(&name["debug_".len()..], span);
                 parse_quote_spanned!(span=> if cfg!(debug_assertions) { #plain!(#tokens); })
             }
+            "dbg" => debug_print(call)?,
             "matches" => call.parse_body_with(|input: ParseStream| matches(input, span))?,
             "cfg" | "line" | "column" | "file" | "concat" | "stringify" | "offset_of"
             | "include_bytes" => {
@@ -143,6 +144,21 @@ fn comparison(arguments: &[Expr], operator: TokenStream, span: Span) -> syn::Res
         if !(*#left #operator *#right) {
             panic!(#text, #message #left, #right)
         }
+    }))
+}
+
+fn debug_print(call: &Macro) -> syn::Result<Expr> {
+    let span = call.path.span();
+    let [value] = &arguments(call)?[..] else {
+        return Err(syn::Error::new(span, "in a kernel, `dbg!` takes one value"));
+    };
+    let (text, start) = (call.tokens.to_string(), span.start());
+    let place = format!("{}:{}:{}", span.file(), start.line, start.column + 1);
+    let held = Ident::new("__value", Span::mixed_site().located_at(span));
+    Ok(parse_quote_spanned!(span=> {
+        let #held = #value;
+        eprintln!("[{}] {} = {:#?}", #place, #text, #held);
+        #held
     }))
 }
 

@@ -49,7 +49,7 @@ fn own_or_shared(block: &mut Block<u32>, start: u32, results: Scatter<u32>) {
         &mut *block.shared
     };
     either.atomic_add(3);
-    either.atomic_compare_exchange(8, 12);
+    let _ = either.atomic_compare_exchange(8, 12);
     either.atomic_xor(1);
     either.atomic_max(2);
     real.atomic_add(1.5);

@@ -12,6 +12,7 @@ on_backends!(
     use_is_counted_and_capped,
     growing_buffers_leave_no_trail,
     recycled_memory_is_zeroed_again,
+    a_clone_has_memory_of_its_own,
     fills_and_copies_reach_only_their_parts,
     kernels_work_on_pinned_memory_in_place,
 );
@@ -30,6 +31,17 @@ fn a_steady_chain_allocates_nothing(rt: &Runtime) -> Result<()> {
     let warm = rt.memory_usage();
     (0..30).try_for_each(|_| round())?;
     assert_eq!(rt.memory_usage(), warm);
+    Ok(())
+}
+
+fn a_clone_has_memory_of_its_own(rt: &Runtime) -> Result<()> {
+    let mut original = rt.stream()?.filled(3, 'a')?;
+    let mut clone = original.try_clone()?;
+    original.write_at(0, 'b')?;
+    clone.part_mut(1..)?.write_at(1, 'c')?;
+    assert!(clone.write_at(3, 'd').is_err());
+    assert_eq!(original.to_vec()?, ['b', 'a', 'a']);
+    assert_eq!(clone.to_vec()?, ['a', 'a', 'c']);
     Ok(())
 }
 

@@ -71,12 +71,13 @@ fn a_width_must_fit_the_kernel(rt: &Runtime) -> Result<()> {
     for threads in [0, 65] {
         let launch = Misused::run_kernel_call_interface(
             rt,
-            Grid::blocks(1).threads(threads),
+            Grid::blocks(1).preferred_threads(threads),
             &mut rt.zeroed(1)?,
         );
         assert_error(launch, "it takes 1 to 64 threads");
     }
-    let launch = Misused::SHARED.run_kernel_call_interface::<32>(rt, Grid::blocks(1).threads(16));
+    let launch =
+        Misused::SHARED.run_kernel_call_interface::<32>(rt, Grid::blocks(1).preferred_threads(16));
     assert_error(launch, "it has exactly 32 threads");
     Ok(())
 }

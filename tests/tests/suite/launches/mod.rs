@@ -3,6 +3,7 @@
 mod atomics;
 mod blocks;
 mod faults;
+mod global_indices;
 mod misuse;
 mod names;
 mod views;

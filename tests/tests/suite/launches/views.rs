@@ -34,7 +34,12 @@ fn items_line_up_on_every_grid(rt: &Runtime) -> Result<()> {
             Grid::blocks([2, 2, 2]),
         ] {
             let (mut narrow, mut wide) = (rt.zeroed(len)?, rt.zeroed(len)?);
-            Views::PAIRS.run_kernel_call_interface(rt, grid.threads(48), &mut narrow, &mut wide)?;
+            Views::PAIRS.run_kernel_call_interface(
+                rt,
+                grid.preferred_threads(48),
+                &mut narrow,
+                &mut wide,
+            )?;
             assert_eq!(narrow.to_vec()?, vec![1; len]);
             assert_eq!(
                 wide.to_vec()?,

@@ -106,8 +106,12 @@ fn in_turn<T: Atomic>(
     seen.set(
         0,
         [
-            global.atomic_compare_exchange(0, b, c),
-            global.atomic_compare_exchange(0, a, b),
+            global
+                .atomic_compare_exchange(0, b, c)
+                .unwrap_or_else(|old| old),
+            global
+                .atomic_compare_exchange(0, a, b)
+                .unwrap_or_else(|old| old),
             global.atomic_swap(0, c),
             global.atomic_min(0, a),
             global.atomic_max(0, b),
@@ -120,8 +124,8 @@ fn in_turn<T: Atomic>(
     seen.set(
         1,
         [
-            cell.atomic_compare_exchange(b, c),
-            cell.atomic_compare_exchange(a, b),
+            cell.atomic_compare_exchange(b, c).unwrap_or_else(|old| old),
+            cell.atomic_compare_exchange(a, b).unwrap_or_else(|old| old),
             cell.atomic_swap(c),
             cell.atomic_min(a),
             cell.atomic_max(b),
