@@ -3,9 +3,9 @@
 use crate::{
     bounds::{closure_parameters, plain_name},
     errors::Errors,
-    paths::private,
+    paths::{in_core, private},
 };
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{
     Data, DataEnum, DeriveInput, Fields, Generics, Member, Type, ext::IdentExt, parse_quote,
@@ -153,9 +153,10 @@ fn device_fields<'a>(fields: &'a Fields, closures: &[Ident], errors: &mut Errors
                 is_closure: plain_name(&field.ty).is_some_and(|name| closures.contains(name)),
             }),
             Some(attribute)
-                if attribute
-                    .parse_args::<Ident>()
-                    .is_ok_and(|word| word == "host_only") => {}
+                if in_core()
+                    && attribute
+                        .parse_args::<Ident>()
+                        .is_ok_and(|word| word == "host_only") => {}
             Some(attribute) => errors.add(attribute, "a field takes no `gpuca` options"),
         }
     }
@@ -180,10 +181,7 @@ impl Repr {
             let Ok(list) = attribute.meta.require_list() else {
                 continue;
             };
-            for token in list.tokens.clone() {
-                let proc_macro2::TokenTree::Ident(word) = token else {
-                    continue;
-                };
+            for word in words(list.tokens.clone()) {
                 match &*word.to_string() {
                     "C" => repr.c = true,
                     "align" => repr.aligned = true,
@@ -199,6 +197,16 @@ impl Repr {
         }
         repr
     }
+}
+
+/// The names in a list, without their arguments. A `macro_rules!` fragment comes in a group.
+fn words(list: TokenStream) -> Vec<Ident> {
+    let words = list.into_iter().flat_map(|token| match token {
+        TokenTree::Ident(word) => vec![word.unraw()],
+        TokenTree::Group(group) if group.delimiter() == Delimiter::None => words(group.stream()),
+        _ => Vec::new(),
+    });
+    words.collect()
 }
 
 fn struct_items(parts: &[Part], complete: bool) -> TokenStream {
@@ -247,7 +255,8 @@ fn enum_items(data: &DataEnum, variants: &[Vec<Part>], repr: &Repr) -> TokenStre
     for (number, (variant, parts)) in (0_u64..).zip(data.variants.iter().zip(variants)) {
         if let Some((_, value)) = &variant.discriminant {
             (base, distance) = (
-                quote!(::core::convert::identity::<#integer>(#value) as i128),
+                // By their full paths, since the user's `u8` may be another type.
+                quote!(::core::convert::identity::<::core::primitive::#integer>(#value) as ::core::primitive::i128),
                 0,
             );
         }
