@@ -143,6 +143,9 @@ pub struct Fault {
     pub run: u32,
     /// The panic's message, with its values.
     pub message: String,
+    /// What a bad index into a slice or a `Scatter` aimed at, such as `input[256]`. Only the
+    /// `check` back end knows it.
+    pub memory: Option<String>,
 }
 
 /// One thread of a launch.
@@ -170,6 +173,7 @@ impl Fault {
             thread: position.thread,
             run: position.run,
             message,
+            memory: None,
         }
     }
 }
@@ -184,7 +188,11 @@ impl fmt::Display for Fault {
             write!(f, "run {}, ", self.run)?;
         }
         let (block, thread) = (Index3(self.block), Index3(self.thread));
-        write!(f, "block {block}, thread {thread}: {}", self.message)
+        write!(f, "block {block}, thread {thread}: {}", self.message)?;
+        match &self.memory {
+            Some(memory) => write!(f, " (`{memory}`)"),
+            None => Ok(()),
+        }
     }
 }
 

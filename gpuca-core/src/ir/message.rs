@@ -5,6 +5,9 @@ use std::{fmt, sync::Arc};
 /// A fault records at most this many words.
 pub const MAX_FAULT_WORDS: usize = 96;
 
+/// The template of an index's check. Its words are the length and the index.
+pub const BAD_INDEX: &str = "index out of bounds: the len is {} but the index is {}";
+
 type Render = dyn Fn(&[u64]) -> String + Send + Sync;
 
 /// Turns recorded words into the text that the same Rust prints on the CPU.

@@ -142,12 +142,7 @@ impl Builder<'_> {
 
     pub fn check_index(&mut self, index: Expr, length: Expr, trusted: bool) -> Flow<()> {
         let inside = self.binary(BinaryOp::Less, index.clone(), length.clone());
-        self.check(
-            inside,
-            "index out of bounds: the len is {} but the index is {}",
-            [length, index],
-            trusted,
-        )
+        self.check(inside, crate::ir::BAD_INDEX, [length, index], trusted)
     }
 
     pub fn report(&mut self, head: &str, slot: &Node, values: &[Node]) -> Flow<Expr> {

@@ -9,7 +9,7 @@ pub type Slot = u32;
 pub const FUEL: Slot = 0;
 const THREAD_INDEX: Slot = 4;
 /// The builtins from here to [`ARGUMENTS`] are the same for all threads of a block.
-pub const BLOCK_BUILTINS: Slot = THREAD_INDEX + 12;
+const BLOCK_BUILTINS: Slot = THREAD_INDEX + 12;
 pub const ARGUMENTS: Slot = 64;
 
 pub fn builtin_slot(builtin: Builtin) -> Slot {

@@ -78,6 +78,8 @@ pub enum Mistake {
         operands: [u64; 2],
     },
     Panic {
+        /// As for a broken promise, if it is a bad index.
+        element: Option<(Span, u64)>,
         actor: Actor,
         message: (MessageId, Vec<u64>),
     },

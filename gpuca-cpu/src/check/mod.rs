@@ -23,6 +23,4 @@ mod steps;
 mod width;
 
 pub use audit::{BarrierAudit, audit_barriers};
-
-/// The lanes of a warp.
-const WARP: usize = 32;
+use gpuca_core::WARP_SIZE as WARP;

@@ -138,8 +138,10 @@ pub enum OpKind {
     },
     Meet(Meeting, SiteId),
     Pause(SiteId),
-    /// The input is the first of the message's words.
+    /// The inputs are the first of the message's words and, with a stride, the start of a slice.
     Say {
+        /// The size of an element, if the message is about an index into a known slice.
+        stride: Option<u32>,
         speech: Speech,
         message: MessageId,
         words: u32,

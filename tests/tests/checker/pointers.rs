@@ -62,3 +62,63 @@ fn a_stray_write_is_reported_and_the_runtime_goes_on() -> gpuca::Result<()> {
     assert_eq!(input.to_vec()?, [5; 8]);
     Ok(())
 }
+
+#[gpuca_fn]
+fn element(values: &[u32], index: usize) -> u32 {
+    values[index]
+}
+
+#[gpuca_kernel(Stray, index, threads = 1)]
+fn bad_index(
+    block: &mut Block<[[u32; 2]; 2]>,
+    (case, index): (u32, usize),
+    input: &[u32],
+    tiles: Tiles<u32>,
+    output: Scatter<u32>,
+) {
+    match case {
+        0 => tiles.of(block)[0] = input[index],
+        1 => tiles.of(block)[index] = input[0],
+        2 => output.set(index, element(input, 0)),
+        3 => output.set(0, element(&input[2..4], index)),
+        4 => output.set(0, element(&block.shared[1], index)),
+        // SAFETY: none; it runs only on the checker.
+        5 => unsafe { output.set_unchecked(index, 1) },
+        // SAFETY: as above.
+        6 => output.set(0, unsafe { *input.get_unchecked(index) }),
+        _ => assert!(index < input.len()),
+    }
+}
+
+#[test]
+fn a_bad_index_names_its_memory() -> gpuca::Result<()> {
+    let rt = checker();
+    let (input, mut tiles, mut output) = (rt.zeroed(8)?, rt.zeroed(8)?, rt.zeroed(8)?);
+    let names = [
+        Some("input[9]"),
+        Some("tiles[9]"),
+        Some("output[9]"),
+        Some("input[11]"),
+        Some("shared[1][9]"),
+        Some("output[9]"),
+        Some("input[9]"),
+        None,
+    ];
+    for (case, name) in (0..).zip(names) {
+        let grid = Grid::blocks(1);
+        Stray::INDEX.run_kernel_call_interface(
+            &rt,
+            grid,
+            (case, 9),
+            &input,
+            &mut tiles,
+            &mut output,
+        )?;
+        let memory = match case {
+            5 | 6 => report(rt.synchronize()).findings.remove(0).memory,
+            _ => gpuca_tests::expect_fault(rt.synchronize()).memory,
+        };
+        assert_eq!(memory.as_deref(), name, "case {case}");
+    }
+    Ok(())
+}

@@ -21,7 +21,7 @@ use super::{
 use globals::Globals;
 use gpuca_core::{
     backend::{LoweredKernel, Width},
-    ir::{BinaryOp, Function, FunctionId, Label, LocationId, Module, TypeId},
+    ir::{BinaryOp, Function, FunctionId, Label, LocalId, LocationId, Module, Place, TypeId},
 };
 use std::collections::HashMap;
 use usage::Usage;
@@ -150,6 +150,8 @@ struct Call<'a> {
     end: Target,
     /// Where `Break` and `Continue` go.
     labels: HashMap<Label, (Target, Target)>,
+    /// The temporaries that hold a slice's length, with the slice and its element type.
+    lengths: HashMap<LocalId, (&'a Place, TypeId)>,
 }
 
 impl<'a> Compiler<'a> {

@@ -6,8 +6,8 @@ use crate::check::{
     program::{Meeting, OpKind, Speech},
 };
 use gpuca_core::ir::{
-    BinaryOp, Expr, ExprKind, FunctionId, LocalId, Location, LocationId, Place, PlaceKind, Report,
-    Scalar, Stmt, StmtKind, SyncOp, TypeKind, UnaryOp,
+    BAD_INDEX, BinaryOp, Expr, ExprKind, FunctionId, LocalId, Location, LocationId, Place,
+    PlaceKind, Report, Scalar, Stmt, StmtKind, SyncOp, TypeId, TypeKind, UnaryOp,
 };
 use std::collections::HashMap;
 
@@ -62,6 +62,7 @@ impl<'a> Compiler<'a> {
             result,
             end,
             labels: HashMap::new(),
+            lengths: HashMap::new(),
         });
         self.statements(body);
         let value = match tail.map(|tail| self.expr(tail, Some(result))) {
@@ -209,6 +210,12 @@ impl<'a> Compiler<'a> {
         if let PlaceKind::Local(local) = place.kind
             && self.call().usage.is_fixed(local)
         {
+            let is_temporary = self.call().function.locals[local.0 as usize]
+                .name
+                .is_empty();
+            if let Some(slice) = self.length_of(expr).filter(|_| is_temporary) {
+                self.call().lengths.insert(local, slice);
+            }
             let slot = self.own_slot(local);
             let value = self.expr(expr, Some(slot));
             return self.define(local, value);
@@ -303,13 +310,49 @@ impl<'a> Compiler<'a> {
         for (word, slot) in report.words.iter().zip((first..).step_by(8)) {
             self.expr_into(word, slot);
         }
+        let (start, stride) = self.indexed_slice(report).unzip();
         let say = OpKind::Say {
+            stride,
             speech,
             message: report.message,
             words: report.words.len() as u32,
             site: self.site(location),
         };
-        self.emit(say, 0, &[Value::Passing(first)]);
+        self.emit(say, 0, &[Value::Passing(first), start.unwrap_or(NOTHING)]);
+    }
+
+    /// The start and the stride of the slice or view whose length a bad index is reported with.
+    fn indexed_slice(&mut self, report: &'a Report) -> Option<(Value, u32)> {
+        if self.module[report.message].template() != BAD_INDEX {
+            return None;
+        }
+        let length = report.words.first()?;
+        let copied = whole_local(length).and_then(|local| self.call().lengths.get(&local).copied());
+        let (slice, element) = copied.or_else(|| self.length_of(length))?;
+        let start = self.module[slice.ty].fields(0)[0].ty;
+        let location = self.call().function.location;
+        Some((self.load(slice, start, location, None), self.size(element)))
+    }
+
+    /// If the expression reads the word after a leading pointer: where, and the pointer's target.
+    fn length_of(&self, expr: &'a Expr) -> Option<(&'a Place, TypeId)> {
+        let ExprKind::Load(
+            Place {
+                kind: PlaceKind::Field { base, field: 1, .. },
+                ..
+            },
+            _,
+        ) = &expr.kind
+        else {
+            return None;
+        };
+        let TypeKind::Struct(fields) = &self.module[base.ty].kind else {
+            return None;
+        };
+        match self.module[fields[0].ty].kind {
+            TypeKind::Pointer(element) if fields[0].offset == 0 => Some((base, element)),
+            _ => None,
+        }
     }
 
     fn sync(&mut self, result: LocalId, operation: &'a SyncOp, location: LocationId) {

@@ -36,11 +36,13 @@ impl<'a> Reporter<'a> {
     /// A panic by itself in the first run is the same fault as on every back end.
     pub fn mistakes(&self, outcome: &Outcome<'_>, is_first_run: bool) -> Error {
         let (plan, causes) = (&outcome.plan, outcome.mistakes.causes(self.program));
-        if is_first_run && let [(Mistake::Panic { actor, message }, _)] = causes[..] {
+        if is_first_run && let [(mistake @ Mistake::Panic { actor, message, .. }, _)] = causes[..] {
             let action = self.action(plan, *actor, "");
             let position = plan.position(actor.block, actor.thread);
             let (kernel, line) = (&self.job.launch.kernel.name, (&*action.file, action.line));
-            return Fault::new(kernel, line, position, self.text(message)).into();
+            let mut fault = Fault::new(kernel, line, position, self.text(message));
+            fault.memory = self.memory(mistake);
+            return fault.into();
         }
         let findings = causes.into_iter().map(|(mistake, count)| {
             let mut finding = self.finding(plan, mistake);
@@ -88,12 +90,7 @@ impl<'a> Reporter<'a> {
 
     fn finding(&self, plan: &Plan, mistake: &Mistake) -> Finding {
         use FindingKind as F;
-        let memory = match *mistake {
-            Mistake::BrokenPromise { element, .. } => {
-                element.and_then(|(first, index)| self.element_name(first, index))
-            }
-            _ => mistake.span().and_then(|span| self.name(span)),
-        };
+        let memory = self.memory(mistake);
         let name = memory.as_deref().unwrap_or_default();
         let act = |actor, what: &str| self.action(plan, actor, what);
         let (kind, message, actions, help) = match *mistake {
@@ -199,16 +196,33 @@ impl<'a> Reporter<'a> {
                     cures::OVERFLOW,
                 )
             }
-            Mistake::Panic { actor, ref message } => (
-                F::Panic,
-                self.text(message),
-                vec![act(actor, "panics")],
-                cures::PANIC,
-            ),
+            Mistake::Panic {
+                actor, ref message, ..
+            } => {
+                let what = match &memory {
+                    Some(name) => format!("panics on `{name}`"),
+                    None => "panics".to_owned(),
+                };
+                (
+                    F::Panic,
+                    self.text(message),
+                    vec![act(actor, &what)],
+                    cures::PANIC,
+                )
+            }
         };
         let mut finding = Finding::new(kind, message, actions, help);
         finding.memory = memory;
         finding
+    }
+
+    fn memory(&self, mistake: &Mistake) -> Option<String> {
+        match *mistake {
+            Mistake::BrokenPromise { element, .. } | Mistake::Panic { element, .. } => {
+                element.and_then(|(first, index)| self.element_name(first, index))
+            }
+            _ => self.name(mistake.span()?),
+        }
     }
 
     fn text(&self, (message, words): &(MessageId, Vec<u64>)) -> String {

@@ -118,14 +118,22 @@ impl Thread {
                     self.set_bits(op.output, scalar, bits);
                 }
                 OpKind::Say {
+                    stride,
                     speech,
                     message,
                     words,
                     site,
                 } => {
                     let slots = (op.inputs[0]..).step_by(8).take(words as usize);
-                    let words = slots.map(|slot| u64::read(&self.frame, slot)).collect();
-                    self.say(speech, (message, words), site, run)?;
+                    let words: Vec<_> = slots.map(|slot| u64::read(&self.frame, slot)).collect();
+                    let element = stride.map(|stride| {
+                        let first = Span {
+                            pointer: Pointer(u64::read(&self.frame, op.inputs[1])),
+                            size: stride.into(),
+                        };
+                        (first, words[1])
+                    });
+                    self.say(speech, (message, words), element, site, run)?;
                 }
                 other => unreachable!("{other:?} needs only the frame"),
             }
@@ -198,18 +206,24 @@ impl Thread {
 
     #[cold]
     fn say(
-        &mut self,
+        &self,
         speech: Speech,
         message: (MessageId, Vec<u64>),
+        element: Option<(Span, u64)>,
         site: SiteId,
         run: &mut Run<'_, '_>,
     ) -> Result<(), Stopped> {
         let actor = run.actor(self.index, site);
         let text = || run.job.module()[message.0].render(&message.1);
         match speech {
-            Speech::Panic => return Err(run.stop(Mistake::Panic { actor, message })),
+            Speech::Panic => {
+                return Err(run.stop(Mistake::Panic {
+                    element,
+                    actor,
+                    message,
+                }));
+            }
             Speech::BrokenPromise => {
-                let element = self.next_element(run.program);
                 return Err(run.stop(Mistake::BrokenPromise {
                     element,
                     actor,
@@ -221,23 +235,5 @@ impl Thread {
             Speech::Stdout | Speech::Stderr => {}
         }
         Ok(())
-    }
-
-    /// The start and the index of the address that follows the check of an index.
-    fn next_element(&mut self, program: &Program) -> Option<(Span, u64)> {
-        let mut position = self.position + 1;
-        for _ in 0..4 {
-            let op = program.ops.get(position)?;
-            if let OpKind::Offset { stride } = op.kind {
-                let [start, index] = [0, 1].map(|input| u64::read(&self.frame, op.inputs[input]));
-                let first = Span {
-                    pointer: Pointer(start),
-                    size: stride.into(),
-                };
-                return Some((first, index));
-            }
-            position = steps::run_one(&program.steps[position], &mut self.frame, position)?;
-        }
-        None
     }
 }

@@ -36,9 +36,14 @@ fn a_fault_says_what_and_where(rt: &Runtime) -> Result<()> {
         &mut output,
     )?;
     let fault = expect_fault(output.to_vec());
+    let name = if rt.backend() == "check" {
+        " (`output[12]`)"
+    } else {
+        ""
+    };
     let expected = format!(
         "kernel `Faulty::scatter` panicked at {}:{SCATTER_LINE}, in run 8, block (2, 1), thread (2, 1): \
-         index out of bounds: the len is 10 but the index is 12",
+         index out of bounds: the len is 10 but the index is 12{name}",
         file!()
     );
     assert_eq!(fault.to_string(), expected);
