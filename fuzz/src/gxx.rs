@@ -112,7 +112,8 @@ impl Gxx {
     }
 }
 
-impl Device for Gxx {
+// SAFETY: its memory is the heap, and each command has finished when it returns.
+unsafe impl Device for Gxx {
     fn info(&self) -> &DeviceInfo {
         &self.info
     }

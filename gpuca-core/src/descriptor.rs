@@ -43,6 +43,19 @@ pub struct KernelDescriptor {
     pub describe: fn() -> Function,
     #[doc(hidden)]
     pub run_on_host: HostEntry,
+    #[doc(hidden)]
+    pub seal: Seal,
+}
+
+/// Keeps safe code from making a descriptor, also from the fields of another.
+pub struct Seal(());
+
+impl Seal {
+    /// # Safety
+    /// All fields of the descriptor that it goes into are true of one kernel instance.
+    pub const unsafe fn new() -> Self {
+        Self(())
+    }
 }
 
 impl KernelDescriptor {

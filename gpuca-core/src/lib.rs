@@ -68,7 +68,7 @@ pub mod __private {
     pub use crate::{
         Argument, Kernel, KernelDescriptor, LaunchSetup, ReadBuffer, Result, Runtime, TileBuffer,
         WriteBuffer,
-        descriptor::{ElementType, Parameter, ParameterKind, Width},
+        descriptor::{ElementType, Parameter, ParameterKind, Seal, Width},
         files::json_string,
         host::{HostBlock, run_threads},
         runtime::{TunedKernel, backends},

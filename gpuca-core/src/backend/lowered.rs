@@ -14,6 +14,9 @@ pub(crate) const NEEDS_A_WIDTH: &str = "the back end chooses how many threads it
     runs one in each block; give it a width, such as `threads = 256`, or loop over `Items` or \
     `block.grid_range(…)`";
 
+/// What CUDA gives a thread for all its locals. On the CPU more could overflow the stack.
+const MAX_LOCAL_BYTES: u64 = 512 << 10;
+
 /// A kernel instance in the form that back ends compile.
 #[derive(Debug)]
 pub struct LoweredKernel {
@@ -76,6 +79,17 @@ impl LoweredKernel {
                 "its arguments take {argument_bytes} bytes, and the limit is \
                  {MAX_ARGUMENT_BYTES}; put the large ones in a buffer and take them as `&T`"
             )));
+        }
+
+        for function in &module.functions {
+            let mut types = function.locals.iter().map(|local| &module[local.ty]);
+            if let Some(ty) = types.find(|ty| ty.size > MAX_LOCAL_BYTES) {
+                return Err(refuse(format!(
+                    "`{}` holds a `{}` of {} bytes, and a thread has room for {MAX_LOCAL_BYTES}; \
+                     leave it in a buffer and borrow it",
+                    function.name, ty.name, ty.size
+                )));
+            }
         }
 
         let mut shared_bytes = 0;

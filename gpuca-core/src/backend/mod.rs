@@ -26,6 +26,7 @@ pub use lowered::{ArgumentSlot, LoweredKernel};
 use crate::{Error, Result};
 use std::{
     any::Any,
+    cell::Cell,
     ptr::NonNull,
     sync::{Arc, LazyLock},
     time::{Duration, Instant},
@@ -139,8 +140,17 @@ impl Resources {
 /// A recorded sequence of commands in the device's own form. The device downcasts it.
 pub type NativeGraph = Box<dyn Any + Send + Sync>;
 
+thread_local! {
+    /// Whether this thread is inside a kernel's own function. A back end that calls it sets this.
+    pub static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
+}
+
 /// One opened device. The module's documentation has the rules.
-pub trait Device: Any + Send + Sync {
+///
+/// # Safety
+/// Each method does what it says. Core reaches memory through [`Allocation::host`], and takes what
+/// a download or a finished command leaves there for valid values.
+pub unsafe trait Device: Any + Send + Sync {
     /// What it is and can do.
     fn info(&self) -> &DeviceInfo;
 

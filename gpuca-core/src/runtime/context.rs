@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Error, Result, RuntimeSettings,
-    backend::{Device, EventHandle, StreamHandle},
+    backend::{Device, EventHandle, IN_KERNEL, StreamHandle},
     buffer::{Access, Region},
 };
 use std::{
@@ -47,6 +47,8 @@ pub(crate) struct State {
 
 impl Context {
     pub fn lock(&self) -> MutexGuard<'_, State> {
+        // Its own runtime is locked while it runs, and a kernel inside a kernel could swap blocks.
+        assert!(!IN_KERNEL.get(), "a kernel cannot use a runtime");
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

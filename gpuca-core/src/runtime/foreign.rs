@@ -2,6 +2,7 @@
 
 use super::Runtime;
 use crate::{Argument, Error, Result, argument::Content};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 /// What [`Runtime::with_raw`] lends.
 #[derive(Debug)]
@@ -57,11 +58,14 @@ impl Runtime {
             Ok::<_, Error>(state.timeline.handle(self.stream).0)
         };
         self.device().make_current()?;
-        let result = queue(&RawHandles {
+        let handles = RawHandles {
             stream: admit()?,
             addresses,
-        });
+        };
+        let outcome = catch_unwind(AssertUnwindSafe(|| queue(&handles)));
         // The first ticket may have got its event before the work was queued.
-        admit().map(|_| result)
+        let admitted = admit();
+        let result = outcome.unwrap_or_else(|panic| resume_unwind(panic));
+        admitted.map(|_| result)
     }
 }

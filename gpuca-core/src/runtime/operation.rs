@@ -17,6 +17,17 @@ pub(crate) struct Shape {
     pub dynamic_shared_bytes: u32,
 }
 
+impl Shape {
+    pub fn is_empty(&self) -> bool {
+        match self.extent {
+            _ if self.runs.is_empty() => true,
+            Extent::Blocks(blocks) => blocks.contains(&0),
+            Extent::Items(items) => items == 0,
+            Extent::Fill => false,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Operation<'a> {
     Launch(&'a Arc<Compiled>, &'a Shape, &'a [Argument<'a>]),
@@ -27,12 +38,7 @@ pub(crate) enum Operation<'a> {
 impl<'a> Operation<'a> {
     pub fn is_empty(&self) -> bool {
         match self {
-            Self::Launch(_, shape, _) => match shape.extent {
-                _ if shape.runs.is_empty() => true,
-                Extent::Blocks(blocks) => blocks.contains(&0),
-                Extent::Items(items) => items == 0,
-                Extent::Fill => false,
-            },
+            Self::Launch(_, shape, _) => shape.is_empty(),
             Self::Copy { destination, .. } | Self::Zero(destination) => destination.bytes() == 0,
         }
     }

@@ -1,7 +1,9 @@
 //! Chooses among the instances of a kernel: by the user's word, a saved choice, a measurement,
 //! or the kernel's table, in that order.
 
-use super::{Runtime, RuntimeSettings, programs::TypeIdMap, tuning_file::TuningFile};
+use super::{
+    Runtime, RuntimeSettings, programs::TypeIdMap, tuning_file::TuningFile, validate::shape,
+};
 use crate::{
     Argument, Error, KernelDescriptor, LaunchSetup, Result, argument::Content, backend::MemoryKind,
     buffer::Lease, grid::MAX_WAITS,
@@ -110,7 +112,8 @@ impl Runtime {
         let instance = match saved {
             Some(saved) => saved,
             None if !self.settings().autotune || kernel.instances.len() == 1 => listed,
-            // Nothing runs during a recording, so the measurement is left for a later launch.
+            // Nothing runs in these two, so the measurement is left for a later launch.
+            None if shape(listed, setup).is_ok_and(|shape| shape.is_empty()) => return Ok(listed),
             None if self.context.lock().recording().is_some() => return Ok(listed),
             None => {
                 let rt = self

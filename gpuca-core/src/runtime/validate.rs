@@ -33,7 +33,7 @@ pub(super) fn validate(
     Ok(shape)
 }
 
-fn shape(kernel: &KernelDescriptor, setup: &LaunchSetup<'_>) -> Result<Shape, String> {
+pub(super) fn shape(kernel: &KernelDescriptor, setup: &LaunchSetup<'_>) -> Result<Shape, String> {
     let (start, end) = (setup.runs.start, setup.runs.end);
     if start > end || end > u32::MAX as usize || end - start > MAX_BLOCKS[2] {
         return Err(format!(

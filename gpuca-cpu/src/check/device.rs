@@ -81,7 +81,8 @@ impl Checker {
     }
 }
 
-impl Device for Checker {
+// SAFETY: its memory is the heap, and each command has finished when it returns.
+unsafe impl Device for Checker {
     fn info(&self) -> &DeviceInfo {
         &self.info
     }

@@ -79,7 +79,8 @@ struct Native;
 
 impl Program for Native {}
 
-impl Device for Cpu {
+// SAFETY: its memory is the heap, and each command has finished when it returns.
+unsafe impl Device for Cpu {
     fn info(&self) -> &DeviceInfo {
         &self.info
     }

@@ -1,5 +1,6 @@
 //! Turns a kernel's panic into a message and a line of source.
 
+use gpuca_core::backend::IN_KERNEL;
 use std::{
     any::Any,
     backtrace::Backtrace,
@@ -36,7 +37,6 @@ impl Stop {
 }
 
 thread_local! {
-    static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
     static POSITION: Cell<Option<(String, u32)>> = const { Cell::new(None) };
 }
 

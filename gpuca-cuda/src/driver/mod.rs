@@ -79,7 +79,8 @@ impl Cuda {
     }
 }
 
-impl Device for Cuda {
+// SAFETY: each method is the driver's call of that meaning.
+unsafe impl Device for Cuda {
     fn info(&self) -> &DeviceInfo {
         &self.gpu.info
     }

@@ -216,6 +216,7 @@ fn descriptor(
             shared: ::core::alloc::Layout::new::<#shared>(),
             describe: __gpuca_describe::<#(#names),*>,
             run_on_host: Self::run_on_host,
+            seal: unsafe { #private::Seal::new() },
         }
     }
 }

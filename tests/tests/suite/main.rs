@@ -7,3 +7,4 @@ mod gpu_hazards;
 mod launches;
 mod library;
 mod programs;
+mod safety;

@@ -1,5 +1,5 @@
-//! The device's allocations. This is the checker's only unsafe code: the host reaches mapped
-//! memory by raw pointers, and uploads may hold padding.
+//! The device's allocations. They take unsafe code, since the host reaches mapped memory by raw
+//! pointers, and uploads may hold padding.
 
 use super::{bits, overlay::Change};
 use gpuca_core::backend::{ALLOCATION_ALIGN, Allocation, MemoryKind, freeze};
@@ -88,7 +88,10 @@ impl Heap {
     }
 
     pub fn forget_writes(&mut self, address: u64) {
-        self.find_mut(address, 0).0.forget_writes();
+        let (block, _) = self.find_mut(address, 0);
+        block.forget_writes();
+        // The last buffer's padding may be the next one's numbers.
+        freeze(block.pointer(0));
     }
 
     fn find(&self, address: u64, bytes: usize) -> (&Block, Range<usize>) {

@@ -50,7 +50,8 @@ unsafe impl GlobalAlloc for Counting {
 /// Packs a launch's arguments as a GPU's back end does, and runs nothing.
 struct Idle(Box<dyn Device>);
 
-impl Device for Idle {
+// SAFETY: its memory is the CPU's, and its one test downloads nothing.
+unsafe impl Device for Idle {
     fn info(&self) -> &DeviceInfo {
         self.0.info()
     }

@@ -2,6 +2,7 @@
 //!
 //! It runs each command at once on the CPU, but treats streams as a GPU would: with vector clocks
 //! it finds every pair of conflicting accesses that no event or wait orders, whatever the timing.
+//! Its timers read a made-up time, which only launches advance.
 
 use gpuca::{Argument, DeviceType, Error, ReadBuffer, Result, Runtime, RuntimeSettings};
 use gpuca_core::backend::{
@@ -12,6 +13,7 @@ use std::{
     any::Any,
     ops::Range,
     sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
 };
 
 const MAX_STREAMS: usize = 32;
@@ -24,7 +26,10 @@ type Access = (Range<u64>, bool);
 #[derive(Default)]
 pub struct Audit {
     streams: Vec<Clock>,
-    events: Vec<Clock>,
+    events: Vec<(Clock, Duration)>,
+    now: Duration,
+    /// How long a launch takes, by a part of the kernel's name. Any other takes no time.
+    pub durations: Vec<(&'static str, Duration)>,
     /// What the host has waited for, which all later commands follow.
     host: Clock,
     unfinished: Vec<(Access, usize, u64)>,
@@ -64,6 +69,12 @@ impl Audit {
         );
     }
 
+    fn pass_time(&mut self, kernel: &str) {
+        let durations = self.durations.iter();
+        let own = durations.filter(|(part, _)| kernel.contains(part));
+        self.now += own.map(|(_, duration)| duration).sum();
+    }
+
     fn finish(&mut self, clock: Clock) {
         join(&mut self.host, clock);
         self.unfinished
@@ -86,6 +97,13 @@ pub struct Auditor {
 impl Auditor {
     /// A runtime, and its audit, which outlives it.
     pub fn open(takes_graphs: bool) -> Result<(Runtime, Arc<Mutex<Audit>>)> {
+        Self::with_settings(takes_graphs, RuntimeSettings::default())
+    }
+
+    pub fn with_settings(
+        takes_graphs: bool,
+        settings: RuntimeSettings,
+    ) -> Result<(Runtime, Arc<Mutex<Audit>>)> {
         let (cpu, audit) = (
             gpuca_cpu::executor::open(&DeviceSettings::default())?,
             Arc::<Mutex<Audit>>::default(),
@@ -95,10 +113,7 @@ impl Auditor {
             audit: audit.clone(),
             takes_graphs,
         });
-        Ok((
-            Runtime::with_device("auditor", device, RuntimeSettings::default())?,
-            audit,
-        ))
+        Ok((Runtime::with_device("auditor", device, settings)?, audit))
     }
 
     /// Checks that the host may touch a pinned buffer now, if the runtime is an auditor's.
@@ -152,7 +167,8 @@ fn accesses(command: &Command<'_>) -> Vec<Access> {
     }
 }
 
-impl Device for Auditor {
+// SAFETY: the CPU does the work. The tests that let it drop graphs use only numbers.
+unsafe impl Device for Auditor {
     fn info(&self) -> &DeviceInfo {
         self.cpu.info()
     }
@@ -181,6 +197,9 @@ impl Device for Auditor {
 
     unsafe fn submit(&self, stream: StreamHandle, command: &Command<'_>) -> Result<()> {
         self.audit().queue(stream, &accesses(command));
+        if let Command::Launch(launch) = command {
+            self.audit().pass_time(&launch.kernel.name);
+        }
         // SAFETY: the caller's promise.
         unsafe { self.cpu.submit(stream, command) }
     }
@@ -239,18 +258,18 @@ impl Device for Auditor {
         _: bool,
     ) -> Result<EventHandle> {
         let mut audit = self.audit();
-        let clock = audit.streams[stream.0 as usize];
+        let moment = (audit.streams[stream.0 as usize], audit.now);
         let event = recycled.unwrap_or_else(|| {
-            audit.events.push(clock);
+            audit.events.push(moment);
             EventHandle(audit.events.len() as u64 - 1)
         });
-        audit.events[event.0 as usize] = clock;
+        audit.events[event.0 as usize] = moment;
         Ok(event)
     }
 
     fn wait_event(&self, stream: StreamHandle, event: EventHandle) -> Result<()> {
         let mut audit = self.audit();
-        let clock = audit.events[event.0 as usize];
+        let (clock, _) = audit.events[event.0 as usize];
         join(&mut audit.streams[stream.0 as usize], clock);
         audit.waits_between_streams += 1;
         Ok(())
@@ -258,9 +277,14 @@ impl Device for Auditor {
 
     fn synchronize_event(&self, event: EventHandle) -> Result<()> {
         let mut audit = self.audit();
-        let clock = audit.events[event.0 as usize];
+        let (clock, _) = audit.events[event.0 as usize];
         audit.finish(clock);
         Ok(())
+    }
+
+    fn elapsed(&self, start: EventHandle, end: EventHandle) -> Result<Duration> {
+        let events = &self.audit().events;
+        Ok(events[end.0 as usize].1 - events[start.0 as usize].1)
     }
 
     fn create_graph(

@@ -4,11 +4,14 @@ use super::{
     auditor::Auditor,
     kernels::{Mix, mix, mix_in},
 };
-use gpuca::{Argument, Event, Graph, PinnedBuffer, Result, Stream, prelude::*};
+use gpuca::{Argument, Event, Result, prelude::*};
 use gpuca_core::backend::{Command, StreamHandle};
 use gpuca_tests::{assert_error, on_backends};
 use rayon::prelude::*;
-use std::thread;
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    thread,
+};
 
 on_backends!(
     an_upload_never_races_its_kernel,
@@ -17,19 +20,6 @@ on_backends!(
     a_launch_waits_for_and_records_events,
     the_jobs_of_a_rayon_pool_can_launch,
 );
-
-const _: fn() = || {
-    fn is_shareable<T: Send + Sync>() {}
-    is_shareable::<(
-        Runtime,
-        Stream,
-        Event,
-        Graph,
-        Buffer<u32>,
-        PinnedBuffer<u32>,
-        gpuca::Error,
-    )>();
-};
 
 /// A size in bytes that keeps a GPU busy. The other back ends finish each command at once.
 fn large(rt: &Runtime) -> usize {
@@ -146,24 +136,46 @@ fn the_jobs_of_a_rayon_pool_can_launch(rt: &Runtime) -> Result<()> {
     Ok(())
 }
 
+/// Stands for another library.
+fn zero_first_word(stream: &Runtime, raw: &gpuca::RawHandles) -> Result<()> {
+    // An event that is recorded too early must not stand for the foreign work.
+    stream.record_event()?;
+    let zero = Command::Zero {
+        destination: raw.addresses[0],
+        bytes: 4,
+    };
+    // SAFETY: the callers lend a word or more for writing.
+    unsafe { stream.device().submit(StreamHandle(raw.stream), &zero) }
+}
+
 #[test]
 fn foreign_work_is_ordered_like_a_launch() -> Result<()> {
     let (rt, audit) = Auditor::open(false)?;
     let (stream, mut buffer) = (rt.stream()?, rt.upload(&[7_u32; 3])?);
     stream.with_raw(&[Argument::write(&mut buffer.part_mut(1..)?)], |raw| {
-        // An event that is recorded too early must not stand for the foreign work.
-        stream.record_event()?;
-        let zero = Command::Zero {
-            destination: raw.addresses[0],
-            bytes: 4,
-        };
-        // SAFETY: the part is lent for writing.
-        unsafe { rt.device().submit(StreamHandle(raw.stream), &zero) }
+        zero_first_word(&stream, raw)
     })??;
     mix_in(&rt, 1, &mut buffer)?;
     assert_eq!(buffer.to_vec()?, [218, 1, 218]);
     assert_eq!(audit.lock().unwrap().races, [""; 0]);
     assert_error(rt.with_raw(&[Argument::value(&1)], |_| ()), "only buffers");
+    Ok(())
+}
+
+#[test]
+fn foreign_work_stays_ordered_if_its_callback_panics() -> Result<()> {
+    let (rt, audit) = Auditor::open(false)?;
+    let (stream, mut buffer) = (rt.stream()?, rt.upload(&[7_u32])?);
+    let lend = || {
+        stream.with_raw(&[Argument::write(&mut buffer)], |raw| {
+            zero_first_word(&stream, raw).unwrap();
+            panic!("after the work is queued")
+        })
+    };
+    assert!(catch_unwind(AssertUnwindSafe(lend)).is_err());
+    mix_in(&rt, 1, &mut buffer)?;
+    assert_eq!(buffer.to_vec()?, [1]);
+    assert_eq!(audit.lock().unwrap().races, [""; 0]);
     Ok(())
 }
 

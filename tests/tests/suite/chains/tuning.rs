@@ -1,16 +1,16 @@
 //! Specialised arguments and tuned instances.
 
-use super::reopen;
+use super::{auditor::Auditor, reopen};
 use gpuca::{Result, prelude::*, profile::SpanKind};
 use gpuca_tests::{assert_error, on_backends};
-use std::{fs, path::Path};
+use std::{fs, path::Path, time::Duration};
 
 on_backends!(
     a_specialised_kernel_is_compiled_once_for_each_value,
     the_table_or_the_user_chooses_an_instance,
     a_bad_tuning_file_is_passed_over,
+    the_autotuner_saves_its_choice_and_leaves_the_data_alone,
 );
-on_backends!(the_autotuner_saves_the_fastest_and_leaves_the_data_alone; cpu, cuda);
 
 struct Scale;
 
@@ -55,36 +55,33 @@ fn a_specialised_kernel_is_compiled_once_for_each_value(rt: &Runtime) -> Result<
     Ok(())
 }
 
-struct Dawdle;
+struct Tuned;
 
 /// Adds 1 and tells which instance did. The last instance fits on no device.
 #[gpuca_kernel(
-    Dawdle,
+    Tuned,
     default_kernel,
-    max_threads = 32,
-    instances = [(20_000, 1), (30_000, 2), (1, 3), (1, 1 << 20)],
-    tuned = [cpu: (30_000, 2), sm_00: (2, 4)]
+    max_threads = WIDTH,
+    instances = [(32, 1), (64, 2), (32, 3), (32, 1 << 20)],
+    tuned = [cpu: (64, 2), sm_00: (64, 4)]
 )]
-fn dawdle<const ROUNDS: u32, const ID: usize>(
+fn tuned<const WIDTH: usize, const ID: usize>(
     block: &mut Block<[u8; ID]>,
-    values: Items<[u32; 3]>,
+    values: Items<[u32; 2]>,
 ) {
     if block.thread_index() == 0 {
         block.shared[0] = 0;
     }
-    for (_, [count, id, noise]) in values {
+    for (_, [count, id]) in values {
         (*count, *id) = (*count + 1, ID as u32);
-        for round in 0..ROUNDS {
-            *noise = (*noise ^ *noise >> 7).wrapping_mul(round | 1);
-        }
     }
 }
 
 /// The `ID` of the instance that ran.
 fn chosen(rt: &Runtime) -> Result<u32> {
-    let mut values = rt.upload(&[[5, 0, 1]])?;
-    Dawdle::run_tuned(rt, Grid::items(1), &mut values)?;
-    let [count, id, _] = values.read_at(0)?;
+    let mut values = rt.upload(&[[5, 0]])?;
+    Tuned::run_tuned(rt, Grid::items(1), &mut values)?;
+    let [count, id] = values.read_at(0)?;
     assert_eq!(count, 6, "the kernel ran once on the user's data");
     Ok(id)
 }
@@ -96,16 +93,16 @@ fn listed(rt: &Runtime) -> u32 {
 fn the_table_or_the_user_chooses_an_instance(rt: &Runtime) -> Result<()> {
     assert_eq!(chosen(rt)?, listed(rt));
     for (name, id) in [
-        ("Dawdle<2, 4>", 4),
-        ("Dawdle<1, 3>", 3),
-        ("Dawdle<2, 4>", 4),
+        ("Tuned<64, 4>", 4),
+        ("Tuned<32, 3>", 3),
+        ("Tuned<64, 4>", 4),
     ] {
         rt.prefer_instance(name)?;
         assert_eq!(chosen(rt)?, id);
     }
     assert_error(
-        rt.prefer_instance("Dawdle<9, 9>"),
-        "no kernel is called `Dawdle<9, 9>`",
+        rt.prefer_instance("Tuned<9, 9>"),
+        "no kernel is called `Tuned<9, 9>`",
     );
     Ok(())
 }
@@ -116,29 +113,46 @@ fn with_file(rt: &Runtime, path: &Path, autotune: bool) -> Result<Runtime> {
     })
 }
 
-fn the_autotuner_saves_the_fastest_and_leaves_the_data_alone(rt: &Runtime) -> Result<()> {
+/// The names of the instances that fit, by their `ID` from 1.
+const FITTING: [&str; 4] = [
+    "Tuned<32, 1>",
+    "Tuned<64, 2>",
+    "Tuned<32, 3>",
+    "Tuned<64, 4>",
+];
+
+fn the_autotuner_saves_its_choice_and_leaves_the_data_alone(rt: &Runtime) -> Result<()> {
     let folder = tempfile::tempdir().unwrap();
     let (path, foreign) = (
         folder.path().join("tuning.txt"),
-        format!("sm_00 {}::Dawdle<20000, 1>\n", module_path!()),
+        format!("sm_00 {}::Tuned<32, 1>\n", module_path!()),
     );
     fs::write(&path, &foreign).unwrap();
-    let fastest = chosen(&with_file(rt, &path, true)?)?;
-    assert!(
-        fastest >= 3,
-        "an instance with 10,000 times the work was chosen"
-    );
-    let line = format!(
-        "{} {}::Dawdle<{}, {fastest}>\n",
-        rt.architecture(),
-        module_path!(),
-        fastest - 2
-    );
+    let choice = chosen(&with_file(rt, &path, true)?)?;
+    let name = FITTING[choice as usize - 1];
+    let line = format!("{} {}::{name}\n", rt.architecture(), module_path!());
     assert_eq!(fs::read_to_string(&path).unwrap(), foreign + &line);
-    assert_eq!(chosen(&with_file(rt, &path, false)?)?, fastest);
+    assert_eq!(chosen(&with_file(rt, &path, false)?)?, choice);
 
     let unwritable = folder.path().join("missing/tuning.txt");
-    assert!(chosen(&with_file(rt, &unwritable, true)?)? >= 3);
+    chosen(&with_file(rt, &unwritable, true)?).map(drop)
+}
+
+#[test]
+fn the_autotuner_takes_the_fastest_at_the_first_launch_that_runs() -> Result<()> {
+    for fastest in 1..=4 {
+        let mut settings = gpuca::RuntimeSettings::default();
+        settings.autotune = true;
+        let (rt, audit) = Auditor::with_settings(false, settings)?;
+        let durations =
+            (1..).map(|id: u32| Duration::from_millis(10 + u64::from(id.abs_diff(fastest))));
+        audit.lock().unwrap().durations = FITTING.into_iter().zip(durations).collect();
+
+        let mut nothing = rt.zeroed(0)?;
+        Tuned::run_tuned(&rt, Grid::items(0), &mut nothing)?;
+        rt.record_graph(|| Tuned::run_tuned(&rt, Grid::blocks(1), &mut nothing))?;
+        assert_eq!(chosen(&rt)?, fastest);
+    }
     Ok(())
 }
 
@@ -150,12 +164,12 @@ fn a_bad_tuning_file_is_passed_over(rt: &Runtime) -> Result<()> {
     );
     for (text, expected) in [
         (
-            format!("junk\r\n\r\n  {key}::Dawdle<1,3> \r\n").into_bytes(),
+            format!("junk\r\n\r\n  {key}::Tuned<32,3> \r\n").into_bytes(),
             3,
         ),
-        (format!("{key}::Dawdle<7, 7>\n").into_bytes(), listed(rt)),
+        (format!("{key}::Tuned<7, 7>\n").into_bytes(), listed(rt)),
         (
-            format!("{key}::Dawdle<1, 1048576>\n").into_bytes(),
+            format!("{key}::Tuned<32, 1048576>\n").into_bytes(),
             listed(rt),
         ),
         (vec![0xff, 0, 0xfe], listed(rt)),
