@@ -7,7 +7,12 @@ pub use barriers::assert_each_barrier_is_needed;
 use gpuca::{Error, Fault, Result, Runtime, registry::KernelDescriptor};
 use gpuca_core::backend::LoweredKernel;
 use rayon::prelude::*;
-use std::fmt::Debug;
+use std::{
+    env,
+    fmt::Debug,
+    process::{Command, Output},
+    thread,
+};
 
 /// Makes tests of functions that take a `&Runtime`: `name::cpu`, `name::check` and `name::cuda`.
 ///
@@ -52,6 +57,22 @@ pub fn run_on(backend: &str, test: fn(&Runtime) -> Result<()>) {
     }
 }
 
+/// Runs the calling test again in a process of its own, and gives how that ended. In that process
+/// it gives `None`.
+pub fn in_own_process() -> Option<Output> {
+    const MARK: &str = "GPUCA_TEST_CHILD";
+    env::var_os(MARK).is_none().then(|| {
+        let thread = thread::current();
+        let test = thread.name().expect("a test's thread has its name");
+        Command::new(env::current_exe().expect("a test has a file"))
+            .args([test, "--exact", "--nocapture"])
+            .env(MARK, "1")
+            .current_dir(env::temp_dir())
+            .output()
+            .expect("a test can start itself")
+    })
+}
+
 /// The fault that a wait must have reported.
 #[track_caller]
 pub fn expect_fault(result: Result<impl Debug>) -> Fault {
@@ -88,6 +109,8 @@ mod manual {
     mod language {}
     #[doc = include_str!("../../docs/checker.md")]
     mod checker {}
+    #[doc = include_str!("../../docs/back-ends.md")]
+    mod back_ends {}
 }
 
 /// A device function in another crate than its callers.

@@ -1,7 +1,7 @@
 //! A panic in a kernel is an error on the host, and the runtime goes on.
 
 use gpuca::{Result, prelude::*};
-use gpuca_tests::{assert_error, expect_fault, on_backends};
+use gpuca_tests::{assert_error, expect_fault, in_own_process, on_backends};
 use std::thread;
 
 on_backends!(
@@ -99,6 +99,20 @@ fn launches_behind_a_fault_do_nothing(rt: &Runtime) -> Result<()> {
     assert_eq!([first.read_at(0)?, second.read_at(0)?], [0, 0]);
     store(rt, 3, &mut second)?;
     assert_eq!(second.to_vec()?, [3]);
+    Ok(())
+}
+
+#[test]
+fn a_fault_that_nothing_waits_for_is_printed() -> Result<()> {
+    let Some(child) = in_own_process() else {
+        let rt = Runtime::from_env()?;
+        return store(&rt, 9, &mut rt.zeroed(1)?);
+    };
+    let text = String::from_utf8_lossy(&child.stderr);
+    assert!(
+        text.contains("nothing waited for: kernel `Faulty` panicked"),
+        "{text}"
+    );
     Ok(())
 }
 

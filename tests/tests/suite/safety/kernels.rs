@@ -1,8 +1,8 @@
 //! Kernels that try to reach what is not theirs.
 
 use gpuca::{Result, prelude::*};
-use gpuca_tests::{assert_error, expect_fault, on_backends};
-use std::{cmp::Ordering, env, mem, process::Command};
+use gpuca_tests::{assert_error, expect_fault, in_own_process, on_backends};
+use std::{cmp::Ordering, mem};
 
 on_backends!(
     swapped_views_keep_their_own_bounds,
@@ -211,20 +211,13 @@ fn a_local_must_fit_a_thread(rt: &Runtime) -> Result<()> {
 fn a_stack_overflow_corrupts_nothing() -> Result<()> {
     use std::os::unix::process::ExitStatusExt;
     const N: usize = 500_000;
-    if env::var_os("GPUCA_TEST_OVERFLOWS").is_some() {
+    let Some(child) = in_own_process() else {
         let rt = Runtime::new("cpu")?;
         let mut sums = rt.zeroed(2)?;
         Hostile::DEEP.run_kernel_call_interface::<N>(&rt, Grid::blocks(1), &mut sums)?;
         assert_eq!(sums.to_vec()?, [4 * N - 4, 4 * N]);
         return Ok(());
-    }
-    let folder = tempfile::tempdir().unwrap();
-    let child = Command::new(env::current_exe().unwrap())
-        .arg("a_stack_overflow_corrupts_nothing")
-        .env("GPUCA_TEST_OVERFLOWS", "1")
-        .current_dir(&folder)
-        .output()
-        .unwrap();
+    };
     let has_passed = String::from_utf8_lossy(&child.stdout).contains("1 passed");
     assert!(has_passed || child.status.signal().is_some(), "{child:?}");
     Ok(())
