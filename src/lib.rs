@@ -49,13 +49,17 @@
 //! Programs that use the items shown here keep working in later releases. What is hidden from this
 //! documentation, and the crates that this one depends on, may change at any time.
 
+#![deny(unsafe_code)]
+
 // The macros name this crate as its users do.
 extern crate self as gpuca;
 
+#[allow(unsafe_code)]
 pub mod algorithms;
 mod backend_names;
 pub mod commands;
 pub mod math;
+#[allow(unsafe_code)]
 pub mod memory;
 
 // Naming a back end's crate links it, and it then registers itself.

@@ -53,6 +53,7 @@ pub struct Seal(());
 impl Seal {
     /// # Safety
     /// All fields of the descriptor that it goes into are true of one kernel instance.
+    #[allow(unsafe_code)]
     pub const unsafe fn new() -> Self {
         Self(())
     }

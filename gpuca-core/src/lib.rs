@@ -1,5 +1,7 @@
 //! What gpuca kernels see, their typed IR, the registry and the runtime.
 
+#![deny(unsafe_code)]
+
 // The macros name this crate as its users do.
 extern crate self as gpuca;
 
@@ -18,22 +20,28 @@ pub mod lower;
 
 mod describe;
 #[doc(hidden)]
+#[allow(unsafe_code)]
 pub mod intrinsics;
 #[doc(hidden)]
+#[allow(unsafe_code)]
 pub mod std_twins;
 
+#[allow(unsafe_code)]
 mod argument;
 #[doc(hidden)]
+#[allow(unsafe_code)]
 pub mod backend;
 mod buffer;
 mod chain;
 mod descriptor;
+#[allow(unsafe_code)]
 mod device;
 mod error;
 mod files;
 mod findings;
 mod grid;
 #[doc(hidden)]
+#[allow(unsafe_code)]
 pub mod host;
 mod profile;
 mod registry;

@@ -2,11 +2,15 @@
 //!
 //! Only the driver's part needs the `cuda` feature. The rest works without a GPU.
 
+#![deny(unsafe_code)]
+
 mod cache;
 mod compile;
 #[cfg(feature = "cuda")]
+#[allow(unsafe_code)]
 mod driver;
 mod emit;
+#[allow(unsafe_code)]
 mod nvrtc;
 mod window;
 

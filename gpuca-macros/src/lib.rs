@@ -1,5 +1,7 @@
 //! The procedural macros of gpuca.
 
+#![forbid(unsafe_code)]
+
 mod body;
 mod bounds;
 mod device_type;

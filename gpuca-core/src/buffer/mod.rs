@@ -1,6 +1,7 @@
 //! Typed memory of a runtime, and parts of it.
 
 mod part;
+#[allow(unsafe_code)]
 mod pinned;
 mod region;
 mod tiled;

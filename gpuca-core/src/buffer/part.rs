@@ -1,7 +1,7 @@
 //! Borrowed parts of buffers.
 
 use super::Region;
-use crate::{DeviceType, Error, Result, runtime::Context};
+use crate::{Error, Result, runtime::Context};
 use std::{marker::PhantomData, sync::Arc};
 
 /// Consecutive elements of a buffer, for reading.
@@ -25,34 +25,6 @@ impl<'a, T> Part<'a, T> {
             context,
             region,
             element: PhantomData,
-        }
-    }
-}
-
-impl<T: DeviceType> Part<'_, T> {
-    pub(super) fn download(self) -> Result<Vec<T>> {
-        let mut elements = Vec::<T>::new();
-        elements.try_reserve_exact(self.len()).map_err(|_| {
-            let bytes = self.region.bytes();
-            Error::System(format!(
-                "the host has no room for a download of {bytes} bytes"
-            ))
-        })?;
-        // SAFETY: the vector has room for the region, which holds valid values of `T`.
-        unsafe {
-            self.context
-                .download(self.region, elements.as_mut_ptr().cast())?;
-            elements.set_len(self.len());
-        }
-        Ok(elements)
-    }
-
-    pub(super) fn download_into(self, destination: &mut [T]) -> Result<()> {
-        crate::runtime::check_copy_lengths(self.len(), destination.len())?;
-        // SAFETY: the slice is as long as the region, which holds valid values of `T`.
-        unsafe {
-            self.context
-                .download(self.region, destination.as_mut_ptr().cast())
         }
     }
 }

@@ -65,6 +65,7 @@ macro_rules! tuple {
 for_each_tuple!(tuple);
 
 /// The only value of a closure that captures nothing, or of a function item.
+#[allow(unsafe_code)]
 fn stateless<F: Copy>() -> F {
     const {
         assert!(

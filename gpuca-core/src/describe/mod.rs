@@ -1,8 +1,10 @@
 //! What the macros say about types and functions, from which `lower` builds the IR.
 
 mod function;
+#[allow(unsafe_code)]
 mod plain;
 pub mod shadow;
+#[allow(unsafe_code)]
 mod types;
 mod value;
 

@@ -4,7 +4,7 @@ use super::Runtime;
 use crate::{
     Argument, Result,
     argument::Content,
-    backend::{LoweredKernel, freeze},
+    backend::LoweredKernel,
     ir::{Field, Module, Scalar, TypeId, TypeKind},
 };
 use std::fmt;
@@ -69,11 +69,7 @@ impl Runtime {
             let Content::Write(region, _) = argument.content else {
                 continue;
             };
-            let mut bytes = vec![0; region.bytes()];
-            // SAFETY: the vector is as large as the region.
-            unsafe { self.context.download(region, bytes.as_mut_ptr())? };
-            freeze(bytes.as_mut_ptr());
-
+            let bytes = self.context.download_bytes(region)?;
             let mut value = 0xcbf2_9ce4_8422_2325;
             let element = pointee(&kernel.module, slot.ty);
             for bytes in bytes.chunks(region.element_size.max(1)) {

@@ -8,13 +8,13 @@ use super::{
     pool::Pool,
     profiler::{Activity, Profiler},
     programs::Programs,
-    timeline::{Point, SERVICE_STREAM, Timeline, Wait},
+    timeline::{Point, Timeline, Wait},
     tuning::Tuner,
 };
 use crate::{
     Error, Result, RuntimeSettings,
     backend::{Device, EventHandle, IN_KERNEL, StreamHandle},
-    buffer::{Access, Region},
+    buffer::Access,
 };
 use std::{
     mem, slice,
@@ -108,26 +108,6 @@ impl Context {
         state.incidents.tell(thread)?;
         Ok(guard)
     }
-
-    /// # Safety
-    /// `destination` is writable for the region's bytes.
-    pub unsafe fn download(&self, source: Region, destination: *mut u8) -> Result<()> {
-        let (device, bytes) = (&*self.device, source.bytes());
-        let _span = tracing::trace_span!("download", bytes).entered();
-        let mut state = self.wait_for_access(&source.read())?;
-        if bytes == 0 {
-            return Ok(());
-        }
-        state.issue(
-            device,
-            SERVICE_STREAM,
-            |_| (Activity::Download, bytes),
-            |stream| {
-                // SAFETY: the caller's promise. Writes are over, and the lock keeps new ones away.
-                unsafe { device.download(stream, source.address, destination, bytes) }
-            },
-        )
-    }
 }
 
 impl State {
@@ -154,6 +134,7 @@ impl State {
     }
 
     /// Queues an operation, or adds it to the graph that this thread is recording.
+    #[allow(unsafe_code)]
     pub fn submit(
         &mut self,
         device: &dyn Device,
@@ -265,7 +246,13 @@ impl Drop for Context {
         });
         let last = last.unwrap_or_else(Some);
         for error in state.incidents.unheard().chain(&last) {
-            tracing::error!("a runtime was dropped with an error that nothing waited for: {error}");
+            let message = "a runtime was dropped with an error that nothing waited for";
+            // Without a logger, a failed kernel would look like a success.
+            if tracing::enabled!(tracing::Level::ERROR) {
+                tracing::error!("{message}: {error}");
+            } else {
+                eprintln!("gpuca: {message}: {error}");
+            }
         }
     }
 }

@@ -226,6 +226,7 @@ impl Runtime {
     }
 
     /// Queues all the work of a graph on this stream.
+    #[allow(unsafe_code)]
     pub fn replay(&self, graph: &Graph) -> Result<()> {
         let _span = tracing::trace_span!("graph", steps = graph.steps.len()).entered();
         if graph.context.id != self.context.id {

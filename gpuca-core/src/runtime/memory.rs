@@ -1,13 +1,12 @@
-//! Making buffers, and moving data in, out and between them.
+//! Making buffers, filling them, and copying between them.
 
-use super::{MemoryUsage, Runtime, operation::Operation, profiler::Activity};
+use super::{MemoryUsage, Runtime, operation::Operation};
 use crate::{
     Buffer, DeviceType, Error, Grid, Items, PinnedBuffer, Plain, ReadBuffer, Result, WriteBuffer,
     backend::{ALLOCATION_ALIGN, ElementType, MemoryKind},
     buffer::{Lease, Region},
 };
 use gpuca_macros::gpuca_kernel;
-use std::ops::Deref;
 
 struct Fill;
 
@@ -67,30 +66,6 @@ impl Runtime {
         Ok(buffer)
     }
 
-    /// Pinned host memory with a copy of `data`.
-    pub fn pinned<T: DeviceType>(&self, data: &[T]) -> Result<PinnedBuffer<T>> {
-        let lease = self.allocate::<T>(data.len(), MemoryKind::Host)?;
-        let start = self.claim_pinned(&lease)?;
-        // SAFETY: the block is idle, has room for `data`, and belongs to no buffer yet.
-        unsafe {
-            start
-                .cast::<T>()
-                .copy_from_nonoverlapping(data.as_ptr(), data.len())
-        };
-        Ok(PinnedBuffer::new(lease))
-    }
-
-    /// Pinned host memory of `len` elements whose bytes are all zero.
-    pub fn pinned_zeroed<T: Plain>(&self, len: usize) -> Result<PinnedBuffer<T>> {
-        let lease = self.allocate::<T>(len, MemoryKind::Host)?;
-        // SAFETY: the block is idle, has room for the region, and belongs to no buffer yet.
-        unsafe {
-            self.claim_pinned(&lease)?
-                .write_bytes(0, lease.region.bytes())
-        };
-        Ok(PinnedBuffer::new(lease))
-    }
-
     /// Pinned host memory of `len` unspecified values, such as the target of a download.
     pub fn pinned_uninitialized<T: Plain>(&self, len: usize) -> Result<PinnedBuffer<T>> {
         let mut buffer = PinnedBuffer::new(self.allocate::<T>(len, MemoryKind::Host)?);
@@ -107,13 +82,7 @@ impl Runtime {
         }
     }
 
-    /// Waits for the work of the pinned block's earlier buffers, and gives its start.
-    fn claim_pinned(&self, lease: &Lease) -> Result<*mut u8> {
-        let state = self.context.wait_for_access(&lease.region.write())?;
-        Ok(state.pool[lease.region.block].host().as_ptr())
-    }
-
-    fn allocate<T: DeviceType>(&self, len: usize, kind: MemoryKind) -> Result<Lease> {
+    pub(super) fn allocate<T: DeviceType>(&self, len: usize, kind: MemoryKind) -> Result<Lease> {
         let refuse = |reason| {
             let name = ElementType::of::<T>().name();
             Err(Error::Invalid(format!(
@@ -153,41 +122,6 @@ impl Runtime {
                 element_size,
             },
         })
-    }
-
-    /// Queues a copy of a host slice into a buffer of the same length. The slice may be changed
-    /// as soon as this returns.
-    pub fn write<T: DeviceType>(
-        &self,
-        data: &[T],
-        destination: &mut impl WriteBuffer<T>,
-    ) -> Result<()> {
-        let destination = self.own(destination.as_part_mut().region)?;
-        check_copy_lengths(data.len(), destination.len)?;
-        // SAFETY: the slice has as many bytes as the region.
-        unsafe { self.write_bytes(data.as_ptr().cast(), destination) }
-    }
-
-    /// # Safety
-    /// `source` is readable for the region's bytes.
-    unsafe fn write_bytes(&self, source: *const u8, destination: Region) -> Result<()> {
-        let (device, bytes) = (self.device(), destination.bytes());
-        let _span = tracing::trace_span!("upload", bytes).entered();
-        let mut state = self.context.lock_to("upload from a slice")?;
-        if bytes == 0 {
-            return Ok(());
-        }
-        state.admit(device, self.stream, &[destination.write()], false)?;
-        state.issue(
-            device,
-            self.stream,
-            |_| (Activity::Upload, bytes),
-            |stream| {
-                // SAFETY: the caller's promise, and the copy is ordered after its conflicts.
-                unsafe { device.upload(stream, source, destination.address, bytes) }
-            },
-        )?;
-        state.mark_copy(device, self.stream)
     }
 
     /// Queues a copy between two buffers of the same length, either of which may be pinned.
@@ -248,7 +182,7 @@ impl Runtime {
 pub(super) const FOREIGN_BUFFER: &str =
     "belongs to another runtime; bring it over with `buffer.on(&rt)` or `buffer.move_to(&rt)`";
 
-pub(crate) fn check_copy_lengths(source: usize, destination: usize) -> Result<()> {
+pub(super) fn check_copy_lengths(source: usize, destination: usize) -> Result<()> {
     if source != destination {
         return Err(Error::Invalid(format!(
             "cannot copy {source} elements to a destination of {destination}"
@@ -264,48 +198,5 @@ impl<T: DeviceType> Buffer<T> {
         let mut copy = Self::new(rt.allocate::<T>(self.len(), MemoryKind::Device)?);
         rt.copy(self, &mut copy)?;
         Ok(copy)
-    }
-
-    /// This buffer if it belongs to that runtime, and otherwise a copy that does.
-    pub fn on(&self, rt: &Runtime) -> Result<Resident<'_, T>> {
-        let copy = self.copy_if_foreign(rt)?;
-        Ok(Resident {
-            original: self,
-            copy,
-        })
-    }
-
-    /// Moves the buffer to that runtime, unless it is there already.
-    pub fn move_to(&mut self, rt: &Runtime) -> Result<()> {
-        if let Some(copy) = self.copy_if_foreign(rt)? {
-            *self = copy;
-        }
-        Ok(())
-    }
-
-    fn copy_if_foreign(&self, rt: &Runtime) -> Result<Option<Self>> {
-        let is_foreign = self.lease.region.runtime != rt.context.id;
-        is_foreign.then(|| rt.upload(&self.to_vec()?)).transpose()
-    }
-}
-
-/// What [`Buffer::on`] gives: a buffer of the runtime that was asked for.
-#[derive(Debug)]
-pub struct Resident<'a, T> {
-    original: &'a Buffer<T>,
-    copy: Option<Buffer<T>>,
-}
-
-impl<T> Deref for Resident<'_, T> {
-    type Target = Buffer<T>;
-
-    fn deref(&self) -> &Buffer<T> {
-        self.copy.as_ref().unwrap_or(self.original)
-    }
-}
-
-impl<T> ReadBuffer<T> for Resident<'_, T> {
-    fn as_part(&self) -> crate::Part<'_, T> {
-        Buffer::as_part(self)
     }
 }

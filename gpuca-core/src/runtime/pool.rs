@@ -223,6 +223,7 @@ impl Pool {
     }
 
     /// Frees the chosen spare blocks, all of whose uses must have finished.
+    #[allow(unsafe_code)]
     fn free_spare(&mut self, device: &dyn Device, is_chosen: impl Fn(&Block) -> bool) {
         self.spare.retain(|&(_, number)| {
             let Some(block) = self.blocks[number].take_if(|block| is_chosen(block)) else {

@@ -6,6 +6,7 @@
 
 mod audit;
 mod compile;
+#[allow(unsafe_code)]
 mod device;
 mod frame;
 mod job;

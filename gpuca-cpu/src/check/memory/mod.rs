@@ -1,6 +1,7 @@
 //! Global and shared memory, and which of its bytes have been written.
 
 pub mod bits;
+#[allow(unsafe_code)]
 mod heap;
 mod overlay;
 

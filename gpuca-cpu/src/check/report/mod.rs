@@ -188,7 +188,16 @@ impl<'a> Reporter<'a> {
                     _ => (">>", Scalar::I64),
                 };
                 let (left, right) = (number(scalar, left), number(right_type, right));
-                let message = format!("`{left} {symbol} {right}` overflows `{}`", scalar.name());
+                // The IR does not tell these apart.
+                let twin = match scalar {
+                    Scalar::U64 => "`usize` or ",
+                    Scalar::I64 => "`isize` or ",
+                    _ => "",
+                };
+                let message = format!(
+                    "`{left} {symbol} {right}` overflows {twin}`{}`",
+                    scalar.name()
+                );
                 (
                     F::Overflow,
                     message,
