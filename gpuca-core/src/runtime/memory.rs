@@ -40,7 +40,8 @@ impl Runtime {
     /// # Ok::<(), gpuca::Error>(())
     /// ```
     pub fn upload<T: DeviceType>(&self, data: &[T]) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::new(self.allocate::<T>(data.len(), MemoryKind::Device)?);
+        let mut buffer =
+            Buffer::new(self.allocate_to_overwrite::<T>(data.len(), MemoryKind::Device)?);
         self.write(data, &mut buffer)?;
         Ok(buffer)
     }
@@ -54,8 +55,17 @@ impl Runtime {
 
     /// A buffer of `len` copies of `value`.
     pub fn filled<T: DeviceType>(&self, len: usize, value: T) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::new(self.allocate::<T>(len, MemoryKind::Device)?);
-        self.fill(&mut buffer, value)?;
+        /// How much is uploaded. Copies then double it.
+        const SEED_BYTES: usize = 64 << 10;
+        let mut buffer = Buffer::new(self.allocate_to_overwrite::<T>(len, MemoryKind::Device)?);
+        let mut done = SEED_BYTES.div_ceil(size_of::<T>().max(1)).min(len);
+        self.write(&vec![value; done], &mut buffer.part_mut(..done)?)?;
+        while done < len {
+            let more = done.min(len - done);
+            let (front, mut rest) = buffer.split_at_mut(done)?;
+            self.copy(&front.part(..more)?, &mut rest.part_mut(..more)?)?;
+            done += more;
+        }
         Ok(buffer)
     }
 
@@ -82,7 +92,22 @@ impl Runtime {
         }
     }
 
-    pub(super) fn allocate<T: DeviceType>(&self, len: usize, kind: MemoryKind) -> Result<Lease> {
+    pub(super) fn allocate<T: Plain>(&self, len: usize, kind: MemoryKind) -> Result<Lease> {
+        self.allocate_any::<T>(len, kind)
+    }
+
+    /// Memory that holds no valid values yet. The caller must write all of it by copies, since a
+    /// launch does nothing behind a fault. In a recording, not even those would run.
+    pub(super) fn allocate_to_overwrite<T: DeviceType>(
+        &self,
+        len: usize,
+        kind: MemoryKind,
+    ) -> Result<Lease> {
+        drop(self.context.lock_to("make a buffer with contents")?);
+        self.allocate_any::<T>(len, kind)
+    }
+
+    fn allocate_any<T: DeviceType>(&self, len: usize, kind: MemoryKind) -> Result<Lease> {
         let refuse = |reason| {
             let name = ElementType::of::<T>().name();
             Err(Error::Invalid(format!(
@@ -195,7 +220,7 @@ impl<T: DeviceType> Buffer<T> {
     /// A new buffer of the same runtime, with a copy of this one's elements.
     pub fn try_clone(&self) -> Result<Self> {
         let rt = Runtime::of(&self.lease.context);
-        let mut copy = Self::new(rt.allocate::<T>(self.len(), MemoryKind::Device)?);
+        let mut copy = Self::new(rt.allocate_to_overwrite::<T>(self.len(), MemoryKind::Device)?);
         rt.copy(self, &mut copy)?;
         Ok(copy)
     }

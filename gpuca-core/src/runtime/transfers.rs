@@ -12,7 +12,7 @@ use crate::{
 impl Runtime {
     /// Pinned host memory with a copy of `data`.
     pub fn pinned<T: DeviceType>(&self, data: &[T]) -> Result<PinnedBuffer<T>> {
-        let lease = self.allocate::<T>(data.len(), MemoryKind::Host)?;
+        let lease = self.allocate_to_overwrite::<T>(data.len(), MemoryKind::Host)?;
         let start = self.claim_pinned(&lease)?;
         // SAFETY: the block is idle, has room for `data`, and belongs to no buffer yet.
         unsafe {

@@ -22,6 +22,7 @@ on_backends!(
     a_dropped_pinned_buffer_is_not_reused_in_flight,
     a_graph_writes_no_memory_that_has_a_new_type,
     a_graph_outlives_its_runtime_and_its_stream,
+    a_new_buffer_never_shows_its_old_bytes,
     a_buffer_that_changes_its_length_reaches_nothing_else,
     a_range_that_changes_its_bounds_is_read_once,
     elements_of_size_zero_take_no_memory,
@@ -97,6 +98,27 @@ fn a_graph_writes_no_memory_that_has_a_new_type(rt: &Runtime) -> Result<()> {
         (flags.to_vec()?, bytes.to_vec()?),
         (vec![false; 4], vec![0; 4])
     );
+    Ok(())
+}
+
+/// Neither a recording nor a launch behind a fault runs, and the pool is full of sevens.
+fn a_new_buffer_never_shows_its_old_bytes(rt: &Runtime) -> Result<()> {
+    const LEN: usize = 150_001;
+    let (flags, mut output) = (rt.upload(&vec![true; LEN])?, rt.zeroed(1)?);
+    let makers: [&dyn Fn() -> Result<Buffer<bool>>; 2] =
+        [&|| flags.try_clone(), &|| rt.filled(LEN, true)];
+    for make in makers {
+        drop(rt.upload(&vec![7_u8; LEN])?);
+        assert_error(
+            rt.record_graph(|| make().map(drop)),
+            "while a graph is being recorded",
+        );
+
+        Saxpy::run_kernel_call_interface(rt, Grid::items(1), 1.0, &rt.zeroed(0)?, &mut output)?;
+        let made = make()?;
+        expect_fault(rt.synchronize());
+        assert!(made.to_vec()?.into_iter().all(|flag| u8::from(flag) == 1));
+    }
     Ok(())
 }
 
