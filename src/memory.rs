@@ -1,6 +1,7 @@
 //! Wide accesses, and views of memory as another type. They work in kernels and on the host.
 
 use crate::{DeviceType, Plain, gpuca_fn};
+use gpuca_core::intrinsics;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 /// The widest access of a GPU, in bytes.
@@ -85,6 +86,31 @@ pub(crate) fn wide_chunks_mut<T: DeviceType, const N: usize>(
 #[inline(always)]
 pub(crate) fn is_wide<T, const N: usize>(first: *const T) -> bool {
     size_of::<[T; N]>().is_multiple_of(WIDE) && (first as usize).is_multiple_of(WIDE)
+}
+
+/// Tells a GPU that some block will soon read this element, so that it brings the 128 bytes
+/// around it into its L2 cache. It changes no result, and an index past the end does nothing.
+///
+/// It pays in a kernel that waits between its loads, for a barrier or for other blocks. Data that
+/// is fetched more than a few MiB ahead of its use is evicted again. The CPU ignores the hint.
+///
+/// ```
+/// use gpuca::{memory::prefetch, prelude::*};
+///
+/// #[gpuca_fn]
+/// fn start_of_tile(input: &[f32], tile: usize) -> f32 {
+///     prefetch(input, (tile + 50) * 1024);
+///     input[tile * 1024]
+/// }
+///
+/// assert_eq!(start_of_tile(&[2.0], 0), 2.0);
+/// ```
+#[gpuca_fn]
+#[inline(always)]
+pub fn prefetch<T: DeviceType>(slice: &[T], index: usize) {
+    if index < slice.len() {
+        intrinsics::prefetch(&slice[index] as *const T);
+    }
 }
 
 /// The same bytes as elements of another type. Bytes after the last whole element are left out.

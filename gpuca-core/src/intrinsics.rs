@@ -110,10 +110,11 @@ intrinsics! {
     [fn discriminant<T: Typed>(value: &T) -> i64]
 }
 
-pub use hints::unroll;
+pub use hints::{prefetch, unroll};
 
-/// Intrinsics that are public, and that the host ignores.
+/// Intrinsics that the host ignores.
 mod hints {
+    use crate::describe::Typed;
     use gpuca_macros::gpuca_fn;
 
     macro_rules! intrinsic {
@@ -126,5 +127,7 @@ mod hints {
         /// Asks a GPU's compiler to unroll the next loop of this function `count` times, or fully
         /// if that is 0. The count must be a literal or a constant. Results do not change.
         [fn unroll(count: u32)]
+        /// Starts to bring what lies there into the cache that all blocks share.
+        [fn prefetch<T: Typed>(at: *const T)]
     }
 }

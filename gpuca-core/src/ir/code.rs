@@ -122,6 +122,8 @@ pub enum SyncOp {
     },
     /// One turn of a wait: lets other threads run, and ends this one if the launch has faulted.
     Pause,
+    /// A hint that some thread will soon read what the pointer addresses. It is no access.
+    Prefetch(Expr),
 }
 
 /// `Load` has no operand, `CompareExchange` has the expected and the new value, and the others

@@ -79,6 +79,7 @@ impl Builder<'_> {
             ("warp_barrier", []) => Ok(self.sync(SyncOp::WarpBarrier, ty)),
             ("ballot", [vote]) => Ok(self.sync(SyncOp::Ballot(vote.clone()), ty)),
             ("pause", []) => Ok(self.sync(SyncOp::Pause, ty)),
+            ("prefetch", [pointer]) => Ok(self.sync(SyncOp::Prefetch(pointer.clone()), ty)),
             ("shuffle", [value, lane]) => {
                 let (value, lane) = (self.spill(value.clone()), self.reusable(lane.clone()));
                 self.shuffle(value, &lane)

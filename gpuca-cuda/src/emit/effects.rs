@@ -66,6 +66,7 @@ impl Effects<'_> {
             }
             SyncOp::Ballot(condition) => (Part::Warp, "ballot", vec![value(condition)]),
             SyncOp::Pause => (Part::Base, "stop_if_faulted", vec![launch()]),
+            SyncOp::Prefetch(pointer) => (Part::Prefetch, "prefetch", vec![value(pointer)]),
             SyncOp::Atomic {
                 operator,
                 ordering,

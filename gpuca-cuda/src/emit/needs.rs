@@ -54,13 +54,13 @@ impl Needs {
                         needs.launch = true;
                         needs.polling = true;
                     }
-                    SyncOp::Atomic { .. } => {}
+                    SyncOp::Atomic { .. } | SyncOp::Prefetch(_) => {}
                     _ => needs.launch = true,
                 },
                 _ => {}
             }
             needs.convergence |= matches!(&stmt.kind, StmtKind::Sync { operation, .. }
-                if !matches!(operation, SyncOp::Atomic { .. } | SyncOp::Pause));
+                if !matches!(operation, SyncOp::Atomic { .. } | SyncOp::Pause | SyncOp::Prefetch(_)));
             walk::expressions(stmt, &mut |expr| {
                 needs.launch |= matches!(
                     expr.kind,

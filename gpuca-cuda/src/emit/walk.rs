@@ -65,6 +65,7 @@ pub fn expressions<'a>(stmt: &'a Stmt, visit: &mut impl FnMut(&'a Expr)) {
         StmtKind::Call { arguments, .. } => arguments.iter().collect(),
         StmtKind::Sync { operation, .. } => match operation {
             SyncOp::BarrierCount(condition) | SyncOp::Ballot(condition) => vec![condition],
+            SyncOp::Prefetch(pointer) => vec![pointer],
             SyncOp::Shuffle { value, lane } => vec![value, lane],
             SyncOp::Atomic {
                 pointer, operands, ..

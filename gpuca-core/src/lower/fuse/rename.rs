@@ -74,6 +74,7 @@ impl Renaming {
         match operation {
             SyncOp::Barrier | SyncOp::WarpBarrier | SyncOp::Pause => {}
             SyncOp::BarrierCount(vote) | SyncOp::Ballot(vote) => self.expression(vote),
+            SyncOp::Prefetch(pointer) => self.expression(pointer),
             SyncOp::Shuffle { value, lane } => self.expressions([value, lane]),
             SyncOp::Atomic {
                 pointer, operands, ..

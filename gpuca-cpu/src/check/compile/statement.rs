@@ -365,6 +365,7 @@ impl<'a> Compiler<'a> {
             SyncOp::Ballot(vote) => (meet(Meeting::Ballot), vec![vote]),
             SyncOp::Shuffle { value, lane } => (meet(Meeting::Shuffle), vec![value, lane]),
             SyncOp::Pause => (OpKind::Pause(site), vec![]),
+            SyncOp::Prefetch(_) => return,
             SyncOp::Atomic {
                 operator,
                 ordering,

@@ -61,6 +61,7 @@ impl Usage {
                 match operation {
                     SyncOp::Barrier | SyncOp::WarpBarrier | SyncOp::Pause => {}
                     SyncOp::BarrierCount(vote) | SyncOp::Ballot(vote) => self.expr(vote),
+                    SyncOp::Prefetch(pointer) => self.expr(pointer),
                     SyncOp::Shuffle { value, lane } => {
                         self.expr(value);
                         self.expr(lane);

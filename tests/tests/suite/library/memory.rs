@@ -1,8 +1,8 @@
-//! Wide accesses, views, dynamic shared memory and the unroll hint.
+//! Wide accesses, views, dynamic shared memory and hints.
 
 use gpuca::{
     Result,
-    memory::{load_wide, store_wide, view, view_mut},
+    memory::{load_wide, prefetch, store_wide, view, view_mut},
     prelude::*,
     unroll,
 };
@@ -15,6 +15,7 @@ on_backends!(
     a_misaligned_view_is_a_fault,
     dynamic_shared_memory_exceeds_48_kib,
     unrolling_changes_nothing,
+    a_prefetch_is_no_access,
 );
 
 struct Memory;
@@ -158,5 +159,23 @@ fn unrolling_changes_nothing(rt: &Runtime) -> Result<()> {
     let mut sums = rt.zeroed(7)?;
     Memory::UNROLLED.run_kernel_call_interface(rt, Grid::items(7), &mut sums)?;
     assert_eq!(sums.to_vec()?, [0, 0, 3, 9, 18, 30, 45]);
+    Ok(())
+}
+
+#[gpuca_kernel(Memory, prefetching, threads = 2)]
+fn prefetching(block: &mut Block<[u32; 2]>, input: &[u32], output: Tiles<u32>) {
+    let (own, other) = (block.thread_index(), 1 - block.thread_index());
+    prefetch(input, own);
+    prefetch(input, usize::MAX - own);
+    // Reads would race with the other thread's write, or find nothing written.
+    prefetch(&block.shared[..], other);
+    prefetch(output.of(block), other);
+    output.of(block)[own] = input[other];
+}
+
+fn a_prefetch_is_no_access(rt: &Runtime) -> Result<()> {
+    let (input, mut output) = (rt.upload(&[3, 4])?, rt.uninitialized(2)?);
+    Memory::PREFETCHING.run_kernel_call_interface(rt, Grid::blocks(1), &input, &mut output)?;
+    assert_eq!(output.to_vec()?, [4, 3]);
     Ok(())
 }

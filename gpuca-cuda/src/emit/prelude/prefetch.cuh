@@ -1,0 +1,4 @@
+// The test folds away wherever the compiler knows which memory it is.
+GPUCA_FN void prefetch(const void* p) {
+    if (__isGlobal(p)) asm volatile("prefetch.global.L2 [%0];" :: "l"(p));
+}
