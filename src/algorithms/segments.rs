@@ -53,9 +53,6 @@ fn sort_segment<T: Plain, C: Comparison<T>>(block: &mut Block, mut items: Tiles<
         let item = items.of(block)[index];
         staged::<_, T>(block)[index] = item;
     }
-    block.sync();
-    let start = staged::<_, T>(block)[..length].as_mut_ptr();
-    // SAFETY: the items were just borrowed from the block.
-    unsafe { block.sort_raw(start, length, compare) };
+    block.sort_by(|block| &mut staged::<_, T>(block)[..length], compare);
     unstage(block, &mut items);
 }

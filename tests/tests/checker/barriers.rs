@@ -24,11 +24,11 @@ fn collectives(block: &mut Block<[u32; ITEMS]>, input: &[u32], output: Tiles<u32
     for i in block.range(0..ITEMS) {
         block.shared[i] = input[i] + value;
     }
-    block.sort(|shared| &mut shared[..]);
+    block.sort(|block| &mut block.shared[..]);
     for i in block.range(0..ITEMS) {
         block.dynamic_shared::<u32>()[i] = block.shared[ITEMS - 1 - i];
     }
-    block.sort_dynamic_shared_by(0..ITEMS, |a: &u32, b: &u32| a.cmp(b));
+    block.sort(|block| block.dynamic_shared::<u32>());
     for i in block.range(0..ITEMS) {
         output.of(block)[i] = block.dynamic_shared::<u32>()[ITEMS - 1 - i];
     }

@@ -131,7 +131,7 @@ impl<S> Block<S> {
 
     /// # Safety
     ///
-    /// As for [`sort_raw`](Self::sort_raw).
+    /// The items were borrowed mutably from the block since its last barrier.
     #[inline(always)]
     #[track_caller]
     pub(super) unsafe fn sort_at<T: Plain>(

@@ -14,34 +14,56 @@ const MOST_ITEMS: usize = 1 << 30;
 /// and 3 beyond. If the order is not total, a sort may fault, or lose and repeat items.
 #[gpuca_fn]
 impl<S> Block<S> {
-    /// Sorts a part of shared memory: `block.sort(|shared| &mut shared.keys[..n])`.
+    /// Sorts the slice of static or dynamic shared memory that `part` picks.
+    ///
+    /// ```
+    /// # use gpuca::prelude::*;
+    /// # struct Median;
+    /// #[gpuca_kernel(Median, default_kernel, max_threads = 128)]
+    /// fn median(block: &mut Block<[u32; 5]>, row: &[u32], median: Scatter<u32>) {
+    ///     for i in block.range(0..5) {
+    ///         block.shared[i] = row[i];
+    ///     }
+    ///     block.sort(|block| &mut block.shared[..]);
+    ///     if block.thread_index() == 0 {
+    ///         median.set(0, block.shared[2]);
+    ///     }
+    /// }
+    /// # fn main() -> gpuca::Result<()> {
+    /// # let rt = Runtime::from_env()?;
+    /// # let (row, mut median) = (rt.upload(&[9, 1, 8, 4, 2])?, rt.zeroed(1)?);
+    /// # Median::run_kernel_call_interface(&rt, Grid::blocks(1), &row, &mut median)?;
+    /// # assert_eq!(median.to_vec()?, [4]);
+    /// # Ok(())
+    /// # }
+    /// ```
     #[inline(always)]
     #[track_caller]
-    pub fn sort<T: Plain + Ord>(&mut self, part: impl Fn(&mut S) -> &mut [T]) {
+    pub fn sort<T: Plain + Ord>(&mut self, part: impl Fn(&mut Self) -> &mut [T]) {
         self.sort_by(part, |left: &T, right: &T| left.cmp(right));
     }
 
-    /// Sorts a part of shared memory by a key, which is computed for each comparison.
+    /// As [`sort`](Self::sort), by a key, which is computed for each comparison.
     #[inline(always)]
     #[track_caller]
     pub fn sort_by_key<T: Plain, K: Ord>(
         &mut self,
-        part: impl Fn(&mut S) -> &mut [T],
+        part: impl Fn(&mut Self) -> &mut [T],
         key: impl Fn(&T) -> K,
     ) {
         self.sort_by(part, |left: &T, right: &T| key(left).cmp(&key(right)));
     }
 
-    /// Sorts a part of shared memory by a comparison.
+    /// As [`sort`](Self::sort), by a comparison.
     #[inline(always)]
     #[track_caller]
     pub fn sort_by<T: Plain>(
         &mut self,
-        part: impl Fn(&mut S) -> &mut [T],
+        part: impl Fn(&mut Self) -> &mut [T],
         compare: impl Fn(&T, &T) -> Ordering,
     ) {
         self.sync();
-        let items = part(&mut self.shared);
+        let items = part(self);
         let (start, length) = (items.as_mut_ptr(), items.len());
         // SAFETY: the items were just borrowed from the block.
         unsafe { self.sort_raw(start, length, compare) }
@@ -63,30 +85,14 @@ impl<S> Block<S> {
         unsafe { self.sort_raw(start, length, compare) }
     }
 
-    /// Sorts a range of dynamic shared memory by a comparison.
-    #[inline(always)]
-    #[track_caller]
-    pub fn sort_dynamic_shared_by<T: Plain>(
-        &mut self,
-        range: Range<usize>,
-        compare: impl Fn(&T, &T) -> Ordering,
-    ) {
-        self.sync();
-        let items = &mut self.dynamic_shared::<T>()[range];
-        let (start, length) = (items.as_mut_ptr(), items.len());
-        // SAFETY: as in `sort_by`.
-        unsafe { self.sort_raw(start, length, compare) }
-    }
-
     /// Sorts items that the block has written before its last barrier.
     ///
     /// # Safety
     ///
     /// They were borrowed mutably from the block since that barrier.
-    #[doc(hidden)]
     #[inline(always)]
     #[track_caller]
-    pub unsafe fn sort_raw<T: Plain>(
+    unsafe fn sort_raw<T: Plain>(
         &mut self,
         start: *mut T,
         length: usize,

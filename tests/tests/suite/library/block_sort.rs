@@ -29,7 +29,7 @@ fn by_key<const N: usize>(block: &mut Block<[Entry; ROOM]>, entries: Tiles<Entry
     for index in block.range(0..length) {
         block.shared[index] = entries.of(block)[index];
     }
-    block.sort_by_key(|shared| &mut shared[..length], |entry: &Entry| entry.0);
+    block.sort_by_key(|block| &mut block.shared[..length], |entry: &Entry| entry.0);
     for index in block.range(0..length) {
         entries.of(block)[index] = block.shared[index];
     }
@@ -98,11 +98,11 @@ fn halves(block: &mut Block<[u64; 500]>, keys: Tiles<u64>) {
     for index in block.range(0..500) {
         block.shared[index] = keys.of(block)[index];
     }
-    block.sort(|shared| &mut shared[..]);
+    block.sort(|block| &mut block.shared[..]);
     for index in block.range(0..500) {
         block.dynamic_shared::<u64>()[index] = keys.of(block)[500 + index];
     }
-    block.sort_dynamic_shared_by(0..500, |a: &u64, b: &u64| a.cmp(b));
+    block.sort(|block| &mut block.dynamic_shared::<u64>()[..500]);
     for index in block.range(0..500) {
         keys.of(block)[index] = block.shared[index];
         keys.of(block)[500 + index] = block.dynamic_shared::<u64>()[index];

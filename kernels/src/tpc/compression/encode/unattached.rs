@@ -152,7 +152,7 @@ struct RowWriter<'a> {
 impl RowWriter<'_> {
     /// Sorts and codes the first `len` clusters of the shared chunk, and appends them to `coded`.
     fn store_chunk(&mut self, block: &mut Block<Chunk>, len: usize, coded: &Tiles<Cluster>) {
-        block.sort(|chunk| &mut chunk.keys[..len]);
+        block.sort(|block| &mut block.shared.keys[..len]);
         for rank in block.range(0..len) {
             let mut cluster = self
                 .coding
