@@ -1,4 +1,7 @@
-//! Wide accesses, and views of memory as another type. They work in kernels and on the host.
+//! Wide accesses, prefetching, and views of memory as another type.
+//!
+//! They work in kernels and on the host. A GPU moves up to 16 bytes with one access:
+//! [`load_wide`] and [`store_wide`] do so at any index, and [`wide_chunks`] in a loop.
 
 use crate::{DeviceType, Plain, gpuca_fn};
 use gpuca_core::intrinsics;
@@ -7,10 +10,10 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 /// The widest access of a GPU, in bytes.
 const WIDE: usize = 16;
 
-/// Copying one takes wide accesses.
-#[derive(Clone, Copy, DeviceType)]
+/// An array that is aligned to 16 bytes, so that a GPU copies it 16 bytes at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, DeviceType)]
 #[repr(C, align(16))]
-pub(crate) struct Aligned<T, const N: usize>(pub [T; N]);
+pub struct Wide<T, const N: usize>(pub [T; N]);
 
 /// Reads the `N` elements from `start` on.
 ///
@@ -32,7 +35,7 @@ pub fn load_wide<T: DeviceType, const N: usize>(slice: &[T], start: usize) -> [T
     let first = slice[start..][..N].as_ptr();
     if is_wide::<T, N>(first) {
         // SAFETY: the elements exist and are aligned, and the wrapper adds no padding to them.
-        unsafe { *(first as *const Aligned<T, N>) }.0
+        unsafe { *(first as *const Wide<T, N>) }.0
     } else {
         // SAFETY: the elements exist.
         unsafe { *(first as *const [T; N]) }
@@ -40,6 +43,12 @@ pub fn load_wide<T: DeviceType, const N: usize>(slice: &[T], start: usize) -> [T
 }
 
 /// Writes the `N` elements from `start` on, as [`load_wide`] reads them.
+///
+/// ```
+/// let mut numbers = [0; 5];
+/// gpuca::memory::store_wide(&mut numbers, 1, [7; 4]);
+/// assert_eq!(numbers, [0, 7, 7, 7, 7]);
+/// ```
 ///
 /// # Panics
 ///
@@ -51,41 +60,71 @@ pub fn store_wide<T: DeviceType, const N: usize>(slice: &mut [T], start: usize, 
     let first = slice[start..][..N].as_mut_ptr();
     if is_wide::<T, N>(first) {
         // SAFETY: as in `load_wide`.
-        unsafe { *(first as *mut Aligned<T, N>) = Aligned(values) }
+        unsafe { *(first as *mut Wide<T, N>) = Wide(values) }
     } else {
         // SAFETY: as in `load_wide`.
         unsafe { *(first as *mut [T; N]) = values }
     }
 }
 
-/// The whole chunks of `N` at the start of a slice for which [`is_wide`] holds. A loop over them
-/// tests the alignment once, where [`load_wide`] would each time.
+/// Splits a slice into chunks of `N` and the rest, as `as_chunks` does. Unless a chunk's size and
+/// the slice's address are multiples of 16, all of it is the rest.
+///
+/// A loop over the chunks tests the alignment once, where [`load_wide`] would each time.
+///
+/// ```
+/// use gpuca::memory::{Wide, wide_chunks};
+///
+/// let Wide(numbers) = &Wide([1_u64, 2, 3]);
+/// assert_eq!(wide_chunks(numbers), (&[Wide([1, 2])][..], &[3][..]));
+/// assert_eq!(wide_chunks::<u64, 2>(&numbers[1..]), (&[][..], &[2, 3][..]));
+/// ```
 #[gpuca_fn]
 #[inline(always)]
-pub(crate) fn wide_chunks<T: DeviceType, const N: usize>(slice: &[T]) -> &[Aligned<T, N>] {
-    let first = slice.as_ptr();
-    assert!(is_wide::<T, N>(first));
-    // SAFETY: as in `load_wide`.
-    unsafe { from_raw_parts(first as *const Aligned<T, N>, slice.len() / N) }
+pub fn wide_chunks<T: DeviceType, const N: usize>(slice: &[T]) -> (&[Wide<T, N>], &[T]) {
+    let (first, count) = locate_chunks::<T, N>(slice.as_ptr(), slice.len());
+    // SAFETY: the pointer is aligned and not null. Any chunks are in the slice, as in `load_wide`.
+    (unsafe { from_raw_parts(first, count) }, &slice[count * N..])
 }
 
 /// As [`wide_chunks`], for writing.
 #[gpuca_fn]
 #[inline(always)]
-pub(crate) fn wide_chunks_mut<T: DeviceType, const N: usize>(
+pub fn wide_chunks_mut<T: DeviceType, const N: usize>(
     slice: &mut [T],
-) -> &mut [Aligned<T, N>] {
-    let first = slice.as_mut_ptr();
-    assert!(is_wide::<T, N>(first));
-    // SAFETY: as in `load_wide`.
-    unsafe { from_raw_parts_mut(first as *mut Aligned<T, N>, slice.len() / N) }
+) -> (&mut [Wide<T, N>], &mut [T]) {
+    let (length, start) = (slice.len(), slice.as_mut_ptr());
+    let (first, count) = locate_chunks::<T, N>(start.cast_const(), length);
+    // SAFETY: as in `wide_chunks`.
+    let chunks = unsafe { from_raw_parts_mut(first.cast_mut(), count) };
+    // SAFETY: these are the slice's elements after the chunks.
+    let rest = unsafe { from_raw_parts_mut(start.add(count * N), length - count * N) };
+    (chunks, rest)
+}
+
+/// The first chunk and their number. The pointer is the slice's, moved down to an aligned address
+/// other than null. With a choice of two pointers, a GPU's compiler forgets which memory it is.
+#[gpuca_fn]
+#[inline(always)]
+fn locate_chunks<T, const N: usize>(first: *const T, length: usize) -> (*const Wide<T, N>, usize) {
+    let count = if is_wide::<T, N>(first) {
+        length / N
+    } else {
+        0
+    };
+    let least = if first.addr() < WIDE { WIDE } else { 0 };
+    let moved = first
+        .cast::<u8>()
+        .wrapping_add(least.wrapping_sub(first.addr() % WIDE));
+    (moved.cast::<Wide<T, N>>(), count)
 }
 
 /// Whether `N` elements from there on suit wide accesses.
 #[gpuca_fn]
 #[inline(always)]
-pub(crate) fn is_wide<T, const N: usize>(first: *const T) -> bool {
-    size_of::<[T; N]>().is_multiple_of(WIDE) && (first as usize).is_multiple_of(WIDE)
+fn is_wide<T, const N: usize>(first: *const T) -> bool {
+    let bytes = size_of::<[T; N]>();
+    bytes > 0 && bytes.is_multiple_of(WIDE) && (first as usize).is_multiple_of(WIDE)
 }
 
 /// Tells a GPU that some block will soon read this element, so that it brings the 128 bytes
@@ -140,6 +179,12 @@ pub fn view<T: Plain, U: Plain>(slice: &[T]) -> &[U] {
 }
 
 /// As [`view`], for writing. Neither type may have padding.
+///
+/// ```
+/// let mut floats = [0.0_f32];
+/// gpuca::memory::view_mut::<f32, u32>(&mut floats)[0] = 0x3F80_0000;
+/// assert_eq!(floats, [1.0]);
+/// ```
 ///
 /// ```compile_fail,E0080
 /// gpuca::memory::view_mut::<u64, (u8, u32)>(&mut [1]);

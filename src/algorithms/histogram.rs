@@ -28,6 +28,11 @@ const ITEMS_PER_BIN: usize = 16;
 /// assert_eq!(counts.to_vec()?, [1, 0, 2]);
 /// # Ok::<(), gpuca::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// [`Error::Invalid`] for 2^32 items or more, and [those of any algorithm](super#errors). A bin
+/// that does not exist is a fault.
 pub fn histogram<T: Plain, B: Binning<T>>(
     rt: &Runtime,
     input: &impl ReadBuffer<T>,

@@ -25,18 +25,25 @@
 //! assert_eq!(output.to_vec()?[..kept], [3.0, 2.0]);
 //! # Ok::<(), gpuca::Error>(())
 //! ```
+//!
+//! # Errors
+//!
+//! Each algorithm fails as a launch does: if a buffer belongs to another runtime, if memory runs
+//! out, or if an item is too large for shared memory. A panic in an operator is a
+//! [`Fault`](crate::Fault), which the next wait returns.
 
+mod board;
 mod histogram;
 #[cfg(test)]
 mod machine_code;
 mod operators;
 mod parts;
-mod prefixes;
 mod radix;
 mod reduce;
 mod scan;
 mod segments;
 mod select;
+mod staging;
 
 pub use histogram::histogram;
 pub use operators::{

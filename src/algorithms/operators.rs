@@ -7,6 +7,28 @@ use crate::{DeviceType, gpuca_fn};
 use std::cmp::Ordering;
 
 /// Combines two items, for [`reduce`](super::reduce()) and the scans.
+///
+/// ```
+/// use gpuca::{algorithms::{Operator, reduce}, prelude::*};
+///
+/// #[derive(Clone, Copy, DeviceType)]
+/// struct Product;
+///
+/// #[gpuca_fn]
+/// impl Operator<f64> for Product {
+///     fn identity(&self) -> f64 {
+///         1.0
+///     }
+///
+///     fn combine(&self, left: f64, right: f64) -> f64 {
+///         left * right
+///     }
+/// }
+///
+/// let rt = Runtime::from_env()?;
+/// assert_eq!(reduce(&rt, &rt.upload(&[2.0, 3.0, 4.0])?, Product)?, 24.0);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[gpuca_fn]
 pub trait Operator<T>: DeviceType {
     /// The item that changes no other when combined with it.
@@ -16,7 +38,7 @@ pub trait Operator<T>: DeviceType {
     fn combine(&self, left: T, right: T) -> T;
 }
 
-/// Picks items, for [`select`](super::select()).
+/// Picks items, for [`select`](super::select()). The [module's example](super) has one.
 #[gpuca_fn]
 pub trait Predicate<T>: DeviceType {
     /// Whether to keep the item.
@@ -24,6 +46,27 @@ pub trait Predicate<T>: DeviceType {
 }
 
 /// Assigns items to bins, for [`histogram`](super::histogram()).
+///
+/// ```
+/// use gpuca::{algorithms::{Binning, histogram}, prelude::*};
+///
+/// /// Bins of width 10 from 0 to 30.
+/// #[derive(Clone, Copy, DeviceType)]
+/// struct Tens;
+///
+/// #[gpuca_fn]
+/// impl Binning<f32> for Tens {
+///     fn bin(&self, x: &f32) -> Option<usize> {
+///         if *x >= 0.0 && *x < 30.0 { Some(*x as usize / 10) } else { None }
+///     }
+/// }
+///
+/// let rt = Runtime::from_env()?;
+/// let mut counts = rt.uninitialized(3)?;
+/// histogram(&rt, &rt.upload(&[25.0, -1.0, 3.0, 21.5])?, &mut counts, Tens)?;
+/// assert_eq!(counts.to_vec()?, [1, 0, 2]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[gpuca_fn]
 pub trait Binning<T>: DeviceType {
     /// The bin that counts the item, if any. A bin that does not exist is a fault.
@@ -31,6 +74,30 @@ pub trait Binning<T>: DeviceType {
 }
 
 /// Orders items by a number, for [`sort`](super::sort) and [`sort_pairs`](super::sort_pairs).
+///
+/// ```
+/// use gpuca::{algorithms::{SortKey, sort}, prelude::*};
+///
+/// #[derive(Clone, Copy, DeviceType)]
+/// struct BySecond;
+///
+/// #[gpuca_fn]
+/// impl SortKey<(u32, u8)> for BySecond {
+///     fn bits(&self) -> u32 {
+///         8
+///     }
+///
+///     fn key(&self, pair: &(u32, u8)) -> u64 {
+///         pair.1 as u64
+///     }
+/// }
+///
+/// let rt = Runtime::from_env()?;
+/// let mut pairs = rt.upload(&[(1, 9), (2, 4)])?;
+/// sort(&rt, &mut pairs, BySecond)?;
+/// assert_eq!(pairs.to_vec()?, [(2, 4), (1, 9)]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[gpuca_fn]
 pub trait SortKey<T>: DeviceType {
     /// How many of a key's lowest bits count, at most 64. Each 8 cost a pass over the items.
@@ -41,6 +108,27 @@ pub trait SortKey<T>: DeviceType {
 }
 
 /// Orders items by comparing them, for [`sort_segments`](super::sort_segments).
+///
+/// ```
+/// use gpuca::{algorithms::{Comparison, sort_segments}, prelude::*};
+/// use std::cmp::Ordering;
+///
+/// #[derive(Clone, Copy, DeviceType)]
+/// struct ByMagnitude;
+///
+/// #[gpuca_fn]
+/// impl Comparison<f32> for ByMagnitude {
+///     fn compare(&self, left: &f32, right: &f32) -> Ordering {
+///         left.abs().total_cmp(&right.abs())
+///     }
+/// }
+///
+/// let rt = Runtime::from_env()?;
+/// let mut items = rt.upload(&[-3.0, 2.0, -1.0])?;
+/// sort_segments(&rt, &mut items, &rt.upload(&[0, 3])?, ByMagnitude)?;
+/// assert_eq!(items.to_vec()?, [-1.0, 2.0, -3.0]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
 #[gpuca_fn]
 pub trait Comparison<T>: DeviceType {
     /// Must be a total order.
@@ -48,32 +136,32 @@ pub trait Comparison<T>: DeviceType {
 }
 
 /// Adds numbers. Integers wrap.
-#[derive(Clone, Copy, Debug, DeviceType)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct Sum;
 
 /// The smaller number. NaN is ignored.
-#[derive(Clone, Copy, Debug, DeviceType)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct Min;
 
 /// The larger number. NaN is ignored.
-#[derive(Clone, Copy, Debug, DeviceType)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct Max;
 
 /// Counts an unsigned integer in the bin of that number.
-#[derive(Clone, Copy, Debug, DeviceType)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct ByValue;
 
 /// Smallest first: a [`Comparison`] for whatever is `Ord`, and a [`SortKey`] for numbers, which
 /// orders floats as `total_cmp` does.
-#[derive(Clone, Copy, Debug, DeviceType)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct Ascending;
 
 /// The reverse of [`Ascending`]. Equal items still keep their order.
-#[derive(Clone, Copy, Debug, DeviceType)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct Descending;
 
 /// Sorts unsigned integers by this many of their lowest bits, which saves passes.
-#[derive(Clone, Copy, Debug, DeviceType)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, DeviceType)]
 pub struct LowBits(pub u32);
 
 #[gpuca_fn]

@@ -1,21 +1,17 @@
-//! Cutting items into parts, and moving a block's part with 16-byte accesses.
+//! Cutting items into parts, and reading a part so that many loads are under way at once.
 
 use super::Operator;
 use crate::{
-    Block, Plain, Tiles, gpuca_fn,
-    memory::{is_wide, wide_chunks, wide_chunks_mut},
+    Block, Plain, gpuca_fn,
+    memory::{prefetch, wide_chunks},
     unroll,
 };
-use std::{
-    ops::Range,
-    slice::{from_raw_parts, from_raw_parts_mut},
-};
+use std::ops::Range;
 
-/// Items of four bytes fill one wide access.
-const CHUNK: usize = 4;
+const CACHE_LINE_BYTES: usize = 128;
 
-/// How many chunks a thread asks for before it waits for the first.
-const BATCH: usize = 4;
+/// About what an H100 reads during one load's latency. At four times that, much is evicted unread.
+const PREFETCH_DISTANCE_BYTES: usize = 1536 << 10;
 
 /// Part number `index` when `total` items are cut into parts of `length`. Empty past the end.
 #[gpuca_fn]
@@ -61,117 +57,33 @@ fn visit_chunks<T: Plain, const N: usize>(
     threads: usize,
     mut action: impl FnMut(T),
 ) {
+    let (chunks, rest) = wide_chunks::<T, N>(items);
     let mut index = thread;
-    if is_wide::<T, N>(items.as_ptr()) {
-        let chunks = wide_chunks::<T, N>(items);
-        while index < chunks.len() {
-            let chunk = chunks[index];
-            unroll(0);
-            for item in chunk.0 {
-                action(item);
-            }
-            index += threads;
+    while index < chunks.len() {
+        let chunk = chunks[index];
+        unroll(0);
+        for item in chunk.0 {
+            action(item);
         }
-        index = chunks.len() * N + thread;
+        index += threads;
     }
-    while index < items.len() {
-        action(items[index]);
+    index = thread;
+    while index < rest.len() {
+        action(rest[index]);
         index += threads;
     }
 }
 
-/// The block's dynamic shared memory. Unlike `Block::dynamic_shared` it takes types with padding,
-/// so a kernel that calls it must use that memory as no other type.
+/// Starts the loads of a later block, which then finds its tile in the cache. So memory stays busy
+/// while blocks wait for one another.
 #[gpuca_fn]
 #[inline(always)]
-pub fn staged<S, T: Plain>(block: &mut Block<S>) -> &mut [T] {
-    let bytes = block.dynamic_shared::<u8>();
-    // SAFETY: it is aligned, any bytes are a `T`, and no kernel here reads padding as a number.
-    unsafe {
-        from_raw_parts_mut(
-            bytes.as_mut_ptr() as *mut T,
-            bytes.len() / Staged::<T>::SIZE,
-        )
+pub fn prefetch_later_tile<S, T: Plain>(block: &Block<S>, items: &[T], tile_length: usize) {
+    let start = block.index() * tile_length + PREFETCH_DISTANCE_BYTES / size_of::<T>();
+    let step = (CACHE_LINE_BYTES / size_of::<T>()).max(1);
+    for line in block.range(0..tile_length.div_ceil(step)) {
+        prefetch(items, start + line * step);
     }
-}
-
-struct Staged<T>(T);
-
-impl<T> Staged<T> {
-    const SIZE: usize = {
-        assert!(
-            size_of::<T>() > 0,
-            "the algorithms take no items of size zero"
-        );
-        assert!(
-            align_of::<T>() <= 16,
-            "the algorithms take no items aligned to over 16 bytes"
-        );
-        size_of::<T>()
-    };
-}
-
-/// Copies the items to the start of dynamic shared memory. It is no barrier.
-#[gpuca_fn]
-#[inline(always)]
-pub fn stage<S, T: Plain>(block: &mut Block<S>, items: &[T]) {
-    let (thread, threads) = (block.thread_index(), block.size());
-    let copy = &mut staged::<_, T>(block)[..items.len()];
-    let mut index = thread;
-    if moves_in_chunks(items) {
-        let (from, to) = (
-            wide_chunks::<T, CHUNK>(items),
-            wide_chunks_mut::<T, CHUNK>(copy),
-        );
-        let (mut next, count) = (thread as u32, from.len() as u32);
-        while next < count {
-            let batch = load_batch::<_, BATCH>(from, next, threads as u32);
-            unroll(0);
-            for chunk in batch {
-                if next < count {
-                    to[next as usize] = chunk;
-                }
-                next += threads as u32;
-            }
-        }
-        index += from.len() * CHUNK;
-    }
-    while index < items.len() {
-        copy[index] = items[index];
-        index += threads;
-    }
-}
-
-/// Fills the block's tile from the start of dynamic shared memory. It is no barrier.
-#[gpuca_fn]
-#[inline(always)]
-pub fn unstage<S, T: Plain>(block: &mut Block<S>, tiles: &mut Tiles<T>) {
-    let staged = staged::<_, T>(block);
-    let (start, room) = (staged.as_ptr(), staged.len());
-    let tile = tiles.of_mut(block);
-    // SAFETY: the block stays borrowed, so no other thread runs, and a tile is not shared memory.
-    let copy = &unsafe { from_raw_parts(start, room) }[..tile.len()];
-    let mut moved = 0;
-    if moves_in_chunks(tile) {
-        let (from, to) = (
-            wide_chunks::<T, CHUNK>(copy),
-            wide_chunks_mut::<T, CHUNK>(tile),
-        );
-        for chunk in block.range(0..to.len()) {
-            to[chunk] = from[chunk];
-        }
-        moved = to.len() * CHUNK;
-    }
-    for index in block.range(moved..tile.len()) {
-        tile[index] = copy[index];
-    }
-}
-
-/// A batch of chunks of large items would not fit the registers.
-#[gpuca_fn]
-#[inline(always)]
-fn moves_in_chunks<T>(items: &[T]) -> bool {
-    size_of::<T>() <= 8 && is_wide::<T, CHUNK>(items.as_ptr())
 }
 
 /// The items `stride` apart from `first` on, with the last in place of those that do not exist.
@@ -179,14 +91,35 @@ fn moves_in_chunks<T>(items: &[T]) -> bool {
 #[gpuca_fn]
 #[inline(always)]
 pub fn load_batch<T: Plain, const N: usize>(items: &[T], first: u32, stride: u32) -> [T; N] {
-    let last = items.len() as u32 - 1;
-    let mut batch = [items[last as usize]; N];
+    assert!(!items.is_empty());
+    let last = (items.len() - 1) as u32;
+    // Without the limit, one address serves all loads.
+    if first as usize + (N - 1) * stride as usize <= last as usize {
+        // SAFETY: the last index has just been tested.
+        unsafe { gather(items, |slot: usize| first as usize + slot * stride as usize) }
+    } else {
+        // SAFETY: the last item exists.
+        unsafe {
+            gather(items, |slot: usize| {
+                (first + slot as u32 * stride).min(last) as usize
+            })
+        }
+    }
+}
+
+/// A check between the loads would make each wait for the one before.
+///
+/// # Safety
+/// Each index is in the slice.
+#[gpuca_fn]
+#[inline(always)]
+unsafe fn gather<T: Plain, const N: usize>(items: &[T], index: impl Fn(usize) -> usize) -> [T; N] {
+    // SAFETY: the caller's promise.
+    let mut batch = [unsafe { *items.get_unchecked(index(0)) }; N];
     unroll(0);
     for (slot, item) in batch.iter_mut().enumerate() {
-        let index = (first + slot as u32 * stride).min(last);
-        // SAFETY: the last item exists. A check between the loads would make each wait for the
-        // one before.
-        *item = unsafe { *items.get_unchecked(index as usize) };
+        // SAFETY: as above.
+        *item = unsafe { *items.get_unchecked(index(slot)) };
     }
     batch
 }

@@ -2,11 +2,12 @@
 
 use super::{
     Operator,
-    parts::{fold, items_in, part, staged},
+    parts::{fold, items_in, part},
+    staging::staged,
 };
 use crate::{
     Block, Buffer, Grid, Plain, ReadBuffer, Result, Runtime, Tiles, gpuca_kernel,
-    memory::{is_wide, wide_chunks},
+    memory::wide_chunks,
 };
 
 /// The items under a leaf of the tree, which one thread loads at once.
@@ -29,6 +30,10 @@ const LEAF_BYTES: usize = 16 << 10;
 /// assert_eq!(reduce(&rt, &rt.upload(&[3, 9, 4])?, Max)?, 9);
 /// # Ok::<(), gpuca::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// [Those of any algorithm](super#errors).
 pub fn reduce<T: Plain, O: Operator<T>>(
     rt: &Runtime,
     input: &impl ReadBuffer<T>,
@@ -81,16 +86,12 @@ fn reduce_tiles<T: Plain, O: Operator<T>>(
 ) {
     let tile = &input[part(block.index(), tile_length, input.len())];
     let mut count = tile.len().div_ceil(LEAF).max(1);
-    let mut folded = 0;
-    if is_wide::<T, LEAF>(tile.as_ptr()) {
-        let chunks = wide_chunks::<T, LEAF>(tile);
-        for leaf in block.range(0..chunks.len()) {
-            let chunk = chunks[leaf];
-            staged::<_, T>(block)[leaf] = fold(&chunk.0, operator);
-        }
-        folded = chunks.len();
+    let (chunks, _) = wide_chunks::<T, LEAF>(tile);
+    for leaf in block.range(0..chunks.len()) {
+        let chunk = chunks[leaf];
+        staged::<_, T>(block)[leaf] = fold(&chunk.0, operator);
     }
-    for leaf in block.range(folded..count) {
+    for leaf in block.range(chunks.len()..count) {
         staged::<_, T>(block)[leaf] = fold(&tile[part(leaf, LEAF, tile.len())], operator);
     }
 

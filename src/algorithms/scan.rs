@@ -1,14 +1,25 @@
 //! Scans that read and write each item once.
+//!
+//! A block's tile is cut into [`RUNS`] runs, whatever the number of threads, and the runs form
+//! groups. Everything is combined from left to right at each level, so the order is fixed.
 
 use super::{
     Operator,
-    parts::{fold, items_in, part, stage, staged, unstage},
-    prefixes::{Board, Prefixes, RUNS, board_buffers, scan_exclusive, scan_runs},
+    board::{Board, TERMS, board_buffers},
+    parts::{fold, items_in, part, prefetch_later_tile},
+    staging::{stage, staged, unstage},
 };
 use crate::{
-    Block, Error, Grid, Plain, ReadBuffer, Result, Runtime, Scatter, Tiles, WriteBuffer, gpuca_fn,
-    gpuca_kernel,
+    Block, DeviceType, Error, Grid, Plain, ReadBuffer, Result, Runtime, Scatter, Tiles,
+    WriteBuffer, gpuca_fn, gpuca_kernel,
 };
+
+/// As many as the terms of a prefix, so that both are grouped alike.
+const RUNS: usize = TERMS;
+
+/// The values that one thread combines. Odd, to avoid bank conflicts.
+const GROUP: usize = 17;
+const GROUPS: usize = RUNS.div_ceil(GROUP);
 
 /// Sets each output to the combination of all items before it, the identity for the first.
 ///
@@ -25,6 +36,10 @@ use crate::{
 /// assert_eq!(offsets.to_vec()?, [0, 3, 3, 7]);
 /// # Ok::<(), gpuca::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// [`Error::Invalid`] if the output has another length, and [those of any algorithm](super#errors).
 pub fn exclusive_scan<T: Plain, O: Operator<T>>(
     rt: &Runtime,
     input: &impl ReadBuffer<T>,
@@ -43,6 +58,21 @@ pub fn exclusive_scan<T: Plain, O: Operator<T>>(
 /// Sets each output to the combination of all items up to its own.
 ///
 /// The order of association is fixed, as in [`exclusive_scan`].
+///
+/// ```
+/// use gpuca::{algorithms::{Max, inclusive_scan}, prelude::*};
+///
+/// let rt = Runtime::from_env()?;
+/// let mut records = rt.uninitialized(4)?;
+/// inclusive_scan(&rt, &rt.upload(&[3, 1, 4, 2])?, &mut records, Max)?;
+/// assert_eq!(records.to_vec()?, [3, 3, 4, 4]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`Error::Invalid`] if the output is not as long as the input, and
+/// [those of any algorithm](super#errors).
 pub fn inclusive_scan<T: Plain, O: Operator<T>>(
     rt: &Runtime,
     input: &impl ReadBuffer<T>,
@@ -67,63 +97,155 @@ fn scan<T: Plain, O: Operator<T>>(
 ) -> Result<()> {
     let tile_length = RUNS * run_length::<T>();
     let tiles = output.as_part().len().div_ceil(tile_length);
-    let (mut ready, mut values) = board_buffers(rt, tiles)?;
+    let (mut words, mut values) = board_buffers(rt, tiles)?;
     Scan::run_kernel_call_interface::<T, O>(
         rt,
         Grid::blocks(tiles).dynamic_shared_bytes(tile_length * size_of::<T>()),
         input,
         operator,
         inclusive,
-        &mut ready,
+        &mut words,
         &mut values,
         output.as_part_mut().tiles(tile_length),
     )
 }
 
-/// Six blocks fit a multiprocessor. Odd, to avoid bank conflicts, and below 32.
+/// Six blocks fit a multiprocessor. Odd, to avoid bank conflicts.
 #[gpuca_fn]
 #[inline(always)]
-pub(super) fn run_length<T>() -> usize {
+fn run_length<T>() -> usize {
     items_in::<T>(124) | 1
+}
+
+/// Values in whole groups, the last of them filled up with the identity, and one for each group.
+#[derive(Clone, Copy, DeviceType)]
+struct Grouped<T> {
+    values: [T; GROUPS * GROUP],
+    groups: [T; GROUPS],
+}
+
+#[derive(Clone, Copy, DeviceType)]
+pub(super) struct Totals<T> {
+    /// First the total of each run. Then what precedes each run in its group, and each group in
+    /// the tile.
+    runs: Grouped<T>,
+    /// The terms of the tile's prefix.
+    terms: Grouped<T>,
 }
 
 pub(super) struct Scan;
 
 #[gpuca_kernel(Scan, default_kernel, max_threads = 256, min_blocks = 6)]
 fn scan_tiles<T: Plain, O: Operator<T>>(
-    block: &mut Block<Prefixes<T>>,
+    block: &mut Block<Totals<T>>,
     input: &[T],
     operator: O,
     inclusive: bool,
-    ready: Scatter<u32>,
+    words: Scatter<u64>,
     values: Scatter<T>,
     mut output: Tiles<T>,
 ) {
-    let tile = &input[part(block.index(), RUNS * run_length::<T>(), input.len())];
-    let length = output.of(block).len();
+    let tile_length = RUNS * run_length::<T>();
+    prefetch_later_tile(block, input, tile_length);
+    let tile = &input[part(block.index(), tile_length, input.len())];
+    let runs = output.of(block).len().div_ceil(run_length::<T>());
     stage(block, tile);
-    if length > tile.len() && block.thread_index() == 0 {
-        staged::<_, T>(block)[tile.len()] = operator.identity();
+    // With the last run filled up, the loops over runs have a constant length.
+    for index in block.range(tile.len()..runs * run_length::<T>()) {
+        staged::<_, T>(block)[index] = operator.identity();
     }
     block.sync();
-    for run in block.range(0..RUNS) {
-        let items = &staged::<_, T>(block)[part(run, run_length::<T>(), length)];
-        block.shared.runs[run] = fold(items, operator);
-    }
 
-    let prefix = scan_runs(block, &Board { ready, values }, operator);
-    for run in block.range(0..RUNS) {
-        let mut running = operator.combine(prefix, block.shared.before(run, operator));
-        let items = &mut staged::<_, T>(block)[part(run, run_length::<T>(), length)];
+    let board = Board { words, values };
+    scan_runs(block, runs, &board, operator);
+    let prefix = look_back(block, &board, operator);
+    for run in block.range(0..runs) {
+        let before = &block.shared.runs;
+        let before = operator.combine(before.groups[run / GROUP], before.values[run]);
+        let mut running = operator.combine(prefix, before);
         if inclusive {
-            for item in items {
+            for item in staged_run(block, run) {
                 running = operator.combine(running, *item);
                 *item = running;
             }
         } else {
-            scan_exclusive(items, running, operator);
+            scan_exclusive(staged_run(block, run), running, operator);
         }
     }
     block.sync();
     unstage(block, &mut output);
+}
+
+#[gpuca_fn]
+#[inline(always)]
+fn staged_run<T: Plain>(block: &mut Block<Totals<T>>, run: usize) -> &mut [T] {
+    &mut staged::<_, T>(block)[run * run_length::<T>()..][..run_length::<T>()]
+}
+
+/// Finds what precedes each run in the tile, and publishes the tile's total.
+#[gpuca_fn]
+#[inline(always)]
+fn scan_runs<T: Plain, O: Operator<T>>(
+    block: &mut Block<Totals<T>>,
+    runs: usize,
+    board: &Board<'_, T>,
+    operator: O,
+) {
+    let identity = operator.identity();
+    for run in block.range(0..GROUPS * GROUP) {
+        block.shared.runs.values[run] = if run < runs {
+            fold(staged_run(block, run), operator)
+        } else {
+            identity
+        };
+    }
+    block.sync();
+    for group in block.range(0..GROUPS) {
+        let runs = &mut block.shared.runs;
+        let totals = &mut runs.values[group * GROUP..][..GROUP];
+        runs.groups[group] = scan_exclusive(totals, identity, operator);
+    }
+    block.sync();
+    // The last thread, since the first warp has the most work.
+    if block.thread_index() == block.size() - 1 {
+        let total = scan_exclusive(&mut block.shared.runs.groups, identity, operator);
+        board.publish_total(block, total);
+    }
+}
+
+/// Gives the tile's prefix, and publishes it. It is a barrier.
+#[gpuca_fn]
+#[inline(always)]
+fn look_back<T: Plain, O: Operator<T>>(
+    block: &mut Block<Totals<T>>,
+    board: &Board<'_, T>,
+    operator: O,
+) -> T {
+    for term in block.range(0..GROUPS * GROUP) {
+        block.shared.terms.values[term] = board.term(block, term, operator.identity());
+    }
+    block.sync();
+    for group in block.range(0..GROUPS) {
+        let terms = &mut block.shared.terms;
+        terms.groups[group] = fold(&terms.values[group * GROUP..][..GROUP], operator);
+    }
+    block.sync();
+    let prefix = fold(&block.shared.terms.groups, operator);
+    if block.thread_index() == block.size() - 1 {
+        board.publish_prefix(block, prefix);
+    }
+    prefix
+}
+
+/// Replaces each item by what precedes it, and gives what follows the last.
+#[gpuca_fn]
+#[inline(always)]
+fn scan_exclusive<T: Plain, O: Operator<T>>(items: &mut [T], first: T, operator: O) -> T {
+    let mut running = first;
+    for item in items {
+        let value = *item;
+        *item = running;
+        running = operator.combine(running, value);
+    }
+    running
 }

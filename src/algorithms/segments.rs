@@ -2,7 +2,7 @@
 
 use super::{
     Comparison,
-    parts::{staged, unstage},
+    staging::{staged, unstage},
 };
 use crate::{
     Block, Error, Grid, Plain, ReadBuffer, Result, Runtime, Tiles, WriteBuffer, gpuca_kernel,
@@ -16,6 +16,21 @@ const LEAST_STAGED_BYTES: usize = 16 << 10;
 ///
 /// A block sorts a segment, in shared memory if it fits. That suits hundreds of segments of up to
 /// some thousand items. Any length works, but a few long segments leave most of a GPU idle.
+///
+/// ```
+/// use gpuca::{algorithms::{Ascending, sort_segments}, prelude::*};
+///
+/// let rt = Runtime::from_env()?;
+/// let mut items = rt.upload(&[9, 7, 8, 2, 1])?;
+/// sort_segments(&rt, &mut items, &rt.upload(&[0, 3, 5])?, Ascending)?;
+/// assert_eq!(items.to_vec()?, [7, 8, 9, 1, 2]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`Error::Invalid`] if there is no offset, and [those of any algorithm](super#errors). An offset
+/// past the end, or below the one before it, is a fault.
 pub fn sort_segments<T: Plain, C: Comparison<T>>(
     rt: &Runtime,
     items: &mut impl WriteBuffer<T>,

@@ -1,40 +1,43 @@
 //! Stream compaction in a single pass.
+//!
+//! Each warp packs what it keeps of its share of a tile into shared memory, and copies that out
+//! once the block knows where it belongs.
 
 use super::{
-    Predicate, Sum,
-    parts::{part, stage, staged},
-    prefixes::{Board, Prefixes, RUNS, board_buffers, scan_runs},
-    scan::run_length,
+    Predicate,
+    board::{Board, TERMS, board_buffers},
+    parts::{items_in, load_batch, part, prefetch_later_tile},
+    staging::staged,
 };
 use crate::{
     Block, Error, Grid, Plain, ReadBuffer, Result, Runtime, Scatter, WriteBuffer, gpuca_fn,
-    gpuca_kernel,
+    gpuca_kernel, unroll,
 };
-
-/// The runs that hold items. With an empty run after them, each ends where another starts; with
-/// four, tiles stay aligned for wide loads.
-const FILLED_RUNS: usize = RUNS - 4;
 
 /// Copies the items that pass a test to the start of the output, in their order. Waits, and
 /// returns their number. The rest of the output stays as it was.
 ///
-/// It is an error if they do not fit.
+/// The [module's example](super) calls it.
+///
+/// # Errors
+///
+/// [`Error::Invalid`] if the items do not fit the output, which then holds the first of them. Also
+/// [those of any algorithm](super#errors).
 pub fn select<T: Plain, P: Predicate<T>>(
     rt: &Runtime,
     input: &impl ReadBuffer<T>,
     output: &mut impl WriteBuffer<T>,
     predicate: P,
 ) -> Result<usize> {
-    let tile_length = FILLED_RUNS * run_length::<T>();
-    let tiles = input.as_part().len().div_ceil(tile_length);
-    let (mut ready, mut values) = board_buffers(rt, tiles)?;
-    let mut total = rt.zeroed(1)?;
+    let tiles = input.as_part().len().div_ceil(tile_length::<T>()).max(1);
+    let (mut words, mut values) = board_buffers(rt, tiles)?;
+    let mut total = rt.uninitialized(1)?;
     Select::run_kernel_call_interface::<T, P>(
         rt,
-        Grid::blocks(tiles).dynamic_shared_bytes(tile_length * size_of::<T>()),
+        Grid::blocks(tiles).dynamic_shared_bytes(tile_length::<T>() * size_of::<T>()),
         input,
         predicate,
-        &mut ready,
+        &mut words,
         &mut values,
         &mut *output,
         &mut total,
@@ -48,63 +51,99 @@ pub fn select<T: Plain, P: Predicate<T>>(
     Ok(total)
 }
 
+/// Six blocks fit a multiprocessor.
+#[gpuca_fn]
+#[inline(always)]
+fn tile_length<T>() -> usize {
+    items_in::<T>(32 << 10).max(1)
+}
+
 pub(super) struct Select;
 
-#[gpuca_kernel(Select, default_kernel, max_threads = 256, min_blocks = 6)]
+#[gpuca_kernel(Select, default_kernel, max_threads = 256)]
 fn select_tiles<T: Plain, P: Predicate<T>>(
-    block: &mut Block<Prefixes<usize>>,
+    block: &mut Block,
     input: &[T],
     predicate: P,
-    ready: Scatter<u32>,
+    words: Scatter<u64>,
     values: Scatter<usize>,
     output: Scatter<T>,
     total: Scatter<usize>,
 ) {
-    let tile = &input[part(block.index(), FILLED_RUNS * run_length::<T>(), input.len())];
-    stage(block, tile);
-    block.sync();
-    // Each run moves what it keeps to its own start.
-    for run in block.range(0..RUNS) {
-        let items = &mut staged::<_, T>(block)[part(run, run_length::<T>(), tile.len())];
-        let mut kept = 0_u32;
-        for index in 0..items.len() as u32 {
-            let item = items[index as usize];
-            items[kept as usize] = item;
-            kept += predicate.test(&item) as u32;
-        }
-        block.shared.runs[run] = kept as usize;
+    prefetch_later_tile(block, input, tile_length::<T>());
+    let tile = &input[part(block.index(), tile_length::<T>(), input.len())];
+    let share = tile_length::<T>().div_ceil(block.warp_count());
+    let own = part(block.warp_index(), share, tile.len());
+    let first = own.start;
+    // A batch must fit the registers.
+    let kept = if size_of::<T>() <= 8 {
+        stage_kept::<T, P, 16>(block, &tile[own], first, predicate)
+    } else {
+        stage_kept::<T, P, 4>(block, &tile[own], first, predicate)
+    };
+
+    let is_last_lane = block.lane() == block.warp_size() - 1;
+    let (earlier_warps, in_tile) = block.exclusive_sum(if is_last_lane { kept } else { 0 });
+    let prefix = look_back(block, &Board { words, values }, in_tile as usize);
+    if block.index() == block.grid_size() - 1 && block.thread_index() == 0 {
+        total.set(0, prefix + in_tile as usize);
     }
 
-    let prefix = scan_runs(block, &Board { ready, values }, Sum);
-    for run in block.range(0..RUNS) {
-        block.shared.runs[run] = block.shared.before(run, Sum);
-    }
-    block.sync();
-    let end_of_tile = prefix + block.shared.runs[FILLED_RUNS];
-    if block.index() == block.grid_size() - 1 && block.thread_index() == 0 {
-        total.set(0, end_of_tile);
-    }
-    if end_of_tile <= output.len() {
-        store_runs(block, prefix, output);
+    let start = prefix + earlier_warps as usize;
+    let fitting = output.len().saturating_sub(start).min(kept as usize);
+    let (mut index, lanes) = (block.lane() as u32, block.warp_size() as u32);
+    let items = &staged::<_, T>(block)[first..][..fitting];
+    unroll(4);
+    while index < fitting as u32 {
+        output.set(start + index as usize, items[index as usize]);
+        index += lanes;
     }
 }
 
-/// A warp takes a run at a time, so that its lanes store side by side.
+/// Stages the items that a warp keeps side by side from `first` on, and counts them.
 #[gpuca_fn]
 #[inline(always)]
-fn store_runs<T: Plain>(block: &mut Block<Prefixes<usize>>, prefix: usize, output: Scatter<T>) {
-    let (length, lanes) = (run_length::<T>() as u32, block.warp_size() as u32);
-    let mut run = block.warp_index() as u32;
-    while run < FILLED_RUNS as u32 {
-        let start = block.shared.runs[run as usize] as u32;
-        let end = block.shared.runs[run as usize + 1] as u32;
-        let mut index = block.lane() as u32;
-        // The limit shows a GPU's compiler that a full warp needs one round.
-        while index < (end - start).min(length) {
-            let item = staged::<_, T>(block)[(run * length + index) as usize];
-            output.set(prefix + (start + index) as usize, item);
-            index += lanes;
+fn stage_kept<T: Plain, P: Predicate<T>, const BATCH: usize>(
+    block: &mut Block,
+    items: &[T],
+    first: usize,
+    predicate: P,
+) -> u32 {
+    let (lane, lanes) = (block.lane() as u32, block.warp_size() as u32);
+    let (mut next, mut kept) = (0, 0);
+    while next < items.len() as u32 {
+        let batch = load_batch::<T, BATCH>(items, next + lane, lanes);
+        unroll(0);
+        for item in batch {
+            let exists = next + lane < items.len() as u32;
+            let keeps = exists && predicate.test(&item);
+            let keepers = block.warp_ballot(keeps);
+            // A lone lane overwrites what it does not keep, which spares it a branch.
+            if (exists && lanes == 1) || keeps {
+                let rank = (keepers & ((1 << lane) - 1)).count_ones();
+                staged::<_, T>(block)[(first as u32 + kept + rank) as usize] = item;
+            }
+            kept += keepers.count_ones();
+            next += lanes;
         }
-        run += block.warp_count() as u32;
     }
+    kept
+}
+
+/// Gives the number of items that earlier tiles keep.
+#[gpuca_fn]
+#[inline(always)]
+fn look_back(block: &mut Block, board: &Board<'_, usize>, kept: usize) -> usize {
+    if block.thread_index() == 0 {
+        board.publish_total(block, kept);
+    }
+    let mut own_terms = 0;
+    for term in block.range(0..TERMS) {
+        own_terms += board.term(block, term, 0);
+    }
+    let prefix = block.sum(own_terms);
+    if block.thread_index() == 0 {
+        board.publish_prefix(block, prefix);
+    }
+    prefix
 }

@@ -21,8 +21,7 @@ use std::{
     note = "store a `bool` or an enum as an integer"
 )]
 pub unsafe trait Plain: DeviceType {
-    /// Whether some of its bytes belong to no field.
-    #[doc(hidden)]
+    /// Whether some of its bytes belong to no field. If not, a value may be read as bytes.
     const PADDED: bool;
 
     /// Reads each scalar with a relaxed atomic load, and leaves padding alone.

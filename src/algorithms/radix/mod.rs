@@ -7,7 +7,7 @@
 pub(super) mod count;
 pub(super) mod pass;
 
-use super::{SortKey, parts::items_in};
+use super::SortKey;
 use crate::{DeviceType, Error, Grid, Plain, Result, Runtime, WriteBuffer, gpuca_fn};
 use pass::{Distribute, Entry, MOST_ITEMS};
 use std::mem::swap;
@@ -29,6 +29,11 @@ const MOST_PASSES: usize = (u64::BITS / DIGIT_BITS) as usize;
 /// assert_eq!(keys.to_vec()?, [-1.0, 0.0, 2.5]);
 /// # Ok::<(), gpuca::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// [`Error::Invalid`] for 2^32 - 2^16 items or more, or for keys of more than 64 bits. Also
+/// [those of any algorithm](super#errors).
 pub fn sort<K: Plain, S: SortKey<K>>(
     rt: &Runtime,
     keys: &mut impl WriteBuffer<K>,
@@ -39,6 +44,20 @@ pub fn sort<K: Plain, S: SortKey<K>>(
 }
 
 /// As [`sort`], and moves each value along with the key at its index.
+///
+/// ```
+/// use gpuca::{algorithms::{Descending, sort_pairs}, prelude::*};
+///
+/// let rt = Runtime::from_env()?;
+/// let (mut scores, mut players) = (rt.upload(&[5, 9, 5])?, rt.upload(&[0_u8, 1, 2])?);
+/// sort_pairs(&rt, &mut scores, &mut players, Descending)?;
+/// assert_eq!(players.to_vec()?, [1, 0, 2]);
+/// # Ok::<(), gpuca::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`Error::Invalid`] if there are not as many values as keys, and those of [`sort`].
 pub fn sort_pairs<K: Plain, V: Plain, S: SortKey<K>>(
     rt: &Runtime,
     keys: &mut impl WriteBuffer<K>,
@@ -50,7 +69,7 @@ pub fn sort_pairs<K: Plain, V: Plain, S: SortKey<K>>(
     check(items, values.len(), bits)?;
     let starts = count::digit_starts(rt, &keys, order)?;
 
-    let tile_length = tile_length::<K, V>();
+    let tile_length = pass::tile_length::<K, V>(rt);
     let tiles = items.div_ceil(tile_length);
     let mut spare = (rt.uninitialized(items)?, rt.uninitialized(items)?);
     let (mut from, mut to) = (
@@ -91,13 +110,6 @@ fn check(keys: usize, values: usize, bits: u32) -> Result<()> {
         return Ok(());
     };
     Err(Error::Invalid(format!("cannot sort: {reason}")))
-}
-
-/// Long tiles store long stretches, but several blocks must fit a multiprocessor.
-#[gpuca_fn]
-#[inline(always)]
-fn tile_length<K, V>() -> usize {
-    items_in::<Entry<K, V>>(32 << 10).max(1)
 }
 
 /// The digit of a key that one pass sorts by.

@@ -4,20 +4,28 @@
 //! Each warp has a stretch of the tile and counters of its own. With one thread to a block this is
 //! a plain counting sort.
 
-use super::{DIGIT_BITS, DIGITS, Digit, tile_length};
+use super::{DIGIT_BITS, DIGITS, Digit};
 use crate::{
-    Atomic, Block, DeviceType, Plain, Scatter,
+    Atomic, Block, DeviceType, Plain, Runtime, Scatter, WARP_SIZE,
     algorithms::{
         SortKey,
-        parts::{load_batch, part, staged},
+        parts::{items_in, load_batch, part},
+        staging::staged,
     },
     gpuca_fn, gpuca_kernel, unroll,
 };
 
-const MOST_WARPS: usize = 8;
+const MOST_WARPS: usize = 12;
+const MOST_THREADS: usize = MOST_WARPS * WARP_SIZE;
 
 /// How many items a thread asks for before it waits for the first.
 const BATCH: usize = 8;
+
+/// The items of one batch for each thread.
+const ROUND: usize = MOST_THREADS * BATCH;
+
+/// What a GPU takes of each block's shared memory, with room for the collectives.
+const RESERVED_BYTES: usize = 2 << 10;
 
 // A word of progress, for a tile and a digit, is zero at first. Then it is `COUNTED` plus the
 // tile's number of items, and at last `PLACED` plus the position where they end in the output.
@@ -42,11 +50,22 @@ pub(super) struct Counters {
     offsets: [u32; DIGITS],
 }
 
+/// Long tiles store long stretches of each digit, but two blocks must fit a multiprocessor, and
+/// their items must stay in the cache between counting and sorting.
+pub(super) fn tile_length<K, V>(rt: &Runtime) -> usize {
+    let room = (rt.max_shared_bytes() / 2).saturating_sub(size_of::<Counters>() + RESERVED_BYTES);
+    let fitting = items_in::<Entry<K, V>>(room);
+    match fitting / ROUND {
+        0 => fitting.max(1),
+        rounds => rounds.min(3) * ROUND,
+    }
+}
+
 pub(in crate::algorithms) struct Distribute;
 
-#[gpuca_kernel(Distribute, default_kernel, max_threads = 256)]
+#[gpuca_kernel(Distribute, default_kernel, max_threads = MOST_THREADS)]
 #[allow(clippy::too_many_arguments)]
-pub(super) fn distribute<K: Plain, V: Plain, S: SortKey<K>>(
+fn distribute<K: Plain, V: Plain, S: SortKey<K>>(
     block: &mut Block<Counters>,
     keys: &[K],
     values: &[V],
@@ -56,9 +75,10 @@ pub(super) fn distribute<K: Plain, V: Plain, S: SortKey<K>>(
     sorted_keys: Scatter<K>,
     sorted_values: Scatter<V>,
 ) {
-    let tile = part(block.index(), tile_length::<K, V>(), keys.len());
+    let tile_length = staged::<_, Entry<K, V>>(block).len();
+    let tile = part(block.index(), tile_length, keys.len());
     let (keys, values) = (&keys[tile.start..tile.end], &values[tile]);
-    let share = tile_length::<K, V>().div_ceil(block.warp_count());
+    let share = tile_length.div_ceil(block.warp_count());
     let own = part(block.warp_index(), share, keys.len());
     let (own_keys, own_values) = (&keys[own.start..own.end], &values[own]);
 

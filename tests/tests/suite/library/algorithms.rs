@@ -17,14 +17,16 @@ on_backends!(
     reduce_keeps_the_order,
     built_in_operators_agree_with_std,
     scans_keep_the_order,
+    scans_take_numbers_of_each_size,
     a_scan_reaches_past_its_look_back,
     floats_have_one_fixed_order,
     misaligned_parts_work,
     select_keeps_the_order,
+    select_takes_large_items,
     histograms_count,
     bad_lengths_are_errors,
 );
-on_backends!(millions_of_items_work; cpu, cuda);
+on_backends!(millions_of_items_work, a_long_float_scan_keeps_its_bits; cpu, cuda);
 
 fn reduce_keeps_the_order(rt: &Runtime) -> Result<()> {
     // A block takes 16,384 of these.
@@ -84,6 +86,14 @@ fn scans_keep_the_order(rt: &Runtime) -> Result<()> {
     sizes.try_for_each(|size| scans_agree(rt, &maps(size), Compose))
 }
 
+/// Blocks pass these on with their flags, unlike the padded maps.
+fn scans_take_numbers_of_each_size(rt: &Runtime) -> Result<()> {
+    let numbers: Vec<_> = random(8000, 14).collect();
+    scans_agree(rt, &numbers, Sum)?;
+    let bytes: Vec<_> = numbers.iter().map(|&bits| bits as i8).collect();
+    scans_agree(rt, &bytes, Sum)
+}
+
 /// An item so large that a tile holds only 256.
 #[derive(Clone, Copy, Debug, PartialEq, DeviceType)]
 struct Bulky(Affine, [u64; 7]);
@@ -126,6 +136,16 @@ fn floats_have_one_fixed_order(rt: &Runtime) -> Result<()> {
     Ok(())
 }
 
+/// The figure is that of a model of the order in NumPy, over more tiles than a look-back reaches.
+fn a_long_float_scan_keeps_its_bits(rt: &Runtime) -> Result<()> {
+    let values = floats(2_100_000);
+    let mut output = rt.uninitialized(values.len())?;
+    inclusive_scan(rt, &rt.upload(&values)?, &mut output, Sum)?;
+    let bits = output.to_vec()?.into_iter().map(f32::to_bits);
+    assert_eq!(bits.map(u64::from).sum::<u64>(), 7_225_446_263_738_371);
+    Ok(())
+}
+
 fn misaligned_parts_work(rt: &Runtime) -> Result<()> {
     let input = rt.upload(&(0..100_u32).collect::<Vec<_>>())?;
     let mut output = rt.zeroed(102)?;
@@ -162,13 +182,30 @@ fn selects(rt: &Runtime, size: usize, limit: u32) -> Result<()> {
 }
 
 fn select_keeps_the_order(rt: &Runtime) -> Result<()> {
-    // A block takes 3,780 of these.
-    for size in SMALL_SIZES.into_iter().chain([3779, 3780, 3781]) {
+    // A block takes 4,096 of these.
+    for size in SMALL_SIZES.into_iter().chain([4095, 4096, 4097]) {
         selects(rt, size, 50)?;
     }
     [0, 3, 100]
         .into_iter()
         .try_for_each(|limit| selects(rt, 8000, limit))
+}
+
+#[gpuca_fn]
+impl Predicate<[u32; 5]> for Below {
+    fn test(&self, item: &[u32; 5]) -> bool {
+        item[4] < self.0
+    }
+}
+
+fn select_takes_large_items(rt: &Runtime) -> Result<()> {
+    // A block takes 1,638 of these, which its warps cannot share evenly.
+    let mut items: Vec<_> = (0..2000).map(|n| [n, 1, 2, 3, n * 7 % 10]).collect();
+    let mut output = rt.zeroed(600)?;
+    assert_eq!(select(rt, &rt.upload(&items)?, &mut output, Below(3))?, 600);
+    items.retain(|item| item[4] < 3);
+    assert_same(&output.to_vec()?, &items);
+    Ok(())
 }
 
 /// Bins of width 1 from 0 up to this.
@@ -233,10 +270,9 @@ fn bad_lengths_are_errors(rt: &Runtime) -> Result<()> {
     );
     let pairs = rt.upload(&[(1, 0), (9, 0), (2, 0)])?;
     assert_eq!(select(rt, &pairs, &mut rt.zeroed(2)?, Below(5))?, 2);
-    assert_error(
-        select(rt, &pairs, &mut rt.zeroed(1)?, Below(5)),
-        "keeps 2 items",
-    );
+    let mut short = rt.zeroed(1)?;
+    assert_error(select(rt, &pairs, &mut short, Below(5)), "keeps 2 items");
+    assert_eq!(short.to_vec()?, [(1, 0)]);
     Ok(())
 }
 
@@ -248,5 +284,5 @@ fn millions_of_items_work(rt: &Runtime) -> Result<()> {
     let total = composed(&maps);
     assert_eq!(output.read_at(maps.len())?, total);
     assert_eq!(reduce(rt, &input, Compose)?, total);
-    selects(rt, 1_000_003, 30)
+    selects(rt, 1_100_003, 30)
 }

@@ -2,7 +2,7 @@
 
 use gpuca::{
     Result,
-    memory::{load_wide, prefetch, store_wide, view, view_mut},
+    memory::{load_wide, prefetch, store_wide, view, view_mut, wide_chunks, wide_chunks_mut},
     prelude::*,
     unroll,
 };
@@ -10,6 +10,7 @@ use gpuca_tests::{assert_error, expect_fault, on_backends};
 
 on_backends!(
     wide_accesses_work_at_any_alignment,
+    only_aligned_slices_have_wide_chunks,
     a_wide_access_past_the_end_is_a_fault,
     shared_memory_is_viewed_as_other_types,
     a_misaligned_view_is_a_fault,
@@ -60,6 +61,32 @@ fn wide_accesses_work_at_any_alignment(rt: &Runtime) -> Result<()> {
 fn a_wide_access_past_the_end_is_a_fault(rt: &Runtime) -> Result<()> {
     for (from, to) in [(16, 0), (0, 9), (usize::MAX, 0)] {
         assert_eq!(expect_fault(moved::<16>(rt, from, to)).file, file!());
+    }
+    Ok(())
+}
+
+#[gpuca_kernel(Memory, move_chunks, threads = 1)]
+fn move_chunks(block: &mut Block, input: &[u32], output: Tiles<u32>) {
+    assert!(wide_chunks::<u32, 3>(input).1.len() == input.len());
+    let (from, _) = wide_chunks::<u32, 4>(input);
+    let (to, rest) = wide_chunks_mut::<u32, 4>(output.of(block));
+    for (to, from) in to.iter_mut().zip(from) {
+        *to = *from;
+    }
+    rest.fill(9);
+}
+
+fn only_aligned_slices_have_wide_chunks(rt: &Runtime) -> Result<()> {
+    let input = rt.upload(&[1, 2, 3, 4, 5, 6])?;
+    for (from, to, expected) in [
+        (0, 0, [1, 2, 3, 4, 9, 9]),
+        (1, 0, [0, 0, 0, 0, 9, 9]),
+        (0, 1, [0, 9, 9, 9, 9, 9]),
+    ] {
+        let mut output = rt.zeroed(6)?;
+        let (from, mut to) = (input.part(from..)?, output.part_mut(to..)?);
+        Memory::MOVE_CHUNKS.run_kernel_call_interface(rt, Grid::blocks(1), &from, &mut to)?;
+        assert_eq!(output.to_vec()?, expected);
     }
     Ok(())
 }

@@ -34,13 +34,13 @@ fn sorts_pairs(rt: &Runtime, size: usize, bits: u32) -> Result<()> {
 }
 
 fn pairs_sort_stably(rt: &Runtime) -> Result<()> {
-    // A block takes 2,730 of these.
-    for size in SMALL_SIZES.into_iter().chain([2729, 2730, 2731]) {
+    // A block takes 6,144 of these.
+    for size in SMALL_SIZES.into_iter().chain([6143, 6144, 6145]) {
         sorts_pairs(rt, size, 5)?;
     }
     [0, 1, 11]
         .into_iter()
-        .try_for_each(|bits| sorts_pairs(rt, 5500, bits))
+        .try_for_each(|bits| sorts_pairs(rt, 12_500, bits))
 }
 
 fn many_tiles_sort(rt: &Runtime) -> Result<()> {

@@ -1,0 +1,103 @@
+//! How the blocks of a single-pass algorithm learn what comes before their tiles.
+//!
+//! Each block publishes its tile's total at once, and later its prefix, the combination of all
+//! earlier tiles. The usual look-back stops at the first prefix that happens to be ready, so its
+//! order of association depends on timing. Here a block always takes the prefix of the tile
+//! [`REACH`] places before it, which is far enough to be ready, and the totals from there on. That
+//! order is fixed, and since each thread fetches one value, it takes no longer.
+
+use crate::{Block, Buffer, DeviceType, Plain, Result, Runtime, Scatter, gpuca_fn};
+
+/// How many values make up a prefix.
+pub const TERMS: usize = 256;
+const REACH: usize = TERMS - 1;
+
+/// Set in a word that has been published. The bits below hold half of a packed value.
+const READY: u64 = 1 << 32;
+
+/// Has a slot for each tile's total, and then one for each tile's prefix.
+#[derive(DeviceType)]
+pub struct Board<'a, T> {
+    /// Two for each slot.
+    pub words: Scatter<'a, u64>,
+    /// Empty if the words hold the values.
+    pub values: Scatter<'a, T>,
+}
+
+/// The words and the values of a [`Board`].
+pub fn board_buffers<T: Plain>(rt: &Runtime, tiles: usize) -> Result<(Buffer<u64>, Buffer<T>)> {
+    let slots = 2 * tiles;
+    let values = if packs::<T>() { 0 } else { slots };
+    Ok((rt.zeroed(2 * slots)?, rt.uninitialized(values)?))
+}
+
+/// Whether a value can share its words with their flags. It then needs no fence and no second
+/// trip to memory, which would add a fifth to the time of a scan.
+#[gpuca_fn]
+#[inline(always)]
+fn packs<T: Plain>() -> bool {
+    !T::PADDED && size_of::<T>() <= size_of::<u64>() && align_of::<T>() <= align_of::<u64>()
+}
+
+#[gpuca_fn]
+impl<T: Plain> Board<'_, T> {
+    /// One thread of each block calls it, before any waits for a [`term`](Self::term).
+    #[inline(always)]
+    pub fn publish_total<S>(&self, block: &Block<S>, total: T) {
+        self.publish(block.index(), total);
+    }
+
+    /// One thread of each block calls it.
+    #[inline(always)]
+    pub fn publish_prefix<S>(&self, block: &Block<S>, prefix: T) {
+        self.publish(block.grid_size() + block.index(), prefix);
+    }
+
+    /// Waits for one of the values whose combination, in their order, is this block's prefix.
+    /// Gives the identity for those before the first tile, and from [`TERMS`] on.
+    #[inline(always)]
+    pub fn term<S>(&self, block: &mut Block<S>, term: usize, identity: T) -> T {
+        let (distance, first_slot) = match term {
+            0 => (REACH, block.grid_size()),
+            _ => (TERMS - term.min(TERMS), 0),
+        };
+        if distance == 0 || distance > block.index() {
+            return identity;
+        }
+        let slot = first_slot + block.index() - distance;
+        self.receive(block, slot)
+    }
+
+    #[inline(always)]
+    fn publish(&self, slot: usize, value: T) {
+        if !packs::<T>() {
+            self.values.set(slot, value);
+            self.words.atomic_store_release(2 * slot, READY);
+            return;
+        }
+        let mut bits = 0_u64;
+        // SAFETY: a `T` that packs fits there, and leaves no byte undefined.
+        unsafe { *(&mut bits as *mut u64 as *mut T) = value };
+        self.words.atomic_store(2 * slot, READY | (bits % READY));
+        self.words
+            .atomic_store(2 * slot + 1, READY | (bits / READY));
+    }
+
+    #[inline(always)]
+    fn receive<S>(&self, block: &mut Block<S>, slot: usize) -> T {
+        if !packs::<T>() {
+            block.wait_until(|| self.words.atomic_load_acquire(2 * slot) != 0);
+            return self.values.get(slot);
+        }
+        let (mut low, mut high) = (0, 0);
+        block.wait_until(|| {
+            // The higher index first, so that no check stands between the loads.
+            high = self.words.atomic_load(2 * slot + 1);
+            low = self.words.atomic_load(2 * slot);
+            low & high & READY != 0
+        });
+        let bits = high % READY * READY + low % READY;
+        // SAFETY: a `T` that packs fits there, and any bytes are a `T`.
+        unsafe { *(&bits as *const u64 as *const T) }
+    }
+}
