@@ -13,7 +13,7 @@ pub struct LocalId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Label(pub u32);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Function {
     /// The Rust name, such as `Row::min`. Not unique.
     pub name: String,
@@ -28,20 +28,20 @@ pub struct Function {
     pub tracks_caller: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Local {
     /// The Rust name, which is not unique. Empty for a temporary.
     pub name: String,
     pub ty: TypeId,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Stmt {
     pub kind: StmtKind,
     pub location: LocationId,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum StmtKind {
     /// The value may read the place, as in `a = [a[1], a[0]]`.
     Assign(Place, Expr),
@@ -91,7 +91,7 @@ pub enum StmtKind {
 }
 
 /// A message and its words, which are `u64` expressions that need evaluating only if it is shown.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Report {
     pub message: MessageId,
     pub words: Vec<Expr>,
@@ -99,7 +99,7 @@ pub struct Report {
 
 /// Every thread of the block must reach the same barrier, and every thread of the warp, which
 /// may be a short last one, the same warp operation.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum SyncOp {
     /// Waits for the block, and orders its memory accesses.
     Barrier,
@@ -151,13 +151,13 @@ pub enum MemoryOrdering {
     AcquireRelease,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Place {
     pub kind: PlaceKind,
     pub ty: TypeId,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum PlaceKind {
     Local(LocalId),
     Global(GlobalId),
@@ -173,13 +173,13 @@ pub enum PlaceKind {
     Element(Box<Place>, Box<Expr>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
     pub kind: ExprKind,
     pub ty: TypeId,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ExprKind {
     /// A scalar's bits, zero-extended.
     Constant(u64),
@@ -214,7 +214,7 @@ pub enum ExprKind {
 }
 
 /// A `u32` that is fixed for a thread. Axes are 0, 1 and 2.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Builtin {
     ThreadIndex(u8),
     BlockSize(u8),
@@ -236,7 +236,7 @@ pub enum UnaryOp {
 /// Integers wrap, and shifts take their count modulo the width. An integer division has been
 /// checked for zero and for `MIN / -1`. Floats are IEEE, without contraction; their `Remainder`
 /// is `fmod`. The bitwise operators and the comparisons also take `bool`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
     Add,
     Subtract,

@@ -15,6 +15,7 @@ mod code;
 mod encode;
 mod message;
 mod types;
+pub mod walk;
 
 pub use code::*;
 pub use message::*;
@@ -23,7 +24,7 @@ pub use types::*;
 use std::ops::Index;
 
 /// One kernel instance with everything that it calls.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Module {
     /// The parts of a type precede it.
     pub types: Vec<Type>,
@@ -79,7 +80,7 @@ pub struct Location {
 }
 
 /// Memory that is not an argument and not a local.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Global {
     /// The Rust name. Not unique.
     pub name: String,
@@ -90,7 +91,7 @@ pub struct Global {
 }
 
 /// Where a [`Global`] lives.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Storage {
     /// Read-only. The value is built of `Constant`, `Aggregate`, `Repeat`, and `AddressOf` an
     /// earlier constant global, possibly under a `Cast` to another pointer.

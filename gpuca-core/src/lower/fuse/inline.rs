@@ -1,8 +1,8 @@
 //! Replaces calls by the callee's body, in a block that each `return` leaves.
 
-use super::rename::{Renaming, bodies, each_statement};
 use crate::ir::{
-    Expr, Function, Label, Local, LocalId, LocationId, Place, PlaceKind, Stmt, StmtKind,
+    Expr, ExprKind, Function, Label, Local, LocalId, LocationId, Place, PlaceKind, Stmt, StmtKind,
+    walk::{label_count, mutable},
 };
 use std::mem::take;
 
@@ -16,21 +16,11 @@ pub fn inline_calls(
     let mut inliner = Inliner {
         callees,
         wanted,
-        labels: label_count(&mut function.body),
+        labels: label_count(&function.body),
         locals: &mut function.locals,
     };
     inliner.list(&mut function.body);
     function.locals.len() > locals_before
-}
-
-fn label_count(body: &mut [Stmt]) -> u32 {
-    let mut count = 0;
-    each_statement(body, &mut |statement| {
-        if let StmtKind::Loop { label, .. } | StmtKind::Block { label, .. } = statement.kind {
-            count = count.max(label.0 + 1);
-        }
-    });
-    count
 }
 
 struct Inliner<'a> {
@@ -41,22 +31,20 @@ struct Inliner<'a> {
 }
 
 impl Inliner<'_> {
-    fn list(&mut self, list: &mut Vec<Stmt>) {
-        for Stmt { mut kind, location } in take(list) {
-            match kind {
+    fn list(&mut self, list: &mut [Stmt]) {
+        for statement in list {
+            match &mut statement.kind {
                 StmtKind::Call {
                     result,
                     function,
                     arguments,
                 } if (self.wanted)(&self.callees[function.0 as usize]) => {
                     let callee = &self.callees[function.0 as usize];
-                    kind = self.call(callee, arguments, result, location);
+                    statement.kind =
+                        self.call(callee, take(arguments), *result, statement.location);
                 }
-                _ => bodies(&mut kind)
-                    .into_iter()
-                    .for_each(|body| self.list(body)),
+                _ => mutable::inner_lists(statement).for_each(|body| self.list(body)),
             }
-            list.push(Stmt { kind, location });
         }
     }
 
@@ -75,8 +63,8 @@ impl Inliner<'_> {
         };
         self.locals.extend_from_slice(&callee.locals);
         let mut body = callee.body.clone();
-        self.labels += 1 + label_count(&mut body);
-        each_statement(&mut body, &mut |statement| renaming.statement(statement));
+        self.labels += 1 + label_count(&body);
+        mutable::statements(&mut body, &mut |statement| renaming.statement(statement));
         replace_returns(&mut body, result, label);
         let parameters = (renaming.first_local..).map(LocalId).zip(arguments);
         body.splice(
@@ -87,16 +75,46 @@ impl Inliner<'_> {
     }
 }
 
-fn replace_returns(list: &mut Vec<Stmt>, result: LocalId, label: Label) {
-    for Stmt { mut kind, location } in take(list) {
-        if let StmtKind::Return(value) = kind {
-            list.push(assignment(result, value, location));
-            kind = StmtKind::Break(label);
+/// What the callee's numbers start from, and the line that replaces all of its lines.
+struct Renaming {
+    first_local: u32,
+    first_label: u32,
+    location: LocationId,
+}
+
+impl Renaming {
+    /// Leaves inner statements alone.
+    fn statement(&self, statement: &mut Stmt) {
+        statement.location = self.location;
+        mutable::locals(statement, &mut |local| local.0 += self.first_local);
+        mutable::expressions(statement, &mut |value| {
+            if let ExprKind::Load(_, location)
+            | ExprKind::Tag(_, location)
+            | ExprKind::MustNotOverflow(_, location) = &mut value.kind
+            {
+                *location = self.location;
+            }
+        });
+        if let StmtKind::Loop { label, .. }
+        | StmtKind::Block { label, .. }
+        | StmtKind::Break(label)
+        | StmtKind::Continue(label) = &mut statement.kind
+        {
+            label.0 += self.first_label;
         }
-        for body in bodies(&mut kind) {
+    }
+}
+
+fn replace_returns(list: &mut Vec<Stmt>, result: LocalId, label: Label) {
+    for mut statement in take(list) {
+        if let StmtKind::Return(value) = statement.kind {
+            list.push(assignment(result, value, statement.location));
+            statement.kind = StmtKind::Break(label);
+        }
+        for body in mutable::inner_lists(&mut statement) {
             replace_returns(body, result, label);
         }
-        list.push(Stmt { kind, location });
+        list.push(statement);
     }
 }
 

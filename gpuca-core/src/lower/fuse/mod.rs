@@ -5,11 +5,9 @@
 //! This inlines `next`, and sends each path that makes a `None` straight out of the loop.
 
 mod inline;
-mod rename;
 mod thread;
 
-use crate::ir::{Function, FunctionId, Module, StmtKind, TypeKind};
-use rename::each_statement;
+use crate::ir::{Function, FunctionId, Module, StmtKind, TypeKind, walk};
 
 pub fn fuse_iterators(module: &mut Module) {
     for index in 0..module.functions.len() {
@@ -56,7 +54,7 @@ fn remove_uncalled(functions: &mut Vec<Function>) {
 }
 
 fn each_callee(function: &mut Function, mut visit: impl FnMut(&mut FunctionId)) {
-    each_statement(&mut function.body, &mut |statement| {
+    walk::mutable::statements(&mut function.body, &mut |statement| {
         if let StmtKind::Call { function, .. } = &mut statement.kind {
             visit(function);
         }
