@@ -2,7 +2,7 @@
 
 use crate::{
     DeviceType, ReadBuffer, TileBuffer, WriteBuffer,
-    buffer::{Access, Region, Tiling},
+    buffer::{Access, Part, PartMut, Region, Tiling},
     descriptor::ElementType,
     ir::{Module, TypeId},
 };
@@ -101,7 +101,17 @@ impl<'a> Argument<'a> {
     /// For a parameter `&[T]` or `&T`.
     #[inline]
     pub fn read<T: DeviceType>(buffer: &'a impl ReadBuffer<T>) -> Self {
-        Self::new::<T>(Content::Read(buffer.as_part().region))
+        Self::of_part(buffer.as_part())
+    }
+
+    #[inline]
+    pub(crate) fn of_part<T: DeviceType>(part: Part<'a, T>) -> Self {
+        Self::new::<T>(Content::Read(part.region))
+    }
+
+    #[inline]
+    pub(crate) fn of_part_mut<T: DeviceType>(part: PartMut<'a, T>) -> Self {
+        Self::new::<T>(Content::Write(part.region, Tiling::Equal))
     }
 
     /// For a parameter `Items<T>` or `Scatter<T>`.

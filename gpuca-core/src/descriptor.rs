@@ -1,6 +1,6 @@
 //! What `#[gpuca_kernel]` records about a kernel: all that any back end needs to run it.
 
-use crate::{__private::Function, host::HostEntry};
+use crate::{__private::Function, host::HostEntry, view::Form};
 use std::{any::TypeId, fmt};
 
 /// The most threads that a block can have, on every back end.
@@ -24,9 +24,12 @@ pub struct KernelDescriptor {
     /// The instance's generic arguments as text.
     #[doc(hidden)]
     pub generic_arguments: fn() -> Vec<String>,
-    /// Without the block.
+    /// Without the block, and with each field of a struct of buffers as one.
     #[doc(hidden)]
     pub parameters: &'static [Parameter],
+    /// How the function's own parameters are made of those. Empty if they are the same.
+    #[doc(hidden)]
+    pub forms: &'static [(&'static str, Form)],
     #[doc(hidden)]
     pub takes_block: bool,
     #[doc(hidden)]
@@ -145,7 +148,7 @@ impl Width {
 }
 
 /// A parameter of a kernel.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Parameter {
     /// As the author wrote it. For a pattern, its text.
     pub name: &'static str,

@@ -46,6 +46,7 @@ pub mod host;
 mod profile;
 mod registry;
 mod runtime;
+mod view;
 
 pub use argument::Argument;
 pub use backend::Resources;
@@ -78,8 +79,9 @@ pub mod __private {
         WriteBuffer,
         descriptor::{ElementType, Parameter, ParameterKind, Seal, Width},
         files::json_string,
-        host::{HostBlock, run_threads},
+        host::{HostBlock, KernelThread, run_threads},
         runtime::{TunedKernel, backends},
+        view::{Arguments, Form, Signature, View},
     };
     pub use crate::{
         describe::*,

@@ -16,9 +16,10 @@ use syn::{
 pub fn derive(input: &DeriveInput) -> TokenStream {
     let (private, name) = (private(), &input.ident);
     let (generics, arguments, clause) = input.generics.split_for_impl();
-    let impls = describe(input);
+    let (impls, view) = (describe(input), crate::view::derive(input));
     quote! {
         #impls
+        #view
         #[automatically_derived]
         impl #generics #private::Kernels_do_not_run_Drop for #name #arguments #clause {}
     }

@@ -29,6 +29,11 @@ impl Errors {
         self.0.is_empty()
     }
 
+    /// Removes the first error, and gives it as a `compile_error!` call.
+    pub fn take_first(&mut self) -> Option<TokenStream> {
+        (!self.is_empty()).then(|| self.0.remove(0).to_compile_error())
+    }
+
     /// The errors as `compile_error!` calls.
     pub fn into_tokens(self) -> TokenStream {
         self.0.iter().map(syn::Error::to_compile_error).collect()

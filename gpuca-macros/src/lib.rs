@@ -9,6 +9,7 @@ mod errors;
 mod function;
 mod kernel;
 mod paths;
+mod view;
 
 use proc_macro::TokenStream;
 use syn::parse_macro_input;
@@ -114,6 +115,10 @@ pub fn gpuca_fn(options: TokenStream, item: TokenStream) -> TokenStream {
 /// assert_eq!(hits.read_at(0)?.row, 3);
 /// # Ok::<(), gpuca::Error>(())
 /// ```
+///
+/// On a struct of `&[T]`, `&T`, `Items`, `Scatter`, values and other such structs,
+/// `#[gpuca(from = &Host)]` or `#[gpuca(from = &mut Host)]` makes it one parameter of a kernel.
+/// The launch takes that reference, and fills each field from the host's field of the same name.
 #[proc_macro_derive(DeviceType, attributes(gpuca))]
 pub fn derive_device_type(item: TokenStream) -> TokenStream {
     device_type::derive(&parse_macro_input!(item)).into()

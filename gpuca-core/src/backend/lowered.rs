@@ -51,8 +51,7 @@ impl LoweredKernel {
     /// Builds the kernel's IR.
     pub fn new(descriptor: &'static KernelDescriptor) -> Result<Self> {
         let refuse = |reason| Error::compile(descriptor, reason);
-        let (module, grid_use) =
-            crate::lower::lower(descriptor.describe, descriptor.takes_block).map_err(refuse)?;
+        let (module, grid_use) = crate::lower::lower(descriptor).map_err(refuse)?;
 
         let mut parameters = descriptor.parameters.iter();
         let covers_items = matches!(descriptor.width, Width::Exact(_))

@@ -24,7 +24,8 @@ use std::{
 /// Only the derive implements it. The type holds no pointer.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be copied to the device",
-    note = "a struct or an enum needs `#[derive(Clone, Copy, DeviceType)]`, and no references"
+    note = "a struct or an enum needs `#[derive(Clone, Copy, DeviceType)]`, and no references",
+    note = "for a `Vec` or a `Buffer`, a kernel takes `&[T]` to read, and `Items<T>`, `Tiles<T>` or `Scatter<T>` to write"
 )]
 pub unsafe trait DeviceType: Typed + Copy + Send + Sync + 'static {}
 

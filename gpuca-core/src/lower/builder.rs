@@ -8,7 +8,7 @@ use super::{
     stability::{is_local, is_temporary, may_write},
     tidy::tidy,
 };
-use crate::{describe::TypeRef, ir::*};
+use crate::{KernelDescriptor, describe::TypeRef, ir::*, view::Form};
 use std::collections::{HashMap, HashSet};
 
 pub struct Builder<'a> {
@@ -54,12 +54,16 @@ impl<'a> Builder<'a> {
     pub fn function(
         program: &mut Program,
         outline: &Outline,
-        takes_block: bool,
+        kernel: Option<&KernelDescriptor>,
     ) -> Flow<FunctionId> {
         let result = outline.type_ref(&outline.result)?;
         let mut builder = Builder::new(program, outline, result, outline.start.line);
+        let takes_block = kernel.is_some_and(|kernel| kernel.takes_block);
         let (block, parameters) = outline.parameters.split_at(takes_block.into());
-        let patterns = builder.parameters(parameters)?;
+        let patterns = match kernel.map_or(&[][..], |kernel| kernel.forms) {
+            [] => builder.parameters(parameters)?,
+            forms => builder.spread_parameters(parameters, forms)?,
+        };
         for parameter in block {
             let ty = builder.parameter_type(outline, parameter)?;
             let block = builder.block_argument(ty)?;
@@ -77,6 +81,41 @@ impl<'a> Builder<'a> {
         let places = parameters.iter().map(local).collect();
         self.parameter_count = self.locals.len();
         places
+    }
+
+    /// Makes a local for each argument of a launch, and puts the structs of buffers together.
+    fn spread_parameters<'n>(
+        &mut self,
+        parameters: &'n [Node],
+        forms: &[(&str, Form)],
+    ) -> Flow<Vec<(&'n Node, Place)>> {
+        let mut values = Vec::new();
+        for (parameter, (_, form)) in parameters.iter().zip(forms) {
+            let ty = self.parameter_type(self.outline, parameter)?;
+            values.push((&parameter.children[1], self.assembled(ty, form)));
+        }
+        self.parameter_count = self.locals.len();
+        let place = |(pattern, value)| (pattern, self.spill(value));
+        Ok(values.into_iter().map(place).collect())
+    }
+
+    fn assembled(&mut self, ty: TypeId, form: &Form) -> Expr {
+        let Form::Struct(forms) = form else {
+            let argument = self.temporary(ty);
+            return self.load(argument);
+        };
+        let fields = self.program.types[ty].fields(0).iter();
+        let fields: Vec<_> = fields.map(|field| field.ty).zip(*forms).collect();
+        let parts = fields
+            .into_iter()
+            .map(|(ty, (_, form))| self.assembled(ty, form));
+        Expr {
+            kind: ExprKind::Aggregate {
+                variant: 0,
+                parts: parts.collect(),
+            },
+            ty,
+        }
     }
 
     /// Binds the parameters, lowers the body, and adds the function to the module.

@@ -24,7 +24,8 @@ mod tidy;
 mod types;
 
 use crate::{
-    describe::{Callee, Function},
+    KernelDescriptor,
+    describe::Callee,
     ir::{self, FunctionId, GlobalId, Location, LocationId, MessageId, Module, TypeId},
 };
 use builder::Builder;
@@ -37,10 +38,10 @@ use std::{
 };
 
 /// The IR of a kernel and of all that it calls, or why there is none.
-pub fn lower(describe: fn() -> Function, takes_block: bool) -> Result<(Module, GridUse), String> {
+pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, GridUse), String> {
     let mut program = Program::default();
-    let entry = Outline::new(describe())
-        .and_then(|outline| Builder::function(&mut program, &outline, takes_block));
+    let entry = Outline::new((kernel.describe)())
+        .and_then(|outline| Builder::function(&mut program, &outline, Some(kernel)));
     match entry {
         Ok(_) => {
             let mut module = Module {
@@ -124,7 +125,7 @@ impl Program {
             )));
         }
         self.callers.push((key, outline.name));
-        let id = Builder::function(self, outline, false)?;
+        let id = Builder::function(self, outline, None)?;
         self.callers.pop();
         self.functions.insert(key, id);
         Ok(id)

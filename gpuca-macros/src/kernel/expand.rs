@@ -2,10 +2,12 @@
 
 use super::{
     interface,
-    parse::{Kind, Options, Parameter, Parameters},
+    parameters::{Kind, Parameter, Parameters},
+    parse::Options,
     validate::is_generic,
+    views,
 };
-use crate::{bounds::device_generics, function::describe_kernel, paths::private};
+use crate::{bounds::device_generics, function::describe_kernel, paths::private, view::as_view};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
@@ -23,6 +25,7 @@ pub fn kernel(function: &ItemFn, options: &Options, parameters: &Parameters) -> 
     let entry = host_entry(function, parameters);
     let descriptor = descriptor(function, options, parameters, &generics);
     let interface = interface::items(options, parameters, &generics);
+    let signature = views::signature(parameters, &generics);
     let registered = match generics.params.is_empty() {
         true => vec![TokenStream::new()],
         false => options.instances.clone(),
@@ -56,6 +59,7 @@ pub fn kernel(function: &ItemFn, options: &Options, parameters: &Parameters) -> 
                 #entry
             }
 
+            #signature
             #interface
 
             #(#private::inventory::submit! {
@@ -67,29 +71,19 @@ pub fn kernel(function: &ItemFn, options: &Options, parameters: &Parameters) -> 
 
 /// The kernel's generics without lifetimes, and with all that a launch asks of them.
 fn instance_generics(own: &Generics, parameters: &Parameters) -> Generics {
-    let private = private();
     let mut generics = device_generics(own);
     let is_named = |parameter: &GenericParam| !matches!(parameter, GenericParam::Lifetime(_));
     generics.params = generics.params.into_iter().filter(is_named).collect();
     for parameter in generics.type_params_mut() {
         parameter.bounds.push(parse_quote!('static));
     }
-    let shared = parameters
-        .block
-        .iter()
-        .map(|shared| (shared, quote!(Plain)));
+    let shared = parameters.block.iter().map(|shared| (Kind::Tiles, shared));
     let elements = parameters
         .arguments
         .iter()
-        .map(|argument| match argument.kind {
-            Kind::Tiles | Kind::Scatter => (&argument.element, quote!(Plain)),
-            _ => (&argument.element, quote!(DeviceType)),
-        });
-    for (ty, bound) in shared.chain(elements).filter(|(ty, _)| is_generic(ty, own)) {
-        generics
-            .make_where_clause()
-            .predicates
-            .push(parse_quote!(#ty: #private::#bound));
+        .map(|one| (one.kind, &one.element));
+    for (kind, ty) in shared.chain(elements).filter(|(_, ty)| is_generic(ty, own)) {
+        kind.require_bounds(ty, &mut generics);
     }
     generics
 }
@@ -128,12 +122,38 @@ fn host_entry(function: &ItemFn, parameters: &Parameters) -> TokenStream {
     let private = private();
     let [host, block, thread, arguments] = ["host", "_block", "_thread", "_arguments"]
         .map(|name| Ident::new(name, Span::mixed_site()));
-    let count = parameters.arguments.len();
+    // With views there is no array of known length, so each thread goes through the slice.
+    let (rest, have_views) = (
+        Ident::new("rest", Span::mixed_site()),
+        parameters.have_views(),
+    );
+    let (count, array, bound, cursor) = match have_views {
+        false => (
+            parameters.arguments.len(),
+            quote!(#arguments),
+            quote!(#arguments),
+            None,
+        ),
+        true => (
+            0,
+            quote!(&[]),
+            quote!(_),
+            Some(quote!(let #rest = &mut #private::Arguments(#arguments);)),
+        ),
+    };
     let values = parameters.arguments.iter().enumerate();
     let values = values.map(|(index, Parameter { kind, element, .. })| {
+        if *kind == Kind::View {
+            let view = as_view(element);
+            return quote!(#view::take(#rest, #thread));
+        }
+        let argument = match have_views {
+            false => quote!(#arguments[#index]),
+            true => quote!(#rest.pop()),
+        };
         let method = format_ident!("as_{}", format!("{kind:?}").to_lowercase());
         let thread = matches!(kind, Kind::Items | Kind::Tiles).then_some(&thread);
-        quote!(#arguments[#index].#method::<#element>(#thread))
+        quote!(#argument.#method::<#element>(#thread))
     });
     let values = parameters
         .block
@@ -156,10 +176,13 @@ fn host_entry(function: &ItemFn, parameters: &Parameters) -> TokenStream {
             unsafe {
                 #private::run_threads::<#shared, #count>(
                     #host,
-                    #arguments,
+                    #array,
                     || Self::WIDTH,
                     #[inline(always)]
-                    |#block, #thread, #arguments| #name::<#(#named),*>(#(#values),*),
+                    |#block, #thread, #bound| {
+                        #cursor
+                        #name::<#(#named),*>(#(#values),*)
+                    },
                 )
             }
         }
@@ -189,7 +212,13 @@ fn descriptor(
             (GenericParam::Const(_), name) => quote!(::std::string::ToString::to_string(&#name)),
             (_, name) => quote!(#private::ElementType::of::<#name>().name()),
         });
-    let described = parameters.arguments.iter().map(parameter);
+    let (listed, forms) = if parameters.have_views() {
+        let signature = quote!(<Self as #private::Signature>);
+        (quote!(#signature::PARAMETERS), quote!(#signature::FORMS))
+    } else {
+        let described = parameters.arguments.iter().map(described);
+        (quote!(&[#(#described),*]), quote!(&[]))
+    };
     let (takes_block, shared, fast_math) = (
         parameters.block.is_some(),
         shared_type(parameters),
@@ -208,7 +237,8 @@ fn descriptor(
             file: #file,
             line: #line,
             generic_arguments: || ::std::vec![#(#texts),*],
-            parameters: &[#(#described),*],
+            parameters: #listed,
+            forms: #forms,
             takes_block: #takes_block,
             width: Self::WIDTH,
             min_blocks: #min_blocks,
@@ -221,7 +251,19 @@ fn descriptor(
     }
 }
 
-fn parameter(parameter: &Parameter) -> TokenStream {
+pub fn name_of_parameter(parameter: &Parameter) -> String {
+    match &parameter.pattern {
+        Pat::Ident(pattern) => pattern.ident.unraw().to_string(),
+        // What `Matrix { rows, .. }` takes apart is best known by its type.
+        Pat::Struct(pattern) if parameter.kind == Kind::View => {
+            pattern.path.to_token_stream().to_string()
+        }
+        pattern => pattern.to_token_stream().to_string(),
+    }
+}
+
+/// Core's `Parameter`.
+pub fn described(parameter: &Parameter) -> TokenStream {
     let (
         private,
         Parameter {
@@ -231,12 +273,10 @@ fn parameter(parameter: &Parameter) -> TokenStream {
         },
     ) = (private(), parameter);
     let kind = format_ident!("{}", format!("{:?}", parameter.kind));
-    let (name, mutable) = match &parameter.pattern {
-        Pat::Ident(pattern) => (
-            pattern.ident.unraw().to_string(),
-            pattern.mutability.is_some() || pattern.subpat.is_some(),
-        ),
-        pattern => (pattern.to_token_stream().to_string(), true),
+    let name = name_of_parameter(parameter);
+    let mutable = match &parameter.pattern {
+        Pat::Ident(pattern) => pattern.mutability.is_some() || pattern.subpat.is_some(),
+        _ => true,
     };
     quote! {
         #private::Parameter {

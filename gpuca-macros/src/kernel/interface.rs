@@ -1,13 +1,14 @@
 //! The typed ways to launch a kernel.
 
 use super::{
-    parse::{Kind, Options, Parameter, Parameters},
+    parameters::{Kind, Parameter, Parameters},
+    parse::Options,
     validate::is_tunable,
 };
-use crate::paths::private;
+use crate::{errors::Errors, paths::private, view::as_view};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Generics, Pat, ext::IdentExt};
+use syn::{Generics, Pat};
 
 /// How the host passes one argument.
 struct Passed {
@@ -17,8 +18,9 @@ struct Passed {
     /// The trait of the buffers that fit, or `None` for a value.
     bound: Option<TokenStream>,
     element: TokenStream,
-    /// The `Argument` that is made of it.
+    /// The `Argument` that is made of it. For a view, the function that appends its arguments.
     erased: TokenStream,
+    is_view: bool,
 }
 
 impl Passed {
@@ -29,6 +31,17 @@ impl Passed {
             _ => format_ident!("argument_{position}", span = Span::mixed_site()),
         };
         let (borrow, bound, constructor, value) = match parameter.kind {
+            Kind::View => {
+                let view = as_view(element);
+                return Self {
+                    name,
+                    borrow: quote!(),
+                    bound: None,
+                    element: quote!(#view::Host<'launch, 'parts>),
+                    erased: quote!(#view::lend),
+                    is_view: true,
+                };
+            }
             Kind::Value => (quote!(), None, quote!(value), quote!(&#name)),
             Kind::Reference | Kind::Slice => (
                 quote!(&),
@@ -55,6 +68,7 @@ impl Passed {
             bound: bound.map(|bound| quote!(#private::#bound)),
             element: quote!(#element),
             erased: quote!(#private::Argument::#constructor::<#element>(#value)),
+            is_view: false,
         }
     }
 
@@ -65,6 +79,60 @@ impl Passed {
             self.bound.as_ref().map_or(self.element.clone(), buffer),
         );
         quote!(#borrow #target)
+    }
+}
+
+/// The `&mut [Argument]` of a launch.
+fn argument_list(passed: &[Passed]) -> TokenStream {
+    if !passed.iter().any(|passed| passed.is_view) {
+        let erased = passed.iter().map(|passed| &passed.erased);
+        return quote!(&mut [#(#erased),*]);
+    }
+    let list = Ident::new("list", Span::mixed_site());
+    let steps = passed.iter().map(
+        |Passed {
+             name,
+             erased,
+             is_view,
+             ..
+         }| match is_view {
+            true => quote!(#erased(#name, &mut #list)),
+            false => quote!(#list.push(#erased)),
+        },
+    );
+    quote! {
+        &mut {
+            let mut #list = ::std::vec::Vec::with_capacity(16);
+            #(#steps;)*
+            #list
+        }
+    }
+}
+
+/// The lifetimes that the arguments' types name.
+fn lifetimes(passed: &[Passed]) -> TokenStream {
+    match passed.iter().any(|passed| passed.is_view) {
+        true => quote!('launch, 'parts: 'launch),
+        false => quote!('launch),
+    }
+}
+
+/// The errors of a kernel that was refused, and stand-ins for the names that launch it. An error
+/// is their type, so rustc lets every use of them pass, and one mistake gives one message.
+pub fn refusal(options: &Options, mut errors: Errors) -> TokenStream {
+    let (class, first) = (&options.class, errors.take_first());
+    let launchers = ["run_kernel_call_interface", "run_tuned"].into_iter();
+    let launchers = launchers.filter(|_| options.variant == "default_kernel");
+    let names = launchers.map(|name| format_ident!("{name}"));
+    let (names, errors) = (names.chain([options.constant()]), errors.into_tokens());
+    quote! {
+        const _: () = {
+            type Refused = #first;
+            #errors
+            impl #class {
+                #(#[allow(warnings)] pub const #names: Refused = loop {};)*
+            }
+        };
     }
 }
 
@@ -79,10 +147,7 @@ pub fn items(options: &Options, parameters: &Parameters, generics: &Generics) ->
         .enumerate()
         .map(Passed::new)
         .collect();
-    let constant = Ident::new(
-        &options.variant.unraw().to_string().to_uppercase(),
-        options.variant.span(),
-    );
+    let constant = options.constant();
     let constant_doc = format!("The kernel's variant `{}`.", options.variant);
 
     let instance = quote!(__GpucaKernel(::core::marker::PhantomData));
@@ -166,8 +231,8 @@ fn launchers(
         #setup: impl ::core::convert::Into<#private::LaunchSetup<'launch>>,
         #(#names: #types),*
     };
-    let erased = passed.iter().map(|passed| &passed.erased);
-    let rest = quote!(::core::convert::Into::into(#setup), &mut [#(#erased),*]);
+    let (list, lifetimes) = (argument_list(passed), lifetimes(passed));
+    let rest = quote!(::core::convert::Into::into(#setup), #list);
 
     let tuned = (!options.instances.is_empty() && is_tunable(parameters, generics)).then(|| {
         let instances = &options.instances;
@@ -178,7 +243,7 @@ fn launchers(
         let choices = options.tuned.iter().map(|(_, instance)| instance);
         quote! {
             /// Queues a launch of the instance that is best for the device.
-            pub fn run_tuned<'launch>(#inputs) -> #private::Result<()> {
+            pub fn run_tuned<#lifetimes>(#inputs) -> #private::Result<()> {
                 const __GPUCA_TUNED: #private::TunedKernel = #private::TunedKernel {
                     instances: &[#(<__GpucaKernel<#instances>>::DESCRIPTOR),*],
                     table: &[#((#architectures, <__GpucaKernel<#choices>>::DESCRIPTOR)),*],
@@ -189,7 +254,7 @@ fn launchers(
     });
     quote! {
         /// Queues a launch of the kernel. A fault is reported by the next wait or download.
-        pub fn run_kernel_call_interface<'launch, #(#own),*>(#inputs) -> #private::Result<()>
+        pub fn run_kernel_call_interface<#lifetimes, #(#own),*>(#inputs) -> #private::Result<()>
         #clause
         {
             #rt.launch_with(<__GpucaKernel #arguments>::DESCRIPTOR, #rest)
@@ -212,12 +277,10 @@ fn kernel_impl(generics: &Generics, passed: &[Passed]) -> TokenStream {
         passed.ty(|_| quote!(#buffer))
     });
     let tuple = quote!((#(#types,)*));
-    let (names, erased) = (
-        passed.iter().map(|passed| &passed.name),
-        passed.iter().map(|passed| &passed.erased),
-    );
+    let names = passed.iter().map(|passed| &passed.name);
+    let (list, lifetimes) = (argument_list(passed), lifetimes(passed));
     quote! {
-        impl<'launch, #(#own,)* #(#buffers),*> #private::Kernel<#tuple>
+        impl<#lifetimes, #(#own,)* #(#buffers),*> #private::Kernel<#tuple>
             for __GpucaKernel #arguments #clause
         {
             fn run(
@@ -226,7 +289,7 @@ fn kernel_impl(generics: &Generics, passed: &[Passed]) -> TokenStream {
                 #setup: #private::LaunchSetup<'_>,
                 (#(#names,)*): #tuple,
             ) -> #private::Result<()> {
-                #rt.launch_with(Self::DESCRIPTOR, #setup, &mut [#(#erased),*])
+                #rt.launch_with(Self::DESCRIPTOR, #setup, #list)
             }
         }
     }

@@ -2,10 +2,16 @@
 
 mod expand;
 mod interface;
+mod lint;
+mod parameters;
 mod parse;
 #[cfg(test)]
 mod tests;
 mod validate;
+mod views;
+
+pub use parameters::{Kind, classify};
+pub use validate::is_generic;
 
 use crate::errors::Errors;
 use proc_macro2::TokenStream;
@@ -23,13 +29,22 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         return quote!(#errors #item);
     };
     let options = parse::options(options, &function.sig.generics, &mut errors);
-    let parameters = parse::parameters(&mut function.sig, &mut errors);
+    let parameters = parameters::parse(&mut function.sig, &mut errors);
     validate::function(&function, &mut errors);
     if let Some(options) = &options {
         validate::options(options, &parameters, &function.sig.generics, &mut errors);
     }
     match options {
-        Some(options) if errors.is_empty() => expand::kernel(&function, &options, &parameters),
+        Some(options) if errors.is_empty() => {
+            let takes_block = parameters.block.is_some();
+            let warning = lint::width_warning(&function, &options).filter(|_| takes_block);
+            let kernel = expand::kernel(&function, &options, &parameters);
+            quote!(#kernel #warning)
+        }
+        Some(options) if function.sig.receiver().is_none() => {
+            let refusal = interface::refusal(&options, errors);
+            quote!(#refusal #[allow(dead_code)] #function)
+        }
         _ => {
             let errors = errors.into_tokens();
             quote!(#errors #[allow(dead_code)] #function)

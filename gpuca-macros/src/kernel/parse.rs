@@ -1,15 +1,14 @@
-//! Reads the attribute's options and the function's parameters.
+//! Reads the attribute's options.
 
 use crate::errors::Errors;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{
-    Expr, FnArg, GenericArgument, GenericParam, Generics, Pat, Path, PathArguments, Signature,
-    Token, Type, bracketed,
+    Expr, GenericParam, Generics, Path, Token, Type, bracketed,
     ext::IdentExt,
     parenthesized,
     parse::{ParseStream, Parser},
-    parse_quote, token,
+    token,
 };
 
 const USAGE: &str =
@@ -29,31 +28,12 @@ pub struct Options {
     pub tuned: Vec<(Ident, TokenStream)>,
 }
 
-/// The parameters of a kernel.
-#[derive(Default)]
-pub struct Parameters {
-    /// The shared struct, if the kernel takes its block.
-    pub block: Option<Type>,
-    pub arguments: Vec<Parameter>,
-}
-
-pub struct Parameter {
-    pub pattern: Pat,
-    pub kind: Kind,
-    /// The value's type, or the `T` of a view.
-    pub element: Type,
-    pub specialized: bool,
-}
-
-/// Named as in core's `ParameterKind`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    Value,
-    Reference,
-    Slice,
-    Items,
-    Tiles,
-    Scatter,
+impl Options {
+    /// The name of the variant's constant in its class.
+    pub fn constant(&self) -> Ident {
+        let name = self.variant.unraw().to_string().to_uppercase();
+        Ident::new(&name, self.variant.span())
+    }
 }
 
 /// Gives `None` if there is no class and variant to go on with.
@@ -222,133 +202,4 @@ fn instance(input: ParseStream, generics: &Generics) -> syn::Result<TokenStream>
     } else {
         Err(miscount())
     }
-}
-
-/// Also takes `#[specialize]` off the parameters, as rustc does not know it.
-pub fn parameters(signature: &mut Signature, errors: &mut Errors) -> Parameters {
-    let mut parameters = Parameters::default();
-    for (position, input) in signature.inputs.iter_mut().enumerate() {
-        let FnArg::Typed(input) = input else {
-            errors.add(
-                input,
-                "a kernel is a free function; pass the value as a parameter",
-            );
-            continue;
-        };
-        let is_marker = |attribute: &mut syn::Attribute| attribute.path().is_ident("specialize");
-        let marker = input.attrs.extract_if(.., is_marker).last();
-        if let Some(condition) = input
-            .attrs
-            .iter()
-            .find(|attribute| attribute.path().is_ident("cfg"))
-        {
-            errors.add(
-                condition,
-                "put `#[cfg]` on the whole kernel, not on a parameter",
-            );
-        }
-        let class = classify(&input.ty, position).map_err(|reason| errors.add(&input.ty, reason));
-        if let (Some(marker), Ok((kind, _))) = (&marker, &class)
-            && *kind != Some(Kind::Value)
-        {
-            errors.add(
-                marker,
-                "only a parameter that is passed by value can be specialised",
-            );
-        }
-        match class {
-            Ok((None, shared)) => parameters.block = Some(shared),
-            Ok((Some(kind), element)) => parameters.arguments.push(Parameter {
-                pattern: (*input.pat).clone(),
-                kind,
-                element,
-                specialized: marker.is_some(),
-            }),
-            Err(()) => {}
-        }
-    }
-    parameters
-}
-
-/// The kind and the element type. The block has no kind, and its shared struct as the type.
-fn classify(ty: &Type, position: usize) -> Result<(Option<Kind>, Type), &'static str> {
-    const BLOCK: &str = "the block is the first parameter, as `&mut Block` or `&mut Block<Shared>`";
-    const STATIC: &str = "a kernel borrows its buffers only for the launch: remove `'static`";
-    let ty = bare(ty);
-    if let Type::Reference(reference) = ty {
-        let target = bare(&reference.elem);
-        return match (reference.mutability, target, library_type(target)) {
-            _ if reference
-                .lifetime
-                .as_ref()
-                .is_some_and(|lifetime| lifetime.ident == "static") =>
-            {
-                Err(STATIC)
-            }
-            (Some(_), _, Some((name, shared, _))) if name == "Block" && position == 0 => {
-                Ok((None, shared.cloned().unwrap_or_else(|| parse_quote!(()))))
-            }
-            (Some(_), _, Some((name, ..))) if name == "Block" => Err(BLOCK),
-            (None, _, Some((name, ..))) if name == "Block" && position == 0 => Err(BLOCK),
-            (_, _, Some((name, Some(_), _))) if view_kind(name).is_some() => {
-                Err("a view is passed by value: remove the `&`")
-            }
-            (Some(_), ..) => Err(
-                "all threads would get this `&mut` at once: take `Items<T>` for one thread to own \
-                 each element, `Tiles<T>` for each block to own a part, or `Scatter<T>` to write \
-                 anywhere",
-            ),
-            (None, Type::Slice(slice), _) => Ok((Some(Kind::Slice), (*slice.elem).clone())),
-            (None, ..) => Ok((Some(Kind::Reference), target.clone())),
-        };
-    }
-    match (ty, library_type(ty)) {
-        (Type::ImplTrait(_), _) => {
-            Err("give the kernel a named type parameter, so that its instances can be named")
-        }
-        (Type::Ptr(_), _) => Err(
-            "a kernel takes memory as `&[T]`, `Items<T>`, `Tiles<T>` or `Scatter<T>`, \
-             not as a pointer",
-        ),
-        (_, Some((name, ..))) if name == "Block" && position == 0 => Err(BLOCK),
-        (_, Some((name, Some(element), is_static))) if let Some(kind) = view_kind(name) => {
-            if is_static {
-                Err(STATIC)
-            } else {
-                Ok((Some(kind), element.clone()))
-            }
-        }
-        _ => Ok((Some(Kind::Value), ty.clone())),
-    }
-}
-
-fn view_kind(name: &Ident) -> Option<Kind> {
-    [Kind::Items, Kind::Tiles, Kind::Scatter]
-        .into_iter()
-        .find(|kind| *name == format!("{kind:?}"))
-}
-
-fn bare(ty: &Type) -> &Type {
-    match ty {
-        Type::Group(group) => bare(&group.elem),
-        Type::Paren(paren) => bare(&paren.elem),
-        _ => ty,
-    }
-}
-
-/// A path's last name, its type argument, and whether it has the argument `'static`.
-fn library_type(ty: &Type) -> Option<(&Ident, Option<&Type>, bool)> {
-    let Type::Path(path) = ty else { return None };
-    let last = path.path.segments.last()?;
-    let (mut element, mut is_static) = (None, false);
-    if let PathArguments::AngleBracketed(arguments) = &last.arguments {
-        for argument in &arguments.args {
-            match argument {
-                GenericArgument::Type(ty) => element = Some(ty),
-                GenericArgument::Lifetime(lifetime) => is_static = lifetime.ident == "static",
-                _ => {}
-            }
-        }
-    }
-    Some((&last.ident, element, is_static))
 }

@@ -1,8 +1,8 @@
 //! What a kernel's signature and options must not be.
 
-use super::parse::{Options, Parameters};
+use super::{parameters::Parameters, parse::Options};
 use crate::errors::Errors;
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenTree};
 use quote::ToTokens;
 use syn::{Expr, Generics, ItemFn, Lit, ReturnType, Type};
 
@@ -126,19 +126,17 @@ pub fn is_tunable(parameters: &Parameters, generics: &Generics) -> bool {
 
 /// Whether the type names a type or const parameter.
 pub fn is_generic(ty: &Type, generics: &Generics) -> bool {
-    fn names(tokens: TokenStream, generics: &Generics) -> bool {
-        tokens.into_iter().any(|token| match token {
-            TokenTree::Group(group) => names(group.stream(), generics),
-            TokenTree::Ident(name) => {
-                generics
-                    .type_params()
-                    .any(|parameter| parameter.ident == name)
-                    || generics
-                        .const_params()
-                        .any(|parameter| parameter.ident == name)
-            }
-            _ => false,
-        })
-    }
-    names(ty.to_token_stream(), generics)
+    let types = generics.type_params().map(|parameter| &parameter.ident);
+    let constants = generics.const_params().map(|parameter| &parameter.ident);
+    types.chain(constants).any(|name| mentions(ty, name))
+}
+
+/// Whether the name occurs in the tokens.
+pub fn mentions(tokens: &impl ToTokens, name: &Ident) -> bool {
+    let mut tokens = tokens.to_token_stream().into_iter();
+    tokens.any(|token| match token {
+        TokenTree::Group(group) => mentions(&group.stream(), name),
+        TokenTree::Ident(found) => found == *name,
+        _ => false,
+    })
 }

@@ -6,4 +6,5 @@ mod faults;
 mod global_indices;
 mod misuse;
 mod names;
+mod structs;
 mod views;
