@@ -46,6 +46,7 @@ pub mod host;
 mod profile;
 mod registry;
 mod runtime;
+#[allow(unsafe_code)]
 mod view;
 
 pub use argument::Argument;

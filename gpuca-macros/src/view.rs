@@ -93,29 +93,32 @@ fn implement(
 
     let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
     let own: Type = parse_quote!(#name #arguments);
-    let (fixed, during) = (with_lifetime(&own, "'static"), with_lifetime(&own, "'__a"));
-    let (mutability, target) = (host.mutability, with_lifetime(&host.elem, "'__p"));
+    let (fixed, during) = (
+        with_lifetime(&own, "'static"),
+        with_lifetime(&own, "'during"),
+    );
+    let (mutability, target) = (host.mutability, with_lifetime(&host.elem, "'parts"));
     let ([host, arguments, thread], (declared, _, clause)) = (locals(), generics.split_for_impl());
     quote! {
         #[automatically_derived]
         unsafe impl #declared #private::View for #fixed #clause {
-            type During<'__a> = #during;
-            type Host<'__l, '__p: '__l> = &'__l #mutability #target;
+            type During<'during> = #during;
+            type Host<'launch, 'parts: 'launch> = &'launch #mutability #target;
             const FORM: #private::Form = #private::Form::Struct(&[#(#forms),*]);
 
             #[inline]
-            fn lend<'__l, '__p: '__l>(
-                #host: Self::Host<'__l, '__p>,
-                #arguments: &mut ::std::vec::Vec<#private::Argument<'__l>>,
+            fn lend<'launch, 'parts: 'launch>(
+                #host: Self::Host<'launch, 'parts>,
+                #arguments: &mut ::std::vec::Vec<#private::Argument<'launch>>,
             ) {
                 #(#lends;)*
             }
 
             #[inline(always)]
-            unsafe fn take<'__a>(
-                #arguments: &mut #private::Arguments<'__a>,
+            unsafe fn take<'during>(
+                #arguments: &mut #private::Arguments<'during>,
                 #thread: #private::KernelThread,
-            ) -> Self::During<'__a> {
+            ) -> Self::During<'during> {
                 unsafe { #name { #(#takes),* } }
             }
         }
@@ -156,7 +159,9 @@ fn field(member: &Member, ty: &Type, kind: Kind, host_type: &TypeReference) -> F
         Member::Named(name) => name.unraw().to_string(),
         Member::Unnamed(index) => index.index.to_string(),
     };
+    // A field that the host has with another type is reported on the field.
     let span = ty.span();
+    let host = Ident::new(&host.to_string(), host.span().located_at(span));
     if kind == Kind::Value {
         return Field {
             form: quote!((#name, #private::Form::single::<#ty>(#private::ParameterKind::Value))),

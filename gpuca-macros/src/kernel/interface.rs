@@ -117,8 +117,8 @@ fn lifetimes(passed: &[Passed]) -> TokenStream {
     }
 }
 
-/// The errors of a kernel that was refused, and stand-ins for the names that launch it. An error
-/// is their type, so rustc lets every use of them pass, and one mistake gives one message.
+/// The errors of a kernel that was refused, and stand-ins for the names that launch it. Their type
+/// holds an error, so rustc lets every use of them pass, and one mistake gives one message.
 pub fn refusal(options: &Options, mut errors: Errors) -> TokenStream {
     let (class, first) = (&options.class, errors.take_first());
     let launchers = ["run_kernel_call_interface", "run_tuned"].into_iter();
@@ -127,7 +127,7 @@ pub fn refusal(options: &Options, mut errors: Errors) -> TokenStream {
     let (names, errors) = (names.chain([options.constant()]), errors.into_tokens());
     quote! {
         const _: () = {
-            type Refused = #first;
+            type Refused = [(); #first];
             #errors
             impl #class {
                 #(#[allow(warnings)] pub const #names: Refused = loop {};)*

@@ -49,7 +49,7 @@ fn without_width(block: &mut Block, out: Scatter<usize>) {
     out.set(block.global_index(), 1);
 }
 
-#[gpuca_kernel(Numbered, by_hand)]
+#[gpuca_kernel(Numbered, by_hand, max_threads = 1024)]
 fn by_hand(block: &mut Block, out: Scatter<usize>) {
     out.set(block.index() * block.size() + block.thread_index(), 1);
 }
