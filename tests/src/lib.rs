@@ -97,6 +97,14 @@ pub fn assert_error(result: Result<impl Sized>, words: &str) {
 /// Runs the manual's programs.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../../docs/tutorial.md")]
+    mod tutorial {}
+    #[doc = include_str!("../../docs/debugging.md")]
+    mod debugging {}
+    #[doc = include_str!("../../docs/from-cuda.md")]
+    mod from_cuda {}
+    #[doc = include_str!("../../docs/from-o2.md")]
+    mod from_o2 {}
     #[doc = include_str!("../../docs/kernels.md")]
     mod kernels {}
     #[doc = include_str!("../../docs/library.md")]
