@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds programs for a GPU machine that has no Rust, into gpu-bundle/. gpu-run.sh runs them.
 #
-#     scripts/gpu-bundle.sh [tests] [mistakes] [fuzz] [benchmarks]
+#     scripts/gpu-bundle.sh [tests] [mistakes] [fuzz] [benchmarks] [cubecl]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 mkdir -p gpu-bundle
@@ -39,11 +39,17 @@ pack_benchmarks() {
     build build --release -p gpuca-benchmarks -p gpuca-kernels --all-features
 }
 
-[ $# -gt 0 ] || set -- tests fuzz benchmarks
+pack_cubecl() {
+    # Its bindings are made for one version of CUDA, which is the GPU machine's.
+    CUDARC_CUDA_VERSION=${CUDARC_CUDA_VERSION:-13000} \
+        build build --locked --manifest-path benchmarks/cubecl/Cargo.toml
+}
+
+[ $# -gt 0 ] || set -- tests fuzz benchmarks cubecl
 for part in "$@"; do
     case $part in
-    tests | mistakes | fuzz | benchmarks) "pack_$part" ;;
-    *) echo "usage: $0 [tests] [mistakes] [fuzz] [benchmarks]" >&2 && exit 2 ;;
+    tests | mistakes | fuzz | benchmarks | cubecl) "pack_$part" ;;
+    *) echo "usage: $0 [tests] [mistakes] [fuzz] [benchmarks] [cubecl]" >&2 && exit 2 ;;
     esac
     tar -C "$stage" -c . | xz -2 -T0 >"gpu-bundle/$part.tar.xz"
     rm "$stage"/*

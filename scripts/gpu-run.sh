@@ -3,7 +3,7 @@
 #
 #     scripts/gpu-run.sh [tests] [sanitizer] [mistakes] [fuzz] [benchmarks]
 set -uo pipefail
-cd "$(dirname "$0")/.."
+cd "$(dirname "$0")/.." || exit
 logs=${LOGS:-$PWD/gpu-bundle/logs}
 programs=$PWD/target/gpu-bundle
 mkdir -p "$logs"
@@ -22,7 +22,7 @@ run() {
     output=$(timeout "${LIMIT_SECONDS:-300}" "$@" 2>&1) || { verdict="FAILED ($?)" && status=1; }
     printf '== %s\n%s\n' "$*" "$output" >>"$logs/$part.log"
     summary+=("== $(basename "$1"): $verdict, $((SECONDS - start)) s")
-    summary+=("$(grep -E "$pattern" <<<"$output" | tail -n 40)")
+    summary+=("$(grep -E "$pattern" <<<"$output" | tail -n 100)")
 }
 
 unpack_tests() {
@@ -63,6 +63,8 @@ run_fuzz() {
 
 run_benchmarks() {
     unpack benchmarks
+    # The benchmarks look for CubeCL's program beside their own.
+    [ ! -e gpu-bundle/cubecl.tar.xz ] || tar -C "$programs/benchmarks" -xf gpu-bundle/cubecl.tar.xz
     run benchmarks . "$programs/benchmarks/gpuca-benchmarks" --json "$logs/benchmarks.json" ${BENCHMARKS:-}
 }
 

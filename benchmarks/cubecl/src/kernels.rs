@@ -1,4 +1,8 @@
-//! The algorithms of `../src/gpu/baselines.cu`. Indices have 32 bits, CubeCL's default.
+//! The algorithms of `../src/gpu/baselines.cu`. Indices have 32 bits, CubeCL's default, and
+//! are not checked.
+//!
+//! CubeCL lets NVRTC fuse products and sums, but these kernels leave none to fuse, so their results
+//! are gpuca's bit for bit.
 
 // The loops index several arrays, as their twins do.
 #![allow(clippy::needless_range_loop)]
@@ -13,7 +17,7 @@ pub fn clear(output: &mut [u32]) {
     }
 }
 
-#[cube(launch, launch_unchecked)]
+#[cube(launch_unchecked)]
 pub fn transpose(n: usize, input: &[f32], output: &mut [f32]) {
     let mut tile = Shared::<[f32]>::new_slice(32usize * 33);
     let (x, y) = (UNIT_POS_X as usize, UNIT_POS_Y as usize);
@@ -29,7 +33,7 @@ pub fn transpose(n: usize, input: &[f32], output: &mut [f32]) {
     }
 }
 
-#[cube(launch, launch_unchecked)]
+#[cube(launch_unchecked)]
 pub fn reduction(_n: usize, input: &[f32], output: &mut [f32]) {
     let mut sums = Shared::<[f32]>::new_slice(256usize);
     let (t, block) = (UNIT_POS_X as usize, CUBE_POS_X as usize);
@@ -54,7 +58,7 @@ pub fn reduction(_n: usize, input: &[f32], output: &mut [f32]) {
     }
 }
 
-#[cube(launch, launch_unchecked)]
+#[cube(launch_unchecked)]
 pub fn stencil(n: usize, input: &[f32], output: &mut [f32]) {
     let x = (CUBE_POS_X * 32 + UNIT_POS_X) as usize;
     let y = (CUBE_POS_Y * 8 + UNIT_POS_Y) as usize;
@@ -64,7 +68,7 @@ pub fn stencil(n: usize, input: &[f32], output: &mut [f32]) {
     }
 }
 
-#[cube(launch, launch_unchecked)]
+#[cube(launch_unchecked)]
 pub fn histogram(_n: usize, input: &[f32], output: &mut [Atomic<u32>]) {
     let counts = Shared::<[Atomic<u32>]>::new_slice(256usize);
     let (t, block) = (UNIT_POS_X as usize, CUBE_POS_X as usize);
@@ -73,13 +77,17 @@ pub fn histogram(_n: usize, input: &[f32], output: &mut [Atomic<u32>]) {
     for k in 0..64usize {
         let value = input[block * 16384 + k * 256 + t];
         let bin = min(u32::cast_from((value + 0.5f32) * 256.0f32), 255u32);
-        counts[bin as usize].fetch_add(1u32);
+        // `fetch_add` would take the slow path for an address that may be in any memory.
+        gpu_asm!(
+            "{{ .reg .u64 count; cvta.to.shared.u64 count, {}; red.shared.add.u32 [count], 1; }}",
+            in(_) &counts[bin as usize]
+        );
     }
     sync_cube();
     output[t].fetch_add(counts[t].load());
 }
 
-#[cube(launch, launch_unchecked)]
+#[cube(launch_unchecked)]
 pub fn product(n: usize, input: &[f32], output: &mut [f32]) {
     let mut left = Shared::<[f32]>::new_slice(16usize * 65);
     let mut right = Shared::<[f32]>::new_slice(16usize * 64);
@@ -119,7 +127,7 @@ pub fn product(n: usize, input: &[f32], output: &mut [f32]) {
     }
 }
 
-#[cube(launch, launch_unchecked)]
+#[cube(launch_unchecked)]
 pub fn n_body(n: usize, input: &[f32], output: &mut [f32]) {
     let mut bodies = Shared::<[Vector<f32, Const<4>>]>::new_slice(256usize);
     let t = UNIT_POS_X as usize;

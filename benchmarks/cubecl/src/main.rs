@@ -2,8 +2,8 @@
 //!
 //! Usage: `gpuca-cubecl-baseline KERNEL N INPUT_LEN OUTPUT_LEN BLOCKS_X BLOCKS_Y THREADS_X THREADS_Y`
 //!
-//! It reads the input's bytes, and writes the output's. Then it answers each line
-//! `checked LAUNCHES` or `unchecked LAUNCHES` with the seconds that a graph of those takes.
+//! It reads the input's bytes, and writes the output's. Then it reads one number a line, and answers
+//! with the seconds that a graph of so many launches takes.
 
 mod kernels;
 
@@ -34,23 +34,21 @@ struct Case {
 impl Case {
     fn arguments(&self) -> [BufferArg<CudaRuntime>; 2] {
         // SAFETY: `main` allocates each buffer with its length.
-        (self.buffers.clone()).map(|(handle, len)| unsafe { BufferArg::from_raw_parts(handle, len) })
+        (self.buffers.clone())
+            .map(|(handle, len)| unsafe { BufferArg::from_raw_parts(handle, len) })
     }
 
-    fn launch(&self, checked: bool) -> Result<()> {
+    fn launch(&self) -> Result<()> {
         let [input, output] = self.arguments();
         let (client, blocks, threads) = (&self.client, self.blocks.clone(), self.threads);
         macro_rules! launch_one_of {
             ($($kernel:ident),*) => {
-                match (self.kernel.as_str(), checked) {
-                    $((stringify!($kernel), true) => {
-                        kernels::$kernel::launch(client, blocks, threads, self.n, input, output)
-                    }
+                match self.kernel.as_str() {
                     // SAFETY: gpuca has run the same indices, with checks, on buffers of these lengths.
-                    (stringify!($kernel), false) => unsafe {
+                    $(stringify!($kernel) => unsafe {
                         kernels::$kernel::launch_unchecked(client, blocks, threads, self.n, input, output)
                     })*
-                    (other, _) => return Err(format!("no kernel is called `{other}`").into()),
+                    other => return Err(format!("no kernel is called `{other}`").into()),
                 }
             };
         }
@@ -59,16 +57,16 @@ impl Case {
     }
 
     /// What one launch makes of an output of zeros.
-    fn result(&self, checked: bool) -> Result<Bytes> {
+    fn result(&self) -> Result<Bytes> {
         let ([_, argument], (output, len)) = (self.arguments(), &self.buffers[1]);
         let blocks = CubeCount::new_1d(len.div_ceil(256).try_into()?);
         kernels::clear::launch(&self.client, blocks, CubeDim::new_1d(256), argument);
-        self.launch(checked)?;
+        self.launch()?;
         Ok(self.client.read_one(output.clone())?)
     }
 
-    fn record(&self, checked: bool, launches: u32) -> Result<Graph<CudaRuntime>> {
-        let queue = || (0..launches).try_for_each(|_| self.launch(checked));
+    fn record(&self, launches: u32) -> Result<Graph<CudaRuntime>> {
+        let queue = || (0..launches).try_for_each(|_| self.launch());
         // CubeCL wants a rehearsal, in which it allocates what the graph will need.
         self.client.graph_prepare()?;
         queue()?;
@@ -82,9 +80,22 @@ impl Case {
 fn main() -> Result<()> {
     let mut arguments = env::args().skip(1);
     let kernel = arguments.next().unwrap_or_default();
-    let numbers: Vec<u32> = arguments.map(|text| text.parse()).collect::<std::result::Result<_, _>>()?;
-    let [n, input_len, output_len, blocks_x, blocks_y, threads_x, threads_y] = numbers[..] else {
-        return Err("expected a kernel and seven numbers; gpuca-benchmarks runs this program".into());
+    let numbers: Vec<u32> = arguments
+        .map(|text| text.parse())
+        .collect::<std::result::Result<_, _>>()?;
+    let [
+        n,
+        input_len,
+        output_len,
+        blocks_x,
+        blocks_y,
+        threads_x,
+        threads_y,
+    ] = numbers[..]
+    else {
+        return Err(
+            "expected a kernel and seven numbers; gpuca-benchmarks runs this program".into(),
+        );
     };
     let [n, input_len, output_len] = [n, input_len, output_len].map(|size| size as usize);
     let client = CudaRuntime::client(&Default::default());
@@ -102,21 +113,15 @@ fn main() -> Result<()> {
         threads: CubeDim::new_2d(threads_x, threads_y),
     };
 
-    let result = case.result(true)?;
-    if result[..] != case.result(false)?[..] {
-        return Err("the results with and without checks differ".into());
-    }
-    io::stdout().write_all(&result)?;
+    io::stdout().write_all(&case.result()?)?;
     io::stdout().flush()?;
 
     let mut graphs = HashMap::new();
     for line in io::stdin().lines() {
-        let line = line?;
-        let (mode, launches) = line.split_once(' ').ok_or("expected a mode and a count")?;
-        let (checked, launches) = (mode == "checked", launches.parse()?);
-        let graph = match graphs.entry((checked, launches)) {
+        let launches = line?.parse()?;
+        let graph = match graphs.entry(launches) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(case.record(checked, launches)?),
+            Entry::Vacant(entry) => entry.insert(case.record(launches)?),
         };
         let start = Instant::now();
         // SAFETY: the case keeps both buffers, and only this thread uses them.

@@ -46,18 +46,18 @@ pub trait Baseline {
         case: &Case,
         values: &[f32],
         launch: impl Launch<T>,
-    ) -> Result<Vec<Comparison>>;
+    ) -> Result<Comparison>;
 }
 
 macro_rules! compare {
     ($rt:ident, $baseline:ident, $input:ident; $($class:ident => $case:expr),* $(,)?) => {
-        [$({
+        vec![$({
             let case = $case;
             let launch = |grid: Grid, n: usize, input: &Buffer<f32>, output: &mut Buffer<_>| {
                 $class::run_kernel_call_interface($rt, grid, n, input, output)
             };
             $baseline.compare($rt, &case, &$input[..case.lengths[0]], launch)?
-        }),*].into_iter().flatten().collect()
+        }),*]
     };
 }
 
@@ -132,7 +132,7 @@ impl Baseline for Raw {
         case: &Case,
         values: &[f32],
         launch: impl Launch<T>,
-    ) -> Result<Vec<Comparison>> {
+    ) -> Result<Comparison> {
         let (our_input, mut our_output) = (rt.upload(values)?, rt.zeroed(case.lengths[1])?);
         let mut ours = || {
             launch(
@@ -160,6 +160,6 @@ impl Baseline for Raw {
             || seconds_each(LAUNCHES, twin, || self.wait()),
         )?;
         require_same_bits(&our_output.to_vec()?, &output.as_host_vec()?)?;
-        Ok(vec![comparison.with_target(1.10)])
+        Ok(comparison.with_target(1.10))
     }
 }

@@ -54,7 +54,7 @@ impl Baseline for CubeCl {
         case: &Case,
         values: &[f32],
         launch: impl Launch<T>,
-    ) -> Result<Vec<Comparison>> {
+    ) -> Result<Comparison> {
         let (input, mut output) = (rt.upload(values)?, rt.zeroed(case.lengths[1])?);
         let launch = |output: &mut _| launch(Grid::blocks(case.blocks), case.n, &input, output);
         // Ours runs first, and checks the indices that CubeCL will not.
@@ -72,18 +72,13 @@ impl Baseline for CubeCl {
             let graph = if launches == 1 { &short } else { &long };
             seconds_each(1, || rt.replay(graph), || rt.synchronize())
         };
-        let mut compare = |mode| {
-            Comparison::measure(
-                case.work,
-                format!("CubeCL, {mode}"),
-                || device_seconds(extra, ours),
-                || device_seconds(extra, |launches| theirs.time(mode, launches)),
-            )
-        };
-        Ok(vec![
-            compare("unchecked")?.with_target(1.0),
-            compare("checked")?.with_target(1.0),
-        ])
+        let comparison = Comparison::measure(
+            case.work,
+            "CubeCL",
+            || device_seconds(extra, ours),
+            || device_seconds(extra, |launches| theirs.time(launches)),
+        )?;
+        Ok(comparison.with_target(1.0))
     }
 }
 
@@ -131,9 +126,9 @@ impl Process {
         Ok(result)
     }
 
-    fn time(&mut self, mode: &str, launches: u32) -> Result<f64> {
+    fn time(&mut self, launches: u32) -> Result<f64> {
         let mut reply = String::new();
-        writeln!(self.requests, "{mode} {launches}").map_err(stopped)?;
+        writeln!(self.requests, "{launches}").map_err(stopped)?;
         self.replies.read_line(&mut reply).map_err(stopped)?;
         Ok(reply.trim().parse().map_err(stopped)?)
     }
