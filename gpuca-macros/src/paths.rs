@@ -1,11 +1,18 @@
 //! How generated code names the library.
 
+use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 
 /// The path of the module that holds all that generated code uses.
 pub fn private() -> TokenStream {
-    quote!(::gpuca::__private)
+    let library = match crate_name("gpuca") {
+        Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
+        // gpuca and its core call themselves that, and so do their examples and doctests. It is
+        // also the best guess where there is no manifest.
+        Ok(FoundCrate::Itself) | Err(_) => format_ident!("gpuca"),
+    };
+    quote!(::#library::__private)
 }
 
 /// Whether the crate being compiled is gpuca's core, which alone may define primitives.
