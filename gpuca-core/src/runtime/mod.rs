@@ -213,6 +213,15 @@ pub fn backends() -> Vec<&'static BackendEntry> {
 }
 
 fn open(settings: &RuntimeSettings) -> Result<(&'static str, Box<dyn Device>)> {
+    /// Far more would use up the system's threads before one of them failed to start.
+    const MAX_HOST_THREADS: usize = 2048;
+    if let Some(count) = settings.host_threads
+        && !(1..=MAX_HOST_THREADS).contains(&count)
+    {
+        return Err(Error::Invalid(format!(
+            "cannot use {count} threads: GPUCA_THREADS and `host_threads` take 1 to {MAX_HOST_THREADS}"
+        )));
+    }
     let wanted = DeviceSettings {
         index: settings.device,
         host_threads: settings.host_threads,

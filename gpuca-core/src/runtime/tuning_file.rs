@@ -15,6 +15,7 @@ use std::{
 
 const HEADER: &str =
     "# Chosen by gpuca's autotuner: an architecture, and the instance to run on it.";
+const MAX_BYTES: u64 = 16 << 20;
 
 pub(super) struct TuningFile(pub PathBuf);
 
@@ -30,9 +31,13 @@ fn choice<'a>(line: &'a str, architecture: &str, kernel: &KernelDescriptor) -> O
 
 impl TuningFile {
     fn read(&self) -> io::Result<String> {
-        match fs::read(&self.0) {
+        match fs::metadata(&self.0) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
-            bytes => String::from_utf8(bytes?).map_err(io::Error::other),
+            // A pipe or a device may never end.
+            Ok(file) if !file.is_file() || file.len() > MAX_BYTES => {
+                Err(io::Error::other("it is no regular file of up to 16 MiB"))
+            }
+            _ => fs::read_to_string(&self.0),
         }
     }
 
