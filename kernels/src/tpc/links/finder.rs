@@ -65,13 +65,15 @@ struct RowDescriptor {
 
 #[gpuca_fn]
 impl RowDescriptor {
-    /// Hands `visit` each hit in the window, in hit order, for as long as it returns `true`.
-    fn candidates(
+    /// Hands `visit` each hit in the cells that the window touches, in hit order, for as long as it
+    /// returns `true`. It also says whether the hit lies in the window, which is too hard to
+    /// predict for a branch.
+    fn visit_cells(
         &self,
         (low, high): (Point, Point),
         cells: &[u32],
         points: &[Point],
-        mut visit: impl FnMut(u32, Point) -> bool,
+        mut visit: impl FnMut(u32, Point, bool) -> bool,
     ) {
         let RowGrid { y, z } = &self.grid;
         let (y_start, y_end) = (y.cell(low.y), y.cell(high.y) + 1);
@@ -85,7 +87,7 @@ impl RowDescriptor {
                     & (point.y <= high.y)
                     & (low.z <= point.z)
                     & (point.z <= high.z);
-                if inside && !visit(hit, point) {
+                if !visit(hit, point, inside) {
                     return;
                 }
             }
@@ -103,33 +105,17 @@ pub(super) struct FinderMemory<const K: usize, const THREADS: usize> {
     ratio_down: f32,
     row_numbers: [u32; 3],
     rows: [RowDescriptor; 3],
-    // Each thread's first K up candidates. The thread is the fast index, which avoids bank conflicts.
-    up_y: [[f32; THREADS]; K],
-    up_z: [[f32; THREADS]; K],
-    up_hit: [[u32; THREADS]; K],
+    /// Each thread's first K up candidates. The thread is the fast index, which avoids bank conflicts.
+    up_hits: [[u32; THREADS]; K],
 }
 
-/// A pair of hits, and how far it bends.
-#[derive(Clone, Copy, DeviceType)]
-struct Pair {
-    cost: f32,
-    hits: Option<(u32, u32)>,
-}
-
+/// How far a pair bends, from the offsets of its hits from the one in the middle, each scaled by
+/// the other's `dx`. These are the bits of a square, which order as it does, with NaN last. Unlike
+/// floats, their minimum can be taken in any order, and so with vector instructions.
 #[gpuca_fn]
-impl Pair {
-    /// Becomes the pair of `down` and `up` if that costs less. The points are their offsets from
-    /// the hit in the middle, each scaled by the other's `dx`.
-    fn consider(&mut self, down: u32, down_offset: Point, up: u32, up_offset: Point) {
-        let (ey, ez) = (down_offset.y - up_offset.y, down_offset.z - up_offset.z);
-        let cost = ey * ey + ez * ez;
-        if cost < self.cost {
-            *self = Self {
-                cost,
-                hits: Some((down, up)),
-            };
-        }
-    }
+fn cost_of(down: Point, up: Point) -> u32 {
+    let (ey, ez) = (down.y - up.y, down.z - up.z);
+    (ey * ey + ez * ez).to_bits()
 }
 
 #[gpuca_fn]
@@ -156,49 +142,72 @@ impl<const K: usize, const THREADS: usize> FinderMemory<K, THREADS> {
         let mut ups = 0;
         let window = search.window(hit, dx_up, self.ratio_up);
         let up_row = self.rows[UP];
-        up_row.candidates(window, cells, points, |up, point| {
+        up_row.visit_cells(window, cells, points, |up, _, inside| {
             if ups < K {
-                let offset = scaled_offset(dx_down, hit, point);
-                self.up_y[ups][thread] = offset.y;
-                self.up_z[ups][thread] = offset.z;
-                self.up_hit[ups][thread] = up;
+                self.up_hits[ups][thread] = up;
             } else {
                 spill[ups] = up;
             }
-            ups += 1;
+            ups += inside as usize;
             ups < MAX_UP
         });
         if ups == 0 {
             return None;
         }
 
-        let mut best = Pair {
-            cost: 36.0 * (dx_up * dx_up + dx_down * dx_down),
-            hits: None,
+        let up_offset = |up: u32| scaled_offset(dx_down, hit, points[up as usize]);
+        // In registers. Places beyond the last candidate repeat it.
+        let (mut up_y, mut up_z) = ([0.0; K], [0.0; K]);
+        gpuca::unroll(0);
+        for k in 0..K {
+            let offset = up_offset(self.up_hits[k.min(ups - 1)][thread]);
+            (up_y[k], up_z[k]) = (offset.y, offset.z);
+        }
+        let spilled = &spill[K..ups.max(K)];
+        let cost_with = |down: Point, k: usize| {
+            cost_of(
+                down,
+                Point {
+                    y: up_y[k],
+                    z: up_z[k],
+                },
+            )
         };
+
+        let limit = (36.0 * (dx_up * dx_up + dx_down * dx_down)).to_bits();
+        let (mut least, mut best_down) = (limit, 0);
         let window = search.window(hit, dx_down, self.ratio_down);
-        self.rows[DOWN].candidates(window, cells, points, |down, point| {
-            let down_offset = scaled_offset(dx_up, hit, point);
+        self.rows[DOWN].visit_cells(window, cells, points, |down, point, inside| {
+            let (offset, mut cost) = (scaled_offset(dx_up, hit, point), u32::MAX);
+            gpuca::unroll(0);
             for k in 0..K {
-                if k < ups {
-                    let offset = Point {
-                        y: self.up_y[k][thread],
-                        z: self.up_z[k][thread],
-                    };
-                    best.consider(down, down_offset, self.up_hit[k][thread], offset);
+                cost = cost.min(cost_with(offset, k));
+            }
+            if !spilled.is_empty() && inside {
+                for &up in spilled {
+                    cost = cost.min(cost_of(offset, up_offset(up)));
                 }
             }
-            for &up in &spill[K..ups.max(K)] {
-                best.consider(
-                    down,
-                    down_offset,
-                    up,
-                    scaled_offset(dx_down, hit, points[up as usize]),
-                );
-            }
+            let is_better = inside & (cost < least);
+            least = if is_better { cost } else { least };
+            best_down = if is_better { down } else { best_down };
             true
         });
-        best.hits
+        if least == limit {
+            return None;
+        }
+
+        // The first up candidate that gave that cost.
+        let (offset, mut first) = (scaled_offset(dx_up, hit, points[best_down as usize]), K);
+        gpuca::unroll(0);
+        for k in 0..K {
+            first = first.min(if cost_with(offset, k) == least { k } else { K });
+        }
+        if first < K {
+            return Some((best_down, self.up_hits[first][thread]));
+        }
+        let fits = |up: &&u32| cost_of(offset, up_offset(**up)) == least;
+        spilled.iter().find(fits).map(|up| (best_down, *up))
     }
 }
 
@@ -209,8 +218,8 @@ pub(super) struct NeighboursFinder;
     NeighboursFinder,
     default_kernel,
     max_threads = THREADS,
-    instances = [(4, 640), (4, 256), (6, 256), (8, 128)],
-    tuned = [sm_90: (6, 256), cpu: (8, 128)]
+    instances = [(8, 256), (6, 256), (12, 256), (8, 128), (16, 128)],
+    tuned = [sm_90: (8, 256), cpu: (16, 128)]
 )]
 #[allow(clippy::too_many_arguments)]
 fn find_neighbours<const K: usize, const THREADS: usize>(
