@@ -27,7 +27,7 @@ pub enum Error {
 
 impl Error {
     /// A problem with the file at `path`.
-    pub fn file(path: &Path, problem: impl fmt::Display) -> Self {
+    pub(crate) fn file(path: &Path, problem: impl fmt::Display) -> Self {
         Self::File {
             path: path.to_owned(),
             problem: problem.to_string(),
@@ -36,7 +36,7 @@ impl Error {
 
     /// Names the file that bad input came from. Other errors stay as they are.
     #[must_use]
-    pub fn in_file(self, path: &Path) -> Self {
+    pub(crate) fn in_file(self, path: &Path) -> Self {
         match self {
             Self::Input(problem) => Self::file(path, problem),
             other => other,
@@ -49,7 +49,7 @@ impl Error {
     }
 
     /// Entry `index` of `column` holds `value` where it should hold what `expected` describes.
-    pub fn bad_entry(
+    pub(crate) fn bad_entry(
         column: &str,
         index: usize,
         value: impl fmt::Display,

@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use crate::{Error, Result};
 
 /// The settings of a step: a plain struct whose fields can also be set by name.
+#[doc(hidden)]
 pub trait Settings: Default {
     /// Every setting with its present value. A name that two steps share may occur twice.
     fn table(&mut self) -> Vec<Setting<'_>>;
@@ -115,11 +116,6 @@ impl<'a> Setting<'a> {
             meaning,
             field,
         }
-    }
-
-    /// The setting's name.
-    pub fn name(&self) -> &'static str {
-        self.name
     }
 
     fn set(&mut self, text: &str) -> Result<()> {
@@ -296,6 +292,7 @@ macro_rules! choices {
     ) => {
         $(#[$attribute])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
         pub enum $name {
             $($(#[doc = $doc])+ $variant,)*
         }

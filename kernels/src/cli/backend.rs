@@ -2,7 +2,8 @@
 
 use clap::Args;
 use gpuca::{Runtime, RuntimeSettings};
-use gpuca_kernels::Result;
+
+use crate::Result;
 
 #[derive(Args)]
 pub struct BackendOption {

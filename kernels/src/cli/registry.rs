@@ -2,9 +2,9 @@
 
 use clap::{Subcommand, ValueEnum};
 use gpuca::commands;
-use gpuca_kernels::Result;
 
 use super::say;
+use crate::Result;
 
 #[derive(Subcommand)]
 pub enum RegistryCommand {
@@ -18,7 +18,7 @@ pub enum RegistryCommand {
     Emit {
         /// A class or a kernel, as `gpuca list` names it [default: all kernels]
         kernel: Option<String>,
-        /// What to print
+        /// CUDA C++, or PTX, which needs NVRTC but no GPU
         #[arg(long, default_value = "cuda", ignore_case = true)]
         format: Format,
         /// The architecture to compile PTX for
@@ -31,9 +31,7 @@ pub enum RegistryCommand {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Format {
-    /// CUDA C++
     Cuda,
-    /// PTX, which needs NVRTC but no GPU
     Ptx,
 }
 
@@ -55,7 +53,6 @@ impl RegistryCommand {
             }
             Self::Doctor => commands::doctor(),
         };
-        say(text.trim_end());
-        Ok(())
+        say(text.trim_end())
     }
 }

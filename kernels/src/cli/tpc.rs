@@ -5,18 +5,18 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::{Args, Subcommand};
-use gpuca_kernels::Result;
-use gpuca_kernels::npz::NpzWriter;
-use gpuca_kernels::settings::Settings;
-use gpuca_kernels::tpc::Step;
-use gpuca_kernels::tpc::clusters::ClustersStep;
-use gpuca_kernels::tpc::compression::{CompressStep, DecompressStep};
-use gpuca_kernels::tpc::links::LinksStep;
-use gpuca_kernels::tpc::reconstruction::RunStep;
 
 use super::backend::BackendOption;
 use super::progress::with_progress;
 use super::say;
+use crate::Result;
+use crate::draft::Draft;
+use crate::settings::Settings;
+use crate::tpc::clusters::ClustersStep;
+use crate::tpc::compression::{CompressStep, DecompressStep};
+use crate::tpc::links::LinksStep;
+use crate::tpc::reconstruction::RunStep;
+use crate::tpc::step::Step;
 
 #[derive(Subcommand)]
 pub enum TpcCommand {
@@ -81,7 +81,7 @@ impl Job {
     fn run<S: Step>(&self) -> Result<()> {
         let settings = S::Settings::parse(&self.set)?;
         // An output that cannot be written should fail before the work, not after it.
-        NpzWriter::create(&self.output)?;
+        Draft::create(&self.output)?;
         let rt = self.backend.open()?;
         let mut step = with_progress("reading", || S::open(&rt, &self.input, &settings))?;
         let placement = step.placement(&rt);
@@ -108,7 +108,7 @@ impl Job {
         if let Some(path) = &self.trace {
             let profile = placement.finish_profile()?;
             profile.write_chrome_trace(path)?;
-            say(profile);
+            say(profile)?;
         }
         with_progress("writing", || step.write(&results, &self.output))?;
         say(format_args!(
@@ -117,8 +117,7 @@ impl Job {
             describe(&mut times),
             rt.backend(),
             rt.memory_usage().peak_reserved as f64 / f64::from(1 << 20)
-        ));
-        Ok(())
+        ))
     }
 }
 

@@ -21,7 +21,7 @@ impl fmt::Display for Number {
 }
 
 /// A type that a column can be read as and written from.
-pub trait Element: bytemuck::Pod + fmt::Display {
+pub trait Element: bytemuck::Pod + Send + Sync {
     /// numpy's letter for this kind of number.
     const KIND: char;
 
@@ -58,8 +58,8 @@ macro_rules! integer_elements {
 }
 
 integer_elements! {
-    'u': u8, u16, u32, u64;
-    'i': i8, i16, i32, i64;
+    'u': u8, u16, u32;
+    'i': i32;
 }
 
 impl Element for f32 {

@@ -15,8 +15,8 @@ pub(super) struct Header {
 }
 
 impl Header {
-    /// Reads a header and returns it with its size in bytes. An error completes "column X …".
-    pub fn read(source: &mut impl Read) -> Result<(Self, u64), String> {
+    /// Reads a header and returns it with its bytes. An error completes "column X …".
+    pub fn read(source: &mut impl Read) -> Result<(Self, Vec<u8>), String> {
         let mut fill = |bytes: &mut [u8]| {
             source
                 .read_exact(bytes)
@@ -31,14 +31,15 @@ impl Header {
         };
         let mut length = [0; 4];
         fill(&mut length[..length_size])?;
+        let mut bytes = [&start, &length[..length_size]].concat();
         let length = u32::from_le_bytes(length);
         if length > MAX_TEXT {
             return Err(format!("has a damaged header, which claims {length} bytes"));
         }
         let mut text = vec![0; length as usize];
         fill(&mut text)?;
-        let size = start.len() + length_size + text.len();
-        Ok((Self::parse(&String::from_utf8_lossy(&text))?, size as u64))
+        bytes.extend(&text);
+        Ok((Self::parse(&String::from_utf8_lossy(&text))?, bytes))
     }
 
     fn parse(text: &str) -> Result<Self, String> {

@@ -1,52 +1,30 @@
 //! Writing columns.
 
-use std::fmt::Display;
+use std::fs::File;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use tempfile::NamedTempFile;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::element::{Element, Stored};
 use super::header::Header;
-use crate::{Error, Result};
+use crate::Result;
+use crate::draft::Draft;
 
 /// An `.npz` file in the making. Nothing appears at its path before [`finish`](Self::finish).
 pub struct NpzWriter {
-    path: PathBuf,
-    /// `path` with links followed, so that a link is written through and not replaced.
-    target: PathBuf,
-    archive: ZipWriter<NamedTempFile>,
+    // Before the draft, so that the file is closed before it is removed.
+    archive: ZipWriter<File>,
+    draft: Draft,
 }
 
 impl NpzWriter {
-    /// Starts a temporary file beside `path`, which is removed again unless it is finished.
+    /// Starts the file.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let existing = target.metadata().ok();
-        if existing
-            .as_ref()
-            .is_some_and(|existing| !existing.is_file())
-        {
-            return Err(unwritable(path, "it is not a regular file"));
-        }
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(".gpuca-").suffix(".partial");
-        #[cfg(unix)]
-        builder.permissions(existing.map_or_else(
-            || std::os::unix::fs::PermissionsExt::from_mode(0o666),
-            |existing| existing.permissions(),
-        ));
-        let file = builder
-            .tempfile_in(target.parent().unwrap_or(Path::new("")))
-            .map_err(|error| unwritable(path, error.kind()))?;
-        Ok(Self {
-            path: path.to_owned(),
-            target,
-            archive: ZipWriter::new(file),
-        })
+        let (draft, file) = Draft::create(path.as_ref())?;
+        let archive = ZipWriter::new(file);
+        Ok(Self { archive, draft })
     }
 
     /// Adds a one-dimensional column.
@@ -60,29 +38,17 @@ impl NpzWriter {
             .large_file(true);
         self.archive
             .start_file(format!("{name}.npy"), options)
-            .map_err(|error| unwritable(&self.path, error))?;
+            .map_err(|error| self.draft.error(error))?;
         [&header.to_bytes(), bytemuck::cast_slice(values)]
             .iter()
             .try_for_each(|bytes| self.archive.write_all(bytes))
-            .map_err(|error| unwritable(&self.path, error))
+            .map_err(|error| self.draft.error(error))
     }
 
     /// Completes the file and moves it to its path in one step.
     pub fn finish(self) -> Result<()> {
-        let path = &self.path;
-        let file = self
-            .archive
-            .finish()
-            .map_err(|error| unwritable(path, error))?;
-        file.as_file()
-            .sync_data()
-            .map_err(|error| unwritable(path, error))?;
-        file.persist(&self.target)
-            .map_err(|error| unwritable(path, error.error))?;
-        Ok(())
+        let Self { archive, draft } = self;
+        let file = archive.finish().map_err(|error| draft.error(error))?;
+        draft.publish(file)
     }
-}
-
-fn unwritable(path: &Path, reason: impl Display) -> Error {
-    Error::file(path, format!("cannot be written: {reason}"))
 }

@@ -1,11 +1,15 @@
 //! Clusters, which all steps share: columns in a file and on the host, records on a device.
 
-use gpuca::algorithms::{Ascending, sort_segments};
 use gpuca::prelude::*;
+use rayon::prelude::*;
 
 use super::rows::RowOrder;
-use super::table::{column, table};
-use crate::Result;
+use super::table::{Table, column, table};
+use super::validate::check_below;
+use crate::{Error, Result};
+
+/// A cluster's time, and the difference of two, have 24 bits.
+pub(crate) const TIME_MASK: u32 = (1 << 24) - 1;
 
 table! {
     /// Clusters: the patches of charge that particles leave where they cross a pad row.
@@ -32,18 +36,36 @@ table! {
 }
 
 impl Clusters {
-    /// The fields of `records` as columns.
-    pub fn from_records(records: &[Cluster]) -> Self {
+    /// Checks the clusters, which must ascend by (sector, row), and copies them to a device.
+    pub fn upload(&self, rt: &Runtime) -> Result<DeviceClusters> {
+        let order = self.check()?;
+        if !order.is_the_files() {
+            let problem = "the clusters do not ascend by (cluster_sector, cluster_row)";
+            return Err(Error::Input(problem.to_owned()));
+        }
+        DeviceClusters::upload(rt, &order, |index| self.record(index))
+    }
+
+    /// Checks clusters in any order of rows, and finds that order.
+    pub(crate) fn check(&self) -> Result<RowOrder> {
+        self.check_lengths()?;
+        let order = RowOrder::new(&self.sector, &self.row)?;
+        check_below("cluster_time", &self.time, |_| u64::from(TIME_MASK) + 1)?;
+        Ok(order)
+    }
+
+    /// The fields of all records as columns.
+    pub(crate) fn from_records(parts: &[&[Cluster]]) -> Self {
         Self {
-            sector: column(records, |cluster| cluster.sector),
-            row: column(records, |cluster| cluster.row),
-            time: column(records, |cluster| cluster.time),
-            pad: column(records, |cluster| cluster.pad),
-            sigma_time: column(records, |cluster| cluster.sigma_time),
-            sigma_pad: column(records, |cluster| cluster.sigma_pad),
-            q_max: column(records, |cluster| cluster.q_max),
-            q_tot: column(records, |cluster| cluster.q_tot),
-            flags: column(records, |cluster| cluster.flags),
+            sector: column(parts, |_, cluster| cluster.sector),
+            row: column(parts, |_, cluster| cluster.row),
+            time: column(parts, |_, cluster| cluster.time),
+            pad: column(parts, |_, cluster| cluster.pad),
+            sigma_time: column(parts, |_, cluster| cluster.sigma_time),
+            sigma_pad: column(parts, |_, cluster| cluster.sigma_pad),
+            q_max: column(parts, |_, cluster| cluster.q_max),
+            q_tot: column(parts, |_, cluster| cluster.q_tot),
+            flags: column(parts, |_, cluster| cluster.flags),
         }
     }
 
@@ -88,27 +110,22 @@ pub struct Cluster {
     pub spare: u8,
 }
 
-/// Clusters on a device, row by row.
-pub struct RowClusters {
-    /// The clusters, ascending by (sector, row).
-    pub records: Buffer<Cluster>,
-    /// Where each of the detector's rows starts among the records, and then their number.
-    pub row_offsets: Buffer<u32>,
+/// [`Clusters`] on a device, row by row.
+#[derive(Debug)]
+pub struct DeviceClusters {
+    pub(crate) records: Buffer<Cluster>,
+    pub(crate) row_offsets: Buffer<u32>,
 }
 
-impl RowClusters {
-    /// Uploads `clusters`, whose columns have one length, in their `order`.
-    pub fn upload(rt: &Runtime, clusters: &Clusters, order: &RowOrder) -> Result<Self> {
-        Self::upload_with(rt, order, |index| clusters.record(index))
-    }
-
+impl DeviceClusters {
     /// Uploads the clusters that `record` makes from their indices in the file.
-    pub fn upload_with(
+    pub(crate) fn upload(
         rt: &Runtime,
         order: &RowOrder,
-        record: impl Fn(usize) -> Cluster,
+        record: impl Fn(usize) -> Cluster + Sync,
     ) -> Result<Self> {
-        let records: Vec<_> = (0..order.len())
+        let positions = (0..order.len()).into_par_iter();
+        let records: Vec<_> = positions
             .map(|position| record(order.file_index(position)))
             .collect();
         Ok(Self {
@@ -117,28 +134,18 @@ impl RowClusters {
         })
     }
 
-    /// The number of clusters.
-    pub fn len(&self) -> usize {
-        self.records.len()
+    /// The clusters, ascending by (sector, row).
+    pub fn records(&self) -> &Buffer<Cluster> {
+        &self.records
     }
 
-    /// Whether there are no clusters.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
+    /// At `152 * sector + row`, where that row starts among the records. Their number comes last.
+    pub fn row_offsets(&self) -> &Buffer<u32> {
+        &self.row_offsets
     }
 
-    /// Puts each row in canonical order.
-    pub fn sort(&mut self, rt: &Runtime) -> Result<()> {
-        Ok(sort_segments(
-            rt,
-            &mut self.records,
-            &self.row_offsets,
-            Ascending,
-        )?)
-    }
-
-    /// The clusters as columns on the host.
+    /// Copies the clusters to the host.
     pub fn download(&self) -> Result<Clusters> {
-        Ok(Clusters::from_records(&self.records.to_vec()?))
+        Ok(Clusters::from_records(&[&self.records.to_vec()?]))
     }
 }

@@ -15,14 +15,20 @@ pub(crate) struct Offsets {
 impl Offsets {
     /// The offsets of parts with these lengths. Waits for the total.
     pub fn of(rt: &Runtime, lengths: &Buffer<u32>) -> Result<Self> {
-        let mut starts = rt.uninitialized(lengths.len() + 1)?;
-        exclusive_scan(rt, lengths, &mut starts, Sum)?;
+        let starts = starts_on_device(rt, lengths)?;
         let total = starts.read_at(lengths.len())? as usize;
         Ok(Self { starts, total })
     }
 }
 
-/// On the host: where each part of these lengths starts, and then the total.
+/// Where each part of these lengths starts, and then the total.
+pub(crate) fn starts_on_device(rt: &Runtime, lengths: &Buffer<u32>) -> Result<Buffer<u32>> {
+    let mut starts = rt.uninitialized(lengths.len() + 1)?;
+    exclusive_scan(rt, lengths, &mut starts, Sum)?;
+    Ok(starts)
+}
+
+/// The same on the host.
 pub(crate) fn starts_of(lengths: &[u32]) -> Vec<u32> {
     let mut starts = vec![0; lengths.len() + 1];
     for (part, length) in lengths.iter().enumerate() {

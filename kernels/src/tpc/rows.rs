@@ -1,43 +1,34 @@
 //! From the order of clusters in a file, which is free, to the order on a device: row by row.
 
 use super::geometry::{ALL_ROWS, ROWS, SECTORS};
-use super::table::{check_below, check_lengths};
+use super::offsets::starts_of;
+use super::table::select;
+use super::validate::{ascends, check_below};
 use crate::Result;
 
 /// The stable order by (sector, row) of a file's clusters.
-#[derive(Clone, Debug)]
-pub struct RowOrder {
+pub(crate) struct RowOrder {
     offsets: Vec<u32>,
     /// For each place in row order, the place in the file. `None` if the two orders are one.
     file_indices: Option<Vec<u32>>,
 }
 
 impl RowOrder {
-    /// Checks the columns `cluster_sector` and `cluster_row`, and finds their order.
+    /// Checks the columns `cluster_sector` and `cluster_row`, of one length, and finds their order.
     pub fn new(sector: &[u8], row: &[u8]) -> Result<Self> {
-        check_lengths(
-            &["cluster_sector", "cluster_row"],
-            &[sector.len(), row.len()],
-        )?;
         check_below("cluster_sector", sector, |_| SECTORS as u64)?;
         check_below("cluster_row", row, |_| ROWS as u64)?;
-        let keys = || {
-            let key = |(&sector, &row)| ROWS * usize::from(sector) + usize::from(row);
-            sector.iter().zip(row).map(key)
-        };
-        let mut offsets = vec![0; ALL_ROWS + 1];
-        for key in keys() {
-            offsets[key + 1] += 1;
-        }
-        for key in 0..ALL_ROWS {
-            offsets[key + 1] += offsets[key];
-        }
-        let file_indices = (!keys().is_sorted()).then(|| {
-            let mut next = offsets.clone();
-            let mut file_indices = vec![0; row.len()];
-            for (file_index, key) in (0..).zip(keys()) {
-                file_indices[next[key] as usize] = file_index;
-                next[key] += 1;
+        let (len, key) = (row.len(), |i: usize| {
+            ROWS * usize::from(sector[i]) + usize::from(row[i])
+        });
+        let mut counts = vec![0; ALL_ROWS];
+        (0..len).for_each(|i| counts[key(i)] += 1);
+        let offsets = starts_of(&counts);
+        let file_indices = (!ascends(len, key)).then(|| {
+            let (mut next, mut file_indices) = (offsets.clone(), vec![0; len]);
+            for i in 0..len {
+                file_indices[next[key(i)] as usize] = i as u32;
+                next[key(i)] += 1;
             }
             file_indices
         });
@@ -47,13 +38,18 @@ impl RowOrder {
         })
     }
 
+    /// Whether the file is in row order.
+    pub fn is_the_files(&self) -> bool {
+        self.file_indices.is_none()
+    }
+
     /// Where each of the detector's rows starts in row order, and then the number of clusters.
     pub fn offsets(&self) -> &[u32] {
         &self.offsets
     }
 
     /// The number of clusters.
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.offsets[ALL_ROWS] as usize
     }
 
@@ -71,9 +67,9 @@ impl RowOrder {
     }
 
     /// Takes a column of one entry per cluster from the file's order to row order.
-    pub fn to_rows<T: Copy>(&self, column: Vec<T>) -> Vec<T> {
+    pub fn to_rows<T: Copy + Send + Sync>(&self, column: Vec<T>) -> Vec<T> {
         match &self.file_indices {
-            Some(indices) => indices.iter().map(|&i| column[i as usize]).collect(),
+            Some(indices) => select(&column, indices),
             None => column,
         }
     }

@@ -16,7 +16,7 @@ pub trait Step: Sized {
     type Output;
 
     /// Reads the input, checks it and uploads it.
-    fn load(rt: &Runtime, file: &mut NpzReader, settings: &Self::Settings) -> Result<Self>;
+    fn load(rt: &Runtime, file: &NpzReader, settings: &Self::Settings) -> Result<Self>;
 
     /// Runs the kernels.
     fn run(&mut self, rt: &Runtime, settings: &Self::Settings) -> Result<Self::Output>;
@@ -31,7 +31,7 @@ pub trait Step: Sized {
 
     /// Loads the file at `path`. An error in its contents names it.
     fn open(rt: &Runtime, path: &Path, settings: &Self::Settings) -> Result<Self> {
-        Self::load(rt, &mut NpzReader::open(path)?, settings).map_err(|error| error.in_file(path))
+        Self::load(rt, &NpzReader::open(path)?, settings).map_err(|error| error.in_file(path))
     }
 
     /// Writes the results to `path`, whole or not at all.

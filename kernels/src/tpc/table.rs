@@ -1,12 +1,45 @@
 //! Tables: columns of one length whose names share a prefix.
 
-use crate::{Error, Result};
+use rayon::prelude::*;
 
-/// Defines a table on the host and, if a second name is given, its twin on a device.
+use crate::Result;
+use crate::npz::{NpzReader, NpzWriter};
+
+/// A table on the host.
+#[doc(hidden)]
+pub trait Table: Default {
+    /// The names of the columns in a file.
+    const COLUMNS: &[&str];
+
+    /// Checks that all columns have one length, which 31 bits can index.
+    fn check_lengths(&self) -> Result<()>;
+
+    /// Reads all columns, side by side. They must have one length.
+    fn read(file: &NpzReader) -> Result<Self>;
+
+    /// Adds all columns to a file.
+    fn write(&self, file: &mut NpzWriter) -> Result<()>;
+
+    /// The entries at `indices`, in that order. Panics if one is out of range.
+    #[must_use]
+    fn select(&self, indices: &[u32]) -> Self;
+
+    /// Tables end to end.
+    fn concatenate<'a>(tables: impl Iterator<Item = &'a Self> + Clone) -> Self
+    where
+        Self: 'a;
+
+    /// Whether the file has any of the columns.
+    fn is_in(file: &NpzReader) -> bool {
+        Self::COLUMNS.iter().any(|name| file.has(name))
+    }
+}
+
+/// Defines a [`Table`] and, if a second name is given, its twin in a runtime's buffers.
 macro_rules! table {
     (
         $(#[$attribute:meta])*
-        pub struct $host:ident, $device:ident = $prefix:literal {
+        pub struct $host:ident, $twin:ident = $prefix:literal {
             $($(#[$field_attribute:meta])* $field:ident: $type:ty,)*
         }
     ) => {
@@ -17,50 +50,35 @@ macro_rules! table {
             }
         }
 
-        #[doc = concat!("[`", stringify!($host), "`] on a device, or in pinned host memory.")]
-        pub struct $device<M: $crate::tpc::memory::Memory = $crate::tpc::memory::OnDevice> {
-            $($(#[$field_attribute])* pub $field: M::Buffer<$type>,)*
+        pub(crate) struct $twin<M: $crate::tpc::memory::Memory = $crate::tpc::memory::OnDevice> {
+            $(pub $field: M::Buffer<$type>,)*
         }
 
-        impl $host {
-            /// Copies all columns to a device.
-            pub fn upload(&self, rt: &gpuca::Runtime) -> $crate::Result<$device> {
-                self.check_lengths()?;
-                Ok($device { $($field: rt.upload(&self.$field)?,)* })
-            }
-
-            /// Copies all columns to pinned host memory.
-            pub fn pin(&self, rt: &gpuca::Runtime) -> $crate::Result<$device<$crate::tpc::memory::Pinned>> {
-                self.check_lengths()?;
-                Ok($device { $($field: rt.pinned(&self.$field)?,)* })
+        impl<M: $crate::tpc::memory::Memory> std::fmt::Debug for $twin<M> {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                write!(f, "{} entries", self.len())
             }
         }
 
-        impl $device {
+        #[allow(dead_code, reason = "no table needs every method")]
+        impl<M: $crate::tpc::memory::Memory> $twin<M> {
             /// Room for `len` entries of unspecified value.
             pub fn uninitialized(rt: &gpuca::Runtime, len: usize) -> $crate::Result<Self> {
-                Ok(Self { $($field: rt.uninitialized(len)?,)* })
+                Ok(Self { $($field: M::uninitialized(rt, len)?,)* })
             }
-        }
 
-        impl<M: $crate::tpc::memory::Memory> $device<M> {
-            /// The number of entries.
+            /// A copy of some entries of a table whose columns have one length.
+            pub fn of(
+                rt: &gpuca::Runtime,
+                table: &$host,
+                entries: impl std::ops::RangeBounds<usize>,
+            ) -> $crate::Result<Self> {
+                let entries = (entries.start_bound().cloned(), entries.end_bound().cloned());
+                Ok(Self { $($field: M::of_slice(rt, &table.$field[entries])?,)* })
+            }
+
             pub fn len(&self) -> usize {
-                self.lengths()[0]
-            }
-
-            /// Whether there are no entries.
-            pub fn is_empty(&self) -> bool {
-                self.len() == 0
-            }
-
-            /// Checks that all columns have one length.
-            pub fn check_lengths(&self) -> $crate::Result<()> {
-                $crate::tpc::table::check_lengths($host::COLUMNS, &self.lengths())
-            }
-
-            fn lengths(&self) -> [usize; $host::COLUMNS.len()] {
-                [$(gpuca::ReadBuffer::as_part(&self.$field).len()),*]
+                [$(gpuca::ReadBuffer::as_part(&self.$field).len()),*][0]
             }
 
             /// Queues a copy of some entries to the memory `N`.
@@ -68,16 +86,28 @@ macro_rules! table {
                 &self,
                 rt: &gpuca::Runtime,
                 entries: impl std::ops::RangeBounds<usize> + Clone,
-            ) -> $crate::Result<$device<N>> {
+            ) -> $crate::Result<$twin<N>> {
                 use gpuca::ReadBuffer;
-                Ok($device {
-                    $($field: N::copy_of(rt, self.$field.as_part().part(entries.clone())?)?,)*
+                Ok($twin {
+                    $($field: N::copy_of(rt, &self.$field.as_part().part(entries.clone())?)?,)*
                 })
             }
 
-            /// Copies all columns to the host.
             pub fn download(&self) -> $crate::Result<$host> {
                 Ok($host { $($field: gpuca::ReadBuffer::as_part(&self.$field).to_vec()?,)* })
+            }
+        }
+
+        #[allow(dead_code, reason = "no table needs every method")]
+        impl $twin<$crate::tpc::memory::Pinned> {
+            /// Waits for the tables, and lays them end to end.
+            pub fn collect<'a>(
+                tables: impl Iterator<Item = &'a Self> + Clone,
+            ) -> $crate::Result<$host> {
+                use $crate::tpc::memory::collect;
+                Ok($host {
+                    $($field: collect(tables.clone().map(|table| &table.$field), |_, &x| x)?,)*
+                })
             }
         }
     };
@@ -94,9 +124,6 @@ macro_rules! table {
         }
 
         impl $host {
-            /// The names of the columns in a file.
-            pub const COLUMNS: &[&str] = &[$(concat!($prefix, stringify!($field))),*];
-
             /// The number of entries.
             pub fn len(&self) -> usize {
                 [$(self.$field.len()),*][0]
@@ -106,44 +133,40 @@ macro_rules! table {
             pub fn is_empty(&self) -> bool {
                 self.len() == 0
             }
+        }
 
-            /// Checks that all columns have one length.
-            pub fn check_lengths(&self) -> $crate::Result<()> {
-                $crate::tpc::table::check_lengths(Self::COLUMNS, &[$(self.$field.len()),*])
+        impl $crate::tpc::table::Table for $host {
+            const COLUMNS: &[&str] = &[$(concat!($prefix, stringify!($field))),*];
+
+            fn check_lengths(&self) -> $crate::Result<()> {
+                use $crate::tpc::validate::{check_count, check_lengths};
+                check_lengths(Self::COLUMNS, &[$(self.$field.len()),*])?;
+                let what = concat!("entries in the columns ", $prefix, "*");
+                check_count(what, self.len(), $crate::npz::MAX_ENTRIES)
             }
 
-            /// Reads all columns, which must have one length.
-            pub fn read(file: &mut $crate::npz::NpzReader) -> $crate::Result<Self> {
-                let table = Self {
-                    $($field: file.column(concat!($prefix, stringify!($field)))?,)*
-                };
+            fn read(file: &$crate::npz::NpzReader) -> $crate::Result<Self> {
+                $(let mut $field = Ok(Vec::new());)*
+                rayon::scope(|scope| {$(
+                    scope.spawn(|_| $field = file.column(concat!($prefix, stringify!($field))));
+                )*});
+                let table = Self { $($field: $field?,)* };
                 table.check_lengths().map_err(|error| error.in_file(file.path()))?;
                 Ok(table)
             }
 
-            /// Reads all columns if the file has any of them, and is empty otherwise.
-            pub fn read_if_present(file: &mut $crate::npz::NpzReader) -> $crate::Result<Self> {
-                if Self::COLUMNS.iter().any(|name| file.has(name)) {
-                    Self::read(file)
-                } else {
-                    Ok(Self::default())
-                }
-            }
-
-            /// Adds all columns to a file.
-            pub fn write(&self, file: &mut $crate::npz::NpzWriter) -> $crate::Result<()> {
+            fn write(&self, file: &mut $crate::npz::NpzWriter) -> $crate::Result<()> {
                 $(file.column(concat!($prefix, stringify!($field)), &self.$field)?;)*
                 Ok(())
             }
 
-            /// The entries at `indices`, in that order.
-            ///
-            /// # Panics
-            /// If an index is out of range.
-            #[must_use]
-            pub fn select(&self, indices: &[u32]) -> Self {
+            fn select(&self, indices: &[u32]) -> Self {
+                Self { $($field: $crate::tpc::table::select(&self.$field, indices),)* }
+            }
+
+            fn concatenate<'a>(tables: impl Iterator<Item = &'a Self> + Clone) -> Self {
                 Self {
-                    $($field: indices.iter().map(|&i| self.$field[i as usize]).collect(),)*
+                    $($field: tables.clone().flat_map(|table| &table.$field).copied().collect(),)*
                 }
             }
         }
@@ -151,35 +174,20 @@ macro_rules! table {
 }
 pub(crate) use table;
 
-/// One field of each record.
-pub(crate) fn column<R, T>(records: &[R], field: impl Fn(&R) -> T) -> Vec<T> {
-    records.iter().map(field).collect()
+/// The entries of a column at `indices`, in that order.
+pub(crate) fn select<T: Copy + Send + Sync>(values: &[T], indices: &[u32]) -> Vec<T> {
+    column(&[indices], |_, &i| values[i as usize])
 }
 
-/// Checks that the columns called `names` all have the length of the first.
-pub(crate) fn check_lengths(names: &[&str], lengths: &[usize]) -> Result<()> {
-    match lengths.iter().position(|&length| length != lengths[0]) {
-        None => Ok(()),
-        Some(odd) => Err(Error::Input(format!(
-            "column {} has {} entries, expected {} as in {}",
-            names[odd], lengths[odd], lengths[0], names[0]
-        ))),
+/// One field of each record of all parts. `field` is also told the number of the part.
+pub(crate) fn column<R: Sync, T: Send>(
+    parts: &[&[R]],
+    field: impl Fn(usize, &R) -> T + Sync,
+) -> Vec<T> {
+    let mut values = Vec::with_capacity(parts.iter().map(|part| part.len()).sum());
+    for (number, part) in parts.iter().enumerate() {
+        let records = part.par_iter().with_min_len(1 << 14);
+        values.par_extend(records.map(|record| field(number, record)));
     }
-}
-
-/// Checks that every entry of a column lies below its own limit.
-pub(crate) fn check_below<T: Copy + Into<u64>>(
-    column: &str,
-    values: &[T],
-    limit: impl Fn(usize) -> u64,
-) -> Result<()> {
-    match (0..values.len()).find(|&i| values[i].into() >= limit(i)) {
-        None => Ok(()),
-        Some(i) => Err(Error::bad_entry(
-            column,
-            i,
-            values[i].into(),
-            format_args!("a value below {}", limit(i)),
-        )),
-    }
+    values
 }

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use gpuca::Runtime;
-use gpuca_kernels::settings::Settings;
-use gpuca_kernels::tpc::Step;
+use gpuca_kernels::__private::{Settings, Step};
 
 use crate::files::{Column, read_columns};
 

@@ -1,15 +1,14 @@
 //! The cluster and link finders on the checker, whatever the back end of the other tests.
 
 use gpuca::Runtime;
-use gpuca_kernels::settings::Settings;
-use gpuca_kernels::tpc::clusters::{ClusterSettings, ClustersStep, Gains, find_clusters};
-use gpuca_kernels::tpc::columns::{Cluster, RowClusters};
-use gpuca_kernels::tpc::links::{LinkSettings, LinksStep, find_links};
-use gpuca_kernels::tpc::rows::RowOrder;
+use gpuca_kernels::__private::{ClustersStep, LinksStep, Settings};
+use gpuca_kernels::tpc::{
+    Cluster, ClusterSettings, Gains, LinkSettings, find_clusters, find_links,
+};
 use gpuca_tests::assert_each_barrier_is_needed;
 
-use crate::cases;
 use crate::clusters::{Cells, digits_of};
+use crate::{cases, columns_of};
 
 #[test]
 fn cases_are_clean_at_every_width() {
@@ -45,15 +44,15 @@ fn each_barrier_of_the_cluster_finder_is_needed() {
 fn each_barrier_of_the_link_finder_is_needed() {
     // The first row is one crowded cell, which takes the block's sort.
     let rows: Vec<_> = (0..210).map(|i| 2 * (i / 70)).collect();
-    let order = RowOrder::new(&[0; 210], &rows).unwrap();
     let cluster = |i: usize| Cluster {
         row: rows[i],
         time: (i * 37 % 70) as u32 * u32::from(1 + 20 * rows[i]),
         pad: 2000,
         ..Cluster::default()
     };
+    let clusters = columns_of(&(0..rows.len()).map(cluster).collect::<Vec<_>>());
     assert_each_barrier_is_needed(&["kernels/src/tpc/links"], |rt| {
-        let clusters = RowClusters::upload_with(rt, &order, cluster).unwrap();
+        let clusters = clusters.upload(rt).unwrap();
         find_links(rt, &clusters, &LinkSettings::default()).unwrap();
         Ok(())
     });

@@ -3,11 +3,8 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use gpuca_kernels::settings::Settings;
-use gpuca_kernels::tpc::clusters::{
-    ClusterSettings, ClustersStep, Digits, Found, Gains, find_clusters,
-};
-use gpuca_kernels::tpc::geometry::{ROW_PADS, TIME_BINS};
+use gpuca_kernels::__private::{ClustersStep, ROW_PADS, Settings, TIME_BINS, Table};
+use gpuca_kernels::tpc::{ClusterSettings, Digits, Found, Gains, find_clusters};
 
 use crate::{cases, clusters_reference, runtime};
 
@@ -44,7 +41,6 @@ pub fn digits_of(cells: &Cells) -> Digits {
 
 fn find(digits: &Digits, settings: &ClusterSettings) -> Found {
     let rt = runtime();
-    digits.check().unwrap();
     let (digits, gains) = (
         digits.upload(&rt).unwrap(),
         Gains::default().upload(&rt).unwrap(),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use gpuca_kernels::tpc::clusters::{ClusterSettings, Digits, Found};
-use gpuca_kernels::tpc::geometry::ROW_PADS;
+use gpuca_kernels::__private::ROW_PADS;
+use gpuca_kernels::tpc::{ClusterSettings, Digits, Found};
 
 type Spot = (i32, i32);
 /// The columns of a cluster after its sector and row.

@@ -3,9 +3,6 @@
 use std::path::Path;
 use std::process::Command;
 
-use gpuca_kernels::settings::Settings;
-use gpuca_kernels::tpc::clusters::ClusterSettings;
-
 use crate::cases::{assert_same, folder};
 use crate::files::{read_columns, write_columns};
 use crate::input::digits;
@@ -99,17 +96,24 @@ fn a_failure_has_its_status_and_message_and_leaves_the_output_alone() {
     }
 }
 
+/// The help of a command, and then that of each of its subcommands.
+fn all_help(command: &str) -> String {
+    let (status, help, _) = gpuca(Path::new("."), &format!("{command} --help"));
+    assert_eq!(status, 0, "{command}");
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let names = listed.map_while(|line| line.split_whitespace().next());
+    let others = names.filter(|name| *name != "help");
+    let others = others.map(|name| all_help(&format!("{command} {name}")));
+    format!(
+        "$ gpuca{command} --help\n{help}\n{}",
+        others.collect::<String>()
+    )
+}
+
+/// Scripts depend on these commands, options, settings and defaults. Only additions are harmless.
 #[test]
-fn help_lists_every_setting_with_its_default() {
-    let (status, help, _) = gpuca(Path::new("."), "tpc clusters --help");
-    assert_eq!(status, 0);
-    for setting in ClusterSettings::default().table() {
-        assert!(help.contains(&format!("  {}=", setting.name())), "{help}");
-    }
-    assert!(
-        help.contains("hip_tail_alpha=0.5\n      Weight of each new time bin"),
-        "{help}"
-    );
+fn the_command_line_is_as_released() {
+    insta::assert_snapshot!("help", all_help(""));
 }
 
 #[test]
@@ -135,4 +139,21 @@ fn the_registry_commands_know_the_tpc_kernels() {
             .any(|kernel| kernel["class"] == "CheckPadBaseline")
     );
     assert_eq!(gpuca(here, "emit NoSuchKernel").0, 1);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_is_lost_is_a_failure() {
+    let full = std::fs::File::options()
+        .write(true)
+        .open("/dev/full")
+        .unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gpuca"));
+    let output = command.arg("list").stdout(full).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(
+        output
+            .stderr
+            .starts_with(b"error: standard output: cannot be written")
+    );
 }

@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use gpuca_kernels::npz::NpzReader;
-use gpuca_kernels::tpc::Step;
-use gpuca_kernels::tpc::clusters::ClustersStep;
-use gpuca_kernels::tpc::links::LinksStep;
+use gpuca_kernels::__private::{ClustersStep, LinksStep, NpzReader, Step};
+use gpuca_kernels::tpc::Digits;
 use zip::CompressionMethod::{Deflated, Stored};
 
 use crate::cases::{assert_same, run};
@@ -85,7 +83,7 @@ fn scalars_half_floats_and_negative_numbers_are_read() {
         (name, halves),
         Column::new("scalar", ">i2", [-300]).member_of_shape("()"),
     ];
-    let mut file = with_file(
+    let file = with_file(
         |path| write_members(path, Stored, members),
         |path| NpzReader::open(path).unwrap(),
     );
@@ -304,4 +302,42 @@ fn a_cut_or_a_changed_byte_is_refused_or_harmless() {
             );
         }
     }
+}
+
+/// Long enough to be read and checked by several threads.
+#[test]
+fn a_long_column_is_read_in_order_and_its_first_bad_entry_is_named() {
+    const LEN: u32 = (2 << 20) + 5;
+    let mut times = Column::new("time", "<u4", 0..LEN);
+    let read = |member| {
+        with_file(
+            |path| write_members(path, Stored, [member]),
+            |path| NpzReader::open(path).unwrap(),
+        )
+    };
+    let file = read(times.member());
+    assert!(file.column::<u32>("time").unwrap().into_iter().eq(0..LEN));
+
+    times.values.fill(0.0);
+    (times.values[(1 << 20) + 40_000], times.values[2 << 20]) = (300.0, 400.0);
+    let error = read(times.member()).column::<u8>("time").unwrap_err();
+    assert!(
+        error.to_string().contains("time[1088576] is 300"),
+        "{error}"
+    );
+
+    let len = LEN as usize;
+    let mut digits = Digits {
+        sector: vec![0; len],
+        row: vec![0; len],
+        pad: vec![0; len],
+        time: vec![0; len],
+        charge: vec![0.0; len],
+    };
+    (digits.row[1 << 20], digits.row[2 << 20]) = (200, 201);
+    let error = digits.upload(&runtime()).unwrap_err();
+    assert!(
+        error.to_string().starts_with("digit_row[1048576] is 200"),
+        "{error}"
+    );
 }

@@ -1,13 +1,13 @@
 //! Neighbour links: O2's cases, and random and crowded input against a search of all pairs.
 
 use fastrand::Rng;
-use gpuca_kernels::settings::Settings;
-use gpuca_kernels::tpc::columns::{Cluster, RowClusters};
-use gpuca_kernels::tpc::geometry::{PAD_WIDTH, ROW_PADS, ROW_X};
-use gpuca_kernels::tpc::links::{LinkSettings, Links, LinksStep, find_links};
-use gpuca_kernels::tpc::rows::RowOrder;
+use gpuca::{Chain, Steps};
+use gpuca_kernels::__private::{
+    LinksChain, LinksStep, PAD_WIDTH, Positions, ROW_PADS, ROW_X, Settings,
+};
+use gpuca_kernels::tpc::{Cluster, LinkSettings, Links};
 
-use crate::{cases, runtime};
+use crate::{cases, columns_of, runtime};
 
 #[test]
 fn case_collisions() {
@@ -34,18 +34,17 @@ fn case_vertex() {
 }
 
 fn find(clusters: &[Cluster], settings: &LinkSettings) -> Links {
-    let rt = runtime();
-    let (sectors, rows): (Vec<_>, Vec<_>) = clusters
-        .iter()
-        .map(|cluster| (cluster.sector, cluster.row))
-        .unzip();
-    let order = RowOrder::new(&sectors, &rows).unwrap();
-    let clusters = RowClusters::upload_with(&rt, &order, |i| clusters[i]).unwrap();
-    find_links(&rt, &clusters, settings)
-        .unwrap()
-        .download()
-        .unwrap()
-        .in_file_order(&order)
+    let columns = columns_of(clusters);
+    let positions = Positions {
+        sector: columns.sector,
+        row: columns.row,
+        time: columns.time,
+        pad: columns.pad,
+    };
+    let (mut chain, steps) = (LinksChain::new(*settings), Steps::new(&runtime()));
+    chain.prepare_event(&steps, &positions).unwrap();
+    let links = chain.run(&steps).unwrap();
+    chain.download(&links).unwrap()
 }
 
 /// One axis of a row's grid, as (low end, cells, size of a cell).

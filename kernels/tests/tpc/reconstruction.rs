@@ -4,12 +4,11 @@ use std::path::Path;
 
 use fastrand::Rng;
 use gpuca::{Chain, ChainRunner, Runtime, Steps};
-use gpuca_kernels::npz::NpzWriter;
-use gpuca_kernels::settings::Settings;
-use gpuca_kernels::tpc::clusters::{ClustersStep, Digits};
-use gpuca_kernels::tpc::compression::CompressStep;
-use gpuca_kernels::tpc::links::{LinkSettings, LinksChain, LinksStep, Positions};
-use gpuca_kernels::tpc::reconstruction::{Frame, Reconstruction, RunSettings, RunStep};
+use gpuca_kernels::__private::{
+    ClustersStep, CompressStep, Frame, LinksChain, LinksStep, NpzWriter, Positions, Reconstruction,
+    RunSettings, RunStep, Settings, Table,
+};
+use gpuca_kernels::tpc::{Digits, LinkSettings};
 
 use crate::cases::{assert_same, run};
 use crate::clusters::{Cells, digits_of};
@@ -48,7 +47,7 @@ fn write_digits(digits: &Digits, path: &Path) {
 }
 
 #[test]
-fn streams_placement_and_the_order_of_digits_change_nothing() {
+fn groups_streams_placement_and_the_order_of_digits_change_nothing() {
     const CLUSTERS: [&str; 2] = ["fragment_length=64", "hip_tail_filter=1"];
     const SHARED: [&str; 1] = ["max_time_bin=300"];
     let (rt, work) = (runtime(), tempfile::tempdir().unwrap());
@@ -69,10 +68,10 @@ fn streams_placement_and_the_order_of_digits_change_nothing() {
 
     let mut order: Vec<_> = (0..digits.len() as u32).collect();
     for layout in [
-        ["streams=1", "links_on=cpu"],
-        ["streams=3", "clusters_on=cpu"],
-        ["streams=36", "compress_on=check"],
-        ["streams=2", "links_on=check"],
+        ["group_digits=1", "streams=1", "links_on=cpu"],
+        ["group_digits=1", "streams=3", "clusters_on=cpu"],
+        ["group_digits=9999", "streams=36", "compress_on=check"],
+        ["group_digits=450", "streams=2", "links_on=check"],
     ] {
         let actual = run::<RunStep>(&rt, &input, &[&CLUSTERS[..], &SHARED, &layout].concat());
         assert_same(&expected, &actual, &layout.join(" "));
@@ -85,14 +84,15 @@ fn streams_placement_and_the_order_of_digits_change_nothing() {
 #[test]
 fn a_chain_takes_one_event_after_another_and_survives_a_bad_one() {
     let steps = Steps::new(&runtime());
-    let settings = RunSettings::parse(["max_time_bin=10"]).unwrap();
+    let settings = RunSettings::parse(["max_time_bin=10", "group_digits=1"]).unwrap();
     assert!(Reconstruction::new(settings).run(&steps).is_err());
     let mut chain = ChainRunner::new(Reconstruction::new(settings), steps).unwrap();
     let mut process = |cells: Cells| {
-        chain.process(&Frame {
+        let frame = Frame {
             digits: digits_of(&cells),
             ..Frame::default()
-        })
+        };
+        chain.process(&frame)?.collect()
     };
     assert!(process(Cells::new()).unwrap().found.clusters.is_empty());
     let error = process([((0, 3, 0, 9), 50.0), ((5, 11, 0, 9), 50.0)].into())
@@ -100,7 +100,8 @@ fn a_chain_takes_one_event_after_another_and_survives_a_bad_one() {
         .unwrap();
     assert_eq!(
         error.to_string(),
-        "cluster_time[1] is 704, expected a value below 704, since max_time_bin is 10"
+        "a cluster in sector 5, row 0 has the time 704, expected a value below 704, since \
+         max_time_bin is 10"
     );
     assert_eq!(
         process([((5, 10, 0, 9), 50.0)].into())

@@ -3,21 +3,22 @@
 mod picture;
 mod simulation;
 
-use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::{Args, value_parser};
 use gpuca::{Chain, Runtime, Steps, profile::Profile};
-use gpuca_kernels::tpc::columns::Cluster;
-use gpuca_kernels::tpc::compression::decompress;
-use gpuca_kernels::tpc::links::NO_LINK;
-use gpuca_kernels::tpc::reconstruction::{Frame, Reconstructed, Reconstruction, RunSettings};
-use gpuca_kernels::{Error, Result};
 
 use super::backend::BackendOption;
 use super::progress::with_progress;
 use super::say;
+use crate::draft::Draft;
+use crate::tpc::Cluster;
+use crate::tpc::compression::decompress;
+use crate::tpc::links::NO_LINK;
+use crate::tpc::reconstruction::{Frame, Reconstruction, Results, RunSettings};
+use crate::{Error, Result};
 use picture::Picture;
 use simulation::Simulation;
 
@@ -27,16 +28,16 @@ const MAX_PARTICLES: u32 = 400_000;
 #[derive(Args)]
 pub struct Demo {
     /// Seed of the simulation
-    #[arg(long, default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// Size of the frame, in particles. Each leaves about 140 clusters
+    /// Size of the frame, in particles, up to 400000. Each leaves about 140 clusters
     #[arg(long, value_name = "N", default_value_t = 4000, value_parser = value_parser!(u32).range(..=i64::from(MAX_PARTICLES)))]
     size: u32,
     /// Draw one sector's clusters and links
     #[arg(long, value_name = "FILE.svg", value_parser = svg_path)]
     picture: Option<PathBuf>,
-    /// The sector to draw
-    #[arg(long, default_value_t = 0, requires = "picture", value_parser = value_parser!(u8).range(..36))]
+    /// The sector to draw, 0 to 35
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "picture", value_parser = value_parser!(u8).range(..36))]
     sector: u8,
     #[command(flatten)]
     backend: BackendOption,
@@ -71,14 +72,12 @@ impl Demo {
             start.elapsed().as_secs_f64(),
             rt.backend(),
             rt.device_name()
-        ));
+        ))?;
 
         let (results, recovered, profile) =
             with_progress("reconstructing", || reconstruct(&rt, &frame))?;
-        let (clusters, links) = (
-            results.found.clusters.records.to_vec()?,
-            results.links.download()?,
-        );
+        let (found, links) = (&results.found.clusters, &results.links);
+        let clusters: Vec<_> = (0..found.len()).map(|i| found.record(i)).collect();
         for (count, what) in [
             (frame.digits.len(), "digits"),
             (clusters.len(), "clusters"),
@@ -89,32 +88,32 @@ impl Demo {
             (links.starts.len(), "start hits"),
             (results.compressed.unattached.len(), "compressed clusters"),
         ] {
-            say(format_args!("{count:>10} {what}"));
+            say(format_args!("{count:>10} {what}"))?;
         }
-        say(format_args!("\n{profile}\n"));
+        say(format_args!("\n{profile}\n"))?;
         check_round_trip(&clusters, &recovered)?;
         say(format_args!(
             "Round trip OK: decompression returned all {} clusters, bit for bit.",
             clusters.len()
-        ));
+        ))?;
 
         if let Some(path) = &self.picture {
             write_whole(
                 path,
-                &Picture::new(self.sector, &clusters, &links).to_string(),
+                &Picture::new(self.sector, &clusters, links).to_string(),
             )?;
             say(format_args!(
                 "Drew sector {} in {}",
                 self.sector,
                 path.display()
-            ));
+            ))?;
         }
         Ok(())
     }
 }
 
 /// Runs the chain, and decompresses its result.
-fn reconstruct(rt: &Runtime, frame: &Frame) -> Result<(Reconstructed, Vec<Cluster>, Profile)> {
+fn reconstruct(rt: &Runtime, frame: &Frame) -> Result<(Results, Vec<Cluster>, Profile)> {
     let mut settings = RunSettings::default();
     // So the round trip loses nothing, and the table's times do not overlap.
     settings.compress.truncate = false;
@@ -122,8 +121,9 @@ fn reconstruct(rt: &Runtime, frame: &Frame) -> Result<(Reconstructed, Vec<Cluste
     let (mut chain, steps) = (Reconstruction::new(settings), Steps::new(rt));
     chain.prepare_event(&steps, frame)?;
     let mut round_trip = || -> Result<_> {
-        let results = chain.run(&steps)?;
-        let recovered = rt.step("decompress", || decompress(rt, &results.compressed))?;
+        let results = chain.run(&steps)?.collect()?;
+        let compressed = results.compressed.upload(rt)?;
+        let recovered = rt.step("decompress", || decompress(rt, &compressed))?;
         Ok((results, recovered))
     };
     // The first run compiles kernels and allocates, so the second is timed.
@@ -148,11 +148,8 @@ fn check_round_trip(found: &[Cluster], recovered: &[Cluster]) -> Result<()> {
 }
 
 fn write_whole(path: &Path, text: &str) -> Result<()> {
-    let partial = path.with_extension(format!("{}.partial", std::process::id()));
-    let written = fs::write(&partial, text).and_then(|()| fs::rename(&partial, path));
-    written.map_err(|error| {
-        // It may never have come to exist.
-        let _ = fs::remove_file(&partial);
-        Error::file(path, format_args!("cannot be written: {error}"))
-    })
+    let (draft, mut file) = Draft::create(path)?;
+    let written = file.write_all(text.as_bytes());
+    written.map_err(|error| draft.error(error))?;
+    draft.publish(file)
 }

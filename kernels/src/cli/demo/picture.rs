@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use gpuca_kernels::tpc::columns::Cluster;
-use gpuca_kernels::tpc::geometry::{PAD_WIDTH, ROW_PADS, ROW_X, ROWS};
-use gpuca_kernels::tpc::links::{Links, NO_LINK};
+use crate::tpc::Cluster;
+use crate::tpc::geometry::{PAD_WIDTH, ROW_PADS, ROW_X, ROWS};
+use crate::tpc::links::{Links, NO_LINK};
 
 /// More would hide one another, so only the sector's earliest are drawn.
 const MAX_CLUSTERS: usize = 4000;

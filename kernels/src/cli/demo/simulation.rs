@@ -7,8 +7,8 @@ use std::f32::consts::TAU;
 
 use fastrand::Rng;
 
-use gpuca_kernels::tpc::clusters::Digits;
-use gpuca_kernels::tpc::geometry::{ALL_ROWS, PAD_WIDTH, ROW_PADS, ROW_X, ROWS, SECTORS_PER_SIDE};
+use crate::tpc::clusters::Digits;
+use crate::tpc::geometry::{ALL_ROWS, PAD_WIDTH, ROW_PADS, ROW_X, ROWS, SECTORS_PER_SIDE};
 
 /// In cm.
 const DRIFT_LENGTH: f32 = 250.0;

@@ -7,7 +7,7 @@
 use gpuca::prelude::*;
 
 use super::ClusterSettings;
-use super::buckets::{CHARGE_UNIT, PackedDigit, RowIndex, TIME_SPAN};
+use super::buckets::{CHARGE_UNIT, PackedDigit, RowIndex, Slots, TIME_SPAN};
 use super::fragments::Fragment;
 use super::hips::Tail;
 use super::occupancy::SLICE;
@@ -401,10 +401,8 @@ pub(super) struct CheckPadBaseline;
 fn check_pad_baseline<const THREADS: usize>(
     block: &mut Block<BaselineMemory>,
     settings: ClusterSettings,
-    rows: &[u16],
+    slots: Slots<'_>,
     fragments: &[Fragment],
-    bucket_starts: &[u32],
-    slice_ranks: &[u16],
     digits: Scatter<u32>,
     noisy_since: Scatter<u32>,
     tail_counts: Scatter<u32>,
@@ -414,13 +412,13 @@ fn check_pad_baseline<const THREADS: usize>(
         block.index() / fragments.len(),
         fragments[block.index() % fragments.len()],
     );
-    let index = RowIndex::new(slot, bucket_starts, slice_ranks);
+    let (row, index) = slots.get(slot);
     if index.first_from(fragment.start) == index.first_from(fragment.end) {
         return;
     }
-    let pads = ROW_PADS[rows[slot] as usize % ROWS] as usize;
+    let pads = ROW_PADS[row as usize % ROWS] as usize;
     let work = Work {
-        row: rows[slot],
+        row,
         pads,
         fragment,
         index,

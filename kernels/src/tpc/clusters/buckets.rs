@@ -8,10 +8,11 @@ use std::ops::Range;
 use gpuca::algorithms::{Sum, exclusive_scan};
 use gpuca::prelude::*;
 
+use super::digits::DigitColumns;
 use super::occupancy::{Occupancy, SLICE};
-use super::{DeviceDigits, DeviceGains};
+use super::{DeviceGains, DigitBuffers};
 use crate::Result;
-use crate::tpc::geometry::{MAX_PADS, ROWS};
+use crate::tpc::geometry::MAX_PADS;
 
 /// Charges are counted in sixteenths of an ADC count.
 pub(super) const CHARGE_UNIT: u32 = 16;
@@ -21,6 +22,10 @@ pub(super) const TIME_SPAN: u32 = 256;
 
 const DIGITS_PER_BLOCK: usize = 1 << 12;
 const NO_BUCKET: u32 = u32::MAX;
+/// The lines of a [`Tally`], and how far apart a row's slices lie in it. No two buckets meet among
+/// a sector's rows in three slices, or among a row's slices in a fragment.
+const TALLY_LINES: usize = 512;
+const SLICE_STRIDE: u32 = 157;
 
 /// From the lowest bit: 14 bits of charge, 2 marks of erasure, the pad, and the time's low byte.
 #[derive(Clone, Copy, DeviceType)]
@@ -65,6 +70,28 @@ impl PackedDigit {
     }
 }
 
+/// [`BucketIndex`] in a kernel.
+#[derive(Clone, Copy, DeviceType)]
+#[gpuca(from = &BucketIndex)]
+pub(super) struct Slots<'a> {
+    starts: &'a [u32],
+    slice_ranks: &'a [u16],
+    rows: &'a [u16],
+}
+
+#[gpuca_fn]
+impl<'a> Slots<'a> {
+    /// The row in a slot, and its index.
+    pub fn get(self, slot: usize) -> (u16, RowIndex<'a>) {
+        let slices = occupied_slices(self.slice_ranks);
+        let index = RowIndex {
+            starts: &self.starts[slot * slices..(slot + 1) * slices + 1],
+            slice_ranks: self.slice_ranks,
+        };
+        (self.rows[slot], index)
+    }
+}
+
 /// Finds the digits of one row by their time.
 #[derive(Clone, Copy, DeviceType)]
 pub(super) struct RowIndex<'a> {
@@ -73,15 +100,7 @@ pub(super) struct RowIndex<'a> {
 }
 
 #[gpuca_fn]
-impl<'a> RowIndex<'a> {
-    pub fn new(slot: usize, bucket_starts: &'a [u32], slice_ranks: &'a [u16]) -> Self {
-        let slices = occupied_slices(slice_ranks);
-        Self {
-            starts: &bucket_starts[slot * slices..(slot + 1) * slices + 1],
-            slice_ranks,
-        }
-    }
-
+impl RowIndex<'_> {
     /// The place of the row's first digit in or after the slice that holds `time`.
     pub fn first_from(&self, time: u32) -> usize {
         self.starts[self.slice_ranks[(time / SLICE) as usize] as usize] as usize
@@ -98,111 +117,128 @@ fn occupied_slices(slice_ranks: &[u16]) -> usize {
     slice_ranks[slice_ranks.len() - 1] as usize
 }
 
-#[gpuca_fn]
-fn bucket_of(row: usize, time: u32, row_slots: &[u16], slice_ranks: &[u16]) -> u32 {
-    row_slots[row] as u32 * occupied_slices(slice_ranks) as u32
-        + slice_ranks[(time / SLICE) as usize] as u32
+/// The numbering of the buckets.
+struct Numbering {
+    row_slots: Buffer<u16>,
+    slice_ranks: Buffer<u16>,
 }
 
-/// Neighbouring lanes with the same bucket. Digits mostly come in such runs, and one atomic serves
-/// a whole run.
+/// [`Numbering`] in a kernel.
 #[derive(Clone, Copy, DeviceType)]
-struct Run {
-    first_lane: usize,
-    length: u32,
+#[gpuca(from = &Numbering)]
+struct Numbers<'a> {
+    row_slots: &'a [u16],
+    slice_ranks: &'a [u16],
 }
 
 #[gpuca_fn]
-impl Run {
-    fn of_lane(block: &mut Block, bucket: u32) -> Self {
-        let lane = block.lane();
-        let previous = block.warp_shuffle_up(bucket, 1);
-        let firsts = block.warp_ballot(lane == 0 || previous != bucket);
-        let first_lane = lane - (firsts << (31 - lane)).leading_zeros() as usize;
-        let end =
-            (lane + 1 + (firsts >> lane >> 1).trailing_zeros() as usize).min(block.warp_size());
-        Self {
-            first_lane,
-            length: (end - first_lane) as u32,
+impl Numbers<'_> {
+    /// A digit's bucket, and the line of a tally that can count it.
+    fn of(&self, digits: &DigitColumns, digit: usize) -> (u32, usize) {
+        let slot = self.row_slots[digits.row_of(digit)] as u32;
+        let rank = self.slice_ranks[(digits.time[digit] / SLICE) as usize] as u32;
+        (
+            slot * occupied_slices(self.slice_ranks) as u32 + rank,
+            (slot + SLICE_STRIDE * rank) as usize % TALLY_LINES,
+        )
+    }
+}
+
+/// A block's digits by bucket. In the usual orders they fall into few buckets, so the block needs
+/// one global atomic for each of those, and not one for each digit. The first bucket to ask for a
+/// line keeps it.
+#[derive(Clone, Copy, DeviceType)]
+struct Tally {
+    buckets: [u32; TALLY_LINES],
+    counts: [u32; TALLY_LINES],
+}
+
+/// Fills the tally, and hands `stray` the bucket of each digit whose line is another's.
+#[gpuca_fn]
+fn take_tally(
+    block: &mut Block<Tally>,
+    digits: &DigitColumns,
+    numbers: Numbers,
+    stray: impl Fn(u32),
+) {
+    for line in block.range(0..TALLY_LINES) {
+        block.shared.buckets[line] = NO_BUCKET;
+        block.shared.counts[line] = 0;
+    }
+    block.sync();
+    for i in block.range(digits.stretch(block.index(), DIGITS_PER_BLOCK)) {
+        let (bucket, line) = numbers.of(digits, i);
+        let owner = &mut block.shared.buckets[line];
+        if owner.atomic_load() == NO_BUCKET {
+            let _ = owner.atomic_compare_exchange(NO_BUCKET, bucket);
+        }
+        if owner.atomic_load() == bucket {
+            block.shared.counts[line].atomic_add(1);
+        } else {
+            stray(bucket);
         }
     }
+    block.sync();
 }
 
 struct FillBuckets;
 
 #[gpuca_kernel(FillBuckets, count, max_threads = 256)]
 fn count_digits(
-    block: &mut Block,
-    sector: &[u8],
-    row: &[u8],
-    time: &[u32],
-    row_slots: &[u16],
-    slice_ranks: &[u16],
+    block: &mut Block<Tally>,
+    digits: DigitColumns<'_>,
+    numbers: Numbers<'_>,
     counts: Scatter<u32>,
 ) {
-    let first = block.index() * DIGITS_PER_BLOCK;
-    for i in block.rounds(first..time.len().min(first + DIGITS_PER_BLOCK)) {
-        let bucket = i.map_or(NO_BUCKET, |i| {
-            bucket_of(
-                sector[i] as usize * ROWS + row[i] as usize,
-                time[i],
-                row_slots,
-                slice_ranks,
-            )
-        });
-        let run = Run::of_lane(block, bucket);
-        if i.is_some() && block.lane() == run.first_lane {
-            counts.atomic_add(bucket as usize, run.length);
+    take_tally(block, &digits, numbers, |bucket| {
+        counts.atomic_add(bucket as usize, 1);
+    });
+    for line in block.range(0..TALLY_LINES) {
+        if block.shared.counts[line] > 0 {
+            counts.atomic_add(
+                block.shared.buckets[line] as usize,
+                block.shared.counts[line],
+            );
         }
     }
 }
 
 /// Applies the gains and moves each digit to its bucket. `free` starts as the buckets' counts.
 #[gpuca_kernel(FillBuckets, place, max_threads = 256)]
-#[allow(clippy::too_many_arguments)]
 fn place_digits(
-    block: &mut Block,
-    sector: &[u8],
-    row: &[u8],
-    pad: &[u8],
-    time: &[u32],
-    charge: &[f32],
+    block: &mut Block<Tally>,
+    digits: DigitColumns<'_>,
+    numbers: Numbers<'_>,
     gains: &[f32],
-    row_slots: &[u16],
-    slice_ranks: &[u16],
     starts: &[u32],
     free: Scatter<u32>,
     packed: Scatter<u32>,
 ) {
-    let first = block.index() * DIGITS_PER_BLOCK;
-    for i in block.rounds(first..time.len().min(first + DIGITS_PER_BLOCK)) {
-        let (bucket, digit) = i.map_or((NO_BUCKET, 0), |i| {
-            let (row, pad, time, charge) = (
-                sector[i] as usize * ROWS + row[i] as usize,
-                pad[i],
-                time[i],
-                charge[i],
-            );
-            let gain = if gains.is_empty() {
-                1.0
-            } else {
-                gains[row * MAX_PADS + pad as usize]
-            };
-            (
-                bucket_of(row, time, row_slots, slice_ranks),
-                PackedDigit::new(pad, time, charge * gain).bits,
-            )
-        });
-        let run = Run::of_lane(block, bucket);
-        let mut run_start = 0;
-        if i.is_some() && block.lane() == run.first_lane {
-            run_start =
-                starts[bucket as usize] + free.atomic_sub(bucket as usize, run.length) - run.length;
+    let reserve = |bucket: u32, count: u32| {
+        starts[bucket as usize] + free.atomic_sub(bucket as usize, count) - count
+    };
+    take_tally(block, &digits, numbers, |_| {});
+    // From here on, a line's count is the place of its next digit.
+    for line in block.range(0..TALLY_LINES) {
+        let (bucket, count) = (block.shared.buckets[line], block.shared.counts[line]);
+        if count > 0 {
+            block.shared.counts[line] = reserve(bucket, count);
         }
-        let run_start = block.warp_shuffle(run_start, run.first_lane) as usize;
-        if i.is_some() {
-            packed.set(run_start + block.lane() - run.first_lane, digit);
+    }
+    block.sync();
+    for i in block.range(digits.stretch(block.index(), DIGITS_PER_BLOCK)) {
+        let (pad, mut charge) = (digits.pad[i], digits.charge[i]);
+        let (bucket, line) = numbers.of(&digits, i);
+        if !gains.is_empty() {
+            charge *= gains[digits.row_of(i) * MAX_PADS + pad as usize];
         }
+        let digit = PackedDigit::new(pad, digits.time[i], charge);
+        let place = if block.shared.buckets[line] == bucket {
+            block.shared.counts[line].atomic_add(1)
+        } else {
+            reserve(bucket, 1)
+        };
+        packed.set(place as usize, digit.bits);
     }
 }
 
@@ -213,15 +249,20 @@ fn row_sizes(slices: usize, starts: &[u32], sizes: Items<u32>) {
     }
 }
 
+/// Where the digits of each row and time are.
+pub(super) struct BucketIndex {
+    /// Where each bucket starts, by slot and then by rank of slice.
+    starts: Buffer<u32>,
+    slice_ranks: Buffer<u16>,
+    /// The row in each slot.
+    rows: Buffer<u16>,
+}
+
 /// The digits of a frame, by row and time.
 pub(super) struct Buckets {
     /// The bits of each [`PackedDigit`]. The order within a bucket is arbitrary.
     pub digits: Buffer<u32>,
-    /// Where each bucket starts, by slot and then by rank of slice.
-    pub starts: Buffer<u32>,
-    pub slice_ranks: Buffer<u16>,
-    /// The row in each slot.
-    pub rows: Buffer<u16>,
+    pub index: BucketIndex,
     /// The number of digits in each slot.
     pub row_sizes: Buffer<u32>,
 }
@@ -229,34 +270,20 @@ pub(super) struct Buckets {
 impl Buckets {
     pub fn fill(
         rt: &Runtime,
-        digits: &DeviceDigits,
+        digits: &DigitBuffers,
         gains: &DeviceGains,
         occupancy: &Occupancy,
     ) -> Result<Self> {
-        let DeviceDigits {
-            sector,
-            row,
-            pad,
-            time,
-            charge,
-        } = digits;
         let (slots, slices) = (occupancy.rows.len(), occupancy.slices());
         let rows = rt.upload(&occupancy.rows)?;
-        let row_slots = rt.upload(&occupancy.row_slots)?;
-        let slice_ranks = rt.upload(&occupancy.slice_ranks)?;
+        let numbering = Numbering {
+            row_slots: rt.upload(&occupancy.row_slots)?,
+            slice_ranks: rt.upload(&occupancy.slice_ranks)?,
+        };
         let grid = Grid::blocks(digits.len().div_ceil(DIGITS_PER_BLOCK));
 
         let mut counts = rt.zeroed(slots * slices)?;
-        FillBuckets::COUNT.run_kernel_call_interface(
-            rt,
-            grid,
-            sector,
-            row,
-            time,
-            &row_slots,
-            &slice_ranks,
-            &mut counts,
-        )?;
+        FillBuckets::COUNT.run_kernel_call_interface(rt, grid, digits, &numbering, &mut counts)?;
         let mut starts = rt.uninitialized(counts.len() + 1)?;
         exclusive_scan(rt, &counts, &mut starts, Sum)?;
         let mut row_sizes = rt.uninitialized(slots)?;
@@ -271,23 +298,20 @@ impl Buckets {
         FillBuckets::PLACE.run_kernel_call_interface(
             rt,
             grid,
-            sector,
-            row,
-            pad,
-            time,
-            charge,
+            digits,
+            &numbering,
             &gains.of_pads,
-            &row_slots,
-            &slice_ranks,
             &starts,
             &mut counts,
             &mut packed,
         )?;
         Ok(Self {
             digits: packed,
-            starts,
-            slice_ranks,
-            rows,
+            index: BucketIndex {
+                starts,
+                slice_ranks: numbering.slice_ranks,
+                rows,
+            },
             row_sizes,
         })
     }

@@ -1,16 +1,21 @@
 //! The cluster finder's input: digits and gains.
 
-use gpuca::prelude::*;
+use std::ops::Range;
 
+use gpuca::prelude::*;
+use rayon::prelude::*;
+
+use crate::npz::NpzReader;
 use crate::tpc::geometry::{ALL_ROWS, MAX_PADS, ROW_PADS, ROWS, SECTORS, TIME_BINS};
-use crate::tpc::table::{check_below, table};
+use crate::tpc::table::{Table, table};
+use crate::tpc::validate::{check_below, first_repeat, first_where};
 use crate::{Error, Result};
 
 const MAX_CHARGE: f32 = 2048.0;
 
 table! {
     /// Digits: the samples that survive zero suppression, in any order.
-    pub struct Digits, DeviceDigits = "digit_" {
+    pub struct Digits, DigitBuffers = "digit_" {
         /// The sector, 0 to 35.
         sector: u8,
         /// The row within the sector, 0 to 151.
@@ -24,17 +29,61 @@ table! {
     }
 }
 
+/// [`Digits`] in a kernel.
+#[derive(Clone, Copy, DeviceType)]
+#[gpuca(from = &DigitBuffers)]
+pub(super) struct DigitColumns<'a> {
+    pub sector: &'a [u8],
+    pub row: &'a [u8],
+    pub pad: &'a [u8],
+    pub time: &'a [u32],
+    pub charge: &'a [f32],
+}
+
+#[gpuca_fn]
+impl DigitColumns<'_> {
+    /// The `number`th stretch of `len` digits.
+    pub fn stretch(&self, number: usize, len: usize) -> Range<usize> {
+        number * len..self.time.len().min((number + 1) * len)
+    }
+
+    /// A digit's row among all rows.
+    pub fn row_of(&self, digit: usize) -> usize {
+        self.sector[digit] as usize * ROWS + self.row[digit] as usize
+    }
+}
+
+/// [`Digits`] on a device.
+#[derive(Debug)]
+pub struct DeviceDigits {
+    pub(crate) buffers: DigitBuffers,
+    /// That of the whole frame, of which these may be some sectors. Its fragments depend on it.
+    pub(crate) latest_time: u32,
+}
+
 impl Digits {
-    /// Checks that every value is in range, and that no cell occurs twice.
-    pub fn check(&self) -> Result<()> {
+    /// Checks that every value is in range and that no cell occurs twice, and copies the digits to
+    /// a device.
+    pub fn upload(&self, rt: &Runtime) -> Result<DeviceDigits> {
+        self.check()?;
+        Ok(DeviceDigits {
+            buffers: DigitBuffers::of(rt, self, ..)?,
+            latest_time: self.latest_time(),
+        })
+    }
+
+    pub(crate) fn latest_time(&self) -> u32 {
+        let pieces = self.time.par_chunks(1 << 16);
+        let latest = pieces.map(|times| times.iter().copied().fold(0, u32::max));
+        latest.max().unwrap_or(0)
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
         self.check_lengths()?;
         check_pads("digit", &self.sector, &self.row, &self.pad)?;
         check_below("digit_time", &self.time, |_| TIME_BINS.into())?;
-        if let Some(i) = self
-            .charge
-            .iter()
-            .position(|charge| !(0.0..MAX_CHARGE).contains(charge))
-        {
+        let is_bad = |i| !(0.0..MAX_CHARGE).contains(&self.charge[i]);
+        if let Some(i) = first_where(self.len(), is_bad) {
             let expected = format_args!("at least 0 and below {MAX_CHARGE}");
             return Err(Error::bad_entry(
                 "digit_charge",
@@ -72,13 +121,23 @@ table! {
     }
 }
 
-/// The gain of every pad, on a device.
+/// [`Gains`] on a device.
+#[derive(Debug)]
 pub struct DeviceGains {
     /// `MAX_PADS` to each row, or none at all if every gain is 1.
     pub(super) of_pads: Buffer<f32>,
 }
 
 impl Gains {
+    /// A file need not have any.
+    pub(crate) fn read_if_present(file: &NpzReader) -> Result<Self> {
+        if Self::is_in(file) {
+            Self::read(file)
+        } else {
+            Ok(Self::default())
+        }
+    }
+
     /// Checks the gains and copies them to a device.
     pub fn upload(&self, rt: &Runtime) -> Result<DeviceGains> {
         self.check_lengths()?;
@@ -102,14 +161,8 @@ impl Gains {
                 self.sector[i], self.row[i], self.pad[i]
             )));
         }
-        let mut of_pads = vec![
-            1.0;
-            if self.is_empty() {
-                0
-            } else {
-                ALL_ROWS * MAX_PADS
-            }
-        ];
+        let rows = if self.is_empty() { 0 } else { ALL_ROWS };
+        let mut of_pads = vec![1.0; rows * MAX_PADS];
         for (i, factor) in self.factor.iter().enumerate() {
             // O2 keeps a gain in 16 bits.
             let code = (factor.clamp(0.0, 2.0) * 65534.0 / 2.0).round();
@@ -127,17 +180,4 @@ fn check_pads(table: &str, sector: &[u8], row: &[u8], pad: &[u8]) -> Result<()> 
     check_below(&format!("{table}_pad"), pad, |i| {
         ROW_PADS[usize::from(row[i])].into()
     })
-}
-
-/// The first entry whose key an earlier one has, after that earlier one.
-fn first_repeat(len: usize, key: impl Fn(usize) -> u64) -> Option<(usize, usize)> {
-    if (0..len).map(&key).is_sorted_by(|a, b| a < b) {
-        return None;
-    }
-    let mut keys: Vec<_> = (0..len).map(&key).collect();
-    keys.sort_unstable();
-    let repeated = keys.windows(2).filter(|pair| pair[0] == pair[1]);
-    let mut first_seen: std::collections::HashMap<_, _> =
-        repeated.map(|pair| (pair[0], None)).collect();
-    (0..len).find_map(|i| Some((first_seen.get_mut(&key(i))?.replace(i)?, i)))
 }

@@ -7,7 +7,8 @@ use super::{
 };
 use crate::Result;
 use crate::npz::{NpzReader, NpzWriter};
-use crate::tpc::Step;
+use crate::tpc::step::Step;
+use crate::tpc::table::Table;
 
 /// `gpuca tpc clusters`.
 pub struct ClustersStep {
@@ -19,14 +20,10 @@ impl Step for ClustersStep {
     type Settings = ClusterSettings;
     type Output = DeviceFound;
 
-    fn load(rt: &Runtime, file: &mut NpzReader, _: &ClusterSettings) -> Result<Self> {
+    fn load(rt: &Runtime, file: &NpzReader, _: &ClusterSettings) -> Result<Self> {
         let gains = Gains::read_if_present(file)?.upload(rt)?;
-        let digits = Digits::read(file)?;
-        digits.check()?;
-        Ok(Self {
-            digits: digits.upload(rt)?,
-            gains,
-        })
+        let digits = Digits::read(file)?.upload(rt)?;
+        Ok(Self { digits, gains })
     }
 
     fn run(&mut self, rt: &Runtime, settings: &ClusterSettings) -> Result<DeviceFound> {

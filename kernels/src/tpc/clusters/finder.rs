@@ -3,7 +3,7 @@
 use gpuca::prelude::*;
 
 use super::ClusterSettings;
-use super::buckets::{PackedDigit, RowIndex};
+use super::buckets::{PackedDigit, Slots};
 use super::fragments::{WINDOW_BINS, Window};
 use super::map::{CELLS, Cell, ChargeMap, LINES, Marks, Spot};
 use super::moments::Peak;
@@ -117,20 +117,15 @@ pub(super) struct Clusterizer;
 fn find_row_clusters<const THREADS: usize, const BLOCKS: usize>(
     block: &mut Block<WindowMemory>,
     settings: ClusterSettings,
-    rows: &[u16],
+    slots: Slots<'_>,
     windows: &[Window],
-    bucket_starts: &[u32],
-    slice_ranks: &[u16],
     digits: &[u32],
     noisy_since: &[u32],
     clusters: Tiles<Cluster>,
     counts: Scatter<u32>,
 ) {
     let slot = block.index();
-    let (row, index) = (
-        rows[slot] as u32,
-        RowIndex::new(slot, bucket_starts, slice_ranks),
-    );
+    let (row, index) = slots.get(slot);
     let noisy_since = &noisy_since[slot * MAX_PADS..(slot + 1) * MAX_PADS];
     for cell in block.range(0..CELLS) {
         block.shared.map.cells[cell] = Cell::empty();
@@ -156,7 +151,7 @@ fn find_row_clusters<const THREADS: usize, const BLOCKS: usize>(
                     && memory.peaks.contains(spot)
                 {
                     Peak::new(&memory.map, &memory.peaks, spot, &settings).cluster(
-                        row,
+                        row as u32,
                         window.start,
                         &settings,
                     )

@@ -15,7 +15,6 @@ mod digits;
 mod file;
 mod finder;
 mod fragments;
-mod groups;
 mod hips;
 mod map;
 mod moments;
@@ -28,23 +27,23 @@ use gpuca::prelude::*;
 
 use self::baseline::CheckPadBaseline;
 use self::buckets::Buckets;
+pub(crate) use self::digits::DigitBuffers;
 pub use self::digits::{DeviceDigits, DeviceGains, Digits, Gains};
 pub use self::file::ClustersStep;
 use self::finder::Clusterizer;
 use self::fragments::{Fragment, Window};
-pub(crate) use self::groups::SectorGroups;
 use self::hips::{HipClusterizer, Tail};
 use self::occupancy::Occupancy;
 use self::output::NEVER;
 pub use self::output::{DeviceFound, Found, NoisyPads, Tails};
 pub use self::settings::ClusterSettings;
-use super::columns::{Cluster, RowClusters};
+use super::columns::{Cluster, DeviceClusters};
 use super::geometry::MAX_PADS;
 use super::offsets::{Offsets, starts_of};
 use crate::Result;
 use crate::settings::Settings;
 
-/// Finds the clusters, noisy pads and tails in `digits`, which [`Digits::check`] has accepted.
+/// Finds the clusters, noisy pads and tails in `digits`.
 pub fn find_clusters(
     rt: &Runtime,
     digits: &DeviceDigits,
@@ -52,18 +51,9 @@ pub fn find_clusters(
     settings: &ClusterSettings,
 ) -> Result<DeviceFound> {
     settings.validate()?;
-    find_in(rt, digits, Occupancy::of(rt, digits)?, gains, settings)
-}
-
-fn find_in(
-    rt: &Runtime,
-    digits: &DeviceDigits,
-    occupancy: Occupancy,
-    gains: &DeviceGains,
-    settings: &ClusterSettings,
-) -> Result<DeviceFound> {
-    let fragments = Fragment::all(settings.fragment_length, occupancy.latest_time);
-    let mut buckets = Buckets::fill(rt, digits, gains, &occupancy)?;
+    let occupancy = Occupancy::of(rt, &digits.buffers)?;
+    let fragments = Fragment::all(settings.fragment_length, digits.latest_time);
+    let mut buckets = Buckets::fill(rt, &digits.buffers, gains, &occupancy)?;
 
     let every_fragment = settings.hip_tail_filter || !settings.noisy_pad_quick_check;
     let mut checked = fragments.clone();
@@ -125,7 +115,7 @@ impl Baseline {
         fragments: &[Fragment],
         settings: &ClusterSettings,
     ) -> Result<Self> {
-        let slots = buckets.rows.len();
+        let slots = buckets.row_sizes.len();
         let parts = slots * fragments.len();
         let mut found = Self {
             fragments: rt.upload(fragments)?,
@@ -140,10 +130,8 @@ impl Baseline {
                 rt,
                 Grid::blocks(parts),
                 *settings,
-                &buckets.rows,
+                &buckets.index,
                 &found.fragments,
-                &buckets.starts,
-                &buckets.slice_ranks,
                 &mut buckets.digits,
                 &mut found.noisy_since,
                 &mut tail_counts,
@@ -191,10 +179,8 @@ impl LooseClusters {
             rt,
             Grid::blocks(slots),
             *settings,
-            &buckets.rows,
+            &buckets.index,
             windows,
-            &buckets.starts,
-            &buckets.slice_ranks,
             &buckets.digits,
             &baseline.noisy_since,
             records.tiles_at(&room_starts),
@@ -227,7 +213,7 @@ impl LooseClusters {
         rt: &Runtime,
         occupancy: &Occupancy,
         in_peak_order: bool,
-    ) -> Result<RowClusters> {
+    ) -> Result<DeviceClusters> {
         let slots = self.counts.len();
         let starts = starts_of(&self.counts);
         let row_offsets: Vec<_> = occupancy
@@ -235,7 +221,7 @@ impl LooseClusters {
             .iter()
             .map(|&slot| starts[usize::from(slot)])
             .collect();
-        let mut clusters = RowClusters {
+        let mut clusters = DeviceClusters {
             records: rt.uninitialized(starts[slots] as usize)?,
             row_offsets: rt.upload(&row_offsets)?,
         };

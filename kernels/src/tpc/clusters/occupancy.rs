@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use gpuca::prelude::*;
 
-use super::DeviceDigits;
+use super::digits::{DigitBuffers, DigitColumns};
 use crate::Result;
-use crate::tpc::geometry::{ALL_ROWS, ROWS, TIME_BINS};
+use crate::tpc::geometry::{ALL_ROWS, TIME_BINS};
 
 /// Time is counted in slices of this many bins. Fragments, chunks and windows all start on one.
 pub(super) const SLICE: u32 = 16;
@@ -19,35 +19,23 @@ const DIGITS_PER_BLOCK: usize = 1 << 15;
 
 struct Survey;
 
-/// Sets a bit for each row, then one for each slice, and finds the latest time.
+/// Sets a bit for each row, and then one for each slice.
 #[gpuca_kernel(Survey, default_kernel, max_threads = 256)]
-fn survey(
-    block: &mut Block<[u32; WORDS]>,
-    sector: &[u8],
-    row: &[u8],
-    time: &[u32],
-    bits: Scatter<u32>,
-) {
+fn survey(block: &mut Block<[u32; WORDS]>, digits: DigitColumns<'_>, bits: Scatter<u32>) {
     for word in block.range(0..WORDS) {
         block.shared[word] = 0;
     }
     block.sync();
-    let first = block.index() * DIGITS_PER_BLOCK;
-    let mut latest = 0;
-    for i in block.range(first..time.len().min(first + DIGITS_PER_BLOCK)) {
-        let (row, time) = (sector[i] as usize * ROWS + row[i] as usize, time[i]);
+    for i in block.range(digits.stretch(block.index(), DIGITS_PER_BLOCK)) {
+        let (row, time) = (digits.row_of(i), digits.time[i]);
         set_bit(&mut block.shared[..ROW_WORDS], row);
         set_bit(&mut block.shared[ROW_WORDS..], (time / SLICE) as usize);
-        latest = latest.max(time);
     }
-    let latest = block.reduce(latest, |a, b| a.max(b));
+    block.sync();
     for word in block.range(0..WORDS) {
         if block.shared[word] != 0 {
             bits.atomic_or(word, block.shared[word]);
         }
-    }
-    if block.thread_index() == 0 {
-        bits.atomic_max(WORDS, latest);
     }
 }
 
@@ -68,21 +56,13 @@ pub(super) struct Occupancy {
     pub row_slots: Vec<u16>,
     /// For each slice, the number of occupied slices before it.
     pub slice_ranks: Vec<u16>,
-    pub latest_time: u32,
 }
 
 impl Occupancy {
-    pub fn of(rt: &Runtime, digits: &DeviceDigits) -> Result<Self> {
-        let mut bits = rt.zeroed(WORDS + 1)?;
+    pub fn of(rt: &Runtime, digits: &DigitBuffers) -> Result<Self> {
+        let mut bits = rt.zeroed(WORDS)?;
         let grid = Grid::blocks(digits.len().div_ceil(DIGITS_PER_BLOCK));
-        Survey::run_kernel_call_interface(
-            rt,
-            grid,
-            &digits.sector,
-            &digits.row,
-            &digits.time,
-            &mut bits,
-        )?;
+        Survey::run_kernel_call_interface(rt, grid, digits, &mut bits)?;
         let bits = bits.to_vec()?;
         let row_slots = ranks(&bits[..ROW_WORDS], ALL_ROWS);
         let occupied = |&row: &u16| row_slots[usize::from(row)] < row_slots[usize::from(row) + 1];
@@ -90,7 +70,6 @@ impl Occupancy {
             rows: (0..ALL_ROWS as u16).filter(occupied).collect(),
             slice_ranks: ranks(&bits[ROW_WORDS..], SLICES),
             row_slots,
-            latest_time: bits[WORDS],
         })
     }
 

@@ -7,9 +7,9 @@ use super::fragments::Fragment;
 use super::hips::Tail;
 use crate::Result;
 use crate::npz::NpzWriter;
-use crate::tpc::columns::{Clusters, RowClusters};
+use crate::tpc::columns::{Clusters, DeviceClusters};
 use crate::tpc::geometry::{MAX_PADS, ROWS};
-use crate::tpc::table::{column, table};
+use crate::tpc::table::{Table, table};
 
 /// In a table of the first fragment in which each pad is noisy: in none.
 pub(super) const NEVER: u32 = u32::MAX;
@@ -62,8 +62,7 @@ pub struct Found {
 }
 
 impl Found {
-    /// Adds all columns to a file.
-    pub fn write(&self, file: &mut NpzWriter) -> Result<()> {
+    pub(crate) fn write(&self, file: &mut NpzWriter) -> Result<()> {
         self.clusters.write(file)?;
         self.noisy_pads.write(file)?;
         self.tails.write(file)
@@ -71,9 +70,9 @@ impl Found {
 }
 
 /// [`Found`] on a device.
+#[derive(Debug)]
 pub struct DeviceFound {
-    /// The clusters, each row in canonical order.
-    pub clusters: RowClusters,
+    pub(crate) clusters: DeviceClusters,
     /// The occupied rows, and for each of their pads the first fragment in which it is noisy.
     pub(super) rows: Vec<u16>,
     pub(super) noisy_since: Buffer<u32>,
@@ -82,6 +81,11 @@ pub struct DeviceFound {
 }
 
 impl DeviceFound {
+    /// The clusters, ascending by all columns.
+    pub fn clusters(&self) -> &DeviceClusters {
+        &self.clusters
+    }
+
     /// Copies all tables to the host.
     pub fn download(&self) -> Result<Found> {
         Ok(Found {
@@ -91,7 +95,7 @@ impl DeviceFound {
         })
     }
 
-    fn noisy_pads(&self) -> Result<NoisyPads> {
+    pub(crate) fn noisy_pads(&self) -> Result<NoisyPads> {
         let since = self.noisy_since.to_vec()?;
         let noisy: Vec<_> = (0..since.len())
             .filter(|&place| since[place] != NEVER)
@@ -104,7 +108,7 @@ impl DeviceFound {
         })
     }
 
-    fn tails(&self) -> Result<Tails> {
+    pub(crate) fn tails(&self) -> Result<Tails> {
         let tails = self.tails.to_vec()?;
         let origin = |tail: &Tail| self.fragments[usize::from(tail.fragment)].start;
         Ok(Tails {
@@ -118,6 +122,10 @@ impl DeviceFound {
             q_max: column(&tails, |tail| f32::from(tail.q_max) / CHARGE_UNIT as f32),
         })
     }
+}
+
+fn column<R, T>(records: &[R], field: impl Fn(&R) -> T) -> Vec<T> {
+    records.iter().map(field).collect()
 }
 
 fn sector_of(row: u16) -> u8 {

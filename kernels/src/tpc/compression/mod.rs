@@ -6,23 +6,21 @@
 mod compressed;
 mod decode;
 mod encode;
+mod format;
 mod gather;
 mod model;
 mod settings;
 mod steps;
 mod tracks;
 
-pub use compressed::{
-    Attached, Compressed, DeviceAttached, DeviceCompressed, DeviceResiduals, DeviceStoredTracks,
-    DeviceUnattached, Format, Residuals, StoredTracks, Unattached,
-};
-pub use decode::{PinnedClusters, decompress, decompress_pinned};
+pub(crate) use compressed::DeviceUnattached;
+pub use compressed::{Attached, Compressed, DeviceCompressed, Residuals, StoredTracks, Unattached};
+use compressed::{CompressedBuffers, DeviceAttached, DeviceResiduals, DeviceStoredTracks};
+pub use decode::decompress;
 pub use encode::compress;
+pub use format::Format;
 pub use settings::{CompressSettings, GatherVariant, Rejection, SortOrder};
 pub use steps::{CompressStep, DecompressStep};
-pub use tracks::{
-    DeviceTrackEntries, DeviceTrackTable, DeviceTracks, TrackEntries, TrackTable, Tracks,
-};
+pub use tracks::{DeviceTracks, TrackEntries, TrackTable, Tracks};
 
-/// Times, and their differences, have 24 bits.
-const TIME_MASK: u32 = (1 << 24) - 1;
+use super::columns::TIME_MASK;

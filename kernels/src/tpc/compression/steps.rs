@@ -1,38 +1,36 @@
 //! Compression and decompression from file to file.
 
-use gpuca::Runtime;
+use gpuca::{PinnedBuffer, Runtime};
 
+use super::decode::decompress_pinned;
 use super::{
-    CompressSettings, Compressed, DeviceCompressed, DeviceTracks, PinnedClusters, TIME_MASK,
-    Tracks, compress, decompress_pinned,
+    CompressSettings, Compressed, CompressedBuffers, DeviceCompressed, DeviceTracks, Tracks,
+    compress,
 };
 use crate::Result;
 use crate::npz::{NpzReader, NpzWriter};
-use crate::tpc::Step;
-use crate::tpc::columns::{Clusters, RowClusters};
+use crate::tpc::columns::{Cluster, Clusters, DeviceClusters};
 use crate::tpc::memory::Pinned;
-use crate::tpc::rows::RowOrder;
-use crate::tpc::table::check_below;
+use crate::tpc::step::Step;
+use crate::tpc::table::Table;
 
 /// The input of `gpuca tpc compress`, on a device.
 pub struct CompressStep {
-    clusters: RowClusters,
+    clusters: DeviceClusters,
     tracks: Option<DeviceTracks>,
 }
 
 impl CompressStep {
     /// Checks and uploads clusters in any order of rows, and tracks that refer to that order.
     pub fn new(rt: &Runtime, clusters: &Clusters, tracks: Option<Tracks>) -> Result<Self> {
-        clusters.check_lengths()?;
-        let order = RowOrder::new(&clusters.sector, &clusters.row)?;
-        check_below("cluster_time", &clusters.time, |_| u64::from(TIME_MASK) + 1)?;
+        let order = clusters.check()?;
         let upload = |tracks: Tracks| {
             tracks.check(clusters.len())?;
             tracks.in_row_order(&order).upload(rt)
         };
         Ok(Self {
             tracks: tracks.map(upload).transpose()?,
-            clusters: RowClusters::upload(rt, clusters, &order)?,
+            clusters: DeviceClusters::upload(rt, &order, |index| clusters.record(index))?,
         })
     }
 }
@@ -41,7 +39,7 @@ impl Step for CompressStep {
     type Settings = CompressSettings;
     type Output = DeviceCompressed;
 
-    fn load(rt: &Runtime, file: &mut NpzReader, _: &CompressSettings) -> Result<Self> {
+    fn load(rt: &Runtime, file: &NpzReader, _: &CompressSettings) -> Result<Self> {
         Self::new(rt, &Clusters::read(file)?, Tracks::read(file)?)
     }
 
@@ -56,23 +54,30 @@ impl Step for CompressStep {
 
 /// The input of `gpuca tpc decompress`, in pinned host memory. A run includes the copies both ways.
 pub struct DecompressStep {
-    frame: DeviceCompressed<Pinned>,
+    frame: CompressedBuffers<Pinned>,
+}
+
+impl DecompressStep {
+    /// Checks a frame, and copies it to pinned memory.
+    pub fn new(rt: &Runtime, frame: &Compressed) -> Result<Self> {
+        let frame = CompressedBuffers::of(rt, frame)?;
+        Ok(Self { frame })
+    }
 }
 
 impl Step for DecompressStep {
     type Settings = ();
-    type Output = PinnedClusters;
+    type Output = PinnedBuffer<Cluster>;
 
-    fn load(rt: &Runtime, file: &mut NpzReader, (): &()) -> Result<Self> {
-        let frame = Compressed::read(file)?.pin(rt)?;
-        Ok(Self { frame })
+    fn load(rt: &Runtime, file: &NpzReader, (): &()) -> Result<Self> {
+        Self::new(rt, &Compressed::read(file)?)
     }
 
-    fn run(&mut self, rt: &Runtime, (): &()) -> Result<PinnedClusters> {
+    fn run(&mut self, rt: &Runtime, (): &()) -> Result<PinnedBuffer<Cluster>> {
         decompress_pinned(rt, &self.frame)
     }
 
-    fn save(&self, output: &PinnedClusters, file: &mut NpzWriter) -> Result<()> {
-        Clusters::from_records(&output.records.read()?).write(file)
+    fn save(&self, output: &PinnedBuffer<Cluster>, file: &mut NpzWriter) -> Result<()> {
+        Clusters::from_records(&[&output.read()?]).write(file)
     }
 }

@@ -2,10 +2,10 @@
 
 use gpuca::{Buffer, Runtime};
 
-use super::compressed::check_sum;
 use crate::npz::NpzReader;
 use crate::tpc::rows::RowOrder;
-use crate::tpc::table::{check_below, check_lengths, table};
+use crate::tpc::table::{Table, table};
+use crate::tpc::validate::{check_below, check_count, check_lengths, check_sum, first_where};
 use crate::{Error, Result};
 
 /// The bits of an attachment that hold the number of the owning track.
@@ -15,7 +15,7 @@ pub(super) const STEEP: u32 = 1 << 26;
 /// Set in an attachment if the cluster lies on the track's primary leg.
 pub(super) const PRIMARY_LEG: u32 = 1 << 28;
 /// The longest list that a track may have.
-pub(super) const MAX_LIST: u32 = u16::MAX as u32;
+const MAX_LIST: u32 = u16::MAX as u32;
 
 const ATTACHMENT: &str = "cluster_attachment";
 
@@ -41,7 +41,7 @@ table! {
     }
 }
 
-/// Tracks through a table of clusters.
+/// Tracks through a table of [`Clusters`](crate::tpc::Clusters).
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tracks {
     /// One per cluster: 0 if no track claims it. Otherwise bits 0 to 25 are the number of its
@@ -54,22 +54,28 @@ pub struct Tracks {
 }
 
 /// [`Tracks`] on a device.
+#[derive(Debug)]
 pub struct DeviceTracks {
-    /// One per cluster, as in [`Tracks`].
-    pub attachment: Buffer<u32>,
-    /// The tracks.
-    pub table: DeviceTrackTable,
-    /// Their lists.
-    pub entries: DeviceTrackEntries,
+    pub(super) attachment: Buffer<u32>,
+    pub(super) table: DeviceTrackTable,
+    pub(super) entries: DeviceTrackEntries,
 }
 
 impl Tracks {
+    /// Checks that the lengths agree with the counts and that every value is in range, and copies
+    /// the tracks to a device.
+    pub fn upload(&self, rt: &Runtime) -> Result<DeviceTracks> {
+        self.check(self.attachment.len())?;
+        Ok(DeviceTracks {
+            attachment: rt.upload(&self.attachment)?,
+            table: DeviceTrackTable::of(rt, &self.table, ..)?,
+            entries: DeviceTrackEntries::of(rt, &self.entries, ..)?,
+        })
+    }
+
     /// Reads the six columns, which come together or not at all.
-    pub fn read(file: &mut NpzReader) -> Result<Option<Self>> {
-        let mut names = [&[ATTACHMENT], TrackTable::COLUMNS, TrackEntries::COLUMNS]
-            .concat()
-            .into_iter();
-        if !names.any(|name| file.has(name)) {
+    pub(super) fn read(file: &NpzReader) -> Result<Option<Self>> {
+        if !(file.has(ATTACHMENT) || TrackTable::is_in(file) || TrackEntries::is_in(file)) {
             return Ok(None);
         }
         Ok(Some(Self {
@@ -80,19 +86,16 @@ impl Tracks {
     }
 
     /// Checks lengths and ranges, for a table of `n_clusters` clusters.
-    pub fn check(&self, n_clusters: usize) -> Result<()> {
+    pub(super) fn check(&self, n_clusters: usize) -> Result<()> {
         let Self {
             attachment,
             table,
             entries,
         } = self;
-        check_lengths(
-            &["cluster_sector", ATTACHMENT],
-            &[n_clusters, attachment.len()],
-        )?;
+        check_attachments(n_clusters, attachment.len())?;
         table.check_lengths()?;
         entries.check_lengths()?;
-        check_track_count(table.len())?;
+        check_count("tracks", table.len(), OWNER_MASK as usize + 1)?;
         if let Some(i) = table.q_pt.iter().position(|q_pt| q_pt.is_nan()) {
             return Err(Error::bad_entry("track_q_pt", i, "NaN", "a number"));
         }
@@ -108,8 +111,8 @@ impl Tracks {
         )?;
         check_below("track_cluster_index", &entries.index, |_| n_clusters as u64)?;
 
-        let is_orphan = |&word: &u32| word != 0 && (word & OWNER_MASK) as usize >= table.len();
-        attachment.iter().position(is_orphan).map_or(Ok(()), |i| {
+        let is_orphan = |word: u32| word != 0 && (word & OWNER_MASK) as usize >= table.len();
+        first_where(n_clusters, |i| is_orphan(attachment[i])).map_or(Ok(()), |i| {
             let value = format!("{} (track {})", attachment[i], attachment[i] & OWNER_MASK);
             let expected = format!("0 or a track number below {} in bits 0 to 25", table.len());
             Err(Error::bad_entry(ATTACHMENT, i, value, expected))
@@ -126,35 +129,9 @@ impl Tracks {
         }
         self
     }
-
-    /// Copies the tracks to a device.
-    pub fn upload(&self, rt: &Runtime) -> Result<DeviceTracks> {
-        Ok(DeviceTracks {
-            attachment: rt.upload(&self.attachment)?,
-            table: self.table.upload(rt)?,
-            entries: self.entries.upload(rt)?,
-        })
-    }
 }
 
-impl DeviceTracks {
-    /// Checks what the host can see. A value out of range is a fault in the kernel that meets it.
-    pub(super) fn check_lengths(&self, n_clusters: usize) -> Result<()> {
-        check_lengths(
-            &["cluster_sector", ATTACHMENT],
-            &[n_clusters, self.attachment.len()],
-        )?;
-        self.table.check_lengths()?;
-        self.entries.check_lengths()?;
-        check_track_count(self.table.len())
-    }
-}
-
-fn check_track_count(count: usize) -> Result<()> {
-    let limit = OWNER_MASK as usize + 1;
-    if count > limit {
-        let problem = format!("column track_q_pt has {count} entries, expected at most {limit}");
-        return Err(Error::Input(problem));
-    }
-    Ok(())
+/// Checks that each cluster has an attachment.
+pub(super) fn check_attachments(clusters: usize, attachments: usize) -> Result<()> {
+    check_lengths(&["cluster_sector", ATTACHMENT], &[clusters, attachments])
 }

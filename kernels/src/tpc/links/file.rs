@@ -4,11 +4,12 @@ use gpuca::{Chain, Runtime, Steps};
 
 use super::{CHAINS, DeviceLinks, GRID, LinkSettings, Links, NEIGHBOURS, NO_LINK, find_links_on};
 use crate::npz::{NpzReader, NpzWriter};
-use crate::tpc::Step;
-use crate::tpc::columns::{Cluster, RowClusters};
+use crate::tpc::columns::{Cluster, DeviceClusters};
 use crate::tpc::geometry::ROW_PADS;
 use crate::tpc::rows::RowOrder;
-use crate::tpc::table::{check_below, table};
+use crate::tpc::step::Step;
+use crate::tpc::table::{Table, table};
+use crate::tpc::validate::{check_below, first_where};
 use crate::{Error, Result};
 
 table! {
@@ -28,7 +29,7 @@ table! {
 /// The link finder as a chain, which takes clusters in any order that keeps each row's own.
 pub struct LinksChain {
     settings: LinkSettings,
-    event: Option<(RowClusters, RowOrder)>,
+    event: Option<(DeviceClusters, RowOrder)>,
 }
 
 impl LinksChain {
@@ -45,7 +46,7 @@ impl LinksChain {
         Ok(links.download()?.in_file_order(&self.event()?.1))
     }
 
-    fn event(&self) -> Result<&(RowClusters, RowOrder)> {
+    fn event(&self) -> Result<&(DeviceClusters, RowOrder)> {
         self.event.as_ref().ok_or_else(Error::no_event)
     }
 }
@@ -69,13 +70,11 @@ impl Chain for LinksChain {
         check_below("cluster_pad", pad, |i| {
             64 * u64::from(ROW_PADS[usize::from(row[i])])
         })?;
-        if let Some(late) = time
-            .iter()
-            .position(|time| time / 64 > self.settings.max_time_bin)
-        {
-            return Err(self.settings.too_late(late, time[late]));
+        if let Some(i) = first_where(time.len(), |i| time[i] / 64 > self.settings.max_time_bin) {
+            let expected = self.settings.expected_time();
+            return Err(Error::bad_entry("cluster_time", i, time[i], expected));
         }
-        let clusters = RowClusters::upload_with(steps.runtime(GRID), &order, |i| Cluster {
+        let clusters = DeviceClusters::upload(steps.runtime(GRID), &order, |i| Cluster {
             sector: sector[i],
             row: row[i],
             time: time[i],
@@ -98,7 +97,7 @@ impl Step for LinksStep {
     type Settings = LinkSettings;
     type Output = DeviceLinks;
 
-    fn load(rt: &Runtime, file: &mut NpzReader, settings: &LinkSettings) -> Result<Self> {
+    fn load(rt: &Runtime, file: &NpzReader, settings: &LinkSettings) -> Result<Self> {
         let mut chain = LinksChain::new(*settings);
         chain.prepare_event(&Steps::new(rt), &Positions::read(file)?)?;
         Ok(Self(chain))
@@ -115,8 +114,7 @@ impl Step for LinksStep {
 }
 
 impl Links {
-    /// Adds all columns to a file.
-    pub fn write(&self, file: &mut NpzWriter) -> Result<()> {
+    pub(crate) fn write(&self, file: &mut NpzWriter) -> Result<()> {
         file.column("link_up_raw", &self.up_raw)?;
         file.column("link_down_raw", &self.down_raw)?;
         file.column("link_up", &self.up)?;
@@ -125,8 +123,10 @@ impl Links {
     }
 
     /// Makes places and values refer to the clusters as they stand in their file.
-    #[must_use]
-    pub fn in_file_order(mut self, order: &RowOrder) -> Self {
+    fn in_file_order(mut self, order: &RowOrder) -> Self {
+        if order.is_the_files() {
+            return self;
+        }
         for column in [
             &mut self.up_raw,
             &mut self.down_raw,

@@ -19,7 +19,7 @@ pub use self::file::{LinksChain, LinksStep, Positions};
 use self::finder::{NeighboursFinder, Search};
 use self::grid::{CreateGrid, Drift, Point, RowGrid};
 pub use self::settings::LinkSettings;
-use super::columns::RowClusters;
+use super::columns::DeviceClusters;
 use super::geometry::{ALL_ROWS, ROWS};
 use super::offsets::Offsets;
 use crate::Result;
@@ -49,6 +49,8 @@ pub struct Links {
 }
 
 /// [`Links`] on a device.
+#[derive(Debug)]
+#[non_exhaustive]
 #[expect(missing_docs, reason = "the fields are those of `Links`")]
 pub struct DeviceLinks {
     pub up_raw: Buffer<i32>,
@@ -74,7 +76,7 @@ impl DeviceLinks {
 /// Finds the links and start hits of `clusters`.
 pub fn find_links(
     rt: &Runtime,
-    clusters: &RowClusters,
+    clusters: &DeviceClusters,
     settings: &LinkSettings,
 ) -> Result<DeviceLinks> {
     find_links_on(&Steps::new(rt), clusters, settings)
@@ -82,7 +84,7 @@ pub fn find_links(
 
 fn find_links_on(
     steps: &Steps,
-    clusters: &RowClusters,
+    clusters: &DeviceClusters,
     settings: &LinkSettings,
 ) -> Result<DeviceLinks> {
     settings.validate()?;
@@ -133,7 +135,7 @@ struct Hits {
 impl Hits {
     fn of(
         rt: &Runtime,
-        clusters: &RowClusters,
+        clusters: &DeviceClusters,
         sectors: &Sectors,
         settings: &LinkSettings,
     ) -> Result<Self> {
@@ -153,7 +155,7 @@ impl Hits {
         )?;
         let late = first_late.read_at(0)? as usize;
         if late < n {
-            return Err(settings.too_late(late, records.read_at(late)?.time));
+            return Err(settings.cluster_too_late(records.read_at(late)?));
         }
         let tables = Offsets::of(rt, &table_lengths)?;
         let mut hits = Self {

@@ -2,6 +2,7 @@
 
 use crate::Error;
 use crate::settings::{Rule, settings};
+use crate::tpc::Cluster;
 use crate::tpc::geometry::MAX_TIME_BIN;
 
 settings! {
@@ -21,10 +22,20 @@ settings! {
 }
 
 impl LinkSettings {
-    /// The error for a cluster that lies after the frame's last bin.
-    pub(super) fn too_late(&self, index: usize, time: u32) -> Error {
+    /// What a cluster's time must be.
+    pub(super) fn expected_time(&self) -> String {
         let (last, end) = (self.max_time_bin, 64 * (u64::from(self.max_time_bin) + 1));
-        let expected = format_args!("a value below {end}, since max_time_bin is {last}");
-        Error::bad_entry("cluster_time", index, time, expected)
+        format!("a value below {end}, since max_time_bin is {last}")
+    }
+
+    /// The error for a cluster after the frame's last bin. It is in no file, so it has no index.
+    pub(super) fn cluster_too_late(&self, cluster: Cluster) -> Error {
+        Error::Input(format!(
+            "a cluster in sector {}, row {} has the time {}, expected {}",
+            cluster.sector,
+            cluster.row,
+            cluster.time,
+            self.expected_time()
+        ))
     }
 }

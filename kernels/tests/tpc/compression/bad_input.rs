@@ -1,13 +1,8 @@
 //! Each kind of bad input gets one message that names its cause.
 
 use fastrand::Rng;
-use gpuca_kernels::settings::Settings;
-use gpuca_kernels::tpc::Step;
-use gpuca_kernels::tpc::columns::RowClusters;
-use gpuca_kernels::tpc::compression::{
-    CompressSettings, CompressStep, DecompressStep, Tracks, compress, decompress,
-};
-use gpuca_kernels::tpc::rows::RowOrder;
+use gpuca_kernels::__private::{CompressStep, DecompressStep, Settings, Step};
+use gpuca_kernels::tpc::{CompressSettings, Tracks, compress};
 
 use super::made_up::Frame;
 use crate::files::{Column, named, read_columns, write_columns};
@@ -204,14 +199,16 @@ fn settings_out_of_range_are_refused() {
     }
 }
 
-/// Buffers that a caller has filled were never checked on the host.
+/// The library's device types hold only what has been checked.
 #[test]
-fn bad_device_buffers_give_errors() {
+fn bad_columns_do_not_reach_the_device() {
     let (rt, settings) = (runtime(), CompressSettings::default());
-    let frame = Frame::random(&mut Rng::with_seed(1)).in_row_order();
-    let columns = frame.columns();
-    let order = RowOrder::new(&columns.sector, &columns.row).unwrap();
-    let clusters = RowClusters::upload(&rt, &columns, &order).unwrap();
+    let frame = Frame::random(&mut Rng::with_seed(1));
+    let error = frame.columns().upload(&rt).unwrap_err();
+    assert!(error.to_string().contains("do not ascend"));
+
+    let frame = frame.in_row_order();
+    let clusters = frame.columns().upload(&rt).unwrap();
     let compress_with = |damage: fn(&mut Tracks)| {
         let mut tracks = frame.tracks.clone();
         damage(&mut tracks);
@@ -220,13 +217,11 @@ fn bad_device_buffers_give_errors() {
     let message = |damage| compress_with(damage).unwrap_err().to_string();
     assert!(message(|tracks| tracks.attachment.push(0)).contains("column cluster_attachment has"));
     assert!(message(|tracks| tracks.table.n_clusters[0] += 1).contains("sum of track_n_clusters"));
-    assert!(message(|tracks| tracks.attachment[0] = 999).contains("RejectClusters"));
-    assert!(message(|tracks| tracks.entries.index.fill(u32::MAX)).contains("CompressAttached"));
+    assert!(message(|tracks| tracks.attachment[0] = 999).contains("(track 999)"));
+    assert!(message(|tracks| tracks.entries.index.fill(u32::MAX)).contains("index[0] is"));
 
     let mut compressed = compress_with(|_| {}).unwrap();
     compressed.row_n_unattached[0] += 1;
-    let error = decompress(&rt, &compressed.upload(&rt).unwrap())
-        .err()
-        .unwrap();
+    let error = compressed.upload(&rt).unwrap_err();
     assert!(error.to_string().contains("sum of row_n_unattached"));
 }

@@ -1,10 +1,8 @@
 //! Seeded frames with tracks, and what must be left of them after a round trip.
 
 use fastrand::Rng;
-use gpuca_kernels::settings::Settings;
-use gpuca_kernels::tpc::columns::{Cluster, Clusters};
-use gpuca_kernels::tpc::compression::{CompressSettings, Rejection, Tracks};
-use gpuca_kernels::tpc::geometry::{MAX_TIME_BIN, ROW_PADS};
+use gpuca_kernels::__private::{MAX_TIME_BIN, ROW_PADS, Settings};
+use gpuca_kernels::tpc::{Cluster, Clusters, CompressSettings, Rejection, Tracks};
 
 const STEEP: u32 = 1 << 26;
 const PRIMARY_LEG: u32 = 1 << 28;
@@ -120,7 +118,7 @@ impl Frame {
     }
 
     pub fn columns(&self) -> Clusters {
-        Clusters::from_records(&self.clusters)
+        crate::columns_of(&self.clusters)
     }
 
     /// The clusters that are not dropped, rounded and in canonical order.

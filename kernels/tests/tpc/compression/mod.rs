@@ -4,7 +4,7 @@ mod bad_input;
 mod made_up;
 mod properties;
 
-use gpuca_kernels::tpc::compression::{CompressStep, DecompressStep};
+use gpuca_kernels::__private::{CompressStep, DecompressStep};
 
 use crate::{cases, runtime};
 

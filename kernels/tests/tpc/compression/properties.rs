@@ -2,28 +2,21 @@
 
 use fastrand::Rng;
 use gpuca::Runtime;
-use gpuca_kernels::settings::Settings;
-use gpuca_kernels::tpc::Step;
-use gpuca_kernels::tpc::columns::Cluster;
-use gpuca_kernels::tpc::compression::{
-    CompressSettings, CompressStep, Compressed, decompress, decompress_pinned,
-};
-use gpuca_kernels::tpc::memory::Pinned;
+use gpuca_kernels::__private::{CompressStep, DecompressStep, Settings, Step};
+use gpuca_kernels::tpc::{Cluster, CompressSettings, Compressed, decompress};
 
 use super::made_up::{Frame, random_cluster, random_settings};
 use crate::runtime;
 
 fn compressed(rt: &Runtime, frame: &Frame, settings: &CompressSettings) -> Compressed {
     let mut step = CompressStep::new(rt, &frame.columns(), Some(frame.tracks.clone())).unwrap();
-    let compressed = step.run(rt, settings).unwrap().download().unwrap();
-    compressed.check().unwrap();
-    compressed
+    step.run(rt, settings).unwrap().download().unwrap()
 }
 
 fn decompressed(rt: &Runtime, compressed: &Compressed) -> Vec<Cluster> {
     decompress(rt, &compressed.upload(rt).unwrap())
         .unwrap()
-        .records
+        .records()
         .to_vec()
         .unwrap()
 }
@@ -128,10 +121,10 @@ fn streams_and_batches_do_not_matter() {
             CompressStep::new(&rt, &frame.columns(), Some(frame.tracks.clone())).unwrap();
         let on_device = step.run(&stream, &settings).unwrap();
         let whole = decompress(&rt, &on_device).unwrap();
-        let batched =
-            decompress_pinned(&rt, &on_device.copy_to::<Pinned>(&stream).unwrap()).unwrap();
-        assert_eq!(*batched.records.read().unwrap(), frame.survivors(&settings));
-        assert_eq!(batched.row_offsets, whole.row_offsets.to_vec().unwrap());
+        let mut step = DecompressStep::new(&stream, &on_device.download().unwrap()).unwrap();
+        let batched = step.run(&rt, &()).unwrap();
+        assert_eq!(*batched.read().unwrap(), frame.survivors(&settings));
+        assert_eq!(*batched.read().unwrap(), whole.records().to_vec().unwrap());
     }
 }
 

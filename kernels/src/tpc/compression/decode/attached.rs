@@ -1,17 +1,15 @@
 //! Recovers the clusters that were stored with tracks, and brings them into row order.
 
-use gpuca::algorithms::{Binning, SortKey, histogram, sort};
 use gpuca::prelude::*;
 
 use crate::Result;
 use crate::tpc::columns::Cluster;
-use crate::tpc::compression::compressed::check_total;
 use crate::tpc::compression::model::{ModelTables, Position, TrackModel};
 use crate::tpc::compression::{
     DeviceAttached, DeviceResiduals, DeviceStoredTracks, Format, TIME_MASK,
 };
 use crate::tpc::geometry::{ALL_ROWS, ROW_PADS, ROWS, SECTORS};
-use crate::tpc::offsets::Offsets;
+use crate::tpc::offsets::{starts_of, starts_on_device};
 
 /// A recovered pad or time from here on counts as negative, and not as too large.
 const NEGATIVE_PADS: u16 = 53567;
@@ -29,8 +27,8 @@ const LOST: Position = Position {
 pub struct AttachedRows {
     /// Those that were lost come last, in no row.
     pub records: Buffer<Cluster>,
-    /// How many each row has.
-    pub counts: Vec<u32>,
+    /// Where each row starts, and then where the last ends. The order within a row is arbitrary.
+    pub starts: Vec<u32>,
 }
 
 pub fn decode(
@@ -40,39 +38,37 @@ pub fn decode(
     payload: &DeviceAttached,
     residuals: &DeviceResiduals,
 ) -> Result<AttachedRows> {
-    if payload.is_empty() {
+    if payload.len() == 0 {
         return Ok(AttachedRows {
             records: rt.uninitialized(0)?,
-            counts: vec![0; ALL_ROWS],
+            starts: vec![0; ALL_ROWS + 1],
         });
     }
-    let mut records = decode_positions(rt, format, model, residuals)?;
-    AddPayload::run_kernel_call_interface(
+    let positions = decode_positions(rt, format, model, residuals)?;
+    let (n, grid) = (positions.len(), Grid::items(positions.len()));
+    let (mut counts, mut ranks) = (rt.zeroed(ALL_ROWS + 1)?, rt.uninitialized(n)?);
+    GroupByRow::RANK.run_kernel_call_interface(rt, grid, &positions, &mut counts, &mut ranks)?;
+    let starts = starts_of(&counts.part(..ALL_ROWS)?.to_vec()?);
+    let mut records = rt.uninitialized(n)?;
+    GroupByRow::PLACE.run_kernel_call_interface(
         rt,
-        Grid::items(records.len()),
-        &payload.sigma_time,
-        &payload.sigma_pad,
-        &payload.q_max,
-        &payload.q_tot,
-        &payload.flags,
+        grid,
+        &positions,
+        &ranks,
+        &rt.upload(&starts)?,
+        payload,
         &mut records,
     )?;
-    sort(rt, &mut records, ByRow)?;
-    let mut counts = rt.uninitialized(ALL_ROWS)?;
-    histogram(rt, &records, &mut counts, ByRow)?;
-    Ok(AttachedRows {
-        records,
-        counts: counts.to_vec()?,
-    })
+    Ok(AttachedRows { records, starts })
 }
 
-/// The attached clusters in the order stored, without their payload.
+/// The positions of the attached clusters, in the order stored.
 fn decode_positions(
     rt: &Runtime,
     format: Format,
     model: &DeviceStoredTracks,
     residuals: &DeviceResiduals,
-) -> Result<Buffer<Cluster>> {
+) -> Result<Buffer<Position>> {
     let mut lengths = rt.uninitialized(model.len())?;
     WidenCounts::run_kernel_call_interface(
         rt,
@@ -80,34 +76,20 @@ fn decode_positions(
         &model.n_clusters,
         &mut lengths,
     )?;
-    let tracks = Offsets::of(rt, &lengths)?;
-    check_total(
-        "attached_q_tot",
-        model.len() + residuals.len(),
-        "model_n_clusters",
-        tracks.total as u64,
-    )?;
-
-    let mut records = rt.uninitialized(tracks.total)?;
+    let starts = starts_on_device(rt, &lengths)?;
+    let mut positions = rt.uninitialized(model.len() + residuals.len())?;
     DecompressAttached::run_kernel_call_interface(
         rt,
         Grid::items(model.len()),
         &rt.upload(&[ModelTables::new(format.bz)])?,
         format.differences,
         64 * (format.max_time_bin + 1) - 1,
-        &tracks.starts,
-        &model.q_pt,
-        &model.sector,
-        &model.row,
-        &model.time,
-        &model.pad,
-        &residuals.sector_leg,
-        &residuals.row,
-        &residuals.time,
-        &residuals.pad,
-        &mut records,
+        &starts,
+        model,
+        residuals,
+        &mut positions,
     )?;
-    Ok(records)
+    Ok(positions)
 }
 
 struct WidenCounts;
@@ -117,6 +99,27 @@ fn widen_counts(counts: &[u16], wide: Items<u32>) {
     for (i, wide) in wide {
         *wide = counts[i] as u32;
     }
+}
+
+/// Each track's momentum code and first position.
+#[derive(Clone, Copy, DeviceType)]
+#[gpuca(from = &DeviceStoredTracks)]
+struct Starts<'a> {
+    q_pt: &'a [u8],
+    sector: &'a [u8],
+    row: &'a [u8],
+    time: &'a [u32],
+    pad: &'a [u16],
+}
+
+/// How each further position differs from the prediction.
+#[derive(Clone, Copy, DeviceType)]
+#[gpuca(from = &DeviceResiduals)]
+struct Corrections<'a> {
+    sector_leg: &'a [u8],
+    row: &'a [u8],
+    time: &'a [u32],
+    pad: &'a [u16],
 }
 
 struct DecompressAttached;
@@ -130,27 +133,20 @@ fn decompress_attached(
     differences: bool,
     last_time: u32,
     offsets: &[u32],
-    code: &[u8],
-    first_sector: &[u8],
-    first_row: &[u8],
-    first_time: &[u32],
-    first_pad: &[u16],
-    residual_sector_leg: &[u8],
-    residual_row: &[u8],
-    residual_time: &[u32],
-    residual_pad: &[u16],
-    clusters: Scatter<Cluster>,
+    tracks: Starts<'_>,
+    residuals: Corrections<'_>,
+    positions: Scatter<Position>,
 ) {
-    for track in block.grid_range(0..code.len()) {
+    for track in block.grid_range(0..tracks.q_pt.len()) {
         let (mut next, end) = (offsets[track] as usize, offsets[track + 1] as usize);
         let mut position = Position {
-            sector: first_sector[track],
-            row: first_row[track],
-            pad: first_pad[track],
-            time: first_time[track],
+            sector: tracks.sector[track],
+            row: tracks.row[track],
+            pad: tracks.pad[track],
+            time: tracks.time[track],
         };
-        let mut model = TrackModel::start(tables, code[track], position);
-        clusters.set(next, position.cluster());
+        let mut model = TrackModel::start(tables, tracks.q_pt[track], position);
+        positions.set(next, position);
         next += 1;
         while next < end {
             // This track's first cluster has no residuals, and neither has that of any before it.
@@ -160,14 +156,14 @@ fn decompress_attached(
             } else {
                 (0, 0)
             };
-            let sector = (origin.0 as u32 + residual_sector_leg[i] as u32) % SECTORS as u32;
-            let row = (origin.1 as u32 + residual_row[i] as u32) % ROWS as u32;
-            let new_leg = residual_sector_leg[i] >= SECTORS as u8;
+            let sector = (origin.0 as u32 + residuals.sector_leg[i] as u32) % SECTORS as u32;
+            let row = (origin.1 as u32 + residuals.row[i] as u32) % ROWS as u32;
+            let new_leg = residuals.sector_leg[i] >= SECTORS as u8;
             let Some(predicted) = model.predict(sector as u8, row as u8, new_leg) else {
                 break;
             };
-            let pad = predicted.pad.wrapping_add(residual_pad[i]);
-            let time = predicted.time.wrapping_add(residual_time[i]) & TIME_MASK;
+            let pad = predicted.pad.wrapping_add(residuals.pad[i]);
+            let time = predicted.time.wrapping_add(residuals.time[i]) & TIME_MASK;
             position = into_detector(
                 Position {
                     pad,
@@ -176,14 +172,14 @@ fn decompress_attached(
                 },
                 last_time,
             );
-            clusters.set(next, position.cluster());
+            positions.set(next, position);
             next += 1;
             if model.measure(position).is_none() {
                 break;
             }
         }
         for lost in next..end {
-            clusters.set(lost, LOST.cluster());
+            positions.set(lost, LOST);
         }
     }
 }
@@ -207,49 +203,52 @@ fn into_detector(position: Position, last_time: u32) -> Position {
     }
 }
 
-struct AddPayload;
-
-/// A kernel of its own, because here neighbouring threads read neighbouring entries.
-#[gpuca_kernel(AddPayload, default_kernel)]
-fn add_payload(
-    sigma_time: &[u8],
-    sigma_pad: &[u8],
-    q_max: &[u16],
-    q_tot: &[u16],
-    flags: &[u8],
-    clusters: Items<Cluster>,
-) {
-    for (i, cluster) in clusters {
-        *cluster = Cluster {
-            sigma_time: sigma_time[i],
-            sigma_pad: sigma_pad[i],
-            q_max: q_max[i],
-            q_tot: q_tot[i],
-            flags: flags[i],
-            ..*cluster
-        };
-    }
-}
-
-/// Orders and counts clusters by their row's number in the detector.
+/// All that a cluster has besides its position.
 #[derive(Clone, Copy, DeviceType)]
-struct ByRow;
+#[gpuca(from = &DeviceAttached)]
+struct Payload<'a> {
+    sigma_time: &'a [u8],
+    sigma_pad: &'a [u8],
+    q_max: &'a [u16],
+    q_tot: &'a [u16],
+    flags: &'a [u8],
+}
+
+struct GroupByRow;
 
 #[gpuca_fn]
-impl SortKey<Cluster> for ByRow {
-    fn bits(&self) -> u32 {
-        usize::BITS - ALL_ROWS.leading_zeros()
-    }
+fn row_of(position: &Position) -> usize {
+    ROWS * position.sector as usize + position.row as usize
+}
 
-    fn key(&self, cluster: &Cluster) -> u64 {
-        ROWS as u64 * cluster.sector as u64 + cluster.row as u64
+/// Counts each row's clusters, and numbers them within it.
+#[gpuca_kernel(GroupByRow, rank)]
+fn rank_in_rows(positions: &[Position], counts: Scatter<u32>, ranks: Items<u32>) {
+    for (i, rank) in ranks {
+        *rank = counts.atomic_add(row_of(&positions[i]), 1);
     }
 }
 
-#[gpuca_fn]
-impl Binning<Cluster> for ByRow {
-    fn bin(&self, cluster: &Cluster) -> Option<usize> {
-        let row = self.key(cluster) as usize;
-        if row < ALL_ROWS { Some(row) } else { None }
+/// Joins positions and payload, and puts each cluster in its row.
+#[gpuca_kernel(GroupByRow, place)]
+fn place_in_rows(
+    block: &mut Block,
+    positions: &[Position],
+    ranks: &[u32],
+    starts: &[u32],
+    payload: Payload<'_>,
+    clusters: Scatter<Cluster>,
+) {
+    for i in block.grid_range(0..positions.len()) {
+        let position = positions[i];
+        let cluster = Cluster {
+            sigma_time: payload.sigma_time[i],
+            sigma_pad: payload.sigma_pad[i],
+            q_max: payload.q_max[i],
+            q_tot: payload.q_tot[i],
+            flags: payload.flags[i],
+            ..position.cluster()
+        };
+        clusters.set((starts[row_of(&position)] + ranks[i]) as usize, cluster);
     }
 }

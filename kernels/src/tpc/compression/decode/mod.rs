@@ -6,9 +6,9 @@ mod rows;
 use gpuca::PinnedBuffer;
 use gpuca::prelude::*;
 
-use super::DeviceCompressed;
+use super::{CompressedBuffers, DeviceCompressed};
 use crate::Result;
-use crate::tpc::columns::{Cluster, RowClusters};
+use crate::tpc::columns::{Cluster, DeviceClusters};
 use crate::tpc::geometry::{ALL_ROWS, ROWS};
 use crate::tpc::memory::Pinned;
 use rows::RowDecoder;
@@ -18,12 +18,9 @@ const BATCH_ROWS: usize = 3 * ROWS;
 /// An upload, kernels and a download can be under way at once, with one more batch in line.
 const STREAMS: usize = 4;
 
-/// Recovers the clusters of a compressed frame, with each row in canonical order.
-///
-/// A frame that [`Compressed::check`](super::Compressed::check) would refuse gives an error, a
-/// fault or meaningless clusters.
-pub fn decompress(rt: &Runtime, frame: &DeviceCompressed) -> Result<RowClusters> {
-    frame.check_lengths()?;
+/// Recovers the clusters of a compressed frame, ascending by (sector, row) and then as [`Cluster`]s.
+pub fn decompress(rt: &Runtime, frame: &DeviceCompressed) -> Result<DeviceClusters> {
+    let DeviceCompressed(frame) = frame;
     let attached = attached::decode(
         rt,
         frame.format,
@@ -32,23 +29,17 @@ pub fn decompress(rt: &Runtime, frame: &DeviceCompressed) -> Result<RowClusters>
         &frame.residuals,
     )?;
     let decoder = RowDecoder::new(frame, attached)?;
-    Ok(RowClusters {
+    Ok(DeviceClusters {
         row_offsets: rt.upload(&decoder.output_starts)?,
         records: decoder.decode(rt, &(0..ALL_ROWS), &frame.unattached)?,
     })
 }
 
-/// Clusters in pinned host memory, row by row.
-pub struct PinnedClusters {
-    /// The clusters, ascending by (sector, row). Reading them waits until they have arrived.
-    pub records: PinnedBuffer<Cluster>,
-    /// Where each of the detector's rows starts among the records, and then their number.
-    pub row_offsets: Vec<u32>,
-}
-
 /// As [`decompress`], from pinned host memory to the same, with the copies overlapping the kernels.
-pub fn decompress_pinned(rt: &Runtime, frame: &DeviceCompressed<Pinned>) -> Result<PinnedClusters> {
-    frame.check_lengths()?;
+pub(super) fn decompress_pinned(
+    rt: &Runtime,
+    frame: &CompressedBuffers<Pinned>,
+) -> Result<PinnedBuffer<Cluster>> {
     let attached = attached::decode(
         rt,
         frame.format,
@@ -70,8 +61,5 @@ pub fn decompress_pinned(rt: &Runtime, frame: &DeviceCompressed<Pinned>) -> Resu
         let batch = decoder.decode(stream, &rows, &columns)?;
         stream.copy(&batch, &mut records.part_mut(decoder.output(&rows))?)?;
     }
-    Ok(PinnedClusters {
-        records,
-        row_offsets: decoder.output_starts,
-    })
+    Ok(records)
 }

@@ -8,8 +8,7 @@ use gpuca::prelude::*;
 use super::attached::AttachedRows;
 use crate::Result;
 use crate::tpc::columns::Cluster;
-use crate::tpc::compression::compressed::check_sum;
-use crate::tpc::compression::{DeviceCompressed, DeviceUnattached, TIME_MASK};
+use crate::tpc::compression::{CompressedBuffers, DeviceUnattached, TIME_MASK};
 use crate::tpc::geometry::ROWS;
 use crate::tpc::memory::Memory;
 use crate::tpc::offsets::starts_of;
@@ -25,16 +24,9 @@ pub struct RowDecoder {
 }
 
 impl RowDecoder {
-    pub fn new<M: Memory>(frame: &DeviceCompressed<M>, attached: AttachedRows) -> Result<Self> {
+    pub fn new<M: Memory>(frame: &CompressedBuffers<M>, attached: AttachedRows) -> Result<Self> {
         let counts = frame.row_n_unattached.as_part().to_vec()?;
-        check_sum(
-            "unattached_q_tot",
-            frame.unattached.len(),
-            "row_n_unattached",
-            &counts,
-        )?;
-        let (attached_starts, unattached_starts) =
-            (starts_of(&attached.counts), starts_of(&counts));
+        let (attached_starts, unattached_starts) = (attached.starts, starts_of(&counts));
         Ok(Self {
             differences: frame.format.differences,
             attached: attached.records,
@@ -82,13 +74,7 @@ impl RowDecoder {
             self.differences,
             rows.start,
             &from_zero(&self.unattached_starts)?,
-            &columns.time,
-            &columns.pad,
-            &columns.sigma_time,
-            &columns.sigma_pad,
-            &columns.q_max,
-            &columns.q_tot,
-            &columns.flags,
+            columns,
             &from_zero(&self.attached_starts)?,
             &self.attached.part(span(&self.attached_starts, rows))?,
             clusters.tiles_at(&output_starts),
@@ -102,6 +88,19 @@ fn span(starts: &[u32], rows: &Range<usize>) -> Range<usize> {
     starts[rows.start] as usize..starts[rows.end] as usize
 }
 
+/// The coded clusters of some rows.
+#[derive(Clone, Copy, DeviceType)]
+#[gpuca(from = &DeviceUnattached)]
+struct Columns<'a> {
+    time: &'a [u32],
+    pad: &'a [u16],
+    sigma_time: &'a [u8],
+    sigma_pad: &'a [u8],
+    q_max: &'a [u16],
+    q_tot: &'a [u16],
+    flags: &'a [u8],
+}
+
 struct DecompressUnattached;
 
 /// One block per row, from `first_row` on.
@@ -112,13 +111,7 @@ fn decompress_unattached(
     differences: bool,
     first_row: usize,
     offsets: &[u32],
-    time: &[u32],
-    pad: &[u16],
-    sigma_time: &[u8],
-    sigma_pad: &[u8],
-    q_max: &[u16],
-    q_tot: &[u16],
-    flags: &[u8],
+    columns: Columns<'_>,
     attached_offsets: &[u32],
     attached: &[Cluster],
     clusters: Tiles<Cluster>,
@@ -128,25 +121,28 @@ fn decompress_unattached(
     let add = |a: (u32, u32), b: (u32, u32)| (a.0.wrapping_add(b.0), a.1.wrapping_add(b.1));
     let mut before = (0, 0);
     for i in block.rounds(start..end) {
-        let mut position = i.map_or((0, 0), |i| (time[i], pad[i] as u32));
-        let payload = i.map(|i| (i, sigma_time[i], sigma_pad[i], q_max[i], q_tot[i], flags[i]));
+        let mut position = i.map_or((0, 0), |i| (columns.time[i], columns.pad[i] as u32));
+        // Before the scan, so that all loads are under way together.
+        let cluster = i.map(|i| Cluster {
+            sector: (row / ROWS) as u8,
+            row: (row % ROWS) as u8,
+            sigma_time: columns.sigma_time[i],
+            sigma_pad: columns.sigma_pad[i],
+            q_max: columns.q_max[i],
+            q_tot: columns.q_tot[i],
+            flags: columns.flags[i],
+            ..Cluster::default()
+        });
         if differences {
             let (up_to, total) = block.inclusive_scan(position, add);
             position = add(before, up_to);
             before = add(before, total);
         }
-        if let Some((i, sigma_time, sigma_pad, q_max, q_tot, flags)) = payload {
+        if let (Some(i), Some(cluster)) = (i, cluster) {
             clusters.of(block)[i - start] = Cluster {
-                sector: (row / ROWS) as u8,
-                row: (row % ROWS) as u8,
                 time: position.0 & TIME_MASK,
                 pad: position.1 as u16,
-                sigma_time,
-                sigma_pad,
-                q_max,
-                q_tot,
-                flags,
-                ..Cluster::default()
+                ..cluster
             };
         }
     }

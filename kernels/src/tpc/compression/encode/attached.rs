@@ -6,12 +6,11 @@ use super::rejection::Fates;
 use super::truncation::Truncation;
 use crate::Result;
 use crate::tpc::columns::Cluster;
-use crate::tpc::compression::compressed::check_total;
 use crate::tpc::compression::model::{ModelTables, Position, TrackModel, momentum_code};
-use crate::tpc::compression::tracks::MAX_LIST;
+use crate::tpc::compression::tracks::DeviceTrackEntries;
 use crate::tpc::compression::{CompressSettings, DeviceTracks, TIME_MASK};
 use crate::tpc::geometry::{ROWS, SECTORS};
-use crate::tpc::offsets::Offsets;
+use crate::tpc::offsets::starts_on_device;
 
 /// What the tracks have stored. No track knows how much the others will, so there are gaps.
 pub struct CodedTracks {
@@ -33,40 +32,73 @@ pub fn encode(
     settings: &CompressSettings,
 ) -> Result<CodedTracks> {
     let n_tracks = tracks.table.len();
-    let lists = Offsets::of(rt, &tracks.table.n_clusters)?;
-    check_total(
-        "track_cluster_index",
-        tracks.entries.len(),
-        "track_n_clusters",
-        lists.total as u64,
-    )?;
     let mut coded = CodedTracks {
         records: rt.uninitialized(tracks.entries.len())?,
-        list_offsets: lists.starts,
+        list_offsets: starts_on_device(rt, &tracks.table.n_clusters)?,
         n_stored: rt.uninitialized(n_tracks)?,
         n_residuals: rt.uninitialized(n_tracks)?,
     };
+    let n_entries = tracks.entries.len();
+    let (mut listed, mut owners) = (rt.uninitialized(n_entries)?, rt.uninitialized(n_entries)?);
+    CompressAttached::FETCH.run_kernel_call_interface(
+        rt,
+        Grid::items(n_entries),
+        &tracks.entries.index,
+        clusters,
+        &fates.owners,
+        &mut listed,
+        &mut owners,
+    )?;
     CompressAttached::run_kernel_call_interface(
         rt,
         Grid::items(n_tracks),
         &rt.upload(&[ModelTables::new(settings.bz)])?,
         settings.differences,
         Truncation::of(settings),
-        clusters,
         &tracks.table.q_pt,
-        &coded.list_offsets,
-        &tracks.entries.index,
-        &tracks.entries.leg,
-        &fates.owners,
+        &tracks.entries,
+        &listed,
+        &owners,
         &mut fates.taken,
-        &mut coded.records,
-        &mut coded.n_stored,
-        &mut coded.n_residuals,
+        &mut coded,
     )?;
     Ok(coded)
 }
 
+/// The tracks' lists, end to end.
+#[derive(Clone, Copy, DeviceType)]
+#[gpuca(from = &DeviceTrackEntries)]
+struct Entries<'a> {
+    index: &'a [u32],
+    leg: &'a [u8],
+}
+
+#[derive(DeviceType)]
+#[gpuca(from = &mut CodedTracks)]
+struct Output<'a> {
+    records: Scatter<'a, Cluster>,
+    list_offsets: &'a [u32],
+    n_stored: Items<'a, u32>,
+    n_residuals: Items<'a, u32>,
+}
+
 struct CompressAttached;
+
+/// Looks up the cluster of each list entry, and its owner. Here those scattered reads are under way
+/// together, while the track model would wait for each.
+#[gpuca_kernel(CompressAttached, fetch)]
+fn fetch_listed(
+    indices: &[u32],
+    clusters: &[Cluster],
+    owners: &[u32],
+    listed: Items<Cluster>,
+    listed_owners: Items<u32>,
+) {
+    for ((entry, cluster), (_, owner)) in listed.zip(listed_owners) {
+        *cluster = clusters[indices[entry] as usize];
+        *owner = owners[indices[entry] as usize];
+    }
+}
 
 /// One thread per track. Tracks differ in length, so small blocks make room for others sooner.
 #[gpuca_kernel(CompressAttached, default_kernel, max_threads = 64)]
@@ -75,42 +107,32 @@ fn compress_attached(
     tables: &ModelTables,
     differences: bool,
     truncation: Truncation,
-    clusters: &[Cluster],
     q_pt: &[f32],
-    list_offsets: &[u32],
-    indices: &[u32],
-    legs: &[u8],
+    entries: Entries<'_>,
+    listed: &[Cluster],
     owners: &[u32],
     taken: Scatter<u8>,
-    coded: Scatter<Cluster>,
-    n_stored: Items<u32>,
-    n_residuals: Items<u32>,
+    coded: Output<'_>,
 ) {
-    for ((track, n_stored), (_, n_residuals)) in n_stored.zip(n_residuals) {
+    let (list_offsets, records, legs) = (coded.list_offsets, coded.records, entries.leg);
+    for ((track, n_stored), (_, n_residuals)) in coded.n_stored.zip(coded.n_residuals) {
         let list = list_offsets[track] as usize..list_offsets[track + 1] as usize;
-        assert!(
-            list.end - list.start <= MAX_LIST as usize,
-            "track {} lists more than 65535 clusters",
-            track
-        );
         let start = list.start;
-        let mut candidates = list
-            .rev()
-            .filter(|&entry| owners[indices[entry] as usize] == track as u32);
+        let mut candidates = list.rev().filter(|&entry| owners[entry] == track as u32);
         let store = |place: u32, entry: usize, record: Cluster| {
-            coded.set(start + place as usize, truncation.apply(record));
-            taken.set(indices[entry] as usize, 1);
+            records.set(start + place as usize, truncation.apply(record));
+            taken.set(entries.index[entry] as usize, 1);
         };
 
         let mut stored = 0;
         if let Some(entry) = candidates.next() {
-            let first = clusters[indices[entry] as usize];
+            let first = listed[entry];
             store(stored, entry, first);
             stored += 1;
             let (mut previous, mut leg) = (Position::of(first), legs[entry]);
             let mut model = TrackModel::start(tables, momentum_code(q_pt[track]), previous);
             for entry in candidates {
-                let cluster = clusters[indices[entry] as usize];
+                let cluster = listed[entry];
                 let new_leg = legs[entry] != leg;
                 let Some(predicted) = model.predict(cluster.sector, cluster.row, new_leg) else {
                     break;

@@ -8,36 +8,35 @@ mod unattached;
 
 use gpuca::prelude::*;
 
-use super::gather::{Columns, Segments, Wanted};
+use super::gather::{Segments, Wanted};
+use super::tracks::check_attachments;
 use super::{
-    CompressSettings, DeviceAttached, DeviceCompressed, DeviceResiduals, DeviceStoredTracks,
-    DeviceTracks, DeviceUnattached, Format, GatherVariant,
+    CompressSettings, CompressedBuffers, DeviceAttached, DeviceCompressed, DeviceResiduals,
+    DeviceStoredTracks, DeviceTracks, DeviceUnattached, Format, GatherVariant,
 };
 use crate::Result;
 use crate::settings::Settings;
-use crate::tpc::columns::RowClusters;
+use crate::tpc::columns::DeviceClusters;
 use crate::tpc::offsets::Offsets;
 use attached::CodedTracks;
 use unattached::CodedRows;
 
 /// Compresses clusters, with the help of `tracks` through them if there are any.
-///
-/// The tracks' attachments and indices refer to the clusters in row order. Tracks that
-/// [`Tracks::check`](super::Tracks::check) would refuse give an error or a fault.
 pub fn compress(
     rt: &Runtime,
-    clusters: &RowClusters,
+    clusters: &DeviceClusters,
     tracks: Option<&DeviceTracks>,
     settings: &CompressSettings,
 ) -> Result<DeviceCompressed> {
     settings.validate()?;
+    let (records, row_offsets) = (clusters.records.on(rt)?, clusters.row_offsets.on(rt)?);
     if let Some(tracks) = tracks {
-        tracks.check_lengths(clusters.len())?;
+        check_attachments(records.len(), tracks.attachment.len())?;
     }
-    let mut fates = rejection::reject(rt, clusters.len(), tracks, settings)?;
+    let mut fates = rejection::reject(rt, records.len(), tracks, settings)?;
     let (model, attached, residuals) = match tracks.filter(|_| settings.track_model) {
         Some(tracks) => {
-            let coded = attached::encode(rt, &clusters.records, tracks, &mut fates, settings)?;
+            let coded = attached::encode(rt, &records, tracks, &mut fates, settings)?;
             gather_tracks(rt, &coded, &tracks.table.q_pt, settings.gather)?
         }
         None => (
@@ -46,15 +45,15 @@ pub fn compress(
             DeviceResiduals::uninitialized(rt, 0)?,
         ),
     };
-    let coded = unattached::encode(rt, clusters, &fates.taken, settings)?;
-    Ok(DeviceCompressed {
+    let coded = unattached::encode(rt, &records, &row_offsets, &fates.taken, settings)?;
+    Ok(DeviceCompressed(CompressedBuffers {
         format: Format::of(settings),
         model,
         attached,
         residuals,
-        unattached: gather_rows(rt, &coded, &clusters.row_offsets, settings.gather)?,
+        unattached: gather_rows(rt, &coded, &row_offsets, settings.gather)?,
         row_n_unattached: coded.n_stored,
-    })
+    }))
 }
 
 fn gather_tracks(
@@ -75,46 +74,21 @@ fn gather_tracks(
         ..clusters
     };
 
-    let payload = Wanted {
-        sector_and_row: false,
-        time_and_pad: false,
-        payload: true,
-    };
-    let Columns {
-        q_tot,
-        q_max,
-        flags,
-        sigma_pad,
-        sigma_time,
-        ..
-    } = clusters.gather(rt, variant, payload)?;
+    let columns = clusters.gather(rt, variant, Wanted::PAYLOAD)?;
     let attached = DeviceAttached {
-        q_tot,
-        q_max,
-        flags,
-        sigma_pad,
-        sigma_time,
+        q_tot: columns.q_tot,
+        q_max: columns.q_max,
+        flags: columns.flags,
+        sigma_pad: columns.sigma_pad,
+        sigma_time: columns.sigma_time,
     };
-
-    let positions = Wanted {
-        sector_and_row: true,
-        time_and_pad: true,
-        payload: false,
-    };
-    let Columns {
-        row,
-        sector,
-        pad,
-        time,
-        ..
-    } = all_but_first.gather(rt, variant, positions)?;
+    let columns = all_but_first.gather(rt, variant, Wanted::POSITION)?;
     let residuals = DeviceResiduals {
-        row,
-        sector_leg: sector,
-        pad,
-        time,
+        row: columns.row,
+        sector_leg: columns.sector,
+        pad: columns.pad,
+        time: columns.time,
     };
-
     let model = stored_tracks::list(rt, coded, q_pt, clusters.output, all_but_first.output)?;
     Ok((model, attached, residuals))
 }
@@ -131,28 +105,14 @@ fn gather_rows(
         skip: 0,
         output: &Offsets::of(rt, &coded.n_stored)?,
     };
-    let wanted = Wanted {
-        sector_and_row: false,
-        time_and_pad: true,
-        payload: true,
-    };
-    let Columns {
-        q_tot,
-        q_max,
-        flags,
-        sigma_pad,
-        sigma_time,
-        pad,
-        time,
-        ..
-    } = rows.gather(rt, variant, wanted)?;
+    let columns = rows.gather(rt, variant, Wanted::ALL_BUT_THE_ROW)?;
     Ok(DeviceUnattached {
-        q_tot,
-        q_max,
-        flags,
-        sigma_pad,
-        sigma_time,
-        pad,
-        time,
+        q_tot: columns.q_tot,
+        q_max: columns.q_max,
+        flags: columns.flags,
+        sigma_pad: columns.sigma_pad,
+        sigma_time: columns.sigma_time,
+        pad: columns.pad,
+        time: columns.time,
     })
 }

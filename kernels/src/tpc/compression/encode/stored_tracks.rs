@@ -27,20 +27,26 @@ pub fn list(
         &coded.list_offsets,
         &clusters.starts,
         &residuals.starts,
-        &mut model.n_clusters,
-        &mut model.q_pt,
-        &mut model.sector,
-        &mut model.row,
-        &mut model.time,
-        &mut model.pad,
+        &mut model,
     )?;
     Ok(model)
+}
+
+/// The table, for writing.
+#[derive(DeviceType)]
+#[gpuca(from = &mut DeviceStoredTracks)]
+struct Columns<'a> {
+    n_clusters: Scatter<'a, u16>,
+    q_pt: Scatter<'a, u8>,
+    sector: Scatter<'a, u8>,
+    row: Scatter<'a, u8>,
+    time: Scatter<'a, u32>,
+    pad: Scatter<'a, u16>,
 }
 
 struct ListStoredTracks;
 
 #[gpuca_kernel(ListStoredTracks, default_kernel)]
-#[allow(clippy::too_many_arguments)]
 fn list_stored_tracks(
     block: &mut Block,
     q_pt: &[f32],
@@ -48,24 +54,19 @@ fn list_stored_tracks(
     list_offsets: &[u32],
     cluster_offsets: &[u32],
     residual_offsets: &[u32],
-    n_clusters: Scatter<u16>,
-    code: Scatter<u8>,
-    sector: Scatter<u8>,
-    row: Scatter<u8>,
-    time: Scatter<u32>,
-    pad: Scatter<u16>,
+    model: Columns<'_>,
 ) {
     for track in block.grid_range(0..q_pt.len()) {
         let stored = cluster_offsets[track + 1] - cluster_offsets[track];
         if stored > 0 {
             let slot = (cluster_offsets[track] - residual_offsets[track]) as usize;
             let first = coded[list_offsets[track] as usize];
-            n_clusters.set(slot, stored as u16);
-            code.set(slot, momentum_code(q_pt[track]));
-            sector.set(slot, first.sector);
-            row.set(slot, first.row);
-            time.set(slot, first.time);
-            pad.set(slot, first.pad);
+            model.n_clusters.set(slot, stored as u16);
+            model.q_pt.set(slot, momentum_code(q_pt[track]));
+            model.sector.set(slot, first.sector);
+            model.row.set(slot, first.row);
+            model.time.set(slot, first.time);
+            model.pad.set(slot, first.pad);
         }
     }
 }

@@ -4,7 +4,7 @@ use gpuca::prelude::*;
 
 use super::truncation::Truncation;
 use crate::Result;
-use crate::tpc::columns::{Cluster, RowClusters};
+use crate::tpc::columns::Cluster;
 use crate::tpc::compression::{CompressSettings, SortOrder, TIME_MASK};
 use crate::tpc::geometry::ALL_ROWS;
 
@@ -22,7 +22,8 @@ pub struct CodedRows {
 /// Stores the clusters that are not `taken`.
 pub fn encode(
     rt: &Runtime,
-    clusters: &RowClusters,
+    clusters: &Buffer<Cluster>,
+    row_offsets: &Buffer<u32>,
     taken: &Buffer<u8>,
     settings: &CompressSettings,
 ) -> Result<CodedRows> {
@@ -43,10 +44,10 @@ pub fn encode(
         rt,
         Grid::blocks(ALL_ROWS),
         coding,
-        &clusters.row_offsets,
-        &clusters.records,
+        row_offsets,
+        clusters,
         taken,
-        coded.records.tiles_at(&clusters.row_offsets),
+        coded.records.tiles_at(row_offsets),
         &mut coded.n_stored,
     )?;
     Ok(coded)
@@ -182,11 +183,6 @@ impl RowWriter<'_> {
 #[gpuca_fn]
 fn sort_key(cluster: &Cluster, order: SortOrder) -> u64 {
     let (pad, time) = (cluster.pad as u64, cluster.time as u64);
-    assert!(
-        time <= TIME_MASK as u64,
-        "a cluster's time is {}, expected a value below 2^24",
-        time
-    );
     match order {
         SortOrder::Time => time,
         SortOrder::Pad => pad,

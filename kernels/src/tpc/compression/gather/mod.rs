@@ -39,9 +39,26 @@ pub struct Segments<'a> {
 /// Which columns to make.
 #[derive(Clone, Copy)]
 pub struct Wanted {
-    pub sector_and_row: bool,
-    pub time_and_pad: bool,
-    pub payload: bool,
+    sector_and_row: bool,
+    time_and_pad: bool,
+    payload: bool,
+}
+
+impl Wanted {
+    pub const PAYLOAD: Self = Self {
+        sector_and_row: false,
+        time_and_pad: false,
+        payload: true,
+    };
+    pub const POSITION: Self = Self {
+        sector_and_row: true,
+        time_and_pad: true,
+        payload: false,
+    };
+    pub const ALL_BUT_THE_ROW: Self = Self {
+        time_and_pad: true,
+        ..Self::PAYLOAD
+    };
 }
 
 /// The fields of the records. A column that was not wanted is empty.

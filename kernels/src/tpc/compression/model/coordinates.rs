@@ -8,6 +8,7 @@ use crate::tpc::geometry::{MAX_PADS, PAD_WIDTH, ROW_PADS, SECTORS_PER_SIDE};
 
 /// Where a cluster lies, with pad and time in 64ths.
 #[derive(Clone, Copy, DeviceType)]
+#[repr(C, align(8))]
 pub struct Position {
     pub sector: u8,
     pub row: u8,
