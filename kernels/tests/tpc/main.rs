@@ -10,6 +10,7 @@ mod demo;
 mod files;
 mod input;
 mod links;
+mod mutations;
 mod reconstruction;
 
 use gpuca_kernels::tpc::{Cluster, Clusters};
