@@ -116,6 +116,7 @@ walks!();
 
 /// The walks that may change what they visit.
 pub mod mutable {
+    use super::Use;
     use crate::ir::{Expr, ExprKind, LocalId, Place, PlaceKind, Stmt, StmtKind, SyncOp};
 
     walks!(mut);
@@ -134,15 +135,18 @@ pub mod mutable {
 
     /// Visits the [`root`] of each place in the statement itself, inner ones first.
     pub fn roots(stmt: &mut Stmt, visit: &mut impl FnMut(&mut Place)) {
-        expressions(stmt, &mut |expr| {
-            if let ExprKind::Load(place, _) | ExprKind::Tag(place, _) | ExprKind::AddressOf(place) =
-                &mut expr.kind
-            {
-                visit(root(place));
-            }
+        places(stmt, &mut |place, _| visit(root(place)));
+    }
+
+    /// Visits each whole place in the statement itself, inner ones first.
+    pub fn places(stmt: &mut Stmt, visit: &mut impl FnMut(&mut Place, Use)) {
+        expressions(stmt, &mut |expr| match &mut expr.kind {
+            ExprKind::Load(place, _) | ExprKind::Tag(place, _) => visit(place, Use::Read),
+            ExprKind::AddressOf(place) => visit(place, Use::Borrow),
+            _ => {}
         });
         if let StmtKind::Assign(place, _) = &mut stmt.kind {
-            visit(root(place));
+            visit(place, Use::Write);
         }
     }
 }

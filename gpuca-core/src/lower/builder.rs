@@ -2,6 +2,7 @@
 
 use super::{
     Flow, Program, Stop,
+    closures::Closure,
     control::Jump,
     internal,
     outline::{Node, Outline},
@@ -27,7 +28,7 @@ pub struct Builder<'a> {
     /// The author's hint for the next loop.
     pub unroll: Option<u32>,
     /// By the address of their node, since a guard is lowered once per alternative.
-    pub closures: HashMap<*const Node, TypeId>,
+    pub closures: HashMap<*const Node, Closure>,
     pub line: u32,
 }
 
@@ -69,7 +70,8 @@ impl<'a> Builder<'a> {
             let block = builder.block_argument(ty)?;
             builder.bind(&parameter.children[1], block)?;
         }
-        builder.finish(outline.name.into(), patterns, &outline.body)
+        builder.body(patterns, &outline.body)?;
+        builder.finish(outline.name.into())
     }
 
     /// Makes a local for each parameter.
@@ -118,14 +120,8 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Binds the parameters, lowers the body, and adds the function to the module.
-    pub fn finish(
-        mut self,
-        name: String,
-        parameters: Vec<(&Node, Place)>,
-        body: &Node,
-    ) -> Flow<FunctionId> {
-        let location = self.here();
+    /// Binds the parameters, and lowers the body.
+    pub fn body(&mut self, parameters: Vec<(&Node, Place)>, body: &Node) -> Flow<()> {
         for (pattern, place) in parameters {
             self.bind_temporary(pattern, place)?;
         }
@@ -136,6 +132,12 @@ impl<'a> Builder<'a> {
             Ok(_) | Err(Stop::Diverged) => {}
             Err(error) => return Err(error),
         }
+        Ok(())
+    }
+
+    /// Adds the function to the module.
+    pub fn finish(mut self, name: String) -> Flow<FunctionId> {
+        let location = self.here();
         let result = self.program.types.described(self.result)?;
         let functions = &mut self.program.module.functions;
         functions.push(Function {

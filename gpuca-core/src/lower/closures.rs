@@ -1,71 +1,170 @@
 //! A closure is a struct of its captures, and a function that takes a pointer to that struct.
 
-use super::{Flow, builder::Builder, internal, outline::Node, places::Target, types::Flavor};
+use super::{
+    Flow, Stop,
+    builder::Builder,
+    captures::StandIns,
+    internal,
+    outline::Node,
+    places::Target,
+    types::{Flavor, Types},
+};
 use crate::{describe::TypeRef, ir::*};
 
+/// A closure expression that has been lowered.
+#[derive(Clone)]
+pub struct Closure {
+    ty: TypeId,
+    /// What it holds, and whether by reference.
+    captures: Vec<(Place, bool)>,
+    /// The locals that it holds references into.
+    borrowed: Vec<LocalId>,
+}
+
+/// Whether a value of type `whole` has one of type `part` inside it.
+fn holds(types: &Types, whole: TypeId, part: TypeId) -> bool {
+    let any = |fields: &[Field]| fields.iter().any(|field| holds(types, field.ty, part));
+    whole == part
+        || match &types[whole].kind {
+            TypeKind::Struct(fields) => any(fields),
+            TypeKind::Enum { variants, .. } => variants.iter().any(|variant| any(&variant.fields)),
+            TypeKind::Array(element, _) => holds(types, *element, part),
+            _ => false,
+        }
+}
+
 impl Builder<'_> {
-    /// Without `move`, every variable is captured by reference: locals live to the function's
-    /// end, and no function returns a closure of its own.
     pub fn closure(&mut self, node: &Node) -> Flow<Expr> {
-        let [mode, result, parameters, body, captures] = &node.children[..] else {
+        let closure = match self.closures.get(&(node as *const Node)) {
+            Some(known) => known.clone(),
+            None => self.closure_function(node)?,
+        };
+        self.closures.insert(node, closure.clone());
+        let parts = closure.captures.into_iter().map(|capture| match capture {
+            (place, true) => self.address(place),
+            (place, false) => self.load(place),
+        });
+        Ok(Expr {
+            kind: ExprKind::Aggregate {
+                variant: 0,
+                parts: parts.collect(),
+            },
+            ty: closure.ty,
+        })
+    }
+
+    /// Lowers the body on stand-ins for the outer variables, and then puts the captures in their
+    /// place.
+    fn closure_function(&mut self, node: &Node) -> Flow<Closure> {
+        let [mode, result, parameters, body, names] = &node.children[..] else {
             return Err(internal("a malformed closure"));
         };
-        let by_value = mode.head == "move";
-        let mut parts = Vec::new();
-        for capture in &captures.children {
-            let place = self.place(capture, false)?;
-            parts.push(if by_value {
-                self.load(place)
-            } else {
-                self.address(place)
-            });
-        }
-        if let Some(&ty) = self.closures.get(&(node as *const Node)) {
-            return Ok(Expr {
-                kind: ExprKind::Aggregate { variant: 0, parts },
-                ty,
-            });
-        }
+        let names = &names.children;
+        let variables = names.iter().map(|name| self.place(name, false));
+        let variables: Vec<_> = variables.collect::<Flow<_>>()?;
+        let (result, unit) = (self.outline.type_ref(result)?, self.program.types.unit());
 
-        let names = captures
-            .children
-            .iter()
-            .map(|capture| capture.head.replace('.', "_"));
-        let ty = self
-            .program
-            .types
-            .closure(names.zip(parts.iter().map(|part| part.ty)).collect());
-        let (result, pointer) = (
-            self.outline.type_ref(result)?,
-            self.program.types.pointer(ty),
-        );
         let mut inner = Builder::new(self.program, self.outline, result, node.line);
-        let this = inner.temporary(pointer);
-        inner.name("captures", this.clone());
-        let this = Place {
-            kind: PlaceKind::Deref(inner.load(this).into()),
-            ty,
-        };
-        for (field, capture) in (0..).zip(&captures.children) {
-            let mut place = Target::Sized(inner.field(this.clone(), 0, field));
-            if !by_value {
-                place = inner.autoderef(&place).unwrap_or(place);
-            }
-            if let Target::Sized(place) = place {
-                inner.variables.insert(capture.head, place);
-            }
-        }
+        let this = inner.new_local(unit);
         let parameters = inner.parameters(&parameters.children)?;
-        let function = inner.finish(format!("{}::closure", self.outline.name), parameters, body)?;
+        let first = inner.locals.len() as u32;
+        for (name, variable) in names.iter().zip(&variables) {
+            let stand_in = inner.temporary(variable.ty);
+            inner.name(name.head, stand_in);
+        }
+        let locals = first..inner.locals.len() as u32;
+        inner.body(parameters, body)?;
+        inner.refuse_dangling_closures(&locals)?;
 
+        let stand_ins = StandIns {
+            locals: locals.clone(),
+            types: &inner.program.types,
+        };
+        let found = stand_ins.captures(&mut inner.statements);
+        let mut closure = Closure {
+            ty: unit,
+            captures: Vec::new(),
+            borrowed: Vec::new(),
+        };
+        let mut fields = Vec::new();
+        for (number, capture) in found.iter().enumerate() {
+            let variable = &variables[(capture.local() - first) as usize];
+            let place = capture.within(variable);
+            let by_reference = capture.by_reference && mode.head != "move";
+            let mut ty = place.ty;
+            if by_reference {
+                ty = inner.program.types.pointer(ty);
+                if let PlaceKind::Local(local) = variable.kind {
+                    closure.borrowed.push(local);
+                }
+            }
+            fields.push((
+                format!("{}_{number}", inner.locals[capture.local() as usize].name),
+                ty,
+            ));
+            closure.captures.push((place, by_reference));
+        }
+        closure.ty = inner.program.types.closure(fields);
+
+        let places = inner.captured_places(this, &closure);
+        let stand_ins = StandIns {
+            locals: locals.clone(),
+            types: &inner.program.types,
+        };
+        stand_ins.redirect(&mut inner.statements, &found, &places);
+        locals.for_each(|local| inner.locals[local as usize].ty = unit);
+        let function = inner.finish(format!("{}::closure", self.outline.name))?;
         self.program
             .types
-            .set_flavor(ty, Flavor::Closure(Some(function)));
-        self.closures.insert(node, ty);
-        Ok(Expr {
-            kind: ExprKind::Aggregate { variant: 0, parts },
+            .set_flavor(closure.ty, Flavor::Closure(Some(function)));
+        Ok(closure)
+    }
+
+    /// Makes `this` the pointer to the captures, and gives what each of them is inside the body.
+    fn captured_places(&mut self, this: LocalId, closure: &Closure) -> Vec<Place> {
+        let ty = self.program.types.pointer(closure.ty);
+        self.locals[this.0 as usize] = Local {
+            name: "captures".into(),
             ty,
-        })
+        };
+        let this = self.load(Place {
+            kind: PlaceKind::Local(this),
+            ty,
+        });
+        let all = Place {
+            kind: PlaceKind::Deref(this.into()),
+            ty: closure.ty,
+        };
+        let inside = |(number, (place, by_reference)): (u32, &(Place, bool))| {
+            let field = self.field(all.clone(), 0, number);
+            if !by_reference {
+                return field;
+            }
+            Place {
+                kind: PlaceKind::Deref(self.load(field).into()),
+                ty: place.ty,
+            }
+        };
+        (0..).zip(&closure.captures).map(inside).collect()
+    }
+
+    /// rustc lets a closure outlive a local that it borrows only if it also consumes that local,
+    /// which cannot be told from a copy here.
+    fn refuse_dangling_closures(&mut self, stand_ins: &std::ops::Range<u32>) -> Flow<()> {
+        let result = self.program.types.described(self.result)?;
+        let dangles = |closure: &Closure| {
+            closure
+                .borrowed
+                .iter()
+                .any(|local| !stand_ins.contains(&local.0))
+                && holds(&self.program.types, result, closure.ty)
+        };
+        if self.closures.values().any(dangles) {
+            return Err(Stop::Error(
+                "this closure returns one that takes over a local: write `move` on that one".into(),
+            ));
+        }
+        Ok(())
     }
 
     pub fn function_item(&mut self, slot: &Node) -> Flow<Expr> {

@@ -6,6 +6,7 @@
 
 mod builder;
 mod calls;
+mod captures;
 mod closures;
 mod constants;
 mod control;

@@ -56,6 +56,7 @@ macro_rules! cases {
 }
 
 mod abstraction;
+mod captures;
 mod control;
 mod data;
 mod iterators;

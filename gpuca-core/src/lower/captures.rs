@@ -1,0 +1,133 @@
+//! Works out what a closure captures, and how, from its lowered body.
+//!
+//! Rust captures places, not variables: `|i| row[i]` holds what `row` points to, so it may outlive
+//! `row`, and does not see a later assignment to it. Copying whatever the body only reads gives the
+//! same results, since nothing else can change a place that Rust has really borrowed.
+
+use super::types::{Flavor, Types};
+use crate::ir::{
+    walk::{Use, mutable},
+    *,
+};
+use std::ops::Range;
+
+/// A local's number, then numbers of fields and elements.
+type Path = Vec<u32>;
+
+/// A part of a variable that a closure holds.
+pub struct Capture {
+    path: Path,
+    /// In the closure's body, where a local stands in for each outer variable.
+    place: Place,
+    pub by_reference: bool,
+}
+
+/// The locals of a closure's body that stand in for outer variables.
+pub struct StandIns<'a> {
+    pub locals: Range<u32>,
+    pub types: &'a Types,
+}
+
+impl StandIns<'_> {
+    /// `None` unless the place is a stand-in, or a part of one that always exists.
+    fn path(&self, place: &Place) -> Option<Path> {
+        let (base, step) = match &place.kind {
+            PlaceKind::Local(local) => {
+                return self.locals.contains(&local.0).then(|| vec![local.0]);
+            }
+            PlaceKind::Field { base, field, .. } => {
+                let is_whole = matches!(self.types[base.ty].kind, TypeKind::Enum { .. })
+                    || matches!(self.types.flavor(base.ty), Flavor::Slice(_));
+                (base, (!is_whole).then_some(*field)?)
+            }
+            PlaceKind::Element(base, index) => match (&self.types[base.ty].kind, &index.kind) {
+                (TypeKind::Array(_, length), ExprKind::Constant(index)) if index < length => {
+                    (base, u32::try_from(*index).ok()?)
+                }
+                _ => return None,
+            },
+            PlaceKind::Global(_) | PlaceKind::Deref(_) => return None,
+        };
+        let mut path = self.path(base)?;
+        path.push(step);
+        Some(path)
+    }
+
+    /// The longest start of the place that has a path, and whether an index follows that.
+    fn outermost<'p>(&self, place: &'p mut Place) -> Option<(Path, &'p mut Place, bool)> {
+        if let Some(path) = self.path(place) {
+            return Some((path, place, false));
+        }
+        let (base, is_element) = match &mut place.kind {
+            PlaceKind::Field { base, .. } => (base, false),
+            PlaceKind::Element(base, _) => (base, true),
+            _ => return None,
+        };
+        let (path, start, is_indexed) = self.outermost(base)?;
+        Some((path, start, is_indexed || is_element))
+    }
+
+    /// The largest places that the body uses. None is a part of another.
+    pub fn captures(&self, body: &mut [Stmt]) -> Vec<Capture> {
+        let mut uses = Vec::new();
+        each_place(body, |place, how| {
+            uses.extend(
+                self.outermost(place)
+                    .map(|(path, place, is_indexed)| Capture {
+                        path,
+                        place: place.clone(),
+                        // An array is not worth copying for the sake of one element.
+                        by_reference: how != Use::Read || is_indexed,
+                    }),
+            );
+        });
+        uses.sort_by(|one, other| one.path.cmp(&other.path));
+        uses.dedup_by(|part, whole| {
+            let is_inside = part.path.starts_with(&whole.path);
+            whole.by_reference |= is_inside && part.by_reference;
+            is_inside
+        });
+        uses
+    }
+
+    /// Makes the body use each of `places` for the capture at the same position.
+    pub fn redirect(&self, body: &mut [Stmt], captures: &[Capture], places: &[Place]) {
+        each_place(body, |place, _| {
+            let Some((path, mut start, _)) = self.outermost(place) else {
+                return;
+            };
+            let mut pairs = captures.iter().zip(places);
+            if let Some((capture, held)) = pairs.find(|(whole, _)| path.starts_with(&whole.path)) {
+                for _ in capture.path.len()..path.len() {
+                    start = base(start);
+                }
+                *start = held.clone();
+            }
+        });
+    }
+}
+
+fn each_place(body: &mut [Stmt], mut visit: impl FnMut(&mut Place, Use)) {
+    mutable::statements(body, &mut |stmt| mutable::places(stmt, &mut visit));
+}
+
+fn base(part: &mut Place) -> &mut Place {
+    match &mut part.kind {
+        PlaceKind::Field { base, .. } | PlaceKind::Element(base, _) => base,
+        _ => unreachable!("a path has a step for each field and element"),
+    }
+}
+
+impl Capture {
+    /// The stand-in that it is a part of.
+    pub fn local(&self) -> u32 {
+        self.path[0]
+    }
+
+    /// The same part of the outer variable.
+    pub fn within(&self, variable: &Place) -> Place {
+        let mut place = self.place.clone();
+        *mutable::root(&mut place) = variable.clone();
+        place
+    }
+}

@@ -1,0 +1,99 @@
+//! What a closure holds: places, as in Rust, and not whole variables.
+
+use gpuca::prelude::*;
+use gpuca_tests::{assert_error, on_backends};
+
+#[derive(DeviceType)]
+struct Token(u32);
+
+#[gpuca_fn]
+impl Token {
+    fn peek(&self) -> u32 {
+        self.0
+    }
+
+    fn spend(self) -> u32 {
+        self.0
+    }
+}
+
+#[derive(DeviceType)]
+struct Window<'a> {
+    values: &'a [u32],
+    seen: u32,
+}
+
+cases! {
+    fn a_reference_may_be_reassigned(values: [u32; 3]) -> [u32; 4] {
+        let mut rest = &values[..];
+        let before = |i: usize| rest[i];
+        rest = &rest[1..];
+        let (mut one, mut other) = (0, 0);
+        let mut target = &mut one;
+        let mut add = |x: u32| *target += x;
+        target = &mut other;
+        add(7);
+        *target += 1;
+        [before(0), rest[0], one, other]
+    }
+    on ([1, 2, 3]) => [1, 2, 7, 1];
+
+    fn fields_are_captured_apart(values: [u32; 3]) -> [u32; 3] {
+        let mut window = Window { values: &values, seen: 0 };
+        let mut next = || { window.seen += 1; window.values[window.seen as usize] };
+        window.values = &values[2..];
+        [next() + next(), window.seen, window.values[0]]
+    }
+    on ([1, 2, 3]) => [5, 2, 3];
+
+    fn a_closure_outlives_the_reference_it_came_through(rows: [[u32; 2]; 2]) -> [u32; 2] {
+        let reader = |n: usize| { let row = &rows[n]; (0..2).map(|i| row[i]) };
+        let (first, second) = (reader(0), reader(1));
+        let flat = rows.iter().flat_map(|row| (0..2).map(|i| row[i]));
+        [first.sum::<u32>() * 10 + second.sum::<u32>(), flat.fold(0, |digits, x| digits * 10 + x)]
+    }
+    on ([[1, 2], [3, 4]]) => [37, 1234];
+
+    fn a_consumed_variable_may_be_reassigned(x: u32) -> [u32; 2] {
+        let mut token = Token(x);
+        let spend = || token.spend();
+        token = Token(x + 1);
+        [spend(), token.peek()]
+    }
+    on (5) => [5, 6];
+
+    fn what_is_written_stays_shared(x: u32) -> ([u32; 3], (u32, u32), u32) {
+        let (mut list, mut pair, mut best) = ([x; 3], (1, 2), Some(0));
+        let mut step = |i: usize| {
+            list[i] += list[0];
+            let (a, b) = pair;
+            pair.1 = a + b;
+            if let Some(best) = &mut best { *best += list[2]; }
+        };
+        step(1);
+        step(2);
+        (list, pair, best.unwrap())
+    }
+    on (4) => ([4, 8, 8], (1, 4), 12);
+}
+
+#[derive(DeviceType)]
+struct Later<F: FnOnce() -> u32>(F);
+
+struct Escaping;
+
+#[gpuca_kernel(Escaping, default_kernel)]
+fn escaping(values: Items<u32>) {
+    let later = |token: Token| Later(|| token.peek() + token.spend());
+    for (_, value) in values {
+        *value = later(Token(*value)).0();
+    }
+}
+
+fn a_closure_that_would_dangle_is_refused(rt: &Runtime) -> gpuca::Result<()> {
+    let launch = Escaping::run_kernel_call_interface(rt, Grid::auto(), &mut rt.zeroed(1)?);
+    assert_error(launch, "write `move` on that one");
+    Ok(())
+}
+
+on_backends!(a_closure_that_would_dangle_is_refused);
