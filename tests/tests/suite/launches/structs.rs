@@ -3,6 +3,7 @@
 use gpuca::{
     Argument, Error, Result,
     buffer::{Part, PartMut},
+    commands::{Format, emit},
     prelude::*,
     registry::find_kernel,
 };
@@ -12,6 +13,7 @@ on_backends!(
     fields_are_filled_by_name,
     structs_nest_and_hold_parts,
     structs_and_kernels_can_be_generic,
+    values_of_any_layout_arrive,
     aliases_work_as_what_they_name,
     a_field_is_named_in_errors,
     fields_are_ordered_across_streams_and_in_graphs,
@@ -154,6 +156,42 @@ fn structs_and_kernels_can_be_generic(rt: &Runtime) -> Result<()> {
     Ok(())
 }
 
+struct Lookup {
+    nothing: (),
+    r#in: Option<u16>,
+    table: [u32; 40],
+    output: Buffer<u32>,
+}
+
+#[derive(DeviceType)]
+#[gpuca(from = &mut Lookup)]
+struct LookupView<'a> {
+    nothing: (),
+    r#in: Option<u16>,
+    table: [u32; 40],
+    output: Items<'a, u32>,
+}
+
+#[gpuca_kernel(Structs, look_up, threads = 2)]
+fn look_up(mut lookup: LookupView<'_>) {
+    lookup.table[39] += u32::from(lookup.r#in.unwrap_or(0));
+    for (i, output) in lookup.output {
+        *output = lookup.table[39 - i];
+    }
+}
+
+fn values_of_any_layout_arrive(rt: &Runtime) -> Result<()> {
+    let mut lookup = Lookup {
+        nothing: (),
+        r#in: Some(500),
+        table: std::array::from_fn(|i| i as u32),
+        output: rt.zeroed(4)?,
+    };
+    Structs::LOOK_UP.run_kernel_call_interface(rt, Grid::items(2).run_range(3..5), &mut lookup)?;
+    assert_eq!(lookup.output.to_vec()?, [539, 38, 37, 36]);
+    Ok(())
+}
+
 type Input<'a> = &'a [f32];
 type Output<'a, T> = Items<'a, T>;
 
@@ -211,4 +249,37 @@ fn a_race_names_the_field(rt: &Runtime) -> Result<()> {
     assert!(matches!(outcome, Err(Error::Check(_))));
     assert_error(outcome, "race on `table.offset[0]`");
     Ok(())
+}
+
+#[gpuca_kernel(Structs, spelled_out, max_threads = 32)]
+fn spelled_out(offset: &u32, factor: u8, values: &[u32], output: Items<u32>) {
+    for (i, output) in output {
+        *output = offset + u32::from(factor) * values[i];
+    }
+}
+
+#[gpuca_kernel(Structs, in_a_struct, max_threads = 32)]
+fn in_a_struct(table: Reading<'_>, output: Items<u32>) {
+    for (i, output) in output {
+        *output = table.offset + u32::from(table.factor) * table.values[i];
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn needs_nvrtc_a_struct_gives_the_instructions_of_its_fields() {
+    let instructions = |kernel| {
+        let ptx = emit(Some(kernel), Format::Ptx, "sm_90").unwrap();
+        let lines = ptx.lines().filter(|line| line.ends_with(';'));
+        let names = lines.filter_map(|line| line.split_whitespace().next());
+        let mut names: Vec<_> = names
+            .filter(|name| !name.starts_with(['@', '.']))
+            .map(str::to_owned)
+            .collect();
+        names.sort();
+        names
+    };
+    let in_a_struct = instructions("Structs::in_a_struct");
+    assert!(in_a_struct.contains(&"ld.global.nc.u32".to_owned()));
+    assert_eq!(in_a_struct, instructions("Structs::spelled_out"));
 }
