@@ -1,6 +1,6 @@
 //! The iterator traits. Each method is a loop over `next`, or makes one of our adapters.
 
-use super::{Number, adapters::*, host::*};
+use super::{Number, adapters::*, host::*, stateful_adapters::*};
 use crate::describe::{Fact, Knows, Typed, callee};
 use gpuca_macros::gpuca_fn;
 use std::{
@@ -90,6 +90,34 @@ pub trait Iterator: HostIterator<Item: Typed> + Typed + Sized {
             inner: self,
             test,
             is_over: false,
+        }
+    }
+    fn map_while<B, F: FnMut(Self::Item) -> Option<B>>(self, change: F) -> MapWhile<Self, F, B> {
+        MapWhile {
+            inner: self,
+            change,
+            item: PhantomData,
+        }
+    }
+    fn scan<S, B, F: FnMut(&mut S, Self::Item) -> Option<B>>(
+        self,
+        state: S,
+        step: F,
+    ) -> Scan<Self, S, F, B> {
+        Scan {
+            inner: self,
+            state,
+            step,
+            item: PhantomData,
+        }
+    }
+    fn inspect<F: FnMut(&Self::Item)>(self, visit: F) -> Inspect<Self, F> {
+        Inspect { inner: self, visit }
+    }
+    fn peekable(self) -> Peekable<Self, Self::Item> {
+        Peekable {
+            inner: self,
+            peeked: None,
         }
     }
     fn copied<'a, T: Copy + 'a>(self) -> Copied<Self>

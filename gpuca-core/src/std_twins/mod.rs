@@ -7,6 +7,7 @@
 #![allow(missing_docs)]
 
 mod adapters;
+mod array_chunks;
 mod arrays;
 mod comparisons;
 mod conversions;
@@ -20,6 +21,7 @@ mod pointers;
 mod ranges;
 mod slice_iterators;
 mod slices;
+mod stateful_adapters;
 
 pub use {
     comparisons::*,
@@ -55,6 +57,7 @@ pub mod probes {
         Ord as _, OrderingMethods as _, PartialEq as _, PartialOrd as _, Rem as _, RemAssign as _,
         Shl as _, ShlAssign as _, Shr as _, ShrAssign as _, Sub as _, SubAssign as _, TryFrom as _,
         TryInto as _,
+        array_chunks::{ChunkMethods as _, FlattenMethods as _},
         arrays::ArrayMethods as _,
         operators::{Indexed as _, IndexedMut as _},
         options::{

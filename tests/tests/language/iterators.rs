@@ -53,6 +53,41 @@ cases! {
     }
     on ([3, -1, 4, 0, -5, 900, 2], 0), ([3, -1, 4, 0, -5, 900, 2], 2), ([1, 2, 3, 4, 5, 6, 7], 7);
 
+    fn adapters_with_state(a: [i32; 7], n: usize) -> [i64; 6] {
+        let mut seen = 0;
+        let inspected = digest(a.into_iter().inspect(|v| seen = seen * 3 + v).skip(1).take(n));
+        let (mut ahead, mut runs) = (a[..n].iter().copied().peekable(), 0);
+        if let Some(first) = ahead.peek_mut() { *first += 1; }
+        let left = ahead.len();
+        while let Some(start) = ahead.next() {
+            while ahead.next_if(|v| *v >= start).is_some() { runs += 1; }
+            runs = runs * 10 + ahead.peek().map_or(7, |v| *v);
+        }
+        [
+            digest(a.iter().scan(0, |sum, v| { *sum += v; (*sum < 10 * n as i32).then_some(*sum) })),
+            digest(a[..n].iter().map_while(|v| u8::try_from(*v).ok())),
+            inspected, seen.into(), runs.into(), left as i64,
+        ]
+    }
+    on ([3, 5, 4, 0, -5, 90, 2], 0), ([3, 5, 4, 0, -5, 90, 2], 2), ([3, 5, 4, 0, -5, 90, 2], 7);
+
+    fn slices_as_arrays(a: [i32; 7], n: usize) -> ([i32; 7], [i64; 4]) {
+        let mut out = a;
+        let (triples, rest) = out[..n].as_chunks_mut::<3>();
+        for [x, y, z] in triples.iter_mut() { *z += *x * *y; }
+        triples.as_flattened_mut().reverse();
+        rest.fill(-1);
+        if let Some([x, y]) = out[n..].first_chunk_mut() { *x -= *y; }
+        let (pairs, rest) = a[..n].as_chunks::<2>();
+        let first = a[..n].first_chunk::<4>().map_or(0, |four| four[3]);
+        let digests = [
+            digest(pairs.iter().map(|[x, y]| x - y)), digest(rest.iter().copied()),
+            digest([a, out].as_flattened().iter().copied()), first.into(),
+        ];
+        (out, digests)
+    }
+    on ([3, 1, 4, 1, 5, 9, 2], 0), ([3, 1, 4, 1, 5, 9, 2], 4), ([3, 1, 4, 1, 5, 9, 2], 7);
+
     fn from_both_ends(a: [i32; 9], n: usize) -> [i64; 6] {
         [
             pincer(a.into_iter().take(n)),
