@@ -82,7 +82,7 @@ pub mod __private {
         files::json_string,
         host::{HostBlock, KernelThread, run_threads},
         runtime::{TunedKernel, backends},
-        view::{Arguments, Form, Signature, View},
+        view::{Arguments, Form, Signature, Spread, View},
     };
     pub use crate::{
         describe::*,

@@ -5,7 +5,7 @@
 
 mod signature;
 
-pub use signature::{Form, Signature};
+pub use signature::{Form, Signature, Spread};
 
 use crate::{
     Argument, DeviceType, Items, Plain, ReadBuffer, Scatter, WriteBuffer,

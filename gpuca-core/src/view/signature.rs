@@ -37,8 +37,8 @@ const fn unnamed<T: 'static>(kind: ParameterKind) -> Parameter {
 pub trait Signature {
     /// The function's parameters but the block, with their names.
     const FORMS: &'static [(&'static str, Form)];
-    /// The parameters, apart from their names.
-    const SPREAD: &'static Spread = &Spread::new(Self::FORMS);
+    /// `Spread::new(Self::FORMS)`, written at the kernel so that an error points there.
+    const SPREAD: &'static Spread;
     /// The parameters, and fillers.
     const NAMED: &'static [Parameter; MAX_PARAMETERS] = &Self::SPREAD.named();
     /// The parameters, with names such as `matrix.values`.
@@ -59,7 +59,9 @@ pub struct Spread {
 struct Path<'a>(&'a str, Option<&'a Path<'a>>);
 
 impl Spread {
-    const fn new(forms: &[(&str, Form)]) -> Self {
+    /// Too many parameters stop the compilation.
+    #[track_caller]
+    pub const fn new(forms: &[(&str, Form)]) -> Self {
         let mut spread = Self {
             parameters: [unnamed::<()>(ParameterKind::Value); MAX_PARAMETERS],
             len: 0,
@@ -70,6 +72,7 @@ impl Spread {
         spread
     }
 
+    #[track_caller]
     const fn add(&mut self, mut forms: &[(&str, Form)], owner: Option<&Path<'_>>) {
         while let [(name, form), rest @ ..] = forms {
             let path = Path(name, owner);
@@ -90,6 +93,7 @@ impl Spread {
     }
 
     /// Gives the end of what it wrote, as `write` does.
+    #[track_caller]
     const fn write_path(&mut self, mut at: usize, path: &Path<'_>) -> usize {
         if let Some(owner) = path.1 {
             at = self.write_path(at, owner);
@@ -98,6 +102,7 @@ impl Spread {
         self.write(at, path.0)
     }
 
+    #[track_caller]
     const fn write(&mut self, at: usize, text: &str) -> usize {
         let end = at + text.len();
         assert!(

@@ -28,6 +28,7 @@ pub fn signature(parameters: &Parameters, generics: &Generics) -> Option<TokenSt
         quote! {
             impl #declared #private::Signature for __GpucaKernel #arguments #clause {
                 const FORMS: &'static [(&'static str, #private::Form)] = &[#(#forms),*];
+                const SPREAD: &'static #private::Spread = &#private::Spread::new(Self::FORMS);
             }
         }
     })

@@ -72,6 +72,30 @@ fn parameters(
     }
 }
 
+/// The host's side of a struct of buffers.
+#[derive(Debug)]
+pub struct Columns {
+    /// A buffer.
+    pub values: Buffer<f32>,
+    /// A value.
+    pub scale: f32,
+}
+
+/// A struct of buffers.
+#[derive(DeviceType)]
+#[gpuca(from = &mut Columns)]
+pub struct Scaling<'a> {
+    values: Items<'a, f32>,
+    scale: f32,
+}
+
+#[gpuca_kernel(Parameters, in_a_struct)]
+fn in_a_struct(_block: &Block, columns: Scaling<'_>) {
+    for (_, value) in columns.values {
+        *value *= columns.scale;
+    }
+}
+
 /// A class with a generic kernel and a variant.
 pub struct Tuned;
 
@@ -84,6 +108,11 @@ fn generic<const N: usize>(items: Items<u32>) {
 
 #[gpuca_kernel(Tuned, variant)]
 fn variant() {}
+
+/// Pins what the host passes for a struct of buffers.
+pub fn launch_with_struct(rt: &Runtime, columns: &mut Columns) -> gpuca::Result<()> {
+    Parameters::IN_A_STRUCT.run_kernel_call_interface(rt, Grid::auto(), columns)
+}
 
 /// rustdoc does not see the methods of a variant's own type, so this pins them.
 pub fn launch_variants(rt: &Runtime) -> gpuca::Result<&'static gpuca::registry::KernelDescriptor> {
