@@ -140,11 +140,33 @@ impl Builder<'_> {
         }
     }
 
+    /// What the place holds, if it is a table or a fixed part of one.
+    pub fn table_part(&self, place: &Place) -> Option<&Expr> {
+        let (base, wanted, number) = match &place.kind {
+            PlaceKind::Field {
+                base,
+                variant,
+                field,
+            } => (base, *variant, u64::from(*field)),
+            PlaceKind::Element(base, index) if let ExprKind::Constant(index) = index.kind => {
+                (base, 0, index)
+            }
+            _ => return self.table_value(place),
+        };
+        match &self.table_part(base)?.kind {
+            ExprKind::Aggregate { variant, parts } if *variant == wanted => {
+                parts.get(number as usize)
+            }
+            ExprKind::Repeat(element) => Some(element),
+            _ => None,
+        }
+    }
+
     /// The value as a table may hold it, if it is constant.
     pub fn constant_tree(&self, value: &Expr) -> Option<Expr> {
         let kind = match &value.kind {
             ExprKind::Constant(_) => value.kind.clone(),
-            ExprKind::Load(place, _) => return self.table_value(place).cloned(),
+            ExprKind::Load(place, _) => return self.table_part(place).cloned(),
             ExprKind::AddressOf(place) => self.table_value(place).map(|_| value.kind.clone())?,
             ExprKind::Cast(pointer)
                 if self.program.types.pointee(value.ty).is_some()

@@ -93,7 +93,12 @@ impl Builder<'_> {
     }
 
     fn read(&mut self, node: &Node) -> Flow<Expr> {
-        self.place(node, false).map(|place| self.load(place))
+        let place = self.place(node, false)?;
+        // Rust promotes arithmetic on the parts of constants too, so they must fold.
+        Ok(match self.table_part(&place) {
+            Some(part) if matches!(part.kind, ExprKind::Constant(_)) => part.clone(),
+            _ => self.load(place),
+        })
     }
 
     fn array_type(&self, node: &Node) -> Flow<(TypeRef, TypeRef)> {

@@ -23,7 +23,7 @@ fn float(scalar: Scalar, bits: u64) -> f64 {
     }
 }
 
-/// For `+ - * /`, rounding through `f64` gives the correctly rounded `f32`.
+/// For `+ - * / %`, rounding through `f64` gives the correctly rounded `f32`.
 fn float_bits(scalar: Scalar, value: f64) -> u64 {
     if scalar == Scalar::F32 {
         (value as f32).to_bits().into()
@@ -64,6 +64,7 @@ fn compute(
             Subtract => left - right,
             Multiply => left * right,
             Divide => left / right,
+            Remainder => left % right,
             _ => return compare(operator, left, right).map(u64::from),
         };
         return Some(float_bits(scalar, result));

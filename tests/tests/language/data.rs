@@ -107,7 +107,21 @@ fn promoted(long: bool) -> &'static [u32] {
     if long { &[1, 2 + 3, 1 << 4] } else { &[9] }
 }
 
+const CORNERS: [(u32, f32); 2] = [(3, 7.5), (4, 2.0)];
+
+#[gpuca_fn]
+fn promoted_parts() -> &'static ((u32, f32), u32, f32) {
+    &(CORNERS[1], CORNERS[0].0 + 1, CORNERS[0].1 % CORNERS[1].1)
+}
+
 cases! {
+    fn parts_of_constants_are_promoted(x: u32) -> ((u32, f32), u32, f32) {
+        let kept = promoted_parts();
+        let other = promoted(x > 0)[0];
+        (kept.0, kept.1 + other, kept.2)
+    }
+    on (0) => ((4, 2.0), 13, 1.5);
+
     fn structs(record: Record, length: Meters) -> (Record, Record, f32, Aligned) {
         let (Unit, key) = (Unit, 9);
         let mut updated = Record { key, pair: (record.pair.0 * 2, 5), ..record };
