@@ -54,7 +54,6 @@
 // The macros name this crate as its users do.
 extern crate self as gpuca;
 
-#[allow(unsafe_code)]
 pub mod algorithms;
 mod backend_names;
 pub mod commands;

@@ -18,7 +18,7 @@ const READY: u64 = 1 << 32;
 /// Has a slot for each tile's total, and then one for each tile's prefix.
 #[derive(DeviceType)]
 pub struct Board<'a, T> {
-    /// Two for each slot.
+    /// Two for each slot if they hold the values, and otherwise one.
     pub words: Scatter<'a, u64>,
     /// Empty if the words hold the values.
     pub values: Scatter<'a, T>,
@@ -27,8 +27,12 @@ pub struct Board<'a, T> {
 /// The words and the values of a [`Board`].
 pub fn board_buffers<T: Plain>(rt: &Runtime, tiles: usize) -> Result<(Buffer<u64>, Buffer<T>)> {
     let slots = 2 * tiles;
-    let values = if packs::<T>() { 0 } else { slots };
-    Ok((rt.zeroed(2 * slots)?, rt.uninitialized(values)?))
+    let (words, values) = if packs::<T>() {
+        (2 * slots, 0)
+    } else {
+        (slots, slots)
+    };
+    Ok((rt.zeroed(words)?, rt.uninitialized(values)?))
 }
 
 /// Whether a value can share its words with their flags. It then needs no fence and no second
@@ -72,12 +76,12 @@ impl<T: Plain> Board<'_, T> {
     fn publish(&self, slot: usize, value: T) {
         if !packs::<T>() {
             self.values.set(slot, value);
-            self.words.atomic_store_release(2 * slot, READY);
+            self.words.atomic_store_release(slot, READY);
             return;
         }
         let mut bits = 0_u64;
         // SAFETY: a `T` that packs fits there, and leaves no byte undefined.
-        unsafe { *(&mut bits as *mut u64 as *mut T) = value };
+        unsafe { *(&mut bits as *mut u64).cast::<T>() = value };
         self.words.atomic_store(2 * slot, READY | (bits % READY));
         self.words
             .atomic_store(2 * slot + 1, READY | (bits / READY));
@@ -86,18 +90,17 @@ impl<T: Plain> Board<'_, T> {
     #[inline(always)]
     fn receive<S>(&self, block: &mut Block<S>, slot: usize) -> T {
         if !packs::<T>() {
-            block.wait_until(|| self.words.atomic_load_acquire(2 * slot) != 0);
+            block.wait_until(|| self.words.atomic_load_acquire(slot) != 0);
             return self.values.get(slot);
         }
         let (mut low, mut high) = (0, 0);
         block.wait_until(|| {
-            // The higher index first, so that no check stands between the loads.
-            high = self.words.atomic_load(2 * slot + 1);
             low = self.words.atomic_load(2 * slot);
+            high = self.words.atomic_load(2 * slot + 1);
             low & high & READY != 0
         });
         let bits = high % READY * READY + low % READY;
         // SAFETY: a `T` that packs fits there, and any bytes are a `T`.
-        unsafe { *(&bits as *const u64 as *const T) }
+        unsafe { *(&bits as *const u64).cast::<T>() }
     }
 }

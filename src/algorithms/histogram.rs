@@ -5,7 +5,7 @@ use super::{
     parts::{items_in, part, visit},
 };
 use crate::{
-    Atomic, Block, Error, Grid, Plain, ReadBuffer, Result, Runtime, Scatter, WriteBuffer,
+    Atomic, Block, Error, Grid, Plain, ReadBuffer, Result, Runtime, Scatter, WriteBuffer, gpuca_fn,
     gpuca_kernel,
 };
 
@@ -46,38 +46,19 @@ pub fn histogram<T: Plain, B: Binning<T>>(
         )));
     }
     rt.zero(counts)?;
+    let shared_bins = if bins <= MOST_SHARED_BINS { bins } else { 0 };
     let tile_length = items_in::<T>(TILE_BYTES)
         .next_multiple_of(ITEMS_PER_BIN)
-        .max(ITEMS_PER_BIN);
-    if bins <= MOST_SHARED_BINS {
-        let tile_length = tile_length.max(ITEMS_PER_BIN * bins);
-        let grid =
-            Grid::blocks(items.div_ceil(tile_length)).dynamic_shared_bytes(bins * size_of::<u32>());
-        Histogram::SHARED.run_kernel_call_interface::<T, B>(
-            rt,
-            grid,
-            input,
-            tile_length,
-            binning,
-            counts,
-        )
-    } else {
-        let grid = Grid::blocks(items.div_ceil(tile_length));
-        Histogram::GLOBAL.run_kernel_call_interface::<T, B>(
-            rt,
-            grid,
-            input,
-            tile_length,
-            binning,
-            counts,
-        )
-    }
+        .max(ITEMS_PER_BIN * shared_bins.max(1));
+    let grid = Grid::blocks(items.div_ceil(tile_length))
+        .dynamic_shared_bytes(shared_bins * size_of::<u32>());
+    Histogram::run_kernel_call_interface::<T, B>(rt, grid, input, tile_length, binning, counts)
 }
 
 pub(super) struct Histogram;
 
-#[gpuca_kernel(Histogram, shared, max_threads = 256)]
-fn count_in_shared_memory<T: Plain, B: Binning<T>>(
+#[gpuca_kernel(Histogram, default_kernel, max_threads = 256)]
+fn count_tiles<T: Plain, B: Binning<T>>(
     block: &mut Block,
     input: &[T],
     tile_length: usize,
@@ -85,6 +66,25 @@ fn count_in_shared_memory<T: Plain, B: Binning<T>>(
     counts: Scatter<u32>,
 ) {
     let tile = &input[part(block.index(), tile_length, input.len())];
+    if counts.len() <= block.dynamic_shared::<u32>().len() {
+        count_in_shared_memory(block, tile, binning, counts);
+        return;
+    }
+    visit(tile, block.thread_index(), block.size(), |item: T| {
+        if let Some(bin) = binning.bin(&item) {
+            counts.atomic_add(bin, 1);
+        }
+    });
+}
+
+#[gpuca_fn]
+#[inline(always)]
+fn count_in_shared_memory<T: Plain, B: Binning<T>>(
+    block: &mut Block,
+    tile: &[T],
+    binning: B,
+    counts: Scatter<u32>,
+) {
     for bin in block.range(0..counts.len()) {
         block.dynamic_shared::<u32>()[bin] = 0;
     }
@@ -103,20 +103,4 @@ fn count_in_shared_memory<T: Plain, B: Binning<T>>(
             counts.atomic_add(bin, count);
         }
     }
-}
-
-#[gpuca_kernel(Histogram, global, max_threads = 256)]
-fn count_in_global_memory<T: Plain, B: Binning<T>>(
-    block: &mut Block,
-    input: &[T],
-    tile_length: usize,
-    binning: B,
-    counts: Scatter<u32>,
-) {
-    let tile = &input[part(block.index(), tile_length, input.len())];
-    visit(tile, block.thread_index(), block.size(), |item: T| {
-        if let Some(bin) = binning.bin(&item) {
-            counts.atomic_add(bin, 1);
-        }
-    });
 }

@@ -33,10 +33,13 @@ fn needs_nvrtc_streaming_kernels_load_16_bytes_at_once() {
         Reduce::DEFAULT_KERNEL.instance::<u32, Sum>().descriptor(),
         Reduce::DEFAULT_KERNEL.instance::<f64, Sum>().descriptor(),
         Scan::DEFAULT_KERNEL.instance::<u32, Sum>().descriptor(),
-        Select::DEFAULT_KERNEL.instance::<u32, IsOdd>().descriptor(),
-        Histogram::SHARED.instance::<u32, ByValue>().descriptor(),
-        Histogram::SHARED.instance::<u8, ByValue>().descriptor(),
-        Histogram::GLOBAL.instance::<u32, ByValue>().descriptor(),
+        Scan::DEFAULT_KERNEL.instance::<f64, Sum>().descriptor(),
+        Histogram::DEFAULT_KERNEL
+            .instance::<u32, ByValue>()
+            .descriptor(),
+        Histogram::DEFAULT_KERNEL
+            .instance::<u8, ByValue>()
+            .descriptor(),
         CountDigits::DEFAULT_KERNEL
             .instance::<u32, Ascending>()
             .descriptor(),
@@ -49,14 +52,18 @@ fn needs_nvrtc_streaming_kernels_load_16_bytes_at_once() {
                     .any(|kind| load.ends_with(kind))
         };
         assert!(ptx.split_whitespace().any(is_wide), "{kernel}");
-        assert!(!ptx.contains("st.local"), "{kernel}");
+        // An access that names no kind of memory is slower.
+        for unwanted in ["st.local", "ld.v4", "st.v4"] {
+            assert!(!ptx.contains(unwanted), "{kernel} has {unwanted}");
+        }
     }
 }
 
 #[test]
 #[ignore = "needs NVRTC"]
-fn needs_nvrtc_radix_passes_keep_items_in_registers() {
+fn needs_nvrtc_batches_stay_in_registers() {
     for kernel in [
+        Select::DEFAULT_KERNEL.instance::<u32, IsOdd>().descriptor(),
         Distribute::DEFAULT_KERNEL
             .instance::<u32, (), Ascending>()
             .descriptor(),

@@ -32,17 +32,20 @@
 //! out, or if an item is too large for shared memory. A panic in an operator is a
 //! [`Fault`](crate::Fault), which the next wait returns.
 
+#[allow(unsafe_code)]
 mod board;
 mod histogram;
 #[cfg(test)]
 mod machine_code;
 mod operators;
+#[allow(unsafe_code)]
 mod parts;
 mod radix;
 mod reduce;
 mod scan;
 mod segments;
 mod select;
+#[allow(unsafe_code)]
 mod staging;
 
 pub use histogram::histogram;

@@ -32,9 +32,11 @@ pub fn select<T: Plain, P: Predicate<T>>(
     let tiles = input.as_part().len().div_ceil(tile_length::<T>()).max(1);
     let (mut words, mut values) = board_buffers(rt, tiles)?;
     let mut total = rt.uninitialized(1)?;
+    // `stage_kept` looks at the slot after the last item.
+    let staged_bytes = (tile_length::<T>() + 1) * size_of::<T>();
     Select::run_kernel_call_interface::<T, P>(
         rt,
-        Grid::blocks(tiles).dynamic_shared_bytes(tile_length::<T>() * size_of::<T>()),
+        Grid::blocks(tiles).dynamic_shared_bytes(staged_bytes),
         input,
         predicate,
         &mut words,
@@ -60,7 +62,7 @@ fn tile_length<T>() -> usize {
 
 pub(super) struct Select;
 
-#[gpuca_kernel(Select, default_kernel, max_threads = 256)]
+#[gpuca_kernel(Select, default_kernel, max_threads = 256, min_blocks = 6)]
 fn select_tiles<T: Plain, P: Predicate<T>>(
     block: &mut Block,
     input: &[T],
@@ -76,10 +78,10 @@ fn select_tiles<T: Plain, P: Predicate<T>>(
     let own = part(block.warp_index(), share, tile.len());
     let first = own.start;
     // A batch must fit the registers.
-    let kept = if size_of::<T>() <= 8 {
-        stage_kept::<T, P, 16>(block, &tile[own], first, predicate)
-    } else {
-        stage_kept::<T, P, 4>(block, &tile[own], first, predicate)
+    let kept = match size_of::<T>() {
+        0..=4 => stage_kept::<T, P, 16>(block, &tile[own], first, predicate),
+        5..=8 => stage_kept::<T, P, 8>(block, &tile[own], first, predicate),
+        _ => stage_kept::<T, P, 4>(block, &tile[own], first, predicate),
     };
 
     let is_last_lane = block.lane() == block.warp_size() - 1;
@@ -118,10 +120,12 @@ fn stage_kept<T: Plain, P: Predicate<T>, const BATCH: usize>(
             let exists = next + lane < items.len() as u32;
             let keeps = exists && predicate.test(&item);
             let keepers = block.warp_ballot(keeps);
-            // A lone lane overwrites what it does not keep, which spares it a branch.
-            if (exists && lanes == 1) || keeps {
-                let rank = (keepers & ((1 << lane) - 1)).count_ones();
-                staged::<_, T>(block)[(first as u32 + kept + rank) as usize] = item;
+            let rank = (keepers & ((1 << lane) - 1)).count_ones();
+            // With the index checked first, a GPU needs no branch for the store. Nor does a lone
+            // lane, which overwrites what it does not keep.
+            let slot = &mut staged::<_, T>(block)[(first as u32 + kept + rank) as usize];
+            if keeps || (exists && lanes == 1) {
+                *slot = item;
             }
             kept += keepers.count_ones();
             next += lanes;

@@ -8,20 +8,16 @@ use crate::{
 };
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-/// Items of four bytes fill one wide access.
-const CHUNK: usize = 4;
+/// How many chunks of 16 bytes a thread asks for before it waits for the first.
+const BATCH: usize = 8;
 
-/// A batch of chunks of larger items would not fit the registers.
-const MOST_CHUNKED_BYTES: usize = 8;
-
-/// How many chunks a thread asks for before it waits for the first.
-const BATCH: usize = 4;
-
-/// The block's dynamic shared memory. Unlike `Block::dynamic_shared` it takes types with padding,
-/// so a kernel that calls it must use that memory as no other type.
+/// The block's dynamic shared memory. Unlike `Block::dynamic_shared` it takes types with padding.
+///
+/// That is sound since each kernel in `algorithms` uses the memory as one type, and no code from
+/// outside gets a block. So it must not leave that module.
 #[gpuca_fn]
 #[inline(always)]
-pub fn staged<S, T: Plain>(block: &mut Block<S>) -> &mut [T] {
+pub(super) fn staged<S, T: Plain>(block: &mut Block<S>) -> &mut [T] {
     let bytes = block.dynamic_shared::<u8>();
     // SAFETY: it is aligned, any bytes are a `T`, and no kernel here reads padding as a number.
     unsafe {
@@ -54,27 +50,7 @@ impl<T> Staged<T> {
 pub fn stage<S, T: Plain>(block: &mut Block<S>, items: &[T]) {
     let (thread, threads) = (block.thread_index(), block.size());
     let copy = &mut staged::<_, T>(block)[..items.len()];
-    let mut index = thread;
-    if size_of::<T>() <= MOST_CHUNKED_BYTES {
-        let (from, _) = wide_chunks::<T, CHUNK>(items);
-        let (to, _) = wide_chunks_mut::<T, CHUNK>(copy);
-        let (mut next, count) = (thread as u32, from.len() as u32);
-        while next < count {
-            let batch = load_batch::<_, BATCH>(from, next, threads as u32);
-            unroll(0);
-            for chunk in batch {
-                if next < count {
-                    to[next as usize] = chunk;
-                }
-                next += threads as u32;
-            }
-        }
-        index += from.len() * CHUNK;
-    }
-    while index < items.len() {
-        copy[index] = items[index];
-        index += threads;
-    }
+    copy_items(items, copy, thread, threads);
 }
 
 /// Fills the block's tile from the start of dynamic shared memory. It is no barrier.
@@ -86,16 +62,49 @@ pub fn unstage<S, T: Plain>(block: &mut Block<S>, tiles: &mut Tiles<T>) {
     let tile = tiles.of_mut(block);
     // SAFETY: the block stays borrowed, so no other thread runs, and a tile is not shared memory.
     let copy = &unsafe { from_raw_parts(start, room) }[..tile.len()];
-    let mut moved = 0;
-    if size_of::<T>() <= MOST_CHUNKED_BYTES {
-        let (from, _) = wide_chunks::<T, CHUNK>(copy);
-        let (to, _) = wide_chunks_mut::<T, CHUNK>(tile);
-        for chunk in block.range(0..to.len()) {
-            to[chunk] = from[chunk];
+    copy_items(copy, tile, block.thread_index(), block.size());
+}
+
+/// One thread's part in copying between slices of equal length.
+#[gpuca_fn]
+#[inline(always)]
+fn copy_items<T: Plain>(from: &[T], to: &mut [T], thread: usize, threads: usize) {
+    let (first, stride) = (thread as u32, threads as u32);
+    let copied = match size_of::<T>() {
+        1 => copy_chunks::<T, 16>(from, to, first, stride),
+        2 => copy_chunks::<T, 8>(from, to, first, stride),
+        4 => copy_chunks::<T, 4>(from, to, first, stride),
+        8 => copy_chunks::<T, 2>(from, to, first, stride),
+        16 => copy_chunks::<T, 1>(from, to, first, stride),
+        _ => 0,
+    };
+    let mut index = copied + thread;
+    while index < from.len() {
+        to[index] = from[index];
+        index += threads;
+    }
+}
+
+/// Gives the number of items in the chunks, which is 0 if either slice is misaligned.
+#[gpuca_fn]
+#[inline(always)]
+fn copy_chunks<T: Plain, const N: usize>(
+    from: &[T],
+    to: &mut [T],
+    mut next: u32,
+    stride: u32,
+) -> usize {
+    let ((from, _), (to, _)) = (wide_chunks::<T, N>(from), wide_chunks_mut::<T, N>(to));
+    let count = from.len().min(to.len()) as u32;
+    while next < count {
+        let batch = load_batch::<_, BATCH>(from, next, stride);
+        unroll(0);
+        for chunk in batch {
+            if next < count {
+                to[next as usize] = chunk;
+            }
+            next += stride;
         }
-        moved = to.len() * CHUNK;
     }
-    for index in block.range(moved..tile.len()) {
-        tile[index] = copy[index];
-    }
+    count as usize * N
 }

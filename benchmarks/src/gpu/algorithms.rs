@@ -20,6 +20,9 @@ use crate::{
 const ITEMS: usize = 1 << 28;
 const BINS: usize = 256;
 
+const TARGET: f64 = 1.05;
+const SORT_TARGET: f64 = 1.25;
+
 /// As the rows of a Pb-Pb frame.
 const SEGMENTS: usize = 5472;
 const MEAN_SEGMENT: u32 = 4300;
@@ -42,8 +45,8 @@ pub fn all() -> Result<Vec<Comparison>> {
         bench.select()?,
         bench.histogram("histogram, 2^28 u8", "cub_histogram_u8", &bytes)?,
         bench.histogram("histogram, 2^28 u32", "cub_histogram_u32", &widened)?,
-        bench.sort()?,
-        bench.sort_pairs()?,
+        bench.sort()?.with_target(SORT_TARGET),
+        bench.sort_pairs()?.with_target(SORT_TARGET),
         bench.sort_segments()?,
     ])
 }
@@ -72,12 +75,9 @@ impl Bench {
         mut ours: impl FnMut() -> gpuca::Result<()>,
         theirs: impl FnMut() -> Result<()>,
     ) -> Result<Comparison> {
-        self.compare_samples(
-            work,
-            10,
-            || seconds_each(10, &mut ours, || self.rt.synchronize()),
-            theirs,
-        )
+        let ours = || seconds_each(10, &mut ours, || self.rt.synchronize());
+        let comparison = self.compare_samples(work, 10, ours, theirs)?;
+        Ok(comparison.with_target(TARGET))
     }
 
     fn compare_samples(

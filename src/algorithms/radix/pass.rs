@@ -23,6 +23,7 @@ const BATCH: usize = 8;
 
 /// The items of one batch for each thread.
 const ROUND: usize = MOST_THREADS * BATCH;
+const MOST_ROUNDS: usize = 4;
 
 /// What a GPU takes of each block's shared memory, with room for the collectives.
 const RESERVED_BYTES: usize = 2 << 10;
@@ -50,20 +51,19 @@ pub(super) struct Counters {
     offsets: [u32; DIGITS],
 }
 
-/// Long tiles store long stretches of each digit, but two blocks must fit a multiprocessor, and
-/// their items must stay in the cache between counting and sorting.
+/// Long tiles store long stretches of each digit, but two blocks must fit a multiprocessor.
 pub(super) fn tile_length<K, V>(rt: &Runtime) -> usize {
     let room = (rt.max_shared_bytes() / 2).saturating_sub(size_of::<Counters>() + RESERVED_BYTES);
     let fitting = items_in::<Entry<K, V>>(room);
     match fitting / ROUND {
         0 => fitting.max(1),
-        rounds => rounds.min(3) * ROUND,
+        rounds => rounds.min(MOST_ROUNDS) * ROUND,
     }
 }
 
 pub(in crate::algorithms) struct Distribute;
 
-#[gpuca_kernel(Distribute, default_kernel, max_threads = MOST_THREADS)]
+#[gpuca_kernel(Distribute, default_kernel, max_threads = MOST_THREADS, min_blocks = 2)]
 #[allow(clippy::too_many_arguments)]
 fn distribute<K: Plain, V: Plain, S: SortKey<K>>(
     block: &mut Block<Counters>,

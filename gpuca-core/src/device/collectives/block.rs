@@ -36,6 +36,23 @@ impl<S> Block<S> {
     }
 
     /// The sum of the threads before this one, and that over the block.
+    ///
+    /// ```
+    /// # use gpuca::prelude::*;
+    /// # struct Example;
+    /// #[gpuca_kernel(Example, default_kernel, threads = 4)]
+    /// fn offsets(block: &mut Block, values: Scatter<u32>) {
+    ///     let thread = block.thread_index();
+    ///     let (before, _total) = block.exclusive_sum(values.get(thread));
+    ///     values.set(thread, before);
+    /// }
+    /// # let rt = Runtime::from_env()?;
+    ///
+    /// let mut values = rt.upload(&[3, 0, 4, 1])?;
+    /// Example::run_kernel_call_interface(&rt, Grid::blocks(1), &mut values)?;
+    /// assert_eq!(values.to_vec()?, [0, 3, 3, 7]);
+    /// # Ok::<(), gpuca::Error>(())
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn exclusive_sum<T: DeviceType + Add<Output = T> + Default>(&mut self, value: T) -> (T, T) {

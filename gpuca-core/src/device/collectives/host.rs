@@ -15,6 +15,23 @@ impl<S> Block<S> {
     }
 
     /// The value of the given lane, or this lane's own if the warp has no such lane.
+    ///
+    /// ```
+    /// # use gpuca::prelude::*;
+    /// # struct Example;
+    /// #[gpuca_kernel(Example, default_kernel, threads = 4)]
+    /// fn reverse(block: &mut Block, values: Scatter<u32>) {
+    ///     let lane = block.lane();
+    ///     let opposite = block.warp_shuffle(values.get(lane), 3 - lane);
+    ///     values.set(lane, opposite);
+    /// }
+    /// # let rt = Runtime::from_env()?;
+    ///
+    /// let mut values = rt.upload(&[1, 2, 3, 4])?;
+    /// Example::run_kernel_call_interface(&rt, Grid::blocks(1), &mut values)?;
+    /// assert_eq!(values.to_vec()?, [4, 3, 2, 1]);
+    /// # Ok::<(), gpuca::Error>(())
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn warp_shuffle<T: DeviceType>(&mut self, value: T, lane: usize) -> T {
@@ -90,6 +107,23 @@ impl<S> Block<S> {
     ///
     /// The operator must be associative and the same in all threads; it need not commute. The
     /// order of association depends only on the block's size.
+    ///
+    /// ```
+    /// # use gpuca::prelude::*;
+    /// # struct Example;
+    /// #[gpuca_kernel(Example, default_kernel, threads = 3)]
+    /// fn normalize(block: &mut Block, values: Scatter<f32>) {
+    ///     let own = values.get(block.thread_index());
+    ///     let largest = block.reduce(own, f32::max);
+    ///     values.set(block.thread_index(), own / largest);
+    /// }
+    /// # let rt = Runtime::from_env()?;
+    ///
+    /// let mut values = rt.upload(&[1.0, 4.0, 2.0])?;
+    /// Example::run_kernel_call_interface(&rt, Grid::blocks(1), &mut values)?;
+    /// assert_eq!(values.to_vec()?, [0.25, 1.0, 0.5]);
+    /// # Ok::<(), gpuca::Error>(())
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn reduce<T: DeviceType>(&mut self, value: T, operator: impl Fn(T, T) -> T) -> T {

@@ -29,13 +29,11 @@ impl<S> Block<S> {
     ///         median.set(0, block.shared[2]);
     ///     }
     /// }
-    /// # fn main() -> gpuca::Result<()> {
     /// # let rt = Runtime::from_env()?;
     /// # let (row, mut median) = (rt.upload(&[9, 1, 8, 4, 2])?, rt.zeroed(1)?);
     /// # Median::run_kernel_call_interface(&rt, Grid::blocks(1), &row, &mut median)?;
     /// # assert_eq!(median.to_vec()?, [4]);
-    /// # Ok(())
-    /// # }
+    /// # Ok::<(), gpuca::Error>(())
     /// ```
     #[inline(always)]
     #[track_caller]
@@ -70,6 +68,10 @@ impl<S> Block<S> {
     }
 
     /// Sorts a range of the block's tile by a comparison. Shared memory is several times faster.
+    ///
+    /// # Panics
+    ///
+    /// If the range reaches past the tile, or has more than 2^30 items.
     #[inline(always)]
     #[track_caller]
     pub fn sort_tile_by<T: Plain>(

@@ -90,6 +90,8 @@ fn scans_keep_the_order(rt: &Runtime) -> Result<()> {
 fn scans_take_numbers_of_each_size(rt: &Runtime) -> Result<()> {
     let numbers: Vec<_> = random(8000, 14).collect();
     scans_agree(rt, &numbers, Sum)?;
+    let halves: Vec<_> = numbers[..99].iter().map(|&bits| bits as u16).collect();
+    scans_agree(rt, &halves, Max)?;
     let bytes: Vec<_> = numbers.iter().map(|&bits| bits as i8).collect();
     scans_agree(rt, &bytes, Sum)
 }
