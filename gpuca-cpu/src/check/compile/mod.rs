@@ -8,6 +8,7 @@ mod expr;
 mod globals;
 mod jumps;
 mod place;
+mod speech;
 mod statement;
 mod usage;
 

@@ -1,6 +1,9 @@
 //! How a function uses each of its locals.
 
-use gpuca_core::ir::{Expr, ExprKind, Function, LocalId, Place, PlaceKind, Stmt, StmtKind, SyncOp};
+use gpuca_core::ir::{
+    Function, LocalId, Stmt, StmtKind,
+    walk::{self, Use},
+};
 
 pub struct Usage {
     locals: Vec<LocalUse>,
@@ -23,7 +26,7 @@ impl Usage {
         for parameter in &mut usage.locals[..function.parameter_count] {
             parameter.definitions = 1;
         }
-        usage.statements(&function.body);
+        walk::statements(&function.body, &mut |statement| usage.note(statement));
         usage
     }
 
@@ -37,108 +40,16 @@ impl Usage {
         self.returns == 1
     }
 
-    fn statements(&mut self, statements: &[Stmt]) {
-        statements.iter().for_each(|each| self.statement(each));
-    }
-
-    fn statement(&mut self, statement: &Stmt) {
-        match &statement.kind {
-            StmtKind::Assign(place, value) => {
-                match place.kind {
-                    PlaceKind::Local(local) => self.define(local),
-                    _ => self.place(place, true),
-                }
-                self.expr(value);
+    fn note(&mut self, statement: &Stmt) {
+        self.returns += usize::from(matches!(statement.kind, StmtKind::Return(_)));
+        let defined = walk::assigned_local(statement);
+        walk::local_uses(statement, &mut |local, how| {
+            let usage = &mut self.locals[local.0 as usize];
+            match how {
+                Use::Read => {}
+                Use::Write if defined == Some(local) => usage.definitions += 1,
+                Use::Write | Use::Borrow => usage.changes_in_place = true,
             }
-            StmtKind::Call {
-                result, arguments, ..
-            } => {
-                self.define(*result);
-                self.exprs(arguments);
-            }
-            StmtKind::Sync { result, operation } => {
-                self.define(*result);
-                match operation {
-                    SyncOp::Barrier | SyncOp::WarpBarrier | SyncOp::Pause => {}
-                    SyncOp::BarrierCount(vote) | SyncOp::Ballot(vote) => self.expr(vote),
-                    SyncOp::Prefetch(pointer) => self.expr(pointer),
-                    SyncOp::Shuffle { value, lane } => {
-                        self.expr(value);
-                        self.expr(lane);
-                    }
-                    SyncOp::Atomic {
-                        pointer, operands, ..
-                    } => {
-                        self.expr(pointer);
-                        self.exprs(operands);
-                    }
-                }
-            }
-            StmtKind::If {
-                condition,
-                then,
-                otherwise,
-            } => {
-                self.expr(condition);
-                self.statements(then);
-                self.statements(otherwise);
-            }
-            StmtKind::Loop { body, step, .. } => {
-                self.statements(body);
-                self.statements(step);
-            }
-            StmtKind::Block { body, .. } => self.statements(body),
-            StmtKind::Break(_) | StmtKind::Continue(_) => {}
-            StmtKind::Return(value) => {
-                self.returns += 1;
-                self.expr(value);
-            }
-            StmtKind::Check {
-                condition, report, ..
-            } => {
-                self.expr(condition);
-                self.exprs(&report.words);
-            }
-            StmtKind::Print { report, .. } => self.exprs(&report.words),
-        }
-    }
-
-    fn define(&mut self, local: LocalId) {
-        self.locals[local.0 as usize].definitions += 1;
-    }
-
-    fn place(&mut self, place: &Place, may_change: bool) {
-        match &place.kind {
-            PlaceKind::Local(local) => self.locals[local.0 as usize].changes_in_place |= may_change,
-            PlaceKind::Global(_) => {}
-            PlaceKind::Deref(pointer) => self.expr(pointer),
-            PlaceKind::Field { base, .. } => self.place(base, may_change),
-            PlaceKind::Element(base, index) => {
-                self.place(base, may_change);
-                self.expr(index);
-            }
-        }
-    }
-
-    fn exprs(&mut self, exprs: &[Expr]) {
-        exprs.iter().for_each(|expr| self.expr(expr));
-    }
-
-    fn expr(&mut self, expr: &Expr) {
-        match &expr.kind {
-            ExprKind::Constant(_) | ExprKind::Builtin(_) => {}
-            ExprKind::Load(place, _) | ExprKind::Tag(place, _) => self.place(place, false),
-            ExprKind::AddressOf(place) => self.place(place, true),
-            ExprKind::Offset(left, right) | ExprKind::Binary(_, left, right) => {
-                self.expr(left);
-                self.expr(right);
-            }
-            ExprKind::Unary(_, operand)
-            | ExprKind::MustNotOverflow(operand, _)
-            | ExprKind::Cast(operand)
-            | ExprKind::Reinterpret(operand)
-            | ExprKind::Repeat(operand) => self.expr(operand),
-            ExprKind::Math(_, parts) | ExprKind::Aggregate { parts, .. } => self.exprs(parts),
-        }
+        });
     }
 }
