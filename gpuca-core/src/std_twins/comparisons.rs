@@ -402,10 +402,25 @@ pub trait Fieldless: Typed + Sized + 'static {
     const VARIANTS: &'static [Self];
 }
 
-/// The host's answer for each pair, row by row. Leaked, since a constant must be `'static`.
-fn answers<E: Fieldless, R>(compare: fn(&E, &E) -> R) -> &'static [R] {
+/// The host's answer for each pair, row by row. A constant must be `'static`, so each table is kept.
+fn answers<E: Fieldless, R: Sync + 'static, F: Fn(&E, &E) -> R + 'static>(
+    compare: F,
+) -> &'static [R] {
+    use std::{
+        any::{Any, TypeId},
+        collections::BTreeMap,
+        sync::{Mutex, PoisonError},
+    };
+    static TABLES: Mutex<BTreeMap<TypeId, &'static (dyn Any + Sync)>> = Mutex::new(BTreeMap::new());
+    let compare = &compare;
     let row = |left| E::VARIANTS.iter().map(move |right| compare(left, right));
-    Vec::leak(E::VARIANTS.iter().flat_map(row).collect())
+    let table: Vec<R> = E::VARIANTS.iter().flat_map(row).collect();
+    let mut tables = TABLES.lock().unwrap_or_else(PoisonError::into_inner);
+    let kept: &dyn Any = *tables
+        .entry(TypeId::of::<F>())
+        .or_insert_with(|| Box::leak(Box::new(table)));
+    kept.downcast_ref::<Vec<R>>()
+        .expect("a function has one type of result")
 }
 
 /// Whether the host compares the variants as it does their discriminants.
@@ -440,7 +455,7 @@ macro_rules! tabulated {
             if on_host!(follows_discriminants::<E, _>($host::$compare, $host::$compare)) {
                 std::cmp::$twin::$compare(&discriminant(left), &discriminant(right))
             } else {
-                on_host!(answers::<E, _>($host::$compare))[pair_number(left, right)]
+                on_host!(answers::<E, _, _>($host::$compare))[pair_number(left, right)]
             }
         }
     )*};
