@@ -117,6 +117,7 @@ impl Steps {
                 ))
             };
             let (step, place) = entry.split_once('=').ok_or_else(malformed)?;
+            let (step, place) = (step.trim_end(), place.trim_start());
             let (backend, device) = match place.split_once(':') {
                 Some((backend, index)) => (backend, Some(index.parse().map_err(|_| malformed())?)),
                 None => (place, None),

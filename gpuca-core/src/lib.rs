@@ -15,8 +15,7 @@ macro_rules! intrinsic {
 #[doc(hidden)]
 pub mod ir;
 
-#[doc(hidden)]
-pub mod lower;
+mod lower;
 
 mod describe;
 #[doc(hidden)]

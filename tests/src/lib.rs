@@ -73,6 +73,15 @@ pub fn in_own_process() -> Option<Output> {
     })
 }
 
+/// A size in bytes that keeps a GPU busy. The other back ends finish each command at once.
+pub fn large(rt: &Runtime) -> usize {
+    if rt.backend() == "cuda" {
+        64 << 20
+    } else {
+        1 << 10
+    }
+}
+
 /// The fault that a wait must have reported.
 #[track_caller]
 pub fn expect_fault(result: Result<impl Debug>) -> Fault {

@@ -96,7 +96,7 @@ fn data_is_copied_only_where_it_crosses(rt: &Runtime) -> Result<()> {
 
 fn a_setting_places_steps(rt: &Runtime) -> Result<()> {
     let mut steps = Steps::new(rt);
-    steps.place_by_setting("first=cpu, second=cpu:0")?;
+    steps.place_by_setting("first = cpu, second=cpu:0")?;
     assert_eq!(
         [
             steps.runtime("second").backend(),

@@ -6,7 +6,7 @@ use super::{
 };
 use gpuca::{Argument, Event, Result, prelude::*};
 use gpuca_core::backend::{Command, StreamHandle};
-use gpuca_tests::{assert_error, on_backends};
+use gpuca_tests::{assert_error, large, on_backends};
 use rayon::prelude::*;
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -20,15 +20,6 @@ on_backends!(
     a_launch_waits_for_and_records_events,
     the_jobs_of_a_rayon_pool_can_launch,
 );
-
-/// A size in bytes that keeps a GPU busy. The other back ends finish each command at once.
-fn large(rt: &Runtime) -> usize {
-    if rt.backend() == "cuda" {
-        64 << 20
-    } else {
-        1 << 10
-    }
-}
 
 struct ByteSum;
 

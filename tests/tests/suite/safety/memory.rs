@@ -7,7 +7,7 @@ use gpuca::{
     buffer::{Part, PartMut},
     prelude::*,
 };
-use gpuca_tests::{assert_error, expect_fault, on_backends};
+use gpuca_tests::{assert_error, expect_fault, large, on_backends};
 use std::{
     cell::Cell,
     mem,
@@ -53,15 +53,6 @@ fn a_loan_on_another_thread_keeps_a_graph_away(rt: &Runtime) -> Result<()> {
     }
     assert_eq!(*second, [1, 1]);
     Ok(())
-}
-
-/// A length that keeps a GPU busy. The other back ends finish each command at once.
-fn large(rt: &Runtime) -> usize {
-    if rt.backend() == "cuda" {
-        1 << 25
-    } else {
-        1000
-    }
 }
 
 /// CUDA copies from pinned memory only after its call has returned.

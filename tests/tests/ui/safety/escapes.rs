@@ -29,7 +29,8 @@ fn tile_in_its_own_sort(block: &mut Block, tiles: Tiles<u32>) {
 }
 
 fn shared_out_of_a_projection<'a>(block: &'a mut Block<[u32; 2]>, kept: &Cell<Option<&'a mut u32>>) {
-    block.sort(|[first, rest @ ..]| {
+    block.sort(|block| {
+        let [first, rest @ ..] = &mut *block.shared;
         kept.set(Some(first));
         rest
     });
