@@ -7,6 +7,7 @@ use std::{
     convert::Infallible,
     marker::PhantomData,
     mem::offset_of,
+    num::Wrapping,
 };
 
 /// A type that can be copied to the device: as a kernel argument, or as an element of a buffer.
@@ -308,6 +309,7 @@ gpuca_macros::describe_foreign_types! {
     #[repr(i8)]
     enum Ordering { Less = -1, Equal, Greater }
     struct Reverse<T>(T);
+    struct Wrapping<T>(T);
 }
 
 // SAFETY: it claims no layout.

@@ -13,7 +13,7 @@ use std::cmp::{
     Ordering::{self, Equal, Greater, Less},
     Reverse,
 };
-use std::marker::PhantomData;
+use std::{marker::PhantomData, num::Wrapping};
 
 #[gpuca_fn(twin)]
 #[diagnostic::on_unimplemented(
@@ -269,6 +269,13 @@ macro_rules! lexicographic {
         }
 
         #[gpuca_fn(twin)]
+        impl<T: $order> $order for Wrapping<T> {
+            fn $compare(&self, other: &Self) -> $result {
+                $order::$compare(&self.0, &other.0)
+            }
+        }
+
+        #[gpuca_fn(twin)]
         impl<T: $order> $order for Option<T> {
             fn $compare(&self, other: &Self) -> $result {
                 match (self, other) {
@@ -302,6 +309,13 @@ impl<T> PartialEq for PhantomData<T> {
 
 #[gpuca_fn(twin)]
 impl<T: PartialEq> PartialEq for Reverse<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+#[gpuca_fn(twin)]
+impl<T: PartialEq> PartialEq for Wrapping<T> {
     fn eq(&self, other: &Self) -> bool {
         self.0 == other.0
     }

@@ -22,6 +22,7 @@ mod ranges;
 mod slice_iterators;
 mod slices;
 mod stateful_adapters;
+mod wrapping;
 
 pub use {
     comparisons::*,

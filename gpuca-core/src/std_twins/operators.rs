@@ -78,7 +78,7 @@ macro_rules! operators {
         }
 
         /// std's operators, under names for which the macro adds no twin to a bound.
-        mod host {
+        pub(super) mod host {
             use std::ops;
             $(
                 pub mod $method {

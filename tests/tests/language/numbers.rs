@@ -2,6 +2,7 @@
 
 use gpuca::{Result, prelude::*};
 use gpuca_tests::on_backends;
+use std::num::Wrapping;
 
 cases! {
     fn literals(zero: u8) -> ([u64; 6], [i64; 3], [f64; 5], char, bool) {
@@ -11,6 +12,17 @@ cases! {
         (integers, signed, [1., 1e-3, 2.5E+10, 7f32 as f64, 1_000.000_1_f32.into()], (zero + 65) as char, true as u8 > zero)
     }
     on (0);
+
+    fn wrapping(a: Wrapping<i8>, b: Wrapping<i8>, shift: usize) -> ([Wrapping<i8>; 12], Wrapping<u64>, [bool; 2]) {
+        let (mut state, wide) = (Wrapping(u64::MAX), Wrapping(a.0 as u64) - Wrapping::default());
+        state *= Wrapping(6_364_136_223_846_793_005);
+        state += wide;
+        state ^= state >> 29;
+        state <<= shift;
+        let values = [a + b, a - b, a * b, a / b, a % b, a & b, a | b, a ^ b, a << shift, a >> shift, -a, !a];
+        (values, state, [a == b, a < b])
+    }
+    on (Wrapping(-128), Wrapping(-1), 9), (Wrapping(127), Wrapping(127), 67), (Wrapping(100), Wrapping(-77), 0);
 
     fn transcendentals_are_close(x: f64) -> [i64; 26] {
         let f = x as f32;
