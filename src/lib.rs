@@ -92,10 +92,10 @@ pub mod check {
     pub use gpuca_core::{Action, CheckReport, Checksum, Finding, FindingKind};
 }
 
-/// The iterators that [`Block`] gives.
+/// The iterators that [`Block`] and [`Items`] give.
 pub mod iter {
     #[doc(inline)]
-    pub use gpuca_core::{IndexRange, Rounds};
+    pub use gpuca_core::{IndexRange, Rounds, Zip};
 }
 
 /// The timings that [`Runtime::finish_profile`] gives.

@@ -58,7 +58,7 @@ pub use chain::{Chain, ChainRunner, Steps};
 pub use describe::{DeviceType, Plain};
 pub use descriptor::KernelDescriptor;
 pub use device::{
-    Atomic, AtomicInteger, Block, IndexRange, Items, Rounds, Scatter, Shared, Tiles, WARP_SIZE,
+    Atomic, AtomicInteger, Block, IndexRange, Items, Rounds, Scatter, Shared, Tiles, WARP_SIZE, Zip,
 };
 pub use error::{Error, Fault, Result};
 pub use findings::*;

@@ -12,6 +12,7 @@ pub(crate) mod position;
 mod ranges;
 mod scatter;
 mod tiles;
+mod zip;
 
 pub use atomic::{Atomic, AtomicInteger};
 pub(crate) use block::BLOCK_SOURCE;
@@ -20,6 +21,7 @@ pub use items::Items;
 pub use ranges::{IndexRange, Rounds};
 pub use scatter::Scatter;
 pub use tiles::Tiles;
+pub use zip::Zip;
 
 /// The threads of a full warp.
 pub const WARP_SIZE: usize = 32;
