@@ -1,6 +1,10 @@
 //! What `#[gpuca_kernel]` records about a kernel: all that any back end needs to run it.
 
-use crate::{__private::Function, host::HostEntry, view::Form};
+use crate::{
+    __private::Function,
+    host::{HostEntry, loops::Loops},
+    view::Form,
+};
 use std::{any::TypeId, fmt};
 
 /// The most threads that a block can have, on every back end.
@@ -46,6 +50,9 @@ pub struct KernelDescriptor {
     pub describe: fn() -> Function,
     #[doc(hidden)]
     pub run_on_host: HostEntry,
+    /// The body split at its barriers, which a release build has for many kernels of exact width.
+    #[doc(hidden)]
+    pub loops: fn() -> Option<Box<dyn Loops>>,
     #[doc(hidden)]
     pub seal: Seal,
 }

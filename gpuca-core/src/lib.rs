@@ -79,7 +79,7 @@ pub mod __private {
         WriteBuffer,
         descriptor::{ElementType, Parameter, ParameterKind, Seal, Width},
         files::json_string,
-        host::{HostBlock, KernelThread, run_threads},
+        host::{HostBlock, KernelThread, loops, run_alone, run_threads},
         runtime::{TunedKernel, backends},
         view::{Arguments, Form, Signature, Spread, View},
     };
@@ -94,6 +94,6 @@ pub mod __private {
             probes,
         },
     };
-    pub use gpuca_macros::gpuca_fn;
+    pub use gpuca_macros::{gpuca_fn, split_at_barriers};
     pub use inventory;
 }

@@ -7,6 +7,7 @@ mod bounds;
 mod device_type;
 mod errors;
 mod function;
+mod groups;
 mod kernel;
 mod paths;
 mod view;
@@ -122,6 +123,13 @@ pub fn gpuca_fn(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(DeviceType, attributes(gpuca))]
 pub fn derive_device_type(item: TokenStream) -> TokenStream {
     device_type::derive(&parse_macro_input!(item)).into()
+}
+
+/// Gives a kernel's function a second form, in which loops over the threads lie between barriers.
+#[doc(hidden)]
+#[proc_macro]
+pub fn split_at_barriers(function: TokenStream) -> TokenStream {
+    kernel::split_at_barriers(parse_macro_input!(function)).into()
 }
 
 /// Describes types of std, given their definitions.

@@ -116,6 +116,8 @@ mod manual {
     mod from_o2 {}
     #[doc = include_str!("../../docs/kernels.md")]
     mod kernels {}
+    #[doc = include_str!("../../docs/cpu.md")]
+    mod cpu {}
     #[doc = include_str!("../../docs/library.md")]
     mod library {}
     #[doc = include_str!("../../docs/chains.md")]

@@ -225,12 +225,7 @@ impl<S> Block<S> {
     /// The thread's position in the block.
     #[inline(always)]
     pub fn thread_index_3d(&self) -> [usize; 3] {
-        let (thread, [width, height, _]) = (self.thread.index, self.thread.block_size());
-        widen([
-            thread % width,
-            thread / width % height,
-            thread / width / height,
-        ])
+        widen(self.thread.position)
     }
 
     /// The number of threads in the block.
@@ -286,8 +281,7 @@ impl<S> Block<S> {
         loop {
             match self.size() {
                 1 => block.scheduler.pause(location),
-                // SAFETY: the threads of a larger block run on fibers.
-                _ => unsafe { block.suspend(Suspension::Polling(location)) },
+                _ => block.suspend(Suspension::Polling(location)),
             }
             if condition() {
                 return block.scheduler.end_wait();
@@ -333,8 +327,7 @@ impl<S> Block<S> {
             // SAFETY: every thread has written its `T`, and the others are waiting.
             combine(unsafe { slice::from_raw_parts_mut(values, count) }, self);
         }
-        // SAFETY: the threads of a larger block run on fibers.
-        unsafe { thread.block().suspend(Suspension::Joined) };
+        thread.block().suspend(Suspension::Parked);
         // SAFETY: the array is valid until this thread joins another meeting.
         unsafe { values.add(place).read() }
     }

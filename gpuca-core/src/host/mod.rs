@@ -1,8 +1,13 @@
 //! What a kernel needs from an executor when it runs as the plain Rust function that it is.
 
+mod arguments;
 mod entry;
+mod instructions;
+pub mod loops;
+mod thread;
 
-pub use entry::{KernelThread, run_threads};
+pub use entry::{run_alone, run_threads};
+pub use thread::KernelThread;
 
 use crate::Argument;
 use corosensei::Yielder;
@@ -17,7 +22,7 @@ pub type HostEntry = unsafe fn(&HostBlock<'_>, &[Argument<'_>]);
 /// The block that is running.
 pub struct HostBlock<'a> {
     /// Where it is in the launch.
-    pub place: BlockPlace,
+    pub place: Cell<BlockPlace>,
     /// Room for the kernel's shared struct.
     pub shared: *mut u8,
     /// Aligned to 16 bytes.
@@ -35,14 +40,12 @@ pub struct HostBlock<'a> {
 impl HostBlock<'_> {
     /// Lets other threads run. It is inlined into the kernel, because the processor mispredicts
     /// each return from a call that was made before a switch of stacks.
-    ///
-    /// # Safety
-    /// The caller runs on a fiber of this block.
     #[inline(always)]
-    pub(crate) unsafe fn suspend(&self, reason: Suspension) {
+    pub(crate) fn suspend(&self, reason: Suspension) {
         let (yielder, thread) = (self.yielder.get(), self.running.get());
-        // SAFETY: each fiber sets the yielder whenever it starts or goes on.
-        unsafe { &*yielder }.suspend(reason);
+        // SAFETY: it is null, or each fiber sets it whenever it starts or goes on.
+        let fiber = unsafe { yielder.as_ref() }.expect("threads that wait run on fibers");
+        fiber.suspend(reason);
         self.yielder.set(yielder);
         self.running.set(thread);
     }
@@ -76,8 +79,8 @@ pub(crate) fn widen([x, y, z]: [u32; 3]) -> [usize; 3] {
 /// Why a fiber stops for now. One word, which a switch passes in a register.
 #[derive(Clone, Copy)]
 pub enum Suspension {
-    /// It has joined a meeting, and goes on when the whole group has.
-    Joined,
+    /// It has joined a meeting, and goes on when the whole group has. Or it has no thread left.
+    Parked,
     /// Its condition in the `wait_until` on this line does not hold yet.
     Polling(&'static Location<'static>),
 }

@@ -1,9 +1,11 @@
 //! Spreads the blocks of a launch over the crew. They start in index order.
 
 use super::{
+    Native,
     crew::Crew,
-    fibers::{Fibers, Switchboard},
+    fibers::Fibers,
     lock,
+    meetings::Switchboard,
     memory::{Scratch, pointer},
     panics::{Stop, catch},
     stacks::MAX_STACKS,
@@ -35,6 +37,7 @@ const MAX_CLAIM: u64 = 64;
 
 struct Job<'a> {
     launch: &'a Launch<'a>,
+    program: &'a Native,
     grid: [u32; 3],
     block_size: [u32; 3],
     workers: u64,
@@ -63,13 +66,19 @@ pub unsafe fn run(crew: &Crew, launch: &Launch<'_>) -> Result<()> {
     let blocks = grid.map(u64::from).iter().product::<u64>() * runs;
     // SAFETY: the caller's promise.
     let overlap = unsafe { first_backward_tile(launch) };
+    let program: &Native = launch.program();
+    let stacks_each = match program.loops {
+        Some(_) => 1,
+        None => block_size.iter().product(),
+    };
     let job = Job {
         launch,
+        program,
         grid,
         block_size,
         workers: cores
             .min(blocks)
-            .min(MAX_STACKS as u64 / u64::from(block_size.iter().product::<u32>())),
+            .min(MAX_STACKS as u64 / u64::from(stacks_each)),
         next: AtomicU64::new(0),
         end: AtomicU64::new(overlap.as_ref().map_or(blocks, |&(block, _)| block + 1)),
         fault: Mutex::new(None),
@@ -119,7 +128,7 @@ impl Job<'_> {
             .end
             .load(Relaxed)
             .saturating_sub(self.next.load(Relaxed));
-        let count = match self.waits.has_waited.load(Relaxed) {
+        let count = match self.program.waits {
             true => 1,
             false => (left / (self.workers * 2 * BLOCKS_PER_WORKER)).clamp(1, MAX_CLAIM),
         };
@@ -146,12 +155,9 @@ impl Job<'_> {
         let dynamic = Layout::from_size_align(self.launch.dynamic_shared_bytes as usize, 16);
         let dynamic = dynamic.expect("shared memory is small");
         let (mut shared, mut dynamic_shared) = (Scratch::default(), Scratch::default());
-        let (board, mut fibers) = (
-            Switchboard::new(&self.waits, threads as usize),
-            Fibers::default(),
-        );
-        let mut block = HostBlock {
-            place: self.place(0),
+        let board = Switchboard::new(&self.waits, threads as usize);
+        let block = HostBlock {
+            place: Cell::new(self.place(0)),
             shared: shared.room(kernel.shared),
             dynamic_shared: ptr::slice_from_raw_parts_mut(
                 dynamic_shared.room(dynamic),
@@ -162,19 +168,26 @@ impl Job<'_> {
             yielder: Cell::new(ptr::null()),
             scheduler: &board,
         };
+        // SAFETY: the caller's promise; the block and its memory are this worker's own.
+        let run_threads = || unsafe {
+            match &self.program.loops {
+                Some(loops) => loops.run(&block, self.launch.arguments),
+                None => (kernel.run_on_host)(&block, self.launch.arguments),
+            }
+        };
+        let needs_fibers = threads > 1 && self.program.loops.is_none();
+        let mut fibers = needs_fibers.then(|| Fibers::new(&board, &block, threads, &run_threads));
         loop {
             for number in self.claim() {
                 if number >= self.end.load(Relaxed) {
                     return;
                 }
-                block.place = self.place(number);
+                block.place.set(self.place(number));
                 block.started.set(0);
-                // SAFETY: the caller's promise; the block and its memory are this worker's own.
-                let run_threads = || unsafe { (kernel.run_on_host)(&block, self.launch.arguments) };
-                let result = match threads {
-                    1 => catch(run_threads),
-                    _ => fibers.run(&board, &block, threads, &run_threads),
-                };
+                let result = catch(|| match &mut fibers {
+                    Some(fibers) => fibers.run_block(),
+                    None => run_threads(),
+                });
                 match result {
                     Ok(()) => {}
                     Err(Stop::GaveUp) => return,

@@ -1,14 +1,18 @@
-//! The `cpu` back end: runs the function that the author wrote, on all cores.
+//! The `cpu` back end: runs kernels as rustc has compiled them, on all cores.
 //!
 //! Each command has finished when `submit` returns, so streams and events have nothing to do.
 
 mod blocks;
 mod crew;
 mod fibers;
+mod meetings;
 mod memory;
 mod panics;
+mod program;
 mod stacks;
 mod waits;
+
+pub use program::Native;
 
 use crew::Crew;
 use gpuca_core::{
@@ -74,19 +78,14 @@ struct Cpu {
     fault: Mutex<Option<Error>>,
 }
 
-/// rustc has compiled the kernel already.
-struct Native;
-
-impl Program for Native {}
-
 // SAFETY: its memory is the heap, and each command has finished when it returns.
 unsafe impl Device for Cpu {
     fn info(&self) -> &DeviceInfo {
         &self.info
     }
 
-    fn compile(&self, _: &Arc<LoweredKernel>) -> Result<Box<dyn Program>> {
-        Ok(Box::new(Native))
+    fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn Program>> {
+        Ok(Box::new(Native::new(kernel)))
     }
 
     fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Allocation>> {

@@ -20,8 +20,6 @@ const VAIN_POLLS: u32 = 256;
 #[derive(Default)]
 pub struct Waits {
     pub has_faulted: AtomicBool,
-    /// Whether any block has had to wait.
-    pub has_waited: AtomicBool,
     census: Mutex<Census>,
 }
 
@@ -73,7 +71,6 @@ impl<'a> Stall<'a> {
             return Ok(());
         }
         if self.epoch.is_none() {
-            self.waits.has_waited.store(true, Relaxed);
             self.waits.new_epoch(0);
         }
         let mut census = lock(&self.waits.census);

@@ -27,6 +27,7 @@ use syn::{Block, Expr, FnArg, Signature, Type, visit_mut::VisitMut};
 
 pub use calls::{NUMBER_METHODS, probe_name};
 pub use patterns::last_name;
+pub use scope::expansion;
 
 /// A function whose body is to be translated.
 pub struct Source<'a> {

@@ -36,7 +36,7 @@ struct Target {
 
 /// The macro expansion that a token comes from. Two names that `macro_rules!` keeps apart differ
 /// in this alone, and stable Rust shows it only in a span's debug text, as `#n bytes(..)`.
-fn expansion(span: Span) -> Option<String> {
+pub fn expansion(span: Span) -> Option<String> {
     format!("{span:?}")
         .split(' ')
         .next()

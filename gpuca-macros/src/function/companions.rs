@@ -18,7 +18,7 @@ use syn::{
 };
 
 /// The author's function draws whatever warnings are due, so its copies draw none.
-fn silence() -> TokenStream {
+pub fn silence() -> TokenStream {
     quote! {
         #[doc(hidden)]
         #[allow(

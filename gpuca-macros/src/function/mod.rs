@@ -9,16 +9,17 @@ mod impls;
 mod tests;
 mod traits;
 
-use crate::{body::Recursion, errors::Errors, paths::private};
+use crate::{body::Recursion, errors::Errors, groups::KeepGroups, paths::private};
 use companions::Described;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::{
     Item, ItemFn,
     parse::{Parse, ParseStream},
+    visit_mut::VisitMut,
 };
 
-pub use companions::result_type;
+pub use companions::{lint_attributes, result_type, silence};
 pub use derived::fieldless_enum_twins;
 
 /// The attribute's argument. All but the first are gpuca's own.
@@ -68,6 +69,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         cfg::Resolution::Absent => {}
     }
 
+    KeepGroups.visit_item_mut(&mut parsed);
+
     let mut errors = Errors::default();
     let expansion = match (&parsed, &mode) {
         (Item::Fn(function), Mode::Kernel) => kernel_description(function, &mut errors),
@@ -81,7 +84,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
             } = function;
             let original = if mode == Mode::Both {
                 let inline = inline_hint(&function.attrs);
-                quote!(#inline #item)
+                quote!(#(#inline)* #item)
             } else {
                 quote!(#[allow(dead_code)] #vis fn #ident() {})
             };
@@ -102,11 +105,17 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// On the CPU, the vector instructions that are chosen at run time, and the block's constant
 /// width, reach only what is inlined into the kernel.
-fn inline_hint(attributes: &[syn::Attribute]) -> Option<syn::Attribute> {
-    let has_own = attributes
-        .iter()
-        .any(|attribute| attribute.path().is_ident("inline"));
-    (!has_own).then(|| syn::parse_quote!(#[inline]))
+pub fn inline_hint(attributes: &[syn::Attribute]) -> Vec<syn::Attribute> {
+    let choices = ["inline", "cold", "target_feature"];
+    let is_choice =
+        |attribute: &syn::Attribute| choices.iter().any(|name| attribute.path().is_ident(name));
+    if attributes.iter().any(is_choice) {
+        return Vec::new();
+    }
+    syn::parse_quote! {
+        #[cfg_attr(debug_assertions, inline)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
+    }
 }
 
 /// The item `fn __gpuca_describe<…>() -> Function` for a kernel.

@@ -7,11 +7,18 @@ use super::{
     validate::is_generic,
     views,
 };
-use crate::{bounds::device_generics, function::describe_kernel, paths::private, view::as_view};
+use crate::{
+    bounds::device_generics,
+    function::{describe_kernel, inline_hint},
+    groups::KeepGroups,
+    paths::private,
+    view::as_view,
+};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
     GenericParam, Generics, ItemFn, Pat, Type, ext::IdentExt, parse_quote, spanned::Spanned,
+    visit_mut::VisitMut,
 };
 
 pub fn kernel(function: &ItemFn, options: &Options, parameters: &Parameters) -> TokenStream {
@@ -22,7 +29,7 @@ pub fn kernel(function: &ItemFn, options: &Options, parameters: &Parameters) -> 
 
     let description = describe_kernel(function);
     let width = width(options);
-    let entry = host_entry(function, parameters);
+    let entry = host_entry(function, options, parameters);
     let descriptor = descriptor(function, options, parameters, &generics);
     let interface = interface::items(options, parameters, &generics);
     let signature = views::signature(parameters, &generics);
@@ -34,14 +41,9 @@ pub fn kernel(function: &ItemFn, options: &Options, parameters: &Parameters) -> 
         GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
         other => name_of(other).to_token_stream(),
     });
-    // Inlined into its entry point, it sees its width as a constant and uses vector instructions.
-    let has_inline = function
-        .attrs
-        .iter()
-        .any(|attribute| attribute.path().is_ident("inline"));
-    let inline = (!has_inline).then(|| quote!(#[cfg_attr(not(debug_assertions), inline(always))]));
+    let inline = inline_hint(&function.attrs);
     quote! {
-        #inline
+        #(#inline)*
         #function
 
         #[allow(dead_code, non_snake_case, private_interfaces, private_bounds)]
@@ -96,13 +98,17 @@ fn name_of(parameter: &GenericParam) -> &Ident {
     }
 }
 
-fn shared_type(parameters: &Parameters) -> Type {
+pub fn shared_type(parameters: &Parameters) -> Type {
     parameters.block.clone().unwrap_or_else(|| parse_quote!(()))
 }
 
 fn width(options: &Options) -> TokenStream {
     let private = private();
-    let count = |count: &syn::Expr| quote!((#count) as u64);
+    let count = |count: &syn::Expr| {
+        let mut count = count.clone();
+        KeepGroups.visit_expr_mut(&mut count);
+        quote!((#count) as u64)
+    };
     if let Some((_, axes)) = &options.threads {
         let axes = axes
             .iter()
@@ -118,7 +124,24 @@ fn width(options: &Options) -> TokenStream {
     }
 }
 
-fn host_entry(function: &ItemFn, parameters: &Parameters) -> TokenStream {
+/// The kernel's parameter as an `unsafe` expression, from the launch's argument.
+fn parameter_value(parameter: &Parameter, argument: TokenStream, thread: &Ident) -> TokenStream {
+    let Parameter { kind, element, .. } = parameter;
+    let method = format_ident!("as_{}", format!("{kind:?}").to_lowercase());
+    let thread = matches!(kind, Kind::Items | Kind::Tiles).then_some(thread);
+    quote!(#argument.#method::<#element>(#thread))
+}
+
+/// The same for any parameter, from the arguments that the cursor `rest` has left.
+pub fn next_parameter(parameter: &Parameter, rest: &Ident, thread: &Ident) -> TokenStream {
+    if parameter.kind == Kind::View {
+        let view = as_view(&parameter.element);
+        return quote!(#view::take(#rest, #thread));
+    }
+    parameter_value(parameter, quote!(#rest.pop()), thread)
+}
+
+fn host_entry(function: &ItemFn, options: &Options, parameters: &Parameters) -> TokenStream {
     let private = private();
     let [host, block, thread, arguments] = ["host", "_block", "_thread", "_arguments"]
         .map(|name| Ident::new(name, Span::mixed_site()));
@@ -142,18 +165,9 @@ fn host_entry(function: &ItemFn, parameters: &Parameters) -> TokenStream {
         ),
     };
     let values = parameters.arguments.iter().enumerate();
-    let values = values.map(|(index, Parameter { kind, element, .. })| {
-        if *kind == Kind::View {
-            let view = as_view(element);
-            return quote!(#view::take(#rest, #thread));
-        }
-        let argument = match have_views {
-            false => quote!(#arguments[#index]),
-            true => quote!(#rest.pop()),
-        };
-        let method = format_ident!("as_{}", format!("{kind:?}").to_lowercase());
-        let thread = matches!(kind, Kind::Items | Kind::Tiles).then_some(&thread);
-        quote!(#argument.#method::<#element>(#thread))
+    let values = values.map(|(index, parameter)| match have_views {
+        false => parameter_value(parameter, quote!(#arguments[#index]), &thread),
+        true => next_parameter(parameter, &rest, &thread),
     });
     let values = parameters
         .block
@@ -168,16 +182,27 @@ fn host_entry(function: &ItemFn, parameters: &Parameters) -> TokenStream {
         .iter()
         .filter(|p| !matches!(p, GenericParam::Lifetime(_)));
     let named = named.map(name_of);
+    let (run, width, loops) = match options.threads {
+        None => (quote!(run_alone), None, None),
+        // A macro of its own, so that a debug build does not even parse the second form.
+        Some(_) => (
+            quote!(run_threads),
+            Some(quote!(|| Self::WIDTH,)),
+            Some(quote!(#[cfg(not(debug_assertions))] #private::split_at_barriers! { #function })),
+        ),
+    };
     quote! {
+        #loops
+
         unsafe fn run_on_host(
             #host: &#private::HostBlock<'_>,
             #arguments: &[#private::Argument<'_>],
         ) {
             unsafe {
-                #private::run_threads::<#shared, #count>(
+                #private::#run::<#shared, #count>(
                     #host,
                     #array,
-                    || Self::WIDTH,
+                    #width
                     #[inline(always)]
                     |#block, #thread, #bound| {
                         #cursor
@@ -228,6 +253,11 @@ fn descriptor(
         Some((_, count)) => quote!(::core::option::Option::Some((#count) as u32)),
         None => quote!(::core::option::Option::None),
     };
+    let none = quote!(#private::loops::none);
+    let loops = match options.threads {
+        Some(_) => quote!(::core::cfg_select! { debug_assertions => #none, _ => Self::loops }),
+        None => none,
+    };
     quote! {
         #private::KernelDescriptor {
             id: ::core::any::TypeId::of::<Self>(),
@@ -246,6 +276,7 @@ fn descriptor(
             shared: ::core::alloc::Layout::new::<#shared>(),
             describe: __gpuca_describe::<#(#names),*>,
             run_on_host: Self::run_on_host,
+            loops: #loops,
             seal: unsafe { #private::Seal::new() },
         }
     }

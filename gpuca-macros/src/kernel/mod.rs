@@ -5,6 +5,7 @@ mod interface;
 mod lint;
 mod parameters;
 mod parse;
+mod split;
 #[cfg(test)]
 mod tests;
 mod validate;
@@ -13,9 +14,12 @@ mod views;
 pub use parameters::{Kind, classify};
 pub use validate::is_generic;
 
-use crate::errors::Errors;
+pub use split::split_at_barriers;
+
+use crate::{errors::Errors, groups::KeepGroups};
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::visit_mut::VisitMut;
 
 /// The author's function and all that launches it, or the function and its errors.
 pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
@@ -28,6 +32,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         let errors = errors.into_tokens();
         return quote!(#errors #item);
     };
+    KeepGroups.visit_item_fn_mut(&mut function);
     let options = parse::options(options, &function.sig.generics, &mut errors);
     let parameters = parameters::parse(&mut function.sig, &mut errors);
     validate::function(&function, &mut errors);

@@ -59,6 +59,7 @@ mod abstraction;
 mod captures;
 mod control;
 mod data;
+mod groups;
 mod iterators;
 mod lints;
 mod numbers;

@@ -1,0 +1,239 @@
+//! What a kernel calls when it is split at its barriers into loops over its threads.
+//!
+//! The macros' `kernel/split` writes that form of the body, and says how it works.
+
+use super::{HostBlock, KernelThread, entry::shared_memory, instructions::with_best_instructions};
+use crate::{Argument, Block, DeviceType, Tiles, backend::Width};
+use std::{convert::Infallible, marker::PhantomData, mem::MaybeUninit, ops::Range, ptr};
+
+/// A kernel that is split into loops.
+pub trait Loops: Send + Sync {
+    /// Runs all threads of a block.
+    ///
+    /// # Safety
+    /// As [`HostEntry`](super::HostEntry) says.
+    unsafe fn run(&self, block: &HostBlock<'_>, arguments: &[Argument<'_>]);
+}
+
+/// For a kernel that is not split.
+pub fn none() -> Option<Box<dyn Loops>> {
+    None
+}
+
+/// The loops of a kernel with the shared struct `S`, if `V` lets them run.
+pub fn of<S: 'static, V: Verdict>(
+    width: impl Fn() -> Width + Send + Sync + 'static,
+    body: impl Fn(&mut Threads<S>, &[Argument<'_>], PhantomData<V>) + Send + Sync + 'static,
+) -> Option<Box<dyn Loops>> {
+    let kind = PhantomData;
+    V::IS_FIT.then(|| Box::new(Body { width, body, kind }) as _)
+}
+
+struct Body<W, B, S, V> {
+    width: W,
+    body: B,
+    kind: PhantomData<fn(S, V)>,
+}
+
+impl<W, B, S, V> Loops for Body<W, B, S, V>
+where
+    W: Fn() -> Width + Send + Sync,
+    B: Fn(&mut Threads<S>, &[Argument<'_>], PhantomData<V>) + Send + Sync,
+{
+    unsafe fn run(&self, block: &HostBlock<'_>, arguments: &[Argument<'_>]) {
+        // SAFETY: the caller's promise, and no thread runs outside this call.
+        let shared = unsafe { shared_memory::<S>(block) };
+        with_best_instructions(
+            block,
+            arguments,
+            shared,
+            #[inline(always)]
+            |block, arguments, shared| {
+                let mut threads = Threads {
+                    shared: shared.as_mut_ptr(),
+                    running: KernelThread::first(block, (self.width)()),
+                };
+                (self.body)(&mut threads, arguments, PhantomData);
+            },
+        );
+    }
+}
+
+/// The threads of a block, of which one is running.
+pub struct Threads<S> {
+    shared: *mut S,
+    running: KernelThread,
+}
+
+impl<S> Threads<S> {
+    /// Counted through all layers.
+    #[inline(always)]
+    pub fn rows(&self) -> Range<u32> {
+        let [_, rows, layers] = self.running.block_size();
+        0..rows * layers
+    }
+
+    /// The values of `x`.
+    #[inline(always)]
+    pub fn columns(&self) -> Range<u32> {
+        0..self.running.block_size()[0]
+    }
+
+    /// The thread that was entered last.
+    #[inline(always)]
+    pub fn running(&self) -> KernelThread {
+        self.running
+    }
+
+    /// Makes a thread the running one, and gives its handle.
+    ///
+    /// # Safety
+    /// The block has that thread, and the handle is not used while another lends out memory.
+    #[inline(always)]
+    pub unsafe fn enter(&mut self, row: u32, column: u32) -> Block<S> {
+        self.running = self.running.sibling(row, column);
+        Block::new(self.shared, self.running)
+    }
+}
+
+/// Tells which thread has faulted. A write for each thread would keep loops from vectorising.
+impl<S> Drop for Threads<S> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.running.block().running.set(self.running.index);
+    }
+}
+
+/// Holds what makes a parameter for each thread. A closure can be marked for inlining only where
+/// it is passed.
+#[inline(always)]
+pub fn maker<T, F: Fn(KernelThread) -> T>(make: F) -> F {
+    make
+}
+
+/// `Tiles` for the running thread, without looking up the block's tile again.
+///
+/// # Safety
+/// The original is never used, and no two copies are used together.
+#[inline(always)]
+pub unsafe fn copy_tiles<'a, T>(tiles: &Tiles<'a, T>) -> Tiles<'a, T> {
+    // SAFETY: it has no `Drop`, and is the same for all threads of a block.
+    unsafe { ptr::read(tiles) }
+}
+
+/// Keeps a variable of each thread from one loop to the next.
+// On the heap, since the stack that suffices for one thread's arrays may not for a thousand.
+pub struct PerThread<T>(Box<[MaybeUninit<T>]>);
+
+impl<T> PerThread<T> {
+    /// Without values.
+    #[inline(always)]
+    pub fn new<S>(threads: &Threads<S>) -> Self {
+        Self(Box::new_uninit_slice(threads.running.block_threads()))
+    }
+
+    /// Keeps the running thread's value.
+    #[inline(always)]
+    pub fn set<S>(&mut self, threads: &Threads<S>, value: T) {
+        self.0[threads.running.index as usize].write(value);
+    }
+
+    /// # Safety
+    /// The running thread has set its value, and `T` is `Copy`.
+    #[inline(always)]
+    pub unsafe fn get<S>(&self, threads: &Threads<S>) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { self.0[threads.running.index as usize].assume_init_read() }
+    }
+
+    /// For [`Kept::and`].
+    #[inline(always)]
+    pub fn kind(&self) -> PhantomData<T> {
+        PhantomData
+    }
+}
+
+/// Keeps a variable that has the same value in all threads. Its methods are those of [`PerThread`].
+pub struct Uniform<T>(MaybeUninit<T>);
+
+#[allow(missing_docs, clippy::missing_safety_doc)]
+impl<T> Uniform<T> {
+    #[inline(always)]
+    pub fn new<S>(_: &Threads<S>) -> Self {
+        Self(MaybeUninit::uninit())
+    }
+
+    #[inline(always)]
+    pub fn set<S>(&mut self, _: &Threads<S>, value: T) {
+        self.0.write(value);
+    }
+
+    #[inline(always)]
+    pub unsafe fn get<S>(&self, _: &Threads<S>) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.assume_init_read() }
+    }
+
+    #[inline(always)]
+    pub fn kind(&self) -> PhantomData<T> {
+        PhantomData
+    }
+}
+
+/// Gives all copies of a `let` one type, as inference would otherwise type each by its own uses.
+pub fn same_type<T>(_: PhantomData<T>, _: &T) {}
+
+/// Whether the loops can keep the variables that they must: `()` if so, and `Infallible` if not.
+pub trait Verdict: Sized + 'static {
+    /// Whether they can.
+    const IS_FIT: bool;
+
+    /// If they cannot, rustc sees that this never returns, and does not borrow-check what follows.
+    fn proceed() -> Self;
+}
+
+impl Verdict for () {
+    const IS_FIT: bool = true;
+
+    #[inline(always)]
+    fn proceed() {}
+}
+
+impl Verdict for Infallible {
+    const IS_FIT: bool = false;
+
+    fn proceed() -> Self {
+        unreachable!("loops that are unfit never run")
+    }
+}
+
+/// [`Verdict::proceed`], for a verdict that inference has yet to reach.
+#[inline(always)]
+pub fn proceed<V: Verdict>(_: PhantomData<V>) -> V {
+    V::proceed()
+}
+
+/// The types of the variables that the loops keep.
+pub struct Kept<T>(pub PhantomData<T>);
+
+impl<T> Kept<T> {
+    /// With one more.
+    #[inline(always)]
+    pub fn and<U>(self, _: PhantomData<U>) -> Kept<(T, U)> {
+        Kept(PhantomData)
+    }
+}
+
+impl<T: DeviceType> Kept<T> {
+    /// Values that are `Copy` and borrow nothing may be moved about.
+    #[inline(always)]
+    pub fn judge(self, _: PhantomData<()>) {}
+}
+
+/// Method resolution comes here for all other types.
+pub trait Unfit: Sized {
+    /// Settles the verdict.
+    fn judge(self, _: PhantomData<Infallible>) {}
+}
+
+impl<T> Unfit for Kept<T> {}

@@ -1,0 +1,134 @@
+//! Keeps track of the barriers and collectives that a block's threads have come to.
+
+use super::{
+    memory::Scratch,
+    panics::Stop,
+    waits::{Stall, Waits},
+};
+use gpuca_core::{
+    WARP_SIZE,
+    host::{Group, Meeting, Scheduler},
+};
+use std::{
+    alloc::Layout,
+    cell::{Cell, RefCell},
+    panic::Location,
+};
+
+/// The meeting that the block, or one of its warps, is coming together for.
+#[derive(Default)]
+struct Gathering {
+    size: usize,
+    arrived: usize,
+    first: Option<Meeting>,
+    /// Meetings use these in turn, so that a thread can join the next one while others have yet
+    /// to pick up their results.
+    values: [Scratch; 2],
+    values_now: *mut u8,
+    turn: usize,
+}
+
+impl Gathering {
+    #[cold]
+    fn open(&mut self, meeting: &Meeting) {
+        let layout =
+            Layout::from_size_align(meeting.layout.size() * self.size, meeting.layout.align());
+        self.turn ^= 1;
+        self.values_now =
+            self.values[self.turn].room(layout.expect("a block's values fit in memory"));
+        self.first = Some(*meeting);
+    }
+}
+
+/// What the threads of a worker's block call.
+pub struct Switchboard<'a> {
+    waits: &'a Waits,
+    /// The block's, then each warp's.
+    gatherings: RefCell<Vec<Gathering>>,
+    latest: Cell<Option<(usize, bool)>>,
+    /// Set while all threads of the block are waiting.
+    stall: RefCell<Option<Stall<'a>>>,
+}
+
+impl<'a> Switchboard<'a> {
+    pub fn new(waits: &'a Waits, threads: usize) -> Self {
+        let warps = (0..threads)
+            .step_by(WARP_SIZE)
+            .map(|first| WARP_SIZE.min(threads - first));
+        let gatherings = [threads].into_iter().chain(warps).map(|size| Gathering {
+            size,
+            ..Gathering::default()
+        });
+        Self {
+            waits,
+            gatherings: RefCell::new(if threads > 1 {
+                gatherings.collect()
+            } else {
+                Vec::new()
+            }),
+            latest: Cell::new(None),
+            stall: RefCell::new(None),
+        }
+    }
+
+    pub fn gathering_count(&self) -> usize {
+        self.gatherings.borrow().len()
+    }
+
+    /// The gathering that a thread has joined since the last call, and whether that completed it.
+    pub fn take_latest(&self) -> Option<(usize, bool)> {
+        self.latest.take()
+    }
+
+    /// A thread that still waits at a meeting, and its fault.
+    pub fn left_waiting(&self) -> Option<(u32, Stop)> {
+        // A warp that is stuck explains why the block is, so warps come first.
+        self.gatherings.borrow().iter().rev().find_map(|gathering| {
+            let (first, Gathering { arrived, size, .. }) = (gathering.first?, gathering);
+            let message =
+                format!("only {arrived} of {size} threads reach this barrier or collective");
+            Some((first.thread, Stop::at(first.location, message)))
+        })
+    }
+}
+
+impl Scheduler for Switchboard<'_> {
+    fn join(&self, meeting: &Meeting) -> (*mut u8, bool) {
+        let number = match meeting.group {
+            Group::Block => 0,
+            Group::Warp => 1 + meeting.thread as usize / WARP_SIZE,
+        };
+        let gathering = &mut self.gatherings.borrow_mut()[number];
+        match &gathering.first {
+            None => gathering.open(meeting),
+            Some(first) if first.value != meeting.value => mismatch(first, meeting).raise(),
+            Some(_) => {}
+        }
+        gathering.arrived += 1;
+        let is_last = gathering.arrived == gathering.size;
+        if is_last {
+            (gathering.arrived, gathering.first) = (0, None);
+        }
+        self.latest.set(Some((number, is_last)));
+        (gathering.values_now, is_last)
+    }
+
+    fn pause(&self, location: &'static Location<'static>) {
+        let mut stall = self.stall.borrow_mut();
+        let stall = stall.get_or_insert_with(|| Stall::new(self.waits));
+        stall.pause(location).unwrap_or_else(|stop| stop.raise());
+    }
+
+    fn end_wait(&self) {
+        self.stall.take();
+    }
+}
+
+#[cold]
+fn mismatch(first: &Meeting, other: &Meeting) -> Stop {
+    let (thread, file, line) = (first.thread, first.location.file(), first.location.line());
+    Stop::at(
+        other.location,
+        format!("thread {thread} waits at another barrier or collective, at {file}:{line}"),
+    )
+}

@@ -1,0 +1,117 @@
+//! A second form of an exact-width kernel for the CPU: split at its barriers into loops.
+//!
+//! What lies between two barriers becomes a *phase*, a plain loop over the block's threads, which
+//! LLVM can vectorise. A loop or an `if` that holds a barrier runs once for the whole block, so its
+//! condition must be *uniform*: made only of what is the same in all threads. No thread can then
+//! miss a barrier. Each phase starts by declaring anew the variables that it uses:
+//!
+//! | A variable that | Is |
+//! |---|---|
+//! | follows cheaply from indices and arguments, and never changes | computed again |
+//! | a uniform condition depends on | kept once for the block |
+//! | is anything else | kept in an array, for each thread |
+//!
+//! Three tests can send a kernel back to fibers, and none is an error:
+//!
+//! 1. This macro, for whatever it cannot see to be safe.
+//! 2. rustc, unless all that is kept is a `DeviceType`, and so `Copy` and free of borrows. The form
+//!    then stands behind a call that never returns, where it is not borrow-checked.
+//! 3. The executor, if the IR shows a print, or a barrier or a collective that is not split at.
+
+mod mentions;
+mod prepare;
+mod statements;
+mod variables;
+
+use super::{
+    expand::{next_parameter, shared_type},
+    parameters::{self, Kind},
+};
+use crate::{
+    errors::Errors,
+    function::{lint_attributes, silence},
+    paths::private,
+};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+use syn::{FnArg, ItemFn};
+use variables::{Findings, Variables, is_copy};
+
+/// The method `loops` of the kernel's instance.
+pub fn split_at_barriers(mut function: ItemFn) -> TokenStream {
+    let private = private();
+    let body = loops(&mut function).unwrap_or_else(|| quote!(#private::loops::none()));
+    let (silence, lints) = (silence(), lint_attributes(&function.attrs));
+    quote! {
+        #silence
+        #(#lints)*
+        fn loops() -> ::core::option::Option<::std::boxed::Box<dyn #private::loops::Loops>> {
+            #body
+        }
+    }
+}
+
+/// A local that the author's names cannot collide with.
+fn hidden(name: impl std::fmt::Display) -> Ident {
+    Ident::new(&format!("__{name}"), Span::mixed_site())
+}
+
+fn loops(function: &mut ItemFn) -> Option<TokenStream> {
+    let mut parameters = parameters::parse(&mut function.sig, &mut Errors::default());
+    prepare::function(function, &mut parameters)?;
+    let block = match (&parameters.block, function.sig.inputs.first()) {
+        (Some(_), Some(FnArg::Typed(input))) => Some(input),
+        _ => None,
+    };
+
+    // What a statement needs shows only later in the body, so go over it until nothing is new.
+    let mut findings = Findings::default();
+    let (variables, body) = loop {
+        let mut variables = Variables::new(block, &parameters.arguments, findings.clone())?;
+        let body = statements::body(&function.block, &mut variables)?;
+        if variables.findings == findings {
+            break (variables, body);
+        }
+        findings = variables.findings;
+    };
+
+    let private = private();
+    let [threads, thread, arguments, rest, start, verdict] =
+        ["threads", "thread", "arguments", "rest", "start", "verdict"].map(hidden);
+    let values = parameters.arguments.iter().enumerate();
+    let values = values.map(|(index, parameter)| {
+        let (name, value) = (
+            variables::argument(index),
+            next_parameter(parameter, &rest, &thread),
+        );
+        if is_copy(parameter.kind) || parameter.kind == Kind::Tiles {
+            return quote!(let #name = unsafe { #value };);
+        }
+        // It is made once here, only to move the cursor past its arguments.
+        quote! {
+            let #start = #rest.0;
+            let _ = unsafe { #value };
+            let #name = #private::loops::maker(#[inline(always)] move |#thread| {
+                let #rest = &mut #private::Arguments(#start);
+                unsafe { #value }
+            });
+        }
+    });
+    let shared = shared_type(&parameters);
+    let (storage, kept) = (variables.storage(), variables.kept_types());
+    Some(quote! {
+        use #private::loops::Unfit as _;
+        #private::loops::of::<#shared, _>(
+            || Self::WIDTH,
+            #[inline(always)]
+            |#threads, #arguments, #verdict| {
+                #private::loops::proceed(#verdict);
+                let (#thread, #rest) = (#threads.running(), &mut #private::Arguments(#arguments));
+                #(#values)*
+                #storage
+                { #body }
+                #kept.judge(#verdict);
+            },
+        )
+    })
+}

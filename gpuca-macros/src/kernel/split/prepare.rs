@@ -1,0 +1,142 @@
+//! Turns down bodies whose names or statements are hard to follow, and simplifies the others.
+
+use super::{
+    hidden,
+    mentions::{Mentions, bindings, is_variable},
+    variables::is_copy,
+};
+use crate::{body::expansion, kernel::parameters::Parameters};
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use std::collections::HashMap;
+use syn::{
+    Expr, ItemFn, Local, Pat, Stmt,
+    ext::IdentExt,
+    parse_quote,
+    visit::{self, Visit},
+    visit_mut::{self, VisitMut},
+};
+
+/// After this, a name means the innermost variable of that name, and no parameter that is `Copy`
+/// changes.
+pub fn function(function: &mut ItemFn, parameters: &mut Parameters) -> Option<()> {
+    let mut survey = Survey::default();
+    survey.visit_signature(&function.sig);
+    survey.visit_block(&function.block);
+    let has_lifetimes = function.sig.generics.lifetimes().next().is_some();
+    if survey.is_hard || has_lifetimes || !survey.names_are_distinct(&function.block) {
+        return None;
+    }
+
+    TupleLets.visit_block_mut(&mut function.block);
+    for (index, parameter) in parameters.arguments.iter_mut().enumerate() {
+        let names = bindings(&parameter.pattern);
+        if names.iter().any(|name| name.mutability.is_some()) && is_copy(parameter.kind) {
+            let (pattern, name) = (&parameter.pattern, hidden(format!("initial{index}")));
+            let statement = parse_quote!(let #pattern = #name;);
+            function.block.stmts.insert(0, statement);
+            parameter.pattern = parse_quote!(#name);
+        }
+    }
+    Some(())
+}
+
+#[derive(Default)]
+struct Survey {
+    is_hard: bool,
+    /// The macro expansion that each variable and label comes from.
+    origins: HashMap<String, Option<String>>,
+}
+
+impl Survey {
+    fn declare(&mut self, name: &Ident) {
+        let origin = expansion(name.span());
+        let earlier = self
+            .origins
+            .insert(name.unraw().to_string(), origin.clone());
+        self.is_hard |= earlier.is_some_and(|earlier| earlier != origin);
+    }
+
+    /// Whether `macro_rules!` keeps no two names apart that read the same.
+    fn names_are_distinct(&self, body: &syn::Block) -> bool {
+        identifiers(body.to_token_stream()).iter().all(|name| {
+            let origin = self.origins.get(&name.unraw().to_string());
+            origin.is_none_or(|origin| *origin == expansion(name.span()))
+        })
+    }
+}
+
+impl Visit<'_> for Survey {
+    fn visit_attribute(&mut self, attribute: &syn::Attribute) {
+        let harmless = ["allow", "expect", "doc"];
+        self.is_hard |= !harmless.iter().any(|name| attribute.path().is_ident(name));
+    }
+
+    fn visit_label(&mut self, label: &syn::Label) {
+        self.declare(&label.name.ident);
+    }
+
+    fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
+        // `ref mut` would change a variable with no sign of that where it is named.
+        self.is_hard |= pattern.by_ref.is_some() && pattern.mutability.is_some();
+        if is_variable(&pattern.ident) {
+            self.declare(&pattern.ident);
+        }
+        visit::visit_pat_ident(self, pattern);
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        let opaque = ["return", "break", "continue", "sync", "ref"];
+        let is_opaque = |name: &Ident| opaque.iter().any(|word| name == word);
+        self.is_hard |= identifiers(call.tokens.clone()).iter().any(is_opaque);
+    }
+
+    fn visit_path_segment(&mut self, segment: &syn::PathSegment) {
+        // As in `Block::sync(block)`.
+        self.is_hard |= segment.ident == "sync";
+        visit::visit_path_segment(self, segment);
+    }
+}
+
+pub fn identifiers(tokens: TokenStream) -> Vec<Ident> {
+    let inner = tokens.into_iter().flat_map(|token| match token {
+        TokenTree::Ident(name) => vec![name],
+        TokenTree::Group(group) => identifiers(group.stream()),
+        _ => Vec::new(),
+    });
+    inner.collect()
+}
+
+/// Makes two statements of `let (t, b) = (…, …);`, of which one may be uniform.
+struct TupleLets;
+
+impl VisitMut for TupleLets {
+    fn visit_block_mut(&mut self, block: &mut syn::Block) {
+        let statements = block
+            .stmts
+            .drain(..)
+            .flat_map(|statement| match &statement {
+                Stmt::Local(local) => separate(local).unwrap_or_else(|| vec![statement]),
+                _ => vec![statement],
+            });
+        block.stmts = statements.collect();
+        visit_mut::visit_block_mut(self, block);
+    }
+}
+
+fn separate(local: &Local) -> Option<Vec<Stmt>> {
+    let (init, attributes) = (local.init.as_ref()?, &local.attrs);
+    let (Pat::Tuple(patterns), Expr::Tuple(values), None) =
+        (&local.pat, &*init.expr, &init.diverge)
+    else {
+        return None;
+    };
+    let used = Mentions::of_expression(&init.expr).names;
+    // A later value must not see an earlier name.
+    let is_plain = |pattern: &Pat| matches!(pattern, Pat::Ident(name) if used.iter().all(|(used, _)| name.ident.unraw() != used));
+    let pairs = patterns.elems.iter().zip(&values.elems);
+    let statements = pairs
+        .map(|(pattern, value)| syn::parse2(quote!(#(#attributes)* let #pattern = #value;)).ok());
+    let fits = patterns.elems.len() == values.elems.len() && patterns.elems.iter().all(is_plain);
+    fits.then(|| statements.collect())?
+}

@@ -1,0 +1,285 @@
+//! Sorts statements into phases, which each thread runs, and those that run once for the block.
+
+use super::{
+    hidden,
+    mentions::{Mentions, bare},
+    variables::{Use, Variables},
+};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{
+    BinOp, Block, Expr, Item, Lifetime, Local, Stmt, parse_quote,
+    visit_mut::{self, VisitMut},
+};
+
+/// The statements of the second form, or `None` if the body cannot be split.
+pub fn body<'a>(body: &'a Block, variables: &mut Variables<'a>) -> Option<TokenStream> {
+    let (items, statements): (Vec<_>, Vec<_>) = body
+        .stmts
+        .iter()
+        .partition(|statement| matches!(statement, Stmt::Item(_)));
+    let may_be_copied = |item: &&Stmt| {
+        matches!(
+            item,
+            Stmt::Item(Item::Const(_) | Item::Type(_) | Item::Use(_))
+        )
+    };
+    if !items.iter().all(may_be_copied) {
+        return None;
+    }
+    // After the last barrier, each thread may go its own way.
+    let last_barrier = statements
+        .iter()
+        .rposition(|statement| Mentions::of_statement(statement).syncs);
+    let (before, after) = statements.split_at(last_barrier.map_or(0, |position| position + 1));
+    let before = split(before.iter().copied(), variables)?;
+    let mut last = Phase::new(variables);
+    for statement in after {
+        last.push(statement, variables)?;
+    }
+    let last = last.finish(variables, true)?;
+    Some(quote!(#(#items)* #before #last))
+}
+
+fn split<'a>(
+    statements: impl Iterator<Item = &'a Stmt>,
+    variables: &mut Variables<'a>,
+) -> Option<TokenStream> {
+    let (mut tokens, mut phase) = (TokenStream::new(), Phase::new(variables));
+    for statement in statements {
+        let mentions = Mentions::of_statement(statement);
+        if mentions.syncs || mentions.leaves || variables.sets_uniform(local(statement), &mentions)
+        {
+            tokens.extend(phase.finish(variables, false)?);
+            tokens.extend(match statement {
+                Stmt::Expr(expression, _) => for_the_block(expression, variables)?,
+                _ => once(statement, &mentions, local(statement), variables)?,
+            });
+            tokens.extend(quote!(;));
+            phase = Phase::new(variables);
+        } else {
+            phase.push(statement, variables)?;
+        }
+    }
+    tokens.extend(phase.finish(variables, false)?);
+    Some(tokens)
+}
+
+fn local(statement: &Stmt) -> Option<&Local> {
+    match statement {
+        Stmt::Local(local) => Some(local),
+        _ => None,
+    }
+}
+
+fn scope<'a>(block: &'a Block, variables: &mut Variables<'a>) -> Option<TokenStream> {
+    let first = variables.next();
+    let statements = split(block.stmts.iter(), variables)?;
+    variables.forget(first);
+    Some(quote!({ #statements }))
+}
+
+/// A statement that all threads go through together.
+fn for_the_block<'a>(expression: &'a Expr, variables: &mut Variables<'a>) -> Option<TokenStream> {
+    let repeated = |body, variables: &mut Variables<'a>| {
+        variables.loops += 1;
+        let body = scope(body, variables);
+        variables.loops -= 1;
+        body
+    };
+    Some(match bare(expression) {
+        barrier if variables.is_call_on_block(barrier, "sync") => quote!({}),
+        Expr::Block(syn::ExprBlock {
+            attrs,
+            label,
+            block,
+        }) => {
+            let block = scope(block, variables)?;
+            quote!(#(#attrs)* #label #block)
+        }
+        Expr::If(branch) => {
+            let (load, condition) = (load_uniform(&branch.cond, variables)?, &branch.cond);
+            let then = scope(&branch.then_branch, variables)?;
+            let otherwise = match &branch.else_branch {
+                Some((_, otherwise)) => for_the_block(otherwise, variables)?,
+                None => quote!({}),
+            };
+            let attrs = &branch.attrs;
+            quote!(#(#attrs)* { if { #load (#condition) } #then else { #otherwise; } })
+        }
+        Expr::While(syn::ExprWhile {
+            attrs,
+            label,
+            cond,
+            body,
+            ..
+        }) => {
+            let (load, body) = (load_uniform(cond, variables)?, repeated(body, variables)?);
+            quote!(#(#attrs)* #label while { #load (#cond) } #body)
+        }
+        Expr::Loop(syn::ExprLoop {
+            attrs, label, body, ..
+        }) => {
+            let body = repeated(body, variables)?;
+            quote!(#(#attrs)* #label loop #body)
+        }
+        Expr::ForLoop(syn::ExprForLoop {
+            attrs,
+            label,
+            pat,
+            expr,
+            body,
+            ..
+        }) => {
+            let (load, first) = (load_uniform(expr, variables)?, variables.next());
+            variables.declare_uniform(pat)?;
+            let (store, body) = (variables.store(first, &[])?, repeated(body, variables)?);
+            variables.forget(first);
+            // The iterator may borrow what is loaded.
+            let item = hidden("item");
+            quote!(#(#attrs)* { #load #label for #item in #expr { { let #pat = #item; #store } #body }; })
+        }
+        jump @ (Expr::Break(syn::ExprBreak { expr: None, .. })
+        | Expr::Return(syn::ExprReturn { expr: None, .. })
+        | Expr::Continue(_)) => jump.to_token_stream(),
+        other => once(other, &Mentions::of_expression(other), None, variables)?,
+    })
+}
+
+/// What a uniform condition or iterator needs.
+fn load_uniform(expression: &Expr, variables: &mut Variables<'_>) -> Option<TokenStream> {
+    let mentions = Mentions::of_expression(expression);
+    let uses = variables.resolve(&mentions);
+    if mentions.syncs
+        || mentions.leaves
+        || binds(expression)
+        || !variables.changed(&uses).is_empty()
+    {
+        return None;
+    }
+    variables.require_uniform(&uses)?;
+    variables.load(quote!(0, 0), variables.next(), &uses)
+}
+
+fn binds(condition: &Expr) -> bool {
+    match bare(condition) {
+        Expr::Binary(chain) => binds(&chain.left) || binds(&chain.right),
+        other => matches!(other, Expr::Let(_)),
+    }
+}
+
+/// A uniform statement, which the first thread runs for all.
+fn once<'a>(
+    statement: impl ToTokens,
+    mentions: &Mentions,
+    local: Option<&'a Local>,
+    variables: &mut Variables<'a>,
+) -> Option<TokenStream> {
+    if mentions.syncs || mentions.leaves {
+        return None;
+    }
+    let (first, uses) = (variables.next(), variables.resolve(mentions));
+    variables.require_uniform(&uses)?;
+    let load = variables.load(quote!(0, 0), first, &uses)?;
+    if let Some(local) = local {
+        variables.declare_uniform(&local.pat)?;
+    }
+    let store = variables.store(first, &uses)?;
+    Some(quote!({ #load #statement; #store }))
+}
+
+/// Statements that one thread after another runs.
+struct Phase {
+    /// The number of the first variable that it declares.
+    first: usize,
+    uses: Vec<Use>,
+    /// Each with what must follow it.
+    statements: Vec<(Stmt, TokenStream)>,
+}
+
+impl Phase {
+    fn new(variables: &Variables<'_>) -> Self {
+        Self {
+            first: variables.next(),
+            uses: Vec::new(),
+            statements: Vec::new(),
+        }
+    }
+
+    fn push<'a>(&mut self, statement: &'a Stmt, variables: &mut Variables<'a>) -> Option<()> {
+        let mentions = Mentions::of_statement(statement);
+        self.uses.extend(variables.resolve(&mentions));
+        let sequel = match statement {
+            Stmt::Local(local) => variables.declare_in_phase(local, &mentions)?,
+            // It would change the meaning of a `let` that is repeated in its scope.
+            Stmt::Item(_) => return None,
+            _ => quote!(;),
+        };
+        self.statements.push((statement.clone(), sequel));
+        Some(())
+    }
+
+    fn finish(mut self, variables: &mut Variables<'_>, is_last: bool) -> Option<TokenStream> {
+        if self.statements.is_empty() {
+            return Some(TokenStream::new());
+        }
+        let [threads, row, column] = ["threads", "row", "column"].map(hidden);
+        let [rows, columns] =
+            ["'rows", "'columns"].map(|name| Lifetime::new(name, Span::mixed_site()));
+        if let [(Stmt::Expr(Expr::If(branch), _), _)] = &mut self.statements[..]
+            && branch.else_branch.is_none()
+            && holds_for_the_first_threads(&branch.cond, variables)
+        {
+            branch.else_branch = Some((parse_quote!(else), parse_quote!({ break #rows })));
+        }
+        let load = variables.load(quote!(#row, #column), self.first, &self.uses)?;
+        let store = if is_last {
+            None
+        } else {
+            Some(variables.store(self.first, &self.uses)?)
+        };
+        let statements = self.statements.into_iter().map(|(mut statement, sequel)| {
+            Returns(&columns).visit_stmt_mut(&mut statement);
+            quote!(#statement #sequel)
+        });
+        Some(quote! {
+            #rows: for #row in #threads.rows() {
+                #columns: for #column in #threads.columns() {
+                    #load
+                    #(#statements)*
+                    #store
+                }
+            }
+        })
+    }
+}
+
+/// Whether it is like `t < half`. The loop can then end at the first thread that fails it, which
+/// leaves LLVM a loop without a branch.
+fn holds_for_the_first_threads(condition: &Expr, variables: &Variables<'_>) -> bool {
+    let Expr::Binary(comparison) = bare(condition) else {
+        return false;
+    };
+    let limit = Mentions::of_expression(&comparison.right);
+    let needed = variables.needed_for_uniform(&variables.resolve(&limit));
+    matches!(comparison.op, BinOp::Lt(_) | BinOp::Le(_))
+        && variables.is_thread_index(&comparison.left)
+        && needed.is_some_and(|needed| needed.is_empty())
+}
+
+/// Makes each `return` go on with the next thread.
+struct Returns<'a>(&'a Lifetime);
+
+impl VisitMut for Returns<'_> {
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+
+    fn visit_expr_closure_mut(&mut self, _: &mut syn::ExprClosure) {}
+
+    fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expression);
+        if let Expr::Return(jump) = expression {
+            let (value, next_thread) = (jump.expr.iter(), self.0);
+            *expression = parse_quote!(({ #(let () = #value;)* continue #next_thread }));
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! An argument of `macro_rules!` stays one operand in the code that an attribute hands back.
+
+use gpuca::{Result, prelude::*};
+use gpuca_tests::on_backends;
+
+on_backends!(an_argument_stays_one_operand);
+
+#[derive(DeviceType)]
+struct Scale;
+
+macro_rules! scale {
+    ($factor:expr, $negative:expr) => {
+        #[gpuca_fn]
+        fn free(x: i32) -> i32 {
+            x * $factor
+        }
+
+        #[gpuca_fn]
+        impl Scale {
+            fn method(x: i32) -> i32 {
+                assert!(2 * $factor == 6);
+                x * $factor
+            }
+        }
+
+        #[gpuca_fn]
+        trait Provided {
+            fn provided(x: i32) -> i32 {
+                x * $factor
+            }
+        }
+
+        #[gpuca_kernel(Scale, default_kernel, threads = 10 * $factor)]
+        fn scale(block: &mut Block, output: Items<[i32; 6]>) {
+            for (_, output) in output {
+                let (size, square) = (block.size() as i32, $negative.pow(2));
+                *output = [
+                    10 * $factor,
+                    free(10),
+                    Scale::method(10),
+                    Scale::provided(10),
+                    size,
+                    square,
+                ];
+            }
+        }
+    };
+}
+
+scale!(1 + 2, -3_i32);
+
+#[gpuca_fn]
+impl Provided for Scale {}
+
+fn an_argument_stays_one_operand(rt: &Runtime) -> Result<()> {
+    let mut output = rt.zeroed(1)?;
+    Scale::run_kernel_call_interface(rt, Grid::items(1), &mut output)?;
+    assert_eq!(output.to_vec()?, [[30, 30, 30, 30, 30, 9]]);
+    Ok(())
+}
