@@ -7,6 +7,7 @@ mod cpu;
 mod cpu_algorithms;
 #[cfg(feature = "cuda")]
 mod gpu;
+mod kernels;
 mod measure;
 mod rebuild;
 mod saxpy;

@@ -6,11 +6,10 @@ mod algorithms;
 mod common_kernels;
 mod cub;
 mod cubecl;
-mod kernels;
 mod raw;
 mod runtime;
 
-use crate::Benchmark;
+use crate::{Benchmark, kernels};
 
 pub const BENCHMARKS: &[Benchmark] = &[
     ("gpu-launch", runtime::launches),
