@@ -56,6 +56,7 @@ pub struct Nvrtc {
     ptx: Getter,
     cubin: Getter,
     _library: Library,
+    _builtins: Option<Library>,
 }
 
 /// What to compile to.
@@ -103,7 +104,11 @@ impl Nvrtc {
                 *library.get(b"nvrtcVersion")?;
             let mut version = (0, 0);
             get_version(&mut version.0, &mut version.1);
+            // NVRTC opens this by its bare name, which fails outside the loader's search path
+            // unless it is loaded already.
+            let builtins = format!("libnvrtc-builtins.so.{}.{}", version.0, version.1);
             Ok(Self {
+                _builtins: Library::new(path.with_file_name(builtins)).ok(),
                 version,
                 path,
                 create: *library.get(b"nvrtcCreateProgram")?,
