@@ -68,6 +68,8 @@ pub fn stencil(n: usize, input: &[f32], output: &mut [f32]) {
     }
 }
 
+/// `fetch_add` takes the slow path for an address that may be in any memory. The inline PTX gives
+/// the instructions of CUDA C++.
 #[cube(launch_unchecked)]
 pub fn histogram(_n: usize, input: &[f32], output: &mut [Atomic<u32>]) {
     let counts = Shared::<[Atomic<u32>]>::new_slice(256usize);
@@ -77,14 +79,17 @@ pub fn histogram(_n: usize, input: &[f32], output: &mut [Atomic<u32>]) {
     for k in 0..64usize {
         let value = input[block * 16384 + k * 256 + t];
         let bin = min(u32::cast_from((value + 0.5f32) * 256.0f32), 255u32);
-        // `fetch_add` would take the slow path for an address that may be in any memory.
         gpu_asm!(
             "{{ .reg .u64 count; cvta.to.shared.u64 count, {}; red.shared.add.u32 [count], 1; }}",
             in(_) &counts[bin as usize]
         );
     }
     sync_cube();
-    output[t].fetch_add(counts[t].load());
+    gpu_asm!(
+        "{{ .reg .u64 total; cvta.to.global.u64 total, {}; red.global.add.u32 [total], {}; }}",
+        in(_) &output[t],
+        in(_) counts[t].load()
+    );
 }
 
 #[cube(launch_unchecked)]

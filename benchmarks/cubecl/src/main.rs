@@ -75,6 +75,17 @@ impl Case {
         queue()?;
         Ok(self.client.stop_capture()?)
     }
+
+    fn time(&self, graph: &Graph<CudaRuntime>) -> Result<f64> {
+        // On CubeCL's own thread, which otherwise sleeps for 150 µs between looks at its queue.
+        let seconds = self.client.exclusive(|| {
+            let start = Instant::now();
+            // SAFETY: the case keeps both buffers, and nothing else uses them meanwhile.
+            unsafe { graph.replay() };
+            block_on(self.client.sync()).map(|()| start.elapsed().as_secs_f64())
+        })??;
+        Ok(seconds)
+    }
 }
 
 fn main() -> Result<()> {
@@ -123,11 +134,7 @@ fn main() -> Result<()> {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => entry.insert(case.record(launches)?),
         };
-        let start = Instant::now();
-        // SAFETY: the case keeps both buffers, and only this thread uses them.
-        unsafe { graph.replay() };
-        block_on(case.client.sync())?;
-        println!("{}", start.elapsed().as_secs_f64());
+        println!("{}", case.time(graph)?);
     }
     Ok(())
 }
