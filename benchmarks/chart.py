@@ -28,9 +28,7 @@ HEADINGS = {
 }
 
 WIDTH, MARGIN, ROW = 880, 20, 19
-PLOT_LEFT, PLOT_RIGHT = 430, 700
-# Ratios further from 1 than this are cut off, so that those near 1 can be told apart.
-REACH = 4
+PLOT_LEFT, PLOT_RIGHT, RATIO_RIGHT, TARGET_RIGHT = 440, 700, 756, 806
 
 # The chart has its own background, since a page's theme need not be the system's.
 LIGHT = {
@@ -78,9 +76,14 @@ def read(files: list[Path]) -> list[Row]:
     return sorted(rows, key=lambda row: order.index(row.heading))
 
 
-def position(ratio: float) -> float:
-    share = math.log(min(max(ratio, 1 / REACH), REACH), REACH)
-    return (PLOT_LEFT + PLOT_RIGHT + share * (PLOT_RIGHT - PLOT_LEFT)) / 2
+def reach_of(rows: list[Row]) -> float:
+    """A group's logarithmic axis runs from the inverse of this to this."""
+    furthest = max(max(it, 1 / it) for row in rows for it in (row.ratio, row.target or 1))
+    return next((it for it in (1.1, 1.25, 1.5) if furthest <= it), 2 ** math.ceil(math.log2(furthest)))
+
+
+def position(ratio: float, reach: float) -> float:
+    return (PLOT_LEFT + PLOT_RIGHT + math.log(ratio, reach) * (PLOT_RIGHT - PLOT_LEFT)) / 2
 
 
 def text(x: float, y: float, words: str, style: str = "ink") -> str:
@@ -96,32 +99,33 @@ def figure(ratio: float) -> str:
     return f"{ratio:.3f}" if ratio < 10 else f"{ratio:.1f}"
 
 
-def draw_row(row: Row, y: int) -> Iterator[str]:
+def draw_row(row: Row, y: int, reach: float) -> Iterator[str]:
     yield text(MARGIN + 10, y, row.work)
     if row.against not in row.heading:
-        yield text(PLOT_LEFT - 16, y, row.against, "faint end small")
-    end = position(row.ratio)
-    left, right = sorted([position(1), end])
+        yield text(PLOT_LEFT - 10, y, row.against, "faint end small")
+    left, right = sorted(position(it, reach) for it in (1, row.ratio))
     yield box(left - 0.5, right + 0.5, y, 9, row.colour)
-    if not 1 / REACH <= row.ratio <= REACH:
-        yield f'<path d="M{end:.1f} {y - 6}v12l{math.copysign(9, row.ratio - 1):.0f} -6z" class="{row.colour}"/>'
     emphasis = "missed bold" if row.colour == "missed" else "ink"
-    yield text(PLOT_RIGHT + 58, y, figure(row.ratio), f"{emphasis} end")
+    yield text(RATIO_RIGHT, y, figure(row.ratio), f"{emphasis} end")
     if row.target is not None:
-        if 1 / REACH <= row.target <= REACH:
-            yield box(position(row.target) - 1, position(row.target) + 1, y, 15, "ink")
-        yield text(PLOT_RIGHT + 110, y, figure(row.target), "faint end")
+        x = position(row.target, reach)
+        yield box(x - 1, x + 1, y, 15, "ink")
+        yield text(TARGET_RIGHT, y, figure(row.target), "faint end")
     if row.colour == "missed":
-        yield text(PLOT_RIGHT + 118, y, "missed", emphasis)
+        yield text(TARGET_RIGHT + 8, y, "missed", emphasis)
 
 
-def draw_axis(top: int, bottom: int) -> Iterator[str]:
-    for power in range(-round(math.log2(REACH)), round(math.log2(REACH)) + 1):
-        x, label = position(2**power), f"{2**power}" if power >= 0 else f"1/{2**-power}"
-        yield box(x - 0.5, x + 0.5, (top + bottom) / 2, bottom - top, "grid" if power else "faint")
-        yield from (text(x, y, label, "faint middle") for y in (top - 10, bottom + 10))
-    yield text(PLOT_RIGHT + 58, top - 10, "ratio", "faint end")
-    yield text(PLOT_RIGHT + 110, top - 10, "target", "faint end")
+def draw_group(rows: list[Row], y: int) -> Iterator[str]:
+    reach = reach_of(rows)
+    yield text(MARGIN, y, rows[0].heading, "ink bold")
+    for ratio, label in ((1 / reach, f"1/{reach}"), (1, "1"), (reach, f"{reach}")):
+        x, height = position(ratio, reach), ROW * len(rows)
+        yield text(x, y, label, "faint middle small")
+        yield box(x - 0.5, x + 0.5, y + (ROW + height) / 2, height, "faint" if ratio == 1 else "grid")
+    yield text(RATIO_RIGHT, y, "ratio", "faint end small")
+    yield text(TARGET_RIGHT, y, "target", "faint end small")
+    for number, row in enumerate(rows, 1):
+        yield from draw_row(row, y + ROW * number, reach)
 
 
 def draw_legend(y: int) -> Iterator[str]:
@@ -135,20 +139,17 @@ def draw_legend(y: int) -> Iterator[str]:
     for colour, width, height, meaning in marks:
         yield box(x, x + width, y, height, colour)
         yield text(x + width + 6, y, meaning, "faint")
-        x += width + 26 + 6 * len(meaning)
+        x += width + 30 + 7 * len(meaning)
+    yield text(WIDTH - MARGIN, y, "Each group has its own logarithmic scale.", "faint end")
 
 
 def draw(rows: list[Row], title: str) -> str:
-    top = y = 92
-    marks = []
-    for heading, group in groupby(rows, lambda row: row.heading):
-        y += ROW - 4
-        marks.append(text(MARGIN, y, heading, "ink bold"))
-        for row in group:
-            y += ROW
-            marks += draw_row(row, y)
-        y += 12
-    height = y + 32
+    y = 88
+    marks: list[str] = []
+    for group in (list(it) for _, it in groupby(rows, lambda row: row.heading)):
+        marks += draw_group(group, y)
+        y += ROW * (len(group) + 1) + 12
+    height = y - 8
     light, dark = (
         " ".join(f".{name} {{ fill: {it} }}" for name, it in theme.items()) for theme in (LIGHT, DARK)
     )
@@ -166,7 +167,6 @@ def draw(rows: list[Row], title: str) -> str:
             f'<rect width="{WIDTH}" height="{height}" rx="8" class="page"/>',
             text(MARGIN, 26, title, "ink bold large"),
             *draw_legend(52),
-            *draw_axis(top, y),
             *marks,
             "</svg>\n",
         ]
