@@ -72,27 +72,32 @@ fn parameters(
     }
 }
 
-/// The host's side of a struct of buffers.
-#[derive(Debug)]
-pub struct Columns {
-    /// A buffer.
-    pub values: Buffer<f32>,
-    /// A value.
-    pub scale: f32,
+/// The host's side of two structs of buffers.
+pub struct Host {
+    values: Buffer<f32>,
 }
 
-/// A struct of buffers.
+/// One that only reads.
 #[derive(DeviceType)]
-#[gpuca(from = &mut Columns)]
-pub struct Scaling<'a> {
-    values: Items<'a, f32>,
-    scale: f32,
+#[gpuca(from = &Host)]
+pub struct Reading<'a> {
+    values: &'a [f32],
 }
 
-#[gpuca_kernel(Parameters, in_a_struct)]
-fn in_a_struct(_block: &Block, columns: Scaling<'_>) {
-    for (_, value) in columns.values {
-        *value *= columns.scale;
+/// One that writes.
+#[derive(DeviceType)]
+#[gpuca(from = &mut Host)]
+pub struct Writing<'a> {
+    values: Items<'a, f32>,
+}
+
+/// A kernel that takes structs of buffers.
+pub struct Structs;
+
+#[gpuca_kernel(Structs, default_kernel)]
+fn structs(_block: &Block, from: Reading<'_>, to: Writing<'_>) {
+    for (i, value) in to.values {
+        *value = from.values[i];
     }
 }
 
