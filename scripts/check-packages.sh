@@ -53,7 +53,7 @@ unpack_packages() {
 
     rm -rf "$CARGO_TARGET_DIR/package"
     # The builds below verify them.
-    cargo package --quiet --no-verify --allow-dirty --manifest-path "$root/Cargo.toml" \
+    cargo package --quiet --no-verify --locked --allow-dirty --manifest-path "$root/Cargo.toml" \
         "${published[@]/#/--package=}"
     mkdir .cargo
     echo '[patch.crates-io]' >.cargo/config.toml
@@ -75,7 +75,7 @@ unpack_packages() {
 check_dependencies() {
     local name library command
     library=$(needs --manifest-path first/Cargo.toml)
-    command=$(needs --manifest-path "$root/kernels/Cargo.toml")
+    command=$(cd "$root" && needs --locked --package gpuca-kernels)
     for name in "${only_for_the_command[@]}"; do
         grep -qx "$name" <<<"$command" || fail "the command no longer needs $name; update this script"
     done
