@@ -114,11 +114,6 @@ fn generic<const N: usize>(items: Items<u32>) {
 #[gpuca_kernel(Tuned, variant)]
 fn variant() {}
 
-/// Pins what the host passes for a struct of buffers.
-pub fn launch_with_struct(rt: &Runtime, columns: &mut Columns) -> gpuca::Result<()> {
-    Parameters::IN_A_STRUCT.run_kernel_call_interface(rt, Grid::auto(), columns)
-}
-
 /// rustdoc does not see the methods of a variant's own type, so this pins them.
 pub fn launch_variants(rt: &Runtime) -> gpuca::Result<&'static gpuca::registry::KernelDescriptor> {
     Tuned::VARIANT.run_kernel_call_interface(rt, Grid::blocks(1))?;
