@@ -7,3 +7,15 @@ pub mod check;
 #[doc(hidden)]
 #[allow(unsafe_code)]
 pub mod executor;
+#[allow(unsafe_code)]
+mod heap;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// As on an H100, so that a launch that works here works there.
+const MAX_SHARED_BYTES: usize = 227 << 10;
+
+/// No lock here guards anything that a panic could leave half done.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

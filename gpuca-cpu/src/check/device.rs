@@ -7,6 +7,7 @@ use super::{
     memory::Heap,
     program::Program,
 };
+use crate::{MAX_SHARED_BYTES, lock};
 use gpuca_core::{
     Error, Result,
     backend::{
@@ -14,10 +15,7 @@ use gpuca_core::{
         LoweredKernel, MemoryKind, StreamHandle,
     },
 };
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
-/// As on an H100.
-const MAX_SHARED_BYTES: usize = 227 << 10;
+use std::sync::{Arc, Mutex};
 
 gpuca_core::__private::inventory::submit! {
     BackendEntry {
@@ -50,10 +48,6 @@ fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
         heap: Mutex::default(),
         fault: Mutex::default(),
     }))
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl backend::Program for Program {}

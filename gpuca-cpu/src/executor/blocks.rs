@@ -6,8 +6,9 @@ use super::{
     fibers::Fibers,
     lock,
     meetings::Switchboard,
-    memory::{Scratch, pointer},
+    memory::Scratch,
     panics::{Stop, catch},
+    pointer,
     stacks::MAX_STACKS,
     waits::Waits,
 };

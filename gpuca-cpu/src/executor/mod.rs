@@ -14,6 +14,11 @@ mod waits;
 
 pub use program::Native;
 
+use crate::{
+    MAX_SHARED_BYTES,
+    heap::{self, pointer},
+    lock,
+};
 use crew::Crew;
 use gpuca_core::{
     Error, Result,
@@ -22,15 +27,11 @@ use gpuca_core::{
         MemoryKind, Program, StreamHandle, freeze,
     },
 };
-use memory::pointer;
 use std::{
     num::NonZero,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     thread,
 };
-
-/// As on an H100, so that a launch that works here works there.
-const MAX_SHARED_BYTES: usize = 227 << 10;
 
 gpuca_core::__private::inventory::submit! {
     BackendEntry {
@@ -67,11 +68,6 @@ pub fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
     }))
 }
 
-/// No lock here guards anything that a panic could leave half done.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 struct Cpu {
     info: DeviceInfo,
     crew: Crew,
@@ -89,12 +85,12 @@ unsafe impl Device for Cpu {
     }
 
     fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Allocation>> {
-        Ok(memory::allocate(bytes, kind))
+        Ok(heap::allocate(bytes, kind))
     }
 
     unsafe fn free(&self, allocation: Allocation) {
         // SAFETY: the caller's promise.
-        unsafe { memory::free(allocation) }
+        unsafe { heap::free(allocation) }
     }
 
     fn recycle(&self, allocation: &Allocation) {

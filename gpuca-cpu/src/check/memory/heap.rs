@@ -2,49 +2,38 @@
 //! pointers, and uploads may hold padding.
 
 use super::{bits, overlay::Change};
-use gpuca_core::backend::{ALLOCATION_ALIGN, Allocation, MemoryKind, freeze};
-use std::{
-    alloc::{Layout, alloc_zeroed, dealloc},
-    collections::BTreeMap,
-    ops::Range,
-    ptr::NonNull,
-};
+use crate::heap;
+use gpuca_core::backend::{Allocation, MemoryKind, freeze};
+use std::{collections::BTreeMap, ops::Range};
 
 /// The allocations by their addresses, which are the host's.
 #[derive(Default)]
 pub struct Heap(BTreeMap<u64, Block>);
 
 struct Block {
-    /// Has room to align the start: zeroed memory of a large alignment would be touched at once.
-    allocated: (NonNull<u8>, Layout),
-    start: NonNull<u8>,
-    bytes: usize,
-    kind: MemoryKind,
+    memory: Allocation,
     written: Vec<u64>,
 }
 
-// SAFETY: a block owns its memory.
-unsafe impl Send for Block {}
-
 impl Drop for Block {
     fn drop(&mut self) {
-        // SAFETY: it was allocated with this layout.
-        unsafe { dealloc(self.allocated.0.as_ptr(), self.allocated.1) }
+        // SAFETY: the block owns its memory.
+        unsafe { heap::free(self.memory) }
     }
 }
 
 impl Block {
     /// What the host writes to mapped memory cannot be seen, so all of that counts as written.
     fn forget_writes(&mut self) {
-        let word = match self.kind {
+        let word = match self.memory.kind {
             MemoryKind::Device => 0,
             MemoryKind::Host => u64::MAX,
         };
-        self.written = vec![word; self.bytes.div_ceil(64)];
+        self.written = vec![word; self.memory.bytes.div_ceil(64)];
     }
 
     fn pointer(&self, offset: usize) -> *mut u8 {
-        self.start.as_ptr().wrapping_add(offset)
+        heap::pointer(self.memory.address + offset as u64)
     }
 }
 
@@ -60,27 +49,14 @@ pub struct View<'a> {
 
 impl Heap {
     pub fn allocate(&mut self, bytes: usize, kind: MemoryKind) -> Option<Allocation> {
-        let layout = Layout::array::<u8>(bytes.checked_add(ALLOCATION_ALIGN)?).ok()?;
-        // SAFETY: the size is not zero.
-        let allocated = NonNull::new(unsafe { alloc_zeroed(layout) })?;
-        // SAFETY: the offset is less than the room that was added.
-        let start = unsafe { allocated.add(allocated.align_offset(ALLOCATION_ALIGN)) };
+        let memory = heap::allocate(bytes, kind)?;
         let mut block = Block {
-            allocated: (allocated, layout),
-            start,
-            bytes,
-            kind,
+            memory,
             written: Vec::new(),
         };
         block.forget_writes();
-        let address = start.addr().get() as u64;
-        self.0.insert(address, block);
-        Some(Allocation {
-            address,
-            bytes,
-            kind,
-            host: (kind == MemoryKind::Host).then_some(start),
-        })
+        self.0.insert(memory.address, block);
+        Some(memory)
     }
 
     pub fn free(&mut self, address: u64) {
@@ -179,7 +155,7 @@ impl Heap {
     fn unwrite(&mut self, address: u64, gaps: Vec<Range<usize>>, origin: usize) {
         for gap in gaps {
             let (block, range) = self.find_mut(address + (gap.start - origin) as u64, gap.len());
-            if block.kind == MemoryKind::Device {
+            if block.memory.kind == MemoryKind::Device {
                 bits::clear(&mut block.written, range);
             }
         }
@@ -188,6 +164,9 @@ impl Heap {
 
 fn within(block: &Block, offset: u64, bytes: usize) -> Range<usize> {
     let range = offset as usize..offset as usize + bytes;
-    assert!(range.end <= block.bytes, "a range within its allocation");
+    assert!(
+        range.end <= block.memory.bytes,
+        "a range within its allocation"
+    );
     range
 }
