@@ -2,7 +2,7 @@
 //! nothing.
 
 use gpuca_macros::{DeviceType, gpuca_fn};
-use std::marker::PhantomData;
+use std::{marker::PhantomData, mem::replace};
 
 /// The hint of an iterator with exactly that many items.
 #[gpuca_fn]
@@ -50,14 +50,20 @@ pub struct StepBy<I> {
     pub(super) pending: usize,
 }
 
-#[gpuca_fn]
 impl<I: Iterator> Iterator for StepBy<I> {
     type Item = I::Item;
 
     fn next(&mut self) -> Option<I::Item> {
-        let skipped = self.pending;
-        self.pending = self.gap;
-        self.inner.nth(skipped)
+        self.inner.nth(replace(&mut self.pending, self.gap))
+    }
+}
+
+#[gpuca_fn(twin)]
+impl<I: Iterator> Iterator for StepBy<I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        self.inner.next_of_steps(&mut self.pending, self.gap)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -28,6 +28,13 @@ pub trait Iterator: HostIterator<Item: Typed> + Typed + Sized {
         self.next()
     }
 
+    /// `next` of a `StepBy` with these fields. Not in std.
+    fn next_of_steps(&mut self, pending: &mut usize, gap: usize) -> Option<Self::Item> {
+        let skipped = *pending;
+        *pending = gap;
+        self.nth(skipped)
+    }
+
     fn by_ref(&mut self) -> &mut Self {
         self
     }

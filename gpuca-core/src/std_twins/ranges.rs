@@ -141,6 +141,20 @@ where
         self.next()
     }
 
+    /// The start only ever moves by whole steps, which lets a back end bound what is added to it.
+    fn next_of_steps(&mut self, _pending: &mut usize, gap: usize) -> Option<T> {
+        if self.start >= self.end {
+            return None;
+        }
+        let value = self.start;
+        if gap < distance(value, self.end) - 1 {
+            self.start = value.wrapping_add(cast(gap + 1));
+        } else {
+            self.end = value;
+        }
+        Some(value)
+    }
+
     fn size_hint(&self) -> (usize, Option<usize>) {
         let length = if self.start < self.end {
             distance(self.start, self.end)
