@@ -17,6 +17,7 @@ use gpuca_core::{
     },
     ir::{LocationId, MAX_FAULT_WORDS, MessageId},
 };
+use gpuca_cuda::{Forms, Packed, Source};
 use libloading::Library;
 
 /// Wrong translations that `GPUCA_FUZZ_PLANT` can ask for, to show that they are caught: a name,
@@ -56,7 +57,9 @@ struct Compiled {
     _library: Library,
 }
 
-impl Program for Compiled {}
+struct Kernel(Forms<Compiled>);
+
+impl Program for Kernel {}
 
 fn system(error: impl Display) -> Error {
     Error::System(error.to_string())
@@ -70,6 +73,47 @@ fn planted(source: String) -> Result<String> {
     let (_, right, wrong) =
         plant.ok_or_else(|| Error::Invalid(format!("no plant is called {name}")))?;
     Ok(source.replace(right, wrong))
+}
+
+fn compile(kernel: &LoweredKernel, source: Source) -> Result<Compiled> {
+    let launcher = include_str!("launcher.hpp").replace("ENTRY", &source.entry);
+    let text = [include_str!("shim.hpp"), &planted(source.text)?, &launcher].concat();
+    let folder = tempfile::tempdir().map_err(system)?;
+    fs::write(folder.path().join("kernel.cpp"), text).map_err(system)?;
+    let output = process::Command::new("g++")
+        .args([
+            "-std=c++20",
+            "-w",
+            "-shared",
+            "-fPIC",
+            "kernel.cpp",
+            "-o",
+            "kernel.so",
+        ])
+        .args([
+            "-ffp-contract=off",
+            "-fno-strict-aliasing",
+            "-fno-sanitize-recover=all",
+        ])
+        .arg("-fsanitize=undefined,float-cast-overflow")
+        .current_dir(&folder)
+        .output()
+        .map_err(|error| system(format!("cannot run g++: {error}")))?;
+    if !output.status.success() {
+        return Err(Error::compile(
+            &kernel.name,
+            String::from_utf8_lossy(&output.stderr),
+        ));
+    }
+    // SAFETY: the library was just built from the launcher, which has this signature.
+    unsafe {
+        let library = Library::new(folder.path().join("kernel.so")).map_err(system)?;
+        Ok(Compiled {
+            launch: *library.get(b"launch_on_host").map_err(system)?,
+            parameter_offsets: source.parameter_offsets,
+            _library: library,
+        })
+    }
 }
 
 fn layout(bytes: usize) -> alloc::Layout {
@@ -90,11 +134,12 @@ impl Gxx {
 
     /// # Safety
     /// As for `submit`.
-    unsafe fn launch(&self, launch: &Launch) {
+    unsafe fn launch(&self, launch: &Launch) -> Result<()> {
         let Launch { kernel, .. } = launch;
-        let program = launch.program::<Compiled>();
         let mut bytes = vec![0; kernel.argument_bytes];
         launch.pack_arguments(&mut bytes);
+        let (Kernel(forms), packed) = (launch.program(), Packed::new(launch, [1; 3], &bytes));
+        let program = forms.checked(&packed, |source| compile(kernel, source))?;
         let offsets = &program.parameter_offsets;
         let addresses = offsets.iter().map(|&offset| bytes[offset..].as_ptr());
         let mut addresses: Vec<_> = addresses.chain([ptr::null()]).collect();
@@ -109,6 +154,7 @@ impl Gxx {
             let fault = Fault::new(&kernel.name, source, ThreadPosition::default(), message);
             *self.fault.lock().unwrap() = Some(fault);
         }
+        Ok(())
     }
 }
 
@@ -119,45 +165,8 @@ unsafe impl Device for Gxx {
     }
 
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn Program>> {
-        let source = gpuca_cuda::emit(kernel, [1, 1, 1]);
-        let launcher = include_str!("launcher.hpp").replace("ENTRY", &source.entry);
-        let text = [include_str!("shim.hpp"), &planted(source.text)?, &launcher].concat();
-        let folder = tempfile::tempdir().map_err(system)?;
-        fs::write(folder.path().join("kernel.cpp"), text).map_err(system)?;
-        let output = process::Command::new("g++")
-            .args([
-                "-std=c++20",
-                "-w",
-                "-shared",
-                "-fPIC",
-                "kernel.cpp",
-                "-o",
-                "kernel.so",
-            ])
-            .args([
-                "-ffp-contract=off",
-                "-fno-strict-aliasing",
-                "-fno-sanitize-recover=all",
-            ])
-            .arg("-fsanitize=undefined,float-cast-overflow")
-            .current_dir(&folder)
-            .output()
-            .map_err(|error| system(format!("cannot run g++: {error}")))?;
-        if !output.status.success() {
-            return Err(Error::compile(
-                &kernel.name,
-                String::from_utf8_lossy(&output.stderr),
-            ));
-        }
-        // SAFETY: the library was just built from the launcher, which has this signature.
-        unsafe {
-            let library = Library::new(folder.path().join("kernel.so")).map_err(system)?;
-            Ok(Box::new(Compiled {
-                launch: *library.get(b"launch_on_host").map_err(system)?,
-                parameter_offsets: source.parameter_offsets,
-                _library: library,
-            }))
-        }
+        let forms = Forms::new(kernel, [1; 3], |source| compile(kernel, source))?;
+        Ok(Box::new(Kernel(forms)))
     }
 
     fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Allocation>> {
@@ -181,7 +190,7 @@ unsafe impl Device for Gxx {
         unsafe {
             match *command {
                 Command::Launch(_) if self.has_fault() => {}
-                Command::Launch(ref launch) => self.launch(launch),
+                Command::Launch(ref launch) => self.launch(launch)?,
                 Command::Copy {
                     source,
                     destination,

@@ -10,8 +10,12 @@ mod compile;
 #[allow(unsafe_code)]
 mod driver;
 mod emit;
+mod forms;
+mod needs;
 #[allow(unsafe_code)]
 mod nvrtc;
+mod optimise;
+mod prove;
 mod window;
 
 use gpuca_core::{
@@ -26,11 +30,14 @@ use crate::{
 };
 
 #[doc(hidden)]
-pub use crate::emit::{Source, emit};
+pub use crate::{
+    emit::Source,
+    forms::{Forms, Packed},
+};
 
 /// The kernel as CUDA C++ that needs no header.
 pub fn source(kernel: &LoweredKernel) -> String {
-    emit::emit(kernel, emit::threads(kernel, None)).text
+    forms::usual_source(kernel).text
 }
 
 /// The kernel as PTX for an architecture such as `sm_90`. Needs NVRTC.

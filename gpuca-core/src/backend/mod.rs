@@ -252,6 +252,12 @@ pub unsafe trait Device: Any + Send + Sync {
         Ok(Duration::from_nanos(end.0.saturating_sub(start.0)))
     }
 
+    /// Does the slow work that submitting the command would do, such as compiling another form of
+    /// a kernel, so that a profile does not count it as the device's.
+    fn prepare(&self, _command: &Command<'_>) -> Result<()> {
+        Ok(())
+    }
+
     /// Builds a graph that runs the commands in order, and runs nothing yet. The stream is idle
     /// and free for capturing. With `None`, core submits the commands anew at each replay.
     fn create_graph(

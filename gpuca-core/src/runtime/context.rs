@@ -166,6 +166,9 @@ impl State {
         if !runs_now {
             return Ok(());
         }
+        if self.profiler.is_some() {
+            device.prepare(&operation.command())?;
+        }
         let describe = |pool: &Pool| (operation.activity(pool), operation.bytes());
         self.issue(device, stream, describe, |stream| {
             // SAFETY: operations are valid, and this one is ordered after its conflicts.

@@ -14,11 +14,16 @@ use crate::nvrtc::Nvrtc;
 /// The generated code needs `__grid_constant__` and independent thread scheduling.
 const OLDEST_CAPABILITY: i32 = 7;
 
+/// What a kernel needs to start early, in graphs too: a capability, and a driver for this CUDA.
+const EARLY_START: (i32, (i32, i32)) = (9, (12, 3));
+
 /// A GPU with its primary context, which other CUDA libraries of the process share.
 pub struct Gpu {
     pub info: DeviceInfo,
     pub multiprocessors: u32,
     pub threads_per_multiprocessor: u32,
+    /// A launch may overlap the end of the one before it, which hides a part of its latency.
+    pub starts_kernels_early: bool,
     context: Context,
 }
 
@@ -57,6 +62,7 @@ impl Gpu {
                  {OLDEST_CAPABILITY}.0"
             )));
         }
+        let driver = driver_version()?;
         // A busy GPU answers with a code that cust must not see.
         sys::cuDevicePrimaryCtxRetain(&mut ptr::null_mut(), device.as_raw())
             .or_cannot("make a context on the GPU")?;
@@ -69,6 +75,7 @@ impl Gpu {
             multiprocessors: attribute(device_attribute::MULTIPROCESSORS)? as u32,
             threads_per_multiprocessor: attribute(device_attribute::THREADS_PER_MULTIPROCESSOR)?
                 as u32,
+            starts_kernels_early: major >= EARLY_START.0 && driver >= EARLY_START.1,
             context: Context::new(device).map_err(failed)?,
         })
     }
@@ -101,7 +108,7 @@ fn count() -> Result<usize> {
 }
 
 /// The newest CUDA that the driver runs, as major and minor. Refuses a driver too old for NVRTC.
-pub fn driver_version() -> Result<(i32, i32)> {
+fn driver_version() -> Result<(i32, i32)> {
     let mut version = 0;
     sys::cuDriverGetVersion(&mut version).or_cannot("read the driver's version")?;
     let (major, minor) = (version / 1000, version % 1000 / 10);

@@ -82,7 +82,11 @@ impl Loaded {
         Ok(loaded)
     }
 
-    pub fn block_threads(&self) -> u32 {
+    pub fn threads(&self) -> [u32; 3] {
+        self.source.threads
+    }
+
+    fn block_threads(&self) -> u32 {
         self.source.threads.iter().product()
     }
 
@@ -95,7 +99,7 @@ impl Loaded {
     pub unsafe fn launch(
         &self,
         stream: Handle,
-        [x, y, z]: [u32; 3],
+        blocks: [u32; 3],
         last: &LaunchArgument,
         scratch: &mut Scratch,
     ) -> Status {
@@ -104,24 +108,19 @@ impl Loaded {
         addresses.clear();
         addresses.extend(offsets.map(|offset| bytes.as_ptr() as usize + offset));
         addresses.push(ptr::from_ref(last) as usize);
-        let [width, height, layers] = self.source.threads;
-        let shared_bytes = self.source.reserved_shared_bytes + last.dynamic_shared_bytes;
+        let early_start = sys::LaunchAttribute::EARLY_START;
+        let configuration = sys::LaunchConfiguration {
+            blocks,
+            threads: self.source.threads,
+            dynamic_shared_bytes: self.source.reserved_shared_bytes + last.dynamic_shared_bytes,
+            stream,
+            attributes: &early_start,
+            attribute_count: self.gpu.starts_kernels_early.into(),
+        };
+        let parameters = addresses.as_ptr().cast();
         // SAFETY: there is an address for each parameter, and the driver copies what they hold.
-        unsafe {
-            sys::cuLaunchKernel(
-                self.function,
-                x,
-                y,
-                z,
-                width,
-                height,
-                layers,
-                shared_bytes,
-                stream,
-                addresses.as_ptr().cast(),
-                ptr::null(),
-            )
-        }
+        // A kernel that starts early first waits for what is ahead of it.
+        unsafe { sys::cuLaunchKernelEx(&configuration, self.function, parameters, ptr::null()) }
     }
 
     pub fn resources(&self) -> Result<Resources> {

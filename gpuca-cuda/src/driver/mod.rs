@@ -34,7 +34,6 @@ use crate::{cache::Cache, nvrtc::Nvrtc};
 pub fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
     let gpu = Gpu::get(settings.index)?;
     Nvrtc::get().map_err(Error::Unavailable)?;
-    gpu::driver_version()?;
     let handles = Handles::new(gpu);
     let own_stream = handles.stream()?;
     Ok(Box::new(Cuda {
@@ -212,17 +211,25 @@ unsafe impl Device for Cuda {
         ))
     }
 
+    fn prepare(&self, command: &Command<'_>) -> Result<()> {
+        let Command::Launch(launch) = command else {
+            return Ok(());
+        };
+        self.gpu.bind()?;
+        launch
+            .program::<Program>()
+            .prepare(launch, &mut lock(&self.scratch))
+    }
+
     fn create_graph(
         &self,
         stream: StreamHandle,
         commands: &[Command<'_>],
     ) -> Result<Option<NativeGraph>> {
         // No module may load during the capture.
-        for command in commands {
-            if let Command::Launch(launch) = command {
-                launch.program::<Program>().prepare(launch)?;
-            }
-        }
+        commands
+            .iter()
+            .try_for_each(|command| self.prepare(command))?;
         self.gpu.bind()?;
         // SAFETY: the stream is this device's, and a captured command does not run.
         let graph = unsafe {

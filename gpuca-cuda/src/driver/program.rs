@@ -14,14 +14,22 @@ use super::{
     gpu::Gpu,
     loaded::{LaunchArgument, Loaded, Scratch},
     lock,
-    sys::{Handle, Status},
+    sys::Handle,
 };
-use crate::{cache::Cache, emit, window};
+use crate::{
+    cache::Cache,
+    emit::{self, Source},
+    forms::{Forms, Packed},
+    window,
+};
 
 const MAX_BLOCKS: u64 = i32::MAX as u64;
 
 /// Fewer items do not repay the second launch for the rest, and windows count in 32 bits.
 const WINDOWED_ITEMS: std::ops::Range<u64> = 1 << 22..1 << 32;
+
+/// A smaller launch does not repay compiling a form without checks.
+const MIN_UNCHECKED_THREADS: u64 = 1 << 15;
 
 /// Where `Items` counts the turns that it has taken, among its words.
 const TURNS_TAKEN_OFFSET: usize = 3 * size_of::<u64>();
@@ -33,8 +41,8 @@ pub struct Program {
     /// What the mailbox knows the kernel by.
     number: u32,
     status_address: u64,
-    usual: Loaded,
-    other_widths: Mutex<HashMap<u32, Arc<Loaded>>>,
+    forms: Forms<Loaded>,
+    other_widths: Mutex<HashMap<u32, Arc<Forms<Loaded>>>>,
     windowed: OnceLock<Result<Option<Loaded>>>,
 }
 
@@ -46,9 +54,9 @@ impl Program {
         number: u32,
         status_address: u64,
     ) -> Result<Self> {
-        let source = emit::emit(kernel, emit::threads(kernel, None));
+        let load = |source| Loaded::new(gpu, &cache, kernel, source);
         Ok(Self {
-            usual: Loaded::new(gpu, &cache, kernel, source)?,
+            forms: Forms::new(kernel, emit::threads(kernel, None), load)?,
             other_widths: Mutex::default(),
             windowed: OnceLock::new(),
             gpu,
@@ -58,10 +66,9 @@ impl Program {
         })
     }
 
-    /// Compiles and loads whatever the launch will need.
-    pub fn prepare(&self, launch: &Launch) -> Result<()> {
-        self.for_other_width(launch)?;
-        self.windowed(launch).map(drop)
+    /// Compiles and loads whatever the launch will need. The context is current.
+    pub fn prepare(&self, launch: &Launch, scratch: &mut Scratch) -> Result<()> {
+        self.each_part(launch, scratch, |_, _, _| Ok(()))
     }
 
     /// # Safety
@@ -72,41 +79,76 @@ impl Program {
         launch: &Launch,
         scratch: &mut Scratch,
     ) -> Result<()> {
+        self.each_part(launch, scratch, |form, [x, y, depth], scratch| {
+            let last = LaunchArgument {
+                status: self.status_address,
+                depth_reciprocal: (1 << 32) / u64::from(depth) + 1,
+                depth,
+                first_run: launch.runs.start,
+                dynamic_shared_bytes: launch.dynamic_shared_bytes,
+                kernel: self.number,
+            };
+            let blocks = [x, y, depth * launch.runs.len() as u32];
+            // SAFETY: the caller's promise, and the form was chosen for this grid and these
+            // arguments.
+            let status = unsafe { form.launch(stream, blocks, &last, scratch) };
+            let refused = |error: Error| Error::launch(&launch.kernel.name, error.to_string());
+            status.or_cannot("queue it").map_err(refused)
+        })
+    }
+
+    /// Gives `run` each form that the launch takes, with the blocks of one run and the arguments.
+    fn each_part(
+        &self,
+        launch: &Launch,
+        scratch: &mut Scratch,
+        mut run: impl FnMut(&Loaded, [u32; 3], &mut Scratch) -> Result<()>,
+    ) -> Result<()> {
         let other = self.for_other_width(launch)?;
-        let loaded = other.as_deref().unwrap_or(&self.usual);
-        let runs = launch.runs.len() as u32;
-        let [x, y, depth] = self.blocks_of_a_run(loaded, launch)?;
-        let last = LaunchArgument {
-            status: self.status_address,
-            depth_reciprocal: (1 << 32) / u64::from(depth) + 1,
-            depth,
-            first_run: launch.runs.start,
-            dynamic_shared_bytes: launch.dynamic_shared_bytes,
-            kernel: self.number,
-        };
+        let forms = other.as_deref().unwrap_or(&self.forms);
+        let mut blocks = self.blocks_of_a_run(forms.usual(), launch)?;
         scratch.bytes.resize(launch.kernel.argument_bytes, 0);
         launch.pack_arguments(&mut scratch.bytes);
 
-        // SAFETY: the caller's promise. Windows cover only items that exist, and the usual form
-        // goes on from where they end.
-        let status = unsafe {
-            match self.windowed(launch)? {
-                None => loaded.launch(stream, [x, y, depth * runs], &last, scratch),
-                Some((windowed, items)) => {
-                    let blocks = items / windowed.items_per_block();
-                    let done = blocks * windowed.items_per_block();
-                    match windowed.launch(stream, [blocks as u32, 1, 1], &last, scratch) {
-                        Status::SUCCESS if done < items => {
-                            skip_turns(launch.kernel, done / loaded.items_per_block(), scratch);
-                            loaded.launch(stream, [1, 1, 1], &last, scratch)
-                        }
-                        status => status,
-                    }
-                }
+        if let Some((windowed, items)) = self.windowed(launch)? {
+            // Windows cover only items that exist, and one block goes on from where they end.
+            let windows = items / windowed.items_per_block();
+            let done = windows * windowed.items_per_block();
+            run(windowed, [windows as u32, 1, 1], scratch)?;
+            if done == items {
+                return Ok(());
             }
-        };
-        let refused = |error: Error| Error::launch(&launch.kernel.name, error.to_string());
-        status.or_cannot("queue it").map_err(refused)
+            skip_turns(
+                launch.kernel,
+                done / forms.usual().items_per_block(),
+                scratch,
+            );
+            blocks = [1, 1, 1];
+        }
+        let packed = Packed::new(launch, blocks, &scratch.bytes);
+        run(self.choose(forms, launch, &packed)?, blocks, scratch)
+    }
+
+    fn choose<'a>(
+        &self,
+        forms: &'a Forms<Loaded>,
+        launch: &Launch,
+        packed: &Packed,
+    ) -> Result<&'a Loaded> {
+        let usual = forms.usual();
+        let resident = |form: &Loaded| form.resident_blocks(launch.dynamic_shared_bytes);
+        if packed.threads(usual.threads()) >= MIN_UNCHECKED_THREADS
+            && let Some(unchecked) = forms.unchecked(packed, self.loader(launch.kernel))?
+            // Such a grid is as large as the device holds of the usual form.
+            && (launch.extent != Extent::Fill || resident(unchecked)? >= resident(usual)?)
+        {
+            return Ok(unchecked);
+        }
+        forms.checked(packed, self.loader(launch.kernel))
+    }
+
+    fn loader(&self, kernel: &LoweredKernel) -> impl Fn(Source) -> Result<Loaded> {
+        |source| Loaded::new(self.gpu, &self.cache, kernel, source)
     }
 
     fn blocks_of_a_run(&self, loaded: &Loaded, launch: &Launch) -> Result<[u32; 3]> {
@@ -121,26 +163,20 @@ impl Program {
         Ok([blocks.max(1), 1, 1])
     }
 
-    /// The form for the launch's width, if that is not the usual one.
-    fn for_other_width(&self, launch: &Launch) -> Result<Option<Arc<Loaded>>> {
-        let threads = emit::threads(launch.kernel, launch.threads);
-        if threads == emit::threads(launch.kernel, None) {
+    /// The forms for the launch's width, if that is not the usual one.
+    fn for_other_width(&self, launch: &Launch) -> Result<Option<Arc<Forms<Loaded>>>> {
+        let (kernel, threads) = (launch.kernel, emit::threads(launch.kernel, launch.threads));
+        if threads == self.forms.usual().threads() {
             return Ok(None);
         }
         let mut widths = lock(&self.other_widths);
-        let loaded = match widths.entry(threads[0]) {
+        let forms = match widths.entry(threads[0]) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                let source = emit::emit(launch.kernel, threads);
-                new.insert(Arc::new(Loaded::new(
-                    self.gpu,
-                    &self.cache,
-                    launch.kernel,
-                    source,
-                )?))
+                new.insert(Arc::new(Forms::new(kernel, threads, self.loader(kernel))?))
             }
         };
-        Ok(Some(Arc::clone(loaded)))
+        Ok(Some(Arc::clone(forms)))
     }
 
     /// The windowed form and the number of items, if the launch keeps what that form assumes.
@@ -164,8 +200,7 @@ impl Program {
         }
         let loaded = self.windowed.get_or_init(|| {
             let source = window::source(kernel, &self.gpu.info.architecture, &self.cache)?;
-            let load = |source| Loaded::new(self.gpu, &self.cache, kernel, source);
-            source.map(load).transpose()
+            source.map(self.loader(kernel)).transpose()
         });
         let loaded = loaded.as_ref().map_err(Error::clone)?;
         Ok(loaded.as_ref().map(|loaded| (loaded, items)))
@@ -174,7 +209,7 @@ impl Program {
 
 impl backend::Program for Program {
     fn resources(&self) -> Option<Resources> {
-        self.usual.resources().ok()
+        self.forms.usual().resources().ok()
     }
 }
 

@@ -73,6 +73,32 @@ pub mod function_attribute {
     pub const MAX_DYNAMIC_SHARED_BYTES: i32 = 8;
 }
 
+/// `CUlaunchConfig`.
+#[repr(C)]
+pub struct LaunchConfiguration<'a> {
+    pub blocks: [c_uint; 3],
+    pub threads: [c_uint; 3],
+    pub dynamic_shared_bytes: c_uint,
+    pub stream: Handle,
+    pub attributes: &'a LaunchAttribute,
+    pub attribute_count: c_uint,
+}
+
+/// `CUlaunchAttribute`, whose value is a union of 64 bytes.
+#[repr(C)]
+pub struct LaunchAttribute {
+    id: c_uint,
+    value: [u64; 8],
+}
+
+impl LaunchAttribute {
+    /// Programmatic stream serialisation: the kernel itself waits for the one before it.
+    pub const EARLY_START: Self = Self {
+        id: 6,
+        value: [1, 0, 0, 0, 0, 0, 0, 0],
+    };
+}
+
 unsafe extern "C" {
     pub safe fn cuInit(flags: c_uint) -> Status;
     pub safe fn cuDriverGetVersion(version: &mut c_int) -> Status;
@@ -119,16 +145,9 @@ unsafe extern "C" {
         threads: c_int,
         dynamic_shared_bytes: usize,
     ) -> Status;
-    pub fn cuLaunchKernel(
+    pub fn cuLaunchKernelEx(
+        configuration: &LaunchConfiguration,
         function: Handle,
-        blocks_x: c_uint,
-        blocks_y: c_uint,
-        blocks_z: c_uint,
-        threads_x: c_uint,
-        threads_y: c_uint,
-        threads_z: c_uint,
-        dynamic_shared_bytes: c_uint,
-        stream: Handle,
         parameters: *const *const c_void,
         extra: *const *const c_void,
     ) -> Status;

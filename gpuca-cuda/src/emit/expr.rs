@@ -1,14 +1,13 @@
 //! Expressions and places.
 
 use gpuca_core::ir::{
-    BinaryOp, Builtin, Expr, ExprKind, Place, PlaceKind, Scalar, Storage, TypeId, TypeKind,
+    BinaryOp, Builtin, Expr, ExprKind, Place, PlaceKind, Scalar, Storage, TypeId, TypeKind, walk,
 };
 
 use super::{
     Unit, arithmetic,
     code::{Code, comma_separated},
     prelude::Part,
-    walk,
 };
 
 /// Spells expressions whose type is not of size zero.
@@ -143,7 +142,7 @@ impl Expressions<'_> {
         }
         if !self.unit.is_empty(place.ty) {
             let address = self.place(place).prefixed("&");
-            return match walk::root(place) {
+            return match &walk::root(place).kind {
                 PlaceKind::Global(global)
                     if matches!(module[*global].storage, Storage::Constant(_)) =>
                 {

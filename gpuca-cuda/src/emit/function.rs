@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use gpuca_core::ir::{Expr, Function, FunctionId, Label, LocalId, Stmt, StmtKind};
+use gpuca_core::ir::{
+    Expr, ExprKind, Function, FunctionId, Label, LocalId, Stmt, StmtKind,
+    walk::{self, Use},
+};
 
 use super::{
     Unit,
@@ -10,12 +13,10 @@ use super::{
     effects::Effects,
     expr::Expressions,
     names::Namer,
-    needs::Needs,
-    rehearse::rehearse_checks,
     scopes::Declarations,
-    walk::{self, Use},
     writer::Writer,
 };
+use crate::{needs::Needs, optimise::needs_no_check};
 
 /// How often a loop that might be waiting for a faulted thread looks at the flag, in turns.
 const POLLING_PERIOD: u32 = 4096;
@@ -29,7 +30,7 @@ pub fn define(
     out: &mut Writer,
 ) {
     let needs = unit.needs[id.0 as usize];
-    let function = &rehearse_checks(&unit.module[id], &unit.needs);
+    let function = &unit.module[id];
     let mut namer = global_names.inner();
     let locals: Vec<_> = (function.locals.iter())
         .map(|local| match unit.is_empty(local.ty) {
@@ -95,10 +96,41 @@ struct Body<'a> {
     out: &'a mut Writer,
 }
 
-impl Body<'_> {
+impl<'a> Body<'a> {
     fn list(&mut self, list: &[Stmt]) {
+        if let Some(fault) = self.joint_fault(list) {
+            self.locate(&list[0]);
+            return self.out.line(&fault);
+        }
         for stmt in list {
             self.statement(stmt);
+        }
+    }
+
+    /// The one line for a list of checks of which the last always fails.
+    fn joint_fault(&self, list: &[Stmt]) -> Option<String> {
+        let checks = list.iter().map(|stmt| match &stmt.kind {
+            StmtKind::Check {
+                condition, report, ..
+            } if self.declarations.before(stmt).is_empty()
+                && needs_no_check(stmt, &self.unit.module.types) =>
+            {
+                Some((condition, report, self.effects(stmt).location))
+            }
+            _ => None,
+        });
+        let checks: Vec<_> = checks.collect::<Option<_>>()?;
+        let is_sure = checks.last()?.0.kind == ExprKind::Constant(0);
+        is_sure.then(|| self.effects(&list[0]).fault(&checks))
+    }
+
+    fn effects(&self, stmt: &Stmt) -> Effects<'a> {
+        Effects {
+            expressions: self.expressions,
+            location: match self.function.tracks_caller {
+                true => "caller".to_owned(),
+                false => stmt.location.0.to_string(),
+            },
         }
     }
 
@@ -173,13 +205,7 @@ impl Body<'_> {
             Some(local) => format!("{} = ", self.local_name(local)),
             None => String::new(),
         };
-        let effects = Effects {
-            expressions: self.expressions,
-            location: match self.function.tracks_caller {
-                true => "caller".to_owned(),
-                false => stmt.location.0.to_string(),
-            },
-        };
+        let effects = self.effects(stmt);
         let line = match &stmt.kind {
             StmtKind::Assign(place, _) if self.unit.is_empty(place.ty) => return Vec::new(),
             StmtKind::Assign(_, value) if declares => {
@@ -194,7 +220,6 @@ impl Body<'_> {
                 ..
             } => format!("{target}{};", effects.call(*function, arguments)),
             StmtKind::Sync { operation, .. } => return effects.sync(&target, operation),
-            StmtKind::Check { trusted: true, .. } => return Vec::new(),
             StmtKind::Check {
                 condition, report, ..
             } => effects.check(condition, report),
@@ -354,8 +379,7 @@ fn continues_by_goto(list: &[Stmt], label: Label, keyword_works: bool) -> bool {
         StmtKind::Continue(continued) => continued == label && !keyword_works,
         _ => {
             let keyword_works = keyword_works && !matches!(stmt.kind, StmtKind::Loop { .. });
-            let inner = walk::inner_lists(stmt);
-            (inner.iter()).any(|list| continues_by_goto(list, label, keyword_works))
+            walk::inner_lists(stmt).any(|list| continues_by_goto(list, label, keyword_works))
         }
     })
 }

@@ -11,12 +11,9 @@ mod expr;
 mod function;
 mod globals;
 mod names;
-mod needs;
 mod prelude;
-mod rehearse;
 mod scopes;
 mod types;
-mod walk;
 mod writer;
 
 use std::{cell::RefCell, collections::BTreeSet};
@@ -26,9 +23,8 @@ use gpuca_core::{
     ir::{FunctionId, MAX_FAULT_WORDS, Module, TypeId},
 };
 
-use self::{
-    expr::Expressions, names::Namer, needs::Needs, prelude::Part, types::Types, writer::Writer,
-};
+use self::{expr::Expressions, names::Namer, prelude::Part, types::Types, writer::Writer};
+use crate::{needs::Needs, optimise};
 
 /// The width of a kernel that leaves it open and sets no limit.
 const DEFAULT_WIDTH: u32 = 256;
@@ -60,18 +56,29 @@ pub fn threads(kernel: &LoweredKernel, preferred: Option<u32>) -> [u32; 3] {
     }
 }
 
-/// The block's size is compiled in, so that bounds checks on shared memory fold away.
-pub fn emit(kernel: &LoweredKernel, threads: [u32; 3]) -> Source {
-    emit_form(kernel, threads, None)
+/// `module` stands for the kernel's own. The block's size is compiled in.
+pub fn emit(kernel: &LoweredKernel, module: Module, threads: [u32; 3]) -> Source {
+    emit_form(kernel, module, threads, None)
 }
 
 /// The form in which each thread takes this many consecutive items; see [`crate::window`].
 pub fn emit_windowed(kernel: &LoweredKernel, items: u32) -> Source {
-    emit_form(kernel, threads(kernel, None), Some(items))
+    emit_form(
+        kernel,
+        kernel.module.clone(),
+        threads(kernel, None),
+        Some(items),
+    )
 }
 
-fn emit_form(kernel: &LoweredKernel, threads: [u32; 3], window: Option<u32>) -> Source {
-    let module = &kernel.module;
+fn emit_form(
+    kernel: &LoweredKernel,
+    module: Module,
+    threads: [u32; 3],
+    window: Option<u32>,
+) -> Source {
+    let block_threads = threads.iter().product();
+    let module = &optimise::finish(module, block_threads);
     let mut out = Writer::default();
     let mut namer = Namer::global();
     let entry = namer.name(&format!("{} kernel", kernel.name));
@@ -125,7 +132,6 @@ fn emit_form(kernel: &LoweredKernel, threads: [u32; 3], window: Option<u32>) -> 
          {code}\n\
          }} // namespace kernel\n",
         name = kernel.name,
-        block_threads = threads.iter().product::<u32>(),
         prelude = prelude.join("\n"),
         code = out.finish(),
     );

@@ -2,9 +2,10 @@
 
 use std::{collections::HashMap, ptr};
 
-use gpuca_core::ir::{Function, LocalId, Stmt};
-
-use super::walk::{self, Use};
+use gpuca_core::ir::{
+    Function, LocalId, Stmt,
+    walk::{self, Use},
+};
 
 /// The statements that enclose a use, outermost first, each with the list that it is in.
 type Path<'a> = Vec<(&'a [Stmt], &'a Stmt)>;

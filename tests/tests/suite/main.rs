@@ -7,4 +7,5 @@ mod gpu_hazards;
 mod launches;
 mod library;
 mod programs;
+mod proofs;
 mod safety;

@@ -60,6 +60,13 @@ struct Launch {
     GPUCA_FN u32 block_z() const { return blockIdx.z - runs_before() * depth; }
 };
 
+// A kernel may start before the one ahead of it in its stream has made its writes visible.
+GPUCA_FN void await_earlier_launches() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 GPUCA_FN void stop_if_faulted(const Launch& launch) {
     if (*(volatile u32*)&launch.status->faulted) asm("exit;");
 }

@@ -26,6 +26,9 @@ __device__ __noinline__ void record_fault(const Launch& launch, u32 message, u32
     }
 }
 
+// Both values are worked out first, so that this needs no branch.
+template <class T> GPUCA_FN T select(bool condition, T yes, T no) { return condition ? yes : no; }
+
 // The thread exits, since a trap would destroy the context. The exit is inlined so that the
 // assembler sees that this path never joins the warp again.
 template <class... Words>

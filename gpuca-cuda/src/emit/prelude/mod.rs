@@ -11,7 +11,6 @@ pub enum Part {
     Mailbox,
     Fault,
     Print,
-    Barrier,
     Warp,
     Atomic,
 }
@@ -27,7 +26,6 @@ impl Part {
             Self::Mailbox => include_str!("mailbox.cuh"),
             Self::Fault => include_str!("fault.cuh"),
             Self::Print => include_str!("print.cuh"),
-            Self::Barrier => include_str!("barrier.cuh"),
             Self::Warp => include_str!("warp.cuh"),
             Self::Atomic => include_str!("atomic.cuh"),
         }

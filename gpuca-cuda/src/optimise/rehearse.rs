@@ -11,61 +11,32 @@ use std::{collections::HashSet, slice};
 
 use gpuca_core::ir::{
     BinaryOp, Expr, ExprKind, Function, Label, Local, LocalId, Place, PlaceKind, Stmt, StmtKind,
+    walk,
 };
 
 use super::{
-    needs::Needs,
-    walk::{self, Use},
+    new_local,
+    uses::{Uses, count_uses, reads_only},
 };
+use crate::needs::Needs;
 
 /// In a longer loop, working out each index twice costs more than it gains.
 const MAX_BOUND: u64 = 256;
 
-pub fn rehearse_checks(function: &Function, needs: &[Needs]) -> Function {
+pub fn rehearse_checks(function: &mut Function, needs: &[Needs]) {
     let mut pass = Pass {
         needs,
         locals: function.locals.clone(),
-        borrowed: HashSet::new(),
         uses: count_uses(&function.body, function.locals.len()),
-        next_label: 0,
+        next_label: walk::label_count(&function.body),
     };
-    walk::statements(&function.body, &mut |stmt| {
-        if let StmtKind::Loop { label, .. } | StmtKind::Block { label, .. } = stmt.kind {
-            pass.next_label = pass.next_label.max(label.0 + 1);
-        }
-        walk::local_uses(stmt, &mut |local, how| {
-            pass.borrowed.extend((how == Use::Borrow).then_some(local));
-        });
-    });
-    let mut function = function.clone();
     pass.list(&mut function.body);
     function.locals = pass.locals;
-    function
-}
-
-/// How often a local is used, and how many of those uses write it.
-#[derive(Clone, Copy, Default)]
-struct Uses {
-    all: u32,
-    writes: u32,
-}
-
-fn count_uses(list: &[Stmt], locals: usize) -> Vec<Uses> {
-    let mut uses = vec![Uses::default(); locals];
-    walk::statements(list, &mut |stmt| {
-        walk::local_uses(stmt, &mut |local, how| {
-            uses[local.0 as usize].all += 1;
-            uses[local.0 as usize].writes += u32::from(how == Use::Write);
-        });
-    });
-    uses
 }
 
 struct Pass<'a> {
     needs: &'a [Needs],
     locals: Vec<Local>,
-    /// Any write through a pointer might change these.
-    borrowed: HashSet<LocalId>,
     uses: Vec<Uses>,
     next_label: u32,
 }
@@ -77,16 +48,7 @@ impl Pass<'_> {
                 stmt.kind = replacement;
                 continue;
             }
-            match &mut stmt.kind {
-                StmtKind::If {
-                    then, otherwise, ..
-                } => {
-                    self.list(then);
-                    self.list(otherwise);
-                }
-                StmtKind::Loop { body, .. } | StmtKind::Block { body, .. } => self.list(body),
-                _ => {}
-            }
+            walk::mutable::inner_lists(stmt).for_each(|inner| self.list(inner));
         }
     }
 
@@ -139,7 +101,7 @@ impl Pass<'_> {
         let unchecked = chosen().filter(|&(stmt, &rehearsed)| !(rehearsed && is_check(stmt)));
         let unchecked = unchecked.map(|(stmt, _)| stmt.clone());
 
-        let first = self.local("first", counter);
+        let (_, first) = new_local(&mut self.locals, "first", counter.ty);
         let assign = |to: &Place, from: &Place| {
             let kind = ExprKind::Load(from.clone(), stmt.location);
             at(StmtKind::Assign(to.clone(), Expr { kind, ty: to.ty }))
@@ -177,18 +139,10 @@ impl Pass<'_> {
         let inside = count_uses(slice::from_ref(whole), self.uses.len());
         let written_once = |local: LocalId| inside[local.0 as usize].writes == 1;
         let is_foreseeable = |stmt: &Stmt, known: &HashSet<LocalId>| {
-            let mut foreseeable = true;
-            walk::expressions(stmt, &mut |expr| match &expr.kind {
-                ExprKind::Load(place, _) | ExprKind::Tag(place, _) => {
-                    foreseeable &= field_of_local(place).is_some_and(|local| {
-                        let is_fixed = inside[local.0 as usize].writes == 0;
-                        !self.borrowed.contains(&local) && (is_fixed || known.contains(&local))
-                    });
-                }
-                ExprKind::AddressOf(_) => foreseeable = false,
-                _ => {}
-            });
-            foreseeable
+            reads_only(stmt, |local| {
+                let is_fixed = inside[local.0 as usize].writes == 0;
+                self.uses[local.0 as usize].borrows == 0 && (is_fixed || known.contains(&local))
+            })
         };
         let mut known = HashSet::from([counter]);
         if !written_once(counter) || !step.iter().all(|stmt| is_foreseeable(stmt, &known)) {
@@ -197,7 +151,7 @@ impl Pass<'_> {
         let rehearsed = work
             .iter()
             .map(|stmt| match (&stmt.kind, walk::assigned_local(stmt)) {
-                (StmtKind::Check { trusted: false, .. }, _) => is_foreseeable(stmt, &known),
+                (StmtKind::Check { .. }, _) => is_foreseeable(stmt, &known),
                 (StmtKind::Assign(..), Some(local)) => {
                     let is_own = inside[local.0 as usize].all == self.uses[local.0 as usize].all;
                     is_own
@@ -214,13 +168,6 @@ impl Pass<'_> {
         self.next_label += 1;
         Label(self.next_label - 1)
     }
-
-    fn local(&mut self, name: &str, like: &Place) -> Place {
-        let (name, ty) = (name.to_owned(), like.ty);
-        self.locals.push(Local { name, ty });
-        let kind = PlaceKind::Local(LocalId(self.locals.len() as u32 - 1));
-        Place { kind, ty }
-    }
 }
 
 /// The counter of a loop that goes on while that is below a small constant, and steps only it.
@@ -234,7 +181,7 @@ fn counter<'a>(test: &'a Stmt, label: Label, step: &[Stmt]) -> Option<&'a Place>
         && matches!(leave.kind, StmtKind::Break(left) if left == label)
         && let ExprKind::Binary(BinaryOp::GreaterEqual, counter, bound) = &condition.kind
         && matches!(bound.kind, ExprKind::Constant(..=MAX_BOUND))
-        && let ExprKind::Load(counter, _) = &counter.kind
+        && let ExprKind::Load(counter, _) = &without_cast(counter).kind
         && let (PlaceKind::Local(local), [step]) = (&counter.kind, step)
         && matches!(step.kind, StmtKind::Assign(..))
         && walk::assigned_local(step) == Some(*local)
@@ -242,6 +189,14 @@ fn counter<'a>(test: &'a Stmt, label: Label, step: &[Stmt]) -> Option<&'a Place>
         return Some(counter);
     }
     None
+}
+
+/// A comparison may have been narrowed.
+fn without_cast(value: &Expr) -> &Expr {
+    match &value.kind {
+        ExprKind::Cast(operand) => operand,
+        _ => value,
+    }
 }
 
 fn retarget(test: &mut Stmt, label: Label) {
@@ -271,7 +226,7 @@ fn reads_a_slice(list: &[Stmt]) -> bool {
     walk::statements(list, &mut |stmt| {
         walk::expressions(stmt, &mut |expr| {
             reads |= matches!(&expr.kind, ExprKind::Load(place, _)
-                if matches!(walk::root(place), PlaceKind::Deref(pointer)
+                if matches!(&walk::root(place).kind, PlaceKind::Deref(pointer)
                     if matches!(pointer.kind, ExprKind::Offset(..))));
         });
     });
@@ -283,13 +238,4 @@ fn guards_a_slice(stmt: &Stmt) -> bool {
     matches!(&stmt.kind, StmtKind::Check { condition, .. }
         if matches!(&condition.kind, ExprKind::Binary(BinaryOp::Less, _, length)
             if !matches!(length.kind, ExprKind::Constant(_))))
-}
-
-/// The local, if the place is that or a field of it. An element might not exist yet.
-fn field_of_local(place: &Place) -> Option<LocalId> {
-    match &place.kind {
-        PlaceKind::Local(local) => Some(*local),
-        PlaceKind::Field { base, .. } => field_of_local(base),
-        _ => None,
-    }
 }

@@ -1,8 +1,6 @@
 //! What code needs beyond its own arguments, with everything that it calls.
 
-use gpuca_core::ir::{AtomicOp, Builtin, ExprKind, Module, Stmt, StmtKind, SyncOp};
-
-use super::walk;
+use gpuca_core::ir::{AtomicOp, Builtin, ExprKind, Module, Stmt, StmtKind, SyncOp, walk};
 
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
@@ -39,7 +37,7 @@ impl Needs {
                     needs.polling |= callee.polling;
                     needs.convergence |= callee.convergence;
                 }
-                StmtKind::Check { trusted: false, .. } => {
+                StmtKind::Check { .. } => {
                     needs.launch = true;
                     needs.caller = true;
                 }
@@ -54,8 +52,8 @@ impl Needs {
                         needs.launch = true;
                         needs.polling = true;
                     }
-                    SyncOp::Atomic { .. } | SyncOp::Prefetch(_) => {}
-                    _ => needs.launch = true,
+                    SyncOp::WarpBarrier | SyncOp::Pause => needs.launch = true,
+                    _ => {}
                 },
                 _ => {}
             }
