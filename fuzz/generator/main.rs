@@ -14,18 +14,25 @@ use expression::{Context, Rules, Writer};
 const FUNCTIONS_PER_KERNEL: u32 = 25;
 const RULES_PER_FUNCTION: usize = 6;
 
+/// Functions from this number on compute an index. A batch has one for every two others.
+const FIRST_INDEX_FUNCTION: u32 = 1_000_000;
+
 fn main() {
     println!("cargo::rerun-if-changed=generator");
     let first = setting("GPUCA_FUZZ_FIRST", 0);
     let end = first + setting("GPUCA_FUZZ_COUNT", 100);
     let rules = Rules::load();
-    let mut source: String = (first..end)
-        .map(|number| function(&rules, number))
-        .collect();
-    let mut table = String::new();
-    for start in (first..end).step_by(FUNCTIONS_PER_KERNEL as usize) {
-        source += &kernel(start..end.min(start + FUNCTIONS_PER_KERNEL));
-        table += &group(start..end.min(start + FUNCTIONS_PER_KERNEL));
+    let index_functions = FIRST_INDEX_FUNCTION + first / 2..FIRST_INDEX_FUNCTION + end / 2;
+    let (mut source, mut table) = ("struct Avoid;\n".to_owned(), String::new());
+    for batch in [first..end, index_functions] {
+        for number in batch.clone() {
+            source += &(function(&rules, number) + &avoiding_kernel(number));
+        }
+        for start in batch.clone().step_by(FUNCTIONS_PER_KERNEL as usize) {
+            let numbers = start..batch.end.min(start + FUNCTIONS_PER_KERNEL);
+            source += &kernel(numbers.clone());
+            table += &group(numbers);
+        }
     }
     source += &format!("pub const GROUPS: &[Group] = &[\n{table}];\n");
     let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
@@ -44,7 +51,10 @@ fn setting(name: &str, default: u32) -> u32 {
 /// One line, so that a position names the function.
 fn function(rules: &Rules, number: u32) -> String {
     let mut rng = Rng::with_seed(number.into());
-    let (result, mutable) = (types::scalar(&mut rng), types::scalar(&mut rng));
+    let (mut result, mutable) = (types::scalar(&mut rng), types::scalar(&mut rng));
+    if number >= FIRST_INDEX_FUNCTION {
+        "Index".clone_into(&mut result);
+    }
     let context = Context {
         variables: vec![("m".to_owned(), mutable.clone())],
         size: RULES_PER_FUNCTION,
@@ -52,11 +62,10 @@ fn function(rules: &Rules, number: u32) -> String {
         in_closure: false,
     };
     let start = format!("let mut m = v.{mutable}.2;");
-    let finish = format!(
-        "{} ^ {}.rotate_left(29)",
-        bits("r", &result),
-        bits("m", &mutable)
-    );
+    let mut finish = bits("r", &result);
+    if number < FIRST_INDEX_FUNCTION {
+        finish += &format!(" ^ {}.rotate_left(29)", bits("m", &mutable));
+    }
     let value = Writer {
         rules,
         rng,
@@ -65,6 +74,16 @@ fn function(rules: &Rules, number: u32) -> String {
     .expression(&result, &context);
     format!(
         "#[gpuca_fn] fn function_{number}(v: &Inputs) -> u64 {{ {start} let r = {value}; {finish} }}\n"
+    )
+}
+
+/// For `proofs.rs`.
+fn avoiding_kernel(number: u32) -> String {
+    format!(
+        "#[gpuca_kernel(Avoid, value_of_{number}, threads = 1)]
+        fn avoid_{number}(block: &mut Block, inputs: Inputs, avoided: u64) {{
+            assert!(function_{number}(&inputs.moved(block.index() as u32)) != avoided);
+        }}\n"
     )
 }
 

@@ -48,7 +48,7 @@ pub fn silence_expected_panics() {
     }));
 }
 
-fn on_host(function: fn(&Inputs) -> u64, inputs: &Inputs) -> Outcome {
+pub fn on_host(function: fn(&Inputs) -> u64, inputs: &Inputs) -> Outcome {
     EXPECTS_PANIC.set(true);
     let outcome = panic::catch_unwind(|| function(inputs));
     EXPECTS_PANIC.set(false);

@@ -23,6 +23,26 @@ macro_rules! inputs {
                     bool: three(|| rng.bool()),
                 }
             }
+
+            /// With integers of the size of indices.
+            pub fn draw_small(rng: &mut Rng) -> Self {
+                Self {
+                    $($integer: three(|| rng.u8(..12) as $integer),)*
+                    ..Self::draw(rng)
+                }
+            }
+        }
+
+        #[gpuca_fn]
+        impl Inputs {
+            /// What a block gets, so that the integers of a launch span intervals.
+            pub fn moved(mut self, block: u32) -> Self {
+                $(
+                    self.$integer.0 = self.$integer.0.wrapping_add(block as $integer);
+                    self.$integer.1 = self.$integer.1.wrapping_sub(block as $integer / 2);
+                )*
+                self
+            }
         }
     };
 }

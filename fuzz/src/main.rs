@@ -1,10 +1,12 @@
 //! Compares random functions as rustc compiles them and as a back end runs them.
 //!
-//! `GPUCA_BACKEND` chooses the back end: `cuda`, `check`, or this program's own `g++`.
+//! `GPUCA_BACKEND` chooses the back end: `cuda`, `check`, or this program's own `g++`. With
+//! `proofs` it runs nothing, and tests what the CUDA back end proves of launches.
 
 mod compare;
 mod gxx;
 mod inputs;
+mod proofs;
 // A small batch does not use all of it.
 #[allow(dead_code)]
 mod support;
@@ -17,23 +19,29 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/functions.rs"));
 }
 
-use std::process::ExitCode;
+use std::{env, process::ExitCode};
 
 use gpuca::prelude::*;
 use rayon::prelude::*;
 
 use crate::{generated::GROUPS, inputs::Inputs};
 
-const INPUTS: usize = 128;
+const EDGE_INPUTS: usize = 128;
+const SMALL_INPUTS: usize = 64;
 const SOURCE: &str = include_str!(concat!(env!("OUT_DIR"), "/functions.rs"));
 
 fn main() -> gpuca::Result<ExitCode> {
     compare::silence_expected_panics();
     let mut rng = fastrand::Rng::with_seed(0);
-    let inputs: Vec<_> = (0..INPUTS).map(|_| Inputs::draw(&mut rng)).collect();
+    let mut inputs: Vec<_> = (0..EDGE_INPUTS).map(|_| Inputs::draw(&mut rng)).collect();
+    inputs.extend((0..SMALL_INPUTS).map(|_| Inputs::draw_small(&mut rng)));
+    let tests_proofs = env::var("GPUCA_BACKEND").is_ok_and(|name| name == "proofs");
     // A runtime for each, since a fault stops all launches of its runtime.
     let findings: Vec<_> = (GROUPS.par_iter())
-        .map(|group| group.compare(&Runtime::from_env()?, &inputs))
+        .map(|group| match tests_proofs {
+            true => group.refute_proofs(&inputs),
+            false => group.compare(&Runtime::from_env()?, &inputs),
+        })
         .collect();
 
     let (mut values, mut panics, mut differences, mut errors) = (0, 0, 0, 0);
@@ -41,7 +49,8 @@ fn main() -> gpuca::Result<ExitCode> {
         match findings {
             Ok(findings) => {
                 for (number, text) in &findings.differences {
-                    let function = SOURCE.lines().nth((number - GROUPS[0].first) as usize);
+                    let start = format!("fn function_{number}(");
+                    let function = SOURCE.lines().find(|line| line.contains(&start));
                     println!("{}\n{text}\n", function.unwrap_or_default());
                 }
                 values += findings.values;

@@ -2,6 +2,9 @@
 
 use gpuca::prelude::*;
 
+pub type Index = usize;
+pub type Test = bool;
+
 pub const TABLE: [u32; 5] = [0, 1, 0x8000_0000, 77, u32::MAX];
 pub const LEVELS: [Level; 3] = [Level::Low, Level::Zero, Level::High];
 
