@@ -1,11 +1,22 @@
 // The baselines: the algorithms of `kernels.rs`, with 32-bit indices and no bounds checks.
 
-extern "C" __global__ void saxpy(float a, const float4* __restrict__ x, float4* __restrict__ y, int vectors) {
+__device__ void saxpy_on(float a, const float4* __restrict__ x, float4* __restrict__ y, int vectors) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < vectors) {
         float4 u = x[i], v = y[i];
         y[i] = make_float4(v.x + a * u.x, v.y + a * u.y, v.z + a * u.z, v.w + a * u.w);
     }
+}
+
+extern "C" __global__ void saxpy(float a, const float4* __restrict__ x, float4* __restrict__ y, int vectors) {
+    saxpy_on(a, x, y, vectors);
+}
+
+extern "C" __global__ void early_saxpy(float a, const float4* __restrict__ x, float4* __restrict__ y, int vectors) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+    saxpy_on(a, x, y, vectors);
 }
 
 extern "C" __global__ void __launch_bounds__(256) transpose(int n, const float* __restrict__ input, float* __restrict__ output) {

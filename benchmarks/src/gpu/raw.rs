@@ -52,6 +52,38 @@ impl Raw {
         Ok(unsafe { self.stream.launch(function, grid, block, 0, arguments) }?)
     }
 
+    /// With programmatic stream serialisation, which cust lacks.
+    ///
+    /// # Safety
+    /// As for `launch`, and the function waits for the kernel before it.
+    pub unsafe fn launch_early(
+        &self,
+        function: &Function,
+        (blocks, threads): (u32, u32),
+        arguments: &[*mut c_void],
+    ) -> Result<()> {
+        /// The grid, the block and the shared bytes; the stream; attributes and their count.
+        #[repr(C)]
+        struct Configuration<'a>([u32; 7], sys::CUstream, &'a [u64; 9], u32);
+
+        unsafe extern "C" {
+            fn cuLaunchKernelEx(
+                configuration: &Configuration,
+                function: sys::CUfunction,
+                arguments: *const *mut c_void,
+                extra: *const *mut c_void,
+            ) -> CUresult;
+        }
+        let (shape, serialisation) = (
+            [blocks, 1, 1, threads, 1, 1, 0],
+            [6, 1, 0, 0, 0, 0, 0, 0, 0],
+        );
+        let configuration = Configuration(shape, self.stream.as_inner(), &serialisation, 1);
+        let (function, arguments) = (function.to_raw(), arguments.as_ptr());
+        // SAFETY: the caller's promise.
+        check(unsafe { cuLaunchKernelEx(&configuration, function, arguments, ptr::null()) })
+    }
+
     /// # Safety
     /// Both addresses have this many bytes until the next wait.
     pub unsafe fn copy(&self, source: u64, destination: u64, bytes: usize) -> Result<()> {

@@ -19,16 +19,18 @@ const LAUNCHES_IN_GRAPH: u32 = 100;
 /// Saxpy on 16 bytes a thread.
 struct RawSaxpy<'a> {
     raw: &'a Raw,
+    starts_early: bool,
     function: Function<'a>,
     x: DeviceBuffer<f32>,
     y: DeviceBuffer<f32>,
 }
 
 impl<'a> RawSaxpy<'a> {
-    fn new(raw: &'a Raw, values: &[f32]) -> Result<Self> {
+    fn new(raw: &'a Raw, values: &[f32], starts_early: bool) -> Result<Self> {
         let saxpy = Self {
             raw,
-            function: raw.function("saxpy")?,
+            starts_early,
+            function: raw.function(if starts_early { "early_saxpy" } else { "saxpy" })?,
             x: DeviceBuffer::from_slice(values)?,
             y: DeviceBuffer::from_slice(values)?,
         };
@@ -40,28 +42,55 @@ impl<'a> RawSaxpy<'a> {
         let vectors = self.x.len() as u32 / 4;
         let (a, x, y) = (saxpy::FACTOR, address(&self.x), address(&self.y));
         let arguments = [argument(&a), argument(&x), argument(&y), argument(&vectors)];
-        // SAFETY: these are the kernel's parameters, and it guards its index.
-        unsafe { (self.raw).launch(&self.function, (vectors.div_ceil(256), 256), &arguments) }
+        let shape = (vectors.div_ceil(256), 256);
+        // SAFETY: these are the kernel's parameters, it guards its index, and the early one waits.
+        unsafe {
+            match self.starts_early {
+                true => self.raw.launch_early(&self.function, shape, &arguments),
+                false => self.raw.launch(&self.function, shape, &arguments),
+            }
+        }
     }
 }
 
 pub fn launches() -> Result<Vec<Comparison>> {
     let rt = Runtime::new("cuda")?;
     let raw = Raw::beside(&rt)?;
+    let [queued, waited, replayed] = small_saxpy(&rt, &raw, false)?;
+    let mut all = vec![queued.with_target(1.05), waited.with_target(1.05), replayed];
+    let function = raw.function("nothing")?;
+    all.push(in_graph(
+        ("an empty one in a graph", "the driver"),
+        (&rt, || {
+            Nothing::run_kernel_call_interface(&rt, Grid::blocks(1))
+        }),
+        // SAFETY: the kernel has no parameters.
+        (&raw, || unsafe { raw.launch(&function, (1, 256), &[]) }),
+    )?);
+    all.extend(small_saxpy(&rt, &raw, true)?);
+    Ok(all)
+}
+
+/// Against the driver's plain launch, or against one that lets the kernel start early, as ours do.
+fn small_saxpy(rt: &Runtime, raw: &Raw, starts_early: bool) -> Result<[Comparison; 3]> {
+    let against = match starts_early {
+        true => "the driver, starting early",
+        false => "the driver",
+    };
     let values = random_floats(256);
-    let by_hand = RawSaxpy::new(&raw, &values)?;
+    let by_hand = RawSaxpy::new(raw, &values, starts_early)?;
     let (x, mut y) = (rt.upload(&values)?, rt.upload(&values)?);
-    let mut launch = || saxpy::launch(&rt, &x, &mut y);
+    let mut launch = || saxpy::launch(rt, &x, &mut y);
 
     let queued = Comparison::measure(
         "a queued launch",
-        "the driver",
+        against,
         || seconds_each(QUEUED_LAUNCHES, &mut launch, || rt.synchronize()),
         || seconds_each(QUEUED_LAUNCHES, || by_hand.launch(), || raw.wait()),
     )?;
     let waited = Comparison::measure(
         "a launch and a wait",
-        "the driver",
+        against,
         || seconds_each(200, || launch().and_then(|()| rt.synchronize()), || Ok(())),
         || {
             seconds_each(
@@ -71,28 +100,13 @@ pub fn launches() -> Result<Vec<Comparison>> {
             )
         },
     )?;
-
     let replayed = in_graph(
-        "a launch in a graph",
-        (&rt, launch),
-        (&raw, || by_hand.launch()),
-    )?;
-    let function = raw.function("nothing")?;
-    let empty = in_graph(
-        "an empty one in a graph",
-        (&rt, || {
-            Nothing::run_kernel_call_interface(&rt, Grid::blocks(1))
-        }),
-        // SAFETY: the kernel has no parameters.
-        (&raw, || unsafe { raw.launch(&function, (1, 256), &[]) }),
+        ("a launch in a graph", against),
+        (rt, launch),
+        (raw, || by_hand.launch()),
     )?;
     require_same_bits(&y.to_vec()?, &by_hand.y.as_host_vec()?)?;
-    Ok(vec![
-        queued.with_target(1.05),
-        waited.with_target(1.05),
-        replayed,
-        empty,
-    ])
+    Ok([queued, waited, replayed])
 }
 
 struct Nothing;
@@ -101,7 +115,7 @@ struct Nothing;
 fn nothing() {}
 
 fn in_graph(
-    work: &'static str,
+    (work, against): (&'static str, &'static str),
     (rt, mut ours): (&Runtime, impl FnMut() -> gpuca::Result<()>),
     (raw, by_hand): (&Raw, impl Fn() -> Result<()>),
 ) -> Result<Comparison> {
@@ -110,7 +124,7 @@ fn in_graph(
     let each = |seconds| seconds / f64::from(LAUNCHES_IN_GRAPH);
     Comparison::measure(
         work,
-        "the driver",
+        against,
         || seconds_each(20, || rt.replay(&graph), || rt.synchronize()).map(each),
         || seconds_each(20, &replay, || raw.wait()).map(each),
     )
@@ -162,7 +176,7 @@ pub fn large_saxpy() -> Result<Vec<Comparison>> {
     let rt = Runtime::new("cuda")?;
     let raw = Raw::beside(&rt)?;
     let mut values = random_floats(LEN);
-    let by_hand = RawSaxpy::new(&raw, &values)?;
+    let by_hand = RawSaxpy::new(&raw, &values, false)?;
     let (x, mut y) = (rt.upload(&values)?, rt.upload(&values)?);
     let ours = |y: &mut _| seconds_each(10, || saxpy::launch(&rt, &x, y), || rt.synchronize());
 
