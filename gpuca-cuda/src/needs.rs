@@ -13,6 +13,8 @@ pub struct Needs {
     pub polling: bool,
     /// It has a barrier or a warp operation, which all threads must reach at the same place.
     pub convergence: bool,
+    /// It has a loop.
+    pub loops: bool,
 }
 
 impl Needs {
@@ -36,7 +38,9 @@ impl Needs {
                     needs.caller |= callee.caller;
                     needs.polling |= callee.polling;
                     needs.convergence |= callee.convergence;
+                    needs.loops |= callee.loops;
                 }
+                StmtKind::Loop { .. } => needs.loops = true,
                 StmtKind::Check { .. } => {
                     needs.launch = true;
                     needs.caller = true;

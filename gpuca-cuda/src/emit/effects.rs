@@ -4,11 +4,7 @@ use gpuca_core::ir::{
     AtomicOp, Expr, ExprKind, FunctionId, MAX_FAULT_WORDS, MemoryOrdering, Report, Scalar, SyncOp,
 };
 
-use super::{
-    code::{Code, comma_separated},
-    expr::Expressions,
-    prelude::Part,
-};
+use super::{code::Code, expr::Expressions, prelude::Part};
 
 pub struct Effects<'a> {
     pub expressions: Expressions<'a>,
@@ -29,75 +25,29 @@ impl Effects<'_> {
     }
 
     pub fn check(&self, condition: &Expr, report: &Report) -> String {
-        let fault = self.fault(&[(condition, report, self.location.clone())]);
+        self.expressions.unit.include(Part::Fault);
+        let words = &report.words[..report.words.len().min(MAX_FAULT_WORDS)];
+        let fault = self.report("gpuca::fault", report, &self.location, words);
         match condition.kind {
             ExprKind::Constant(0) => fault,
             _ => format!("if ({}) {fault}", self.expressions.negated(condition)),
         }
     }
 
-    /// Reports the first of these checks that fails, given that one does. Each has its location.
-    ///
-    /// It selects values and does not branch. After a branch, the assembler no longer sees that
-    /// the path only leads out, and stops bringing the lanes of a warp together in loops around it.
-    pub fn fault(&self, checks: &[(&Expr, &Report, String)]) -> String {
-        let (expressions, last) = (self.expressions, checks[checks.len() - 1].1);
-        expressions.unit.include(Part::Fault);
-        let first_failing = |part: &dyn Fn(&Report, &str) -> String| {
-            let parts = checks
-                .iter()
-                .rev()
-                .map(|(holds, report, location)| (holds, part(report, location)));
-            let chosen = parts.reduce(|(_, later), (holds, own)| match own == later {
-                true => (holds, own),
-                false => {
-                    let arguments = [
-                        expressions.value(holds),
-                        Code::tight(later),
-                        Code::tight(own),
-                    ];
-                    (holds, Code::call("gpuca::select", arguments).to_string())
-                }
-            });
-            chosen.map(|(_, code)| code).unwrap_or_default()
-        };
-        let count = checks.iter().map(|check| check.1.words.len()).max();
-        let words = (0..count.unwrap_or(0).min(MAX_FAULT_WORDS)).map(|index| {
-            first_failing(&|report, _| match report.words.get(index) {
-                Some(word) => expressions.value(word).to_string(),
-                None => "0ull".to_owned(),
-            })
-        });
-        let message = first_failing(&|report, _| report.message.0.to_string());
-        let location = first_failing(&|_, location| location.to_owned());
-        self.report(
-            "gpuca::fault",
-            last,
-            [message, location].into_iter().chain(words),
-        )
-    }
-
     pub fn print(&self, report: &Report, stderr: bool) -> String {
         self.expressions.unit.include(Part::Print);
-        let words = (report.words.iter()).map(|word| self.expressions.value(word).to_string());
-        let head = [report.message.0.to_string(), stderr.to_string()];
-        self.report("gpuca::print", report, head.into_iter().chain(words))
+        self.report("gpuca::print", report, &stderr.to_string(), &report.words)
     }
 
-    fn report(
-        &self,
-        function: &str,
-        report: &Report,
-        arguments: impl Iterator<Item = String>,
-    ) -> String {
+    fn report(&self, function: &str, report: &Report, detail: &str, words: &[Expr]) -> String {
         let unit = self.expressions.unit;
         unit.include(Part::Mailbox);
-        let (arguments, template) = (
-            comma_separated(arguments),
-            unit.module[report.message].template(),
-        );
+        let message = Code::tight(report.message.0.to_string());
+        let words = words.iter().map(|word| self.expressions.value(word));
+        let arguments = [launch(), message, Code::tight(detail)].into_iter();
+        let call = Code::call(function, arguments.chain(words));
         // The quotes keep a last backslash from continuing the comment.
-        format!("{function}(launch, {arguments}); // {template:?}")
+        format!("{call}; // {:?}", unit.module[report.message].template())
     }
 
     /// `target` is what takes the result, as in `u32 x = `.

@@ -5,7 +5,7 @@ use gpuca_core::{
     ir::{TypeId, TypeKind},
 };
 
-use super::{Unit, code::comma_separated, names::Namer, writer::Writer};
+use super::{Unit, code::comma_separated, names::Namer, prelude::Part, writer::Writer};
 use crate::window::ACCESS_BYTES;
 
 /// The compiler keeps a smaller argument in registers.
@@ -67,6 +67,9 @@ pub fn define(
     }
     let body = &unit.functions[unit.functions.len() - 1];
     out.line(&format!("{body}({});", comma_separated(arguments)));
+    if needs.loops && unit.window.is_none() && unit.prelude.borrow().contains(&Part::Fault) {
+        out.line("gpuca::mark_end();");
+    }
     out.close("");
     signature.offsets
 }

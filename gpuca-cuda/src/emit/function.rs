@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use gpuca_core::ir::{
-    Expr, ExprKind, Function, FunctionId, Label, LocalId, Stmt, StmtKind,
+    Expr, Function, FunctionId, Label, LocalId, Stmt, StmtKind,
     walk::{self, Use},
 };
 
@@ -16,7 +16,7 @@ use super::{
     scopes::Declarations,
     writer::Writer,
 };
-use crate::{needs::Needs, optimise::needs_no_check};
+use crate::needs::Needs;
 
 /// How often a loop that might be waiting for a faulted thread looks at the flag, in turns.
 const POLLING_PERIOD: u32 = 4096;
@@ -96,41 +96,10 @@ struct Body<'a> {
     out: &'a mut Writer,
 }
 
-impl<'a> Body<'a> {
+impl Body<'_> {
     fn list(&mut self, list: &[Stmt]) {
-        if let Some(fault) = self.joint_fault(list) {
-            self.locate(&list[0]);
-            return self.out.line(&fault);
-        }
         for stmt in list {
             self.statement(stmt);
-        }
-    }
-
-    /// The one line for a list of checks of which the last always fails.
-    fn joint_fault(&self, list: &[Stmt]) -> Option<String> {
-        let checks = list.iter().map(|stmt| match &stmt.kind {
-            StmtKind::Check {
-                condition, report, ..
-            } if self.declarations.before(stmt).is_empty()
-                && needs_no_check(stmt, &self.unit.module.types) =>
-            {
-                Some((condition, report, self.effects(stmt).location))
-            }
-            _ => None,
-        });
-        let checks: Vec<_> = checks.collect::<Option<_>>()?;
-        let is_sure = checks.last()?.0.kind == ExprKind::Constant(0);
-        is_sure.then(|| self.effects(&list[0]).fault(&checks))
-    }
-
-    fn effects(&self, stmt: &Stmt) -> Effects<'a> {
-        Effects {
-            expressions: self.expressions,
-            location: match self.function.tracks_caller {
-                true => "caller".to_owned(),
-                false => stmt.location.0.to_string(),
-            },
         }
     }
 
@@ -205,7 +174,13 @@ impl<'a> Body<'a> {
             Some(local) => format!("{} = ", self.local_name(local)),
             None => String::new(),
         };
-        let effects = self.effects(stmt);
+        let effects = Effects {
+            expressions: self.expressions,
+            location: match self.function.tracks_caller {
+                true => "caller".to_owned(),
+                false => stmt.location.0.to_string(),
+            },
+        };
         let line = match &stmt.kind {
             StmtKind::Assign(place, _) if self.unit.is_empty(place.ty) => return Vec::new(),
             StmtKind::Assign(_, value) if declares => {

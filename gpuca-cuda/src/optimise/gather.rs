@@ -96,7 +96,7 @@ fn roles(list: &[Stmt], uses: &[Uses], types: &[Type]) -> Vec<Role> {
 }
 
 /// Whether its expressions are defined even if a check before it fails.
-pub fn needs_no_check(stmt: &Stmt, types: &[Type]) -> bool {
+fn needs_no_check(stmt: &Stmt, types: &[Type]) -> bool {
     let mut needs = false;
     walk::expressions(stmt, &mut |expr| {
         needs |= match &expr.kind {
@@ -109,7 +109,7 @@ pub fn needs_no_check(stmt: &Stmt, types: &[Type]) -> bool {
             _ => false,
         };
     });
-    !needs && reads_only(stmt, |_| true)
+    !needs
 }
 
 fn is_in_a_variant(place: &Place, types: &[Type]) -> bool {

@@ -11,7 +11,7 @@ use gpuca_core::ir::{
     TypeId, TypeKind, walk::mutable,
 };
 
-pub use self::{gather::needs_no_check, narrow::gains_by_32_bits};
+pub use self::narrow::gains_by_32_bits;
 use crate::{
     needs::Needs,
     prove::{Analysis, Call, Proofs},

@@ -289,7 +289,9 @@ fn gathered(i: usize, j: usize, values: &[u32], sum: Scatter<u32>) {
 #[test]
 fn neighbouring_checks_share_a_branch() {
     let (_, forms) = forms("Indexed::gathered", [1; 3]);
-    assert!(forms.usual().text.contains("gpuca::select("));
+    let mut lines = forms.usual().text.lines();
+    let joint = lines.find(|line| line.contains(" & u32(")).unwrap();
+    assert_eq!(joint.matches("values.length").count(), 2);
 }
 
 fn the_first_of_neighbouring_checks_is_reported(rt: &Runtime) -> Result<()> {

@@ -26,9 +26,6 @@ __device__ __noinline__ void record_fault(const Launch& launch, u32 message, u32
     }
 }
 
-// Both values are worked out first, so that this needs no branch.
-template <class T> GPUCA_FN T select(bool condition, T yes, T no) { return condition ? yes : no; }
-
 // The thread exits, since a trap would destroy the context. The exit is inlined so that the
 // assembler sees that this path never joins the warp again.
 template <class... Words>
@@ -36,4 +33,13 @@ template <class... Words>
     record_fault(launch, message, location, words...);
     asm("exit;");
     __builtin_unreachable();
+}
+
+// The assembler takes one way out of a loop for its end, and lets the lanes of a warp meet again only
+// in what comes before that on every turn. It overlooks a way that leads straight to the kernel's end,
+// and may take a fault's instead, so the end gets an instruction that only profilers notice.
+GPUCA_FN void mark_end() {
+#ifdef __CUDA_ARCH__
+    asm volatile("pmevent 0;");
+#endif
 }
