@@ -59,16 +59,22 @@ pub fn tree_sum<const EACH: usize>(input: &[f32], output: &mut [f32]) {
     });
 }
 
-/// The sums of a row of 16 threads lie side by side, and stay in registers through a tile.
+/// So that no vector straddles two cache lines.
+#[repr(align(64))]
+struct Aligned<T>(T);
+
 pub fn product(n: usize, input: &[f32], output: &mut [f32]) {
     let bands = output.par_chunks_mut(64 * n).enumerate();
     bands.for_each(|(by, band)| {
         vectorised(
             #[inline(always)]
             move || {
-                let (mut left, mut right) = ([[0.0_f32; 16]; 64], [[0.0_f32; 64]; 16]);
+                let (left, right) = (
+                    &mut Aligned([[0.0; 16]; 64]).0,
+                    &mut Aligned([[0.0; 64]; 16]).0,
+                );
                 for column in (0..n).step_by(64) {
-                    let mut sums = [[0.0_f32; 64]; 64];
+                    let sums = &mut Aligned([[0.0; 64]; 64]).0;
                     for start in (0..n).step_by(16) {
                         for y in 0..64 {
                             left[y].copy_from_slice(&input[(by * 64 + y) * n + start..][..16]);
@@ -76,15 +82,7 @@ pub fn product(n: usize, input: &[f32], output: &mut [f32]) {
                         for k in 0..16 {
                             right[k].copy_from_slice(&input[(n + start + k) * n + column..][..64]);
                         }
-                        for y in 0..64 {
-                            let mut row = sums[y];
-                            for k in 0..16 {
-                                for x in 0..64 {
-                                    row[x] = left[y][k].mul_add(right[k][x], row[x]);
-                                }
-                            }
-                            sums[y] = row;
-                        }
+                        add_product(sums, left, right);
                     }
                     for y in 0..64 {
                         band[y * n + column..][..64].copy_from_slice(&sums[y]);
@@ -93,4 +91,29 @@ pub fn product(n: usize, input: &[f32], output: &mut [f32]) {
             },
         );
     });
+}
+
+/// Four sums of each of a row's 16 threads stay in registers through the tile.
+#[inline(always)]
+fn add_product(sums: &mut [[f32; 64]; 64], left: &[[f32; 16]; 64], right: &[[f32; 64]; 16]) {
+    // Unrolled, the loop over `k` would have LLVM hoist its loads and spill them.
+    let depth = std::hint::black_box(16).min(16);
+    for y in 0..16 {
+        for j in 0..4 {
+            let mut held = [[0.0; 16]; 4];
+            for i in 0..4 {
+                held[i].copy_from_slice(&sums[y + 16 * i][16 * j..][..16]);
+            }
+            for k in 0..depth {
+                for i in 0..4 {
+                    for x in 0..16 {
+                        held[i][x] = left[y + 16 * i][k].mul_add(right[k][16 * j + x], held[i][x]);
+                    }
+                }
+            }
+            for i in 0..4 {
+                sums[y + 16 * i][16 * j..][..16].copy_from_slice(&held[i]);
+            }
+        }
+    }
 }
