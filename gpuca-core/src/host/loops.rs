@@ -6,6 +6,9 @@ use super::{HostBlock, KernelThread, entry::shared_memory, instructions::with_be
 use crate::{Argument, Block, DeviceType, Tiles, backend::Width};
 use std::{convert::Infallible, marker::PhantomData, mem::MaybeUninit, ops::Range, ptr};
 
+/// Copying more than this for a thread at each barrier costs more than a switch of fibers.
+const MAX_KEPT_BYTES: usize = 1024;
+
 /// A kernel that is split into loops.
 pub trait Loops: Send + Sync {
     /// Runs all threads of a block.
@@ -122,7 +125,7 @@ pub unsafe fn copy_tiles<'a, T>(tiles: &Tiles<'a, T>) -> Tiles<'a, T> {
 }
 
 /// Keeps a variable of each thread from one loop to the next.
-// On the heap, since the stack that suffices for one thread's arrays may not for a thousand.
+// On the heap, since the number of threads cannot be an array's length in a generic kernel.
 pub struct PerThread<T>(Box<[MaybeUninit<T>]>);
 
 impl<T> PerThread<T> {
@@ -146,7 +149,7 @@ impl<T> PerThread<T> {
         unsafe { self.0[threads.running.index as usize].assume_init_read() }
     }
 
-    /// For [`Kept::and`].
+    /// Its type, for [`Kept::and`].
     #[inline(always)]
     pub fn kind(&self) -> PhantomData<T> {
         PhantomData
@@ -183,20 +186,24 @@ impl<T> Uniform<T> {
 /// Gives all copies of a `let` one type, as inference would otherwise type each by its own uses.
 pub fn same_type<T>(_: PhantomData<T>, _: &T) {}
 
-/// Whether the loops can keep the variables that they must: `()` if so, and `Infallible` if not.
+/// Whether the loops can keep the variables that they must.
+///
+/// It is the `Kept` of their types if those are `DeviceType`s, and `Infallible` if not.
 pub trait Verdict: Sized + 'static {
     /// Whether they can.
     const IS_FIT: bool;
 
-    /// If they cannot, rustc sees that this never returns, and does not borrow-check what follows.
+    /// For `Infallible`, rustc sees that this never returns, and does not borrow-check what follows.
     fn proceed() -> Self;
 }
 
-impl Verdict for () {
-    const IS_FIT: bool = true;
+impl<T: DeviceType> Verdict for Kept<T> {
+    const IS_FIT: bool = size_of::<T>() <= MAX_KEPT_BYTES;
 
     #[inline(always)]
-    fn proceed() {}
+    fn proceed() -> Self {
+        Self(PhantomData)
+    }
 }
 
 impl Verdict for Infallible {
@@ -227,7 +234,7 @@ impl<T> Kept<T> {
 impl<T: DeviceType> Kept<T> {
     /// Values that are `Copy` and borrow nothing may be moved about.
     #[inline(always)]
-    pub fn judge(self, _: PhantomData<()>) {}
+    pub fn judge(self, _: PhantomData<Self>) {}
 }
 
 /// Method resolution comes here for all other types.

@@ -3,7 +3,7 @@
 use gpuca_core::{
     backend::{LoweredKernel, Program},
     host::loops::Loops,
-    ir::{Function, Module, Stmt, StmtKind, SyncOp},
+    ir::{Function, Module, StmtKind, SyncOp, walk},
 };
 
 /// How a kernel is run.
@@ -20,21 +20,14 @@ impl Native {
     /// Looks the kernel over.
     pub fn new(kernel: &LoweredKernel) -> Self {
         let module = &kernel.module;
-        let is_pause = |kind: &StmtKind| {
-            matches!(
-                kind,
-                StmtKind::Sync {
-                    operation: SyncOp::Pause,
-                    ..
-                }
-            )
+        let waits = |function| {
+            has(function, |kind| {
+                matches!(operation(kind), Some(SyncOp::Pause))
+            })
         };
         Self {
             loops: (kernel.descriptor.loops)().filter(|_| suits_loops(module)),
-            waits: module
-                .functions
-                .iter()
-                .any(|function| has(&function.body, &is_pause)),
+            waits: module.functions.iter().any(waits),
         }
     }
 }
@@ -43,31 +36,32 @@ impl Native {
 /// for other threads, which loops cannot, or print, which they would do out of order or only once.
 fn suits_loops(module: &Module) -> bool {
     let is_sync = |function: &Function| function.name == "Block::sync" && function.tracks_caller;
-    module
-        .functions
-        .iter()
-        .filter(|function| !is_sync(function))
-        .all(|function| {
-            let is_entry = std::ptr::eq(function, module.entry());
-            !has(&function.body, &|kind| match kind {
-                StmtKind::Print { .. } => true,
-                StmtKind::Sync { operation, .. } => {
-                    !matches!(operation, SyncOp::Atomic { .. } | SyncOp::Prefetch(_))
-                }
-                StmtKind::Call { function, .. } => !is_entry && is_sync(&module[*function]),
-                _ => false,
-            })
+    let needs_fibers = |function: &Function| {
+        let is_entry = std::ptr::eq(function, module.entry());
+        has(function, |kind| match kind {
+            StmtKind::Print { .. } => true,
+            StmtKind::Call { function, .. } => !is_entry && is_sync(&module[*function]),
+            _ => !matches!(
+                operation(kind),
+                None | Some(SyncOp::Atomic { .. } | SyncOp::Prefetch(_))
+            ),
         })
+    };
+    let mut functions = module.functions.iter();
+    functions.all(|function| is_sync(function) || !needs_fibers(function))
 }
 
-fn has(statements: &[Stmt], is_wanted: &impl Fn(&StmtKind) -> bool) -> bool {
-    let inside = |statements| has(statements, is_wanted);
-    statements.iter().any(|statement| match &statement.kind {
-        StmtKind::If {
-            then, otherwise, ..
-        } => inside(then) || inside(otherwise),
-        StmtKind::Loop { body, step, .. } => inside(body) || inside(step),
-        StmtKind::Block { body, .. } => inside(body),
-        kind => is_wanted(kind),
-    })
+fn operation(kind: &StmtKind) -> Option<&SyncOp> {
+    match kind {
+        StmtKind::Sync { operation, .. } => Some(operation),
+        _ => None,
+    }
+}
+
+fn has(function: &Function, is_wanted: impl Fn(&StmtKind) -> bool) -> bool {
+    let mut found = false;
+    walk::statements(&function.body, &mut |statement| {
+        found |= is_wanted(&statement.kind)
+    });
+    found
 }

@@ -114,7 +114,7 @@ pub fn inline_hint(attributes: &[syn::Attribute]) -> Vec<syn::Attribute> {
     }
     syn::parse_quote! {
         #[cfg_attr(debug_assertions, inline)]
-        #[cfg_attr(not(debug_assertions), inline(always))]
+        #[cfg_attr(not(debug_assertions), inline(always), allow(clippy::inline_always))]
     }
 }
 

@@ -14,8 +14,9 @@
 //! Three tests can send a kernel back to fibers, and none is an error:
 //!
 //! 1. This macro, for whatever it cannot see to be safe.
-//! 2. rustc, unless all that is kept is a `DeviceType`, and so `Copy` and free of borrows. The form
-//!    then stands behind a call that never returns, where it is not borrow-checked.
+//! 2. rustc, unless all that is kept is a `DeviceType`, and so `Copy` and free of borrows, and is
+//!    small. For other types the form stands behind a call that never returns, and so is not
+//!    borrow-checked.
 //! 3. The executor, if the IR shows a print, or a barrier or a collective that is not split at.
 
 mod mentions;

@@ -224,8 +224,7 @@ impl Phase {
             return Some(TokenStream::new());
         }
         let [threads, row, column] = ["threads", "row", "column"].map(hidden);
-        let [rows, columns] =
-            ["'rows", "'columns"].map(|name| Lifetime::new(name, Span::mixed_site()));
+        let [rows, turn] = ["'rows", "'turn"].map(|name| Lifetime::new(name, Span::mixed_site()));
         if let [(Stmt::Expr(Expr::If(branch), _), _)] = &mut self.statements[..]
             && branch.else_branch.is_none()
             && holds_for_the_first_threads(&branch.cond, variables)
@@ -239,15 +238,14 @@ impl Phase {
             Some(variables.store(self.first, &self.uses)?)
         };
         let statements = self.statements.into_iter().map(|(mut statement, sequel)| {
-            Returns(&columns).visit_stmt_mut(&mut statement);
+            Returns(&turn).visit_stmt_mut(&mut statement);
             quote!(#statement #sequel)
         });
+        // In a labelled block, no `continue` that a macro hides can skip the store.
         Some(quote! {
             #rows: for #row in #threads.rows() {
-                #columns: for #column in #threads.columns() {
-                    #load
-                    #(#statements)*
-                    #store
+                for #column in #threads.columns() {
+                    #turn: { #load #(#statements)* #store }
                 }
             }
         })
@@ -267,7 +265,7 @@ fn holds_for_the_first_threads(condition: &Expr, variables: &Variables<'_>) -> b
         && needed.is_some_and(|needed| needed.is_empty())
 }
 
-/// Makes each `return` go on with the next thread.
+/// Makes each `return` end only the thread's turn.
 struct Returns<'a>(&'a Lifetime);
 
 impl VisitMut for Returns<'_> {
@@ -278,8 +276,8 @@ impl VisitMut for Returns<'_> {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         visit_mut::visit_expr_mut(self, expression);
         if let Expr::Return(jump) = expression {
-            let (value, next_thread) = (jump.expr.iter(), self.0);
-            *expression = parse_quote!(({ #(let () = #value;)* continue #next_thread }));
+            let (value, turn) = (jump.expr.iter(), self.0);
+            *expression = parse_quote!(({ #(let () = #value;)* break #turn }));
         }
     }
 }

@@ -223,6 +223,14 @@ fn prints(block: &mut Block<Words>, n: usize, _input: &[u32], output: Scatter<'_
     output.set(place(block), 1);
 }
 
+#[gpuca_kernel(Fibers, large_array, threads = 64)]
+fn large_array(block: &mut Block<Words>, n: usize, input: &[u32], output: Scatter<'_, u32>) {
+    let mut own = [0; 300];
+    own[n] = input[place(block)];
+    block.sync();
+    output.set(place(block), own[5]);
+}
+
 macro_rules! with_its_own_word {
     ($word:ident) => {
         #[gpuca_kernel(Fibers, two_of_one_name, threads = 64)]
