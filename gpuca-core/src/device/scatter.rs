@@ -16,6 +16,7 @@ use std::{
     cell::Cell,
     fmt,
     marker::PhantomData,
+    mem::MaybeUninit,
     sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release},
 };
 
@@ -141,16 +142,38 @@ impl<T: Plain> Scatter<'_, T> {
         self.data.wrapping_add(index)
     }
 
+    /// Whether an element is whole, aligned words. No compiler merges atomics, so a record of small
+    /// fields takes far fewer accesses that way. All accesses to it agree, so no sizes are mixed.
+    const IN_WORDS: bool = !T::PADDED && align_of::<T>() >= size_of::<u64>();
+    const WORDS: usize = size_of::<T>() / size_of::<u64>();
+
     #[inline(always)]
     unsafe fn read(at: *mut T) -> T {
-        // SAFETY: the caller's promise.
-        unsafe { T::load_relaxed(at) }
+        if !Self::IN_WORDS {
+            // SAFETY: the caller's promise.
+            return unsafe { T::load_relaxed(at) };
+        }
+        let mut value = MaybeUninit::<T>::uninit();
+        let (from, to) = (at.cast::<u64>(), value.as_mut_ptr().cast::<u64>());
+        for word in 0..Self::WORDS {
+            // SAFETY: the caller's promise, and both elements are aligned words.
+            unsafe { to.add(word).write(u64::load_relaxed(from.add(word))) };
+        }
+        // SAFETY: every byte is written, and any bits are a `T`.
+        unsafe { value.assume_init() }
     }
 
     #[inline(always)]
     unsafe fn write(at: *mut T, value: T) {
-        // SAFETY: the caller's promise.
-        unsafe { value.store_relaxed(at) }
+        if !Self::IN_WORDS {
+            // SAFETY: the caller's promise.
+            return unsafe { value.store_relaxed(at) };
+        }
+        let (from, to) = ((&raw const value).cast::<u64>(), at.cast::<u64>());
+        for word in 0..Self::WORDS {
+            // SAFETY: the caller's promise, and both elements are aligned words without padding.
+            unsafe { from.add(word).read().store_relaxed(to.add(word)) };
+        }
     }
 }
 
