@@ -8,8 +8,9 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-/// Copies and fills are shared out in pieces of this many bytes.
-const PIECE: usize = 2 << 20;
+/// Copies and fills are shared out in pieces of this many bytes, which take about as long as a
+/// helper takes to wake.
+const PIECE: usize = 256 << 10;
 
 /// # Safety
 /// The ranges are valid and disjoint, and nothing else uses the destination.
