@@ -22,7 +22,9 @@ pub mod __private {
     pub use crate::tpc::compression::{CompressStep, DecompressStep};
     pub use crate::tpc::geometry::{MAX_TIME_BIN, PAD_WIDTH, ROW_PADS, ROW_X, TIME_BINS};
     pub use crate::tpc::links::{LinksChain, LinksStep, Positions};
-    pub use crate::tpc::reconstruction::{Frame, Reconstruction, Results, RunSettings, RunStep};
+    pub use crate::tpc::reconstruction::{
+        Frame, Reconstructed, Reconstruction, Results, RunSettings, RunStep,
+    };
     pub use crate::tpc::step::Step;
     pub use crate::tpc::table::Table;
 }

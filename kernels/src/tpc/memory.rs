@@ -52,13 +52,10 @@ impl Memory for Pinned {
 }
 
 /// Waits for the parts, and lends them to `read`.
-pub(crate) fn read_all<'a, T: Plain, R>(
+pub(crate) fn read_all<'a, T: Plain + 'a, R>(
     parts: impl Iterator<Item = &'a PinnedBuffer<T>>,
     read: impl FnOnce(&[&[T]]) -> R,
-) -> Result<R>
-where
-    T: 'a,
-{
+) -> Result<R> {
     let loans: Vec<_> = parts.map(PinnedBuffer::read).collect::<Result<_, _>>()?;
     Ok(read(&loans.iter().map(|loan| &**loan).collect::<Vec<_>>()))
 }

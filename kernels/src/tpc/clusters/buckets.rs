@@ -20,7 +20,10 @@ pub(super) const CHARGE_MASK: u32 = (1 << 14) - 1;
 /// A packed digit knows its time only within a span of this many bins.
 pub(super) const TIME_SPAN: u32 = 256;
 
-const DIGITS_PER_BLOCK: usize = 1 << 12;
+/// The more digits a block has, the less often blocks meet at a bucket's count. But placing reads
+/// them twice, and should find them still in a GPU's cache.
+const COUNTED_PER_BLOCK: usize = 1 << 14;
+const PLACED_PER_BLOCK: usize = 1 << 13;
 const NO_BUCKET: u32 = u32::MAX;
 /// The lines of a [`Tally`], and how far apart a row's slices lie in it. No two buckets meet among
 /// a sector's rows in three slices, or among a row's slices in a fragment.
@@ -159,6 +162,7 @@ fn take_tally(
     block: &mut Block<Tally>,
     digits: &DigitColumns,
     numbers: Numbers,
+    stretch: Range<usize>,
     stray: impl Fn(u32),
 ) {
     for line in block.range(0..TALLY_LINES) {
@@ -166,7 +170,7 @@ fn take_tally(
         block.shared.counts[line] = 0;
     }
     block.sync();
-    for i in block.range(digits.stretch(block.index(), DIGITS_PER_BLOCK)) {
+    for i in block.range(stretch) {
         let (bucket, line) = numbers.of(digits, i);
         let owner = &mut block.shared.buckets[line];
         if owner.atomic_load() == NO_BUCKET {
@@ -190,7 +194,8 @@ fn count_digits(
     numbers: Numbers<'_>,
     counts: Scatter<u32>,
 ) {
-    take_tally(block, &digits, numbers, |bucket| {
+    let stretch = digits.stretch(block.index(), COUNTED_PER_BLOCK);
+    take_tally(block, &digits, numbers, stretch, |bucket| {
         counts.atomic_add(bucket as usize, 1);
     });
     for line in block.range(0..TALLY_LINES) {
@@ -217,7 +222,8 @@ fn place_digits(
     let reserve = |bucket: u32, count: u32| {
         starts[bucket as usize] + free.atomic_sub(bucket as usize, count) - count
     };
-    take_tally(block, &digits, numbers, |_| {});
+    let stretch = digits.stretch(block.index(), PLACED_PER_BLOCK);
+    take_tally(block, &digits, numbers, stretch.start..stretch.end, |_| {});
     // From here on, a line's count is the place of its next digit.
     for line in block.range(0..TALLY_LINES) {
         let (bucket, count) = (block.shared.buckets[line], block.shared.counts[line]);
@@ -226,7 +232,7 @@ fn place_digits(
         }
     }
     block.sync();
-    for i in block.range(digits.stretch(block.index(), DIGITS_PER_BLOCK)) {
+    for i in block.range(stretch) {
         let (pad, mut charge) = (digits.pad[i], digits.charge[i]);
         let (bucket, line) = numbers.of(&digits, i);
         if !gains.is_empty() {
@@ -280,10 +286,16 @@ impl Buckets {
             row_slots: rt.upload(&occupancy.row_slots)?,
             slice_ranks: rt.upload(&occupancy.slice_ranks)?,
         };
-        let grid = Grid::blocks(digits.len().div_ceil(DIGITS_PER_BLOCK));
+        let grid = |per_block| Grid::blocks(digits.len().div_ceil(per_block));
 
         let mut counts = rt.zeroed(slots * slices)?;
-        FillBuckets::COUNT.run_kernel_call_interface(rt, grid, digits, &numbering, &mut counts)?;
+        FillBuckets::COUNT.run_kernel_call_interface(
+            rt,
+            grid(COUNTED_PER_BLOCK),
+            digits,
+            &numbering,
+            &mut counts,
+        )?;
         let mut starts = rt.uninitialized(counts.len() + 1)?;
         exclusive_scan(rt, &counts, &mut starts, Sum)?;
         let mut row_sizes = rt.uninitialized(slots)?;
@@ -297,7 +309,7 @@ impl Buckets {
         let mut packed = rt.uninitialized(digits.len())?;
         FillBuckets::PLACE.run_kernel_call_interface(
             rt,
-            grid,
+            grid(PLACED_PER_BLOCK),
             digits,
             &numbering,
             &gains.of_pads,

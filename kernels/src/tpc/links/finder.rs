@@ -218,8 +218,8 @@ pub(super) struct NeighboursFinder;
     NeighboursFinder,
     default_kernel,
     max_threads = THREADS,
-    instances = [(8, 256), (6, 256), (12, 256), (8, 128), (16, 128)],
-    tuned = [sm_90: (8, 256), cpu: (16, 128)]
+    instances = [(8, 256), (6, 256), (16, 128)],
+    tuned = [sm_90: (6, 256), cpu: (16, 128)]
 )]
 #[allow(clippy::too_many_arguments)]
 fn find_neighbours<const K: usize, const THREADS: usize>(

@@ -43,6 +43,16 @@ impl Reconstruction {
         }
     }
 
+    fn stream_count(&self, steps: &Steps) -> usize {
+        let is_on_gpu = |step: &&str| steps.runtime(step).backend() == "cuda";
+        match self.settings.chain.streams {
+            0 if Self::STEPS.iter().any(is_on_gpu) => 4,
+            // The other back ends run one command at a time, and lose time between host threads.
+            0 => 1,
+            count => count.into(),
+        }
+    }
+
     fn process(&self, steps: &Steps, digits: DeviceDigits, gains: &DeviceGains) -> Result<Group> {
         let settings = &self.settings;
         let found = steps.run(CLUSTERS, |rt| {
@@ -90,7 +100,7 @@ impl Chain for Reconstruction {
         };
 
         // A step waits for its counts to size its next launches, so each stream has a host thread.
-        let streams = event.group_count().min(self.settings.chain.streams.into());
+        let streams = event.group_count().min(self.stream_count(steps));
         let lanes = (0..streams).map(|_| on_new_streams(steps));
         let lanes = lanes.collect::<Result<Vec<_>>>()?;
         let mut groups: Vec<_> = thread::scope(|scope| {

@@ -27,8 +27,8 @@ settings! {
     pub struct ChainSettings {
         /// The frame goes through the chain in groups of whole sectors with about this many digits
         group_digits: u32 = 12_000_000, 1..=u32::MAX;
-        /// How many groups are under way at once, each on a stream
-        streams: u8 = 4, 1..=SECTORS as u8;
+        /// How many groups are under way at once, each on a stream; 0 takes 4 with a GPU, else 1
+        streams: u8 = 0, 0..=SECTORS as u8;
         /// The back end that finds clusters
         clusters_on: Place = Place::Default, ..;
         /// The back end that finds links
