@@ -1,7 +1,8 @@
 //! Times gpuca beside baselines written by hand, and checks that both give the same result.
 //!
 //! Usage: `gpuca-benchmarks [--json FILE] [NAME]...`, where a name is the start of a benchmark's.
-//! `gpuca-benchmarks emit` prints the kernels as `gpuca emit` does.
+//! `gpuca-benchmarks emit` prints the kernels as `gpuca emit` does, and `gpuca-benchmarks tpc` is
+//! `gpuca tpc`.
 
 mod cpu;
 mod cpu_algorithms;
@@ -11,6 +12,8 @@ mod kernels;
 mod measure;
 mod rebuild;
 mod saxpy;
+#[cfg(feature = "tpc")]
+mod tpc;
 
 use std::{env, error::Error, fs::File, process::ExitCode};
 
@@ -26,12 +29,18 @@ const BENCHMARKS: &[&[Benchmark]] = &[
     rebuild::BENCHMARKS,
     #[cfg(feature = "cuda")]
     gpu::BENCHMARKS,
+    #[cfg(feature = "tpc")]
+    tpc::BENCHMARKS,
 ];
 
 fn main() -> Result<ExitCode> {
     let mut wanted: Vec<String> = env::args().skip(1).collect();
     if wanted.first().is_some_and(|word| word == "emit") {
         return Ok(gpuca::commands::main());
+    }
+    #[cfg(feature = "tpc")]
+    if wanted.first().is_some_and(|word| word == "tpc") {
+        return Ok(gpuca_kernels::__private::main());
     }
     let json = match wanted.iter().position(|argument| argument == "--json") {
         Some(at) if at + 1 < wanted.len() => wanted.drain(at..at + 2).next_back(),

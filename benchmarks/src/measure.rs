@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::Result;
 
-const WARM_UPS: usize = 3;
-const SAMPLES: usize = 21;
+pub const WARM_UPS: usize = 3;
+pub const SAMPLES: usize = 21;
 
 /// Seconds.
 #[derive(Clone, Copy)]
@@ -86,7 +86,7 @@ impl Comparison {
     }
 
     /// A time that has no baseline.
-    #[allow(dead_code)]
+    #[cfg(all(feature = "cuda", feature = "tpc"))]
     pub fn alone(work: impl Into<String>, ours: Timing) -> Self {
         Self {
             baseline: None,
@@ -95,7 +95,7 @@ impl Comparison {
     }
 
     /// Memory in use, against the most that is allowed.
-    #[allow(dead_code)]
+    #[cfg(all(feature = "cuda", feature = "tpc"))]
     pub fn bytes(work: impl Into<String>, used: usize, limit: usize) -> Self {
         let [used, limit] = [used, limit].map(|bytes| Timing::of(vec![bytes as f64]));
         Self {
