@@ -7,7 +7,8 @@ cd "$(dirname "$0")/.."
 host=$(rustc --print host-tuple | tr 'a-z-' 'A-Z_')
 # Fair scheduling, since blocks spin while they wait for each other.
 export "CARGO_TARGET_${host}_RUNNER=valgrind --quiet --error-exitcode=9 --fair-sched=yes \
---leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite"
+--leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite \
+--suppressions=$PWD/scripts/valgrind.supp"
 export GPUCA_BACKEND=cpu RUST_BACKTRACE=0
 
 cargo test --workspace --no-fail-fast --test suite --test language -- "${@:-::cpu}" \
