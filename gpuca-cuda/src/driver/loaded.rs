@@ -95,7 +95,8 @@ impl Loaded {
     }
 
     /// # Safety
-    /// As for `Device::submit`, the context is current, and `scratch` holds the arguments.
+    /// As for `Device::submit`, the context is current, and `scratch` holds the arguments. They and
+    /// the grid keep what this form takes for granted.
     pub unsafe fn launch(
         &self,
         stream: Handle,

@@ -225,7 +225,8 @@ fn large_launches_fault_as_on_the_cpu(rt: &Runtime) -> Result<()> {
         );
         let [ours, expected] =
             [rt, &cpu].map(|rt| expect_fault(count(rt, name, ROWS, 10, least - 1)));
-        assert_eq!((ours.message, ours.line), (expected.message, expected.line));
+        // Not the lines: on the CPU, code from a macro has that of the macro's call.
+        assert_eq!(ours.message, expected.message, "{name}");
     }
     Ok(())
 }
