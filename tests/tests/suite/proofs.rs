@@ -282,7 +282,7 @@ fn a_barrier_counts_the_threads_if_one_may_have_stopped_since_the_last() {
 #[gpuca_kernel(Indexed, gathered, threads = 1)]
 fn gathered(i: usize, j: usize, values: &[u32], sum: Scatter<u32>) {
     let first = values[i];
-    assert!(j != 7, "{i}, {j} and {}", i + j);
+    assert!(j != 7, "{i} and {j}");
     let second = values[j];
     sum.set(0, first + second + values[12 / j]);
 }
@@ -292,7 +292,7 @@ fn neighbouring_checks_share_a_branch() {
     let (_, forms) = forms("Indexed::gathered", [1; 3]);
     let mut lines = forms.usual().text.lines();
     let joint = lines.find(|line| line.contains(" & u32(")).unwrap();
-    assert_eq!(joint.matches("values.length").count(), 2);
+    assert_eq!(joint.matches("values.length").count(), 2, "{joint}");
 }
 
 fn the_first_of_neighbouring_checks_is_reported(rt: &Runtime) -> Result<()> {
@@ -314,7 +314,7 @@ fn the_first_of_neighbouring_checks_is_reported(rt: &Runtime) -> Result<()> {
     let division = "attempt to divide by zero".to_owned();
     let messages = [
         bad_index(9),
-        "1, 7 and 8".to_owned(),
+        "1 and 7".to_owned(),
         bad_index(8),
         division,
         bad_index(6),
