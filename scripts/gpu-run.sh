@@ -8,6 +8,8 @@ logs=${LOGS:-$PWD/gpu-bundle/logs}
 programs=$PWD/target/gpu-bundle
 mkdir -p "$logs"
 export GPUCA_BACKEND=cuda
+# The snapshot tests would ask cargo for it.
+export INSTA_WORKSPACE_ROOT=$PWD
 summary=()
 status=0
 
