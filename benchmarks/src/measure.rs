@@ -32,6 +32,7 @@ impl Timing {
 #[derive(Clone, Copy)]
 enum Unit {
     Seconds,
+    #[cfg_attr(not(all(feature = "cuda", feature = "tpc")), expect(dead_code))]
     Bytes,
 }
 
@@ -94,13 +95,13 @@ impl Comparison {
         }
     }
 
-    /// Memory in use, against the most that is allowed.
+    /// Memory in use, against a baseline's or a limit.
     #[cfg(all(feature = "cuda", feature = "tpc"))]
-    pub fn bytes(work: impl Into<String>, used: usize, limit: usize) -> Self {
-        let [used, limit] = [used, limit].map(|bytes| Timing::of(vec![bytes as f64]));
+    pub fn bytes(work: impl Into<String>, against: &str, used: usize, baseline: usize) -> Self {
+        let [used, baseline] = [used, baseline].map(|bytes| Timing::of(vec![bytes as f64]));
         Self {
             unit: Unit::Bytes,
-            ..Self::new(work, "the limit", used, limit).with_target(1.0)
+            ..Self::new(work, against, used, baseline)
         }
     }
 

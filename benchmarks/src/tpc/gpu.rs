@@ -46,6 +46,7 @@ pub fn all() -> Result<Vec<Comparison>> {
     // First, while the runtime's peak of memory is the chain's alone.
     let whole = host_to_host(&gpu, &frame, &expected)?;
     let mut rows = steps(&gpu, &cpu, &frame, &expected)?;
+    rows.extend(growth(&frames.small()?, &frame)?);
     rows.push(attached(&gpu, &cpu, &frames)?);
     rows.extend(decompression(&gpu, &cpu, &expected.compressed)?);
     rows.extend(whole);
@@ -124,6 +125,39 @@ fn steps(
     ])
 }
 
+/// Finding clusters must take time and memory in proportion to the digits, or less.
+fn growth(small: &Frame, large: &Frame) -> Result<[Comparison; 2]> {
+    let measure = |frame: &Frame| -> Result<_> {
+        // A runtime of its own has a peak of memory of its own.
+        let (gpu, settings) = (Runtime::new("cuda")?, RunSettings::default().clusters);
+        let (digits, gains) = (frame.digits.upload(&gpu)?, frame.gains.upload(&gpu)?);
+        let find = || find_clusters(&gpu, &digits, &gains, &settings);
+        let samples = sample(|| timed(&gpu, find))?.1;
+        Ok((Timing::of(samples), gpu.memory_usage().peak_in_use))
+    };
+    let ((small_time, small_memory), (time, memory)) = (measure(small)?, measure(large)?);
+    let (factor, against) = (
+        large.digits.len() as f64 / small.digits.len() as f64,
+        "the small frame",
+    );
+    Ok([
+        Comparison::new(
+            "TPC clusters, 7 times the digits",
+            against,
+            time,
+            small_time,
+        )
+        .with_target(factor),
+        Comparison::bytes(
+            "TPC clusters, memory for those",
+            against,
+            memory,
+            small_memory,
+        )
+        .with_target(factor),
+    ])
+}
+
 fn attached(gpu: &Runtime, cpu: &Runtime, frames: &Frames) -> Result<Comparison> {
     let (clusters, tracks) = frames.with_tracks(TRACKS)?;
     let settings = CompressSettings::default();
@@ -171,7 +205,13 @@ fn host_to_host(gpu: &Runtime, frame: &Frame, expected: &Results) -> Result<[Com
         + size_of_val(&expected.links.starts[..]);
     let copies = copies_alone(gpu, up, down)?;
     Ok([
-        Comparison::bytes("TPC chain, device memory", memory, MEMORY_LIMIT),
+        Comparison::bytes(
+            "TPC chain, device memory",
+            "the limit",
+            memory,
+            MEMORY_LIMIT,
+        )
+        .with_target(1.0),
         Comparison::new("TPC chain, host to host", "its copies alone", time, copies),
     ])
 }
