@@ -44,6 +44,9 @@
 //! `cuda` adds the CUDA back end. A program built with it needs NVIDIA's driver to start, and NVRTC
 //! to compile kernels. Without it there are the back ends `cpu` and `check`.
 //!
+//! `quiet-inventory`, which is on by default, holds `inventory` at a version that draws no warning
+//! in your crate.
+//!
 //! # Compatibility
 //!
 //! Programs that use the items shown here keep working in later releases. What is hidden from this
@@ -65,8 +68,8 @@ pub mod memory;
 use gpuca_cpu as _;
 
 pub use backend_names::Backend;
-#[doc(inline)]
-pub use gpuca_core::intrinsics::unroll;
+// Not `doc(inline)`, which would show its hidden companion too.
+pub use gpuca_core::unroll;
 #[doc(inline)]
 pub use gpuca_core::{
     Argument, Atomic, AtomicInteger, Block, Buffer, Chain, ChainRunner, DeviceType, Dimensions,
@@ -112,6 +115,7 @@ pub mod registry {
 
 /// What most programs need: `use gpuca::prelude::*;`.
 pub mod prelude {
+    #[doc(no_inline)]
     pub use crate::{
         Atomic, AtomicInteger, Backend, Block, Buffer, DeviceType, Grid, Items, Plain, ReadBuffer,
         Runtime, Scatter, Tiles, WriteBuffer, gpuca_fn, gpuca_kernel,

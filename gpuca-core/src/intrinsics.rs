@@ -126,6 +126,19 @@ mod hints {
     intrinsics! {
         /// Asks a GPU's compiler to unroll the next loop of this function `count` times, or fully
         /// if that is 0. The count must be a literal or a constant. Results do not change.
+        ///
+        /// ```
+        /// #[gpuca::gpuca_fn]
+        /// fn total(values: &[u32]) -> u32 {
+        ///     let mut sum = 0;
+        ///     gpuca::unroll(4);
+        ///     for value in values {
+        ///         sum += value;
+        ///     }
+        ///     sum
+        /// }
+        /// assert_eq!(total(&[1, 2, 3]), 6);
+        /// ```
         [fn unroll(count: u32)]
         /// Starts to bring what lies there into the cache that all blocks share.
         [fn prefetch<T: Typed>(at: *const T)]

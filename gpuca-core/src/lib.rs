@@ -63,6 +63,7 @@ pub use device::{
 pub use error::{Error, Fault, Result};
 pub use findings::*;
 pub use grid::{Dimensions, Grid, LaunchSetup};
+pub use intrinsics::unroll;
 pub use profile::{Profile, Span, SpanKind, SummaryRow};
 pub use registry::{find_kernel, kernels};
 pub use runtime::{

@@ -38,6 +38,7 @@ use syn::parse_macro_input;
 /// | `Items<T>` | `&mut buffer` | Each element goes to one thread |
 /// | `Tiles<T>` | `&mut buffer`, `buffer.tiles(len)`, … | Each block owns a part |
 /// | `Scatter<T>` | `&mut buffer` | Reads, writes and atomics at any index |
+/// | `Name<'_>` | `&host` or `&mut host` | A struct of buffers: see [`derive@DeviceType`] |
 ///
 /// `#[specialize]` on a parameter that is passed by value compiles its value into the kernel.
 ///
