@@ -4,6 +4,7 @@
 #
 #     scripts/cold-build.sh [gpuca] [cubecl]
 #
+# Like any build with CUDA it needs the driver or its stub: see cuda-without-gpu.sh.
 # The builds stay in $COLD_BUILDS, or else in a temporary folder that is removed.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
