@@ -106,8 +106,10 @@ intrinsics! {
     [fn trailing_zeros<T: Typed>(value: T) -> u32]
     /// Of a `u32` or a `u64`.
     [fn reverse_bits<T: Typed>(value: T) -> T]
-    /// The discriminant of an enum's variant.
+    /// A number that orders an enum's variants as their discriminants do.
     [fn discriminant<T: Typed>(value: &T) -> i64]
+    /// Whether the kernel has opted into fast math. It is a constant.
+    [fn fast_math() -> bool]
 }
 
 pub use hints::{prefetch, unroll};

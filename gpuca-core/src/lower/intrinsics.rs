@@ -120,10 +120,8 @@ impl Builder<'_> {
                     .map(|count| self.offset(pointer.clone(), count))
             }
             ("duplicate", [pointer]) => self.behind(pointer).map(|place| self.load(place)),
-            ("discriminant", [pointer]) => self
-                .behind(pointer)
-                .and_then(|place| self.tag(place))
-                .and_then(|tag| self.cast(tag, ty)),
+            ("discriminant", [pointer]) => self.ordered_discriminant(pointer, ty),
+            ("fast_math", []) => Ok(self.constant(Scalar::Bool, self.program.fast_math.into())),
             ("cast", [value]) => self.cast(value.clone(), ty),
             ("reinterpret", [value]) => self.reinterpret(value.clone(), ty),
             _ => self.numeric_intrinsic(name, arguments, ty),
@@ -135,6 +133,16 @@ impl Builder<'_> {
             Some(Target::Sized(place)) => Ok(place),
             _ => Err(internal("an intrinsic without its pointer")),
         }
+    }
+
+    fn ordered_discriminant(&mut self, pointer: &Expr, ty: TypeId) -> Flow<Expr> {
+        let mut tag = self.behind(pointer).and_then(|place| self.tag(place))?;
+        if self.scalar_of(tag.ty)? == Scalar::U64 {
+            // Keeps the upper half of its range above the lower half in an `i64`.
+            let sign = self.constant(Scalar::U64, 1 << 63);
+            tag = self.binary(BinaryOp::Xor, tag, sign);
+        }
+        self.cast(tag, ty)
     }
 
     fn numeric_intrinsic(&mut self, name: &str, arguments: Vec<Expr>, ty: TypeId) -> Flow<Expr> {

@@ -40,7 +40,10 @@ use std::{
 
 /// The IR of a kernel and of all that it calls, or why there is none.
 pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, GridUse), String> {
-    let mut program = Program::default();
+    let mut program = Program {
+        fast_math: kernel.fast_math,
+        ..Program::default()
+    };
     let entry = Outline::new((kernel.describe)())
         .and_then(|outline| Builder::function(&mut program, &outline, Some(kernel)));
     match entry {
@@ -98,6 +101,7 @@ struct Program {
     builtin_messages: HashMap<&'static str, MessageId>,
     texts: reports::Texts,
     grid_use: GridUse,
+    fast_math: bool,
 }
 
 impl Program {

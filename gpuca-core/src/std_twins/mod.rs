@@ -47,20 +47,23 @@ pub mod host {
     };
 }
 
-/// Brings every probe into a shadow's scope.
+/// Brings into a shadow's scope the probes of what is in scope everywhere: the methods of std's
+/// types, and the traits of its prelude.
 pub mod probes {
     pub use super::{
-        Add as _, AddAssign as _, BitAnd as _, BitAndAssign as _, BitOr as _, BitOrAssign as _,
-        BitXor as _, BitXorAssign as _, Clone as _, Default as _, Div as _, DivAssign as _,
-        DoubleEndedIterator as _, ExactSizeIterator as _, FloatMethods as _,
-        FloatMethodsFirst as _, From as _, IntegerMethods as _, IntegerMethodsFirst as _,
-        Into as _, IntoIterator as _, Iterator as _, Mul as _, MulAssign as _, Neg as _, Not as _,
-        Ord as _, OrderingMethods as _, PartialEq as _, PartialOrd as _, Rem as _, RemAssign as _,
-        Shl as _, ShlAssign as _, Shr as _, ShrAssign as _, Sub as _, SubAssign as _, TryFrom as _,
-        TryInto as _,
+        Clone as _, Default as _, DoubleEndedIterator as _, ExactSizeIterator as _, From as _,
+        Into as _, IntoIterator as _, Iterator as _, Ord as _, PartialEq as _, PartialOrd as _,
+        TryFrom as _, TryInto as _, inherent::*,
+    };
+}
+
+/// The traits that stand for the inherent methods of std's types.
+pub mod inherent {
+    pub use super::{
+        FloatMethods as _, FloatMethodsFirst as _, IntegerMethods as _, IntegerMethodsFirst as _,
+        OrderingMethods as _,
         array_chunks::{ChunkMethods as _, FlattenMethods as _},
         arrays::ArrayMethods as _,
-        operators::{Indexed as _, IndexedMut as _},
         options::{
             BoolMethods as _, OptionMethods as _, OptionOfMutMethods as _,
             OptionOfOptionMethods as _, OptionOfRefMethods as _, ResultMethods as _,
@@ -69,5 +72,4 @@ pub mod probes {
         ranges::{InclusiveMethods as _, RangeMethods as _},
         slices::SliceMethods as _,
     };
-    pub use crate::describe::shadow::{AsConstructor as _, AsUnit as _};
 }

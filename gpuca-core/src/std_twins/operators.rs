@@ -77,6 +77,11 @@ macro_rules! operators {
             )*
         }
 
+        /// The operators' probes. A shadow has them in scope only if the author has the operator.
+        pub mod probes {
+            pub use super::traits::{$($binary as _, $update as _,)* $($unary as _),*};
+        }
+
         /// std's operators, under names for which the macro adds no twin to a bound.
         pub(super) mod host {
             use std::ops;

@@ -80,7 +80,7 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
     let constructor = Ident::new("new", name.span());
     let function = quote::quote_spanned!(name.span()=> __g::Function::#constructor(&[#(#lines),*], #all_facts));
     quote! {
-        use #private::{probes::*, shadow as __g};
+        use #private::{probes::*, twin::operators::{probes::*, Indexed as _, IndexedMut as _}, shadow::{AsConstructor as _, AsUnit as _}, shadow as __g};
         #variables
         if false {
             __g::diverge();
