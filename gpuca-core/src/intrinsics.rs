@@ -110,6 +110,9 @@ intrinsics! {
     [fn discriminant<T: Typed>(value: &T) -> i64]
     /// Whether the kernel has opted into fast math. It is a constant.
     [fn fast_math() -> bool]
+    /// Whether the closure, which is not called, may do more than panic and write its own locals.
+    /// It is a constant.
+    [fn has_effects<F: FnMut()>(closure: F) -> bool]
 }
 
 pub use hints::{prefetch, unroll};

@@ -1,6 +1,9 @@
 //! The functions whose body is `intrinsic!()`, by name. Each is lowered in place of its call.
 
-use super::{Flow, builder::Builder, internal, operators::binary_operator, places::Target};
+use super::{
+    Flow, builder::Builder, effects, internal, operators::binary_operator, places::Target,
+    types::Flavor,
+};
 use crate::{intrinsics::ordering, ir::*};
 
 fn math_operator(name: &str) -> Option<MathOp> {
@@ -122,6 +125,7 @@ impl Builder<'_> {
             ("duplicate", [pointer]) => self.behind(pointer).map(|place| self.load(place)),
             ("discriminant", [pointer]) => self.ordered_discriminant(pointer, ty),
             ("fast_math", []) => Ok(self.constant(Scalar::Bool, self.program.fast_math.into())),
+            ("has_effects", [closure]) => self.has_effects(closure),
             ("cast", [value]) => self.cast(value.clone(), ty),
             ("reinterpret", [value]) => self.reinterpret(value.clone(), ty),
             _ => self.numeric_intrinsic(name, arguments, ty),
@@ -133,6 +137,15 @@ impl Builder<'_> {
             Some(Target::Sized(place)) => Ok(place),
             _ => Err(internal("an intrinsic without its pointer")),
         }
+    }
+
+    fn has_effects(&mut self, closure: &Expr) -> Flow<Expr> {
+        let Flavor::Closure(Some(function)) = self.program.types.flavor(closure.ty) else {
+            return Err(internal("the effects of what is no closure"));
+        };
+        let functions = &self.program.module.functions;
+        let found = effects::has_effects(function, functions, &self.program.types);
+        Ok(self.constant(Scalar::Bool, found.into()))
     }
 
     fn ordered_discriminant(&mut self, pointer: &Expr, ty: TypeId) -> Flow<Expr> {

@@ -10,6 +10,7 @@ mod captures;
 mod closures;
 mod constants;
 mod control;
+mod effects;
 mod expressions;
 mod fold;
 mod fuse;

@@ -95,6 +95,9 @@ impl<L: PartialOrd<R> + ?Sized, R: Typed + ?Sized> Knows
     note = "put `#[gpuca_fn]` on the `impl Ord`, or above the `#[derive(Ord)]`"
 )]
 pub trait Ord: HostOrd + PartialOrd {
+    /// Whether no code of the author's takes part, so that the order is known to be total.
+    const IS_BUILTIN: bool = false;
+
     fn cmp(&self, other: &Self) -> Ordering;
 
     fn max(self, other: Self) -> Self
@@ -115,7 +118,7 @@ pub trait Ord: HostOrd + PartialOrd {
     where
         Self: Sized,
     {
-        assert!(min <= max, "min > max. min = {min:?}, max = {max:?}");
+        assert!(min <= max);
         if self < min {
             min
         } else if self > max {
@@ -132,8 +135,15 @@ macro_rules! scalars {
 
         #[gpuca_fn(twin)]
         impl Ord for $ty {
+            const IS_BUILTIN: bool = true;
+
             fn cmp(&self, other: &Self) -> Ordering {
                 three_way(*self, *other)
+            }
+
+            fn clamp(self, min: Self, max: Self) -> Self {
+                assert!(min <= max, "min > max. min = {min:?}, max = {max:?}");
+                if self < min { min } else if self > max { max } else { self }
             }
         }
     )*};
@@ -153,8 +163,17 @@ macro_rules! scalars {
         }
     )*};
 }
-scalars!(ordered bool char u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
-scalars!(partial f32 f64);
+scalars!(ordered char u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
+scalars!(partial bool f32 f64);
+
+#[gpuca_fn(twin)]
+impl Ord for bool {
+    const IS_BUILTIN: bool = true;
+
+    fn cmp(&self, other: &Self) -> Ordering {
+        three_way(*self, *other)
+    }
+}
 
 #[gpuca_fn(twin)]
 fn three_way<T: PartialOrd>(left: T, right: T) -> Ordering {
@@ -228,7 +247,16 @@ sequences! {
 
 #[gpuca_fn(twin)]
 fn equal_elements<A: PartialEq<B>, B>(left: &[A], right: &[B]) -> bool {
-    left.len() == right.len() && (0..left.len()).all(|index| left[index] == right[index])
+    if left.len() != right.len() {
+        return false;
+    }
+    for index in 0..left.len() {
+        // std asks `ne`, which an author may have overridden.
+        if left[index] != right[index] {
+            return false;
+        }
+    }
+    true
 }
 
 /// The orders that go part by part, once as `PartialOrd` and once as `Ord`.
@@ -258,13 +286,6 @@ macro_rules! lexicographic {
         impl<T> $order for PhantomData<T> {
             fn $compare(&self, _: &Self) -> $result {
                 $order::$compare(&(), &())
-            }
-        }
-
-        #[gpuca_fn(twin)]
-        impl<T: $order> $order for Reverse<T> {
-            fn $compare(&self, other: &Self) -> $result {
-                $order::$compare(&other.0, &self.0)
             }
         }
 
@@ -299,6 +320,34 @@ macro_rules! lexicographic {
 }
 lexicographic!(PartialOrd partial_cmp -> Option<Ordering>, Some(Equal));
 lexicographic!(Ord cmp -> Ordering, Equal);
+
+#[gpuca_fn(twin)]
+impl<T: PartialOrd> PartialOrd for Reverse<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        PartialOrd::partial_cmp(&other.0, &self.0)
+    }
+    fn lt(&self, other: &Self) -> bool {
+        other.0 < self.0
+    }
+    fn le(&self, other: &Self) -> bool {
+        other.0 <= self.0
+    }
+    fn gt(&self, other: &Self) -> bool {
+        other.0 > self.0
+    }
+    fn ge(&self, other: &Self) -> bool {
+        other.0 >= self.0
+    }
+}
+
+#[gpuca_fn(twin)]
+impl<T: Ord> Ord for Reverse<T> {
+    const IS_BUILTIN: bool = T::IS_BUILTIN;
+
+    fn cmp(&self, other: &Self) -> Ordering {
+        Ord::cmp(&other.0, &self.0)
+    }
+}
 
 #[gpuca_fn(twin)]
 impl<T> PartialEq for PhantomData<T> {
@@ -342,16 +391,34 @@ impl<T: PartialEq, E: PartialEq> PartialEq for Result<T, E> {
     }
 }
 
-macro_rules! tuple {
-    ($($part:ident $index:tt)*) => {
+/// `<` and its kin ask `partial_cmp` of each part but the last, and their own operator of that.
+macro_rules! tuple_order {
+    ([]) => {
         #[gpuca_fn(twin)]
-        impl<$($part: PartialEq),*> PartialEq for ($($part,)*) {
-            fn eq(&self, other: &Self) -> bool { true $(&& self.$index == other.$index)* }
+        impl PartialOrd for () {
+            fn partial_cmp(&self, _: &Self) -> Option<Ordering> { Some(Equal) }
         }
-
+    };
+    ([$($part:ident $index:tt)*] $last_part:ident $last:tt) => {
+        tuple_order!(@operators [$($part $index)*] $last_part $last: lt < Less, le <= Less, gt > Greater, ge >= Greater);
+    };
+    ([$($done:tt)*] $part:ident $index:tt $($rest:tt)+) => {
+        tuple_order!([$($done)* $part $index] $($rest)+);
+    };
+    (@operators $parts:tt $last_part:ident $last:tt: $($method:ident $operator:tt $wanted:ident),*) => {
+        tuple_order!(@implement $parts $last_part $last {$(
+            fn $method(&self, other: &Self) -> bool {
+                match self.twin_order_before_last(other) {
+                    Some(Equal) => self.$last $operator other.$last,
+                    order => matches!(order, Some($wanted)),
+                }
+            }
+        )*});
+    };
+    (@implement [$($part:ident $index:tt)*] $last_part:ident $last:tt { $($operators:tt)* }) => {
         #[gpuca_fn(twin)]
-        impl<$($part: PartialOrd),*> PartialOrd for ($($part,)*) {
-            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        impl<$($part: PartialOrd,)* $last_part: PartialOrd> Tuple for ($($part,)* $last_part,) {
+            fn twin_order_before_last(&self, other: &Self) -> Option<Ordering> {
                 $(if let unequal @ (None | Some(Less | Greater)) = PartialOrd::partial_cmp(&self.$index, &other.$index) {
                     return unequal;
                 })*
@@ -360,7 +427,38 @@ macro_rules! tuple {
         }
 
         #[gpuca_fn(twin)]
+        impl<$($part: PartialOrd,)* $last_part: PartialOrd> PartialOrd for ($($part,)* $last_part,) {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                match self.twin_order_before_last(other) {
+                    Some(Equal) => PartialOrd::partial_cmp(&self.$last, &other.$last),
+                    order => order,
+                }
+            }
+
+            $($operators)*
+        }
+    };
+}
+
+#[gpuca_fn(twin)]
+trait Tuple: Typed + Sized {
+    fn twin_order_before_last(&self, other: &Self) -> Option<Ordering>;
+}
+
+macro_rules! tuple {
+    ($($part:ident $index:tt)*) => {
+        #[gpuca_fn(twin)]
+        impl<$($part: PartialEq),*> PartialEq for ($($part,)*) {
+            fn eq(&self, other: &Self) -> bool { true $(&& self.$index == other.$index)* }
+            fn ne(&self, other: &Self) -> bool { false $(|| self.$index != other.$index)* }
+        }
+
+        tuple_order!([] $($part $index)*);
+
+        #[gpuca_fn(twin)]
         impl<$($part: Ord),*> Ord for ($($part,)*) {
+            const IS_BUILTIN: bool = true $(&& $part::IS_BUILTIN)*;
+
             fn cmp(&self, other: &Self) -> Ordering {
                 $(if let unequal @ (Less | Greater) = Ord::cmp(&self.$index, &other.$index) {
                     return unequal;

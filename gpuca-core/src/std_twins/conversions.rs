@@ -15,6 +15,10 @@ use std::{array::TryFromSliceError, marker::PhantomData, num::TryFromIntError};
 )]
 pub trait Clone: std::clone::Clone + Typed {
     fn clone(&self) -> Self;
+
+    fn clone_from(&mut self, source: &Self) {
+        *self = Clone::clone(source);
+    }
 }
 
 #[gpuca_fn(twin)]
@@ -195,6 +199,13 @@ impl<T: Clone> Clone for Option<T> {
     fn clone(&self) -> Self {
         self.as_ref().cloned()
     }
+
+    fn clone_from(&mut self, source: &Self) {
+        match (self, source) {
+            (Some(value), Some(source)) => Clone::clone_from(value, source),
+            (this, _) => *this = Clone::clone(source),
+        }
+    }
 }
 
 #[gpuca_fn(twin)]
@@ -212,12 +223,26 @@ impl<T: Clone, E: Clone> Clone for Result<T, E> {
             Err(error) => Err(Clone::clone(error)),
         }
     }
+
+    fn clone_from(&mut self, source: &Self) {
+        match (self, source) {
+            (Ok(value), Ok(source)) => Clone::clone_from(value, source),
+            (Err(error), Err(source)) => Clone::clone_from(error, source),
+            (this, _) => *this = Clone::clone(source),
+        }
+    }
 }
 
 #[gpuca_fn(twin)]
 impl<T: Clone, const N: usize> Clone for [T; N] {
     fn clone(&self) -> Self {
         std::array::from_fn(|index| Clone::clone(&self[index]))
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        for index in 0..N {
+            Clone::clone_from(&mut self[index], &source[index]);
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The methods of the integers, written once for all of them.
+//! The methods that all integers have, written once.
 
 use super::{Ord, operators::traits::*};
 use crate::{
@@ -40,9 +40,13 @@ pub trait Integer:
     const IS_SIGNED: bool;
     const MIN: Self;
     const MAX: Self;
-    type Unsigned: Integer;
-    type Signed: Integer;
+    type Unsigned: Unsigned;
+    type Signed: Signed;
 }
+
+pub trait Signed: Integer {}
+
+pub trait Unsigned: Integer {}
 
 /// An integer, behind any number of references.
 pub trait BehindInteger {
@@ -61,6 +65,8 @@ macro_rules! integers {
     ($($unsigned:ident $signed:ident)*) => {$(
         integers!(@one $unsigned $unsigned $signed);
         integers!(@one $signed $unsigned $signed);
+        impl Unsigned for $unsigned {}
+        impl Signed for $signed {}
     )*};
     (@one $ty:ident $unsigned:ident $signed:ident) => {
         impl Number for $ty {
@@ -92,7 +98,7 @@ fn widened<T: Integer, W: Integer>(value: T) -> W {
 }
 
 #[gpuca_fn(twin)]
-fn unless<T>((value, overflowed): (T, bool)) -> Option<T> {
+pub(super) fn unless<T>((value, overflowed): (T, bool)) -> Option<T> {
     if overflowed { None } else { Some(value) }
 }
 
@@ -103,12 +109,10 @@ fn division_overflows<T: Integer>(left: T, right: T) -> bool {
 
 /// The end of the range on the side that `is_negative` names.
 #[gpuca_fn(twin)]
-fn limit<T: Integer>(is_negative: bool) -> T {
+pub(super) fn limit<T: Integer>(is_negative: bool) -> T {
     if is_negative { T::MIN } else { T::MAX }
 }
 
-// The host's compiler has checked that the type has the method, so those of one signedness can
-// stand beside the others.
 #[gpuca_fn(extend = IntegerMethods)]
 impl<T: Integer> T {
     fn wrapping_add(self, other: T) -> T {
@@ -149,21 +153,8 @@ impl<T: Integer> T {
             self.rem_euclid(other)
         }
     }
-    fn wrapping_abs(self) -> T {
-        if self < T::ZERO {
-            self.wrapping_neg()
-        } else {
-            self
-        }
-    }
     fn wrapping_pow(self, exponent: u32) -> T {
         self.overflowing_pow(exponent).0
-    }
-    fn wrapping_add_signed(self, other: T::Signed) -> T {
-        self.wrapping_add(cast(other))
-    }
-    fn wrapping_add_unsigned(self, other: T::Unsigned) -> T {
-        self.wrapping_add(cast(other))
     }
 
     fn overflowing_add(self, other: T) -> (T, bool) {
@@ -220,19 +211,11 @@ impl<T: Integer> T {
     fn overflowing_neg(self) -> (T, bool) {
         T::ZERO.overflowing_sub(self)
     }
-    fn overflowing_abs(self) -> (T, bool) {
-        (self.wrapping_abs(), self == T::MIN)
-    }
     fn overflowing_shl(self, count: u32) -> (T, bool) {
         (self.wrapping_shl(count), count >= T::BITS)
     }
     fn overflowing_shr(self, count: u32) -> (T, bool) {
         (self.wrapping_shr(count), count >= T::BITS)
-    }
-
-    fn overflowing_add_signed(self, other: T::Signed) -> (T, bool) {
-        let (sum, carry) = self.overflowing_add(cast(other));
-        (sum, carry != (other < <T::Signed>::ZERO))
     }
 
     fn overflowing_pow(self, mut exponent: u32) -> (T, bool) {
@@ -284,9 +267,6 @@ impl<T: Integer> T {
     fn checked_neg(self) -> Option<T> {
         unless(self.overflowing_neg())
     }
-    fn checked_abs(self) -> Option<T> {
-        unless(self.overflowing_abs())
-    }
     fn checked_shl(self, count: u32) -> Option<T> {
         unless(self.overflowing_shl(count))
     }
@@ -296,18 +276,12 @@ impl<T: Integer> T {
     fn checked_pow(self, exponent: u32) -> Option<T> {
         unless(self.overflowing_pow(exponent))
     }
-    fn checked_add_signed(self, other: T::Signed) -> Option<T> {
-        unless(self.overflowing_add_signed(other))
-    }
     fn checked_ilog2(self) -> Option<u32> {
         if self > T::ZERO {
             Some(T::BITS - 1 - self.leading_zeros())
         } else {
             None
         }
-    }
-    fn checked_next_power_of_two(self) -> Option<T> {
-        T::ONE.checked_shl(T::BITS - self.saturating_sub(T::ONE).leading_zeros())
     }
 
     fn saturating_add(self, other: T) -> T {
@@ -327,19 +301,9 @@ impl<T: Integer> T {
             self / other
         }
     }
-    fn saturating_neg(self) -> T {
-        T::ZERO.saturating_sub(self)
-    }
-    fn saturating_abs(self) -> T {
-        self.checked_abs().unwrap_or(T::MAX)
-    }
     fn saturating_pow(self, exponent: u32) -> T {
         self.checked_pow(exponent)
             .unwrap_or(limit(self < T::ZERO && exponent % 2 == 1))
-    }
-    fn saturating_add_signed(self, other: T::Signed) -> T {
-        self.checked_add_signed(other)
-            .unwrap_or(limit(other < <T::Signed>::ZERO))
     }
     fn unbounded_shl(self, count: u32) -> T {
         self.checked_shl(count).unwrap_or(T::ZERO)
@@ -349,33 +313,12 @@ impl<T: Integer> T {
             .unwrap_or(self >> (T::BITS - 1) >> 1)
     }
 
-    fn abs(self) -> T {
-        if self < T::ZERO { T::ZERO - self } else { self }
-    }
-    fn unsigned_abs(self) -> T::Unsigned {
-        cast(self.wrapping_abs())
-    }
     fn abs_diff(self, other: T) -> T::Unsigned {
         cast(if self < other {
             other.wrapping_sub(self)
         } else {
             self.wrapping_sub(other)
         })
-    }
-    fn signum(self) -> T {
-        cast::<bool, T>(self > T::ZERO) - cast(self < T::ZERO)
-    }
-    fn is_positive(self) -> bool {
-        self > T::ZERO
-    }
-    fn is_negative(self) -> bool {
-        self < T::ZERO
-    }
-    fn cast_signed(self) -> T::Signed {
-        intrinsic!(cast)
-    }
-    fn cast_unsigned(self) -> T::Unsigned {
-        intrinsic!(cast)
     }
 
     fn pow(self, mut exponent: u32) -> T {
@@ -406,29 +349,13 @@ impl<T: Integer> T {
     fn rem_euclid(self, other: T) -> T {
         let remainder = self % other;
         if remainder < T::ZERO {
-            remainder.wrapping_add(other.wrapping_abs())
+            remainder.wrapping_add(if other < T::ZERO {
+                other.wrapping_neg()
+            } else {
+                other
+            })
         } else {
             remainder
-        }
-    }
-
-    fn div_ceil(self, other: T) -> T {
-        self / other + cast(self % other != T::ZERO)
-    }
-    fn is_multiple_of(self, other: T) -> bool {
-        if other == T::ZERO {
-            self == T::ZERO
-        } else {
-            self % other == T::ZERO
-        }
-    }
-
-    fn next_multiple_of(self, other: T) -> T {
-        let remainder = self % other;
-        if remainder == T::ZERO {
-            self
-        } else {
-            self + (other - remainder)
         }
     }
 
@@ -436,18 +363,6 @@ impl<T: Integer> T {
     fn midpoint(self, other: T) -> T {
         let floor = (self & other) + ((self ^ other) >> 1);
         floor + (cast::<bool, T>(floor < T::ZERO) & (self ^ other))
-    }
-
-    fn is_power_of_two(self) -> bool {
-        self.count_ones() == 1
-    }
-
-    fn next_power_of_two(self) -> T {
-        if self <= T::ONE {
-            T::ONE
-        } else {
-            (T::MAX >> (self - T::ONE).leading_zeros()) + T::ONE
-        }
     }
 
     fn ilog2(self) -> u32 {

@@ -2,11 +2,10 @@
 //!
 //! The host runs std itself, and never these. Each *twin* has the signature and the meaning of
 //! its original, and a trait of std has a twin trait that holds the descriptions of its impls.
-//! An iterator of std with private fields is replaced by a type of ours.
+//! A type of std with private fields is, on the device, a struct of ours: see `opaque`.
 
 #![allow(missing_docs)]
 
-mod adapters;
 mod array_chunks;
 mod arrays;
 mod comparisons;
@@ -15,13 +14,14 @@ mod floats;
 pub mod functions;
 mod integers;
 mod iterators;
+mod opaque;
 pub mod operators;
 mod options;
 mod pointers;
 mod ranges;
-mod slice_iterators;
+mod signs;
 mod slices;
-mod stateful_adapters;
+mod sorting;
 mod wrapping;
 
 pub use {
@@ -32,6 +32,7 @@ pub use {
     iterators::*,
     operators::traits::*,
     options::{Attempt, Try},
+    signs::*,
 };
 
 /// Traits of std under names for which the macro adds no twin to a bound.
@@ -61,9 +62,10 @@ pub mod probes {
 pub mod inherent {
     pub use super::{
         FloatMethods as _, FloatMethodsFirst as _, IntegerMethods as _, IntegerMethodsFirst as _,
-        OrderingMethods as _,
+        OrderingMethods as _, SignedMethods as _, UnsignedMethods as _,
         array_chunks::{ChunkMethods as _, FlattenMethods as _},
         arrays::ArrayMethods as _,
+        iterators::{peekable::PeekableMethods as _, sequences::ChunksExactMethods as _},
         options::{
             BoolMethods as _, OptionMethods as _, OptionOfMutMethods as _,
             OptionOfOptionMethods as _, OptionOfRefMethods as _, ResultMethods as _,
@@ -71,5 +73,6 @@ pub mod inherent {
         pointers::{ConstPointerMethods as _, MutPointerMethods as _},
         ranges::{InclusiveMethods as _, RangeMethods as _},
         slices::SliceMethods as _,
+        sorting::SortMethods as _,
     };
 }

@@ -1,9 +1,9 @@
 //! `Option`, `Result`, `?` and the methods of `bool`.
 
-use super::{Conversion, From};
+use super::{Conversion, From, iterators::sequences::only};
 use crate::describe::{Builtin, Fact, Knows, Typed};
 use gpuca_macros::gpuca_fn;
-use std::{marker::PhantomData, mem::replace};
+use std::{marker::PhantomData, mem::replace, option};
 
 /// What `?` takes in a function that returns `R`.
 #[diagnostic::on_unimplemented(
@@ -68,6 +68,10 @@ impl<T> Option<T> {
         } else {
             None
         }
+    }
+
+    fn iter(&self) -> option::Iter<'_, T> {
+        only(self.as_ref())
     }
 
     fn unwrap(self) -> T {

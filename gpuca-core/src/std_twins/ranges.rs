@@ -1,10 +1,7 @@
-//! Ranges as values and as iterators.
+//! Ranges as values.
 
-use super::{Integer, host::*};
-use crate::{
-    describe::{Shape, TypeRef, Typed, field},
-    intrinsics::{cast, duplicate},
-};
+use super::opaque::{Opaque, from_fields};
+use crate::describe::{Shape, TypeRef, Typed, field};
 use gpuca_macros::gpuca_fn;
 use std::ops::{
     Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
@@ -61,20 +58,16 @@ unsafe impl<T: Typed> Typed for RangeInclusive<T> {
     }
 }
 
-#[gpuca_fn(twin)]
-pub(super) fn fields<T>(range: &RangeInclusive<T>) -> &mut Inclusive<T> {
-    intrinsic!(reinterpret)
-}
-
-/// `end - start`, which fits whatever the type.
-#[gpuca_fn(twin)]
-fn distance<T: Integer>(start: T, end: T) -> usize {
-    cast(cast::<T, T::Unsigned>(end.wrapping_sub(start)))
+impl<T: Typed> Opaque for RangeInclusive<T> {
+    type Fields = Inclusive<T>;
 }
 
 #[gpuca_fn(extend = RangeMethods)]
 impl<T: PartialOrd> Range<T> {
-    fn contains(&self, value: &T) -> bool {
+    fn contains<U: PartialOrd<T> + ?Sized>(&self, value: &U) -> bool
+    where
+        T: PartialOrd<U>,
+    {
         self.start <= *value && *value < self.end
     }
     fn is_empty(&self) -> bool {
@@ -83,20 +76,26 @@ impl<T: PartialOrd> Range<T> {
 }
 
 #[gpuca_fn(extend = InclusiveMethods)]
-impl<T: PartialOrd> RangeInclusive<T> {
+impl<T> RangeInclusive<T> {
     fn start(&self) -> &T {
-        &fields(self).start
+        &self.fields().start
     }
     fn end(&self) -> &T {
-        &fields(self).end
+        &self.fields().end
     }
-    fn is_empty(&self) -> bool {
-        fields(self).exhausted || !(*self.start() <= *self.end())
+    fn is_empty(&self) -> bool
+    where
+        T: PartialOrd,
+    {
+        self.fields().exhausted || !(*self.start() <= *self.end())
     }
 
-    fn contains(&self, value: &T) -> bool {
+    fn contains<U: PartialOrd<T> + ?Sized>(&self, value: &U) -> bool
+    where
+        T: PartialOrd<U>,
+    {
         *self.start() <= *value
-            && if fields(self).exhausted {
+            && if self.fields().exhausted {
                 *value < *self.end()
             } else {
                 *value <= *self.end()
@@ -105,168 +104,19 @@ impl<T: PartialOrd> RangeInclusive<T> {
 }
 
 #[gpuca_fn(twin)]
-impl<T: Clone + Copy> Clone for Range<T> {
+impl<T: Clone> Clone for Range<T> {
     fn clone(&self) -> Self {
-        duplicate(self)
+        Clone::clone(&self.start)..Clone::clone(&self.end)
     }
 }
 
 #[gpuca_fn(twin)]
-impl<T: Clone + Copy> Clone for RangeInclusive<T> {
+impl<T: Clone> Clone for RangeInclusive<T> {
     fn clone(&self) -> Self {
-        duplicate(self)
+        from_fields(Inclusive {
+            start: Clone::clone(self.start()),
+            end: Clone::clone(self.end()),
+            exhausted: self.fields().exhausted,
+        })
     }
 }
-
-#[gpuca_fn(twin)]
-impl<T: Integer> Iterator for Range<T>
-where
-    Self: HostIterator<Item = T>,
-{
-    fn next(&mut self) -> Option<T> {
-        if self.start >= self.end {
-            return None;
-        }
-        let value = self.start;
-        self.start = value.wrapping_add(T::ONE);
-        Some(value)
-    }
-
-    fn nth(&mut self, skipped: usize) -> Option<T> {
-        self.start = if skipped < self.size_hint().0 {
-            self.start.wrapping_add(cast(skipped))
-        } else {
-            self.end
-        };
-        self.next()
-    }
-
-    /// The start only ever moves by whole steps, which lets a back end bound what is added to it.
-    fn next_of_steps(&mut self, _pending: &mut usize, gap: usize) -> Option<T> {
-        if self.start >= self.end {
-            return None;
-        }
-        let value = self.start;
-        if gap < distance(value, self.end) - 1 {
-            self.start = value.wrapping_add(cast(gap + 1));
-        } else {
-            self.end = value;
-        }
-        Some(value)
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let length = if self.start < self.end {
-            distance(self.start, self.end)
-        } else {
-            0
-        };
-        (length, Some(length))
-    }
-}
-
-#[gpuca_fn(twin)]
-impl<T: Integer> DoubleEndedIterator for Range<T>
-where
-    Self: HostDoubleEnded<Item = T>,
-{
-    fn next_back(&mut self) -> Option<T> {
-        if self.start >= self.end {
-            return None;
-        }
-        self.end = self.end.wrapping_sub(T::ONE);
-        Some(self.end)
-    }
-
-    fn nth_back(&mut self, skipped: usize) -> Option<T> {
-        self.end = if skipped < self.size_hint().0 {
-            self.end.wrapping_sub(cast(skipped))
-        } else {
-            self.start
-        };
-        self.next_back()
-    }
-}
-
-#[gpuca_fn(twin)]
-impl<T: Integer> ExactSizeIterator for Range<T> where Self: HostExactSize<Item = T> {}
-
-#[gpuca_fn(twin)]
-impl<T: Integer> Iterator for RangeFrom<T>
-where
-    Self: HostIterator<Item = T>,
-{
-    fn next(&mut self) -> Option<T> {
-        self.nth(0)
-    }
-
-    fn nth(&mut self, skipped: usize) -> Option<T> {
-        let value = self.start + cast(skipped);
-        self.start = value + T::ONE;
-        Some(value)
-    }
-}
-
-#[gpuca_fn(twin)]
-impl<T: Integer> Iterator for RangeInclusive<T>
-where
-    Self: HostIterator<Item = T>,
-{
-    fn next(&mut self) -> Option<T> {
-        self.nth(0)
-    }
-
-    fn nth(&mut self, skipped: usize) -> Option<T> {
-        if self.is_empty() {
-            return None;
-        }
-        let range = fields(self);
-        let room = distance(range.start, range.end);
-        let value = range.start.wrapping_add(cast(skipped));
-        range.exhausted = skipped >= room;
-        range.start = if range.exhausted {
-            range.end
-        } else {
-            value.wrapping_add(T::ONE)
-        };
-        (skipped <= room).then_some(value)
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let length = if self.is_empty() {
-            Some(0)
-        } else {
-            distance(*self.start(), *self.end()).checked_add(1)
-        };
-        (length.unwrap_or(usize::MAX), length)
-    }
-}
-
-#[gpuca_fn(twin)]
-impl<T: Integer> DoubleEndedIterator for RangeInclusive<T>
-where
-    Self: HostDoubleEnded<Item = T>,
-{
-    fn next_back(&mut self) -> Option<T> {
-        self.nth_back(0)
-    }
-
-    fn nth_back(&mut self, skipped: usize) -> Option<T> {
-        if self.is_empty() {
-            return None;
-        }
-        let range = fields(self);
-        let room = distance(range.start, range.end);
-        let value = range.end.wrapping_sub(cast(skipped));
-        range.exhausted = skipped >= room;
-        range.end = if range.exhausted {
-            range.start
-        } else {
-            value.wrapping_sub(T::ONE)
-        };
-        (skipped <= room).then_some(value)
-    }
-}
-
-#[gpuca_fn(twin)]
-impl<T: Integer> ExactSizeIterator for RangeInclusive<T> where Self: HostExactSize<Item = T> {}

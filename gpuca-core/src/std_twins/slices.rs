@@ -1,9 +1,8 @@
 //! The methods of slices.
 
 use super::{
-    Integer,
-    ranges::fields,
-    slice_iterators::{Elements, Parts, Positions},
+    iterators::sequences::{elements, parts},
+    opaque::Opaque,
 };
 use crate::{
     describe::Typed,
@@ -11,44 +10,58 @@ use crate::{
 };
 use gpuca_macros::gpuca_fn;
 use std::{
-    cmp::Ordering,
-    marker::PhantomData,
-    ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive},
+    ops::{Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive},
+    slice,
 };
 
 /// What `get` takes.
 #[gpuca_fn(twin)]
-pub trait SliceIndex<T>: Typed + Sized {
-    type Output: Typed + ?Sized;
-
+pub trait SliceIndex<T>: slice::SliceIndex<[T], Output: Typed> + Typed + Sized {
     fn fits(&self, length: usize) -> bool;
 
     /// Only the checker tests that it fits. The caller gives the result its mutability.
     fn pick(self, slice: &[T]) -> &mut Self::Output;
 }
 
-macro_rules! index_impl {
-    ($ty:ty => $output:ty { $($methods:tt)* }) => {
-        #[gpuca_fn(twin)]
-        impl<T> SliceIndex<T> for $ty {
-            type Output = $output;
-            $($methods)*
-        }
-    };
-}
-
-index_impl!(usize => T {
-    fn fits(&self, length: usize) -> bool { *self < length }
+#[gpuca_fn(twin)]
+impl<T> SliceIndex<T> for usize {
+    fn fits(&self, length: usize) -> bool {
+        *self < length
+    }
 
     fn pick(self, slice: &[T]) -> &mut T {
         trust_index(self, slice.len());
         unsafe { &mut *slice.as_ptr().cast_mut().add(self) }
     }
-});
+}
+
+/// What `copy_within` takes.
+#[gpuca_fn(twin)]
+pub trait SliceRange: RangeBounds<usize> + Typed + Sized {
+    /// The first index, and the one after the last.
+    fn twin_ends(&self, length: usize) -> (usize, usize);
+
+    /// The end as a panic shows it.
+    fn twin_written_end(&self) -> usize;
+}
 
 macro_rules! ranges {
-    ($($ty:ty, |$range:pat_param, $length:pat_param| $bounds:expr;)*) => {$(
-        index_impl!($ty => [T] {
+    ($($ty:ty, |$range:pat_param, $length:pat_param| $bounds:expr, $written:expr;)*) => {$(
+        #[gpuca_fn(twin)]
+        impl SliceRange for $ty {
+            fn twin_ends(&self, length: usize) -> (usize, usize) {
+                let ($range, $length) = (self, length);
+                $bounds
+            }
+
+            fn twin_written_end(&self) -> usize {
+                let $range = self;
+                $written
+            }
+        }
+
+        #[gpuca_fn(twin)]
+        impl<T> SliceIndex<T> for $ty {
             fn fits(&self, length: usize) -> bool {
                 let ($range, $length) = (self, length);
                 let (first, end): (usize, usize) = $bounds;
@@ -62,58 +75,28 @@ macro_rules! ranges {
                 trust_index(first, end + 1);
                 unsafe { slice_at(slice.as_ptr().cast_mut().add(first), end - first) }
             }
-        });
+        }
     )*};
 }
 
 // No slice has `usize::MAX` elements, so an end that saturates never fits.
 ranges! {
-    Range<usize>, |range, _| (range.start, range.end);
-    RangeFrom<usize>, |range, length| (range.start, length);
-    RangeTo<usize>, |range, _| (0, range.end);
-    RangeFull, |_, length| (0, length);
-    RangeToInclusive<usize>, |range, _| (0, range.end.saturating_add(1));
-    RangeInclusive<usize>, |range, _| (range.start().saturating_add(fields(range).exhausted as usize), range.end().saturating_add(1));
+    Range<usize>, |range, _| (range.start, range.end), range.end;
+    RangeFrom<usize>, |range, length| (range.start, length), 0;
+    RangeTo<usize>, |range, _| (0, range.end), range.end;
+    RangeFull, |_, length| (0, length), 0;
+    RangeToInclusive<usize>, |range, _| (0, range.end.saturating_add(1)), range.end;
+    RangeInclusive<usize>, |range, _| (range.start().saturating_add(range.fields().exhausted as usize), range.end().saturating_add(1)), *range.end();
 }
 
 #[gpuca_fn(twin)]
-fn elements<T, R>(slice: &[T]) -> Positions<Elements<T, R>> {
-    Positions {
-        source: Elements {
-            start: slice.as_ptr().cast_mut(),
-            item: PhantomData,
-        },
-        left: 0..slice.len(),
-    }
-}
-
-#[gpuca_fn(twin)]
-fn parts<T, R>(slice: &[T], width: usize, step: usize, count: usize) -> Positions<Parts<T, R>> {
-    Positions {
-        source: Parts {
-            start: slice.as_ptr().cast_mut(),
-            length: slice.len(),
-            width,
-            step,
-            item: PhantomData,
-        },
-        left: 0..count,
-    }
-}
-
-#[gpuca_fn(twin)]
-fn chunks<T, R>(slice: &[T], width: usize, is_exact: bool) -> Positions<Parts<T, R>> {
+fn chunk_count(length: usize, width: usize, is_exact: bool) -> usize {
     assert!(width != 0, "chunk size must be non-zero");
-    parts(
-        slice,
-        width,
-        width,
-        if is_exact {
-            slice.len() / width
-        } else {
-            slice.len().div_ceil(width)
-        },
-    )
+    if is_exact {
+        length / width
+    } else {
+        length.div_ceil(width)
+    }
 }
 
 #[gpuca_fn(extend = SliceMethods)]
@@ -205,26 +188,26 @@ impl<T> [T] {
         )
     }
 
-    fn iter(&self) -> Positions<Elements<T, &T>> {
+    fn iter(&self) -> slice::Iter<'_, T> {
         elements(self)
     }
-    fn iter_mut(&mut self) -> Positions<Elements<T, &mut T>> {
+    fn iter_mut(&mut self) -> slice::IterMut<'_, T> {
         elements(self)
     }
-    fn chunks(&self, width: usize) -> Positions<Parts<T, &[T]>> {
-        chunks(self, width, false)
+    fn chunks(&self, width: usize) -> slice::Chunks<'_, T> {
+        parts(self, width, width, chunk_count(self.len(), width, false))
     }
-    fn chunks_mut(&mut self, width: usize) -> Positions<Parts<T, &mut [T]>> {
-        chunks(self, width, false)
+    fn chunks_mut(&mut self, width: usize) -> slice::ChunksMut<'_, T> {
+        parts(self, width, width, chunk_count(self.len(), width, false))
     }
-    fn chunks_exact(&self, width: usize) -> Positions<Parts<T, &[T]>> {
-        chunks(self, width, true)
+    fn chunks_exact(&self, width: usize) -> slice::ChunksExact<'_, T> {
+        parts(self, width, width, chunk_count(self.len(), width, true))
     }
-    fn chunks_exact_mut(&mut self, width: usize) -> Positions<Parts<T, &mut [T]>> {
-        chunks(self, width, true)
+    fn chunks_exact_mut(&mut self, width: usize) -> slice::ChunksExactMut<'_, T> {
+        parts(self, width, width, chunk_count(self.len(), width, true))
     }
 
-    fn windows(&self, width: usize) -> Positions<Parts<T, &[T]>> {
+    fn windows(&self, width: usize) -> slice::Windows<'_, T> {
         assert!(width != 0, "window size must be non-zero");
         parts(self, width, 1, self.len().saturating_sub(width - 1))
     }
@@ -239,19 +222,28 @@ impl<T> [T] {
     where
         T: PartialEq,
     {
-        self.len() >= start.len() && self[..start.len()] == *start
+        self.len() >= start.len() && *start == self[..start.len()]
     }
     fn ends_with(&self, end: &[T]) -> bool
     where
         T: PartialEq,
     {
-        self.len() >= end.len() && self[self.len() - end.len()..] == *end
+        self.len() >= end.len() && *end == self[self.len() - end.len()..]
     }
+
+    /// std compares whole runs of 32 pairs before it looks at the outcome, except in the last run.
     fn is_sorted(&self) -> bool
     where
         T: PartialOrd,
     {
-        self.windows(2).all(|pair| pair[0] <= pair[1])
+        let mut is_sorted = true;
+        for first in 0..self.len().saturating_sub(1) {
+            is_sorted &= *first.pick(self) <= *(first + 1).pick(self);
+            if !is_sorted && (first % 32 == 31 || first - first % 32 + 33 >= self.len()) {
+                return false;
+            }
+        }
+        true
     }
 
     fn swap(&mut self, first: usize, second: usize) {
@@ -300,87 +292,26 @@ impl<T> [T] {
         }
     }
 
-    fn copy_within(&mut self, source: Range<usize>, destination: usize)
+    fn copy_within<R: SliceRange>(&mut self, source: R, destination: usize)
     where
         T: Copy,
     {
-        let count = self[source.start..source.end].len();
+        let (start, end) = source.twin_ends(self.len());
+        assert!(
+            end <= self.len(),
+            "range end index {} out of range for slice of length {}",
+            source.twin_written_end(),
+            self.len()
+        );
+        let count = self[start..end].len();
         assert!(destination <= self.len() - count, "dest is out of bounds");
         for step in 0..count {
-            let offset = if destination <= source.start {
+            let offset = if destination <= start {
                 step
             } else {
                 count - 1 - step
             };
-            self[destination + offset] = self[source.start + offset];
+            self[destination + offset] = self[start + offset];
         }
-    }
-
-    /// Of equal elements it finds the last, as the host's does.
-    fn binary_search_by<F: FnMut(&T) -> Ordering>(&self, mut compare: F) -> Result<usize, usize> {
-        let end = self.partition_point(|element| compare(element).is_le());
-        if end > 0 && compare(&self[end - 1]).is_eq() {
-            Ok(end - 1)
-        } else {
-            Err(end)
-        }
-    }
-
-    fn binary_search(&self, value: &T) -> Result<usize, usize>
-    where
-        T: Ord,
-    {
-        self.binary_search_by(|element| Ord::cmp(element, value))
-    }
-
-    fn binary_search_by_key<K: Ord, F: FnMut(&T) -> K>(
-        &self,
-        wanted: &K,
-        mut key: F,
-    ) -> Result<usize, usize> {
-        self.binary_search_by(|element| Ord::cmp(&key(element), wanted))
-    }
-
-    fn partition_point<P: FnMut(&T) -> bool>(&self, mut test: P) -> usize {
-        let (mut low, mut high) = (0, self.len());
-        while low < high {
-            let middle = low + (high - low) / 2;
-            if test(middle.pick(self)) {
-                low = middle + 1
-            } else {
-                high = middle
-            }
-        }
-        low
-    }
-
-    /// By insertion, for the few elements that one thread holds.
-    fn sort_by<F: FnMut(&T, &T) -> Ordering>(&mut self, mut compare: F) {
-        for unsorted in 1..self.len() {
-            let (element, mut hole) = (duplicate(&self[unsorted]), unsorted);
-            while hole > 0 && compare(&element, &self[hole - 1]).is_lt() {
-                self[hole] = duplicate(&self[hole - 1]);
-                hole -= 1;
-            }
-            self[hole] = element;
-        }
-    }
-
-    fn sort(&mut self)
-    where
-        T: Ord,
-    {
-        self.sort_by(|left, right| Ord::cmp(left, right))
-    }
-    fn sort_by_key<K: Ord, F: FnMut(&T) -> K>(&mut self, mut key: F) {
-        self.sort_by(|left, right| Ord::cmp(&key(left), &key(right)))
-    }
-
-    /// Only for integers: the host's order of other equal elements could not be matched.
-    fn sort_unstable(&mut self)
-    where
-        T: Integer,
-    {
-        self.sort()
     }
 }

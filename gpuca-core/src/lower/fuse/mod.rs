@@ -32,7 +32,10 @@ pub fn fuse_iterators(module: &mut Module) {
 
 fn advances(function: &Function) -> bool {
     let method = function.name.rsplit("::").next();
-    matches!(method, Some("next" | "next_back" | "nth" | "nth_back"))
+    matches!(
+        method,
+        Some("next" | "next_back" | "nth" | "nth_back" | "next_in_loop")
+    )
 }
 
 fn remove_uncalled(functions: &mut Vec<Function>) {

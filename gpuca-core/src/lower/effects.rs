@@ -1,0 +1,137 @@
+//! Whether a function has effects: it prints, involves other threads, or writes to memory that
+//! outlives the call. A points-to analysis, blind to fields and to the order of statements, tells
+//! such writes from those to the locals of the function and its callees.
+
+use super::types::Types;
+use crate::ir::{
+    Expr, ExprKind, Function, FunctionId, LocalId, Place, PlaceKind, Stmt, StmtKind, TypeId,
+    TypeKind, walk,
+};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Memory {
+    /// All that was there before the call.
+    Outside,
+    Local(FunctionId, LocalId),
+    Result(FunctionId),
+}
+
+/// It errs towards `true`.
+pub fn has_effects(root: FunctionId, functions: &[Function], types: &Types) -> bool {
+    let mut analysis = Analysis {
+        types,
+        targets: HashMap::new(),
+        reached: BTreeSet::from([root]),
+        has_grown: false,
+        has_effects: false,
+    };
+    let parameters = (0..functions[root.0 as usize].parameter_count as u32)
+        .map(|local| Memory::Local(root, LocalId(local)));
+    for memory in parameters.chain([Memory::Outside]) {
+        analysis.store(memory, &HashSet::from([Memory::Outside]));
+    }
+    while std::mem::take(&mut analysis.has_grown) && !analysis.has_effects {
+        for function in analysis.reached.clone() {
+            walk::statements(&functions[function.0 as usize].body, &mut |statement| {
+                analysis.statement(function, statement);
+            });
+        }
+    }
+    analysis.has_effects
+}
+
+struct Analysis<'a> {
+    types: &'a Types,
+    /// Where the pointers in each piece of memory may point.
+    targets: HashMap<Memory, HashSet<Memory>>,
+    reached: BTreeSet<FunctionId>,
+    has_grown: bool,
+    has_effects: bool,
+}
+
+impl Analysis<'_> {
+    fn statement(&mut self, owner: FunctionId, statement: &Stmt) {
+        match &statement.kind {
+            StmtKind::Assign(place, value) => {
+                let targets = self.value(owner, value);
+                for memory in self.place(owner, place) {
+                    self.has_effects |= memory == Memory::Outside;
+                    self.store(memory, &targets);
+                }
+            }
+            StmtKind::Call {
+                result,
+                function,
+                arguments,
+            } => {
+                self.has_grown |= self.reached.insert(*function);
+                for (local, argument) in (0..).zip(arguments) {
+                    self.store(
+                        Memory::Local(*function, LocalId(local)),
+                        &self.value(owner, argument),
+                    );
+                }
+                self.store(
+                    Memory::Local(owner, *result),
+                    &self.load([Memory::Result(*function)]),
+                );
+            }
+            StmtKind::Return(value) => self.store(Memory::Result(owner), &self.value(owner, value)),
+            StmtKind::Sync { .. } | StmtKind::Print { .. } => self.has_effects = true,
+            _ => {}
+        }
+    }
+
+    fn store(&mut self, memory: Memory, targets: &HashSet<Memory>) {
+        let known = self.targets.entry(memory).or_default();
+        self.has_grown |= !targets.is_subset(known);
+        known.extend(targets);
+    }
+
+    fn load(&self, from: impl IntoIterator<Item = Memory>) -> HashSet<Memory> {
+        let targets = from
+            .into_iter()
+            .filter_map(|memory| self.targets.get(&memory));
+        targets.flatten().copied().collect()
+    }
+
+    /// Where the place may lie.
+    fn place(&self, owner: FunctionId, place: &Place) -> HashSet<Memory> {
+        match &walk::root(place).kind {
+            PlaceKind::Local(local) => HashSet::from([Memory::Local(owner, *local)]),
+            PlaceKind::Deref(pointer) => self.value(owner, pointer),
+            _ => HashSet::from([Memory::Outside]),
+        }
+    }
+
+    /// Where the pointers in the value may point.
+    fn value(&self, owner: FunctionId, value: &Expr) -> HashSet<Memory> {
+        match &value.kind {
+            _ if !self.holds_pointer(value.ty) => HashSet::new(),
+            ExprKind::Load(place, _) => self.load(self.place(owner, place)),
+            ExprKind::AddressOf(place) => self.place(owner, place),
+            ExprKind::Offset(inner, _) | ExprKind::Cast(inner) | ExprKind::Repeat(inner) => {
+                self.value(owner, inner)
+            }
+            ExprKind::Aggregate { parts, .. } => parts
+                .iter()
+                .flat_map(|part| self.value(owner, part))
+                .collect(),
+            _ => HashSet::from([Memory::Outside]),
+        }
+    }
+
+    fn holds_pointer(&self, ty: TypeId) -> bool {
+        match &self.types[ty].kind {
+            TypeKind::Scalar(_) => false,
+            TypeKind::Pointer(_) => true,
+            TypeKind::Array(element, _) => self.holds_pointer(*element),
+            TypeKind::Struct(fields) => fields.iter().any(|field| self.holds_pointer(field.ty)),
+            TypeKind::Enum { variants, .. } => {
+                let mut fields = variants.iter().flat_map(|variant| &variant.fields);
+                fields.any(|field| self.holds_pointer(field.ty))
+            }
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Ranges as iterators.
+
+use super::markers::Markers;
+use crate::{
+    intrinsics::cast,
+    std_twins::{Integer, host::*, opaque::Opaque},
+};
+use gpuca_macros::gpuca_fn;
+use std::ops::{Range, RangeFrom, RangeInclusive};
+
+/// `end - start`, which fits whatever the type.
+#[gpuca_fn(twin)]
+fn distance<T: Integer>(start: T, end: T) -> usize {
+    cast(cast::<T, T::Unsigned>(end.wrapping_sub(start)))
+}
+
+#[gpuca_fn(twin)]
+impl<T: Integer> Iterator for Range<T>
+where
+    Self: HostDoubleEnded<Item = T>,
+{
+    const MARKERS: fn() -> Markers = || Markers::COUNTED;
+    const STRIDES: bool = true;
+
+    fn next(&mut self) -> Option<T> {
+        if self.start >= self.end {
+            return None;
+        }
+        let value = self.start;
+        self.start = value.wrapping_add(T::ONE);
+        Some(value)
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<T> {
+        self.start = if skipped < self.size_hint().0 {
+            self.start.wrapping_add(cast(skipped))
+        } else {
+            self.end
+        };
+        self.next()
+    }
+
+    fn twin_advance(&mut self, count: usize) -> usize {
+        let taken = count.min(self.size_hint().0);
+        self.start = self.start.wrapping_add(cast(taken));
+        count - taken
+    }
+
+    fn twin_item_at(&mut self, index: usize) -> T {
+        self.start.wrapping_add(cast(index))
+    }
+
+    /// The start only ever moves by whole steps, which lets a back end bound what is added to it.
+    fn twin_next_of_steps(&mut self, gap: usize) -> Option<T> {
+        if self.start >= self.end {
+            return None;
+        }
+        let value = self.start;
+        if gap < distance(value, self.end) - 1 {
+            self.start = value.wrapping_add(cast(gap + 1));
+        } else {
+            self.end = value;
+        }
+        Some(value)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let length = if self.start < self.end {
+            distance(self.start, self.end)
+        } else {
+            0
+        };
+        (length, Some(length))
+    }
+
+    fn count(self) -> usize {
+        self.size_hint().0
+    }
+    fn last(mut self) -> Option<T> {
+        self.next_back()
+    }
+    fn min(mut self) -> Option<T> {
+        self.next()
+    }
+    fn max(mut self) -> Option<T> {
+        self.next_back()
+    }
+}
+
+#[gpuca_fn(twin)]
+impl<T: Integer> DoubleEndedIterator for Range<T>
+where
+    Self: HostDoubleEnded<Item = T>,
+{
+    fn next_back(&mut self) -> Option<T> {
+        if self.start >= self.end {
+            return None;
+        }
+        self.end = self.end.wrapping_sub(T::ONE);
+        Some(self.end)
+    }
+
+    fn nth_back(&mut self, skipped: usize) -> Option<T> {
+        self.end = if skipped < self.size_hint().0 {
+            self.end.wrapping_sub(cast(skipped))
+        } else {
+            self.start
+        };
+        self.next_back()
+    }
+
+    fn twin_advance_back(&mut self, count: usize) -> usize {
+        let taken = count.min(self.size_hint().0);
+        self.end = self.end.wrapping_sub(cast(taken));
+        count - taken
+    }
+}
+
+#[gpuca_fn(twin)]
+impl<T: Integer> ExactSizeIterator for Range<T> where Self: HostExactSize<Item = T> + HostDoubleEnded
+{}
+
+#[gpuca_fn(twin)]
+impl<T: Integer> Iterator for RangeFrom<T>
+where
+    Self: HostIterator<Item = T>,
+{
+    const MARKERS: fn() -> Markers = || Markers::COUNTED.sequential();
+
+    fn next(&mut self) -> Option<T> {
+        let value = self.start;
+        self.start = value + T::ONE;
+        Some(value)
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<T> {
+        // The count need not fit the type, so another sum overflows in its place.
+        let _overflow = T::MAX + cast(skipped > distance(self.start, T::MAX));
+        self.start = self.start.wrapping_add(cast(skipped));
+        self.next()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (usize::MAX, None)
+    }
+}
+
+#[gpuca_fn(twin)]
+impl<T: Integer> Iterator for RangeInclusive<T>
+where
+    Self: HostDoubleEnded<Item = T>,
+{
+    const MARKERS: fn() -> Markers = || Markers::COUNTED.sequential();
+
+    fn next(&mut self) -> Option<T> {
+        self.nth(0)
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<T> {
+        if self.is_empty() {
+            return None;
+        }
+        let range = self.fields();
+        let room = distance(range.start, range.end);
+        let value = range.start.wrapping_add(cast(skipped));
+        range.exhausted = skipped >= room;
+        range.start = if range.exhausted {
+            range.end
+        } else {
+            value.wrapping_add(T::ONE)
+        };
+        (skipped <= room).then_some(value)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let length = if self.is_empty() {
+            Some(0)
+        } else {
+            distance(*self.start(), *self.end()).checked_add(1)
+        };
+        (length.unwrap_or(usize::MAX), length)
+    }
+
+    fn count(self) -> usize {
+        self.size_hint().1.expect("count overflowed usize")
+    }
+    fn last(mut self) -> Option<T> {
+        self.next_back()
+    }
+    fn min(mut self) -> Option<T> {
+        self.next()
+    }
+    fn max(mut self) -> Option<T> {
+        self.next_back()
+    }
+}
+
+#[gpuca_fn(twin)]
+impl<T: Integer> DoubleEndedIterator for RangeInclusive<T>
+where
+    Self: HostDoubleEnded<Item = T>,
+{
+    fn next_back(&mut self) -> Option<T> {
+        self.nth_back(0)
+    }
+
+    fn nth_back(&mut self, skipped: usize) -> Option<T> {
+        if self.is_empty() {
+            return None;
+        }
+        let range = self.fields();
+        let room = distance(range.start, range.end);
+        let value = range.end.wrapping_sub(cast(skipped));
+        range.exhausted = skipped >= room;
+        range.end = if range.exhausted {
+            range.start
+        } else {
+            value.wrapping_sub(T::ONE)
+        };
+        (skipped <= room).then_some(value)
+    }
+}
+
+#[gpuca_fn(twin)]
+impl<T: Integer> ExactSizeIterator for RangeInclusive<T> where
+    Self: HostExactSize<Item = T> + HostDoubleEnded
+{
+}

@@ -1,0 +1,47 @@
+//! Types of std with private fields. On the device each is a struct of ours, so a shadow has the
+//! author's own types, and a twin reaches the fields at no cost.
+
+use crate::describe::Typed;
+use gpuca_macros::gpuca_fn;
+
+/// A type of std that the IR does not tell apart from its `Fields`.
+#[gpuca_fn(twin)]
+pub trait Opaque: Typed + Sized {
+    type Fields: Typed;
+
+    /// The caller gives the result its mutability.
+    fn fields(&self) -> &mut Self::Fields {
+        intrinsic!(reinterpret)
+    }
+
+    fn into_fields(self) -> Self::Fields {
+        intrinsic!(reinterpret)
+    }
+}
+
+#[gpuca_fn(twin)]
+pub fn from_fields<T: Opaque>(fields: T::Fields) -> T {
+    intrinsic!(reinterpret)
+}
+
+/// Implements `Opaque` and `Typed`: `[GENERICS] TYPE => FIELDS;`.
+macro_rules! opaque {
+    ($([$($generics:tt)*] $ty:ty => $fields:ty;)*) => {$(
+        impl<$($generics)*> $crate::std_twins::opaque::Opaque for $ty {
+            type Fields = $fields;
+        }
+
+        // SAFETY: it claims no layout.
+        unsafe impl<$($generics)*> $crate::describe::Typed for $ty {
+            const HOST_LAYOUT: bool = false;
+
+            fn shape() -> $crate::describe::Shape {
+                $crate::describe::Shape::Same($crate::describe::TypeRef::of::<$fields>())
+            }
+
+            // A constant adds no word, which the lowering refuses.
+            fn flatten(&self, _: &mut Vec<u64>) {}
+        }
+    )*};
+}
+pub(super) use opaque;
