@@ -46,7 +46,7 @@ signatures! {
     [fn named<F>(_: Slot<NameOf<F>>, _: F) -> F]
     [fn panic<F: Fn(&[Value]) -> String, V>(_: Slot<Formats<F>>, _: F, _: V) -> !]
     [fn print<F: Fn(&[Value]) -> String, V>(_: Slot<Formats<F>>, _: F, _: V)]
-    [fn iterate<I: twin::IntoIterator>(_: Slot<twin::Iteration<I>>, _: I) -> I::Twin]
+    [fn iterate<I: twin::IntoIterator>(_: Slot<twin::Iteration<I>>, _: I) -> I::IntoIter]
     [fn attempt<T: twin::Try<R>, R>(_: Slot<twin::Attempt<T, R>>, _: Slot<Of<R>>, _: T) -> T::Success]
     [fn receiver<R: ?Sized>(_: &R) -> Receiver<R>]
     [fn candidates<I, L>(_: I, _: PhantomData<L>) -> Candidates<I, First<L>>]

@@ -101,14 +101,14 @@ fn associated_probe(path: &ExprPath) -> Option<TokenStream> {
 
     let private = private();
     let is_number_method = NUMBER_METHODS.contains(&&*function.ident.to_string());
-    let is_ord_method = ["min", "max", "clamp"]
+    let is_in_other_trait = ["min", "max", "clamp", "abs", "signum", "div_ceil"]
         .iter()
         .any(|method| function.ident == method);
     probe.path.segments.pop_punct();
     let owner_path: Path = match &*owner_name {
         "f32" | "f64" if is_number_method => parse_quote!(#private::twin::FloatMethods<#owner>),
         "bool" | "char" => probe.path,
-        _ if is_primitive && is_number_method && !is_ord_method => {
+        _ if is_primitive && is_number_method && !is_in_other_trait => {
             parse_quote!(#private::twin::IntegerMethods<#owner>)
         }
         _ => twin_trait(&probe.path).unwrap_or(probe.path),

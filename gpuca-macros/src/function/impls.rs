@@ -148,15 +148,10 @@ pub(super) fn twin_impl(block: &ItemImpl, twin: &Path, errors: &mut Errors) -> T
     let (mut twin, mut generics) = (twin.clone(), device_generics(&block.generics));
     NameLifetimes(&mut generics).visit_path_mut(&mut twin);
     let given = block.items.iter().find_map(|item| match item {
-        ImplItem::Type(item) if item.ident == "Known" || item.ident == "Twin" => {
-            Some(quote!(#item))
-        }
+        ImplItem::Type(item) if item.ident == "Known" => Some(quote!(#item)),
         _ => None,
     });
     let associated = given.or_else(|| {
-        if name == "IntoIterator" {
-            return Some(quote!(type Twin = <Self as ::core::iter::IntoIterator>::IntoIter;));
-        }
         let right = match &twin.segments.last()?.arguments {
             PathArguments::AngleBracketed(list) if let Some(GenericArgument::Type(right)) = list.args.first() => quote!(#right),
             _ => quote!(Self),
@@ -164,13 +159,16 @@ pub(super) fn twin_impl(block: &ItemImpl, twin: &Path, errors: &mut Errors) -> T
         let operator = format_ident!("{name}");
         OPERATOR_TRAITS.contains(&&*name).then(|| quote!(type Known = #private::Implemented<#private::operator::#operator, Self, #right>;))
     });
+    // These traits of std have no constants, so any here are the twin's.
+    let constants = block.items.iter();
+    let constants = constants.filter(|item| matches!(item, ImplItem::Const(_)));
     let descriptions = descriptions(block, errors);
     let (clause, allow) = (&generics.where_clause, quiet());
     let hints = block
         .attrs
         .iter()
         .filter(|attribute| attribute.path().segments[0].ident == "diagnostic");
-    quote!(#allow #(#hints)* impl #generics #twin for #ty #clause { #associated #descriptions })
+    quote!(#allow #(#hints)* impl #generics #twin for #ty #clause { #associated #(#constants)* #descriptions })
 }
 
 /// Rust prefers a type's own `min` to that of `Ord`. If the own one has no probe, a shadow would
