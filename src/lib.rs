@@ -60,7 +60,6 @@ extern crate self as gpuca;
 pub mod algorithms;
 mod backend_names;
 pub mod commands;
-pub mod math;
 #[allow(unsafe_code)]
 pub mod memory;
 
@@ -68,6 +67,8 @@ pub mod memory;
 use gpuca_cpu as _;
 
 pub use backend_names::Backend;
+#[doc(inline)]
+pub use gpuca_core::math;
 // Not `doc(inline)`, which would show its hidden companion too.
 pub use gpuca_core::unroll;
 #[doc(inline)]

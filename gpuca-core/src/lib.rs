@@ -42,6 +42,7 @@ mod grid;
 #[doc(hidden)]
 #[allow(unsafe_code)]
 pub mod host;
+pub mod math;
 mod profile;
 mod registry;
 mod runtime;

@@ -1,11 +1,14 @@
 //! The methods of `f32` and `f64`.
 
 use super::{Integer, Neg, Number};
-use crate::intrinsics::{cast, reinterpret};
+use crate::{
+    intrinsics::{cast, fast_math, reinterpret},
+    math,
+};
 use gpuca_macros::gpuca_fn;
 use std::cmp::Ordering;
 
-pub trait Float: Number + Neg<Output = Self> {
+pub trait Float: Number + Neg<Output = Self> + math::Float {
     const INFINITY: Self;
     const MIN_POSITIVE: Self;
     const DEGREES_PER_RADIAN: Self;
@@ -61,22 +64,41 @@ fn total_key<T: Float>(value: T) -> T::Bits {
 }
 
 macro_rules! methods {
-    (unary { $($unary:ident)* } binary { $($binary:ident)* } $($written:tt)*) => {
+    (
+        unary { $($unary:ident)* }
+        binary { $($binary:ident)* }
+        transcendental { $($function:ident($($other:ident)?))* }
+        $($written:tt)*
+    ) => {
+        /// The back end's own library, which only fast math uses.
+        mod native {
+            use super::{Float, gpuca_fn};
+            $(
+                #[gpuca_fn]
+                #[allow(unused_variables)]
+                pub fn $function<T: Float>(x: T $(, $other: T)?) -> T { intrinsic!() }
+            )*
+        }
+
         #[gpuca_fn(extend = FloatMethods)]
         impl<T: Float> T {
             $(fn $unary(self) -> T { intrinsic!() })*
             $(fn $binary(self, other: T) -> T { intrinsic!() })*
+            $(fn $function(self $(, $other: T)?) -> T {
+                if fast_math() { native::$function(self $(, $other)?) } else { math::$function(self $(, $other)?) }
+            })*
             $($written)*
         }
     };
 }
 
 methods! {
-    unary {
-        abs floor ceil trunc round round_ties_even sqrt cbrt sin cos tan asin acos atan sinh cosh tanh
-        asinh acosh atanh exp exp2 exp_m1 ln ln_1p log2 log10
+    unary { abs floor ceil trunc round round_ties_even sqrt }
+    binary { copysign min max }
+    transcendental {
+        sin() cos() tan() asin() acos() atan() atan2(other) sinh() cosh() tanh() asinh() acosh() atanh()
+        exp() exp2() exp_m1() ln() ln_1p() log2() log10() powf(other) cbrt() hypot(other)
     }
-    binary { copysign min max atan2 powf hypot }
 
     fn mul_add(self, factor: T, summand: T) -> T { intrinsic!() }
     fn to_bits(self) -> T::Bits { intrinsic!(reinterpret) }
@@ -103,7 +125,8 @@ methods! {
     fn to_degrees(self) -> T { self * T::DEGREES_PER_RADIAN }
     fn to_radians(self) -> T { self * T::RADIANS_PER_DEGREE }
     fn log(self, base: T) -> T { self.ln() / base.ln() }
-    fn sin_cos(self) -> (T, T) { (self.sin(), self.cos()) }
+    fn powi(self, exponent: i32) -> T { math::powi(self, exponent) }
+    fn sin_cos(self) -> (T, T) { if fast_math() { (self.sin(), self.cos()) } else { math::sin_cos(self) } }
 
     fn clamp(self, min: T, max: T) -> T {
         assert!(min <= max, "min > max, or either was NaN. min = {min:?}, max = {max:?}");
@@ -124,17 +147,5 @@ methods! {
     fn rem_euclid(self, other: T) -> T {
         let remainder = self % other;
         if remainder < T::ZERO { remainder + other.abs() } else { remainder }
-    }
-
-    /// By squaring from the lowest bit, which is the order of the host's routine too.
-    fn powi(self, exponent: i32) -> T {
-        let (mut base, mut power, mut rest) = (self, T::ONE, exponent.unsigned_abs());
-        while rest > 0 {
-            if rest & 1 == 1 {
-                power = power * base;
-            }
-            (base, rest) = (base * base, rest >> 1);
-        }
-        if exponent < 0 { T::ONE / power } else { power }
     }
 }

@@ -1,0 +1,10 @@
+//! The functions for `f64`.
+
+mod constants;
+mod quadrant;
+#[allow(clippy::duplicate_mod)]
+#[path = "../shared/mod.rs"]
+pub mod shared;
+
+type Real = f64;
+type Bits = u64;
