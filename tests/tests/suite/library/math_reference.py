@@ -27,11 +27,28 @@ def signed(lowest: int = -1074, highest: int = 1023) -> float:
 
 def angle() -> Arguments:
     near_a_zero = float(mpmath.pi / 2 * int(positive(0, 40)))
-    return (random.choice([signed(-30, 4), signed(0, 35), signed(30), near_a_zero]),)
+    return (random.choice([signed(-30, 4), signed(-1, 3), signed(0, 35), signed(30), near_a_zero]),)
 
 
-def exponent() -> Arguments:
-    return (random.choice([signed(-60, 2), random.uniform(-745, 709.7)]),)
+def anything() -> Arguments:
+    return (random.choice([signed(), signed(-30, 30), signed(-3, 2), signed(-2, 1)]),)
+
+
+def within(low: float, high: float) -> Callable[[], Arguments]:
+    return lambda: (random.choice([signed(-60, 2), signed(-3, 1), random.uniform(low, high)]),)
+
+
+def below_one() -> Arguments:
+    near_one = random.choice([-1, 1]) * (1 - positive(-52, -2))
+    return (random.choice([signed(-60, -1), signed(-3, -1), random.uniform(-1, 1), near_one]),)
+
+
+def above_one() -> Arguments:
+    return (1 + random.choice([positive(-52, 1022), positive(-52, 30), positive(-6, 2)]),)
+
+
+def above_minus_one() -> Arguments:
+    return random.choice([below_one(), (positive(),), (positive(-3, 55),)])
 
 
 def base() -> Arguments:
@@ -40,23 +57,41 @@ def base() -> Arguments:
 
 def power() -> Arguments:
     (x,) = base()
-    (logarithm,) = exponent()
+    (logarithm,) = within(-745, 709.7)()
     return x, logarithm / math.log(x)
 
 
 def point() -> Arguments:
-    size = random.choice([0, random.randint(-1070, 1019)])
+    size = random.choice([0, random.randint(-1070, 1018)])
     near = signed(size - 4, size + 4), signed(size - 4, size + 4)
-    return random.choice([near, near, (signed(), signed())])
+    return random.choice([near, near, (signed(highest=1022), signed(highest=1022))])
 
 
 FUNCTIONS: dict[str, tuple[Callable[..., mpmath.mpf], Callable[[], Arguments]]] = {
     "sin": (mpmath.sin, angle),
     "cos": (mpmath.cos, angle),
-    "exp": (mpmath.exp, exponent),
-    "ln": (mpmath.log, base),
-    "powf": (mpmath.power, power),
+    "tan": (mpmath.tan, angle),
+    "asin": (mpmath.asin, below_one),
+    "acos": (mpmath.acos, below_one),
+    "atan": (mpmath.atan, anything),
     "atan2": (mpmath.atan2, point),
+    "sinh": (mpmath.sinh, within(-710.4, 710.4)),
+    "cosh": (mpmath.cosh, within(-710.4, 710.4)),
+    "tanh": (mpmath.tanh, within(-20, 20)),
+    "asinh": (mpmath.asinh, anything),
+    "acosh": (mpmath.acosh, above_one),
+    "atanh": (mpmath.atanh, below_one),
+    "exp": (mpmath.exp, within(-745, 709.7)),
+    "exp2": (lambda x: mpmath.power(2, x), within(-1074, 1023.9)),
+    "exp_m1": (mpmath.expm1, within(-60, 709.7)),
+    "ln": (mpmath.log, base),
+    "ln_1p": (mpmath.log1p, above_minus_one),
+    "log2": (lambda x: mpmath.log(x, 2), base),
+    "log10": (mpmath.log10, base),
+    "powf": (mpmath.power, power),
+    "cbrt": (lambda x: mpmath.sign(x) * mpmath.cbrt(abs(x)), anything),
+    "hypot": (mpmath.hypot, point),
+    "erf": (mpmath.erf, within(-6.5, 6.5)),
 }
 
 
