@@ -17,12 +17,15 @@ from pathlib import Path
 HEADINGS = {
     "gpu-saxpy": "Kernels against CUDA C++",
     "gpu-kernels": "Kernels against CUDA C++",
+    "gpu-waves": "Math against CUDA's library",
+    "gpu-math": "Math against CUDA's library",
     "gpu-cubecl": "Kernels against CubeCL",
     "gpu-algorithms": "Device-wide algorithms against CUB",
     "gpu-launch": "The runtime against the driver",
     "gpu-copy": "The runtime against the driver",
     "gpu-tpc": "The TPC steps on the GPU",
     "cpu-tpc": "The TPC steps on the CPU",
+    "cpu-math": "Math against the platform's library",
     "cpu": "The CPU back end",
     "rebuild": "Rebuilding",
 }

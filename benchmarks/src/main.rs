@@ -107,3 +107,21 @@ fn require_same_bits<T: bytemuck::Pod>(ours: &[T], baseline: &[T]) -> Result<()>
         Err("the result differs from the baseline's".into())
     }
 }
+
+/// For results of different math libraries. The margin covers a sum of eight terms that cancel.
+fn require_close<T: Copy + Into<f64>>(ours: &[T], baseline: &[T]) -> Result<()> {
+    let epsilon = if size_of::<T>() == 4 {
+        f32::EPSILON.into()
+    } else {
+        f64::EPSILON
+    };
+    let is_close = |(&ours, &theirs): (&T, &T)| {
+        let (ours, theirs): (f64, f64) = (ours.into(), theirs.into());
+        ours == theirs || (ours - theirs).abs() <= 16.0 * epsilon * theirs.abs().max(1.0)
+    };
+    if ours.len() == baseline.len() && ours.iter().zip(baseline).all(is_close) {
+        Ok(())
+    } else {
+        Err("the result is not close to the baseline's".into())
+    }
+}

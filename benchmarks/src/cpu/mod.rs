@@ -5,6 +5,7 @@
 
 mod any_width;
 mod exact_width;
+mod math;
 mod pocl;
 mod split_by_hand;
 
@@ -19,6 +20,7 @@ use crate::{
 pub const BENCHMARKS: &[Benchmark] = &[
     ("cpu-any-width", any_width::all),
     ("cpu-exact-width", exact_width::against_loops),
+    ("cpu-math", math::all),
     ("cpu-pocl", exact_width::against_pocl),
     ("cpu-algorithms", crate::cpu_algorithms::all),
 ];

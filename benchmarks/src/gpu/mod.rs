@@ -6,6 +6,7 @@ mod algorithms;
 mod common_kernels;
 mod cub;
 mod cubecl;
+mod math;
 mod raw;
 mod runtime;
 
@@ -16,6 +17,8 @@ pub const BENCHMARKS: &[Benchmark] = &[
     ("gpu-copy", runtime::pinned_copies),
     ("gpu-saxpy", runtime::large_saxpy),
     ("gpu-kernels", common_kernels::all),
+    ("gpu-waves", math::damped_waves),
+    ("gpu-math", math::each_function),
     ("gpu-cubecl", cubecl::all),
     ("gpu-algorithms", algorithms::all),
 ];

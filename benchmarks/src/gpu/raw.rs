@@ -21,14 +21,18 @@ pub struct Raw {
 }
 
 impl Raw {
-    /// Compiles the baselines for the runtime's GPU, under the same rules for floats.
     pub fn beside(rt: &Runtime) -> Result<Self> {
+        Self::with_source(rt, include_str!("baselines.cu"))
+    }
+
+    /// Compiles baselines for the runtime's GPU, under the same rules for floats.
+    pub fn with_source(rt: &Runtime, source: &str) -> Result<Self> {
         let context = cust::quick_init()?;
         let options = [
             format!("--gpu-architecture={}", rt.architecture()),
             "--fmad=false".to_owned(),
         ];
-        let cubin = gpuca_cuda::compile_by_hand(include_str!("baselines.cu"), &options)?;
+        let cubin = gpuca_cuda::compile_by_hand(source, &options)?;
         Ok(Self {
             module: Module::from_cubin(cubin, &[])?,
             stream: Stream::new(StreamFlags::NON_BLOCKING, None)?,
