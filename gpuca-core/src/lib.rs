@@ -43,6 +43,8 @@ mod grid;
 #[allow(unsafe_code)]
 pub mod host;
 pub mod math;
+#[doc(hidden)]
+pub mod portable;
 mod profile;
 mod registry;
 mod runtime;
@@ -89,13 +91,13 @@ pub mod __private {
         describe::*,
         intrinsics::discriminant,
         ir::Scalar,
-        std_functions,
+        expression, first_guess, portable, second_guess, std_functions,
         std_twins::{
             self as twin,
             operators::{Implemented, operator},
             probes,
         },
     };
-    pub use gpuca_macros::{gpuca_fn, split_at_barriers};
+    pub use gpuca_macros::{confirm_unhidden, gpuca_fn, split_at_barriers, unusual_name, usual_name};
     pub use inventory;
 }

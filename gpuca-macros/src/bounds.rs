@@ -43,6 +43,17 @@ pub const OPERATOR_TRAITS: &[&str] = &[
     "IndexMut",
 ];
 
+/// Whether a method of that name, with that many arguments after `self`, may be an operator's
+/// whose trait is not in the prelude.
+pub fn is_operator_method(name: &str, arguments: usize) -> bool {
+    let binary = ["add", "sub", "mul", "div", "rem", "bitand", "bitor", "bitxor", "shl", "shr"];
+    match arguments {
+        0 => name == "neg" || name == "not",
+        1 => binary.contains(&name.strip_suffix("_assign").unwrap_or(name)),
+        _ => false,
+    }
+}
+
 const OTHER_TRAITS: &[&str] = &[
     "Ord",
     "Clone",
@@ -82,17 +93,28 @@ fn trait_name(bound: &TypeParamBound) -> Option<&Ident> {
     }
 }
 
+const CLOSURE_TRAITS: &[&str] = &["Fn", "FnMut", "FnOnce"];
+
+fn has_any(bounds: &Bounds, traits: &[&str]) -> bool {
+    let mut names = bounds.iter().filter_map(trait_name);
+    names.any(|name| traits.iter().any(|wanted| name == wanted))
+}
+
 /// Whether the bounds are those of a closure.
 pub fn is_callable(bounds: &Bounds) -> bool {
-    let mut names = bounds.iter().filter_map(trait_name);
-    names.any(|name| name == "Fn" || name == "FnMut" || name == "FnOnce")
+    has_any(bounds, CLOSURE_TRAITS)
 }
 
 /// The type parameters that stand for closures. No trait can describe those.
 pub fn closure_parameters(generics: &Generics) -> Vec<Ident> {
+    bounded_by(generics, CLOSURE_TRAITS)
+}
+
+/// The type parameters with a bound on one of the traits.
+fn bounded_by(generics: &Generics, traits: &[&str]) -> Vec<Ident> {
     let inline = generics
         .type_params()
-        .filter(|parameter| is_callable(&parameter.bounds));
+        .filter(|parameter| has_any(&parameter.bounds, traits));
     let mut names: Vec<Ident> = inline.map(|parameter| parameter.ident.clone()).collect();
     for predicate in generics
         .where_clause
@@ -100,13 +122,39 @@ pub fn closure_parameters(generics: &Generics) -> Vec<Ident> {
         .flat_map(|clause| &clause.predicates)
     {
         if let WherePredicate::Type(predicate) = predicate
-            && is_callable(&predicate.bounds)
+            && has_any(&predicate.bounds, traits)
             && let Some(name) = plain_name(&predicate.bounded_ty)
         {
             names.push(name.clone());
         }
     }
     names
+}
+
+/// The generic parameters that a body can name.
+#[derive(Clone, Default)]
+pub struct GenericNames {
+    /// Types and constants.
+    pub all: Vec<Ident>,
+    pub closures: Vec<Ident>,
+    /// The closures that are only `FnOnce`.
+    pub once: Vec<Ident>,
+    /// Whether any type is generic, `Self` included.
+    pub has_types: bool,
+}
+
+impl GenericNames {
+    /// Adds those of a function, an `impl` or a trait.
+    pub fn add(&mut self, generics: &Generics) {
+        let types = generics.type_params().map(|parameter| &parameter.ident);
+        let constants = generics.const_params().map(|parameter| &parameter.ident);
+        self.all.extend(types.chain(constants).cloned());
+        self.has_types |= generics.type_params().next().is_some();
+        self.once.extend(bounded_by(generics, &["FnOnce"]));
+        let repeatable = bounded_by(generics, &["Fn", "FnMut"]);
+        self.once.retain(|name| !repeatable.contains(name));
+        self.closures.extend(closure_parameters(generics));
+    }
 }
 
 /// The name of a type that is nothing but a name.

@@ -1,9 +1,12 @@
 //! `#[derive(DeviceType)]`: describes a type, and works out what it may be used for.
 
 use crate::{
+    body::probe_name,
     bounds::{closure_parameters, plain_name},
     errors::Errors,
+    function::{constant_probe, silence},
     paths::{in_core, private},
+    spelling::type_marker,
 };
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
@@ -17,11 +20,45 @@ pub fn derive(input: &DeriveInput) -> TokenStream {
     let (private, name) = (private(), &input.ident);
     let (generics, arguments, clause) = input.generics.split_for_impl();
     let (impls, view) = (describe(input), crate::view::derive(input));
+    let (probes, marker) = (constructor_probes(input), type_marker(&input.vis, name));
     quote! {
         #impls
         #view
+        #probes
+        #marker
         #[automatically_derived]
         impl #generics #private::Kernels_do_not_run_Drop for #name #arguments #clause {}
+    }
+}
+
+/// A constructor is called as a function is, so it has a probe too.
+fn constructor_probes(input: &DeriveInput) -> Option<TokenStream> {
+    let (private, silence, name) = (private(), silence(), &input.ident);
+    let (generics, arguments, clause) = input.generics.split_for_impl();
+    let result = quote!(#private::shadow::Constructor<#name #arguments> );
+    let body = quote!({ #private::shadow::diverge() });
+    match &input.data {
+        // For a path whose module has a capital, as a type does.
+        Data::Struct(data) if matches!(data.fields, Fields::Unnamed(_)) => {
+            let (visibility, probe) = (&input.vis, probe_name(name));
+            let parameters = data.fields.iter().map(|_| quote!(_: impl ::core::marker::Sized));
+            Some(quote! {
+                #silence
+                #visibility fn #probe<T>(#(#parameters),*) -> #private::shadow::Constructor<T> #body
+            })
+        }
+        Data::Enum(data) => {
+            let probes = data.variants.iter().map(|variant| {
+                let (probe, types) = (probe_name(&variant.ident), variant.fields.iter().map(|field| &field.ty));
+                match variant.fields {
+                    Fields::Unnamed(_) => Some(quote!(#silence pub fn #probe(#(_: #types),*) -> #result #body)),
+                    Fields::Unit => constant_probe(&parse_quote!(pub), &variant.ident),
+                    Fields::Named(_) => None,
+                }
+            });
+            Some(quote!(#silence impl #generics #name #arguments #clause { #(#probes)* }))
+        }
+        _ => None,
     }
 }
 
@@ -37,7 +74,14 @@ pub fn describe(input: &DeriveInput) -> TokenStream {
     let (parts, typed) = match &input.data {
         Data::Struct(data) => {
             let parts = parts(&data.fields);
-            let typed = struct_items(&parts, parts.len() == data.fields.len());
+            let mut typed = struct_items(&parts, parts.len() == data.fields.len());
+            let (sample, constructor) = case(quote!(Self), &data.fields, &parts);
+            typed.extend(quote! {
+                fn sample() -> ::core::option::Option<Self> { #sample }
+                fn constructors() -> ::std::vec::Vec<::core::option::Option<::core::any::TypeId>> {
+                    ::std::vec![#constructor]
+                }
+            });
             (parts, typed)
         }
         Data::Enum(data) => {
@@ -84,12 +128,28 @@ pub fn describe(input: &DeriveInput) -> TokenStream {
     quote! {
         #errors
         #[automatically_derived]
+        #[allow(deprecated, unreachable_code)]
         unsafe impl #impl_generics #private::Typed for #name #arguments #clause {
             #typed
         }
         #markers
         #comparisons
     }
+}
+
+/// A value of a struct or a variant, and the identity of its constructor. Either may be `None`.
+fn case(path: TokenStream, fields: &Fields, parts: &[Part]) -> (TokenStream, TokenStream) {
+    let (private, option) = (private(), quote!(::core::option::Option));
+    let (members, types): (Vec<_>, Vec<_>) = parts.iter().map(|part| (&part.member, part.ty)).unzip();
+    let sample = match parts.len() == fields.len() && parts.iter().all(|part| !part.is_closure) {
+        true => quote!(#option::Some(#path { #(#members: <#types as #private::Typed>::sample()?),* })),
+        false => quote!(#option::None),
+    };
+    let constructor = match fields {
+        Fields::Unnamed(_) => quote!(#private::identity(#path)),
+        _ => quote!(#option::None),
+    };
+    (sample, constructor)
 }
 
 fn field_count(input: &DeriveInput) -> usize {
@@ -282,6 +342,17 @@ fn enum_items(data: &DataEnum, variants: &[Vec<Part>], repr: &Repr) -> TokenStre
         }));
     }
 
+    let cases = data.variants.iter().zip(variants).map(|(variant, parts)| {
+        let name = &variant.ident;
+        let (sample, constructor) = case(quote!(Self::#name), &variant.fields, parts);
+        let sample = match parts.is_empty() {
+            true => sample,
+            false => quote!((|| #sample)()),
+        };
+        (sample, constructor)
+    });
+    let (samples, constructors): (Vec<_>, Vec<_>) = cases.unzip();
+
     let c = repr.c;
     let tag = match &repr.integer {
         Some(integer) => {
@@ -303,6 +374,14 @@ fn enum_items(data: &DataEnum, variants: &[Vec<Part>], repr: &Repr) -> TokenStre
 
         fn flatten(&self, _words: &mut ::std::vec::Vec<u64>) {
             match *self { #(#arms)* }
+        }
+
+        fn constructors() -> ::std::vec::Vec<::core::option::Option<::core::any::TypeId>> {
+            ::std::vec![#(#constructors),*]
+        }
+
+        fn variants() -> ::std::vec::Vec<::core::option::Option<Self>> {
+            ::std::vec![#(#samples),*]
         }
     }
 }

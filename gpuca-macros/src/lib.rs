@@ -10,6 +10,8 @@ mod function;
 mod groups;
 mod kernel;
 mod paths;
+mod portable;
+mod spelling;
 mod view;
 
 use proc_macro::TokenStream;
@@ -131,6 +133,27 @@ pub fn derive_device_type(item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn split_at_barriers(function: TokenStream) -> TokenStream {
     kernel::split_at_barriers(parse_macro_input!(function)).into()
+}
+
+/// Tests that no inherent method of an impl's type hides one of its trait.
+#[doc(hidden)]
+#[proc_macro]
+pub fn confirm_unhidden(input: TokenStream) -> TokenStream {
+    function::confirm_unhidden(parse_macro_input!(input)).into()
+}
+
+/// The marker of an item whose name misleads.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn unusual_name(chooser: TokenStream, _: TokenStream) -> TokenStream {
+    spelling::answer(chooser.into(), true).into()
+}
+
+/// What stands in for the marker of any other item.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn usual_name(chooser: TokenStream, _: TokenStream) -> TokenStream {
+    spelling::answer(chooser.into(), false).into()
 }
 
 /// Describes types of std, given their definitions.

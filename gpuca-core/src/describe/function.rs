@@ -35,12 +35,20 @@ pub enum Fact {
     Type(TypeRef),
     /// The targets of a call or an operator. None, if it is built in.
     Calls(&'static [Callee]),
+    /// The function that a probe describes, and the identity of its original, if it is no twin.
+    Probed(Callee, fn() -> any::TypeId),
+    /// What a probe found for a path, and the identity and the name of what the path names.
+    Path(&'static Fact, fn() -> (any::TypeId, &'static str)),
     /// A type, and a function that flattens a value of it.
     Constant(TypeRef, fn(&mut Vec<u64>)),
-    /// The path of a constructor.
-    Name(fn() -> &'static str),
-    /// A constructor as a function: what it makes, and its path.
-    Constructor(TypeRef, fn() -> &'static str),
+    /// A name is a local.
+    Local,
+    /// A constructor as a function: what it makes, and which variant, unless it is no constructor.
+    Constructor(TypeRef, fn() -> Option<u32>),
+    /// A path before braces: its type, and the variants that it may be.
+    Braced(TypeRef, fn() -> Vec<u32>),
+    /// The answer to a question about types.
+    Flag(bool),
     /// Formats the values of a panic or a print.
     Format(fn(&[Value]) -> String),
 }
@@ -67,12 +75,7 @@ for_each_tuple!(tuple);
 /// The only value of a closure that captures nothing, or of a function item.
 #[allow(unsafe_code)]
 fn stateless<F: Copy>() -> F {
-    const {
-        assert!(
-            size_of::<F>() == 0,
-            "a constant in a kernel cannot depend on a local"
-        )
-    };
+    assert!(size_of::<F>() == 0, "a fact cannot depend on a local");
     // SAFETY: it has no bytes, and every caller's bound says that it can be called, which only
     // closures, function items and references to them can. A reference has bytes.
     unsafe { std::mem::zeroed() }
@@ -97,11 +100,32 @@ impl<F: ?Sized> Knows for Callable<F> {
     const FACT: Fact = Fact::Type(TypeRef::closure::<F>());
 }
 
-/// Knows the function with parameters `A` that `F` describes.
-pub struct Called<A, F>(PhantomData<(A, F)>);
+/// Knows the function `O` with parameters `A` that `F` describes. For a twin, `O` is `()`.
+pub struct Called<A, F, O>(PhantomData<(A, F, O)>);
 
-impl<A, F: Fn(PhantomData<A>) -> Function + Copy> Knows for Called<A, F> {
-    const FACT: Fact = Fact::Calls(&[|| callee(stateless::<F>())]);
+impl<A, F: Fn(PhantomData<A>) -> Function + Copy, O> Knows for Called<A, F, O> {
+    const FACT: Fact = Fact::Probed(|| callee(stateless::<F>()), typeid::of::<O>);
+}
+
+/// Knows what `K` does, for a path that names `F`.
+pub struct Named<K, F>(PhantomData<(K, F)>);
+
+impl<K: Knows, F> Knows for Named<K, F> {
+    const FACT: Fact = Fact::Path(&K::FACT, || (typeid::of::<F>(), any::type_name::<F>()));
+}
+
+/// Knows an answer.
+pub struct Flag<const YES: bool>;
+
+impl<const YES: bool> Knows for Flag<YES> {
+    const FACT: Fact = Fact::Flag(YES);
+}
+
+/// Knows whether the closure `F`, which borrows what a name means, captures it.
+pub struct Captures<F>(PhantomData<F>);
+
+impl<F> Knows for Captures<F> {
+    const FACT: Fact = Fact::Flag(size_of::<F>() != 0);
 }
 
 /// Knows that the lowering has the operation itself.
@@ -115,23 +139,58 @@ impl Knows for Builtin {
 pub struct ValueOf<T, F>(PhantomData<(T, F)>);
 
 impl<T: Typed, F: Fn() -> T + Copy> Knows for ValueOf<T, F> {
-    const FACT: Fact = Fact::Constant(TypeRef::of::<T>(), |words| {
-        stateless::<F>()().flatten(words)
-    });
+    const FACT: Fact = {
+        assert!(
+            size_of::<F>() == 0,
+            "a constant in a kernel cannot depend on a local"
+        );
+        Fact::Constant(TypeRef::of::<T>(), |words| {
+            stateless::<F>()().flatten(words)
+        })
+    };
 }
 
-/// Knows the path of the constructor `F`.
-pub struct NameOf<F>(PhantomData<F>);
+/// Knows what a name of type `T` is: `F` flattens it, and captures it if it is a local.
+pub struct Name<T, F>(PhantomData<(T, F)>);
 
-impl<F> Knows for NameOf<F> {
-    const FACT: Fact = Fact::Name(any::type_name::<F>);
+impl<T: Typed, F: Fn(&mut Vec<u64>) -> PhantomData<T> + Copy> Knows for Name<T, F> {
+    const FACT: Fact = match size_of::<F>() {
+        0 => Fact::Constant(TypeRef::of::<T>(), |words| _ = stateless::<F>()(words)),
+        _ => Fact::Local,
+    };
 }
 
-/// Knows that the constructor `F` makes a `T`.
+/// Knows which variant of `T` the function `F` makes.
 pub struct Constructs<F, T>(PhantomData<(F, T)>);
 
 impl<F, T: Typed> Knows for Constructs<F, T> {
-    const FACT: Fact = Fact::Constructor(TypeRef::of::<T>(), any::type_name::<F>);
+    const FACT: Fact = Fact::Constructor(TypeRef::of::<T>(), || {
+        let mut numbered = (0..).zip(T::constructors());
+        let found = numbered.find(|(_, constructor)| *constructor == Some(typeid::of::<F>()));
+        found.map(|(variant, _)| variant)
+    });
+}
+
+/// Knows which variant of `T` the test `F` accepts, by trying it on a value of each.
+pub struct Braced<T, F>(PhantomData<(T, F)>);
+
+impl<T: Typed, F: Fn(&T) -> bool + Copy> Knows for Braced<T, F> {
+    const FACT: Fact = Fact::Braced(TypeRef::of::<T>(), || {
+        let mut untried = Vec::new();
+        for (variant, sample) in (0..).zip(T::variants()) {
+            match sample {
+                Some(value) if stateless::<F>()(&value) => return vec![variant],
+                Some(_) => {}
+                None => untried.push(variant),
+            }
+        }
+        untried
+    });
+}
+
+/// The identity of a function.
+pub fn identity<F>(_: F) -> Option<any::TypeId> {
+    Some(typeid::of::<F>())
 }
 
 /// Knows how `F` formats.

@@ -49,6 +49,27 @@ pub unsafe trait Typed {
     /// Appends the value's scalars in declaration order. An enum starts with the number of its
     /// variant, a slice with its length, and a reference stands for what it points to.
     fn flatten(&self, words: &mut Vec<u64>);
+
+    /// For each variant, the identity of the function that makes it, if it has one.
+    fn constructors() -> Vec<Option<any::TypeId>> {
+        Vec::new()
+    }
+
+    /// Any value, only to be matched against a pattern. A type that holds a pointer has none.
+    fn sample() -> Option<Self>
+    where
+        Self: Sized,
+    {
+        Self::variants().into_iter().flatten().next()
+    }
+
+    /// Such a value of each variant of an enum.
+    fn variants() -> Vec<Option<Self>>
+    where
+        Self: Sized,
+    {
+        Vec::new()
+    }
 }
 
 /// A type, described on demand.
@@ -156,6 +177,10 @@ macro_rules! leaves {
                 let $value = *self;
                 words.push($bits);
             }
+
+            fn sample() -> Option<Self> {
+                Some(Self::default())
+            }
         }
         // SAFETY: no pointer.
         unsafe impl DeviceType for $ty {}
@@ -191,6 +216,11 @@ unsafe impl<T: Typed, const N: usize> Typed for [T; N] {
 
     fn flatten(&self, words: &mut Vec<u64>) {
         self.iter().for_each(|element| element.flatten(words));
+    }
+
+    fn sample() -> Option<Self> {
+        let elements: Option<Vec<T>> = (0..N).map(|_| T::sample()).collect();
+        elements?.try_into().ok()
     }
 }
 // SAFETY: the elements hold no pointer.
@@ -258,6 +288,10 @@ unsafe impl<T: ?Sized> Typed for PhantomData<T> {
     }
 
     fn flatten(&self, _: &mut Vec<u64>) {}
+
+    fn sample() -> Option<Self> {
+        Some(Self)
+    }
 }
 // SAFETY: it is empty.
 unsafe impl<T: ?Sized + Send + Sync + 'static> DeviceType for PhantomData<T> {}
@@ -295,6 +329,10 @@ macro_rules! tuple {
 
             fn flatten(&self, _words: &mut Vec<u64>) {
                 $(self.$index.flatten(_words);)*
+            }
+
+            fn sample() -> Option<Self> {
+                Some(($($part::sample()?,)*))
             }
         }
         // SAFETY: the elements hold no pointer.

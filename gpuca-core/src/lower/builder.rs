@@ -2,6 +2,7 @@
 
 use super::{
     Flow, Program, Stop,
+    captures::Moves,
     closures::Closure,
     control::Jump,
     internal,
@@ -29,6 +30,9 @@ pub struct Builder<'a> {
     pub unroll: Option<u32>,
     /// By the address of their node, since a guard is lowered once per alternative.
     pub closures: HashMap<*const Node, Closure>,
+    pub moves: Moves,
+    /// The place at hand comes from an own `Index` whose elements hold a `&mut`.
+    pub lends_from_index: bool,
     pub line: u32,
 }
 
@@ -47,6 +51,8 @@ impl<'a> Builder<'a> {
             used_labels: HashSet::new(),
             unroll: None,
             closures: HashMap::new(),
+            moves: Moves::default(),
+            lends_from_index: false,
             line,
         }
     }

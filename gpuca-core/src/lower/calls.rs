@@ -9,7 +9,7 @@ use super::{
     types::Flavor,
 };
 use crate::{
-    describe::{Callee, Shape, TypeRef},
+    describe::{Callee, Fact, Shape, TypeRef},
     ir::*,
 };
 
@@ -28,10 +28,13 @@ impl Builder<'_> {
     }
 
     pub fn call_node(&mut self, slot: &Node, arguments: &[Node], is_method: bool) -> Flow<Expr> {
-        let [callee] = self.outline.callees(slot) else {
-            return Err(internal("a call without a target"));
-        };
-        self.call_nodes(*callee, &arguments.iter().collect::<Vec<_>>(), is_method)
+        if let Some(Fact::Constructor(..)) = self.outline.fact(slot) {
+            let names: Vec<_> = (0..arguments.len()).map(|position| position.to_string()).collect();
+            let fields: Vec<_> = names.iter().map(String::as_str).zip(arguments).collect();
+            return self.construct(slot, slot, &fields);
+        }
+        let callee = self.outline.callee(slot)?;
+        self.call_nodes(callee, &arguments.iter().collect::<Vec<_>>(), is_method)
     }
 
     /// For a method, the first argument is borrowed or dereferenced as needed.
@@ -94,7 +97,7 @@ impl Builder<'_> {
             if let Target::Sized(place) = &target
                 && place.ty == ty
             {
-                return Ok(self.load(place.clone()));
+                return Ok(self.take(place.clone()));
             }
             if let Some(reference) = self.borrow_as(&target, ty)? {
                 return Ok(reference);

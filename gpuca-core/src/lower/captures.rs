@@ -2,9 +2,14 @@
 //!
 //! Rust captures places, not variables: `|i| row[i]` holds what `row` points to, so it may outlive
 //! `row`, and does not see a later assignment to it. Copying whatever the body only reads gives the
-//! same results, since nothing else can change a place that Rust has really borrowed.
+//! same results, since nothing else can change a place that Rust has really borrowed. What the body
+//! also changes or borrows is held by reference, unless the body consumes it too.
 
-use super::types::{Flavor, Types};
+use super::{
+    Flow, Stop,
+    builder::Builder,
+    types::{Flavor, Types},
+};
 use crate::ir::{
     walk::{Use, mutable},
     *,
@@ -104,6 +109,66 @@ impl StandIns<'_> {
                 *start = held.clone();
             }
         });
+    }
+}
+
+/// What a closure's body consumes, of the variables for which that matters.
+#[derive(Default)]
+pub struct Moves {
+    /// The places that it names which are not `Copy`, and whether the function is generic.
+    pub owned: Vec<(Place, bool)>,
+    /// Those of them that it takes by value.
+    pub whole: Vec<Place>,
+    /// Those of which a pattern takes a part that may or may not be `Copy`.
+    parts: Vec<Place>,
+}
+
+impl Moves {
+    /// Has the closure hold what it consumes by value. Gives the numbers of those captures.
+    pub fn settle(&self, stand_ins: &StandIns, captures: &mut [Capture], is_move: bool) -> Flow<Vec<usize>> {
+        let holder = |place: &Place| {
+            let (path, ..) = stand_ins.outermost(&mut place.clone()).map(|(path, ..)| (path,))?;
+            captures.iter().position(|capture| path.starts_with(&capture.path))
+        };
+        let named = self.owned.iter().filter(|_| is_move).map(|(place, _)| place);
+        let moved: Vec<_> = self.whole.iter().chain(named).filter_map(holder).collect();
+        let mut doubtful = self.parts.iter().filter_map(holder);
+        if doubtful.any(|number| captures[number].by_reference && !moved.contains(&number)) {
+            return Err(Stop::Error(
+                "a kernel cannot tell whether this closure takes over a variable that gets a new value outside it: write `move`, or match on a reference".into(),
+            ));
+        }
+        for &number in &moved {
+            captures[number].by_reference = false;
+        }
+        Ok(moved)
+    }
+}
+
+impl Builder<'_> {
+    /// Reads a place by value, which moves it unless it is `Copy`. A `&mut` is borrowed again.
+    pub fn take(&mut self, place: Place) -> Expr {
+        let types = &self.program.types;
+        let is_scalar = types[place.ty].scalar().is_some();
+        for (owned, is_generic) in &self.moves.owned {
+            if types.is_reference(place.ty) {
+                break;
+            } else if *owned == place {
+                self.moves.whole.push(place.clone());
+            } else if is_part_of(&place, owned) && (*is_generic || !is_scalar) {
+                self.moves.parts.push(owned.clone());
+            }
+        }
+        self.load(place)
+    }
+}
+
+fn is_part_of(part: &Place, whole: &Place) -> bool {
+    match &part.kind {
+        PlaceKind::Field { base, .. } | PlaceKind::Element(base, _) => {
+            **base == *whole || is_part_of(base, whole)
+        }
+        _ => false,
     }
 }
 

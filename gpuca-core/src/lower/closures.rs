@@ -3,13 +3,13 @@
 use super::{
     Flow, Stop,
     builder::Builder,
-    captures::StandIns,
+    captures::{Capture, StandIns},
     internal,
     outline::Node,
     places::Target,
     types::{Flavor, Types},
 };
-use crate::{describe::TypeRef, ir::*};
+use crate::ir::*;
 
 /// A closure expression that has been lowered.
 #[derive(Clone)]
@@ -59,7 +59,9 @@ impl Builder<'_> {
         let [mode, result, parameters, body, names] = &node.children[..] else {
             return Err(internal("a malformed closure"));
         };
-        let names = &names.children;
+        // A name that may have been a local can have turned out to be a constant.
+        let is_local = |name: &&Node| self.variables.contains_key(name.head);
+        let names: Vec<_> = names.children.iter().filter(is_local).collect();
         let variables = names.iter().map(|name| self.place(name, false));
         let variables: Vec<_> = variables.collect::<Flow<_>>()?;
         let (result, unit) = (self.outline.type_ref(result)?, self.program.types.unit());
@@ -80,7 +82,11 @@ impl Builder<'_> {
             locals: locals.clone(),
             types: &inner.program.types,
         };
-        let found = stand_ins.captures(&mut inner.statements);
+        let mut found = stand_ins.captures(&mut inner.statements);
+        let is_move = mode.head == "move";
+        let moved = inner.moves.settle(&stand_ins, &mut found, is_move)?;
+        let outside = |capture: &Capture| capture.within(&variables[(capture.local() - first) as usize]);
+        let moved: Vec<_> = moved.into_iter().map(|number| outside(&found[number])).collect();
         let mut closure = Closure {
             ty: unit,
             captures: Vec::new(),
@@ -90,7 +96,7 @@ impl Builder<'_> {
         for (number, capture) in found.iter().enumerate() {
             let variable = &variables[(capture.local() - first) as usize];
             let place = capture.within(variable);
-            let by_reference = capture.by_reference && mode.head != "move";
+            let by_reference = capture.by_reference && !is_move;
             let mut ty = place.ty;
             if by_reference {
                 ty = inner.program.types.pointer(ty);
@@ -114,6 +120,7 @@ impl Builder<'_> {
         stand_ins.redirect(&mut inner.statements, &found, &places);
         locals.for_each(|local| inner.locals[local as usize].ty = unit);
         let function = inner.finish(format!("{}::closure", self.outline.name))?;
+        self.moves.whole.extend(moved);
         self.program
             .types
             .set_flavor(closure.ty, Flavor::Closure(Some(function)));
@@ -168,29 +175,31 @@ impl Builder<'_> {
     }
 
     pub fn function_item(&mut self, slot: &Node) -> Flow<Expr> {
-        let [callee] = self.outline.callees(slot) else {
-            return Err(internal("a function without a body"));
-        };
+        let callee = self.outline.callee(slot)?;
         Ok(Expr {
             kind: ExprKind::Aggregate {
                 variant: 0,
                 parts: Vec::new(),
             },
-            ty: self.program.types.function_item(*callee),
+            ty: self.program.types.function_item(callee),
         })
     }
 
-    pub fn constructor_item(&mut self, ty: TypeRef, name: &str) -> Flow<Expr> {
-        let ty = self.program.types.described(ty)?;
-        let variant = self.variant_number(ty, name)?;
+    pub fn constructor_item(&mut self, slot: &Node) -> Flow<Expr> {
+        let ty = self.ty(slot)?;
+        let variant = self.variant(ty, slot)?;
         Ok(Expr {
             ty: self.program.types.constructor(ty, variant),
             ..self.unit()
         })
     }
 
-    pub fn invoke(&mut self, callee: &Node, arguments: &[Node]) -> Flow<Expr> {
-        let target = self.target(callee, true)?;
+    /// An `FnOnce` is called `by_value`, so one that is `Copy` keeps its state.
+    pub fn invoke(&mut self, callee: &Node, arguments: &[Node], by_value: bool) -> Flow<Expr> {
+        let target = match by_value {
+            true => self.value(callee).map(|closure| Target::Sized(self.copy(closure)))?,
+            false => self.target(callee, true)?,
+        };
         let Target::Sized(place) = self.peel(target) else {
             return Err(internal("a call of a slice"));
         };

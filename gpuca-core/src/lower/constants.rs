@@ -45,7 +45,8 @@ impl Builder<'_> {
         };
         let (ty, mut words) = (self.program.types.described(*ty)?, Vec::new());
         flatten(&mut words);
-        if self.program.types[ty].size <= LARGEST_INLINE {
+        // A variant without data is one word, however large its enum.
+        if self.program.types[ty].size <= LARGEST_INLINE || words.len() <= 1 {
             return self.decode(ty, &mut words.as_slice());
         }
         let table = self.table(ty, &mut words.as_slice())?;

@@ -38,13 +38,15 @@ impl Builder<'_> {
             (head @ ("cast-integer" | "cast-float"), [text, target]) => {
                 this.cast_literal(head == "cast-float", text, target)
             }
-            ("constant", [slot])
-                if let Some(&Fact::Constructor(ty, path)) = this.outline.fact(slot) =>
-            {
-                this.constructor_item(ty, constructor_name(path()))
+            ("item", [slot]) => match this.outline.fact(slot) {
+                Some(Fact::Constructor(..)) => this.constructor_item(slot),
+                Some(Fact::Path(..)) => this.function_item(slot),
+                _ => this.named_constant(slot),
+            },
+            ("construct", [ty, variant, fields @ ..]) => {
+                let fields = fields.iter().map(|field| (field.head, &field.children[0]));
+                this.construct(ty, variant, &fields.collect::<Vec<_>>())
             }
-            ("constant", [slot]) => this.named_constant(slot),
-            ("construct", [ty, variant, fields @ ..]) => this.construct(ty, variant, fields),
             ("array", [ty, elements @ ..]) => {
                 let (ty, element) = this.array_type(ty)?;
                 let parts = this.in_order(elements, |this, node| this.coerced_to(node, element))?;
@@ -73,7 +75,10 @@ impl Builder<'_> {
             ("compare", [method, left, right, slot]) => {
                 this.compare_node(method.head, left, right, slot)
             }
-            ("update", [method, left, right, slot]) => this.update(method.head, left, right, slot),
+            ("update", [method, left, right, slot, are_numbers @ ..]) => {
+                let is_generic = are_numbers.iter().any(|slot| !this.outline.says(slot));
+                this.update(method.head, (left, right), slot, is_generic)
+            }
             (head @ ("and" | "or"), [left, right]) => {
                 this.short_circuit(head == "and", left, right)
             }
@@ -82,9 +87,11 @@ impl Builder<'_> {
 
             ("call", [slot, arguments @ ..]) => this.call_node(slot, arguments, false),
             ("method", [slot, arguments @ ..]) => this.call_node(slot, arguments, true),
-            ("invoke", [callee, arguments @ ..]) => this.invoke(callee, arguments),
+            ("invoke", [once, callee, arguments @ ..]) => {
+                let by_value = once.children.iter().any(|slot| this.outline.says(slot));
+                this.invoke(callee, arguments, by_value)
+            }
             ("closure", _) => this.closure(node),
-            ("function", [slot]) => this.function_item(slot),
             (head @ ("panic" | "print" | "eprint"), [slot, values @ ..]) => {
                 this.report(head, slot, values)
             }
@@ -93,11 +100,17 @@ impl Builder<'_> {
     }
 
     fn read(&mut self, node: &Node) -> Flow<Expr> {
+        self.lends_from_index = false;
         let place = self.place(node, false)?;
+        if self.lends_from_index && self.program.types.is_reference(place.ty) {
+            return Err(Stop::Error(
+                "an own `Index` needs its borrow written out here: `&*base[index]` or `&mut *base[index]`".into(),
+            ));
+        }
         // Rust promotes arithmetic on the parts of constants too, so they must fold.
         Ok(match self.table_part(&place) {
             Some(part) if matches!(part.kind, ExprKind::Constant(_)) => part.clone(),
-            _ => self.load(place),
+            _ => self.take(place),
         })
     }
 
@@ -111,23 +124,45 @@ impl Builder<'_> {
 
     /// The number of the variant of that name. A struct is its own variant 0.
     pub fn variant_number(&self, ty: TypeId, name: &str) -> Flow<u32> {
-        let TypeKind::Enum { variants, .. } = self.kind(ty) else {
-            return Ok(0);
+        let variants = match self.kind(ty) {
+            TypeKind::Enum { variants, .. } if variants.len() > 1 => variants,
+            _ => return Ok(0),
         };
-        let number = variants.iter().position(|variant| variant.name == name).ok_or_else(|| {
-            let ty = &self.program.types[ty].name;
-            Stop::Error(format!("`{ty}` has no variant `{name}`: here a variant needs its own name, and a constant a name in capitals"))
-        })?;
-        Ok(number as u32)
+        let number = variants.iter().position(|variant| variant.name == name);
+        number.map(|number| number as u32).ok_or_else(|| self.unknown_variant(ty))
     }
 
-    fn construct(&mut self, ty: &Node, variant: &Node, fields: &[Node]) -> Flow<Expr> {
-        let name = match self.outline.fact(variant) {
-            Some(Fact::Name(path)) => constructor_name(path()),
-            _ => variant.head,
+    fn unknown_variant(&self, ty: TypeId) -> Stop {
+        let ty = &self.program.types[ty].name;
+        Stop::Error(format!("a kernel cannot tell which variant of `{ty}` this is: write `Enum::Variant`"))
+    }
+
+    /// The variant that a node names: by its own name, or by a slot.
+    pub fn variant(&self, ty: TypeId, node: &Node) -> Flow<u32> {
+        let (slot, name) = match node.parts() {
+            ("braced", [slot, name]) => (slot, name),
+            _ => (node, node),
         };
+        match (self.outline.fact(slot), self.kind(ty)) {
+            (Some(Fact::Constructor(_, variant)), _) => variant().ok_or_else(|| {
+                Stop::Error(
+                    "a kernel took this function for a constructor: put `#[gpuca_fn]` on it, and pass it on as a closure, as in `|x| f(x)`".into(),
+                )
+            }),
+            (Some(Fact::Braced(_, candidates)), TypeKind::Enum { .. }) => match candidates()[..] {
+                [only] => Ok(only),
+                ref untried => Some(self.variant_number(ty, name.head)?)
+                    .filter(|named| untried.contains(named))
+                    .ok_or_else(|| self.unknown_variant(ty)),
+            },
+            _ => self.variant_number(ty, name.head),
+        }
+    }
+
+    /// The last of the fields may be `..`, with the base.
+    pub fn construct(&mut self, ty: &Node, named: &Node, fields: &[(&str, &Node)]) -> Flow<Expr> {
         let (base, fields) = match fields.split_last() {
-            Some((last, fields)) if last.head == ".." => (Some(&last.children[0]), fields),
+            Some((("..", base), fields)) => (Some(*base), fields),
             _ => (None, fields),
         };
 
@@ -135,25 +170,24 @@ impl Builder<'_> {
         let described = self.outline.type_ref(ty)?;
         let closures = closure_fields(described);
         let ty = self.program.types.so_far(described);
-        let variant = ty.map_or(Ok(0), |ty| self.variant_number(ty, name))?;
-        let mut values = self.in_order(fields, |this, field| {
-            let value = &field.children[0];
+        let variant = ty.map_or(Ok(0), |ty| self.variant(ty, named))?;
+        let mut values = self.in_order(fields, |this, &(name, value)| {
             let Some(ty) = ty else {
                 return this.value(value);
             };
-            let number = this.field_number(ty, variant, field.head)?;
+            let number = this.field_number(ty, variant, name)?;
             this.coerced(
                 value,
                 this.program.types[ty].fields(variant)[number as usize].ty,
             )
         })?;
         for (field, value) in fields.iter().zip(&values) {
-            if let Some((_, closure)) = closures.iter().find(|(name, _)| *name == field.head) {
+            if let Some((_, closure)) = closures.iter().find(|(name, _)| *name == field.0) {
                 self.program.types.bind_closure(*closure, value.ty);
             }
         }
         let ty = self.program.types.described(described)?;
-        let variant = self.variant_number(ty, name)?;
+        let variant = self.variant(ty, named)?;
 
         let position = self.statements.len();
         let base = base
@@ -169,13 +203,13 @@ impl Builder<'_> {
         for (number, field) in (0..).zip(self.program.types[ty].fields(variant).to_vec()) {
             parts.push(
                 match (
-                    fields.iter().position(|given| given.head == field.name),
+                    fields.iter().position(|given| given.0 == field.name),
                     &base,
                 ) {
                     (Some(given), _) => self.coerce(values[given].clone(), field.ty)?,
                     (None, Some(base)) => {
                         let place = self.field(base.clone(), variant, number);
-                        self.load(place)
+                        self.take(place)
                     }
                     (None, None) => return Err(internal("a missing field")),
                 },
@@ -213,18 +247,6 @@ impl Builder<'_> {
         self.bind_target(pattern, Target::Sized(place))?;
         Ok(self.unit())
     }
-}
-
-/// `a::Step<b::T>::Move` gives `Move`.
-fn constructor_name(path: &'static str) -> &'static str {
-    let mut depth = 0;
-    let mut outside = path.split_inclusive(['<', '>', ':']).filter_map(|piece| {
-        let is_outside = depth == 0;
-        depth += i32::from(piece.ends_with('<')) - i32::from(piece.ends_with('>'));
-        Some(piece.trim_end_matches(['<', ':']))
-            .filter(|name| is_outside && !name.is_empty() && !name.starts_with('{'))
-    });
-    outside.by_ref().last().unwrap_or(path)
 }
 
 fn closure_fields(ty: TypeRef) -> Vec<(&'static str, TypeRef)> {

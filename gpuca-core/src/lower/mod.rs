@@ -16,6 +16,7 @@ mod fold;
 mod fuse;
 mod grid_use;
 mod intrinsics;
+mod names;
 mod operators;
 mod outline;
 mod patterns;

@@ -6,7 +6,7 @@ use super::{
     fold, internal,
     outline::Node,
     places::Target,
-    stability::{is_harmless, is_repeatable},
+    stability::{is_harmless, is_local, is_repeatable, may_write},
     types::Flavor,
 };
 use crate::ir::*;
@@ -192,12 +192,27 @@ impl Builder<'_> {
         self.arithmetic(method, left, right)
     }
 
-    /// `left op= right`. Between numbers, the right side is evaluated first.
-    pub fn update(&mut self, method: &str, left: &Node, right: &Node, slot: &Node) -> Flow<Expr> {
+    /// `left op= right`. Only where rustc sees two numbers is the right side evaluated first;
+    /// elsewhere it is a method call, whatever the types turn out to be.
+    pub fn update(&mut self, method: &str, (left, right): (&Node, &Node), slot: &Node, is_generic: bool) -> Flow<Expr> {
         if let [callee] = self.outline.callees(slot) {
             return self.call_nodes(*callee, &[left, right], true);
         }
-        let right = self.value(right)?;
+        let (evaluation, right) = self.nested(|this| this.value(right))?;
+        let is_borrowed = right.as_ref().is_some_and(|right| self.program.types.is_reference(right.ty));
+        if is_generic || is_borrowed {
+            let mut place = self.place(left, true)?;
+            if may_write(&evaluation, &self.locals) && !is_local(&place) {
+                let (ty, pointer) = (place.ty, self.address(place));
+                let pointer = self.copy(pointer);
+                let kind = PlaceKind::Deref(self.load(pointer).into());
+                place = Place { kind, ty };
+            }
+            self.statements.extend(evaluation);
+            return self.update_place(method, place, right.ok_or(Stop::Diverged)?);
+        }
+        self.statements.extend(evaluation);
+        let right = right.ok_or(Stop::Diverged)?;
         let (prelude, place) = self.nested(|this| this.place(left, true))?;
         let right = self.after(right, prelude);
         self.update_place(method, place.ok_or(Stop::Diverged)?, right)
@@ -262,6 +277,26 @@ impl Builder<'_> {
         self.cast(value, ty)
     }
 
+    /// A cast between pointers lets code read one type's bytes as another's, which shows layouts.
+    fn refuse_foreign_layout(&self, from: TypeId, to: TypeId) -> Flow<()> {
+        let types = &self.program.types;
+        let element = |mut ty: TypeId| {
+            while let TypeKind::Array(inner, _) = types[ty].kind {
+                ty = inner;
+            }
+            ty
+        };
+        let (from, to) = (element(from), element(to));
+        let differs = |ty: &TypeId| !types[*ty].host_layout && types[*ty].size > 0;
+        match [from, to].into_iter().find(differs) {
+            Some(ty) if from != to => Err(Stop::Error(format!(
+                "a device lays `{}` out otherwise than rustc does, so a pointer to it cannot be cast: use its fields",
+                types[ty].name
+            ))),
+            _ => Ok(()),
+        }
+    }
+
     pub fn tag(&mut self, place: Place) -> Flow<Expr> {
         let &TypeKind::Enum { tag, .. } = self.kind(place.ty) else {
             return Err(internal("the tag of what is no enum"));
@@ -275,6 +310,10 @@ impl Builder<'_> {
     pub fn cast(&mut self, value: Expr, ty: TypeId) -> Flow<Expr> {
         if value.ty == ty {
             return Ok(value);
+        }
+        let types = &self.program.types;
+        if let (Some(from), Some(to)) = (types.pointee(value.ty), types.pointee(ty)) {
+            self.refuse_foreign_layout(from, to)?;
         }
         let kind = match (
             self.kind(value.ty).clone(),

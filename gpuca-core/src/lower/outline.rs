@@ -1,6 +1,6 @@
 //! Parses a function's outline. The macro's `body` module documents each form where it writes it.
 
-use super::{Flow, internal};
+use super::{Flow, internal, names};
 use crate::{
     describe::{Callee, Fact, Function, TypeRef},
     ir::Location,
@@ -22,7 +22,7 @@ impl Node {
 
     /// Whether it is a variable, a field, an element or a dereference.
     pub fn is_place(&self) -> bool {
-        self.is_atom || matches!(self.head, "field" | "index" | "deref")
+        self.is_atom || matches!(self.head, "field" | "index" | "deref" | "consumable")
     }
 
     pub fn present(&self) -> Option<&Self> {
@@ -50,6 +50,10 @@ fn gather(fact: &'static Fact, into: &mut Vec<&'static Fact>) {
         Fact::Slots(facts) => facts.iter().for_each(|fact| gather(fact, into)),
         fact => into.push(fact),
     }
+}
+
+fn fact(facts: &[&'static Fact], slot: &Node) -> Option<&'static Fact> {
+    facts.get(slot.head.strip_prefix('#')?.parse::<usize>().ok()?).copied()
 }
 
 fn parse(lines: &'static [&'static str], first_line: u32) -> Option<Node> {
@@ -88,12 +92,13 @@ fn parse(lines: &'static [&'static str], first_line: u32) -> Option<Node> {
 
 impl Outline {
     pub fn new(function: Function) -> Flow<Self> {
-        let root = parse(function.outline, function.location.line())
-            .and_then(|root| <[Node; 5]>::try_from(root.children).ok());
-        let [name, tracked, result, parameters, body] =
-            root.ok_or_else(|| internal("a malformed outline"))?;
+        let malformed = || internal("a malformed outline");
+        let mut root = parse(function.outline, function.location.line()).ok_or_else(malformed)?;
         let mut facts = Vec::new();
         gather(function.facts, &mut facts);
+        names::settle(&mut root, &|slot| fact(&facts, slot), function.location.file())?;
+        let [name, tracked, result, parameters, body] =
+            root.children.try_into().map_err(|_| malformed())?;
         Ok(Self {
             name: name.head,
             tracks_caller: !tracked.is_absent(),
@@ -114,9 +119,7 @@ impl Outline {
 
     /// What the slot `#n` knows, if the node is one.
     pub fn fact(&self, slot: &Node) -> Option<&'static Fact> {
-        self.facts
-            .get(slot.head.strip_prefix('#')?.parse::<usize>().ok()?)
-            .copied()
+        fact(&self.facts, slot)
     }
 
     /// The type in a slot, or a primitive by its name.
@@ -125,7 +128,7 @@ impl Outline {
             ($($ty:ident)*) => {
                 match (node.head, self.fact(node)) {
                     $((stringify!($ty), _) => Ok(TypeRef::of::<$ty>()),)*
-                    (_, Some(Fact::Type(ty))) => Ok(*ty),
+                    (_, Some(Fact::Type(ty) | Fact::Braced(ty, _) | Fact::Constructor(ty, _))) => Ok(*ty),
                     _ => Err(internal("a slot without a type")),
                 }
             };
@@ -139,5 +142,19 @@ impl Outline {
             Some(Fact::Calls(callees)) => callees,
             _ => &[],
         }
+    }
+
+    /// The function that a method call or a path names.
+    pub fn callee(&self, slot: &Node) -> Flow<Callee> {
+        match self.fact(slot) {
+            Some(Fact::Probed(callee, _)) => Ok(*callee),
+            Some(Fact::Path(probe, named)) => names::confirmed(probe, named()),
+            _ => Err(internal("a call without a target")),
+        }
+    }
+
+    /// Whether the slot's answer is yes.
+    pub fn says(&self, slot: &Node) -> bool {
+        matches!(self.fact(slot), Some(Fact::Flag(true)))
     }
 }

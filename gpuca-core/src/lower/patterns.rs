@@ -53,8 +53,7 @@ fn is_rest(pattern: &Node) -> bool {
 impl Builder<'_> {
     /// What is matched, in a form that may be looked at many times.
     pub fn subject(&mut self, node: &Node) -> Flow<Target> {
-        // A temporary may be bound by `ref mut`, but an own `Index` is only read.
-
+        // A temporary may be bound by `ref mut`. The macro has chosen between `Index` and `IndexMut`.
         Ok(match self.target(node, !node.is_place())? {
             Target::Sized(place) => Target::Sized(self.pin(place)),
             Target::Slice(reference) => Target::Slice(self.reusable(reference)),
@@ -159,7 +158,7 @@ impl Builder<'_> {
                 }
                 let value = match subject {
                     Target::Sized(place) if head == "bind" && !mode.by_reference => {
-                        self.load(place)
+                        self.take(place)
                     }
                     subject => self.borrow(subject),
                 };
@@ -290,7 +289,7 @@ impl Builder<'_> {
             }
             _ => return Err(internal("a pattern of another type")),
         };
-        let variant = self.variant_number(place.ty, name.head)?;
+        let variant = self.variant(place.ty, name)?;
         let is_variant = self.is_variant(place.clone(), variant)?;
         self.require(is_variant, mode)?;
         let (count, rest) = (

@@ -8,7 +8,10 @@ use super::{
     stability::{is_fixed, is_local},
     types::Flavor,
 };
-use crate::ir::*;
+use crate::{
+    describe::{FieldShape, Shape, TypeRef},
+    ir::*,
+};
 
 /// A place, which may be a slice.
 #[derive(Clone)]
@@ -41,6 +44,17 @@ impl Builder<'_> {
                     .get(name)
                     .ok_or_else(|| internal(format_args!("the unknown local `{name}`")))?;
                 Ok(Target::Sized(place.clone()))
+            }
+            ("consumable", [place, is_copy, generic]) => {
+                let target = this.target(place, mutable)?;
+                if let (Target::Sized(place), false) = (&target, this.outline.says(is_copy)) {
+                    this.moves.owned.push((place.clone(), !generic.is_absent()));
+                }
+                Ok(target)
+            }
+            ("deref", [pointer]) if pointer.is_place() => {
+                let pointer = this.target(pointer, mutable)?;
+                this.autoderef(&pointer).ok_or_else(own_deref)
             }
             ("deref", [pointer]) => {
                 let pointer = this.value(pointer)?;
@@ -262,6 +276,8 @@ impl Builder<'_> {
                 ));
             }
             let reference = self.call_nodes(*callee, &[base, index], true)?;
+            self.lends_from_index |= !outline.name.ends_with("index_mut")
+                && matches!(outline.type_ref(&outline.result)?.0().shape, Shape::Pointer { target, .. } if holds_mutable(target));
             return self.dereference(reference).ok_or_else(own_deref);
         }
 
@@ -278,6 +294,11 @@ impl Builder<'_> {
         if let Flavor::Range { inclusive } = self.program.types.flavor(index.ty) {
             let elements = self.elements(base).ok_or_else(own_deref)?;
             return self.index_by_range(elements, index, inclusive);
+        }
+        if self.program.types[index.ty].scalar() != Some(Scalar::U64) {
+            return Err(Stop::Error(
+                "kernels index arrays and slices by `usize` and by ranges: convert this index".into(),
+            ));
         }
         let index = self.reusable(index);
         let (place, length) = self.element(base, index.clone())?;
@@ -389,6 +410,18 @@ impl Builder<'_> {
             "cannot convert `{}` to `{}` here: write the type out in a `let`",
             types[from].name, types[ty].name
         )))
+    }
+}
+
+/// Whether a value of the type has a `&mut` in it, which rustc borrows through `IndexMut`.
+fn holds_mutable(ty: TypeRef) -> bool {
+    let any = |fields: &[FieldShape]| fields.iter().any(|field| holds_mutable(field.1));
+    match ty.0().shape {
+        Shape::Pointer { mutable, .. } => mutable,
+        Shape::Array(element, _) | Shape::Slice(element) => holds_mutable(element),
+        Shape::Struct(fields, _) => any(&fields),
+        Shape::Enum(variants, ..) => variants.iter().any(|variant| any(&variant.2)),
+        _ => false,
     }
 }
 

@@ -214,6 +214,11 @@ impl Types {
         }
     }
 
+    /// Whether it is a pointer or a reference, to a slice or not.
+    pub fn is_reference(&self, ty: TypeId) -> bool {
+        self.pointee(ty).is_some() || matches!(self.flavor(ty), Flavor::Slice(_))
+    }
+
     /// The type behind all references to sized types.
     pub fn peeled(&self, ty: TypeId) -> TypeId {
         self.pointee(ty).map_or(ty, |target| self.peeled(target))

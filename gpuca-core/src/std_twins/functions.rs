@@ -82,9 +82,9 @@ macro_rules! std_functions {
         )
     };
     ($function:expr => $twin:ident, $($rest:tt)+) => {
-        $crate::__private::shadow::entry($function, $crate::__private::twin::functions::$twin::__item, $crate::std_functions!($($rest)+))
+        $crate::__private::shadow::entry($function, $crate::__private::twin::functions::$twin {}, $crate::std_functions!($($rest)+))
     };
     ($function:expr => $twin:ident,) => {
-        $crate::__private::shadow::entry($function, $crate::__private::twin::functions::$twin::__item, ::core::marker::PhantomData::<()>)
+        $crate::__private::shadow::entry($function, $crate::__private::twin::functions::$twin {}, ::core::marker::PhantomData::<()>)
     };
 }

@@ -180,6 +180,10 @@ operators! {
 macro_rules! indexing {
     ($($twin:ident $host:ident $describe:ident, $lookup:ident $probe:ident, $this:ty;)*) => {$(
         #[allow(non_snake_case)]
+        #[diagnostic::on_unimplemented(
+            message = "a kernel cannot index `{Self}` with `{I}`",
+            note = "the `impl Index` or `impl IndexMut` needs `#[gpuca_fn]`"
+        )]
         pub trait $twin<I>: ops::$twin<I> + Typed {
             type Known: Knows;
 
@@ -200,15 +204,15 @@ macro_rules! indexing {
             const FACT: Fact = Fact::Calls(&[|| callee(L::$describe)]);
         }
 
-        /// A method, so that the shadow dereferences the base as indexing does.
+        /// A method, so that the shadow dereferences the base as far as indexing does.
         #[allow(non_snake_case)]
-        pub trait $lookup<I>: $twin<I> {
+        pub trait $lookup<I> {
             fn $probe(&self, _: Slot<Operation<operator::$twin, Self, I>>) -> &Self {
                 diverge()
             }
         }
 
-        impl<L: $twin<I> + ?Sized, I> $lookup<I> for L {}
+        impl<L: HostIndex<I> + ?Sized, I> $lookup<I> for L {}
     )*};
 }
 

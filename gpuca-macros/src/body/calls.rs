@@ -1,134 +1,99 @@
-//! Calls. The shadow calls the callee's probe, which has the same signature, so that rustc
-//! resolves it as it does the author's call; the probe's result tells the slot its description.
+//! Paths that name an item, and calls of them and of closures.
+//!
+//! The shadow keeps the author's path, so rustc says what it is. Beside it stands the path's
+//! probe, which finds the description, and the lowering confirms that both are of one function.
 
-use super::{PRIMITIVES, Recursion, Shadow, Translator, hidden, values::is_capitalised};
-use crate::{bounds::twin_trait, paths::private};
-use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{
-    Expr, ExprCall, ExprMethodCall, ExprPath, Path, PathArguments, Type, ext::IdentExt, parse_quote,
+use super::{
+    Recursion, Shadow, Slot, Translator, hidden, hidden_at,
+    methods::{NUMBER_METHODS, probe_name},
+    survey::bare,
 };
+use crate::{
+    bounds::twin_trait,
+    paths::private,
+    spelling::{self, Question, is_capitalised, is_in_capitals, is_primitive, is_snake_case},
+};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{Expr, ExprCall, ExprPath, Path, PathArguments, Type, parse_quote, spanned::Spanned};
 
-/// The inherent methods of numbers. Their probes live in traits, so a trait of the author's with
-/// such a method would make the shadow ambiguous where Rust prefers the inherent one.
-pub const NUMBER_METHODS: &[&str] = &[
-    "abs",
-    "abs_diff",
-    "acos",
-    "acosh",
-    "asin",
-    "asinh",
-    "atan",
-    "atan2",
-    "atanh",
-    "cbrt",
-    "ceil",
-    "clamp",
-    "copysign",
-    "cos",
-    "cosh",
-    "count_ones",
-    "div_ceil",
-    "div_euclid",
-    "exp",
-    "exp2",
-    "exp_m1",
-    "floor",
-    "fract",
-    "hypot",
-    "is_finite",
-    "is_infinite",
-    "is_nan",
-    "leading_zeros",
-    "ln",
-    "ln_1p",
-    "log",
-    "log10",
-    "log2",
-    "max",
-    "min",
-    "mul_add",
-    "pow",
-    "powf",
-    "powi",
-    "recip",
-    "rem_euclid",
-    "rotate_left",
-    "rotate_right",
-    "round",
-    "saturating_add",
-    "saturating_sub",
-    "signum",
-    "sin",
-    "sin_cos",
-    "sinh",
-    "sqrt",
-    "tan",
-    "tanh",
-    "to_bits",
-    "total_cmp",
-    "trailing_zeros",
-    "trunc",
-    "wrapping_add",
-    "wrapping_mul",
-    "wrapping_sub",
-];
+pub(super) const RECURSION: &str = "kernels cannot recurse, since a thread has no stack to grow: use a loop, with an array as its stack";
 
-/// The probe of a method. Where there is none, rustc's message shows this name.
-pub fn probe_name(method: &Ident) -> Ident {
-    format_ident!("{}__needs_gpuca_fn", method.unraw(), span = method.span())
+/// What a path's last name is looked up in.
+enum Owner {
+    /// Or an enum. Either can be imported from.
+    Module,
+    /// Or a trait.
+    Type,
+    /// A module, unless this path has a marker.
+    Unknown(Path),
 }
 
-/// `Type::function` with the function replaced by its probe, or `None` for a free function.
-fn associated_probe(path: &ExprPath) -> Option<TokenStream> {
-    let mut probe = path.clone();
-    probe.attrs.clear();
-    let function = probe.path.segments.pop()?.into_value();
-    let (name, generics) = (probe_name(&function.ident), &function.arguments);
-    let owner = match (probe.path.segments.last(), &probe.qself) {
-        (Some(owner), _) => owner.ident.clone(),
-        (None, Some(qself)) => {
-            let ty = &qself.ty;
-            return Some(quote!(<#ty>::#name #generics));
-        }
-        (None, None) => return None,
-    };
-    let owner_name = owner.to_string();
-    let is_primitive = PRIMITIVES.contains(&&*owner_name);
-    if !is_primitive && !is_capitalised(&owner) {
-        return None;
-    }
-
-    let private = private();
-    let is_number_method = NUMBER_METHODS.contains(&&*function.ident.to_string());
-    let is_in_other_trait = ["min", "max", "clamp", "abs", "signum", "div_ceil"]
-        .iter()
-        .any(|method| function.ident == method);
-    probe.path.segments.pop_punct();
-    let owner_path: Path = match &*owner_name {
-        "f32" | "f64" if is_number_method => parse_quote!(#private::twin::FloatMethods<#owner>),
-        "bool" | "char" => probe.path,
-        _ if is_primitive && is_number_method && !is_in_other_trait => {
-            parse_quote!(#private::twin::IntegerMethods<#owner>)
-        }
-        _ => twin_trait(&probe.path).unwrap_or(probe.path),
-    };
-    let is_replaced = owner_path
+/// The path without its turbofish, and the turbofish.
+fn split_turbofish(path: &Path) -> (Path, PathArguments) {
+    let mut path = path.clone();
+    let generics = path
         .segments
-        .last()
-        .is_some_and(|last| last.ident != owner);
-    let self_type: Option<Type> = match probe.qself {
-        Some(qself) => Some(*qself.ty),
-        None if is_replaced => Some(parse_quote!(#owner)),
-        None => None,
+        .last_mut()
+        .map(|last| std::mem::take(&mut last.arguments));
+    (path, generics.unwrap_or_default())
+}
+
+fn last_ident(path: &ExprPath) -> &Ident {
+    &path.path.segments.last().expect("a path has a name").ident
+}
+
+/// `Type::function` with the function replaced by its probe.
+fn associated_probe(path: &ExprPath) -> TokenStream {
+    let mut owner = path.path.clone();
+    let function = owner.segments.pop().expect("a path has a name");
+    let function = function.into_value();
+    owner.segments.pop_punct();
+    let (name, generics) = (probe_name(&function.ident), &function.arguments);
+    let self_type = path.qself.as_ref().map(|qself| &qself.ty);
+    let Some(last) = owner.segments.last().map(|last| last.ident.clone()) else {
+        return quote!(<#self_type>::#name #generics);
     };
-    Some(match self_type {
-        Some(ty) => quote!(<#ty as #owner_path>::#name #generics),
+    let names_trait = path
+        .qself
+        .as_ref()
+        .is_none_or(|qself| qself.position == owner.segments.len());
+    if !names_trait {
+        let mut probe = path.clone();
+        probe.attrs.clear();
+        probe.path.segments.last_mut().expect("as above").ident = name;
+        return probe.into_token_stream();
+    }
+    if self_type.is_none()
+        && let Some(methods) = number_methods(&last, &function.ident)
+    {
+        let (private, ty): (_, Type) = (private(), parse_quote!(#owner));
+        return quote!(<#ty as #private::twin::#methods<#ty>>::#name #generics);
+    }
+    let owner = twin_trait(&owner).unwrap_or(owner);
+    match self_type {
+        Some(ty) => quote!(<#ty as #owner>::#name #generics),
         None => {
-            let owner = with_turbofish(owner_path);
+            let owner = with_turbofish(owner);
             quote!(#owner::#name #generics)
         }
-    })
+    }
+}
+
+/// The twin trait with that inherent method of that number, which goes before a trait's.
+fn number_methods(ty: &Ident, method: &Ident) -> Option<Ident> {
+    let method = method.to_string();
+    let kind = ty.to_string().chars().next().filter(|_| is_primitive(ty))?;
+    let class = match (kind, &*method) {
+        (_, method) if !NUMBER_METHODS.contains(&method) => return None,
+        ('f', _) => "Float",
+        (_, "min" | "max" | "clamp") | ('b' | 'c', _) => return None,
+        ('i', "abs" | "signum") => "Signed",
+        ('u', "div_ceil") => "Unsigned",
+        (_, "abs" | "signum" | "div_ceil") => return None,
+        _ => "Integer",
+    };
+    Some(format_ident!("{class}Methods"))
 }
 
 fn with_turbofish(mut path: Path) -> Path {
@@ -144,138 +109,222 @@ fn with_turbofish(mut path: Path) -> Path {
     path
 }
 
-/// The path of a free function without its turbofish, and the turbofish.
-fn split_turbofish(path: &Path) -> (Path, PathArguments) {
-    let mut path = path.clone();
-    let generics = path
-        .segments
-        .last_mut()
-        .map(|last| std::mem::take(&mut last.arguments));
-    (path, generics.unwrap_or_default())
-}
-
 impl Translator<'_> {
-    /// `(call #n ARGUMENT…)`, or `(invoke CALLEE ARGUMENT…)` for a closure.
+    fn owner(&self, path: &ExprPath) -> Owner {
+        let mut prefix = path.path.clone();
+        prefix.segments.pop();
+        prefix.segments.pop_punct();
+        let (Some(first), Some(last)) = (prefix.segments.first(), prefix.segments.last()) else {
+            return path.qself.as_ref().map_or(Owner::Module, |_| Owner::Type);
+        };
+        let is_type = path.qself.is_some()
+            || first.ident == "Self"
+            || self.source.generics.all.contains(&first.ident)
+            || prefix.segments.iter().any(|one| !one.arguments.is_none())
+            || is_capitalised(&last.ident)
+            || is_primitive(&last.ident);
+        let keywords = ["self", "super", "crate", "$crate"];
+        let is_module = self.is_trusted
+            || keywords.iter().any(|keyword| last.ident == keyword)
+            || (["std", "core"].iter().any(|root| first.ident == root)
+                && prefix.segments.len() > 1);
+        match (is_type, is_module) {
+            (true, _) => Owner::Type,
+            (_, true) => Owner::Module,
+            _ => Owner::Unknown(prefix),
+        }
+    }
+
+    /// `usual`, or `marked` if the item at `path` has a marker.
+    fn by_marker(&mut self, path: &Path, usual: TokenStream, marked: TokenStream) -> TokenStream {
+        let path = path.to_token_stream();
+        let mut asked = self.questions.iter();
+        let known = asked.position(|question| question.path.to_string() == path.to_string());
+        let chooser = format_ident!("__choose{}", known.unwrap_or(self.questions.len()));
+        let choice = quote!((#chooser!({ #usual } { #marked })));
+        let question = Question { path, chooser };
+        if self.survey.may_rename {
+            return spelling::answered(&[question], choice);
+        }
+        // At the function's start, where no local can have that name.
+        self.questions.extend(known.is_none().then_some(question));
+        choice
+    }
+
+    fn by_owner(
+        &mut self,
+        path: &ExprPath,
+        in_module: impl FnOnce(&mut Self) -> TokenStream,
+        in_type: impl FnOnce() -> TokenStream,
+    ) -> TokenStream {
+        match self.owner(path) {
+            Owner::Module => in_module(self),
+            Owner::Type => in_type(),
+            Owner::Unknown(prefix) => {
+                let in_module = in_module(self);
+                self.by_marker(&prefix, in_module, in_type())
+            }
+        }
+    }
+
+    /// Statements that import the path as `__callee`, and give `companion` the type of that name.
+    /// For a function that is its companion, and for a constructor what it makes. Otherwise an
+    /// outer `NoCompanion` has the name. Also gives the list of std's functions to search.
+    fn import(&mut self, path: &ExprPath, companion: &Ident) -> (TokenStream, TokenStream) {
+        let (name, (plain, _)) = (last_ident(path), split_turbofish(&path.path));
+        self.uses_std_functions |= is_snake_case(name);
+        let list = match is_snake_case(name) {
+            true => hidden("std_functions").into_token_stream(),
+            false => quote!(__g::PhantomData::<()>),
+        };
+        let statements = quote_spanned! {name.span()=>
+            use #plain as __callee;
+            let #companion = __g::anything();
+            if let __callee { .. } = #companion {}
+        };
+        (statements, list)
+    }
+
+    /// The call of the probe that `found` leads to. A function's takes the turbofish, and a
+    /// constructor's does not.
+    fn free_probe(&mut self, path: &ExprPath, found: TokenStream, all: TokenStream) -> TokenStream {
+        let (name, (plain, generics)) = (last_ident(path), split_turbofish(&path.path));
+        let call = |generics: Option<&PathArguments>| quote_spanned!(name.span()=> #found.select().probes().needs_gpuca_fn #generics(#all));
+        let (function, constructor) = (call(Some(&generics)), call(None));
+        match (generics.is_none(), is_capitalised(name)) {
+            (true, _) => function,
+            (_, true) => self.by_marker(&plain, constructor, function),
+            (_, false) if self.is_trusted => function,
+            (_, false) => self.by_marker(&plain, function, constructor),
+        }
+    }
+
+    /// `(call #n ARGUMENT…)`, or `(invoke (once #n…) CALLEE ARGUMENT…)` for a closure.
     pub(super) fn call(&mut self, call: &ExprCall) -> Shadow {
-        let parentheses = call.paren_token.span.join();
-        let mut callee = &*call.func;
-        while let Expr::Group(group) = callee {
-            callee = &group.expr;
+        let path = match bare(&call.func) {
+            Expr::Path(path) if self.local_of(path).is_none() => path,
+            _ => return self.invocation(call),
+        };
+        if self.is_own(path) {
+            return self.refuse(path, RECURSION);
         }
-        let path = match callee {
-            Expr::Path(path) if self.local_variable(path).is_none() => path,
-            closure => {
-                return self.node_at(parentheses, "invoke", |this| {
-                    let (closure, arguments) =
-                        (this.expression(closure), this.expressions(&call.args));
-                    quote_spanned!(parentheses=> #closure(#(#arguments),*)).into()
-                });
+        let span = last_ident(path).span();
+        self.node_at(span, "call", |this| {
+            let slot = this.noted_slot();
+            // A twin's associated function has nothing but its probe.
+            if this.is_trusted && is_snake_case(last_ident(path)) && matches!(this.owner(path), Owner::Type) {
+                let (probe, arguments) = (associated_probe(path), this.expressions(&call.args));
+                return quote_spanned!(span=> #probe(#(#arguments),*).record(#slot, __g::PhantomData::<(_, *const ())>)).into();
             }
-        };
-        let Some(function) = path.path.segments.last().map(|last| &last.ident) else {
-            return TokenStream::new().into();
-        };
-        if is_capitalised(function) {
-            return self.constructor_call(path, call);
-        }
-        if let Some(reason) = self.forbidden_callee(path, call.args.len()) {
-            return self.refuse(path, reason);
-        }
-        let probe = associated_probe(path).unwrap_or_else(|| self.free_probe(&path.path));
-        self.node_at(function.span(), "call", |this| {
-            let (slot, arguments) = (this.noted_slot(), this.expressions(&call.args));
-            quote_spanned!(function.span()=> #probe(#(#arguments),*).record(#slot)).into()
+            let callee = this.callee(path, slot, call.args.len());
+            let arguments = this.expressions(&call.args);
+            quote_spanned!(call.paren_token.span.join()=> (#callee)(#(#arguments),*)).into()
         })
     }
 
-    fn forbidden_callee(&self, path: &ExprPath, arguments: usize) -> Option<&'static str> {
-        let names: Vec<String> = path
-            .path
-            .segments
-            .iter()
-            .map(|segment| segment.ident.to_string())
-            .collect();
-        let is_own = |name: &String| self.source.signature.ident == name;
+    /// The path, in a block that also calls it and its probe with arguments of the same types.
+    fn callee(&mut self, path: &ExprPath, slot: Slot, count: usize) -> TokenStream {
+        let span = last_ident(path).span();
+        let [function, companion] = ["function", "companion"].map(|name| hidden_at(name, span));
+        let values = (0..count).map(|n| hidden_at(&format!("argument{n}"), span));
+        let values = quote!(#(#values,)*);
+        let probe = match path.path.is_ident("Self") {
+            true => quote_spanned!(span=> __g::Constructor::<Self>::new()),
+            false => self.by_owner(
+                path,
+                |this| {
+                    let (import, list) = this.import(path, &companion);
+                    let found = quote_spanned!(span=> __g::item(*#function, __callee, #companion, #list));
+                    let probe = this.free_probe(path, found, quote!((#values)));
+                    quote!({ #import #probe })
+                },
+                || with_operators(path, associated_probe(path), quote_spanned!(span=> (#values))),
+            ),
+        };
+        // Behind `&mut`, it keeps the bounds from which a closure argument takes its signature.
+        quote_spanned!(span=> *{
+            let (#function, (#values)) = (&mut #path, __g::anything());
+            (#probe).confirm(#slot, *#function, (*#function)(#values));
+            #function
+        })
+    }
+
+    fn is_own(&self, path: &ExprPath) -> bool {
+        let names: Vec<_> = path.path.segments.iter().map(|one| &one.ident).collect();
+        let own = &self.source.signature.ident;
         match (&names[..], self.source.recursion) {
-            ([name], Recursion::ByName) if is_own(name) => Some(RECURSION),
-            ([owner, name], Recursion::ThroughSelf) if owner == "Self" && is_own(name) => {
-                Some(RECURSION)
-            }
-            ([.., owner, _], _)
-                if ["Vec", "String", "Rc", "Arc", "HashMap"].contains(&&**owner) =>
-            {
-                Some(HEAP)
-            }
-            ([.., owner, name], _) if owner == "Box" && name == "new" && arguments == 1 => {
-                Some(HEAP)
-            }
-            _ => None,
+            _ if path.qself.is_some() => false,
+            ([name], Recursion::ByName) => *name == own && !self.survey.has_items,
+            ([owner, name], Recursion::ThroughSelf) => *owner == "Self" && *name == own,
+            _ => false,
         }
     }
 
-    /// A free function's companion is an enum of the same name, so that every `use` of the
-    /// function brings it along. Without one, an outer empty enum has the name, `__item` stays the
-    /// function itself, and `select` accepts it only if it is one of std's that have a twin.
-    fn free_probe(&mut self, path: &Path) -> TokenStream {
-        self.calls_free_functions = true;
-        let (path, generics) = split_turbofish(path);
-        let (span, std_functions) = (syn::spanned::Spanned::span(&path), hidden("std_functions"));
-        quote_spanned! {span=>
-            ({
-                use {#path as __item, #path as __companion};
-                {
-                    use __companion::*;
-                    __g::candidates(__item, #std_functions).select()
-                }
-            }).needs_gpuca_fn #generics
-        }
-    }
-
-    /// `(method #n RECEIVER ARGUMENT…)`
-    pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Shadow {
-        let ExprMethodCall {
-            receiver,
-            method,
-            turbofish,
-            args,
-            ..
-        } = call;
-        let on_self = matches!(&**receiver, Expr::Path(path) if path.path.is_ident("self"));
-        if on_self
-            && self.source.recursion == Recursion::ThroughSelf
-            && *method == self.source.signature.ident
-        {
-            return self.refuse(method, RECURSION);
-        }
-        let (span, name) = (method.span(), method.to_string());
-        if ["collect", "to_vec", "to_string"].contains(&&*name) && args.is_empty() && !on_self {
-            return self.refuse(method, HEAP);
-        }
-        self.node_at(span, "method", |this| {
-            let (slot, mut receiver) = (this.noted_slot(), this.expression(receiver).tokens);
-            if NUMBER_METHODS.contains(&&*name) {
-                receiver = quote_spanned!(span=> __g::receiver(&#receiver));
+    /// A call of an `FnOnce` takes its callee by value, so each slot in `once` tells whether the
+    /// callee has one of the type parameters that can be called in no other way.
+    fn invocation(&mut self, call: &ExprCall) -> Shadow {
+        let span = call.paren_token.span.join();
+        self.node_at(span, "invoke", |this| {
+            let (held, once) = (hidden("closure"), &this.source.generics.once);
+            let slots: Vec<_> =
+                this.node("once", |this| once.iter().map(|_| this.noted_slot()).collect());
+            let mut closure = this.callee_value(&call.func);
+            if !slots.is_empty() {
+                closure = quote_spanned!(span=> ({
+                    let #held = #closure;
+                    #(__g::Pair(#held, __g::anything::<#once>()).agree(#slots);)*
+                    #held
+                }));
             }
-            let (probe, arguments) = (probe_name(method), this.expressions(args));
-            quote_spanned!(span=> #receiver.#probe #turbofish(#(#arguments),*).record(#slot)).into()
+            let arguments = this.expressions(&call.args);
+            quote_spanned!(span=> #closure(#(#arguments),*)).into()
         })
     }
 
-    /// `(function #n)`: a function that is passed on rather than called.
-    pub(super) fn function_value(&mut self, path: &ExprPath) -> Shadow {
-        let span = syn::spanned::Spanned::span(path);
-        let slot = self.node("function", Self::noted_slot);
-        match associated_probe(path) {
-            Some(probe) => quote_spanned!(span=> __g::associated_function(#slot, #probe, #path)),
-            None => {
-                let (companion, generics) = split_turbofish(&path.path);
-                let companion = companion.into_token_stream();
-                quote_spanned!(span=> __g::free_function(#slot, #companion::needs_gpuca_fn #generics, #path))
-            }
+    /// `(item #n)`: a constant, or a function or a constructor that is passed on.
+    pub(super) fn item(&mut self, path: &ExprPath) -> Shadow {
+        let (name, span): (_, Span) = (last_ident(path), path.span());
+        let is_parameter = |name: &Ident| self.source.generics.all.contains(name);
+        if is_in_capitals(name) || name == "None" || path.path.get_ident().is_some_and(is_parameter)
+        {
+            return self.constant(path, span);
         }
-        .into()
+        let slot = self.node("item", Self::noted_slot);
+        let value = self.immutable(path, span);
+        let thunk = quote_spanned!(span=> __g::thunk(|| #value));
+        if name == "Self" {
+            return quote_spanned!(span=> #thunk.without_probe(#slot)).into();
+        }
+        let [held, companion, found, arguments, result] =
+            ["value", "companion", "found", "arguments", "result"].map(|name| hidden_at(name, span));
+        let in_module = |this: &mut Self| {
+            let (import, list) = this.import(path, &companion);
+            let probe = this.free_probe(path, quote!(#found), quote!(#arguments));
+            quote_spanned!(span=> (*{
+                #import
+                let #held = &mut #path;
+                let (#found, #arguments, #result) = #thunk.in_module(__callee, #companion, #list);
+                #probe.confirm(#slot, *#held, #result);
+                #held
+            }))
+        };
+        let in_type = || match is_snake_case(name) {
+            true => {
+                let probe = with_operators(path, associated_probe(path), quote!());
+                quote_spanned!(span=> #thunk.with_probe(#slot, #probe))
+            }
+            false => quote_spanned!(span=> #thunk.without_probe(#slot)),
+        };
+        self.by_owner(path, in_module, in_type).into()
     }
 }
 
-const RECURSION: &str = "kernels cannot recurse, since a thread has no stack to grow: use a loop, with an array as its stack";
-pub(super) const HEAP: &str = "kernels have no heap: use an array, shared memory or a buffer";
+/// `Type::add` may be an operator's method. If it is not, the lowering finds that out.
+fn with_operators(path: &ExprPath, probe: TokenStream, arguments: TokenStream) -> TokenStream {
+    let name = last_ident(path).to_string();
+    if (0..2).any(|count| crate::bounds::is_operator_method(&name, count)) {
+        quote!({ use __g::operator_probes::*; #probe #arguments })
+    } else {
+        quote!(#probe #arguments)
+    }
+}

@@ -1,6 +1,11 @@
 //! Blocks, statements, branches, loops and jumps.
 
-use super::{Shadow, Translator, operators::first_span, patterns::Refutability, primitive_name};
+use super::{
+    Shadow, Translator, hidden,
+    operators::first_span,
+    patterns::{Pattern, matched},
+    survey::{borrows_mutably, declared_values},
+};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
@@ -14,6 +19,12 @@ impl Translator<'_> {
         let (depth, outer) = (self.scope.depth(), std::mem::take(&mut self.hoisted));
         let mut shadow = TokenStream::new();
         let mut value = None;
+        for statement in &block.stmts {
+            if let Stmt::Item(item) = statement {
+                let names = declared_values(item).into_iter();
+                names.for_each(|name| self.scope.declare_item(name));
+            }
+        }
         self.node("block", |this| {
             for (position, statement) in block.stmts.iter().enumerate() {
                 let is_last = position + 1 == block.stmts.len();
@@ -21,8 +32,10 @@ impl Translator<'_> {
                 this.outline.break_line();
                 let tokens = match statement {
                     Stmt::Item(Item::Macro(item)) if item.ident.is_none() => {
-                        this.macro_call(&item.mac).tokens
+                        let message = "a kernel cannot see into a macro that makes items";
+                        this.refuse(&item.mac.path, message).tokens
                     }
+                    Stmt::Expr(Expr::Verbatim(empty), _) if empty.is_empty() => TokenStream::new(),
                     Stmt::Item(item) => item.to_token_stream(),
                     Stmt::Local(local) => this.local(local),
                     Stmt::Macro(call) => {
@@ -79,7 +92,7 @@ impl Translator<'_> {
             return quote!(#keyword #names #annotation; #facts);
         };
         self.node_at(span, "let", |this| {
-            let primitive = ty.and_then(primitive_name);
+            let primitive = ty.and_then(|ty| this.primitive(ty));
             let slot = match (&primitive, ty) {
                 (Some(name), _) => {
                     this.outline.atom(name);
@@ -91,23 +104,23 @@ impl Translator<'_> {
                     None
                 }
             };
-            let value = this.expression(&init.expr);
+            let value = this.place(&init.expr, borrows_mutably(pattern));
             let primitive = primitive.is_some() || (ty.is_none() && value.primitive);
             let value = match slot {
                 Some(slot) => quote_spanned!(span=> __g::typed::<#ty>(#slot, #value)),
                 None => value.tokens,
             };
-            let (otherwise, refutability) = match &init.diverge {
+            let (otherwise, pattern) = match &init.diverge {
                 Some((keyword, block)) => {
                     let block = this.expression(block);
-                    (Some(quote!(#keyword #block)), Refutability::Refutable)
+                    (Some(quote!(#keyword #block)), this.pattern(pattern, primitive))
                 }
                 None => {
                     this.outline.absent();
-                    (None, Refutability::Irrefutable)
+                    (None, this.irrefutable_pattern(pattern, primitive))
                 }
             };
-            let pattern = this.pattern(pattern, refutability, primitive);
+            let value = pattern.matched(value);
             quote!(#keyword #pattern #annotation = #value #otherwise;)
         })
     }
@@ -118,7 +131,7 @@ impl Translator<'_> {
             return self.block(&block.block, hint);
         };
         self.node("labelled", |this| {
-            let body = this.target(Some(label), false, |this| this.block(&block.block, None));
+            let body = this.target(Some(label), false, |this| this.block(&block.block, hint));
             quote!(#label #body).into()
         })
     }
@@ -170,9 +183,9 @@ impl Translator<'_> {
     /// `(is VALUE PATTERN)`, only in a condition.
     pub(super) fn let_test(&mut self, test: &ExprLet) -> Shadow {
         self.node_at(test.let_token.span, "is", |this| {
-            let value = this.expression(&test.expr);
-            let pattern = this.pattern(&test.pat, Refutability::Refutable, false);
-            let keyword = test.let_token;
+            let value = this.place(&test.expr, borrows_mutably(&test.pat));
+            let pattern = this.pattern(&test.pat, false);
+            let (keyword, value) = (test.let_token, pattern.matched(value));
             quote!(#keyword #pattern = #value).into()
         })
     }
@@ -180,13 +193,14 @@ impl Translator<'_> {
     /// `(match VALUE (arm PATTERN GUARD|_ BODY)…)`
     pub(super) fn match_arms(&mut self, branch: &ExprMatch) -> Shadow {
         self.node_at(branch.match_token.span, "match", |this| {
-            let value = this.expression(&branch.expr);
-            let mut arms = TokenStream::new();
+            let mutable = branch.arms.iter().any(|arm| borrows_mutably(&arm.pat));
+            let value = this.place(&branch.expr, mutable);
+            let (mut arms, mut patterns) = (TokenStream::new(), Vec::<Pattern>::new());
             for arm in &branch.arms {
                 let depth = this.scope.depth();
                 this.outline.break_line();
                 this.node_at(arm.fat_arrow_token.spans[0], "arm", |this| {
-                    let pattern = this.pattern(&arm.pat, Refutability::Refutable, value.primitive);
+                    let pattern = this.pattern(&arm.pat, value.primitive);
                     let guard = arm.guard.as_ref().map(|(keyword, guard)| {
                         let guard = this.expression(guard);
                         quote!(#keyword #guard)
@@ -196,10 +210,11 @@ impl Translator<'_> {
                     }
                     let body = this.expression(&arm.body);
                     arms.extend(quote!(#pattern #guard => #body,));
+                    patterns.push(pattern);
                 });
                 this.scope.leave(depth);
             }
-            let keyword = branch.match_token;
+            let (keyword, value) = (branch.match_token, matched(&patterns, value));
             quote_spanned!(branch.brace_token.span.join()=> #keyword #value { #arms }).into()
         })
     }
@@ -252,13 +267,12 @@ impl Translator<'_> {
             let iterator = quote_spanned!(first_span(expr)=> __g::iterate(#slot, #iterable));
             let depth = this.scope.depth();
             let (pattern, body) = this.target(label.as_ref(), true, |this| {
-                (
-                    this.pattern(pat, Refutability::Irrefutable, false),
-                    this.block(body, None),
-                )
+                (this.irrefutable_pattern(pat, false), this.block(body, None))
             });
             this.scope.leave(depth);
-            quote!(#label #for_token #pattern in #iterator #body).into()
+            let item = hidden("item");
+            let value = pattern.matched(&item);
+            quote!(#label #for_token #item in #iterator { let #pattern = #value; #body }).into()
         })
     }
 
@@ -312,57 +326,6 @@ impl Translator<'_> {
                 this.result,
             );
             quote_spanned!(span=> __g::attempt(#slot, #result, #value)).into()
-        })
-    }
-
-    /// `(closure move|ref RESULT (parameters (parameter TYPE PATTERN)…) BODY (captures LOCAL…))`
-    pub(super) fn closure(&mut self, closure: &syn::ExprClosure) -> Shadow {
-        if closure.asyncness.is_some() {
-            return self.refuse(closure.asyncness, "kernels have no `async`");
-        }
-        let span = closure.or1_token.span;
-        self.node_at(span, "closure", |this| {
-            this.outline.atom(if closure.capture.is_some() {
-                "move"
-            } else {
-                "ref"
-            });
-            let result = this.noted_slot();
-            let outer = std::mem::replace(&mut this.result, result);
-            this.scope.enter_closure();
-            let (mut inputs, mut bindings) = (Vec::new(), TokenStream::new());
-            this.node("parameters", |this| {
-                for (position, input) in closure.inputs.iter().enumerate() {
-                    let value = super::hidden(&format!("p{position}"));
-                    let (pattern, ty) = match input {
-                        Pat::Type(typed) => (&*typed.pat, Some(&*typed.ty)),
-                        pattern => (pattern, None),
-                    };
-                    inputs.push(ty.map_or_else(|| quote!(#value), |ty| quote!(#value: #ty)));
-                    this.node("parameter", |this| {
-                        let (slot, primitive) =
-                            (this.noted_slot(), ty.and_then(primitive_name).is_some());
-                        let pattern = this.pattern(pattern, Refutability::Irrefutable, primitive);
-                        bindings.extend(
-                            quote_spanned!(span=> let #pattern = __g::typed(#slot, #value);),
-                        );
-                    });
-                }
-            });
-            let body: &Expr = &closure.body;
-            let body = this.expression(body);
-            let captures = this.scope.leave_closure();
-            this.node("captures", |this| {
-                captures.iter().for_each(|local| this.outline.atom(local))
-            });
-            this.result = outer;
-            let (capture, output) = (closure.capture, &closure.output);
-            quote_spanned!(span=> #capture |#(#inputs),*| #output {
-                __g::diverge();
-                #bindings
-                __g::typed(#result, #body)
-            })
-            .into()
         })
     }
 }

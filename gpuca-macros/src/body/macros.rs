@@ -1,12 +1,15 @@
 //! The macros of std that kernels may use. An attribute cannot see what others expand to.
 
-use super::{Shadow, Translator, calls::HEAP, hidden, patterns::last_name};
+use super::{Shadow, Translator, hidden, patterns::last_name};
+use crate::{function::settle_cfg, spelling::confirm_std_macro};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{
     Block, Expr, LitStr, Macro, Pat, Stmt, Token, parse::ParseStream, parse_quote_spanned,
     punctuated::Punctuated, spanned::Spanned,
 };
+
+const HEAP: &str = "kernels have no heap: use an array, shared memory or a buffer";
 
 /// The primitive that a body of `intrinsic!()` or `intrinsic!(name)` in core stands for.
 pub(super) fn intrinsic_name(body: &Block, function: &Ident) -> Option<String> {
@@ -43,14 +46,15 @@ impl Translator<'_> {
         let excuse = |text: &str| -> syn::Result<Expr> {
             let detailed = format!("{text}: {{}}");
             Ok(if tokens.is_empty() {
-                parse_quote_spanned!(span=> panic!(#text))
+                parse_quote_spanned!(span=> ::std::panic!(#text))
             } else {
-                parse_quote_spanned!(span=> panic!(#detailed, format_args!(#tokens)))
+                parse_quote_spanned!(span=> ::std::panic!(#detailed, ::std::format_args!(#tokens)))
             })
         };
-        let rewritten: Expr = match &*name {
-            "panic" if tokens.is_empty() => parse_quote_spanned!(span=> panic!("explicit panic")),
+        let mut rewritten: Expr = match &*name {
+            "panic" if tokens.is_empty() => parse_quote_spanned!(span=> ::std::panic!("explicit panic")),
             "panic" | "print" | "eprint" | "println" | "eprintln" => {
+                self.confirm_macro(&call.path);
                 return self.report(&name, call);
             }
             "unreachable" => excuse("internal error: entered unreachable code")?,
@@ -61,13 +65,14 @@ impl Translator<'_> {
             "assert_ne" => comparison(&arguments(call)?, quote_spanned!(span=> !=), span)?,
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
                 let plain = Ident::new(&name["debug_".len()..], span);
-                parse_quote_spanned!(span=> if cfg!(debug_assertions) { #plain!(#tokens); })
+                parse_quote_spanned!(span=> if ::std::cfg!(debug_assertions) { ::std::#plain!(#tokens); })
             }
             "dbg" => debug_print(call)?,
             "matches" => call.parse_body_with(|input: ParseStream| matches(input, span))?,
             "cfg" | "line" | "column" | "file" | "concat" | "stringify" | "offset_of"
             | "include_bytes" => {
-                return Ok(self.constant(call, span));
+                // Whichever macro it is, the host evaluates it.
+                return Ok(self.constant(quote_spanned!(span=> const { #call }), span));
             }
             // Core's own way to have the host evaluate an expression.
             "on_host" if crate::paths::in_core() => return Ok(self.constant(tokens, span)),
@@ -80,47 +85,77 @@ impl Translator<'_> {
                 return Err(syn::Error::new(span, message));
             }
         };
+        self.confirm_macro(&call.path);
+        settle_cfg(&mut rewritten)?;
         self.outline.mark(span);
         let shadow = self.expression(&rewritten);
+        let witness = self.witness.of_expression(&rewritten);
+        self.witness.add_macro(call, witness.into_token_stream());
         Ok(Shadow {
             tokens: quote_spanned!(span=> (#shadow)),
             ..shadow
         })
     }
 
+    /// Has rustc confirm that the path, which ends as one of std's macros does, is that macro.
+    fn confirm_macro(&mut self, path: &syn::Path) {
+        let (text, first) = (path.to_token_stream().to_string(), &path.segments[0].ident);
+        let is_absolute = path.leading_colon.is_some() && (first == "std" || first == "core");
+        if self.is_trusted || is_absolute || self.std_macros.contains(&text) {
+            return;
+        }
+        let name = Ident::new(&last_name(path), path.span());
+        let test = match name == "panic" {
+            // core's and std's are two macros. Any that neither returns nor jumps will do.
+            true => quote_spanned!(path.span()=> const _: fn() -> ! = || #path!("");),
+            false => confirm_std_macro(path, &name),
+        };
+        if self.survey.may_rename {
+            self.hoisted.extend(test);
+        } else {
+            self.prologue.extend(test);
+            self.std_macros.push(text);
+        }
+    }
+
     /// `(panic|print|eprint #n VALUE…)`. The slot formats the values on the host.
     fn report(&mut self, name: &str, call: &Macro) -> syn::Result<Shadow> {
         let (span, list) = (call.path.span(), hidden("values"));
-        let mut values = Vec::new();
-        let text = format_arguments(call, &mut values)?;
+        let (mut values, mut nested) = (Vec::new(), Vec::new());
+        let text = format_arguments(call, &mut values, &mut nested)?;
+        nested.iter().for_each(|path| self.confirm_macro(path));
+        values.iter_mut().try_for_each(settle_cfg)?;
         let (head, ending) = name
             .strip_suffix("ln")
             .map_or((name, "{}"), |head| (head, "{}\n"));
         Ok(self.node_at(span, head, |this| {
-            let (slot, values) = (this.noted_slot(), this.expressions(&values));
+            let slot = this.noted_slot();
+            let shadows: Vec<_> = values.iter().map(|value| this.unmoved_place(value, false)).collect();
+            let witnesses: Vec<_> = values.iter().map(|value| this.witness.of_expression(value)).collect();
+            let end = (head == "panic").then(|| quote!(__g::diverge()));
+            this.witness.add_macro(call, quote!({ #(let _ = &(#witnesses);)* #end }));
             let finish = Ident::new(if head == "panic" { "panic" } else { "print" }, span);
-            quote_spanned!(span=> __g::#finish(#slot, |#list| ::std::format!(#ending, #text), (#(&(#values),)*))).into()
+            quote_spanned!(span=> __g::#finish(#slot, |#list| ::std::format!(#ending, #text), (#(&(#shadows),)*))).into()
         }))
     }
 }
 
-/// Only the `written` tokens still have the author's spacing.
-fn assertion(arguments: &[Expr], written: &TokenStream, span: Span) -> syn::Result<Expr> {
+/// What `assert!` says of its condition. Only the `written` tokens have the author's spacing.
+pub fn failed_assertion(written: &TokenStream) -> String {
     let text = written.to_string();
-    let text = format!(
-        "assertion failed: {}",
-        text.split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-            .trim_end_matches(',')
-    );
+    let words: Vec<_> = text.split_whitespace().collect();
+    format!("assertion failed: {}", words.join(" ").trim_end_matches(','))
+}
+
+fn assertion(arguments: &[Expr], written: &TokenStream, span: Span) -> syn::Result<Expr> {
+    let text = failed_assertion(written);
     Ok(match arguments {
         [] => return Err(syn::Error::new(span, "an assertion needs a condition")),
         [condition] => parse_quote_spanned!(span=> if !(#condition) {
-            panic!("{}", #text)
+            ::std::panic!("{}", #text)
         }),
         [condition, message @ ..] => {
-            parse_quote_spanned!(span=> if !(#condition) { panic!(#(#message),*) })
+            parse_quote_spanned!(span=> if !(#condition) { ::std::panic!(#(#message),*) })
         }
     })
 }
@@ -134,7 +169,7 @@ fn comparison(arguments: &[Expr], operator: TokenStream, span: Span) -> syn::Res
     let (gap, message) = if message.is_empty() {
         ("", None)
     } else {
-        (": {}", Some(quote!(format_args!(#(#message),*),)))
+        (": {}", Some(quote!(::std::format_args!(#(#message),*),)))
     };
     let text =
         format!("assertion `left {operator} right` failed{gap}\n  left: {{:?}}\n right: {{:?}}");
@@ -142,12 +177,13 @@ fn comparison(arguments: &[Expr], operator: TokenStream, span: Span) -> syn::Res
         let #left = &(#left_value);
         let #right = &(#right_value);
         if !(*#left #operator *#right) {
-            panic!(#text, #message #left, #right)
+            ::std::panic!(#text, #message #left, #right)
         }
     }))
 }
 
-fn debug_print(call: &Macro) -> syn::Result<Expr> {
+/// What `dbg!` does.
+pub fn debug_print(call: &Macro) -> syn::Result<Expr> {
     let span = call.path.span();
     let [value] = &arguments(call)?[..] else {
         return Err(syn::Error::new(span, "in a kernel, `dbg!` takes one value"));
@@ -157,7 +193,7 @@ fn debug_print(call: &Macro) -> syn::Result<Expr> {
     let held = Ident::new("__value", Span::mixed_site().located_at(span));
     Ok(parse_quote_spanned!(span=> {
         let #held = #value;
-        eprintln!("[{}] {} = {:#?}", #place, #text, #held);
+        ::std::eprintln!("[{}] {} = {:#?}", #place, #text, #held);
         #held
     }))
 }
@@ -175,8 +211,8 @@ fn matches(input: ParseStream, span: Span) -> syn::Result<Expr> {
 }
 
 /// A `format_args!` like the call's, with each argument moved to `values` and replaced by what
-/// the device recorded of it.
-fn format_arguments(call: &Macro, values: &mut Vec<Expr>) -> syn::Result<TokenStream> {
+/// the device recorded of it. `nested` gets the path of each `format_args!` among them.
+fn format_arguments(call: &Macro, values: &mut Vec<Expr>, nested: &mut Vec<syn::Path>) -> syn::Result<TokenStream> {
     let arguments = arguments(call)?;
     let Some((template, arguments)) = arguments.split_first() else {
         return Ok(quote!(""));
@@ -187,8 +223,9 @@ fn format_arguments(call: &Macro, values: &mut Vec<Expr>) -> syn::Result<TokenSt
 
     let mut recorded = |value: &Expr| -> syn::Result<TokenStream> {
         match value {
-            Expr::Macro(inner) if inner.mac.path.is_ident("format_args") => {
-                format_arguments(&inner.mac, values)
+            Expr::Macro(inner) if last_name(&inner.mac.path) == "format_args" => {
+                nested.push(inner.mac.path.clone());
+                format_arguments(&inner.mac, values, nested)
             }
             Expr::Lit(literal) => Ok(quote!(#literal)),
             _ => {

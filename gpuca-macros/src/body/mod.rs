@@ -5,29 +5,46 @@
 //! slots. It stands in unreachable code, so rustc infers its types but neither borrow-checks nor
 //! compiles it. Inference makes each slot's type carry one fact, such as a literal's type or a
 //! call's target, and the outline refers to that as `#n`. Core's `lower` reads both.
+//!
+//! The shadow could resolve a name, or infer a type, otherwise than the author's function does.
+//! So whatever it guesses, rustc confirms: see `calls`, `methods`, `patterns` and `witness`.
 
 mod calls;
+mod closures;
 mod control;
 mod macros;
+mod methods;
+mod names;
 mod operators;
 mod outline;
 mod patterns;
 mod scope;
 mod slots;
+mod survey;
 mod values;
+mod witness;
 
-use crate::{bounds::plain_name, errors::Errors, paths::private};
+use crate::{
+    bounds::{GenericNames, plain_name},
+    errors::Errors,
+    paths::{in_core, private},
+    spelling::{self, Question, is_primitive},
+};
+use methods::MethodCall;
 use outline::Outline;
-use patterns::Refutability;
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use scope::Scope;
 use slots::{Slot, Slots};
+use survey::Survey;
 use syn::{Block, Expr, FnArg, Signature, Type, visit_mut::VisitMut};
+use witness::Witness;
 
-pub use calls::{NUMBER_METHODS, probe_name};
+pub use macros::{debug_print, failed_assertion};
+pub use methods::{NUMBER_METHODS, any_arguments, probe_name, rival};
 pub use patterns::last_name;
-pub use scope::expansion;
+pub use scope::{expansion, is_from_macro};
+pub use survey::bare;
 
 /// A function whose body is to be translated.
 pub struct Source<'a> {
@@ -36,8 +53,8 @@ pub struct Source<'a> {
     pub body: &'a Block,
     /// As diagnostics show it, such as `Row::min`.
     pub name: String,
-    /// The generic parameters that stand for closures.
-    pub closures: Vec<Ident>,
+    /// Its own, and those of its `impl` or trait.
+    pub generics: GenericNames,
     pub tracks_caller: bool,
     /// How a call of the function's own name reaches it, if it certainly does.
     pub recursion: Recursion,
@@ -60,33 +77,62 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
         outline,
         scope: Scope::default(),
         slots,
+        survey: Survey::of_block(source.body),
+        witness: Witness::default(),
+        links: Vec::new(),
+        primitives: Vec::new(),
+        questions: Vec::new(),
+        std_macros: Vec::new(),
+        method_calls: Vec::new(),
+        prologue: TokenStream::new(),
         hoisted: TokenStream::new(),
-        calls_free_functions: false,
+        epilogue: TokenStream::new(),
+        uses_std_functions: false,
         in_unsafe: source.signature.unsafety.is_some(),
+        is_trusted: in_core(),
         source,
         errors,
     };
     let shadow = translator.function(parameters);
+    let methods = translator.confirm_methods();
 
     let private = private();
     let slots = translator.slots.leave_statement();
     let (variables, all_facts) = translator.slots.variables(name.span());
-    let std_functions = translator.calls_free_functions.then(|| {
+    let std_functions = translator.uses_std_functions.then(|| {
         let name = hidden("std_functions");
-        quote!(use #private::shadow::NoCompanion as __companion; let #name = #private::std_functions!();)
+        quote!(let #name = #private::std_functions!();)
     });
+    let operators = translator
+        .is_trusted
+        .then(|| quote!(use #private::shadow::operator_probes::*;));
+    let Translator {
+        links,
+        prologue,
+        epilogue,
+        ..
+    } = &translator;
+    let statements = quote! {
+        #slots
+        #(let #links = __g::PhantomData;)*
+        #std_functions
+        #prologue
+        { #shadow };
+        #epilogue
+        #methods
+    };
+    let statements = spelling::answered(&translator.questions, statements);
     let lines = translator.outline.into_lines();
     // Its position comes from this call's span, so that moving the function changes no token.
     let constructor = Ident::new("new", name.span());
-    let function = quote::quote_spanned!(name.span()=> __g::Function::#constructor(&[#(#lines),*], #all_facts));
+    let function = quote_spanned!(name.span()=> __g::Function::#constructor(&[#(#lines),*], #all_facts));
     quote! {
-        use #private::{probes::*, twin::operators::{probes::*, Indexed as _, IndexedMut as _}, shadow::{AsConstructor as _, AsUnit as _}, shadow as __g};
+        use #private::{probes::*, shadow as __g, shadow::{NoCompanion as __callee, traits::*}};
+        #operators
         #variables
         if false {
             __g::diverge();
-            #slots
-            #std_functions
-            #shadow
+            #statements
         }
         #function
     }
@@ -107,6 +153,11 @@ fn without_lifetimes(mut ty: Type) -> Type {
 /// A local that the author's names cannot collide with.
 fn hidden(name: &str) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())
+}
+
+/// A local that rustc may blame. It would blame the attribute for one that hygiene hides.
+fn hidden_at(name: &str, span: Span) -> Ident {
+    Ident::new(&format!("__gpuca_{name}"), span)
 }
 
 /// An expression of the shadow.
@@ -131,16 +182,6 @@ impl ToTokens for Shadow {
     }
 }
 
-const PRIMITIVES: &[&str] = &[
-    "bool", "char", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32",
-    "f64",
-];
-
-fn primitive_name(ty: &Type) -> Option<String> {
-    let name = plain_name(ty)?.to_string();
-    PRIMITIVES.contains(&&*name).then_some(name)
-}
-
 /// Each method writes one node of the outline and returns its shadow.
 struct Translator<'a> {
     outline: Outline,
@@ -148,10 +189,26 @@ struct Translator<'a> {
     slots: Slots,
     /// The result type of the innermost function or closure.
     result: Slot,
-    /// Statements that fill the slots of patterns, to go before the current statement.
+    survey: Survey,
+    witness: Witness,
+    /// Variables that carry a type from one part of the shadow to another.
+    links: Vec<Ident>,
+    /// The slots that tell what names such as `f32` mean.
+    primitives: Vec<(Ident, Slot)>,
+    questions: Vec<Question>,
+    /// The paths that the prologue confirms to be std's macros.
+    std_macros: Vec<String>,
+    method_calls: Vec<MethodCall>,
+    /// Statements to go before the body, where no local hides a name.
+    prologue: TokenStream,
+    /// Statements to go before the current one.
     hoisted: TokenStream,
-    calls_free_functions: bool,
+    /// Statements to go after the body, where inference knows most.
+    epilogue: TokenStream,
+    uses_std_functions: bool,
     in_unsafe: bool,
+    /// It is core's, whose names are conventional, and whose twins have no original to confirm.
+    is_trusted: bool,
     source: &'a Source<'a>,
     errors: &'a mut Errors,
 }
@@ -167,6 +224,32 @@ impl Translator<'_> {
         let slot = self.slot();
         self.outline.atom(slot);
         slot
+    }
+
+    fn link(&mut self) -> Ident {
+        let link = hidden(&format!("link{}", self.links.len()));
+        self.links.push(link.clone());
+        link
+    }
+
+    /// What stands in the outline for a type that has a primitive's name. One slot serves each name
+    /// in the whole function, and confirms that it is a number or a `bool`.
+    fn primitive(&mut self, ty: &Type) -> Option<String> {
+        let name = plain_name(ty).filter(|name| is_primitive(name))?;
+        if self.is_trusted {
+            return Some(name.to_string());
+        }
+        if self.survey.may_rename || self.source.generics.all.contains(name) {
+            return None;
+        }
+        if let Some((_, slot)) = self.primitives.iter().find(|(known, _)| known == name) {
+            return Some(slot.to_string());
+        }
+        let slot = self.slots.add_to_function(self.outline.position());
+        self.prologue
+            .extend(quote_spanned!(name.span()=> __g::scalar::<#name>(#slot);));
+        self.primitives.push((name.clone(), slot));
+        Some(slot.to_string())
     }
 
     fn node<T>(&mut self, head: &str, children: impl FnOnce(&mut Self) -> T) -> T {
@@ -227,12 +310,20 @@ impl Translator<'_> {
             };
             let (unsafety, body) = (
                 signature.unsafety,
-                quote::quote_spanned!(span=> __g::returns::<#result_type>(#result, #body)),
+                quote_spanned!(span=> __g::returns::<#result_type>(#result, #body)),
             );
+            let witness = this.witness.is_needed.then(|| {
+                let (body, result_type) = match &signature.output {
+                    syn::ReturnType::Type(_, ty) => (this.source.body, without_lifetimes(*ty.clone())),
+                    syn::ReturnType::Default => (this.source.body, result_type),
+                };
+                let body = this.witness.of_block(body);
+                quote!(let _ = || -> #result_type { __g::diverge(); #body };)
+            });
             quote! {
                 let (#(#values,)*) = __g::conjure(#parameters);
                 #bindings
-                #unsafety { #body }
+                #unsafety { #witness #body }
             }
         })
     }
@@ -243,7 +334,7 @@ impl Translator<'_> {
             FnArg::Receiver(receiver) => {
                 let slot = this.noted_slot();
                 let name = Ident::new("self", receiver.self_token.span);
-                let local = this.scope.declare(&name, false);
+                let local = this.scope.declare(&name, scope::Kind::Local);
                 this.node("bind", |this| this.outline.atom(local));
                 let name = hidden("self");
                 quote!(let #name = __g::typed(#slot, #value);)
@@ -257,9 +348,9 @@ impl Translator<'_> {
                 while let Type::Paren(inner) = ty {
                     ty = &inner.elem;
                 }
-                let primitive = primitive_name(&input.ty);
-                let fact = if plain_name(ty).is_some_and(|name| this.source.closures.contains(name))
-                {
+                let primitive = this.primitive(&input.ty);
+                let closures = &this.source.generics.closures;
+                let fact = if plain_name(ty).is_some_and(|name| closures.contains(name)) {
                     let slot = this.node("callable", |this| {
                         this.outline.atom(depth);
                         this.noted_slot()
@@ -270,10 +361,10 @@ impl Translator<'_> {
                     TokenStream::new()
                 } else {
                     let slot = this.noted_slot();
-                    quote::quote_spanned!(input.colon_token.span=> __g::typed(#slot, #value);)
+                    quote_spanned!(input.colon_token.span=> __g::typed(#slot, #value);)
                 };
-                let pattern =
-                    this.pattern(&input.pat, Refutability::Irrefutable, primitive.is_some());
+                let pattern = this.irrefutable_pattern(&input.pat, primitive.is_some());
+                let value = pattern.matched(value);
                 quote!(#fact let #pattern = #value;)
             }
         })
@@ -288,10 +379,20 @@ impl Translator<'_> {
         match expression {
             Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
                 let inner = self.cast_operand(expr, hint);
-                let tokens = quote::quote_spanned!(operators::first_span(expression)=> (#inner));
+                let tokens = quote_spanned!(operators::first_span(expression)=> (#inner));
                 Shadow { tokens, ..inner }
             }
-            Expr::Lit(literal) => self.literal(&literal.lit, None, hint),
+            Expr::Path(_) | Expr::Field(_) if self.may_be_consumed(expression) => {
+                self.consumable(expression)
+            }
+            Expr::Lit(literal) => self.literal(expression, &literal.lit, None, hint),
+            Expr::Unary(syn::ExprUnary {
+                op: syn::UnOp::Neg(minus),
+                expr,
+                ..
+            }) if let Expr::Lit(literal) = &**expr => {
+                self.literal(expression, &literal.lit, Some(*minus), hint)
+            }
             Expr::Path(path) => self.path(path),
             Expr::Const(block) => self.constant(block, block.const_token.span),
             Expr::Tuple(tuple) => self.tuple(tuple),

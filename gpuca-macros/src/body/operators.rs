@@ -3,7 +3,7 @@
 use super::{
     Shadow, Translator,
     patterns::{last_name, member_name},
-    primitive_name,
+    survey::{bare, variable_of},
 };
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -87,7 +87,8 @@ fn classify(operator: &BinOp) -> Option<(&'static str, Kind)> {
 }
 
 impl Translator<'_> {
-    /// `(and|or LEFT RIGHT)`, or `(binary|compare|update METHOD LEFT RIGHT #n|_)`.
+    /// `(and|or LEFT RIGHT)`, or `(binary|compare|update METHOD LEFT RIGHT #n|_)`. In generic code
+    /// an update may end with a slot that tells whether rustc sees two numbers.
     pub(super) fn binary(&mut self, binary: &ExprBinary) -> Shadow {
         let ExprBinary {
             left, op, right, ..
@@ -111,8 +112,14 @@ impl Translator<'_> {
         };
         self.node_at(first_span(left), head, |this| {
             this.outline.atom(method);
-            let left = this.place(left, kind == Kind::Assignment);
-            let right = this.expression(right);
+            let order_matters = kind == Kind::Assignment
+                && this.source.generics.has_types
+                && !matches!(bare(right), Expr::Lit(_))
+                && (variable_of(left).is_none() || matches!(bare(left), Expr::Field(_)));
+            let (left, right) = match kind {
+                Kind::Comparison => (this.unmoved_place(left, false), this.unmoved_place(right, false)),
+                _ => (this.place(left, kind == Kind::Assignment), this.expression(right)),
+            };
             if left.primitive && right.primitive {
                 this.outline.absent();
                 return Shadow { tokens: quote!(#left #op #right), primitive: kind != Kind::Assignment };
@@ -124,6 +131,10 @@ impl Translator<'_> {
                 Kind::Assignment => quote_spanned!(span=> *__g::#method(#slot, &(#left)) #op __g::right(#slot, #right)),
                 _ => quote_spanned!(span=> __g::#method(#slot, #left) #op __g::right(#slot, #right)),
             };
+            if order_matters {
+                let answer = this.noted_slot();
+                return quote_spanned!(span=> { #tokens; __g::operands(#slot).agree(#answer) }).into();
+            }
             Shadow { tokens, primitive: kind == Kind::Comparison }
         })
     }
@@ -131,16 +142,10 @@ impl Translator<'_> {
     /// `(deref VALUE)`, or `(unary METHOD VALUE #n|_)`.
     pub(super) fn unary(&mut self, unary: &ExprUnary, hint: Option<&str>) -> Shadow {
         let ExprUnary { op, expr, .. } = unary;
-        let method = match (op, &**expr) {
-            (UnOp::Neg(minus), Expr::Lit(literal)) => {
-                return self.literal(&literal.lit, Some(*minus), hint);
-            }
-            (UnOp::Neg(_), _) => "neg",
-            (UnOp::Not(_), _) => "not",
-            _ => {
-                let pointer = self.node("deref", |this| this.expression(expr));
-                return quote!(#op #pointer).into();
-            }
+        let method = match op {
+            UnOp::Neg(_) => "neg",
+            UnOp::Not(_) => "not",
+            _ => return self.dereference(unary, false),
         };
         self.node_at(op.span(), "unary", |this| {
             this.outline.atom(method);
@@ -163,7 +168,7 @@ impl Translator<'_> {
             expr, as_token, ty, ..
         } = cast;
         self.node("cast", |this| {
-            if let Some(name) = primitive_name(ty) {
+            if let Some(name) = this.primitive(ty) {
                 this.outline.atom(&name);
                 let value = this.cast_operand(expr, Some(&name));
                 return Shadow {
@@ -178,15 +183,34 @@ impl Translator<'_> {
         })
     }
 
+    fn dereference(&mut self, unary: &ExprUnary, mutable: bool) -> Shadow {
+        // rustc borrows what holds a `&mut` mutably, but not what holds a raw pointer.
+        let (op, mutable) = (unary.op, mutable && !self.in_unsafe);
+        let pointer = self.node("deref", |this| this.unmoved_place(&unary.expr, mutable));
+        quote!(#op #pointer).into()
+    }
+
     /// An expression that is written to or borrowed mutably, if `mutable`.
-    fn place(&mut self, expression: &Expr, mutable: bool) -> Shadow {
+    pub(super) fn place(&mut self, expression: &Expr, mutable: bool) -> Shadow {
+        match mutable && !self.may_be_consumed(expression) {
+            true => self.unmoved_place(expression, true),
+            false => self.expression(expression),
+        }
+    }
+
+    /// The same where it is certainly not moved.
+    pub(super) fn unmoved_place(&mut self, expression: &Expr, mutable: bool) -> Shadow {
         match expression {
+            Expr::Path(path) => self.path(path),
             Expr::Field(field) => self.field(field, mutable),
             Expr::Index(index) => self.index(index, mutable),
-            Expr::Paren(inner) if mutable => {
-                let inner = self.place(&inner.expr, true);
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                self.dereference(unary, mutable)
+            }
+            Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
+                let inner = self.unmoved_place(expr, mutable);
                 Shadow {
-                    tokens: quote!((#inner)),
+                    tokens: quote_spanned!(first_span(expression)=> (#inner)),
                     ..inner
                 }
             }
@@ -203,7 +227,7 @@ impl Translator<'_> {
             ..
         } = field;
         self.node("field", |this| {
-            let base = this.place(base, mutable);
+            let base = this.unmoved_place(base, mutable);
             this.outline.atom(member_name(member));
             quote!(#base #dot_token #member).into()
         })
@@ -214,7 +238,7 @@ impl Translator<'_> {
         let span = index.bracket_token.span.join();
         self.node_at(first_span(&index.expr), "index", |this| {
             let (base, position) = (
-                this.place(&index.expr, mutable),
+                this.unmoved_place(&index.expr, mutable),
                 this.expression(&index.index),
             );
             let (slot, method) = (
@@ -228,14 +252,14 @@ impl Translator<'_> {
                     span,
                 ),
             );
-            quote_spanned!(span=> (*#base.#method(#slot))[__g::right(#slot, #position)]).into()
+            quote_spanned!(span=> (*(&#base).#method(#slot))[__g::right(#slot, #position)]).into()
         })
     }
 
     /// `(borrow|borrow-mut PLACE)`
     fn borrow(&mut self, place: &Expr, mutable: bool) -> Shadow {
         self.node(if mutable { "borrow-mut" } else { "borrow" }, |this| {
-            this.place(place, mutable)
+            this.unmoved_place(place, mutable)
         })
     }
 
@@ -271,7 +295,7 @@ impl Translator<'_> {
             ..
         } = assign;
         let unpacks = matches!(
-            **left,
+            bare(left),
             Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Infer(_)
         );
         self.node_at(
@@ -281,7 +305,7 @@ impl Translator<'_> {
                 let left = if unpacks {
                     this.assignee(left)
                 } else {
-                    this.place(left, true).tokens
+                    this.unmoved_place(left, true).tokens
                 };
                 let right = this.expression(right);
                 quote!(#left #eq_token #right).into()
@@ -302,7 +326,7 @@ impl Translator<'_> {
     }
 
     fn assignee(&mut self, assignee: &Expr) -> TokenStream {
-        match assignee {
+        match bare(assignee) {
             Expr::Infer(wild) => {
                 self.outline.absent();
                 quote!(#wild)
@@ -337,7 +361,7 @@ impl Translator<'_> {
                 );
                 quote!(#path { #fields #dots })
             }),
-            place => self.node("store", |this| this.place(place, true).tokens),
+            place => self.node("store", |this| this.unmoved_place(place, true).tokens),
         }
     }
 }

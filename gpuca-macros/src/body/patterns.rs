@@ -1,27 +1,87 @@
-//! Patterns. They take their types from the value, so only constants in them need slots.
+//! Patterns. They take their types from the value, so only paths and constants in them need slots.
+//!
+//! A path's generic arguments come from the value too. So the shadow first matches the value
+//! against one *route* for each path: the pattern with that path bound, and all else left out.
 
 use super::{
-    Translator,
-    values::{is_capitalised, is_constant_name},
+    Translator, hidden,
+    scope::Kind,
+    values::{braced, number_text},
 };
+use crate::spelling::{is_in_capitals, is_snake_case};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{
-    Expr, Lit, Member, Pat, PatIdent, Path, RangeLimits, UnOp, ext::IdentExt, parse_quote,
-    visit::Visit,
+    Expr, ExprPath, Lit, Member, Pat, PatIdent, Path, RangeLimits, Token, UnOp, ext::IdentExt,
+    parse_quote, punctuated::Punctuated, spanned::Spanned, visit::Visit,
 };
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Refutability {
-    /// Every plain name in it is a binding.
-    Irrefutable,
-    /// A capitalised name in it is a constant or a variant.
-    Refutable,
+/// A pattern of the shadow.
+pub struct Pattern {
+    tokens: TokenStream,
+    routes: Vec<Route>,
+}
+
+struct Route {
+    pattern: TokenStream,
+    /// Fills the path's slot, and has the path's type.
+    value: TokenStream,
+}
+
+impl ToTokens for Pattern {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        self.tokens.to_tokens(tokens);
+    }
+}
+
+impl Pattern {
+    pub fn matched(&self, value: impl ToTokens) -> TokenStream {
+        matched(std::slice::from_ref(self), value)
+    }
+}
+
+/// The value that the patterns are matched against, which first passes through their routes.
+pub fn matched(patterns: &[Pattern], value: impl ToTokens) -> TokenStream {
+    let (part, whole) = (hidden("part"), hidden("whole"));
+    let routes = patterns.iter().flat_map(|pattern| &pattern.routes);
+    let arms: Vec<_> = routes
+        .map(|Route { pattern, value }| quote!(&(#pattern) => { __g::behind(#part, #value).matches(); __g::diverge() }))
+        .collect();
+    match arms.is_empty() {
+        true => value.into_token_stream(),
+        false => quote!((*match &(#value) { #(#arms)* #whole => #whole })),
+    }
+}
+
+/// The route that ends at `pattern`.
+fn route(pattern: impl ToTokens, value: TokenStream) -> Route {
+    let part = hidden("part");
+    Route {
+        pattern: quote!(#part @ #pattern),
+        value,
+    }
+}
+
+/// The same routes, from the pattern that `outer` puts around them.
+fn within(routes: Vec<Route>, outer: impl Fn(TokenStream) -> TokenStream) -> Vec<Route> {
+    let lengthen = |route: Route| Route {
+        pattern: outer(route.pattern),
+        ..route
+    };
+    routes.into_iter().map(lengthen).collect()
+}
+
+fn is_rest(pattern: &Pat) -> bool {
+    match pattern {
+        Pat::Ident(binding) => matches!(&binding.subpat, Some((_, inner)) if is_rest(inner)),
+        other => matches!(other, Pat::Rest(_)),
+    }
 }
 
 #[derive(Clone, Copy)]
 struct Context {
-    refutability: Refutability,
+    /// It cannot fail, so that no name in it chooses among values.
+    is_irrefutable: bool,
     /// Where the pattern's bindings start in the scope.
     depth: usize,
     primitive: bool,
@@ -43,22 +103,26 @@ pub fn last_name(path: &Path) -> String {
 
 impl Translator<'_> {
     /// Declares the pattern's bindings. `primitive` says that the value is a number or a `bool`.
-    pub(super) fn pattern(
-        &mut self,
-        pattern: &Pat,
-        refutability: Refutability,
-        primitive: bool,
-    ) -> TokenStream {
+    pub(super) fn pattern(&mut self, pattern: &Pat, primitive: bool) -> Pattern {
+        self.whole_pattern(pattern, false, primitive)
+    }
+
+    pub(super) fn irrefutable_pattern(&mut self, pattern: &Pat, primitive: bool) -> Pattern {
+        self.whole_pattern(pattern, true, primitive)
+    }
+
+    fn whole_pattern(&mut self, pattern: &Pat, is_irrefutable: bool, primitive: bool) -> Pattern {
+        let context = Context {
+            is_irrefutable,
+            depth: self.scope.depth(),
+            primitive,
+        };
         let mut shadow = pattern.clone();
-        self.subpattern(
-            &mut shadow,
-            Context {
-                refutability,
-                depth: self.scope.depth(),
-                primitive,
-            },
-        );
-        shadow.into_token_stream()
+        let routes = self.subpattern(&mut shadow, context);
+        Pattern {
+            tokens: shadow.into_token_stream(),
+            routes,
+        }
     }
 
     /// For `let` without a value: the pattern, and statements that tell each binding's type.
@@ -72,36 +136,34 @@ impl Translator<'_> {
         let mut names = Names(Vec::new());
         names.visit_pat(pattern);
         let facts = names.0.into_iter().map(|name| {
-            let local = self.scope.declare(name, false);
+            let local = self.scope.declare(name, Kind::Local);
             let slot = self.node(&local, Self::noted_slot);
-            quote::quote_spanned!(name.span()=> __g::typed(#slot, #name);)
+            quote_spanned!(name.span()=> __g::typed(#slot, #name);)
         });
         (pattern.to_token_stream(), facts.collect())
     }
 
-    fn subpatterns<'p>(
-        &mut self,
-        patterns: impl IntoIterator<Item = &'p mut Pat>,
-        context: Context,
-    ) {
-        for pattern in patterns {
-            self.subpattern(
-                pattern,
-                Context {
-                    primitive: false,
-                    ..context
-                },
-            );
+    /// Each route has the whole list, with wildcards for the other parts.
+    fn subpatterns(&mut self, list: &mut Punctuated<Pat, Token![,]>, context: Context) -> Vec<Route> {
+        let blank = |part: &Pat| if is_rest(part) { quote!(..) } else { quote!(_) };
+        let (blanks, mut routes) = (list.iter().map(blank).collect::<Vec<_>>(), Vec::new());
+        for (position, part) in list.iter_mut().enumerate() {
+            let (before, after) = (&blanks[..position], &blanks[position + 1..]);
+            let own = self.part(part, context);
+            routes.extend(within(own, |inner| quote!(#(#before,)* #inner, #(#after,)*)));
         }
+        routes
     }
 
-    fn subpattern(&mut self, pattern: &mut Pat, context: Context) {
+    fn part(&mut self, part: &mut Pat, context: Context) -> Vec<Route> {
+        let primitive = false;
+        self.subpattern(part, Context { primitive, ..context })
+    }
+
+    fn subpattern(&mut self, pattern: &mut Pat, context: Context) -> Vec<Route> {
         match pattern {
             Pat::Wild(_) => self.outline.absent(),
             Pat::Rest(_) => self.outline.atom(".."),
-            Pat::Paren(inner) => self.subpattern(&mut inner.pat, context),
-            Pat::Ident(binding) => self.name_pattern(binding, context),
-            Pat::Path(path) => self.path_pattern(path),
             Pat::Lit(literal) => {
                 self.node("equal", |this| this.pattern_literal(&literal.lit, false))
             }
@@ -115,97 +177,149 @@ impl Translator<'_> {
                     [&range.start, &range.end].map(|end| this.range_end(end.as_deref()))
                 });
             }
-            Pat::Reference(reference) => self.node("deref", |this| {
-                this.subpatterns([&mut *reference.pat], context)
-            }),
+            _ => return self.compound_pattern(pattern, context),
+        }
+        Vec::new()
+    }
+
+    fn compound_pattern(&mut self, pattern: &mut Pat, context: Context) -> Vec<Route> {
+        match pattern {
+            Pat::Paren(inner) => self.subpattern(&mut inner.pat, context),
+            Pat::Ident(binding) => self.name_pattern(binding, context),
+            Pat::Path(path) => self.path_pattern(path),
+            Pat::Reference(reference) => {
+                let routes = self.node("deref", |this| this.part(&mut reference.pat, context));
+                let (and, mutability) = (reference.and_token, reference.mutability);
+                within(routes, |inner| quote!(#and #mutability (#inner)))
+            }
             Pat::Or(or) => self.node("or", |this| {
-                or.cases
-                    .iter_mut()
-                    .for_each(|case| this.subpattern(case, context))
+                let is_irrefutable = false;
+                let context = Context { is_irrefutable, ..context };
+                let cases = or.cases.iter_mut();
+                cases.flat_map(|case| this.subpattern(case, context)).collect()
             }),
             Pat::Slice(slice) => self.node("elements", |this| {
-                this.subpatterns(&mut slice.elems, context)
+                within(this.subpatterns(&mut slice.elems, context), |list| quote!([#list]))
             }),
             Pat::Tuple(tuple) => self.node("positions", |this| {
                 this.outline.absent();
-                this.subpatterns(&mut tuple.elems, context);
+                within(this.subpatterns(&mut tuple.elems, context), |list| quote!((#list)))
             }),
-            Pat::TupleStruct(tuple) => self.node("positions", |this| {
-                this.outline.atom(last_name(&tuple.path));
-                this.subpatterns(&mut tuple.elems, context);
-            }),
-            Pat::Struct(record) => self.node("fields", |this| {
-                this.outline.atom(last_name(&record.path));
-                for field in &mut record.fields {
-                    // `Point { x }` always binds, and cannot take an `@`.
-                    let shorthand = field.colon_token.is_none();
-                    let refutability = if shorthand {
-                        Refutability::Irrefutable
-                    } else {
-                        context.refutability
-                    };
-                    let context = Context {
-                        refutability,
-                        ..context
-                    };
-                    this.node(&member_name(&field.member), |this| {
-                        this.subpatterns([&mut *field.pat], context)
-                    });
-                }
-            }),
-            other => drop(self.refuse(other, "kernels do not support this kind of pattern")),
+            Pat::TupleStruct(tuple) => self.node("positions", |this| this.tuple_pattern(tuple, context)),
+            Pat::Struct(record) => self.node("fields", |this| this.struct_pattern(record, context)),
+            other => {
+                self.refuse(other, "kernels do not support this kind of pattern");
+                Vec::new()
+            }
         }
     }
 
-    /// `(bind|bind-ref LOCAL PATTERN?)`
-    fn name_pattern(&mut self, binding: &mut PatIdent, context: Context) {
+    /// Whether the path's last name is certainly its variant's own, and not one given by a `use`.
+    pub(super) fn names_its_variant(&self, path: &Path) -> bool {
+        self.is_trusted || path.segments[0].ident == "Self"
+    }
+
+    /// `(braced #n NAME|_)`. The name decides among variants that the slot could not try, unless an
+    /// import could have given it.
+    pub(super) fn braced_variant(&mut self, slot: super::Slot, path: &Path) {
+        self.node("braced", |this| {
+            this.outline.atom(slot);
+            match path.segments.len() {
+                1 => this.outline.absent(),
+                _ => this.outline.atom(last_name(path)),
+            }
+        });
+    }
+
+    /// `NAME|#n PATTERN…`
+    fn tuple_pattern(&mut self, tuple: &mut syn::PatTupleStruct, context: Context) -> Vec<Route> {
+        let (path, mut routes) = (&tuple.path, Vec::new());
+        if self.names_its_variant(path) || context.is_irrefutable {
+            self.outline.atom(last_name(path));
+        } else {
+            let slot = self.noted_slot();
+            let value = quote_spanned!(path.span()=> __g::constructor(#slot, #path));
+            routes.push(route(quote!(#path(..)), value));
+        }
+        let inner = self.subpatterns(&mut tuple.elems, context);
+        routes.extend(within(inner, |list| quote!(#path(#list))));
+        routes
+    }
+
+    /// `NAME|BRACED (FIELD PATTERN)…`
+    fn struct_pattern(&mut self, record: &mut syn::PatStruct, context: Context) -> Vec<Route> {
+        let (path, mut routes) = (&record.path, Vec::new());
+        if self.names_its_variant(path) || context.is_irrefutable {
+            self.outline.atom(last_name(path));
+        } else {
+            let slot = self.slot();
+            self.braced_variant(slot, path);
+            let value = braced(slot, quote!(__g::anything()), &parse_quote!(#path));
+            routes.push(route(quote!(#path { .. }), value));
+        }
+        for field in &mut record.fields {
+            // `Atom { Z }` means `Atom { Z: Z }`, in which `Z` may be a constant.
+            field.colon_token.get_or_insert_default();
+            let member = &field.member;
+            let inner = self.node(&member_name(member), |this| this.part(&mut field.pat, context));
+            routes.extend(within(inner, |inner| quote!(#path { #member: #inner, .. })));
+        }
+        routes
+    }
+
+    /// `(bind|bind-ref LOCAL PATTERN?)`, or `(bind-name LOCAL #n)` for what may be a constant.
+    fn name_pattern(&mut self, binding: &mut PatIdent, context: Context) -> Vec<Route> {
         let is_bare =
             binding.by_ref.is_none() && binding.mutability.is_none() && binding.subpat.is_none();
-        let may_be_constant = is_bare && context.refutability == Refutability::Refutable;
-        let name = binding.ident.clone();
-        if may_be_constant && is_capitalised(&name) {
+        let (name, may_be_constant) = (binding.ident.clone(), is_bare && !context.is_irrefutable);
+        let kind = match () {
+            _ if may_be_constant && !is_snake_case(&name) => Kind::Unknown,
+            _ if context.primitive && binding.by_ref.is_none() => Kind::Primitive,
+            _ => Kind::Local,
+        };
+        if kind == Kind::Unknown && self.is_trusted {
             return self.path_pattern(&parse_quote!(#name));
         }
-        let primitive = context.primitive && binding.by_ref.is_none();
         let local = self.scope.declared_since(context.depth, &name);
-        let local = local.unwrap_or_else(|| self.scope.declare(&name, primitive));
-        self.node(
-            if binding.by_ref.is_some() {
-                "bind-ref"
-            } else {
-                "bind"
-            },
-            |this| {
+        let local = local.unwrap_or_else(|| self.scope.declare(&name, kind));
+        if kind == Kind::Unknown {
+            return self.node("bind-name", |this| {
                 this.outline.atom(local);
-                if let Some((_, inner)) = &mut binding.subpat {
-                    this.subpattern(inner, context);
-                }
-            },
-        );
+                vec![route(&name, this.local_or_constant(&name))]
+            });
+        }
+        let head = binding.by_ref.map_or("bind", |_| "bind-ref");
+        let routes = self.node(head, |this| {
+            this.outline.atom(local);
+            let inner = binding.subpat.as_mut();
+            inner.map_or(Vec::new(), |(_, inner)| this.subpattern(inner, context))
+        });
         if may_be_constant {
             // Makes it an error if the name is a constant after all.
             binding.subpat = Some((Default::default(), Box::new(parse_quote!(_))));
         }
+        routes
     }
 
-    /// A variant is found by its name, since its generics could not be inferred for a slot.
-    fn path_pattern(&mut self, path: &syn::ExprPath) {
-        let name = last_name(&path.path);
-        if is_constant_name(&name) {
-            self.node("equal", |this| this.pattern_constant(path));
-        } else {
+    /// A constant, or a variant without data, which is compared as one.
+    fn path_pattern(&mut self, path: &ExprPath) -> Vec<Route> {
+        let name = &path.path.segments.last().expect("a path has a name").ident;
+        if self.is_trusted && !is_in_capitals(name) {
             self.node("fields", |this| this.outline.atom(name));
+            return Vec::new();
         }
+        let value = self.node("equal", |this| this.node("item", |this| this.local_or_constant(path)));
+        vec![route(path, value)]
     }
 
     fn pattern_constant(&mut self, value: impl ToTokens) {
-        let shadow = self.constant(&value, syn::spanned::Spanned::span(&value));
+        let shadow = self.constant(&value, value.span());
         self.hoisted.extend(quote!(#shadow;));
     }
 
     /// `(number TEXT _)` takes the type of the value.
     fn pattern_literal(&mut self, literal: &Lit, negative: bool) {
-        match super::values::number_text(literal) {
+        match number_text(literal) {
             Some(text) => self.node("number", |this| {
                 this.outline
                     .atom(format_args!("{}{text}", if negative { "-" } else { "" }));

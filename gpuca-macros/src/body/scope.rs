@@ -1,5 +1,6 @@
 //! Resolves the names of locals and labels, so that the outline knows no shadowing.
 
+use super::survey::Survey;
 use proc_macro2::{Ident, Span};
 use syn::{Lifetime, ext::IdentExt};
 
@@ -12,19 +13,40 @@ pub struct Scope {
     labels: usize,
 }
 
-#[derive(Clone)]
-pub struct Binding {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Local,
+    /// A local that is certainly a number or a `bool`.
+    Primitive,
+    /// A name in a pattern, which is a local unless it is a constant.
+    Unknown,
+    /// An item of a block. A glob import has no name.
+    Item,
+}
+
+struct Binding {
     name: String,
-    span: Span,
+    origin: Option<String>,
     /// `name.n`, unique in the function.
+    local: String,
+    kind: Kind,
+}
+
+/// The local that a name means.
+pub struct Resolution {
     pub local: String,
-    pub primitive: bool,
+    pub kind: Kind,
+    /// Hygiene or a glob import could make it mean an item.
+    pub is_doubtful: bool,
+    position: usize,
 }
 
 struct Closure {
     /// How many bindings were visible outside it.
     outer: usize,
     captures: Vec<String>,
+    /// Of its body, unless it says `move`.
+    survey: Option<Survey>,
 }
 
 /// What `break` and `continue` can name.
@@ -71,58 +93,78 @@ impl Scope {
         self.visible.truncate(depth);
     }
 
-    pub fn declare(&mut self, name: &Ident, primitive: bool) -> String {
-        let (span, name) = (name.span(), name.unraw().to_string());
+    pub fn declare(&mut self, name: &Ident, kind: Kind) -> String {
+        let (origin, name) = (expansion(name.span()), name.unraw().to_string());
         let local = format!("{name}.{}", self.declared);
         self.declared += 1;
         self.visible.push(Binding {
             name,
-            span,
+            origin,
             local: local.clone(),
-            primitive,
+            kind,
         });
         local
     }
 
+    pub fn declare_item(&mut self, name: Option<&Ident>) {
+        self.visible.push(Binding {
+            name: name.map_or(String::new(), |name| name.unraw().to_string()),
+            origin: None,
+            local: String::new(),
+            kind: Kind::Item,
+        });
+    }
+
     /// The binding of that name since `depth`, as the alternatives of a pattern share it.
     pub fn declared_since(&self, depth: usize, name: &Ident) -> Option<String> {
-        let (span, name) = (name.span(), name.unraw().to_string());
-        let mut same = self.visible[depth..]
-            .iter()
-            .filter(|binding| binding.name == name);
-        same.find(|binding| expansion(binding.span) == expansion(span))
+        let (origin, name) = (expansion(name.span()), name.unraw().to_string());
+        let mut own = self.visible[depth..].iter();
+        own.find(|binding| binding.name == name && binding.origin == origin)
             .map(|binding| binding.local.clone())
     }
 
-    /// The local that a name means, which the closures in between now capture.
-    pub fn resolve(&mut self, name: &Ident) -> Option<Binding> {
+    /// The local that a name means, if any.
+    pub fn resolve(&self, name: &Ident) -> Option<Resolution> {
         let text = name.unraw().to_string();
-        let same = self
-            .visible
-            .iter()
-            .enumerate()
-            .filter(|(_, binding)| binding.name == text);
-        let candidates: Vec<_> = same
-            .map(|(position, binding)| (position, binding.span))
-            .collect();
-        let position = innermost(&candidates, name.span())?;
-        let binding = self.visible[position].clone();
-        for closure in self
-            .closures
-            .iter_mut()
-            .filter(|closure| position < closure.outer)
-        {
-            if !closure.captures.contains(&binding.local) {
-                closure.captures.push(binding.local.clone());
-            }
-        }
-        Some(binding)
+        let candidates = || {
+            let all = self.visible.iter().enumerate().rev();
+            all.filter(|(_, binding)| binding.name == text)
+                .take_while(|(_, binding)| binding.kind != Kind::Item)
+        };
+        let innermost = candidates().next()?;
+        // A procedural macro's tokens have an expansion of their own, but no hygiene.
+        let origin = expansion(name.span());
+        let exact = candidates().find(|(_, binding)| binding.origin == origin);
+        let (position, binding) = exact.unwrap_or(innermost);
+        let is_glob = |later: &Binding| later.name.is_empty();
+        Some(Resolution {
+            local: binding.local.clone(),
+            kind: binding.kind,
+            is_doubtful: exact.is_none() || self.visible[position..].iter().any(is_glob),
+            position,
+        })
     }
 
-    pub fn enter_closure(&mut self) {
+    /// Has the closures between a local and its use capture it.
+    pub fn capture(&mut self, used: &Resolution) {
+        for closure in &mut self.closures {
+            if used.position < closure.outer && !closure.captures.contains(&used.local) {
+                closure.captures.push(used.local.clone());
+            }
+        }
+    }
+
+    /// The body of the outermost closure without `move` that captures the local.
+    pub fn borrower(&self, used: &Resolution) -> Option<&Survey> {
+        let mut between = self.closures.iter().filter(|one| used.position < one.outer);
+        between.find_map(|closure| closure.survey.as_ref())
+    }
+
+    pub fn enter_closure(&mut self, closure: &syn::ExprClosure) {
         self.closures.push(Closure {
             outer: self.depth(),
             captures: Vec::new(),
+            survey: (closure.capture.is_none()).then(|| Survey::of_expression(&closure.body)),
         });
     }
 

@@ -43,17 +43,26 @@ pub struct Slots {
 
 impl Slots {
     /// A new slot, at a mark of the outline.
-    pub fn add(&mut self, (mark, span): (usize, Span)) -> Slot {
+    pub fn add(&mut self, position: (usize, Span)) -> Slot {
+        self.add_at(self.depth, position)
+    }
+
+    /// One that is declared at the function's start.
+    pub fn add_to_function(&mut self, position: (usize, Span)) -> Slot {
+        self.add_at(0, position)
+    }
+
+    fn add_at(&mut self, depth: usize, (mark, span): (usize, Span)) -> Slot {
         let number = self.groups.last().map_or(0, |group| group.slots.end);
         match self.groups.last_mut() {
             Some(group)
-                if (group.mark, group.depth, group.is_declared) == (mark, self.depth, false) =>
+                if (group.mark, group.depth, group.is_declared) == (mark, depth, false) =>
             {
                 group.slots.end += 1
             }
             _ => self.groups.push(Group {
                 mark,
-                depth: self.depth,
+                depth,
                 variable: Ident::new(&format!("__facts{}", self.groups.len()), span),
                 slots: number..number + 1,
                 is_declared: false,

@@ -1,27 +1,15 @@
-//! Literals, names and constructors.
+//! Literals, constants, and what builds tuples, structs, ranges and arrays.
 
 use super::{
-    Shadow, Slot, Translator, hidden,
+    Shadow, Slot, Translator, hidden_at,
     patterns::{last_name, member_name},
 };
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
-    Expr, ExprArray, ExprCall, ExprPath, ExprRange, ExprRepeat, ExprStruct, ExprTuple, Lit,
-    RangeLimits, Token, ext::IdentExt, spanned::Spanned,
+    Expr, ExprArray, ExprPath, ExprRange, ExprRepeat, ExprStruct, ExprTuple, Lit, RangeLimits,
+    Token, spanned::Spanned,
 };
-
-/// Rust's conventions tell constants, variants and types from functions and modules.
-pub(super) fn is_capitalised(name: &Ident) -> bool {
-    name.unraw()
-        .to_string()
-        .trim_start_matches('_')
-        .starts_with(char::is_uppercase)
-}
-
-pub(super) fn is_constant_name(name: &str) -> bool {
-    !name.contains(char::is_lowercase)
-}
 
 /// A scalar literal in decimal.
 pub(super) fn number_text(literal: &Lit) -> Option<String> {
@@ -39,11 +27,18 @@ fn typed(slot: Slot, span: Span, value: TokenStream) -> Shadow {
     quote_spanned!(span=> __g::typed(#slot, #value)).into()
 }
 
+/// A value of the type that the path before braces belongs to. The slot learns which variant it is.
+pub(super) fn braced(slot: Slot, value: TokenStream, path: &ExprPath) -> TokenStream {
+    let (span, tried) = (path.span(), hidden_at("tried", path.span()));
+    quote_spanned!(span=> __g::braced(#slot, #value, |#tried| match *#tried { #path { .. } => true, _ => false }))
+}
+
 impl Translator<'_> {
     /// `(number TEXT TYPE)`, or `(cast-integer|cast-float TEXT TARGET)` for an operand of a cast,
     /// which a slot would hide the cast's hint from.
     pub(super) fn literal(
         &mut self,
+        whole: &Expr,
         literal: &Lit,
         minus: Option<Token![-]>,
         hint: Option<&str>,
@@ -76,7 +71,14 @@ impl Translator<'_> {
                     this.outline.atom(ty);
                     quote!(#minus #literal)
                 }
-                None => typed(this.noted_slot(), literal.span(), quote!(#minus #literal)).tokens,
+                None if this.is_trusted => {
+                    typed(this.noted_slot(), literal.span(), quote!(#minus #literal)).tokens
+                }
+                None => {
+                    let (slot, link) = (this.noted_slot(), this.link());
+                    this.witness.add_literal(whole, &link);
+                    quote_spanned!(literal.span()=> __g::literal(#slot, #link, #minus #literal))
+                }
             }
         });
         Shadow {
@@ -85,68 +87,25 @@ impl Translator<'_> {
         }
     }
 
-    /// `(constant #n)`: the host evaluates it, in a closure that captures nothing.
+    /// `(item #n)`: the host evaluates it, in a closure that captures nothing.
     pub(super) fn constant(&mut self, value: impl ToTokens, span: Span) -> Shadow {
-        let slot = self.node("constant", Self::noted_slot);
-        // Where a `static mut` could be read, `const` refuses it.
-        let value = if self.in_unsafe {
-            quote_spanned!(span=> const { #value })
-        } else {
-            value.into_token_stream()
-        };
+        let (slot, value) = (self.node("item", Self::noted_slot), self.immutable(value, span));
         quote_spanned!(span=> __g::constant(#slot, || #value)).into()
     }
 
-    /// The shadow of a local, if the path names one.
-    pub(super) fn local_variable(&mut self, path: &ExprPath) -> Option<(String, Shadow)> {
-        let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
-        let binding = self.scope.resolve(name)?;
-        let name = if name == "self" {
-            Ident::new("__self", hidden("self").span().located_at(name.span()))
-        } else {
-            name.clone()
-        };
-        Some((
-            binding.local,
-            Shadow {
-                tokens: name.into_token_stream(),
-                primitive: binding.primitive,
-            },
-        ))
-    }
-
-    pub(super) fn path(&mut self, path: &ExprPath) -> Shadow {
-        if let Some((local, shadow)) = self.local_variable(path) {
-            self.outline.atom(local);
-            return shadow;
-        }
-        let Some(last) = path.path.segments.last() else {
-            return TokenStream::new().into();
-        };
-        let span = last.ident.span();
-        if last.ident == "None" {
-            self.construct(span, "None", |_| path.to_token_stream())
-        } else if is_capitalised(&last.ident) && is_constant_name(&last_name(&path.path)) {
-            self.constant(path, span)
-        } else if is_capitalised(&last.ident) {
-            // A unit variant, or a constructor that is passed on. Only its type tells.
-            let slot = self.node("constant", Self::noted_slot);
-            quote_spanned!(span=> __g::thunk(|| #path).unit_or_constructor(#slot)).into()
-        } else {
-            self.function_value(path)
+    /// Where a `static mut` could be read, `const` refuses it.
+    pub(super) fn immutable(&self, value: impl ToTokens, span: Span) -> TokenStream {
+        match self.in_unsafe {
+            true => quote_spanned!(span=> const { #value }),
+            false => value.into_token_stream(),
         }
     }
 
-    /// `(construct TYPE VARIANT (FIELD VALUE)… (.. BASE)?)`
-    fn construct(
-        &mut self,
-        span: Span,
-        variant: impl std::fmt::Display,
-        fields: impl FnOnce(&mut Self) -> TokenStream,
-    ) -> Shadow {
+    /// `(construct TYPE _ (FIELD VALUE)…)`, for a type without variants.
+    fn construct(&mut self, span: Span, fields: impl FnOnce(&mut Self) -> TokenStream) -> Shadow {
         self.node("construct", |this| {
             let slot = this.noted_slot();
-            this.outline.atom(variant);
+            this.outline.absent();
             typed(slot, span, fields(this))
         })
     }
@@ -166,39 +125,27 @@ impl Translator<'_> {
             self.node("unit", |_| ());
             return quote_spanned!(span=> ()).into();
         }
-        self.construct(span, "_", |this| {
+        self.construct(span, |this| {
             let values = this.positions(&tuple.elems);
             quote_spanned!(span=> (#(#values,)*))
         })
     }
 
-    /// A tuple struct or a tuple variant. One that may be a renamed import tells its own name.
-    pub(super) fn constructor_call(&mut self, path: &ExprPath, call: &ExprCall) -> Shadow {
-        let (name, span) = (last_name(&path.path), path.span());
-        let may_be_renamed =
-            path.path.segments.len() == 1 && !["Some", "Ok", "Err", "Self"].contains(&&*name);
-        let (variant, constructor) = if may_be_renamed {
-            let slot = self.slot();
-            (
-                slot.to_string(),
-                quote_spanned!(span=> __g::named(#slot, #path)),
-            )
-        } else {
-            (name, path.to_token_stream())
-        };
-        self.construct(span, variant, |this| {
-            let values = this.positions(&call.args);
-            quote_spanned!(call.paren_token.span.join()=> #constructor(#(#values),*))
-        })
-    }
-
+    /// `(construct TYPE VARIANT (FIELD VALUE)… (.. BASE)?)`, with the variant as in a pattern.
     pub(super) fn struct_literal(&mut self, literal: &ExprStruct) -> Shadow {
         let path = ExprPath {
             attrs: Vec::new(),
             qself: literal.qself.clone(),
             path: literal.path.clone(),
         };
-        self.construct(path.span(), last_name(&literal.path), |this| {
+        let span = path.span();
+        self.node("construct", |this| {
+            let slot = this.noted_slot();
+            let is_named = literal.rest.is_some() || this.names_its_variant(&literal.path);
+            match is_named {
+                true => this.outline.atom(last_name(&literal.path)),
+                false => this.braced_variant(slot, &literal.path),
+            }
             let fields = literal.fields.iter().map(|field| {
                 let member = &field.member;
                 let value = this.node(&member_name(member), |this| this.expression(&field.expr));
@@ -212,13 +159,17 @@ impl Translator<'_> {
                     .as_ref()
                     .map(|base| this.node("..", |this| this.expression(base))),
             );
-            quote_spanned!(literal.brace_token.span.join()=> #path { #fields #dots #base })
+            let value = quote_spanned!(literal.brace_token.span.join()=> #path { #fields #dots #base });
+            match is_named {
+                true => typed(slot, span, value),
+                false => braced(slot, value, &path).into(),
+            }
         })
     }
 
     pub(super) fn range(&mut self, range: &ExprRange) -> Shadow {
         let limits = range.limits;
-        self.construct(limits.span(), "_", |this| {
+        self.construct(limits.span(), |this| {
             let [start, end] =
                 [("start", &range.start), ("end", &range.end)].map(|(name, value)| {
                     value

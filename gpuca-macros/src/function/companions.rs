@@ -2,7 +2,7 @@
 
 use crate::{
     body::{self, Recursion, Source, probe_name},
-    bounds::{add_device_bounds, closure_parameters, device_generics, is_callable},
+    bounds::{GenericNames, add_device_bounds, device_generics, is_callable},
     errors::Errors,
     paths::private,
 };
@@ -37,6 +37,26 @@ pub fn lint_attributes(attributes: &[Attribute]) -> impl Iterator<Item = &Attrib
         .filter(|attribute| attribute.path().is_ident("allow"))
 }
 
+/// An attribute macro that runs after ours would change the host's function, and not the device's.
+pub fn refuse_attribute_macros(attributes: &[Attribute], errors: &mut Errors) {
+    const INERT: &[&str] = &[
+        "allow", "expect", "warn", "deny", "forbid", "doc", "deprecated", "must_use", "inline", "cold",
+        "track_caller", "target_feature", "instruction_set", "unsafe", "no_mangle", "export_name",
+        "link_section", "test", "ignore", "should_panic", "cfg", "cfg_attr", "rustfmt", "clippy",
+        "diagnostic", "rust_analyzer",
+    ];
+    for attribute in attributes {
+        let path = attribute.path();
+        let is_ours = crate::body::last_name(path).starts_with("gpuca_");
+        if !is_ours && !INERT.iter().any(|name| path.segments[0].ident == name) {
+            errors.add(
+                path,
+                "this attribute could change the function for the host alone: put it above gpuca's",
+            );
+        }
+    }
+}
+
 /// The result type in a form that can be a generic argument.
 pub fn result_type(signature: &Signature) -> Type {
     match &signature.output {
@@ -55,13 +75,14 @@ pub struct Described<'a> {
     public: Signature,
     /// The same with each `impl Trait` parameter as a named generic.
     named: Signature,
-    /// The closures among the generics of the enclosing `impl` or trait.
-    outer_closures: Vec<Ident>,
+    /// Those of the enclosing `impl` or trait.
+    outer_generics: GenericNames,
     is_valid: bool,
 }
 
 impl<'a> Described<'a> {
     pub fn new(attributes: &'a [Attribute], signature: &Signature, errors: &mut Errors) -> Self {
+        refuse_attribute_macros(attributes, errors);
         let mut unsupported = Unsupported { errors: Vec::new() };
         unsupported.visit_signature(signature);
         let is_valid = unsupported.errors.is_empty();
@@ -87,14 +108,20 @@ impl<'a> Described<'a> {
             attributes,
             public,
             named,
-            outer_closures: Vec::new(),
+            outer_generics: GenericNames::default(),
             is_valid,
         }
     }
 
     /// For a method of an `impl` block or a trait with these generics.
     pub fn within(mut self, generics: &Generics) -> Self {
-        self.outer_closures = closure_parameters(generics);
+        self.outer_generics.add(generics);
+        self
+    }
+
+    /// For a method of a trait, in which `Self` is generic too.
+    pub fn with_generic_self(mut self) -> Self {
+        self.outer_generics.has_types = true;
         self
     }
 
@@ -108,6 +135,11 @@ impl<'a> Described<'a> {
                 .extend(predicates.iter().cloned());
         }
         self
+    }
+
+    /// With the bounds that device code needs.
+    pub fn into_signature(self) -> Signature {
+        self.public
     }
 
     fn description_name(&self) -> Ident {
@@ -146,8 +178,8 @@ impl<'a> Described<'a> {
         recursion: Recursion,
         errors: &mut Errors,
     ) -> TokenStream {
-        let mut closures = closure_parameters(&self.named.generics);
-        closures.extend(self.outer_closures.iter().cloned());
+        let mut generics = self.outer_generics.clone();
+        generics.add(&self.named.generics);
         let tracks_caller = crate::paths::in_core()
             || self
                 .attributes
@@ -158,7 +190,7 @@ impl<'a> Described<'a> {
             signature: &self.named,
             body,
             name,
-            closures,
+            generics,
             tracks_caller,
             recursion,
         };
@@ -214,111 +246,133 @@ impl<'a> Described<'a> {
         }
     }
 
-    /// The probe of a method or an associated function, whose description `owner` has.
-    pub fn probe(&self, visibility: &Visibility, owner: TokenStream) -> TokenStream {
-        let (receiver, value) = match self.public.receiver() {
-            Some(receiver) => {
-                let (keyword, ty) = (receiver.self_token, &receiver.ty);
-                (quote!(#keyword: #ty,), quote!(#keyword,))
-            }
-            None => Default::default(),
-        };
-        self.any_probe(
-            visibility,
-            &probe_name(&self.public.ident),
-            receiver,
-            value,
-            owner,
-        )
+    /// The probe of a method or an associated function, whose description `owner` has. Unless it is
+    /// a twin's, it also knows the original.
+    pub fn probe(&self, visibility: &Visibility, owner: TokenStream, has_original: bool) -> TokenStream {
+        let receiver = self.public.receiver().map(|receiver| {
+            let (keyword, ty) = (receiver.self_token, &receiver.ty);
+            (quote!(#keyword: #ty), quote!(#keyword), quote!(#ty))
+        });
+        let name = &self.public.ident;
+        let original = has_original.then(|| quote!(#owner::#name));
+        self.plain_probe(visibility, receiver, |values| self.probe_body(values, &owner, original))
     }
 
     /// The probe of a method of the number `ty`, for a receiver that only stands for one.
     pub fn forwarding_probe(&self, ty: &Type, owner: TokenStream) -> TokenStream {
         let private = private();
-        let receiver = self
-            .public
-            .receiver()
-            .map(|receiver| receiver.reference.as_ref().map(|_| quote!(&)));
-        let value =
-            quote!(#private::shadow::conjure::<#receiver #ty>(::core::marker::PhantomData),);
-        self.any_probe(
-            &Visibility::Inherited,
-            &probe_name(&self.public.ident),
-            quote!(self,),
-            value,
-            owner,
-        )
+        let and = self.public.receiver().and_then(|receiver| receiver.reference.as_ref());
+        let (ty, lifetime) = (quote!(#ty), and.map(|_| quote!(&'static)));
+        let and = and.map(|_| quote!(&));
+        let value = quote!(#private::shadow::anything::<#and #ty>());
+        let receiver = Some((quote!(self), value, quote!(#lifetime #ty)));
+        self.plain_probe(&Visibility::Inherited, receiver, |values| self.probe_body(values, &owner, None))
     }
 
-    /// The probe of a free function, which is a method of its companion.
-    pub fn free_probe(&self) -> TokenStream {
-        self.any_probe(
-            &parse_quote!(pub),
-            &format_ident!("needs_gpuca_fn"),
-            quote!(self,),
-            TokenStream::new(),
-            quote!(Self),
-        )
+    /// The probe of a free function, which is a method of its companion. It takes one tuple, as
+    /// that of a constructor must.
+    pub fn free_probe(&self, has_original: bool) -> TokenStream {
+        let (name, (values, types)) = (&self.public.ident, self.probe_parameters());
+        let body = self.probe_body(quote!(#(#values,)*), &quote!(Self), has_original.then(|| quote!(#name)));
+        let parameters = quote!(self, (#(#values,)*): (#(#types,)*));
+        self.any_probe(&parse_quote!(pub), &format_ident!("needs_gpuca_fn"), parameters, quote!(()), body)
+    }
+
+    /// The same beside the function, for a path whose module has a capital, as a type does.
+    pub fn probe_beside(&self, visibility: &Visibility) -> TokenStream {
+        let (name, arguments) = (&self.public.ident, self.generic_arguments());
+        self.plain_probe(visibility, None, |values| quote!((#name {}).needs_gpuca_fn::<#(#arguments),*>((#values))))
+    }
+
+    /// Those after the receiver.
+    fn probe_parameters(&self) -> (Vec<Ident>, Vec<&Type>) {
+        let types = self.public.inputs.iter().filter_map(|input| match input {
+            FnArg::Typed(input) => Some(&*input.ty),
+            FnArg::Receiver(_) => None,
+        });
+        let value = |n| format_ident!("_{n}", span = Span::mixed_site());
+        types.enumerate().map(|(n, ty)| (value(n), ty)).unzip()
+    }
+
+    fn generic_arguments(&self) -> Vec<&Ident> {
+        let parameters = self.public.generics.params.iter();
+        let names = parameters.filter_map(|parameter| match parameter {
+            GenericParam::Type(parameter) => Some(&parameter.ident),
+            GenericParam::Const(parameter) => Some(&parameter.ident),
+            GenericParam::Lifetime(_) => None,
+        });
+        names.collect()
+    }
+
+    fn probe_kind(&self) -> Ident {
+        match &self.public.output {
+            ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => format_ident!("Diverging"),
+            _ => format_ident!("Probe"),
+        }
+    }
+
+    fn probe_body(&self, values: TokenStream, owner: &TokenStream, original: Option<TokenStream>) -> TokenStream {
+        let (private, kind, description) = (private(), self.probe_kind(), self.description_name());
+        let (arguments, function) = (self.generic_arguments(), Ident::new("function", Span::mixed_site()));
+        let unnamed = self.named.generics.params.len() - self.public.generics.params.len();
+        let unnamed = std::iter::repeat_n(quote!(_), unnamed);
+        // The call infers its `impl Trait` parameters.
+        let original = match original {
+            Some(path) => quote! {
+                let #function = #path::<#(#arguments),*>;
+                if false {
+                    #private::shadow::diverge();
+                    unsafe { #function(#values) };
+                }
+            },
+            None => quote!(let #function = ();),
+        };
+        quote! {
+            #original
+            #private::shadow::#kind::new((#values), #owner::#description::<#(#arguments,)* #(#unnamed),*>, #function)
+        }
+    }
+
+    /// A probe with the function's own parameters. `receiver` is a parameter, its value and its type.
+    fn plain_probe(
+        &self,
+        visibility: &Visibility,
+        receiver: Option<(TokenStream, TokenStream, TokenStream)>,
+        body: impl FnOnce(TokenStream) -> TokenStream,
+    ) -> TokenStream {
+        let (values, types) = self.probe_parameters();
+        let (parameter, value, ty) = match receiver {
+            Some((parameter, value, ty)) => (quote!(#parameter,), quote!(#value,), ty),
+            None => (quote!(), quote!(), quote!(())),
+        };
+        let (name, body) = (probe_name(&self.public.ident), body(quote!(#value #(#values,)*)));
+        self.any_probe(visibility, &name, quote!(#parameter #(#values: #types),*), ty, body)
     }
 
     fn any_probe(
         &self,
         visibility: &Visibility,
         name: &Ident,
-        receiver: TokenStream,
-        receiver_value: TokenStream,
-        owner: TokenStream,
+        parameters: TokenStream,
+        receiver_type: TokenStream,
+        body: TokenStream,
     ) -> TokenStream {
-        // No probe can repeat that result, and the function has been refused for it.
-        if matches!(&self.public.output, ReturnType::Type(_, ty) if matches!(**ty, Type::ImplTrait(_)))
-        {
-            return TokenStream::new();
-        }
-        let (private, attributes, description) =
-            (private(), self.attributes(), self.description_name());
-        let (generics, clause) = (&self.public.generics, &self.public.generics.where_clause);
-        let types: Vec<_> = self
-            .public
-            .inputs
-            .iter()
-            .filter_map(|input| match input {
-                FnArg::Typed(input) => Some(&input.ty),
-                FnArg::Receiver(_) => None,
-            })
-            .collect();
-        let values: Vec<_> = (0..types.len())
-            .map(|n| format_ident!("_{n}", span = Span::mixed_site()))
-            .collect();
-
-        let mut arguments: Vec<TokenStream> = generics
-            .params
-            .iter()
-            .filter_map(|parameter| match parameter {
-                GenericParam::Type(parameter) => Some(parameter.ident.to_token_stream()),
-                GenericParam::Const(parameter) => Some(parameter.ident.to_token_stream()),
-                GenericParam::Lifetime(_) => None,
-            })
-            .collect();
-        arguments.extend(std::iter::repeat_n(
-            quote!(_),
-            self.named.generics.params.len() - generics.params.len(),
-        ));
-
         let result = match &self.public.output {
-            ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => {
-                quote!(Diverging<impl #private::Knows>)
-            }
-            _ => {
-                let ty = result_type(&self.public);
-                quote!(Probe<#ty, impl #private::Knows>)
-            }
+            // No probe can repeat that result, and the function has been refused for it.
+            ReturnType::Type(_, ty) if matches!(**ty, Type::ImplTrait(_)) => return TokenStream::new(),
+            ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => None,
+            _ => Some(result_type(&self.public)),
         };
-        let constructor = result.clone().into_iter().next();
+        let (private, attributes, kind) = (private(), self.attributes(), self.probe_kind());
+        let (generics, clause) = (&self.public.generics, &self.public.generics.where_clause);
+        let result = result.iter();
         quote! {
             #attributes
             #[inline]
-            #visibility fn #name #generics(#receiver #(#values: #types),*) -> #private::shadow::#result #clause {
-                #private::shadow::#constructor::new((#receiver_value #(#values,)*), #owner::#description::<#(#arguments),*>)
+            #visibility fn #name #generics(#parameters)
+                -> #private::shadow::#kind<#(#result,)* impl #private::Knows, #receiver_type> #clause
+            {
+                #body
             }
         }
     }
@@ -375,6 +429,10 @@ impl Unsupported {
 impl Visit<'_> for Unsupported {
     // An item in a body is the host's business until device code uses it.
     fn visit_item(&mut self, _: &syn::Item) {}
+
+    fn visit_attribute(&mut self, attribute: &Attribute) {
+        self.errors.extend(super::cfg::leftover(attribute));
+    }
 
     fn visit_signature(&mut self, signature: &Signature) {
         if signature.asyncness.is_some() {

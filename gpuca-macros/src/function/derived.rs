@@ -1,11 +1,17 @@
 //! Twins of derived impls. A derive cannot see the others, so `#[gpuca_fn]` stands above them.
 
-use super::impls::{own_extremes_guard, twin_impl};
-use crate::{bounds::twin_trait, errors::Errors, paths::private};
+use super::impls::{twin_guards, twin_impl};
+use crate::{
+    body::last_name,
+    bounds::{plain_name, twin_trait},
+    errors::Errors,
+    paths::private,
+    spelling::{confirm_std_macro, is_primitive},
+};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{
-    Data, DeriveInput, Fields, ItemImpl, Member, Path, Token, parse_quote, punctuated::Punctuated,
+    Data, DeriveInput, Fields, ItemImpl, Member, Path, Token, Type, parse_quote, punctuated::Punctuated, spanned::Spanned,
 };
 
 const COMPARISONS: [&str; 3] = ["PartialEq", "PartialOrd", "Ord"];
@@ -14,7 +20,17 @@ const COMPARISONS: [&str; 3] = ["PartialEq", "PartialOrd", "Ord"];
 struct Case {
     path: TokenStream,
     members: Vec<Member>,
+    /// Whether rustc's derive takes each field for a number, which it compares before the others.
+    scalars: Vec<bool>,
     is_default: bool,
+}
+
+fn looks_scalar(ty: &Type) -> bool {
+    match ty {
+        Type::Reference(syn::TypeReference { elem, .. }) => looks_scalar(elem),
+        Type::Tuple(unit) => unit.elems.is_empty(),
+        _ => plain_name(ty).is_some_and(is_primitive),
+    }
 }
 
 impl Case {
@@ -22,6 +38,7 @@ impl Case {
         Self {
             path,
             members: fields.members().collect(),
+            scalars: fields.iter().map(|field| looks_scalar(&field.ty)).collect(),
             is_default,
         }
     }
@@ -76,15 +93,16 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
             "on a type, `#[gpuca_fn]` goes above the `#[derive(…)]` that it applies to",
         );
     }
-    let is_copy = derives.iter().any(|derive| derive.is_ident("Copy"))
+    let is_copy = derives.iter().any(|derive| last_name(derive) == "Copy")
         && input.generics.type_params().next().is_none();
 
     let mut twins = TokenStream::new();
-    for name in derives
-        .iter()
-        .filter_map(|derive| Some(&derive.segments.last()?.ident))
-    {
-        let (span, text) = (name.span(), name.to_string());
+    for derive in &derives {
+        let (span, text) = (derive.span(), last_name(derive));
+        let name = &Ident::new(&text, span);
+        if [&COMPARISONS[..], &["Clone", "Copy", "Default"]].concat().contains(&&*text) {
+            twins.extend(confirm_std_macro(derive, name));
+        }
         let method = match &*text {
             // `derive(DeviceType)` has seen to these.
             _ if COMPARISONS.contains(&&*text) && is_fieldless_enum(input) => continue,
@@ -103,12 +121,8 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         let mut generics = input.generics.clone();
         generics
             .type_params_mut()
-            .for_each(|parameter| parameter.bounds.push(parse_quote!(#name)));
+            .for_each(|parameter| parameter.bounds.push(parse_quote!(::std::prelude::v1::#name)));
         twins.extend(twin(input, &generics, name, method, errors));
-        if text == "Ord" {
-            let (ty, (_, arguments, _)) = (&input.ident, generics.split_for_impl());
-            twins.extend(own_extremes_guard(&generics, &parse_quote!(#ty #arguments)));
-        }
     }
     quote!(#input #twins)
 }
@@ -123,19 +137,23 @@ fn twin(
     let (ty, (generics, arguments, clause)) = (&input.ident, generics.split_for_impl());
     let block: ItemImpl = parse_quote!(impl #generics #name for #ty #arguments #clause { #method });
     twin_trait(&parse_quote!(#name))
-        .map(|twin| twin_impl(&block, &twin, errors))
+        .map(|twin| guarded_twin(&block, &twin, errors))
         .unwrap_or_default()
+}
+
+fn guarded_twin(block: &ItemImpl, twin: &Path, errors: &mut Errors) -> TokenStream {
+    TokenStream::from_iter([twin_impl(block, twin, errors), twin_guards(block, twin)])
 }
 
 /// A `match` on both values, with an arm for each case that they share.
 fn pairwise(
     cases: &[Case],
-    same: impl Fn(&[Ident], &[Ident]) -> TokenStream,
+    same: impl Fn(&Case, &[Ident], &[Ident]) -> TokenStream,
     different: TokenStream,
 ) -> TokenStream {
     let arms = cases.iter().map(|case| {
         let ((left, lefts), (right, rights)) = (case.bind("left"), case.bind("right"));
-        let body = same(&lefts, &rights);
+        let body = same(case, &lefts, &rights);
         quote!((#left, #right) => #body,)
     });
     let different = (cases.len() != 1).then(|| quote!(_ => #different,));
@@ -145,10 +163,15 @@ fn pairwise(
 fn equality(cases: &[Case], span: Span) -> TokenStream {
     let body = pairwise(
         cases,
-        |left, right| quote_spanned!(span=> true #(&& *#left == *#right)*),
+        |case, left, right| {
+            let mut order: Vec<_> = (0..left.len()).collect();
+            order.sort_by_key(|&field| !case.scalars[field]);
+            let (left, right): (Vec<_>, Vec<_>) = order.iter().map(|&field| (&left[field], &right[field])).unzip();
+            quote_spanned!(span=> true #(&& *#left == *#right)*)
+        },
         quote!(false),
     );
-    quote!(fn eq(&self, other: &Self) -> bool { #body })
+    quote!(fn eq(&self, other: &Self) -> ::core::primitive::bool { #body })
 }
 
 fn order(cases: &[Case], name: &Ident, method: TokenStream, is_partial: bool) -> TokenStream {
@@ -161,7 +184,8 @@ fn order(cases: &[Case], name: &Ident, method: TokenStream, is_partial: bool) ->
     } else {
         (ordering.clone(), quote!(#ordering::Equal))
     };
-    let same = |left: &[Ident], right: &[Ident]| {
+    let name = quote!(::core::cmp::#name);
+    let same = |_: &Case, left: &[Ident], right: &[Ident]| {
         quote!({
             #(match #name::#method(#left, #right) {
                 #equal => {}
@@ -179,14 +203,14 @@ fn order(cases: &[Case], name: &Ident, method: TokenStream, is_partial: bool) ->
 fn clone(cases: &[Case], span: Span) -> TokenStream {
     let arms = cases.iter().map(|case| {
         let (Case { path, members, .. }, (pattern, names)) = (case, case.bind("field"));
-        quote_spanned!(span=> #pattern => #path { #(#members: Clone::clone(#names)),* },)
+        quote_spanned!(span=> #pattern => #path { #(#members: ::core::clone::Clone::clone(#names)),* },)
     });
     quote!(fn clone(&self) -> Self { match self { #(#arms)* } })
 }
 
 fn default(cases: &[Case], span: Span) -> TokenStream {
     let value = cases.iter().find(|case| case.is_default).map(|Case { path, members, .. }| {
-        quote_spanned!(span=> #path { #(#members: Default::default()),* })
+        quote_spanned!(span=> #path { #(#members: ::core::default::Default::default()),* })
     });
     quote!(fn default() -> Self { #value })
 }
@@ -209,7 +233,7 @@ pub fn fieldless_enum_twins(input: &DeriveInput, errors: &mut Errors) -> TokenSt
         }
     };
     let methods = [
-        ("eq", quote!(bool)),
+        ("eq", quote!(::core::primitive::bool)),
         ("partial_cmp", quote!(::core::option::Option<#ordering>)),
         ("cmp", ordering),
     ];
@@ -231,7 +255,7 @@ pub fn fieldless_enum_twins(input: &DeriveInput, errors: &mut Errors) -> TokenSt
                 }
             }
         };
-        twins.extend(twin.map(|twin| twin_impl(&block, &twin, errors)));
+        twins.extend(twin.map(|twin| guarded_twin(&block, &twin, errors)));
     }
     twins
 }

@@ -1,6 +1,6 @@
 //! `#[gpuca_fn]` on an `impl` block.
 
-use super::{Mode, companions::Described, inline_hint, traits::required_marker};
+use super::{Mode, companions::Described, guards, inline_hint, traits::required_marker};
 use crate::{
     body::{NUMBER_METHODS, Recursion, last_name},
     bounds::{OPERATOR_TRAITS, device_generics, twin_trait},
@@ -10,7 +10,7 @@ use crate::{
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::{
-    GenericArgument, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Type, Visibility,
+    GenericArgument, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Type, Visibility, parse_quote,
     visit_mut::VisitMut,
 };
 
@@ -30,13 +30,12 @@ pub fn expand(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream
     }
     let companions = match (&block.trait_, mode) {
         (None, Mode::Extend(name)) => extension(&block, name, errors),
-        (None, _) => inherent(&block, errors),
+        (None, _) => inherent(&block, mode, errors),
         (Some((_, path, _)), _) => match twin_trait(path) {
             Some(twin) => {
-                let guard = (*mode == Mode::Both && last_name(path) == "Ord")
-                    .then(|| own_extremes_guard(&block.generics, &block.self_ty));
+                let (is_std, guards) = (guards::std_trait(&block, path), twin_guards(&block, &twin));
                 let twin = twin_impl(&block, &twin, errors);
-                quote!(#twin #guard)
+                quote!(#twin #is_std #guards)
             }
             None if let Some(refusal) = unsupported_trait(path) => {
                 errors.add(path, refusal);
@@ -46,8 +45,39 @@ pub fn expand(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream
             None => return own_trait_impl(block, mode, errors),
         },
     };
-    let original = (*mode == Mode::Both).then_some(block);
+    let original = (*mode == Mode::Both).then(|| for_the_host(block));
     quote!(#original #companions)
+}
+
+fn for_the_host(mut block: ItemImpl) -> ItemImpl {
+    for item in &mut block.items {
+        if let ImplItem::Fn(method) = item {
+            crate::portable::function(&method.sig, &mut method.block);
+        }
+    }
+    block
+}
+
+/// Also for the traits that std then implements by itself.
+pub(super) fn twin_guards(block: &ItemImpl, twin: &Path) -> TokenStream {
+    let source = match twin.segments.last().map(|last| &last.arguments) {
+        Some(PathArguments::AngleBracketed(list)) => match list.args.first() {
+            Some(GenericArgument::Type(source)) => Some(source),
+            _ => None,
+        },
+        _ => None,
+    };
+    let implied = match (&*last_name(twin), source) {
+        ("From", Some(source)) => Some((parse_quote!(Into), source)),
+        ("TryFrom", Some(source)) => Some((parse_quote!(TryInto), source)),
+        ("Iterator", _) => Some((parse_quote!(IntoIterator), &*block.self_ty)),
+        _ => None,
+    };
+    let implied = implied.and_then(|(name, ty)| guards::unhidden(&twin_trait(&name)?, block, ty));
+    // Those of `Index` cannot be called as methods.
+    let has_methods = !last_name(twin).starts_with("Index");
+    let own = guards::unhidden(twin, block, &block.self_ty).filter(|_| has_methods);
+    quote!(#own #implied)
 }
 
 fn is_marker(path: &Path) -> bool {
@@ -106,7 +136,7 @@ fn descriptions(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
     methods(block).map(describe).collect()
 }
 
-fn inherent(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
+fn inherent(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream {
     let companions = methods(block).map(|method| {
         let described = described(block, method, errors);
         let description = described.description(
@@ -115,13 +145,24 @@ fn inherent(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
             Recursion::ThroughSelf,
             errors,
         );
-        let probe = described.probe(&method.vis, quote!(Self));
-        quote!(#description #probe)
+        let probe = described.probe(&method.vis, quote!(Self), *mode == Mode::Both);
+        let marker = guards::method_marker(&method.vis, &method.sig);
+        quote!(#description #probe #marker)
     });
-    let companions: TokenStream = companions.collect();
+    let mut companions: TokenStream = companions.collect();
+    companions.extend(block.items.iter().filter_map(|item| match item {
+        ImplItem::Const(constant) => constant_probe(&constant.vis, &constant.ident),
+        _ => None,
+    }));
     let (generics, ty) = (device_generics(&block.generics), &block.self_ty);
     let (clause, allow) = (&generics.where_clause, quiet());
     quote!(#allow impl #generics #ty #clause { #companions })
+}
+
+/// A constant that is spelled as a function is gets asked for its probe.
+pub fn constant_probe(visibility: &Visibility, name: &Ident) -> Option<TokenStream> {
+    let (silence, probe) = (super::silence(), crate::body::probe_name(name));
+    crate::spelling::is_snake_case(name).then(|| quote!(#silence #visibility const #probe: () = ();))
 }
 
 fn quiet() -> TokenStream {
@@ -138,8 +179,11 @@ fn own_trait_impl(mut block: ItemImpl, mode: &Mode, errors: &mut Errors) -> Toke
         added.extend(quote!(#marker {}));
     }
     block.items.push(ImplItem::Verbatim(added));
+    let path = block.trait_.as_ref().map(|(_, path, _)| path);
+    let guard = path.and_then(|path| guards::unhidden(path, &block, &block.self_ty));
     block.generics = device_generics(&block.generics);
-    quote!(#block)
+    let block = for_the_host(block);
+    quote!(#block #guard)
 }
 
 /// The impl of the twin of a trait of std.
@@ -171,28 +215,6 @@ pub(super) fn twin_impl(block: &ItemImpl, twin: &Path, errors: &mut Errors) -> T
     quote!(#allow #(#hints)* impl #generics #twin for #ty #clause { #associated #(#constants)* #descriptions })
 }
 
-/// Rust prefers a type's own `min` to that of `Ord`. If the own one has no probe, a shadow would
-/// find the other, so this makes that an error.
-pub(super) fn own_extremes_guard(generics: &syn::Generics, ty: &Type) -> TokenStream {
-    let (private, allow, generics) = (private(), quiet(), device_generics(generics));
-    let (clause, span) = (&generics.where_clause, syn::spanned::Spanned::span(ty));
-    let checks = ["min", "max", "clamp"].map(|name| {
-        let method = Ident::new(name, span);
-        let probe = crate::body::probe_name(&method);
-        quote::quote_spanned!(span=> __g::method_has_probe((
-            __g::Pair(<#ty>::#method, <#ty as ::core::cmp::Ord>::#method).first_is_own(),
-            __g::Pair(<#ty>::#probe, <#ty as #private::twin::Ord>::#probe).first_is_own(),
-        ));)
-    });
-    quote! {
-        #allow
-        const _: () = {
-            use #private::{probes::*, shadow as __g, shadow::Different as _};
-            fn guard #generics() #clause { #(#checks)* }
-        };
-    }
-}
-
 /// Names the elided lifetimes of a trait's arguments, so that an associated type can repeat them.
 struct NameLifetimes<'a>(&'a mut syn::Generics);
 
@@ -219,21 +241,22 @@ fn extension(block: &ItemImpl, name: &Ident, errors: &mut Errors) -> TokenStream
     let all: Vec<_> = methods(block)
         .map(|method| (method, described(block, method, errors)))
         .collect();
-    let declarations = all.iter().map(|(_, described)| {
+    let declarations = all.iter().map(|(method, described)| {
+        let marker = guards::method_marker(&Visibility::Inherited, &method.sig);
         let (header, probe) = (
             described.description_header(),
-            described.probe(&Visibility::Inherited, quote!(<Self as #name #arguments>)),
+            described.probe(&Visibility::Inherited, quote!(<Self as #name #arguments>), false),
         );
-        quote!(#header; #probe)
+        quote!(#header; #probe #marker)
     });
     let declarations: TokenStream = declarations.collect();
     let descriptions = descriptions(block, errors);
     let sized = (!matches!(**ty, Type::Slice(_))).then(|| quote!(: Sized));
 
-    // `IntegerMethods` and `FloatMethods` get a second trait that goes first: see `Receiver`.
+    // The numbers' traits get a second one that goes first: see `Receiver`.
     let class = name.to_string();
-    let first = class.strip_suffix("Methods").filter(|class| ["Integer", "Float"].contains(class)).map(|class| {
-        let (private, first, behind) = (private(), format_ident!("{name}First"), format_ident!("Behind{class}"));
+    let first = class.strip_suffix("Methods").filter(|class| ["Integer", "Signed", "Unsigned", "Float"].contains(class)).map(|class| {
+        let (private, first, behind) = (private(), format_ident!("{name}First"), format_ident!("Behind{}", if class == "Float" { class } else { "Integer" }));
         let listed = all.iter().filter(|(method, _)| NUMBER_METHODS.contains(&&*method.sig.ident.to_string()));
         let probes = listed.map(|(_, described)| described.forwarding_probe(ty, quote!(<#ty as #name #arguments>)));
         let bounds = generics.params.iter();

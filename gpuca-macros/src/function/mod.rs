@@ -4,12 +4,13 @@
 mod cfg;
 mod companions;
 mod derived;
+mod guards;
 mod impls;
 #[cfg(test)]
 mod tests;
 mod traits;
 
-use crate::{body::Recursion, errors::Errors, groups::KeepGroups, paths::private};
+use crate::{body::Recursion, errors::Errors, groups::KeepGroups, paths::private, spelling};
 use companions::Described;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -20,7 +21,10 @@ use syn::{
 };
 
 pub use companions::{lint_attributes, result_type, silence};
+pub use cfg::settle_cfg;
 pub use derived::fieldless_enum_twins;
+pub use guards::confirm_unhidden;
+pub use impls::constant_probe;
 
 /// The attribute's argument. All but the first are gpuca's own.
 #[derive(Clone, PartialEq)]
@@ -75,18 +79,19 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let expansion = match (&parsed, &mode) {
         (Item::Fn(function), Mode::Kernel) => kernel_description(function, &mut errors),
         (Item::Fn(function), _) => {
-            let companions = function_companions(function, &mut errors);
-            // Callers import a value of the function's name, so a twin needs one too.
-            let ItemFn {
-                vis,
-                sig: syn::Signature { ident, .. },
-                ..
-            } = function;
+            let companions = function_companions(function, &mode, &mut errors);
             let original = if mode == Mode::Both {
                 let inline = inline_hint(&function.attrs);
-                quote!(#(#inline)* #item)
+                let mut on_host = function.clone();
+                match crate::portable::function(&function.sig, &mut on_host.block) {
+                    true => quote!(#(#inline)* #on_host),
+                    false => quote!(#(#inline)* #item),
+                }
             } else {
-                quote!(#[allow(dead_code)] #vis fn #ident() {})
+                // The shadows of its callers keep its path, so a twin needs a function too.
+                let (visibility, silence) = (&function.vis, silence());
+                let signature = Described::new(&function.attrs, &function.sig, &mut errors).into_signature();
+                quote!(#silence #visibility #signature { ::core::unreachable!("the host runs no twin") })
             };
             quote!(#original #companions)
         }
@@ -94,8 +99,12 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         (Item::Trait(definition), _) => traits::expand(definition, &mode, &mut errors),
         (Item::Struct(definition), _) => derived::expand(&definition.clone().into(), &mut errors),
         (Item::Enum(definition), _) => derived::expand(&definition.clone().into(), &mut errors),
+        (Item::Type(alias), _) => {
+            let marker = spelling::type_marker(&alias.vis, &alias.ident);
+            quote!(#item #marker)
+        }
         _ => {
-            let message = "`#[gpuca_fn]` goes on a function, an `impl` block, a trait, or above a `#[derive]`";
+            let message = "`#[gpuca_fn]` goes on a function, an `impl` block, a trait, a type alias, or above a `#[derive]`";
             errors.push(syn::Error::new(proc_macro2::Span::call_site(), message));
             item
         }
@@ -124,11 +133,11 @@ pub fn describe_kernel(item: &ItemFn) -> TokenStream {
         attrs, sig, block, ..
     } = item;
     let lints = companions::lint_attributes(attrs);
-    let tokens = quote!(#(#lints)* #sig #block);
+    let (tokens, mut errors) = (quote!(#(#lints)* #sig #block), Errors::default());
     if cfg::may_occur(&tokens) {
-        return expand(quote!(__kernel), tokens);
+        companions::refuse_attribute_macros(attrs, &mut errors);
+        return TokenStream::from_iter([errors.into_tokens(), expand(quote!(__kernel), tokens)]);
     }
-    let mut errors = Errors::default();
     let description = kernel_description(item, &mut errors);
     TokenStream::from_iter([errors.into_tokens(), description])
 }
@@ -142,7 +151,7 @@ fn kernel_description(function: &ItemFn, errors: &mut Errors) -> TokenStream {
     )
 }
 
-fn function_companions(function: &ItemFn, errors: &mut Errors) -> TokenStream {
+fn function_companions(function: &ItemFn, mode: &Mode, errors: &mut Errors) -> TokenStream {
     let ItemFn {
         attrs,
         vis,
@@ -154,16 +163,21 @@ fn function_companions(function: &ItemFn, errors: &mut Errors) -> TokenStream {
     if sig.receiver().is_some() {
         let description =
             described.description(name.to_string(), block, Recursion::Unknown, errors);
-        let probe = described.probe(vis, quote!(Self));
-        return quote!(#description #probe);
+        let (probe, marker) = (described.probe(vis, quote!(Self), true), guards::method_marker(vis, sig));
+        return quote!(#description #probe #marker);
     }
     let description = described.description(name.to_string(), block, Recursion::ByName, errors);
-    let (private, probe) = (private(), described.free_probe());
+    let (private, probe) = (private(), described.free_probe(*mode == Mode::Both));
+    let beside = (*mode == Mode::Both).then(|| described.probe_beside(vis));
+    let is_generic = sig.generics.type_params().count() + sig.generics.const_params().count() > 0;
+    let marker = (is_generic && spelling::is_capitalised(name)).then(|| spelling::marker(vis, name));
     quote! {
         #[doc(hidden)]
         #[allow(non_camel_case_types, dead_code, missing_debug_implementations, missing_copy_implementations, unreachable_pub, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
-        #vis enum #name { __item }
+        #vis struct #name {}
         impl #private::shadow::Companion for #name {}
         impl #name { #description #probe }
+        #beside
+        #marker
     }
 }

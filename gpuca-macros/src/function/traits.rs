@@ -1,6 +1,6 @@
 //! `#[gpuca_fn]` on a trait: it gains a probe and a description for each method.
 
-use super::{Mode, companions::Described, inline_hint};
+use super::{Mode, companions::Described, constant_probe, guards, inline_hint};
 use crate::{
     body::Recursion,
     bounds::{add_device_bounds, add_twins, device_generics},
@@ -10,7 +10,7 @@ use crate::{
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{
-    ItemTrait, TraitItem, TypeParamBound, Visibility, WherePredicate, parse_quote,
+    ItemTrait, TraitItem, TraitItemFn, TypeParamBound, Visibility, WherePredicate, parse_quote,
     punctuated::Punctuated,
 };
 
@@ -32,8 +32,9 @@ pub fn expand(definition: &ItemTrait, mode: &Mode, errors: &mut Errors) -> Token
         for item in &mut expanded.items {
             match item {
                 TraitItem::Type(associated) => add_device_bounds(&mut associated.bounds),
-                TraitItem::Fn(method) if method.default.is_some() => {
-                    method.attrs.extend(inline_hint(&method.attrs))
+                TraitItem::Fn(TraitItemFn { attrs, sig, default: Some(body), .. }) => {
+                    attrs.extend(inline_hint(attrs));
+                    crate::portable::function(sig, body);
                 }
                 _ => {}
             }
@@ -63,11 +64,15 @@ pub fn expand(definition: &ItemTrait, mode: &Mode, errors: &mut Errors) -> Token
 
     let mut companions = TokenStream::new();
     for item in &definition.items {
+        if let TraitItem::Const(constant) = item {
+            companions.extend(constant_probe(&Visibility::Inherited, &constant.ident));
+        }
         let TraitItem::Fn(method) = item else {
             continue;
         };
         let described = Described::new(&method.attrs, &method.sig, errors)
             .within(&definition.generics)
+            .with_generic_self()
             .require(&conditions);
         companions.extend(match &method.default {
             Some(body) => described.description(
@@ -82,7 +87,7 @@ pub fn expand(definition: &ItemTrait, mode: &Mode, errors: &mut Errors) -> Token
             }
         });
         companions
-            .extend(described.probe(&Visibility::Inherited, quote!(<Self as #name #arguments>)));
+            .extend(described.probe(&Visibility::Inherited, quote!(<Self as #name #arguments>), !is_twin));
     }
     if is_twin {
         expanded
@@ -93,5 +98,6 @@ pub fn expand(definition: &ItemTrait, mode: &Mode, errors: &mut Errors) -> Token
         companions.extend(quote!(#marker;));
     }
     expanded.items.push(TraitItem::Verbatim(companions));
-    quote!(#expanded)
+    let methods = guards::method_list(definition);
+    quote!(#expanded #methods)
 }

@@ -42,9 +42,11 @@ pub fn kernel(function: &ItemFn, options: &Options, parameters: &Parameters) -> 
         other => name_of(other).to_token_stream(),
     });
     let inline = inline_hint(&function.attrs);
+    let mut on_host = function.clone();
+    crate::portable::function(&function.sig, &mut on_host.block);
     quote! {
         #(#inline)*
-        #function
+        #on_host
 
         #[allow(dead_code, non_snake_case, private_interfaces, private_bounds)]
         #[allow(clippy::multiple_bound_locations, clippy::too_many_arguments)]

@@ -14,7 +14,7 @@ mod views;
 pub use parameters::{Kind, classify};
 pub use validate::is_generic;
 
-pub use split::split_at_barriers;
+pub use split::{identifiers, split_at_barriers};
 
 use crate::{errors::Errors, groups::KeepGroups};
 use proc_macro2::TokenStream;

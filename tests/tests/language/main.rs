@@ -59,11 +59,16 @@ mod abstraction;
 mod captures;
 mod control;
 mod data;
+mod evaluation;
+mod floats;
 mod groups;
 mod iterators;
 mod lints;
+mod methods;
+mod names;
 mod numbers;
 mod panics;
+mod refusals;
 mod semantics;
 
 #[test]

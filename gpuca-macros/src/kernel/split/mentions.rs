@@ -1,6 +1,7 @@
 //! What a statement or an expression may do to what lies outside it. It errs towards too much.
 
 use super::prepare::identifiers;
+use crate::body::bare;
 use proc_macro2::Ident;
 use syn::{
     BinOp, Expr, Label, Lifetime, Pat, PatIdent, Stmt, Token, UnOp,
@@ -80,7 +81,7 @@ impl Mentions {
     }
 }
 
-/// By Rust's conventions, on which the whole kernel language relies.
+/// By Rust's conventions. A kernel that keeps another name between phases is not split.
 pub fn is_variable(name: &Ident) -> bool {
     !name.unraw().to_string().starts_with(char::is_uppercase)
 }
@@ -281,16 +282,6 @@ impl Visit<'_> for Collector {
         {
             self.name(&name, Access::Read);
         }
-    }
-}
-
-/// Without parentheses, visible or not.
-pub fn bare(expression: &Expr) -> &Expr {
-    match expression {
-        Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
-            bare(expr)
-        }
-        _ => expression,
     }
 }
 

@@ -36,19 +36,20 @@ use crate::{
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::{FnArg, ItemFn};
+pub use prepare::identifiers;
 use variables::{Findings, Variables, is_copy};
 
 /// The method `loops` of the kernel's instance.
 pub fn split_at_barriers(mut function: ItemFn) -> TokenStream {
     let private = private();
     let body = loops(&mut function).unwrap_or_else(|| quote!(#private::loops::none()));
+    let mut body: syn::Block = syn::parse_quote!({ #body });
+    crate::portable::function(&function.sig, &mut body);
     let (silence, lints) = (silence(), lint_attributes(&function.attrs));
     quote! {
         #silence
         #(#lints)*
-        fn loops() -> ::core::option::Option<::std::boxed::Box<dyn #private::loops::Loops>> {
-            #body
-        }
+        fn loops() -> ::core::option::Option<::std::boxed::Box<dyn #private::loops::Loops>> #body
     }
 }
 

@@ -2,9 +2,10 @@
 
 use super::{
     hidden,
-    mentions::{Mentions, bare},
+    mentions::Mentions,
     variables::{Use, Variables},
 };
+use crate::body::bare;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{

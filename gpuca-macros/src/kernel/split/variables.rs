@@ -2,9 +2,10 @@
 
 use super::{
     hidden,
-    mentions::{Access, BLOCK_WIDE, Mentions, THREAD_PLACE, bare, bindings, is_variable},
+    mentions::{Access, BLOCK_WIDE, Mentions, THREAD_PLACE, bindings, is_variable},
 };
 use crate::{
+    body::bare,
     kernel::parameters::{Kind, Parameter},
     paths::private,
 };

@@ -1,0 +1,61 @@
+//! What stands beside an impl of a trait, to confirm that the trait is the one that its name
+//! suggests, and that no inherent method without a probe hides one of its methods.
+
+use super::{Pair, Rival, diverge};
+
+/// Stands where there is nothing to test. It has no method but the rival's.
+pub struct Nothing;
+
+/// What the marker of a method with `#[gpuca_fn]` returns.
+pub struct Annotated;
+
+/// What the stand-in for that marker does.
+pub struct Unmarked;
+
+impl Annotated {
+    signatures!([fn keep<T>(self, _: T) -> Nothing]);
+}
+
+impl Unmarked {
+    signatures!([fn keep<T>(self, _: T) -> T]);
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this type has a method of its own that hides the trait's, and kernels do not know it",
+    label = "a kernel would call the trait's method in its place",
+    note = "put `#[gpuca_fn]` on the `impl` block of the type's own method, or rename that method"
+)]
+pub trait NotHidden {}
+
+#[diagnostic::do_not_recommend]
+impl NotHidden for Rival {}
+
+pub struct IsStd;
+
+pub struct IsOwn;
+
+impl<F> Pair<F, F> {
+    signatures!([fn origin(&self) -> IsStd]);
+}
+
+pub trait OwnTrait {
+    fn origin(&self) -> IsOwn {
+        IsOwn
+    }
+}
+
+impl<A, B> OwnTrait for Pair<A, B> {}
+
+#[diagnostic::on_unimplemented(
+    message = "this trait has the name of one of std's, which kernels take it for",
+    note = "import it under another name, as in `use algebra::Add as Plus`, and write that here"
+)]
+pub trait StdTrait {}
+
+#[diagnostic::do_not_recommend]
+impl StdTrait for IsStd {}
+
+signatures! {
+    [fn not_hidden(_: impl NotHidden)]
+    [fn std_trait(_: impl StdTrait)]
+}

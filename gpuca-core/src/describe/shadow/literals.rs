@@ -1,0 +1,87 @@
+//! The types of literals and of primitive names.
+//!
+//! The bounds that the shadow adds could give a literal another type than the host's, so the
+//! *witness*, a second copy of the body that is otherwise untouched, tells the host's.
+
+use super::{PhantomData, Slot, diverge};
+use crate::{
+    describe::{Fact, Knows, Of, Typed},
+    std_twins::{BehindFloat, BehindInteger},
+};
+use std::ops::Deref;
+
+/// A number, a `bool` or a `char`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has the name of a primitive type, but is none",
+    note = "kernels need another name for it"
+)]
+pub trait Scalar: Typed {
+    /// Unknown until the type is, so that a bound on it cannot steer inference.
+    type Exactly;
+}
+
+pub struct Exactly<T>(PhantomData<T>);
+
+macro_rules! scalars {
+    ($($ty:ty)*) => {$(
+        impl Scalar for $ty {
+            type Exactly = Exactly<$ty>;
+        }
+    )*};
+}
+scalars!(bool char u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel would take a literal on this line as `{T}`, but the host does not",
+    note = "an `impl` that the host uses here needs `#[gpuca_fn]`; or give the literal a suffix"
+)]
+pub trait Agrees<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T> Agrees<T> for Exactly<T> {}
+
+/// Knows the type `T` of a literal, which is `W` in the witness.
+pub struct Literal<T, W>(PhantomData<(T, W)>);
+
+impl<T: Typed, W: Scalar> Knows for Literal<T, W>
+where
+    W::Exactly: Agrees<T>,
+{
+    const FACT: Fact = Of::<T>::FACT;
+}
+
+/// Gives the number that a receiver of type `R` is, or a `u8` if it is none.
+pub struct Digits<R: ?Sized>(PhantomData<R>);
+
+impl<R: BehindFloat> Digits<R> {
+    signatures!([fn number(&self) -> R::Number] [fn float(&self) -> R::Number]);
+}
+
+pub trait IntegerDigits<T> {
+    fn number(&self) -> T {
+        diverge()
+    }
+}
+
+impl<R: BehindInteger> IntegerDigits<R::Number> for Digits<R> {}
+
+pub struct NoDigits;
+
+impl NoDigits {
+    signatures!([fn number(&self) -> u8] [fn float(&self) -> u8]);
+}
+
+impl<R: ?Sized> Deref for Digits<R> {
+    type Target = NoDigits;
+
+    fn deref(&self) -> &NoDigits {
+        diverge()
+    }
+}
+
+signatures! {
+    [fn digits<R: ?Sized>(_: &R) -> Digits<R>]
+    [fn literal<T, W>(_: Slot<Literal<T, W>>, _: PhantomData<W>, _: T) -> T]
+    [fn written<W>(_: PhantomData<W>, _: W) -> W]
+    [fn scalar<T: Scalar>(_: Slot<Of<T>>)]
+}

@@ -1,0 +1,227 @@
+//! Method calls: what confirms that rustc picks the method whose probe the shadow found.
+//!
+//! Lookup tries the receiver's type, then `&` and `&mut` of it, and then dereferences. A method
+//! without a probe could win at an earlier step than the probe's, or at the same step if it is
+//! inherent. So each call is tried again by its real name on the earlier steps, and each impl of
+//! a trait on its own type. A *rival* trait has that name too, and must be what is found.
+
+use super::{PhantomData, Probe, diverge};
+use crate::{Shared, describe::Knows, std_twins as twin};
+use std::ops::{self, Deref, DerefMut};
+
+/// What a rival's method returns.
+pub struct Rival;
+
+/// The receiver of a method. For one that numbers have, lookup starts at this type, so that a
+/// number's own method goes before a trait's, as in the author's code.
+pub struct Receiver<R: ?Sized>(PhantomData<R>);
+
+impl<R: ?Sized> Deref for Receiver<R> {
+    type Target = R;
+
+    fn deref(&self) -> &R {
+        diverge()
+    }
+}
+
+impl<R: ?Sized> DerefMut for Receiver<R> {
+    fn deref_mut(&mut self) -> &mut R {
+        diverge()
+    }
+}
+
+/// Walks from the receiver's type `U` to the type `S` of the probe's `self`. `P` lists the types
+/// that it has left behind, and `N` stands where there is no type to test.
+pub struct Lookup<U: ?Sized, S, P, N>(PhantomData<(S, P, N)>, PhantomData<U>);
+
+/// The list at the start. It is as long as the most types that a walk may leave behind.
+type Start<N> = (N, (N, (N, (N, ()))));
+
+// The method's name is what an author sees where the walk ends without finding `S`. It gives the
+// steps before `S` on the last type, and the list.
+#[allow(non_snake_case)]
+impl<U, P, N> Lookup<U, U, P, N> {
+    signatures!([fn kernels_do_not_follow_an_own_Deref(&self) -> (N, N, P)]);
+}
+
+#[allow(non_snake_case)]
+impl<U, P, N> Lookup<U, &U, P, N> {
+    signatures!([fn kernels_do_not_follow_an_own_Deref(&self) -> (U, N, P)]);
+}
+
+#[allow(non_snake_case)]
+impl<'a, U, P, N> Lookup<U, &'a mut U, P, N> {
+    signatures!([fn kernels_do_not_follow_an_own_Deref(&self) -> (U, &'a U, P)]);
+}
+
+#[allow(non_snake_case)]
+impl<U: ?Sized, P, N> Lookup<*mut U, *const U, P, N> {
+    signatures!([fn kernels_do_not_follow_an_own_Deref(&self) -> (N, N, (*mut U, P))]);
+}
+
+/// The same for a slice, which no method takes by value.
+#[allow(non_snake_case)]
+pub trait UnsizedStep<Steps> {
+    fn kernels_do_not_follow_an_own_Deref(&self) -> Steps {
+        diverge()
+    }
+}
+
+impl<U: ?Sized, P, N> UnsizedStep<(N, N, P)> for Lookup<U, &U, P, N> {}
+impl<'a, U: ?Sized, P, N> UnsizedStep<(N, &'a U, P)> for Lookup<U, &'a mut U, P, N> {}
+
+macro_rules! steps {
+    ($([$($generics:tt)*] $from:ty => $to:ty, $passed:ty;)*) => {$(
+        impl<$($generics)*, S, P, N> Deref for Lookup<$from, S, P, N> {
+            type Target = Lookup<$to, S, $passed, N>;
+
+            fn deref(&self) -> &Self::Target {
+                diverge()
+            }
+        }
+    )*};
+}
+
+// The rival takes `&mut self`, so it ends a lookup on `&mut U` before that has tried `&&mut U`.
+steps! {
+    ['a, U: ?Sized] &'a U => U, (&'a U, P);
+    ['a, U: ?Sized] &'a mut U => U, (&'a mut U, (&'a &'a mut U, P));
+    [T, const LENGTH: usize] [T; LENGTH] => [T], ([T; LENGTH], P);
+    [T] Shared<T> => T, (Shared<T>, P);
+}
+
+#[diagnostic::on_unimplemented(
+    message = "Rust calls a method here that kernels do not know",
+    label = "a kernel would call another method of this name",
+    note = "put `#[gpuca_fn]` on the `impl` that Rust uses, or above its `#[derive]`; or name the method that you mean, as in `Type::method(value)`"
+)]
+pub trait NoEarlierMethod {}
+
+#[diagnostic::do_not_recommend]
+impl NoEarlierMethod for Rival {}
+
+#[diagnostic::on_unimplemented(
+    message = "this receiver lies behind too many references",
+    note = "dereference it"
+)]
+pub trait WithinReach {}
+
+// What is left of the list after the four types that are tested: at most its start.
+impl WithinReach for () {}
+impl<A> WithinReach for (A, ()) {}
+impl<A, B> WithinReach for (A, (B, ())) {}
+impl<A, B, C> WithinReach for (A, (B, (C, ()))) {}
+impl<N> WithinReach for Start<N> {}
+
+signatures! {
+    [fn receiver<R: ?Sized, S>(_: PhantomData<(S, *const R)>, _: &R) -> Receiver<R>]
+    [fn lookup<R: ?Sized, S, N>(_: PhantomData<(S, *const R)>, _: PhantomData<N>) -> Lookup<R, S, Start<N>, N>]
+    [fn no_earlier_method(_: impl NoEarlierMethod)]
+    [fn within_reach(_: impl WithinReach)]
+}
+
+/// The probe of `clone` for every type that the host can clone. Without a twin, `hit.clone()` would
+/// otherwise go on to clone the reference, and the error would not say what is missing.
+#[allow(non_snake_case)]
+pub trait CloneProbe: Clone {
+    fn clone__needs_gpuca_fn(&self) -> Probe<Self, impl Knows, &Self>
+    where
+        Self: twin::Clone,
+    {
+        twin::Clone::clone__needs_gpuca_fn(self)
+    }
+}
+
+impl<T: Clone> CloneProbe for T {}
+
+/// Tells whether an operator's trait is in scope: its method of that name gives `()` if so, and
+/// otherwise lookup goes on to [`OutOfScope`].
+pub struct Operand;
+
+pub struct OutOfScope;
+
+impl Deref for Operand {
+    type Target = OutOfScope;
+
+    fn deref(&self) -> &OutOfScope {
+        diverge()
+    }
+}
+
+/// Lets one of two lookups, with and without the operators' probes, go to [`Ignored`].
+pub trait Scope: Sized {
+    type With<'a, R: ?Sized + 'a>;
+    type Without<'a, R: ?Sized + 'a>;
+    type Chosen<A, B>;
+
+    fn split<'a, R: ?Sized>(&self, _: Receiver<R>) -> (Self::With<'a, R>, Self::Without<'a, R>) {
+        diverge()
+    }
+
+    fn choose<A, B>(self, _: A, _: B) -> Self::Chosen<A, B> {
+        diverge()
+    }
+}
+
+impl Scope for () {
+    type With<'a, R: ?Sized + 'a> = &'a mut R;
+    type Without<'a, R: ?Sized + 'a> = &'a Ignored;
+    type Chosen<A, B> = A;
+}
+
+impl Scope for OutOfScope {
+    type With<'a, R: ?Sized + 'a> = &'a Ignored;
+    type Without<'a, R: ?Sized + 'a> = &'a mut R;
+    type Chosen<A, B> = B;
+}
+
+pub struct Ignored;
+
+macro_rules! operators {
+    ($($operator:ident $method:ident $probe:ident ($this:ty $(, $right:ty)?) $(-> $output:ident)?;)*) => {$(
+        impl ops::$operator for Operand {
+            $(type $output = ();)?
+            fn $method(self: $this $(, _: $right)?) {}
+        }
+
+        #[allow(clippy::should_implement_trait)]
+        impl OutOfScope {
+            signatures!([fn $method(&self $(, _: $right)?) -> Self]);
+        }
+
+        #[allow(non_snake_case)]
+        impl Ignored {
+            pub fn $probe(&self $(, _: impl Fits<$right>)?) {}
+        }
+    )*};
+}
+
+/// Any argument.
+pub trait Fits<T> {}
+
+impl<A, T> Fits<T> for A {}
+
+operators! {
+    Add add add__needs_gpuca_fn (Self, Operand) -> Output;
+    AddAssign add_assign add_assign__needs_gpuca_fn (&mut Self, Operand);
+    Sub sub sub__needs_gpuca_fn (Self, Operand) -> Output;
+    SubAssign sub_assign sub_assign__needs_gpuca_fn (&mut Self, Operand);
+    Mul mul mul__needs_gpuca_fn (Self, Operand) -> Output;
+    MulAssign mul_assign mul_assign__needs_gpuca_fn (&mut Self, Operand);
+    Div div div__needs_gpuca_fn (Self, Operand) -> Output;
+    DivAssign div_assign div_assign__needs_gpuca_fn (&mut Self, Operand);
+    Rem rem rem__needs_gpuca_fn (Self, Operand) -> Output;
+    RemAssign rem_assign rem_assign__needs_gpuca_fn (&mut Self, Operand);
+    BitAnd bitand bitand__needs_gpuca_fn (Self, Operand) -> Output;
+    BitAndAssign bitand_assign bitand_assign__needs_gpuca_fn (&mut Self, Operand);
+    BitOr bitor bitor__needs_gpuca_fn (Self, Operand) -> Output;
+    BitOrAssign bitor_assign bitor_assign__needs_gpuca_fn (&mut Self, Operand);
+    BitXor bitxor bitxor__needs_gpuca_fn (Self, Operand) -> Output;
+    BitXorAssign bitxor_assign bitxor_assign__needs_gpuca_fn (&mut Self, Operand);
+    Shl shl shl__needs_gpuca_fn (Self, Operand) -> Output;
+    ShlAssign shl_assign shl_assign__needs_gpuca_fn (&mut Self, Operand);
+    Shr shr shr__needs_gpuca_fn (Self, Operand) -> Output;
+    ShrAssign shr_assign shr_assign__needs_gpuca_fn (&mut Self, Operand);
+    Neg neg neg__needs_gpuca_fn (Self) -> Output;
+    Not not not__needs_gpuca_fn (Self) -> Output;
+}

@@ -1,0 +1,69 @@
+//! Settles, in a function's outline, what only rustc could tell the macro about its names.
+
+use super::{Flow, Stop, outline::Node};
+use crate::describe::{Callee, Fact};
+use std::any::TypeId;
+
+/// Rewrites the nodes that may be a local or an item into the one that their slot says.
+pub fn settle(node: &mut Node, fact: &impl Fn(&Node) -> Option<&'static Fact>, file: &str) -> Flow<()> {
+    let line = node.line;
+    let list = |head, children| Node {
+        head,
+        children,
+        is_atom: false,
+        line,
+    };
+    // A field's node has the field's name as its head, and one child.
+    if let ("name" | "bind-name" | "local", [local, slot]) = node.parts() {
+        let is_local = matches!(fact(slot), Some(Fact::Local | Fact::Flag(true)));
+        if node.head == "local" && !is_local {
+            let name = local.head.split('.').next().unwrap_or_default();
+            return Err(Stop::Located(format!(
+                "{file}:{line}: here `{name}` is an item, and not the variable of that name: rename one"
+            )));
+        }
+        let kept = node.children.swap_remove(usize::from(!is_local));
+        *node = match (node.head, is_local) {
+            ("bind-name", true) => list("bind", vec![kept]),
+            ("bind-name", false) => list("equal", vec![list("item", vec![kept])]),
+            (_, true) => kept,
+            (_, false) => list("item", vec![kept]),
+        };
+        return Ok(());
+    }
+    let mut children = node.children.iter_mut();
+    children.try_for_each(|child| settle(child, fact, file))
+}
+
+/// The function that a probe found for a path, if the path names that one.
+pub fn confirmed(probe: &Fact, (named, name): (TypeId, &str)) -> Flow<Callee> {
+    match probe {
+        Fact::Probed(callee, original) if original() == named => Ok(*callee),
+        Fact::Probed(twin, none) if none() == TypeId::of::<()>() && is_of_a_library(name) => Ok(*twin),
+        _ => Err(unknown_function(name)),
+    }
+}
+
+pub fn unknown_function(name: &str) -> Stop {
+    Stop::Error(format!(
+        "Rust calls `{name}` here, which kernels do not know: put `#[gpuca_fn]` on it"
+    ))
+}
+
+/// Whether std or core's own host code defines the function of this name, as for every twin.
+fn is_of_a_library(name: &str) -> bool {
+    // In `<Type as Trait>::function` the trait decides.
+    let (mut depth, mut owner) = (0, name);
+    for (position, letter) in name.char_indices() {
+        let is_arrow = letter == '>' && name[..position].ends_with('-');
+        depth += i32::from(letter == '<') - i32::from(letter == '>' && !is_arrow);
+        if depth == 0 {
+            break;
+        }
+        if let (1, Some(rest)) = (depth, name[position..].strip_prefix(" as ")) {
+            owner = rest;
+        }
+    }
+    let libraries = ["core::", "alloc::", "std::", "gpuca_core::"];
+    libraries.iter().any(|library| owner.starts_with(library))
+}

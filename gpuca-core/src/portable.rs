@@ -1,0 +1,175 @@
+//! Sends the host's `x.sin()` and its kind, in annotated code, to [`math`].
+//!
+//! The macro wraps each receiver of a method of such a name. A float has inherent methods here,
+//! which give an [`Exact`]; any other type finds those of [`traits`], which change nothing.
+
+#![allow(missing_docs)]
+
+pub use crate::math;
+use std::ops::Deref;
+
+/// A float, behind any number of references.
+pub trait Float {
+    type Number: math::Float;
+
+    fn get(&self) -> Self::Number;
+}
+
+macro_rules! floats {
+    ($([$($generics:tt)*] $ty:ty => $number:ty, |$this:ident| $value:expr;)*) => {$(
+        impl<$($generics)*> Float for $ty {
+            type Number = $number;
+
+            #[inline(always)]
+            fn get(&$this) -> $number {
+                $value
+            }
+        }
+    )*};
+}
+
+floats! {
+    [] f32 => f32, |self| *self;
+    [] f64 => f64, |self| *self;
+    [T: Float] &T => T::Number, |self| T::get(self);
+    [T: Float] &mut T => T::Number, |self| T::get(self);
+}
+
+/// A float whose methods are gpuca's.
+#[derive(Clone, Copy)]
+pub struct Exact<T>(T);
+
+/// Has no values. It stands for the float that another type is not.
+pub enum NoFloat {}
+
+macro_rules! methods {
+    ($($name:ident($($argument:ident: $ty:ty)?) -> $result:ty;)*) => {
+        impl<T: math::Float> Exact<T> {$(
+            #[inline(always)]
+            pub fn $name(self $(, $argument: $ty)?) -> $result {
+                math::$name(self.0 $(, $argument)?)
+            }
+        )*}
+
+        impl NoFloat {$(
+            #[inline(always)]
+            pub fn $name<R>(self $(, $argument: impl Sized)?) -> R {
+                $(drop($argument);)?
+                match self {}
+            }
+        )*}
+    };
+}
+
+methods! {
+    sin() -> T; cos() -> T; tan() -> T; sin_cos() -> (T, T); asin() -> T; acos() -> T; atan() -> T;
+    sinh() -> T; cosh() -> T; tanh() -> T; asinh() -> T; acosh() -> T; atanh() -> T;
+    exp() -> T; exp2() -> T; exp_m1() -> T; ln() -> T; ln_1p() -> T; log2() -> T; log10() -> T;
+    cbrt() -> T; atan2(other: T) -> T; log(base: T) -> T; powf(exponent: T) -> T;
+    powi(exponent: i32) -> T; hypot(other: T) -> T;
+}
+
+/// A receiver that is no place.
+pub struct Value<T>(pub T);
+
+impl<T: Float> Value<T> {
+    #[inline(always)]
+    pub fn receiver(self) -> Exact<T::Number> {
+        Exact(self.0.get())
+    }
+}
+
+/// A receiver that is a place.
+pub struct Place<'a, T: ?Sized>(pub &'a T);
+
+impl<T: Float> Place<'_, T> {
+    #[inline(always)]
+    pub fn float(self) -> Option<Exact<T::Number>> {
+        Some(Exact(self.0.get()))
+    }
+
+    #[inline(always)]
+    pub fn borrowed(self) -> Held<T::Number> {
+        Held(Exact(self.0.get()))
+    }
+}
+
+/// Can be dereferenced, as a reference to another type can.
+pub struct Held<T>(Exact<T>);
+
+impl<T> Deref for Held<T> {
+    type Target = Exact<T>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Exact<T> {
+        &self.0
+    }
+}
+
+/// What a path names, and a float's method of that name.
+pub struct Function<F, M>(pub F, pub M);
+
+impl<F> Function<F, F> {
+    #[inline(always)]
+    pub fn or<G>(self, ours: G) -> G {
+        ours
+    }
+}
+
+/// Makes any expression one that can stand where a call did.
+#[inline(always)]
+pub fn same<T>(value: T) -> T {
+    value
+}
+
+/// Stands for a macro's call that has been expanded already.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! expression {
+    ($value:expr) => {
+        $value
+    };
+}
+
+pub mod traits {
+    pub use super::{OtherFunction as _, OtherPlace as _, OtherValue as _};
+}
+
+pub trait OtherValue<T> {
+    fn receiver(self) -> T;
+}
+
+impl<T> OtherValue<T> for Value<T> {
+    #[inline(always)]
+    fn receiver(self) -> T {
+        self.0
+    }
+}
+
+pub trait OtherPlace<'a, T: ?Sized> {
+    fn float(self) -> Option<NoFloat>;
+    fn borrowed(self) -> &'a T;
+}
+
+impl<'a, T: ?Sized> OtherPlace<'a, T> for Place<'a, T> {
+    #[inline(always)]
+    fn float(self) -> Option<NoFloat> {
+        None
+    }
+
+    #[inline(always)]
+    fn borrowed(self) -> &'a T {
+        self.0
+    }
+}
+
+pub trait OtherFunction<F> {
+    fn or<G>(self, ours: G) -> F;
+}
+
+impl<F, M> OtherFunction<F> for Function<F, M> {
+    #[inline(always)]
+    fn or<G>(self, _: G) -> F {
+        self.0
+    }
+}

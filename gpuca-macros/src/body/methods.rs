@@ -1,0 +1,218 @@
+//! Method calls. The shadow calls the method's probe, which has the same signature, and whose
+//! result tells the slot its description. Afterwards rustc confirms that no method without a probe
+//! would have been found first; core's `shadow::methods` says how.
+
+use super::{Recursion, Shadow, Translator, calls::RECURSION, hidden, hidden_at, survey::bare};
+use crate::bounds::is_operator_method;
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::{Expr, ExprMethodCall, ext::IdentExt};
+
+/// The inherent methods of numbers. Their probes live in traits, so a trait of the author's with
+/// such a method would make the shadow ambiguous where Rust prefers the inherent one.
+pub const NUMBER_METHODS: &[&str] = &[
+    "abs",
+    "abs_diff",
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "cbrt",
+    "ceil",
+    "clamp",
+    "copysign",
+    "cos",
+    "cosh",
+    "count_ones",
+    "div_ceil",
+    "div_euclid",
+    "exp",
+    "exp2",
+    "exp_m1",
+    "floor",
+    "fract",
+    "hypot",
+    "is_finite",
+    "is_infinite",
+    "is_nan",
+    "leading_zeros",
+    "ln",
+    "ln_1p",
+    "log",
+    "log10",
+    "log2",
+    "max",
+    "min",
+    "mul_add",
+    "pow",
+    "powf",
+    "powi",
+    "recip",
+    "rem_euclid",
+    "rotate_left",
+    "rotate_right",
+    "round",
+    "saturating_add",
+    "saturating_sub",
+    "signum",
+    "sin",
+    "sin_cos",
+    "sinh",
+    "sqrt",
+    "tan",
+    "tanh",
+    "to_bits",
+    "total_cmp",
+    "trailing_zeros",
+    "trunc",
+    "wrapping_add",
+    "wrapping_mul",
+    "wrapping_sub",
+];
+
+/// The probe of a method. Where there is none, rustc's message shows this name.
+pub fn probe_name(method: &Ident) -> Ident {
+    format_ident!("{}__needs_gpuca_fn", method.unraw(), span = method.span())
+}
+
+/// A call whose lookup is still to be confirmed.
+pub struct MethodCall {
+    name: Ident,
+    arguments: usize,
+    /// Holds the types of the receiver and of the probe's `self`.
+    link: Ident,
+}
+
+impl Translator<'_> {
+    /// `(method #n RECEIVER ARGUMENT…)`
+    pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Shadow {
+        let ExprMethodCall {
+            receiver,
+            method,
+            turbofish,
+            args,
+            ..
+        } = call;
+        let on_self = matches!(&**receiver, Expr::Path(path) if path.path.is_ident("self"));
+        if on_self
+            && self.source.recursion == Recursion::ThroughSelf
+            && *method == self.source.signature.ident
+        {
+            return self.refuse(method, RECURSION);
+        }
+        let (span, name) = (method.span(), method.unraw().to_string());
+        let (probe, link) = (probe_name(method), self.link());
+        let tokens = self.node_at(span, "method", |this| {
+            let (slot, receiver) = (this.noted_slot(), this.expression(receiver));
+            let receiver = quote_spanned!(span=> __g::receiver(#link, &(#receiver)));
+            let arguments = this.expressions(args);
+            let is_closure = |argument| matches!(bare(argument), Expr::Closure(_));
+            let found = if NUMBER_METHODS.contains(&&*name) {
+                quote_spanned!(span=> #receiver.#probe #turbofish(#(#arguments),*))
+            } else if !this.is_trusted
+                && is_operator_method(&name, args.len())
+                && turbofish.is_none()
+                && !args.iter().any(is_closure)
+            {
+                operator_lookup(receiver, method, &arguments)
+            } else {
+                quote_spanned!(span=> (*#receiver).#probe #turbofish(#(#arguments),*))
+            };
+            quote_spanned!(span=> #found.record(#slot, #link))
+        });
+        if !self.is_trusted {
+            let (name, arguments) = (method.clone(), args.len());
+            self.method_calls.push(MethodCall { name, arguments, link });
+        }
+        tokens.into()
+    }
+
+    /// Statements that try each call's real name on the steps of lookup before its probe's.
+    pub(super) fn confirm_methods(&mut self) -> TokenStream {
+        let calls = std::mem::take(&mut self.method_calls);
+        if calls.is_empty() {
+            return TokenStream::new();
+        }
+        let (mut lookups, mut exact, mut whole) = (quote!(), quote!(), quote!());
+        let (mut names, absent) = (Vec::<(&Ident, usize)>::new(), hidden("absent"));
+        for MethodCall { name, arguments, link } in &calls {
+            let known = names.iter().find(|(known, _)| known.unraw() == name.unraw());
+            let count = known.map_or(*arguments, |(_, count)| *count);
+            if known.is_none() {
+                names.push((name, count));
+            }
+            let arguments = any_arguments(count);
+            let span = name.span();
+            let [by_value, by_reference, first, second, third, fourth, rest] =
+                [0, 1, 2, 3, 4, 5, 6].map(|step| hidden_at(&format!("{link}_{step}"), span));
+            lookups.extend(quote_spanned! {span=>
+                let (#by_value, #by_reference, (#first, (#second, (#third, (#fourth, #rest))))) =
+                    __g::lookup(#link, #absent).kernels_do_not_follow_an_own_Deref();
+                __g::within_reach(#rest);
+            });
+            let test = |step| quote_spanned!(span=> __g::no_earlier_method(#step.#name(#arguments)););
+            exact.extend([by_value, by_reference].map(test));
+            whole.extend([first, second, third, fourth].map(test));
+        }
+        let (by_value, last) = (rival(&names, true), rival(&names, false));
+        // Where there is nothing to test, a trait object stands in: its methods go before any
+        // trait's that is implemented for all types.
+        quote! {
+            let #absent = __g::PhantomData;
+            #lookups
+            {
+                #last
+                let _: __g::PhantomData<&mut dyn The_other_candidate_needs_gpuca_fn> = #absent;
+                #whole
+            }
+            { #by_value #exact }
+        }
+    }
+}
+
+/// A trait of all types, with methods of these names and numbers of arguments. Where it meets a trait of the author's,
+/// rustc's message shows its name.
+pub fn rival(methods: &[(&Ident, usize)], by_value: bool) -> TokenStream {
+    let (receiver, sized) = match by_value {
+        true => (quote!(self), quote!(: ::core::marker::Sized)),
+        false => (quote!(&mut self), quote!()),
+    };
+    let methods = methods.iter().map(|&(name, count)| {
+        let parameters = std::iter::repeat_n(quote!(_: ()), count);
+        quote!(fn #name(#receiver, #(#parameters),*) -> __g::Rival { __g::Rival })
+    });
+    quote! {
+        trait The_other_candidate_needs_gpuca_fn #sized {
+            #(#methods)*
+        }
+        impl<T> The_other_candidate_needs_gpuca_fn for T {}
+    }
+}
+
+/// Arguments that fit a rival, and the method that it may meet.
+pub fn any_arguments(count: usize) -> TokenStream {
+    let arguments = std::iter::repeat_n(quote!(__g::anything()), count);
+    quote!(#(#arguments),*)
+}
+
+/// An operator's method is found only where its trait is imported, which rustc must tell. The
+/// probe is looked up with and without the operators' twins, and the answer chooses.
+fn operator_lookup(receiver: TokenStream, method: &Ident, arguments: &[Shadow]) -> TokenStream {
+    let (span, probe) = (method.span(), probe_name(method));
+    let [scope, with, without, value] =
+        ["scope", "with", "without", "value"].map(|name| hidden_at(name, span));
+    let values: Vec<_> = arguments.iter().map(|_| &value).collect();
+    let operands = arguments.iter().map(|_| quote!(__g::Operand));
+    quote_spanned!(span=> ({
+        let #scope = __g::Operand.#method(#(#operands),*);
+        let ((#with, #without), #(#values),*) = (__g::Scope::split(&#scope, #receiver), #(#arguments),*);
+        __g::Scope::choose(
+            #scope,
+            { use __g::operator_probes::*; (*#with).#probe(#(#values),*) },
+            (*#without).#probe(#(#values),*),
+        )
+    }))
+}

@@ -1,0 +1,78 @@
+//! Names in expressions: whether one is a local, and which.
+
+use super::{
+    Shadow, Translator, hidden, hidden_at,
+    scope::{Kind, Resolution},
+    survey::bare,
+};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote_spanned};
+use syn::{Expr, ExprPath};
+
+/// The name as the shadow spells it, where nothing can be called `self`.
+pub(super) fn in_shadow(name: &Ident) -> Ident {
+    match name == "self" {
+        true => Ident::new("__self", hidden("self").span().located_at(name.span())),
+        false => name.clone(),
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn local_of<'p>(&self, path: &'p ExprPath) -> Option<(&'p Ident, Resolution)> {
+        let name = path.path.get_ident().filter(|_| path.qself.is_none())?;
+        Some((name, self.scope.resolve(name)?))
+    }
+
+    /// `LOCAL`; `(name LOCAL #n)` where it may be a constant; or an item.
+    pub(super) fn path(&mut self, path: &ExprPath) -> Shadow {
+        let Some((name, used)) = self.local_of(path) else {
+            return self.item(path);
+        };
+        if used.kind != Kind::Unknown {
+            return self.variable(name, &used);
+        }
+        self.scope.capture(&used);
+        let value = self.node("name", |this| {
+            this.outline.atom(&used.local);
+            this.local_or_constant(name)
+        });
+        value.into()
+    }
+
+    /// What is called with parentheses, and is no item. No constant can be.
+    pub(super) fn callee_value(&mut self, callee: &Expr) -> TokenStream {
+        match bare(callee) {
+            Expr::Path(path) if let Some((name, used)) = self.local_of(path) => {
+                self.variable(name, &used).tokens
+            }
+            _ => self.expression(callee).tokens,
+        }
+    }
+
+    /// `LOCAL`, or `(local LOCAL #n)` where the slot must confirm that it is one.
+    fn variable(&mut self, name: &Ident, used: &Resolution) -> Shadow {
+        self.scope.capture(used);
+        let (span, variable) = (name.span(), in_shadow(name));
+        let tokens = if used.is_doubtful && !self.is_trusted && name != "self" {
+            let slot = self.node("local", |this| {
+                this.outline.atom(&used.local);
+                this.noted_slot()
+            });
+            quote_spanned!(span=> (*{ __g::captures(#slot, || { let _ = &#name; }); &mut #name }))
+        } else {
+            self.outline.atom(&used.local);
+            variable.into_token_stream()
+        };
+        Shadow {
+            tokens,
+            primitive: used.kind == Kind::Primitive,
+        }
+    }
+
+    /// Writes a slot that has the value of the path, unless a closure captures it, as a local.
+    pub(super) fn local_or_constant(&mut self, path: impl ToTokens) -> TokenStream {
+        let (slot, span) = (self.noted_slot(), syn::spanned::Spanned::span(&path));
+        let words = hidden_at("words", span);
+        quote_spanned!(span=> __g::name(#slot, |#words| __g::flatten(&#path, #words)))
+    }
+}

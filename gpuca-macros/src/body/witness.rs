@@ -1,0 +1,163 @@
+//! The witness: a copy of the body in which only literals are touched, so that rustc infers their
+//! types exactly as in the author's function.
+
+use super::{NUMBER_METHODS, hidden};
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned};
+use std::collections::HashMap;
+use syn::{
+    Block, Expr, Item, Macro, Pat, Stmt, Type,
+    visit::{self, Visit},
+    visit_mut::{self, VisitMut},
+};
+
+/// What stands in the witness for some nodes of the body, by their addresses.
+#[derive(Default)]
+pub struct Witness {
+    literals: HashMap<*const Expr, TokenStream>,
+    macros: HashMap<*const Macro, TokenStream>,
+    /// Whether any literal's type is inferred.
+    pub is_needed: bool,
+}
+
+impl Witness {
+    /// Has the literal tell its type to `link`.
+    pub fn add_literal(&mut self, literal: &Expr, link: &Ident) {
+        self.is_needed = true;
+        self.literals
+            .insert(literal, quote!(__g::written(#link, #literal)));
+    }
+
+    pub fn add_macro(&mut self, call: &Macro, expansion: TokenStream) {
+        self.macros.insert(call, quote!((#expansion)));
+    }
+
+    pub fn of_expression(&mut self, expression: &Expr) -> Expr {
+        let (mut survey, mut copy) = (Survey(self, Vec::new()), expression.clone());
+        survey.visit_expr(expression);
+        Replace(survey.1.into_iter()).visit_expr_mut(&mut copy);
+        copy
+    }
+
+    pub fn of_block(&mut self, block: &Block) -> Block {
+        let (mut survey, mut copy) = (Survey(self, Vec::new()), block.clone());
+        survey.visit_block(block);
+        Replace(survey.1.into_iter()).visit_block_mut(&mut copy);
+        copy
+    }
+}
+
+/// Lists the replacement, if any, of each statement and expression. A copy has other addresses,
+/// but the same order.
+struct Survey<'a>(&'a mut Witness, Vec<Option<TokenStream>>);
+
+impl Survey<'_> {
+    /// Whether there is one.
+    fn note(&mut self, replacement: Option<TokenStream>) -> bool {
+        self.1.push(replacement);
+        matches!(self.1.last(), Some(Some(_)))
+    }
+
+    fn expansion(&mut self, call: &Macro) -> Option<TokenStream> {
+        self.0.macros.remove(&std::ptr::from_ref(call))
+    }
+}
+
+impl Visit<'_> for Survey<'_> {
+    fn visit_item(&mut self, _: &Item) {}
+    fn visit_pat(&mut self, _: &Pat) {}
+    fn visit_type(&mut self, _: &Type) {}
+    fn visit_expr_const(&mut self, _: &syn::ExprConst) {}
+    fn visit_generic_argument(&mut self, _: &syn::GenericArgument) {}
+
+    fn visit_expr_repeat(&mut self, repeat: &syn::ExprRepeat) {
+        self.visit_expr(&repeat.expr);
+    }
+
+    fn visit_stmt(&mut self, statement: &Stmt) {
+        let replacement = match statement {
+            Stmt::Macro(call) => self.expansion(&call.mac),
+            _ => None,
+        };
+        if !self.note(replacement) {
+            visit::visit_stmt(self, statement);
+        }
+    }
+
+    fn visit_expr(&mut self, expression: &Expr) {
+        let replacement = match expression {
+            Expr::Macro(call) => self.expansion(&call.mac),
+            Expr::Path(path) if path.path.is_ident("self") => {
+                let this = hidden("self");
+                Some(quote!(#this))
+            }
+            _ => self.0.literals.remove(&std::ptr::from_ref(expression)),
+        };
+        if !self.note(replacement) {
+            visit::visit_expr(self, expression);
+        }
+    }
+}
+
+struct Replace(std::vec::IntoIter<Option<TokenStream>>);
+
+impl VisitMut for Replace {
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+    fn visit_pat_mut(&mut self, _: &mut Pat) {}
+    fn visit_type_mut(&mut self, _: &mut Type) {}
+    fn visit_expr_const_mut(&mut self, _: &mut syn::ExprConst) {}
+    fn visit_generic_argument_mut(&mut self, _: &mut syn::GenericArgument) {}
+
+    fn visit_expr_repeat_mut(&mut self, repeat: &mut syn::ExprRepeat) {
+        self.visit_expr_mut(&mut repeat.expr);
+    }
+
+    fn visit_expr_closure_mut(&mut self, closure: &mut syn::ExprClosure) {
+        visit_mut::visit_expr_closure_mut(self, closure);
+        let body = &closure.body;
+        *closure.body = Expr::Verbatim(quote!({ __g::diverge(); #body }));
+    }
+
+    /// A number whose type is still open has no inherent methods, so Rust takes a trait's where the
+    /// shadow takes the number's. rustc refuses the test for such a number.
+    fn visit_expr_method_call_mut(&mut self, call: &mut syn::ExprMethodCall) {
+        visit_mut::visit_expr_method_call_mut(self, call);
+        let (name, span) = (call.method.to_string(), call.method.span());
+        if NUMBER_METHODS.contains(&&*name) {
+            let (receiver, held) = (&call.receiver, hidden("receiver"));
+            let is_of_ord = ["min", "max", "clamp"].contains(&&*name);
+            let number = Ident::new(if is_of_ord { "float" } else { "number" }, span);
+            *call.receiver = Expr::Verbatim(quote_spanned!(span=> (*{
+                let #held = &(#receiver);
+                __g::digits(#held).#number().to_ne_bytes();
+                #held
+            })));
+        }
+    }
+
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        visit_mut::visit_block_mut(self, block);
+        // A macro in braces needed no semicolon.
+        for statement in block.stmts.iter_mut().rev().skip(1) {
+            if let Stmt::Expr(Expr::Verbatim(_), semicolon) = statement {
+                semicolon.get_or_insert_default();
+            }
+        }
+    }
+
+    fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
+        match (self.0.next().flatten(), &*statement) {
+            (Some(tokens), Stmt::Macro(call)) => {
+                *statement = Stmt::Expr(Expr::Verbatim(tokens), call.semi_token);
+            }
+            _ => visit_mut::visit_stmt_mut(self, statement),
+        }
+    }
+
+    fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        match self.0.next().flatten() {
+            Some(tokens) => *expression = Expr::Verbatim(tokens),
+            None => visit_mut::visit_expr_mut(self, expression),
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The order of evaluation, and what is copied, moved or left out, where types decide it.
+
+use gpuca::prelude::*;
+use std::ops::{BitXorAssign, Index, IndexMut};
+
+#[gpuca_fn]
+fn next(cursor: &mut usize) -> usize {
+    *cursor += 1;
+    *cursor - 1
+}
+
+#[gpuca_fn]
+fn accumulate<T: Copy + BitXorAssign>(sums: &mut [T; 2], values: [T; 2]) {
+    let mut cursor = 0;
+    sums[next(&mut cursor)] ^= values[next(&mut cursor)];
+}
+
+/// Its other operands are numbers, although it is generic.
+#[gpuca_fn]
+fn accumulate_beside<T>(_: T, sums: &mut [u32; 2], values: [u32; 2]) {
+    let mut cursor = 0;
+    sums[next(&mut cursor)] ^= values[next(&mut cursor)];
+}
+
+#[gpuca_fn]
+fn twice_each<F: FnOnce() -> u32 + Copy>(once: F, mut again: impl FnMut() -> u32) -> [u32; 4] {
+    let renamed = once;
+    [once(), renamed() + renamed(), again(), again()]
+}
+
+#[derive(DeviceType)]
+struct Token(u32);
+
+#[gpuca_fn]
+impl Token {
+    fn spend(self) -> u32 {
+        self.0
+    }
+}
+
+/// rustc moves a `T` here, even where it is a number.
+#[gpuca_fn]
+fn hand_over<T>(mut held: T, later: T, change: impl Fn(&mut T)) -> (T, T) {
+    let take = || {
+        change(&mut held);
+        held
+    };
+    held = later;
+    (take(), held)
+}
+
+#[derive(Clone, Copy, DeviceType)]
+struct Double {
+    front: [(u32, u32); 2],
+    back: [(u32, u32); 2],
+}
+
+#[gpuca_fn]
+impl Index<usize> for Double {
+    type Output = (u32, u32);
+
+    fn index(&self, i: usize) -> &(u32, u32) {
+        &self.front[i]
+    }
+}
+
+#[gpuca_fn]
+impl IndexMut<usize> for Double {
+    fn index_mut(&mut self, i: usize) -> &mut (u32, u32) {
+        &mut self.back[i]
+    }
+}
+
+#[gpuca_fn]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, DeviceType)]
+#[repr(u64)]
+enum Tag {
+    Low(u32) = 1,
+    High = u64::MAX,
+}
+
+macro_rules! with_attribute {
+    ($attribute:meta) => {
+        #[gpuca_fn]
+        fn through_a_fragment(mut x: u32) -> u32 {
+            #[$attribute]
+            {
+                x += 1000;
+            }
+            x += 1;
+            x
+        }
+    };
+}
+with_attribute!(cfg(any()));
+
+cases! {
+    fn an_assigning_operator_is_a_call_unless_both_are_numbers(a: u32, b: u32) -> [[u32; 2]; 4] {
+        let mut sums = [[0; 2]; 4];
+        accumulate(&mut sums[0], [a, b]);
+        accumulate_beside((), &mut sums[1], [a, b]);
+        let mut cursor = 0;
+        sums[2][next(&mut cursor)] ^= &[a, b][next(&mut cursor)];
+        cursor = 0;
+        sums[3][next(&mut cursor)] ^= [a, b][next(&mut cursor)];
+        sums
+    }
+    on (1, 2) => [[2, 0], [0, 1], [2, 0], [0, 1]];
+
+    fn a_call_of_fn_once_takes_a_copy(start: u32) -> [u32; 4] {
+        let mut state = start;
+        let count = move || {
+            state += 1;
+            state
+        };
+        twice_each(count, count)
+    }
+    on (10) => [11, 22, 11, 12];
+
+    fn a_closure_owns_what_it_consumes(a: u32, b: u32) -> [u32; 5] {
+        let mut held = (Token(a), 0);
+        let spend = || {
+            held.0.0 += 1;
+            held.1 += 1;
+            let inner = || held.0.spend();
+            inner()
+        };
+        held.0 = Token(b);
+        let (first, second) = hand_over(a, b, |x| *x *= 3);
+        [spend(), held.0.0, held.1, first, second]
+    }
+    on (1, 20) => [2, 20, 1, 3, 20];
+
+    fn a_closure_borrows_what_it_only_copies(a: u32) -> u32 {
+        let mut pair = (0, 0);
+        pair = (a, pair.1);
+        let mut step = || {
+            pair.0 += 1;
+            pair
+        };
+        step().0 + step().0 + pair.0
+    }
+    on (1) => 8;
+
+    fn ref_mut_goes_through_index_mut(x: u32) -> [(u32, u32); 4] {
+        let mut cells = Double { front: [(1, 1); 2], back: [(0, 0); 2] };
+        match cells[1] {
+            ref mut cell => cell.0 = x,
+        }
+        let (_, ref mut second) = cells[0];
+        *second = x + 1;
+        if let (ref mut first @ 0, _) = cells[0] {
+            *first = x + 2;
+        }
+        [cells[0], cells[1], cells.back[0], cells.back[1]]
+    }
+    on (5) => [(1, 1), (1, 1), (7, 6), (5, 0)];
+
+    fn discriminants_are_ordered_as_their_repr(x: u32) -> (bool, bool) {
+        (Tag::Low(x) < Tag::High, Tag::High.cmp(&Tag::Low(x)).is_gt())
+    }
+    on (1) => (true, true);
+
+    #[allow(unused_mut, redundant_semicolons)]
+    fn every_form_of_cfg_is_followed(start: u32) -> (u32, bool) {
+        let mut x = through_a_fragment(start);;
+        #[cfg_attr(all(), cfg(any()))]
+        {
+            x += 10;
+        }
+        #[cfg_attr(all(), allow(unused), cfg_attr(not(any()), cfg(false)))]
+        let x = 20;
+        #[cfg_attr(any(), cfg(any()))]
+        let mut x = x + 100;
+        {
+            #![cfg(any())]
+            x += 30;
+        }
+        let first = |#[cfg(any())] skipped: u32, kept: u32| kept;
+        (first(x), matches!([#[cfg(any())] 0, 1].len(), 1))
+    }
+    on (1) => (102, true);
+}

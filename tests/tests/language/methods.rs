@@ -1,0 +1,136 @@
+//! A kernel calls the method, and infers the types, that the author's own expression does.
+
+use gpuca::prelude::*;
+
+#[derive(Clone, Copy, DeviceType)]
+struct Mask(u32);
+
+#[gpuca_fn]
+impl Mask {
+    fn mul(&self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    fn norm(&self) -> u32 {
+        1
+    }
+}
+
+#[gpuca_fn]
+impl std::ops::Mul for Mask {
+    type Output = Self;
+
+    fn mul(self, other: Self) -> Self {
+        Self(self.0 * other.0)
+    }
+}
+
+#[gpuca_fn]
+trait Norm {
+    fn norm(&self) -> u32 {
+        2
+    }
+}
+
+#[gpuca_fn]
+impl Norm for Mask {}
+
+#[gpuca_fn]
+fn through_bound(value: impl Norm) -> u32 {
+    value.norm()
+}
+
+/// Only some numbers have a method of this name.
+#[gpuca_fn]
+trait Magnitude {
+    fn abs(self) -> u32;
+}
+
+#[gpuca_fn]
+impl Magnitude for u32 {
+    fn abs(self) -> u32 {
+        self + 100
+    }
+}
+
+#[gpuca_fn]
+impl Magnitude for i32 {
+    fn abs(self) -> u32 {
+        77
+    }
+}
+
+#[gpuca_fn]
+trait Doubled: Copy + std::ops::Add<Output = Self> {
+    fn doubled(self) -> Self {
+        self + self
+    }
+}
+
+#[gpuca_fn]
+impl<T: Copy + std::ops::Add<Output = T>> Doubled for T {}
+
+mod algebra {
+    #[gpuca::gpuca_fn]
+    pub trait Add {
+        fn add(self, other: Self) -> Self;
+    }
+}
+
+use algebra::Add as Plus;
+
+#[gpuca_fn]
+impl Plus for Mask {
+    fn add(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+#[derive(Clone, Copy, DeviceType)]
+struct Length(u32);
+
+#[gpuca_fn]
+impl From<f32> for Length {
+    fn from(_: f32) -> Self {
+        Self(32)
+    }
+}
+
+#[gpuca_fn]
+impl From<f64> for Length {
+    fn from(_: f64) -> Self {
+        Self(64)
+    }
+}
+
+cases! {
+    fn an_operator_that_is_not_imported_is_no_method(a: u32, b: u32) -> u32 {
+        Mask(a).mul(Mask(b)).add(Mask(1)).0
+    }
+    on (6, 3) => 3;
+
+    fn an_imported_operator_is_one(a: u32, b: u32) -> [u32; 3] {
+        use std::ops::{AddAssign, Mul, Not};
+        let mut sum = a;
+        sum.add_assign(b.not().mul(0) + 1);
+        [Mask(a).mul(Mask(b)).0, (&Mask(a)).mul(Mask(b)).0, sum]
+    }
+    on (6, 3) => [18, 2, 7];
+
+    fn an_inherent_method_goes_first(x: u32) -> [u32; 4] {
+        let mask = &mut &Mask(x);
+        [mask.norm(), Norm::norm(*mask), through_bound(**mask), Mask::norm(mask)]
+    }
+    on (0) => [1, 2, 2, 1];
+
+    fn a_number_has_only_its_own_methods(x: u32, y: i32) -> (u32, i32, u32, i32, u32) {
+        (x.abs(), y.abs(), u32::abs(x), i32::abs(y), x.doubled())
+    }
+    on (1, -2) => (101, 2, 101, 2, 2);
+
+    fn a_literal_has_the_hosts_type(x: f32) -> (u32, u32, f32, u64) {
+        let most: f32 = [x, 2.0].into_iter().fold(0.0, |most, x| most.max(x));
+        (Length::from(0.1).0, Length::from(0.1 * x).0, most, 'wide: { 5_000_000_000 } as u64)
+    }
+    on (1.0) => (64, 32, 2.0, 5_000_000_000);
+}

@@ -1,0 +1,118 @@
+//! What only the first launch can refuse. It does so on every back end, on the author's line.
+
+use gpuca::prelude::*;
+use gpuca_tests::{assert_error, on_backends};
+
+/// Defines a test that a kernel with this body is refused with these words. The kernel is generic,
+/// so that it is not among the registered ones, which must all compile.
+macro_rules! refused {
+    ($(fn $name:ident($x:ident) $body:block => $words:literal;)*) => {$(
+        mod $name {
+            use super::*;
+
+            struct Case;
+
+            #[gpuca_kernel(Case, default_kernel)]
+            fn kernel<const X: u32>(out: Items<u32>) {
+                for (_, out) in out {
+                    let $x = X;
+                    *out = $body;
+                }
+            }
+
+            fn on(rt: &Runtime) -> gpuca::Result<()> {
+                let launch = || Case::run_kernel_call_interface::<1>(rt, Grid::items(1), &mut rt.zeroed(1)?);
+                assert_error(launch(), $words);
+                assert_error(launch(), "refusals.rs:");
+                Ok(())
+            }
+
+            on_backends!(on);
+        }
+    )*};
+}
+
+mod hiding {
+    #[allow(unused_imports)]
+    pub use gpuca::math::*;
+
+    pub fn exp(x: f32) -> f32 {
+        1.0 + x
+    }
+}
+
+mod library {
+    #[gpuca::gpuca_fn]
+    pub fn scale(x: u32) -> u32 {
+        x * 2
+    }
+
+    #[allow(non_upper_case_globals)]
+    pub const offset: u32 = 3;
+}
+
+#[derive(Clone, Copy, DeviceType)]
+struct Row(u32);
+
+impl Row {
+    fn twice(self) -> u32 {
+        0
+    }
+}
+
+#[gpuca_fn]
+trait Twice: Sized {
+    fn twice(self) -> u32 {
+        2
+    }
+}
+
+#[gpuca_fn]
+impl<T: Copy> Twice for T {}
+
+#[derive(Clone, Copy, DeviceType)]
+struct Axis(usize);
+
+impl std::ops::Index<Axis> for [u32] {
+    type Output = u32;
+
+    fn index(&self, axis: Axis) -> &u32 {
+        &self[1 - axis.0]
+    }
+}
+
+#[derive(DeviceType)]
+struct Token(u32);
+
+refused! {
+    fn a_function_hides_an_imported_one(x) { hiding::exp(x as f32) as u32 }
+        => "Rust calls `language::refusals::hiding::exp` here";
+
+    fn an_inherent_function_hides_a_traits(x) { Row::twice(Row(x)) + Twice::twice(x) }
+        => "Rust calls `language::refusals::Row::twice` here";
+
+    fn a_glob_import_hides_a_variable(x) {
+        let before = library::scale(x);
+        #[allow(unused_variables)]
+        let scale = library::offset;
+        before + { use library::*; scale(x) }
+    } => "here `scale` is an item";
+
+    fn a_pointer_cast_shows_a_layout(x) {
+        let some = Some(&x);
+        unsafe { *(&raw const some as *const usize) as u32 }
+    } => "a device lays `Option<&u32>` out otherwise";
+
+    fn a_slice_has_an_own_index(x) { [x, 2][Axis(0)] } => "by `usize` and by ranges";
+
+    fn a_pattern_may_consume_a_captured_variable(x) {
+        let mut held = (Token(x), 0);
+        let take = || {
+            held.0.0 += 1;
+            let (token, _) = held;
+            token.0
+        };
+        held.0 = Token(7);
+        take() + held.0.0
+    } => "write `move`";
+}
