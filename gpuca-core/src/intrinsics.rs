@@ -86,6 +86,9 @@ intrinsics! {
     [fn check_index(index: usize, length: usize)]
     /// The same for a promise of `unsafe` code: only the checker looks.
     [fn trust_index(index: usize, length: usize)]
+    /// Faults unless std sorts that many elements by insertion. The function's first parameter is
+    /// the slice: a call with a constant length that would fault is refused.
+    [fn check_short_sort(length: usize)]
     /// The `length` elements from `start` on. The caller chooses the lifetime.
     [unsafe fn slice_at<'a, T: Typed>(start: *mut T, length: usize) -> &'a mut [T]]
 

@@ -125,6 +125,7 @@ impl Builder<'_> {
             ("duplicate", [pointer]) => self.behind(pointer).map(|place| self.load(place)),
             ("discriminant", [pointer]) => self.ordered_discriminant(pointer, ty),
             ("fast_math", []) => Ok(self.constant(Scalar::Bool, self.program.fast_math.into())),
+            ("check_short_sort", [length]) => self.check_short_sort(length.clone()),
             ("has_effects", [closure]) => self.has_effects(closure),
             ("cast", [value]) => self.cast(value.clone(), ty),
             ("reinterpret", [value]) => self.reinterpret(value.clone(), ty),

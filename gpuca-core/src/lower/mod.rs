@@ -16,6 +16,7 @@ mod fold;
 mod fuse;
 mod grid_use;
 mod intrinsics;
+mod long_sorts;
 mod operators;
 mod outline;
 mod patterns;
@@ -32,6 +33,7 @@ use crate::{
 };
 use builder::Builder;
 pub use grid_use::GridUse;
+pub use long_sorts::SHORT_SORT;
 use outline::Outline;
 use std::{
     any,
@@ -54,6 +56,7 @@ pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, GridUse), String> {
                 ..program.module
             };
             fuse::fuse_iterators(&mut module);
+            long_sorts::refuse_long_sorts(&module)?;
             Ok((module, program.grid_use))
         }
         Err(Stop::Error(message) | Stop::Located(message)) => Err(message),

@@ -22,6 +22,7 @@ mod ranges;
 mod signs;
 mod slices;
 mod sorting;
+mod tuples;
 mod wrapping;
 
 pub use {

@@ -1,15 +1,15 @@
 //! Sorting and searching slices.
 
 use super::Integer;
-use crate::intrinsics::{duplicate, has_effects};
+use crate::{
+    intrinsics::{check_short_sort, duplicate, has_effects},
+    lower::SHORT_SORT,
+};
 use gpuca_macros::gpuca_fn;
 use std::cmp::Ordering;
 
-/// Up to this length std sorts by insertion too, with the same comparisons.
-const SHORT: usize = 20;
-
-/// By insertion, for the few elements that one thread holds. std sorts more in another way, which
-/// gives the same only if the order is total and comparing has no effects.
+/// By insertion, for the few elements that one thread holds. std sorts more than `SHORT_SORT` in another
+/// way, which gives the same only if the order is total and comparing has no effects.
 #[gpuca_fn(twin)]
 fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], is_total: bool, mut is_less: F) {
     if on_host!(size_of::<T>() == 0) {
@@ -18,10 +18,7 @@ fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], is_total: bool, 
     if has_effects(|| {
         is_less(&slice[0], &slice[0]);
     }) {
-        assert!(
-            slice.len() <= SHORT,
-            "a kernel sorts at most 20 elements by a comparison that has effects: make it pure"
-        );
+        check_short_sort(slice.len());
     }
     for unsorted in 1..slice.len() {
         let (element, mut hole) = (duplicate(&slice[unsorted]), unsorted);
@@ -31,7 +28,7 @@ fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], is_total: bool, 
         }
         slice[hole] = element;
     }
-    if !is_total && slice.len() > SHORT {
+    if !is_total && slice.len() > SHORT_SORT {
         assert!(
             is_totally_ordered(slice, is_less),
             "a kernel sorts at most 20 elements by an order that is not total: compare floats by `total_cmp`"

@@ -67,6 +67,28 @@ fn with_nan(length: usize, firsts: Items<f32>) {
     }
 }
 
+#[gpuca_kernel(Long, printing)]
+fn printing(firsts: Items<u8>) {
+    for (_, first) in firsts {
+        let mut values = [*first; 21];
+        values.sort_by(|left, right| dbg!(left.cmp(right)));
+        *first = values[0];
+    }
+}
+
+fn a_long_array_with_effects_is_refused(rt: &Runtime) -> gpuca::Result<()> {
+    let mut firsts = rt.upload(&[0])?;
+    let lines = include_str!("sorting.rs").lines();
+    let line = lines.take_while(|line| !line.contains("dbg!")).count() + 1;
+    assert_error(
+        Long::PRINTING.run_kernel_call_interface(rt, Grid::items(1), &mut firsts),
+        &format!("sorting.rs:{line}: a kernel sorts at most 20 elements"),
+    );
+    Ok(())
+}
+
+on_backends!(a_long_array_with_effects_is_refused);
+
 fn a_long_sort_with_effects_faults(rt: &Runtime) -> gpuca::Result<()> {
     let mut counts = rt.upload(&[0])?;
     Long::COUNTING.run_kernel_call_interface(rt, Grid::items(1), 20, &mut counts)?;

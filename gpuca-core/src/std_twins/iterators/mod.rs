@@ -4,43 +4,8 @@
 //! effects and through overrides. So each twin forwards as std does, also through the unstable
 //! methods, which stand here as `twin_…`: no trait of an author's has such names.
 
-/// Defines the fields of an adapter of `std::iter`, under its name. A closure comes after a `;`.
-macro_rules! adapters {
-    ($(
-        $name:ident<$($part:ident),+ $(; $callable:ident)?> {
-            $($(#[$doc:meta])* $field:ident: $ty:ty),+ $(; $closure:ident)?
-        }
-    )*) => {$(
-        pub struct $name<$($part,)+ $($callable)?> {
-            $($(#[$doc])* pub(super) $field: $ty,)+
-            $(pub(super) $closure: $callable,)?
-        }
-
-        const _: () = {
-            use crate::describe::{self, Layout, Shape, Typed};
-
-            // SAFETY: it claims no layout.
-            unsafe impl<$($part: Typed,)+ $($callable)?> Typed for $name<$($part,)+ $($callable)?> {
-                const HOST_LAYOUT: bool = false;
-
-                fn shape() -> Shape {
-                    let fields = vec![
-                        $(describe::field::<$ty>(stringify!($field), 0),)+
-                        $(describe::FieldShape(stringify!($closure), describe::TypeRef::closure::<$callable>(), 0))?
-                    ];
-                    Shape::Struct(fields, Layout::new::<Self>())
-                }
-
-                fn flatten(&self, _: &mut Vec<u64>) {}
-            }
-
-            crate::std_twins::opaque::opaque! {
-                [$($part: Typed,)+ $($callable)?]
-                std::iter::$name<$($part,)+ $($callable)?> => $name<$($part,)+ $($callable)?>;
-            }
-        };
-    )*};
-}
+#[macro_use]
+mod fields;
 
 mod chain;
 mod enumerate;
