@@ -192,6 +192,17 @@ impl<'a> Argument<'a> {
         }
     }
 
+    /// The same argument for a kernel's host entry, with a view moved to `address` if one is given.
+    ///
+    /// # Safety
+    /// The result goes only to that entry, while nothing else writes the memory that it names.
+    #[doc(hidden)]
+    pub unsafe fn relocated(&self, address: Option<u64>) -> Self {
+        let mut argument = self.with_content(self.content);
+        argument.words[0] = address.unwrap_or(self.words[0]);
+        argument
+    }
+
     pub(crate) fn encode(&self, module: &Module, ty: TypeId, bytes: &mut [u8]) {
         match self.content {
             Content::Value(value) => value.encode(module, ty, bytes),

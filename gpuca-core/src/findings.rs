@@ -72,6 +72,8 @@ pub enum FindingKind {
     WidthDependence,
     /// A panic that follows another finding, or happens only at some widths or in some orders.
     Panic,
+    /// A bug in gpuca: its translation of the kernel and rustc's build give different results.
+    Miscompilation,
 }
 
 /// What one thread did on one line.
@@ -149,6 +151,7 @@ impl fmt::Display for FindingKind {
             Self::Overflow => "overflow",
             Self::WidthDependence => "width-dependence",
             Self::Panic => "panic",
+            Self::Miscompilation => "miscompilation",
         })
     }
 }

@@ -7,7 +7,7 @@ use super::{
     memory::Heap,
     program::Program,
 };
-use crate::{MAX_SHARED_BYTES, lock};
+use crate::{MAX_SHARED_BYTES, executor::Native, lock};
 use gpuca_core::{
     Error, Result,
     backend::{
@@ -50,7 +50,10 @@ fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
     }))
 }
 
-impl backend::Program for Program {}
+/// A kernel as the interpreter runs it, and as rustc has built it.
+struct Builds(Program, Native);
+
+impl backend::Program for Builds {}
 
 impl Checker {
     /// # Safety
@@ -61,7 +64,8 @@ impl Checker {
         let job = Job::new(launch, |address, bytes| unsafe {
             heap.view(address, bytes)
         });
-        let (outcome, error) = launch::check(&job, launch.program());
+        let Builds(program, native) = launch.program();
+        let (outcome, error) = launch::check(&job, program, native);
         let buffers = job.buffers.iter().zip(outcome.buffers);
         let changes =
             buffers.filter_map(|(buffer, memory)| Some((buffer.address, memory?.changes())));
@@ -83,7 +87,7 @@ unsafe impl Device for Checker {
 
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn backend::Program>> {
         match compile(kernel, Rounding::Ieee) {
-            Ok(program) => Ok(Box::new(program)),
+            Ok(program) => Ok(Box::new(Builds(program, Native::new(kernel)))),
             Err(reason) => Err(Error::compile(&kernel.name, reason)),
         }
     }

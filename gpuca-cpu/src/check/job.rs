@@ -20,12 +20,15 @@ pub struct Job<'a> {
 }
 
 /// The memory behind a pointer among the arguments.
+#[derive(Clone)]
 pub struct Buffer<'a> {
     pub name: String,
     pub address: u64,
     pub view: View<'a>,
     pub is_writable: bool,
     pub element: Option<TypeId>,
+    /// The index of the argument whose elements it holds. An offset table has none.
+    pub argument: Option<usize>,
     is_reference: bool,
     /// Where the pointer lies in a frame.
     slot: Slot,
@@ -37,7 +40,7 @@ impl<'a> Job<'a> {
         let (kernel, mut buffers) = (launch.kernel, Vec::new());
         let module = &kernel.module;
         let parameters = kernel.descriptor.parameters.iter().zip(&kernel.slots);
-        for ((parameter, slot), argument) in parameters.zip(launch.arguments) {
+        for (index, ((parameter, slot), argument)) in parameters.zip(launch.arguments).enumerate() {
             let Some((address, bytes)) = argument.memory() else {
                 continue;
             };
@@ -48,6 +51,7 @@ impl<'a> Job<'a> {
                 view: view(address, bytes),
                 is_writable: parameter.kind.is_writable(),
                 element: first_pointee(module, slot.ty),
+                argument: Some(index),
                 is_reference: matches!(module[slot.ty].kind, TypeKind::Pointer(_)),
                 slot: first_word,
             });
@@ -60,12 +64,22 @@ impl<'a> Job<'a> {
                     view: view(address, entries * size_of::<u32>()),
                     is_writable: false,
                     element: entry.map(|index| TypeId(index as u32)),
+                    argument: None,
                     is_reference: false,
                     slot: first_word + 8 * OFFSET_TABLE_WORD as Slot,
                 });
             }
         }
         Self { launch, buffers }
+    }
+
+    /// The same job, in which a run may also write to each `&[T]` and `&T`.
+    pub fn with_writable_inputs(&self) -> Self {
+        let mut buffers = self.buffers.clone();
+        for buffer in &mut buffers {
+            buffer.is_writable = buffer.argument.is_some();
+        }
+        Self { buffers, ..*self }
     }
 
     pub fn module(&self) -> &'a Module {

@@ -3,16 +3,22 @@
 use super::{
     audit,
     job::Job,
+    net::Net,
     plan::{Plan, Schedule},
     program::Program,
     report::Reporter,
     run::{Outcome, run},
-    width::Comparison,
+    width,
 };
+use crate::executor::Native;
 use gpuca_core::{Error, backend::Width};
 
 /// Gives the run whose results are kept, and what is wrong with the kernel.
-pub fn check<'a>(job: &Job<'a>, program: &Program) -> (Outcome<'a>, Option<Error>) {
+pub fn check<'a>(
+    job: &Job<'a>,
+    program: &Program,
+    native: &Native,
+) -> (Outcome<'a>, Option<Error>) {
     let mut plans = Plan::for_widths(job.launch);
     // Without atomics, a run that has no race does the same in every order.
     if program.has_open_order() {
@@ -25,13 +31,14 @@ pub fn check<'a>(job: &Job<'a>, program: &Program) -> (Outcome<'a>, Option<Error
     }
     plans[0].prints = true;
     let first = run(job, program, plans.remove(0));
-    let error = judge(job, program, &first, plans).err();
+    let error = judge(job, program, native, &first, plans).err();
     (first, error)
 }
 
 fn judge<'a>(
     job: &Job<'a>,
     program: &Program,
+    native: &Native,
     first: &Outcome<'a>,
     others: Vec<Plan>,
 ) -> Result<(), Error> {
@@ -43,16 +50,21 @@ fn judge<'a>(
         audit::drop_each_barrier(job, program, outcome);
         Ok(())
     };
-    accept(first, true)?;
+    let net = Net::new(job, program, native);
+    accept(first, true).map_err(|error| net.explain(first).unwrap_or(error))?;
+    let mut last = None;
     for plan in others {
+        drop(last.take());
         let other = run(job, program, plan);
         accept(&other, false)?;
         if other.plan.width() != first.plan.width() {
-            let dependences = Comparison::new(job, program, [first, &other]).dependences();
+            let dependences = width::dependences(job, program, [first, &other]);
             if !dependences.is_empty() {
-                return Err(reporter().dependences(&dependences));
+                return Err(reporter().dependences([&first.plan, &other.plan], &dependences));
             }
+            last = Some(other);
         }
     }
-    Ok(())
+    let found = net.compare(last.as_ref().unwrap_or(first), last.is_some());
+    found.map_or(Ok(()), Err)
 }

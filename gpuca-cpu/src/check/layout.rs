@@ -1,5 +1,6 @@
 //! Finds the fields of a type by their offsets.
 
+use super::frame::to_bits;
 use gpuca_core::ir::{Module, Scalar, TypeId, TypeKind};
 
 /// The scalars of a type with their offsets, which leaves out its padding. An enum is its bytes.
@@ -28,6 +29,38 @@ pub fn scalars(module: &Module, ty: TypeId) -> Vec<(usize, Scalar)> {
     let mut found = Vec::new();
     gather(module, ty, 0, &mut found);
     found
+}
+
+/// Visits the scalars that the value in `bytes[at..]` holds: of an enum, the tag and the fields of
+/// its variant.
+pub fn live_scalars(
+    module: &Module,
+    ty: TypeId,
+    (bytes, at): (&[u8], usize),
+    visit: &mut impl FnMut(usize, Scalar),
+) {
+    let ty = &module[ty];
+    let fields = match &ty.kind {
+        _ if ty.size == 0 => return,
+        TypeKind::Scalar(scalar) => return visit(at, *scalar),
+        TypeKind::Pointer(_) => return visit(at, Scalar::U64),
+        TypeKind::Array(element, _) => {
+            for at in (at..at + ty.size as usize).step_by(module[*element].size as usize) {
+                live_scalars(module, *element, (bytes, at), visit);
+            }
+            return;
+        }
+        TypeKind::Struct(fields) => &fields[..],
+        TypeKind::Enum { tag, variants } => {
+            visit(at, *tag);
+            let bits = to_bits(&bytes[at..][..tag.size() as usize]);
+            let variant = variants.iter().find(|variant| variant.discriminant == bits);
+            variant.map_or(&[][..], |variant| &variant.fields)
+        }
+    };
+    for field in fields {
+        live_scalars(module, field.ty, (bytes, at + field.offset as usize), visit);
+    }
 }
 
 /// The Rust path, such as `.cells[3][5]`, of the largest part of a value that holds `offset` and

@@ -141,6 +141,10 @@ impl Mistakes {
         self.found.is_empty()
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &Mistake> {
+        self.found.iter().map(|(mistake, _)| mistake)
+    }
+
     pub fn add(&mut self, mistake: Mistake, program: &Program) {
         let next = self.found.len();
         match *self

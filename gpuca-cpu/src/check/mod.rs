@@ -1,8 +1,9 @@
 //! The `check` back end: an interpreter of the IR that sees every access with its source line.
 //!
 //! `compile` flattens a kernel into a `program`. `launch` plans several `run`s of it, each on its
-//! own overlay of the `memory`, where `race` watches the accesses. `width` compares their results,
-//! and `report` puts what was found into words.
+//! own overlay of the `memory`, where `race` watches the accesses. `width` compares their results
+//! with each other and `net` with those of rustc's build, both within a `tolerance`. `report` puts
+//! what was found into words.
 
 mod audit;
 mod compile;
@@ -14,6 +15,7 @@ mod launch;
 mod layout;
 mod memory;
 mod mistake;
+mod net;
 mod plan;
 mod pointer;
 mod program;
@@ -21,6 +23,7 @@ mod race;
 mod report;
 mod run;
 mod steps;
+mod tolerance;
 mod width;
 
 pub use audit::{BarrierAudit, audit_barriers};

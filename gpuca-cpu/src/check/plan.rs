@@ -40,6 +40,8 @@ pub enum Perturbation {
     Always(i8),
     /// That far or as far the other way, as a seeded coin falls.
     Random(i8, u64),
+    /// Not at all. Instead this seed decides each [`Choice`](super::program::Choice).
+    Choices(u64),
 }
 
 impl Schedule {

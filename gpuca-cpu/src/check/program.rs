@@ -44,7 +44,7 @@ impl Program {
     pub fn rounds(&self) -> bool {
         self.any(|op| match op {
             OpKind::Atomic { scalar, .. } => scalar.is_float(),
-            _ => matches!(op, OpKind::Perturbed(..)),
+            _ => matches!(op, OpKind::Perturbed(..) | OpKind::Choose(_)),
         })
     }
 }
@@ -112,6 +112,8 @@ pub enum OpKind {
     Math(MathOp, Scalar),
     /// Float arithmetic that is rounded wrongly on purpose.
     Perturbed(Rounded, Scalar),
+    /// The first input, or another value that Rust allows in its place.
+    Choose(Choice),
     /// A pointer plus an index times the stride.
     Offset {
         stride: u32,
@@ -156,6 +158,17 @@ pub enum Rounded {
     Subtract,
     Multiply,
     MulAdd,
+}
+
+/// What Rust leaves to the compiler.
+#[derive(Clone, Copy, Debug)]
+pub enum Choice {
+    /// The sign and payload of a NaN that arithmetic gives.
+    Nan(Scalar),
+    /// That, and which of two zeros `min` or `max` gives. They are the other inputs.
+    Extremum(Scalar),
+    /// Where an object lies, when a pointer is cast to an integer.
+    Address,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -230,8 +243,9 @@ impl OpKind {
             | Self::Cast { to: scalar, .. }
             | Self::Math(_, scalar)
             | Self::Perturbed(_, scalar)
+            | Self::Choose(Choice::Nan(scalar) | Choice::Extremum(scalar))
             | Self::Atomic { scalar, .. } => scalar.size() as u32,
-            Self::Offset { .. } => 8,
+            Self::Offset { .. } | Self::Choose(Choice::Address) => 8,
             Self::Jump(_)
             | Self::Turn(..)
             | Self::Branch { .. }

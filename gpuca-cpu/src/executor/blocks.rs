@@ -103,7 +103,7 @@ pub unsafe fn run(crew: &Crew, launch: &Launch<'_>) -> Result<()> {
 ///
 /// # Safety
 /// As for `Device::submit`.
-unsafe fn first_backward_tile(launch: &Launch<'_>) -> Option<(u64, String)> {
+pub unsafe fn first_backward_tile(launch: &Launch<'_>) -> Option<(u64, String)> {
     let tables = launch
         .arguments
         .iter()

@@ -12,6 +12,8 @@ use corosensei::{Coroutine, CoroutineResult, Yielder};
 use gpuca_core::host::{HostBlock, Scheduler, Suspension};
 use std::{cell::Cell, collections::VecDeque, rc::Rc};
 
+pub const NO_STACK: &str = "no stack for another thread";
+
 type Fiber = Coroutine<(), Suspension, (), StaggeredStack>;
 
 /// The fibers of a worker. They serve one block after another, since starting one costs as much as
@@ -82,7 +84,11 @@ impl<'a, 'w> Fibers<'a, 'w> {
                 (_, Some((number, is_complete))) => {
                     self.joined[number].push(fiber);
                     if is_complete {
-                        self.ready.extend(self.joined[number].drain(..));
+                        // A warp goes on before the others, as in the checker, which can then
+                        // compare what depends on the order of atomics.
+                        for fiber in self.joined[number].drain(..).rev() {
+                            self.ready.push_front(fiber);
+                        }
                     }
                 }
                 (_, None) => self.idle.push(fiber),
@@ -97,7 +103,7 @@ impl<'a, 'w> Fibers<'a, 'w> {
     #[cold]
     fn add_fiber(&mut self) -> usize {
         let stack = self.stacks.take();
-        let stack = stack.unwrap_or_else(|error| panic!("no stack for another thread: {error}"));
+        let stack = stack.unwrap_or_else(|error| panic!("{NO_STACK}: {error}"));
         let (block, run_threads, is_closing) =
             (self.block, self.run_threads, self.is_closing.clone());
         let body = move |yielder: &Yielder<(), Suspension>, ()| {

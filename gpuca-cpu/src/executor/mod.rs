@@ -9,10 +9,12 @@ mod meetings;
 mod memory;
 mod panics;
 mod program;
+mod quiet;
 mod stacks;
 mod waits;
 
 pub use program::Native;
+pub(crate) use quiet::run_quietly;
 
 use crate::{
     MAX_SHARED_BYTES,

@@ -38,6 +38,8 @@ impl Stop {
 
 thread_local! {
     static POSITION: Cell<Option<(String, u32)>> = const { Cell::new(None) };
+    /// Overrides `GPUCA_BACKTRACE`.
+    pub static IS_QUIET: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Puts a hook in front of the program's own, which notes where a kernel panics. It keeps such
@@ -53,7 +55,7 @@ pub fn install_hook() {
         panic::set_hook(Box::new(move |info| {
             if IN_KERNEL.get() {
                 POSITION.set(info.location().map(|at| (at.file().to_owned(), at.line())));
-                if traces {
+                if traces && !IS_QUIET.get() {
                     eprintln!("a kernel {info}\n{}", Backtrace::force_capture());
                 }
             }

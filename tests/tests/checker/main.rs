@@ -2,6 +2,7 @@
 
 mod barriers;
 mod mistakes;
+mod net;
 mod pointers;
 mod reports;
 mod unwritten;

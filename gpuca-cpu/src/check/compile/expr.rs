@@ -2,8 +2,8 @@
 
 use super::{Compiler, NOTHING, Rounding, Value};
 use crate::check::{
-    frame::{Slot, builtin_slot},
-    program::{OpKind, Rounded},
+    frame::{Slot, builtin_slot, float},
+    program::{Choice, OpKind, Rounded},
 };
 use gpuca_core::backend::Width;
 use gpuca_core::ir::{
@@ -14,6 +14,13 @@ impl<'a> Compiler<'a> {
     /// Evaluates an expression. If that takes an operation, its output is `into`.
     pub(super) fn expr(&mut self, expr: &'a Expr, into: Option<Slot>) -> Value {
         match &expr.kind {
+            // The lowering may have folded arithmetic into it.
+            ExprKind::Constant(bits)
+                if self.rounding == Rounding::Open && self.is_nan(expr.ty, *bits) =>
+            {
+                let choice = Choice::Nan(self.scalar(expr.ty));
+                self.compute(OpKind::Choose(choice), &[Value::Constant(*bits)], into)
+            }
             ExprKind::Constant(bits) => Value::Constant(*bits),
             ExprKind::Builtin(builtin) => self.builtin(*builtin),
             ExprKind::Load(place, location) | ExprKind::Tag(place, location) => {
@@ -35,17 +42,23 @@ impl<'a> Compiler<'a> {
             ExprKind::Binary(operator, left, right) => {
                 let operands = [self.expr(left, None), self.expr(right, None)];
                 let kind = OpKind::Binary(*operator, self.scalar(left.ty));
-                self.compute(self.rounded(kind), &operands, into)
+                self.arithmetic(kind, expr.ty, &operands, into)
             }
             ExprKind::MustNotOverflow(operation, location) => {
                 self.checked(operation, *location, into)
             }
-            ExprKind::Cast(operand) => self.cast(operand, self.scalar(expr.ty), into),
+            ExprKind::Cast(operand) => match self.choice_in_cast(operand.ty, expr.ty) {
+                Some(choice) => {
+                    let value = self.cast(operand, self.scalar(expr.ty), None);
+                    self.compute(OpKind::Choose(choice), &[value], into)
+                }
+                None => self.cast(operand, self.scalar(expr.ty), into),
+            },
             ExprKind::Reinterpret(operand) => self.expr(operand, into),
             ExprKind::Math(function, operands) => {
                 let kind = OpKind::Math(*function, self.scalar(operands[0].ty));
                 let operands: Vec<_> = operands.iter().map(|each| self.expr(each, None)).collect();
-                self.compute(self.rounded(kind), &operands, into)
+                self.arithmetic(kind, expr.ty, &operands, into)
             }
             ExprKind::Aggregate { variant, parts } => {
                 let output = into.unwrap_or_else(|| self.allocate(expr.ty));
@@ -91,6 +104,41 @@ impl<'a> Compiler<'a> {
         known.map_or(Value::Fixed(builtin_slot(builtin)), Value::Constant)
     }
 
+    fn arithmetic(
+        &mut self,
+        kind: OpKind,
+        ty: TypeId,
+        operands: &[Value],
+        into: Option<Slot>,
+    ) -> Value {
+        let (scalar, operation) = (self.scalar(ty), self.rounded(kind));
+        let keeps_bits = matches!(kind, OpKind::Math(MathOp::Abs | MathOp::Copysign, _));
+        if self.rounding != Rounding::Open || !scalar.is_float() || keeps_bits {
+            return self.compute(operation, operands, into);
+        }
+        let result = self.compute(operation, operands, None);
+        match (kind, operands) {
+            (OpKind::Math(MathOp::Min | MathOp::Max, _), &[left, right]) => self.compute(
+                OpKind::Choose(Choice::Extremum(scalar)),
+                &[result, left, right],
+                into,
+            ),
+            _ => self.compute(OpKind::Choose(Choice::Nan(scalar)), &[result], into),
+        }
+    }
+
+    fn is_nan(&self, ty: TypeId, bits: u64) -> bool {
+        float(self.scalar(ty), bits).is_some_and(f64::is_nan)
+    }
+
+    fn choice_in_cast(&self, from: TypeId, to: TypeId) -> Option<Choice> {
+        match (self.module[from].scalar(), self.module[to].scalar()?) {
+            _ if self.rounding != Rounding::Open => None,
+            (None, _) => Some(Choice::Address),
+            (Some(from), to) => (from.is_float() && to.is_float()).then_some(Choice::Nan(to)),
+        }
+    }
+
     fn rounded(&self, kind: OpKind) -> OpKind {
         let (operation, scalar) = match kind {
             OpKind::Binary(BinaryOp::Add, scalar) => (Rounded::Add, scalar),
@@ -99,7 +147,7 @@ impl<'a> Compiler<'a> {
             OpKind::Math(MathOp::MulAdd, scalar) => (Rounded::MulAdd, scalar),
             _ => return kind,
         };
-        match self.rounding == Rounding::Perturbed && scalar.is_float() {
+        match self.rounding != Rounding::Ieee && scalar.is_float() {
             true => OpKind::Perturbed(operation, scalar),
             false => kind,
         }

@@ -38,6 +38,8 @@ pub enum Rounding {
     Ieee,
     /// See [`OpKind::Perturbed`].
     Perturbed,
+    /// As `Perturbed`, and with each [`OpKind::Choose`].
+    Open,
 }
 
 /// Gives the reason if the kernel is too large.

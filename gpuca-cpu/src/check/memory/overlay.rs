@@ -213,6 +213,24 @@ impl<'a> Overlay<'a> {
         starts.iter().map(|&start| self.overlap(start)).collect()
     }
 
+    /// The parts of the base, in order, outside which it holds the same bytes as `other`.
+    pub fn suspects_beside(&self, other: &[u8]) -> Vec<Range<usize>> {
+        let View { start, bytes, .. } = self.base;
+        let starts = (start - start % PAGE_BYTES..start + bytes.len()).step_by(PAGE_BYTES);
+        let differs = |part: &Range<usize>| {
+            let in_base = part.start - start..part.end - start;
+            let own = match self.page(part.start) {
+                Some(page) => &page.bytes[part.start - page.start..part.end - page.start],
+                None => &bytes[in_base.clone()],
+            };
+            *own != other[in_base]
+        };
+        starts
+            .map(|start| self.overlap(start))
+            .filter(differs)
+            .collect()
+    }
+
     pub fn changes(&self) -> Vec<Change> {
         let changed = self.pages.iter().filter(|page| page.changed);
         let changes = changed.map(|page| {

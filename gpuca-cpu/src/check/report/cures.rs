@@ -16,6 +16,8 @@ pub const PANIC: &str = "mend any other finding first; without one, the kernel a
     an order of threads that it is not promised";
 pub const WIDTH: &str = "share the work out with `block.range(…)` and combine it with a collective \
     such as `block.sum(…)`, or fix the width with `threads = N`";
+pub const MISCOMPILATION: &str = "this is a bug in gpuca, not in your kernel, and a GPU would run \
+    the same wrong translation; please report it with the kernel";
 
 /// Who races, and the cure.
 pub fn for_race(earlier: (Kind, Actor), later: (Kind, Actor)) -> (&'static str, &'static str) {

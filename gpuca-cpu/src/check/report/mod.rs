@@ -1,6 +1,7 @@
 //! Puts mistakes into words.
 
 mod cures;
+mod miscompilation;
 mod source;
 
 use super::{
@@ -11,7 +12,7 @@ use super::{
     program::{Contents, Meeting, Program, Region},
     race::Kind,
     run::Outcome,
-    width::{Dependence, Version},
+    tolerance::{Bits, Mismatch},
 };
 use gpuca_core::{
     Action, CheckReport, Error, Fault, Finding, FindingKind,
@@ -52,11 +53,9 @@ impl<'a> Reporter<'a> {
         self.report(plan, findings.collect())
     }
 
-    pub fn dependences(&self, dependences: &[Dependence<'_>]) -> Error {
-        let findings = dependences
-            .iter()
-            .map(|dependence| self.dependence(dependence));
-        self.report(dependences[0].versions[1].plan, findings.collect())
+    pub fn dependences(&self, plans: [&Plan; 2], dependences: &[Mismatch]) -> Error {
+        let findings = dependences.iter().map(|each| self.dependence(plans, each));
+        self.report(plans[1], findings.collect())
     }
 
     fn report(&self, plan: &Plan, findings: Vec<Finding>) -> Error {
@@ -64,19 +63,17 @@ impl<'a> Reporter<'a> {
         Error::Check(CheckReport::new(kernel, plan.width() as u32, findings))
     }
 
-    fn dependence(&self, dependence: &Dependence<'_>) -> Finding {
+    fn dependence(&self, plans: [&Plan; 2], dependence: &Mismatch) -> Finding {
         let name = self.name(dependence.span).unwrap_or_default();
-        let show = |version: &Version<'_>| match version.bits {
-            Some(bits) => number(dependence.scalar, bits),
-            None => "unwritten".to_owned(),
-        };
-        let actions = dependence.versions.iter().filter_map(|version| {
-            let what = format!("writes {} at width {}", show(version), version.plan.width());
-            Some(self.action(version.plan, version.writer?, &what))
+        let versions = [0, 1].map(|side| {
+            let value = value(dependence.scalar, dependence.values[side]);
+            format!("{value} at width {}", plans[side].width())
         });
-        let versions = dependence.versions.each_ref();
-        let [first, second] =
-            versions.map(|version| format!("{} at width {}", show(version), version.plan.width()));
+        let actions = (0..2).filter_map(|side| {
+            let what = format!("writes {}", versions[side]);
+            Some(self.action(plans[side], dependence.writers[side]?, &what))
+        });
+        let [first, second] = &versions;
         let mut finding = Finding::new(
             FindingKind::WidthDependence,
             format!("the kernel claims any width, but `{name}` is {first} and {second}"),
@@ -243,7 +240,7 @@ impl<'a> Reporter<'a> {
         let location = module[site.location];
         let position = plan.position(actor.block, actor.thread);
         let mut action = Action::new(what.to_owned(), (location.file, location.line), position);
-        action.source = source::line(location);
+        action.source = source::line(location.file, location.line);
         let callers = site.callers.iter().map(|&caller| module[caller]);
         action.callers = callers
             .map(|caller| (caller.file.to_owned(), caller.line))
@@ -303,6 +300,10 @@ fn meeting_words(meeting: Meeting) -> (&'static str, &'static str) {
         true => ("block", "barrier"),
         false => ("warp", "warp operation"),
     }
+}
+
+fn value(scalar: Scalar, bits: Bits) -> String {
+    bits.map_or("unwritten".to_owned(), |bits| number(scalar, bits))
 }
 
 fn number(scalar: Scalar, bits: u64) -> String {

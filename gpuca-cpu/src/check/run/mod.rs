@@ -3,6 +3,7 @@
 mod access;
 mod atomic;
 mod block;
+mod choices;
 mod rounding;
 mod thread;
 mod unwritten;
@@ -32,6 +33,22 @@ pub struct Outcome<'a> {
     pub turns: u64,
     /// The barriers that threads have passed.
     pub barriers: BTreeSet<Location>,
+    pub events: Events,
+}
+
+/// What happened in a run that is no mistake, but limits what it can be compared with.
+#[derive(Clone, Copy, Default)]
+pub struct Events {
+    /// A thread came to a print, whether or not the plan shows it.
+    pub printed: bool,
+    /// A thread gave up its turn in a wait or in a long loop.
+    pub yielded: bool,
+    /// A value with unwritten parts was stored.
+    pub stored_unwritten: bool,
+    /// Such a value went to another lane, where all of it counts as written.
+    pub shuffled_unwritten: bool,
+    /// How many open choices were made.
+    pub choices: u64,
 }
 
 impl<'a> Outcome<'a> {
@@ -74,6 +91,7 @@ struct Run<'a, 'p> {
     /// Counts the perturbed roundings.
     roundings: u64,
     barriers: BTreeSet<Location>,
+    events: Events,
 }
 
 pub fn run<'a>(job: &Job<'a>, program: &Program, plan: Plan) -> Outcome<'a> {
@@ -111,6 +129,7 @@ pub fn run<'a>(job: &Job<'a>, program: &Program, plan: Plan) -> Outcome<'a> {
         changes: 0,
         roundings: 0,
         barriers: BTreeSet::new(),
+        events: Events::default(),
     };
     for turn in 0..blocks {
         if run.is_given_up() {
@@ -133,6 +152,7 @@ pub fn run<'a>(job: &Job<'a>, program: &Program, plan: Plan) -> Outcome<'a> {
         buffers: run.buffers,
         turns: run.turns,
         barriers: run.barriers,
+        events: run.events,
     }
 }
 

@@ -17,6 +17,7 @@ impl Run<'_, '_> {
             Perturbation::Always(places) => places,
             Perturbation::Random(places, seed) if coin(seed << 48 ^ self.roundings) => places,
             Perturbation::Random(places, _) => -places,
+            Perturbation::Choices(_) => 0,
         };
         macro_rules! perturb {
             ($float:ty) => {{
@@ -41,9 +42,13 @@ impl Run<'_, '_> {
     }
 }
 
-/// A bit of SplitMix64's output.
 fn coin(count: u64) -> bool {
+    mix(count) >> 63 == 1
+}
+
+/// SplitMix64's output, but for its last step.
+pub(super) fn mix(count: u64) -> u64 {
     let mixed = count.wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let mixed = (mixed ^ mixed >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB) >> 63 == 1
+    (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB)
 }

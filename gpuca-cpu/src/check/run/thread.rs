@@ -72,6 +72,7 @@ impl Thread {
     pub fn run(&mut self, run: &mut Run<'_, '_>) {
         TURNS_AT_A_TIME.write(&mut self.frame, FUEL);
         self.state = self.advance(run).unwrap_or(State::Stopped);
+        run.events.yielded |= matches!(self.state, State::Ready | State::Waiting);
         run.turns += u64::from(TURNS_AT_A_TIME - u32::read(&self.frame, FUEL)) + 1;
     }
 
@@ -117,6 +118,7 @@ impl Thread {
                     let bits = run.perturbed(operation, scalar, operands);
                     self.set_bits(op.output, scalar, bits);
                 }
+                OpKind::Choose(choice) => run.choose(self, op, choice),
                 OpKind::Say {
                     stride,
                     speech,
@@ -215,6 +217,7 @@ impl Thread {
     ) -> Result<(), Stopped> {
         let actor = run.actor(self.index, site);
         let text = || run.job.module()[message.0].render(&message.1);
+        run.events.printed |= matches!(speech, Speech::Stdout | Speech::Stderr);
         match speech {
             Speech::Panic => {
                 return Err(run.stop(Mistake::Panic {

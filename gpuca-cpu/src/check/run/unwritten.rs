@@ -105,6 +105,7 @@ impl Run<'_, '_> {
             for (&byte, _) in thread.unwritten.0.range(source.clone()) {
                 let offset = target.offset + byte - source.start;
                 memory.overwrite(offset, &[thread.frame[byte]], false);
+                self.events.stored_unwritten = true;
             }
         }
     }
@@ -131,7 +132,11 @@ impl Thread {
             // The value of a store is only copied, and another lane is trusted with that of a
             // shuffle.
             OpKind::Store(_) => &op.inputs[..1],
-            OpKind::Meet(Meeting::Shuffle, _) => &op.inputs[1..],
+            OpKind::Meet(Meeting::Shuffle, _) => {
+                let value = op.inputs[0] as usize..op.inputs[0] as usize + size;
+                run.events.shuffled_unwritten |= self.unwritten.0.range(value).next().is_some();
+                &op.inputs[1..]
+            }
             _ => &op.inputs[..],
         };
         for &input in used {

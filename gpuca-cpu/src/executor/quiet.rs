@@ -1,0 +1,44 @@
+//! Runs a launch for the checker: on the calling thread alone, and without a word.
+
+use super::{
+    blocks,
+    crew::Crew,
+    fibers::NO_STACK,
+    lock,
+    panics::{self, IS_QUIET},
+};
+use corosensei::stack::DefaultStack;
+use gpuca_core::{Error, Fault, backend::Launch};
+use std::{sync::Mutex, thread};
+
+/// The interpreter has run the kernel whatever the caller's stack, so this must too. Only the
+/// pages that it touches take memory.
+const STACK_BYTES: usize = 256 << 20;
+
+static IDLE_STACKS: Mutex<Vec<DefaultStack>> = Mutex::new(Vec::new());
+
+/// Blocks run one after the other, in index order. `None` if the launch cannot run here.
+///
+/// # Safety
+/// As for `Device::submit`.
+pub unsafe fn run_quietly(launch: &Launch<'_>) -> Option<Result<(), Box<Fault>>> {
+    // No hook can be installed during a panic. A backward tile faults here even if no block asks
+    // for it.
+    // SAFETY: the caller's promise.
+    if thread::panicking() || unsafe { blocks::first_backward_tile(launch) }.is_some() {
+        return None;
+    }
+    panics::install_hook();
+    let (crew, idle) = (Crew::new(1).ok()?, lock(&IDLE_STACKS).pop());
+    let mut stack = idle.or_else(|| DefaultStack::new(STACK_BYTES).ok())?;
+    IS_QUIET.set(true);
+    // SAFETY: the caller's promise.
+    let result = corosensei::on_stack(&mut stack, || unsafe { blocks::run(&crew, launch) });
+    IS_QUIET.set(false);
+    lock(&IDLE_STACKS).push(stack);
+    match result {
+        Ok(()) => Some(Ok(())),
+        Err(Error::Fault(fault)) if !fault.message.starts_with(NO_STACK) => Some(Err(fault)),
+        Err(_) => None,
+    }
+}

@@ -1,0 +1,5 @@
+//! The comparison with rustc's build.
+
+mod false_alarms;
+mod miscompilations;
+mod saboteur;
