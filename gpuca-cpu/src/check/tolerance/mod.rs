@@ -61,6 +61,8 @@ pub struct Tolerance<'a, 'p> {
     program: &'p Program,
     runs: Vec<&'p Outcome<'a>>,
     rounding: Rounding,
+    /// Both sides do the same float operations, so rounding excuses no integer made from a float.
+    rounds_alike: bool,
     perturbed_program: OnceCell<Option<Program>>,
     reordered: [[OnceCell<Outcome<'a>>; 2]; 2],
     perturbed: Vec<(Perturbation, [OnceCell<Outcome<'a>>; 2])>,
@@ -74,6 +76,7 @@ impl<'a, 'p> Tolerance<'a, 'p> {
             program,
             runs: runs.into(),
             rounding: Rounding::Perturbed,
+            rounds_alike: false,
             perturbed_program: OnceCell::new(),
             reordered: Default::default(),
             perturbed: PERTURBATIONS.map(|each| (each, Default::default())).into(),
@@ -81,12 +84,18 @@ impl<'a, 'p> Tolerance<'a, 'p> {
     }
 
     /// For a run on the first side, and rustc's build on the second.
-    pub fn beside_rustc(job: &'p Job<'a>, program: &'p Program, run: &'p Outcome<'a>) -> Self {
+    pub fn beside_rustc(
+        job: &'p Job<'a>,
+        program: &'p Program,
+        run: &'p Outcome<'a>,
+        rounds_alike: bool,
+    ) -> Self {
         let choices = (0..CHOICE_SEEDS).map(Perturbation::Choices);
         let perturbations = PERTURBATIONS.into_iter().chain(choices);
         Self {
             runs: vec![run],
             rounding: Rounding::Open,
+            rounds_alike,
             perturbed: perturbations
                 .map(|each| (each, Default::default()))
                 .collect(),
@@ -112,14 +121,15 @@ impl<'a, 'p> Tolerance<'a, 'p> {
         elements: &Elements,
         difference: &Difference,
     ) -> Option<Mismatch> {
-        let in_buffer =
-            |(side, outcome): (usize, _)| Some((side, Outcome::clean_buffer(outcome, buffer)?));
         let mut is_reordered = false;
         if self.program.has_open_order() {
             if difference.is_permutation() {
                 return None;
             }
-            for (side, memory) in self.reordered().filter_map(in_buffer) {
+            for (side, outcome) in self.reordered() {
+                let Some(memory) = outcome.clean_buffer(buffer) else {
+                    continue;
+                };
                 match elements.compare(self.runs[side].buffers[buffer].as_ref()?, memory) {
                     Some(change) if change.is_permutation() => is_reordered = true,
                     Some(change) if !self.is_float_atomic_noise(elements, &change) => return None,
@@ -133,12 +143,18 @@ impl<'a, 'p> Tolerance<'a, 'p> {
             let mut pairs = difference.pairs(elements).zip(noise);
             pairs.position(|((scalar, a, b), &noise)| distance(scalar, a, b) > noise)
         };
-        for (side, memory) in self.perturbed().filter_map(in_buffer) {
+        for (side, outcome) in self.perturbed() {
+            let Some(memory) = outcome.clean_buffer(buffer) else {
+                continue;
+            };
+            let chooses = matches!(outcome.plan.perturbation, Perturbation::Choices(_));
             let moved = elements.read(memory, &difference.indices);
             for ((noise, (scalar, a, b)), moved) in
                 noise.iter_mut().zip(difference.pairs(elements)).zip(moved)
             {
-                *noise = distance(scalar, [a, b][side], moved).max(*noise);
+                if scalar.is_float() || chooses || !self.rounds_alike {
+                    *noise = distance(scalar, [a, b][side], moved).max(*noise);
+                }
             }
             // Rounded values in open slots cannot be matched up.
             if unexplained(&noise).is_none() || is_reordered && noise.iter().any(|&n| n > 0.0) {

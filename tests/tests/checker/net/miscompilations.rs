@@ -113,6 +113,19 @@ fn the_bits_of_a_nan_excuse_only_their_own_element() {
     assert_eq!(finding.memory.as_deref(), Some("bits[2]"));
 }
 
+#[gpuca_kernel(Wrong, rounded, threads = 1)]
+fn rounded(x: f32, bits: Scatter<u32>) {
+    bits.set(0, (x * x).to_bits() + u32::from(is_miscompiled()));
+}
+
+#[test]
+fn rounding_excuses_no_integer_where_both_sides_round_alike() {
+    let finding = caught(|rt| {
+        Wrong::ROUNDED.run_kernel_call_interface(rt, Grid::blocks(1), 0.1, &mut rt.zeroed(1)?)
+    });
+    assert_eq!(finding.memory.as_deref(), Some("bits[0]"));
+}
+
 #[gpuca_kernel(Wrong, lost_write, threads = 1)]
 fn lost_write(output: Scatter<u32>) {
     if !is_miscompiled() {
