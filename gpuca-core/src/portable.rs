@@ -39,6 +39,9 @@ floats! {
 #[derive(Clone, Copy)]
 pub struct Exact<T>(T);
 
+/// The same with borrowed arguments, since another type's method may need them afterwards.
+pub struct Copied<T>(T);
+
 /// Has no values. It stands for the float that another type is not.
 pub enum NoFloat {}
 
@@ -51,10 +54,17 @@ macro_rules! methods {
             }
         )*}
 
+        impl<T: math::Float> Copied<T> {$(
+            #[inline(always)]
+            pub fn $name(self $(, $argument: &$ty)?) -> $result {
+                math::$name(self.0 $(, *$argument)?)
+            }
+        )*}
+
         impl NoFloat {$(
             #[inline(always)]
-            pub fn $name<R>(self $(, $argument: impl Sized)?) -> R {
-                $(drop($argument);)?
+            pub fn $name<R>(self $(, $argument: &impl Sized)?) -> R {
+                $(let _ = $argument;)?
                 match self {}
             }
         )*}
@@ -84,8 +94,8 @@ pub struct Place<'a, T: ?Sized>(pub &'a T);
 
 impl<T: Float> Place<'_, T> {
     #[inline(always)]
-    pub fn float(self) -> Option<Exact<T::Number>> {
-        Some(Exact(self.0.get()))
+    pub fn float(self) -> Option<Copied<T::Number>> {
+        Some(Copied(self.0.get()))
     }
 
     #[inline(always)]

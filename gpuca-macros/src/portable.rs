@@ -165,12 +165,13 @@ fn method_call(call: &ExprMethodCall) -> Option<TokenStream> {
     let (evaluated, passed) = match args.first() {
         Some(value) if !is_place(bare(value)) || has_effects(value) => (quote!(#value), quote!(#argument)),
         // A `&mut` is thus borrowed again, and not moved.
-        _ => (quote!(()), quote!(#args)),
+        value => (quote!(()), quote!(#value)),
     };
+    let borrowed = args.first().map(|_| quote!(&#passed));
     Some(quote! {
         match (__portable::Place(&#inner).float(), #evaluated) {
             (::core::option::Option::None, #argument) => #receiver.#method(#passed),
-            (::core::option::Option::Some(#float), #argument) => #float.#method(#passed),
+            (::core::option::Option::Some(#float), #argument) => #float.#method(#borrowed),
         }
     })
 }

@@ -9,7 +9,7 @@ use super::{
     survey::bare,
 };
 use crate::{
-    bounds::twin_trait,
+    bounds::{plain_name, twin_trait},
     paths::private,
     spelling::{self, Question, is_capitalised, is_in_capitals, is_primitive, is_snake_case},
 };
@@ -52,7 +52,12 @@ fn associated_probe(path: &ExprPath) -> TokenStream {
     let (name, generics) = (probe_name(&function.ident), &function.arguments);
     let self_type = path.qself.as_ref().map(|qself| &qself.ty);
     let Some(last) = owner.segments.last().map(|last| last.ident.clone()) else {
-        return quote!(<#self_type>::#name #generics);
+        let number = self_type.and_then(|ty| number_methods(plain_name(ty)?, &function.ident));
+        let private = private();
+        return match number {
+            Some(methods) => quote!(<#self_type as #private::twin::#methods<#self_type>>::#name #generics),
+            None => quote!(<#self_type>::#name #generics),
+        };
     };
     let names_trait = path
         .qself
@@ -167,22 +172,37 @@ impl Translator<'_> {
         }
     }
 
-    /// Statements that import the path as `__callee`, and give `companion` the type of that name.
-    /// For a function that is its companion, and for a constructor what it makes. Otherwise an
-    /// outer `NoCompanion` has the name. Also gives the list of std's functions to search.
-    fn import(&mut self, path: &ExprPath, companion: &Ident) -> (TokenStream, TokenStream) {
+    /// rustc refuses to import a name that both a glob and an outer scope have, or that hides a
+    /// local. Such a path is taken for a function with a companion or a constructor, if it is called.
+    fn is_importable(&self, path: &ExprPath) -> bool {
+        const PRELUDE: &[&str] = &["Some", "Ok", "Err", "Box", "Vec", "String", "Option", "Result", "Default"];
+        let (plain, _) = split_turbofish(&path.path);
+        plain.get_ident().is_none_or(|name| {
+            let may_be_ambiguous = self.scope.has_glob() || PRELUDE.iter().any(|known| name == known);
+            !(may_be_ambiguous && is_capitalised(name) || self.scope.has_item(name))
+        })
+    }
+
+    /// Statements that give `companion` the type that the path also names. For a function that is
+    /// its companion, and for a constructor what it makes. For anything else an import of the path
+    /// leaves the name to an outer `NoCompanion`. Also gives the last arguments of `item`.
+    fn companion(&mut self, path: &ExprPath, companion: &Ident) -> (TokenStream, TokenStream) {
         let (name, (plain, _)) = (last_ident(path), split_turbofish(&path.path));
+        let (import, callee) = match self.is_importable(path) {
+            true => (Some(quote!(use #plain as __callee;)), quote_spanned!(name.span()=> __callee)),
+            false => (None, plain.into_token_stream()),
+        };
         self.uses_std_functions |= is_snake_case(name);
         let list = match is_snake_case(name) {
             true => hidden("std_functions").into_token_stream(),
             false => quote!(__g::PhantomData::<()>),
         };
         let statements = quote_spanned! {name.span()=>
-            use #plain as __callee;
+            #import
             let #companion = __g::anything();
-            if let __callee { .. } = #companion {}
+            if let #callee { .. } = #companion {}
         };
-        (statements, list)
+        (statements, quote!(#callee, #companion, #list))
     }
 
     /// The call of the probe that `found` leads to. A function's takes the turbofish, and a
@@ -193,6 +213,10 @@ impl Translator<'_> {
         let (function, constructor) = (call(Some(&generics)), call(None));
         match (generics.is_none(), is_capitalised(name)) {
             (true, _) => function,
+            _ if !self.is_importable(path) => match is_capitalised(name) && !self.scope.has_function(name) {
+                true => constructor,
+                false => function,
+            },
             (_, true) => self.by_marker(&plain, constructor, function),
             (_, false) if self.is_trusted => function,
             (_, false) => self.by_marker(&plain, function, constructor),
@@ -233,8 +257,8 @@ impl Translator<'_> {
             false => self.by_owner(
                 path,
                 |this| {
-                    let (import, list) = this.import(path, &companion);
-                    let found = quote_spanned!(span=> __g::item(*#function, __callee, #companion, #list));
+                    let (import, rest) = this.companion(path, &companion);
+                    let found = quote_spanned!(span=> __g::item(*#function, #rest));
                     let probe = this.free_probe(path, found, quote!((#values)));
                     quote!({ #import #probe })
                 },
@@ -292,18 +316,18 @@ impl Translator<'_> {
         let slot = self.node("item", Self::noted_slot);
         let value = self.immutable(path, span);
         let thunk = quote_spanned!(span=> __g::thunk(|| #value));
-        if name == "Self" {
+        if name == "Self" || !(self.is_importable(path) || self.scope.has_function(name)) {
             return quote_spanned!(span=> #thunk.without_probe(#slot)).into();
         }
         let [held, companion, found, arguments, result] =
             ["value", "companion", "found", "arguments", "result"].map(|name| hidden_at(name, span));
         let in_module = |this: &mut Self| {
-            let (import, list) = this.import(path, &companion);
+            let (import, rest) = this.companion(path, &companion);
             let probe = this.free_probe(path, quote!(#found), quote!(#arguments));
             quote_spanned!(span=> (*{
                 #import
                 let #held = &mut #path;
-                let (#found, #arguments, #result) = #thunk.in_module(__callee, #companion, #list);
+                let (#found, #arguments, #result) = #thunk.in_module(*#held, #rest);
                 #probe.confirm(#slot, *#held, #result);
                 #held
             }))

@@ -4,6 +4,7 @@ use super::{
     Shadow, Translator, hidden,
     operators::first_span,
     patterns::{Pattern, matched},
+    scope::Kind,
     survey::{borrows_mutably, declared_values},
 };
 use proc_macro2::TokenStream;
@@ -21,8 +22,13 @@ impl Translator<'_> {
         let mut value = None;
         for statement in &block.stmts {
             if let Stmt::Item(item) = statement {
+                let kind = match item {
+                    Item::Fn(_) => Kind::Function,
+                    Item::Use(_) => Kind::Import,
+                    _ => Kind::Item,
+                };
                 let names = declared_values(item).into_iter();
-                names.for_each(|name| self.scope.declare_item(name));
+                names.for_each(|name| self.scope.declare_item(name, kind));
             }
         }
         self.node("block", |this| {

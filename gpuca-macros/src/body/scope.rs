@@ -20,14 +20,18 @@ pub enum Kind {
     Primitive,
     /// A name in a pattern, which is a local unless it is a constant.
     Unknown,
-    /// An item of a block. A glob import has no name.
+    /// A function of a block.
+    Function,
+    /// Another item of a block.
     Item,
+    /// What a block imports. A glob has no name.
+    Import,
 }
 
 struct Binding {
     name: String,
     origin: Option<String>,
-    /// `name.n`, unique in the function.
+    /// `name.n`, unique in the function. An item has none.
     local: String,
     kind: Kind,
 }
@@ -106,13 +110,32 @@ impl Scope {
         local
     }
 
-    pub fn declare_item(&mut self, name: Option<&Ident>) {
+    pub fn declare_item(&mut self, name: Option<&Ident>, kind: Kind) {
         self.visible.push(Binding {
             name: name.map_or(String::new(), |name| name.unraw().to_string()),
             origin: None,
             local: String::new(),
-            kind: Kind::Item,
+            kind,
         });
+    }
+
+    pub fn has_glob(&self) -> bool {
+        self.visible.iter().any(|binding| binding.name.is_empty())
+    }
+
+    fn innermost_kind(&self, name: &Ident) -> Option<Kind> {
+        let text = name.unraw().to_string();
+        let mut items = self.visible.iter().filter(|binding| binding.local.is_empty());
+        items.rfind(|item| item.name == text).map(|item| item.kind)
+    }
+
+    /// Whether a block defines an item of that name.
+    pub fn has_item(&self, name: &Ident) -> bool {
+        matches!(self.innermost_kind(name), Some(Kind::Item | Kind::Function))
+    }
+
+    pub fn has_function(&self, name: &Ident) -> bool {
+        self.innermost_kind(name) == Some(Kind::Function)
     }
 
     /// The binding of that name since `depth`, as the alternatives of a pattern share it.
@@ -129,7 +152,7 @@ impl Scope {
         let candidates = || {
             let all = self.visible.iter().enumerate().rev();
             all.filter(|(_, binding)| binding.name == text)
-                .take_while(|(_, binding)| binding.kind != Kind::Item)
+                .take_while(|(_, binding)| !binding.local.is_empty())
         };
         let innermost = candidates().next()?;
         // A procedural macro's tokens have an expansion of their own, but no hygiene.

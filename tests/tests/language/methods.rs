@@ -128,6 +128,7 @@ cases! {
     }
     on (1, -2) => (101, 2, 101, 2, 2);
 
+    #[allow(unused_labels)]
     fn a_literal_has_the_hosts_type(x: f32) -> (u32, u32, f32, u64) {
         let most: f32 = [x, 2.0].into_iter().fold(0.0, |most, x| most.max(x));
         (Length::from(0.1).0, Length::from(0.1 * x).0, most, 'wide: { 5_000_000_000 } as u64)

@@ -71,12 +71,13 @@ mod CAMath {
 }
 
 mod hash {
-    pub use super::G as stir;
+    pub(super) use super::G as stir;
+}
 
-    #[allow(unused_macros)]
-    macro_rules! hash {
-        () => {};
-    }
+/// It has the module's name, and is no marker.
+#[allow(unused_macros)]
+macro_rules! hash {
+    () => {};
 }
 
 #[derive(Clone, Copy, DeviceType)]

@@ -1,5 +1,7 @@
 //! What only the first launch can refuse. It does so on every back end, on the author's line.
 
+#![allow(unused_braces)]
+
 use gpuca::prelude::*;
 use gpuca_tests::{assert_error, on_backends};
 

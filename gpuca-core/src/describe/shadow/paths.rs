@@ -146,7 +146,7 @@ pub struct Thunk<T, G>(PhantomData<(T, G)>);
 
 pub trait AsFunction<T, A, R>: Sized {
     /// For a path into a module: what finds its probe, and its arguments and result.
-    fn in_module<I, C, L>(self, _: I, _: C, _: PhantomData<L>) -> (Item<T, I, C, L>, A, R) {
+    fn in_module<I, C, L>(self, _: T, _: I, _: C, _: PhantomData<L>) -> (Item<T, I, C, L>, A, R) {
         diverge()
     }
 
@@ -164,7 +164,7 @@ pub trait AsFunction<T, A, R>: Sized {
 impl<T: Signature<A, R>, G, A, R> AsFunction<T, A, R> for Thunk<T, G> {}
 
 pub trait AsConstant<T, G> {
-    fn in_module<C, L>(&self, _: T, _: C, _: PhantomData<L>) -> (Constant<T, G, C>, (), ()) {
+    fn in_module<C, L>(&self, _: T, _: T, _: C, _: PhantomData<L>) -> (Constant<T, G, C>, (), ()) {
         diverge()
     }
 
