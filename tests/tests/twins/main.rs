@@ -6,6 +6,7 @@
     clippy::complexity,
     clippy::perf,
     clippy::derive_ord_xor_partial_ord,
+    clippy::non_canonical_clone_impl,
     clippy::non_canonical_partial_ord_impl,
     clippy::suspicious_map,
     clippy::unnecessary_first_then_check

@@ -130,12 +130,10 @@ impl std::fmt::Debug for Loud {
 
 #[gpuca_fn]
 impl Clone for Loud {
-    #[allow(clippy::non_canonical_clone_impl)]
     fn clone(&self) -> Self {
         Loud(self.0, self.0.see(('c', self.1)).1)
     }
 
-    #[allow(clippy::non_canonical_clone_impl)]
     fn clone_from(&mut self, source: &Self) {
         self.1 = self.0.see((self.1, source.1)).1;
     }
