@@ -119,7 +119,7 @@ pub struct Moves {
     pub owned: Vec<(Place, bool)>,
     /// Those of them that it takes by value.
     pub whole: Vec<Place>,
-    /// Those of which a pattern takes a part that may or may not be `Copy`.
+    /// The parts of them that a pattern takes, which may or may not be `Copy`.
     parts: Vec<Place>,
 }
 
@@ -127,7 +127,7 @@ impl Moves {
     /// Has the closure hold what it consumes by value. Gives the numbers of those captures.
     pub fn settle(&self, stand_ins: &StandIns, captures: &mut [Capture], is_move: bool) -> Flow<Vec<usize>> {
         let holder = |place: &Place| {
-            let (path, ..) = stand_ins.outermost(&mut place.clone()).map(|(path, ..)| (path,))?;
+            let path = stand_ins.outermost(&mut place.clone())?.0;
             captures.iter().position(|capture| path.starts_with(&capture.path))
         };
         let named = self.owned.iter().filter(|_| is_move).map(|(place, _)| place);
@@ -156,7 +156,7 @@ impl Builder<'_> {
             } else if *owned == place {
                 self.moves.whole.push(place.clone());
             } else if is_part_of(&place, owned) && (*is_generic || !is_scalar) {
-                self.moves.parts.push(owned.clone());
+                self.moves.parts.push(place.clone());
             }
         }
         self.load(place)

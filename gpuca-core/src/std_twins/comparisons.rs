@@ -6,7 +6,6 @@ use super::{
 };
 use crate::{
     describe::{Builtin, Fact, Knows, Typed, callee},
-    intrinsics::discriminant,
 };
 use gpuca_macros::gpuca_fn;
 use std::cmp::{
@@ -427,74 +426,4 @@ impl Ordering {
     fn then_with<F: FnOnce() -> Ordering>(self, other: F) -> Ordering {
         if self.is_eq() { other() } else { self }
     }
-}
-
-/// An enum without data. A derive cannot see whether its comparisons are derived too, but the
-/// host can try them on every pair of variants.
-pub trait Fieldless: Typed + Sized + 'static {
-    const VARIANTS: &'static [Self];
-}
-
-/// The host's answer for each pair, row by row. A constant must be `'static`, so each table is kept.
-fn answers<E: Fieldless, R: Sync + 'static, F: Fn(&E, &E) -> R + 'static>(
-    compare: F,
-) -> &'static [R] {
-    use std::{
-        any::{Any, TypeId},
-        collections::BTreeMap,
-        sync::{Mutex, PoisonError},
-    };
-    static TABLES: Mutex<BTreeMap<TypeId, &'static (dyn Any + Sync)>> = Mutex::new(BTreeMap::new());
-    let compare = &compare;
-    let row = |left| E::VARIANTS.iter().map(move |right| compare(left, right));
-    let table: Vec<R> = E::VARIANTS.iter().flat_map(row).collect();
-    let mut tables = TABLES.lock().unwrap_or_else(PoisonError::into_inner);
-    let kept: &dyn Any = *tables
-        .entry(TypeId::of::<F>())
-        .or_insert_with(|| Box::leak(Box::new(table)));
-    kept.downcast_ref::<Vec<R>>()
-        .expect("a function has one type of result")
-}
-
-/// Whether the host compares the variants as it does their discriminants.
-fn follows_discriminants<E: Fieldless, R: HostPartialEq>(
-    compare: fn(&E, &E) -> R,
-    plain: fn(&i128, &i128) -> R,
-) -> bool {
-    let crate::describe::Shape::Enum(shapes, ..) = E::shape() else {
-        return false;
-    };
-    let variants = || E::VARIANTS.iter().zip(&shapes);
-    variants()
-        .all(|(left, a)| variants().all(|(right, b)| compare(left, right) == plain(&a.1, &b.1)))
-        && shapes.iter().all(|shape| i64::try_from(shape.1).is_ok())
-}
-
-#[gpuca_fn(twin)]
-fn pair_number<E: Fieldless>(left: &E, right: &E) -> usize {
-    let number = |value: &E| {
-        E::VARIANTS
-            .iter()
-            .position(|variant| discriminant(variant) == discriminant(value))
-            .unwrap_or(0)
-    };
-    number(left) * E::VARIANTS.len() + number(right)
-}
-
-macro_rules! tabulated {
-    ($($name:ident $host:ident $twin:ident $compare:ident -> $result:ty;)*) => {$(
-        #[gpuca_fn(twin)]
-        pub fn $name<E: Fieldless + $host>(left: &E, right: &E) -> $result {
-            if on_host!(follows_discriminants::<E, _>($host::$compare, $host::$compare)) {
-                std::cmp::$twin::$compare(&discriminant(left), &discriminant(right))
-            } else {
-                on_host!(answers::<E, _, _>($host::$compare))[pair_number(left, right)]
-            }
-        }
-    )*};
-}
-tabulated! {
-    tabulated_eq HostPartialEq PartialEq eq -> bool;
-    tabulated_partial_cmp HostPartialOrd PartialOrd partial_cmp -> Option<Ordering>;
-    tabulated_cmp HostOrd Ord cmp -> Ordering;
 }

@@ -10,6 +10,7 @@ mod array_chunks;
 mod arrays;
 mod comparisons;
 mod conversions;
+pub mod fieldless;
 mod floats;
 pub mod functions;
 mod integers;

@@ -131,6 +131,7 @@ impl Translator<'_> {
         let keywords = ["self", "super", "crate", "$crate"];
         let is_module = self.is_trusted
             || keywords.iter().any(|keyword| last.ident == keyword)
+            || prefix.segments.iter().any(|one| one.ident == "__private")
             || (["std", "core"].iter().any(|root| first.ident == root)
                 && prefix.segments.len() > 1);
         match (is_type, is_module) {

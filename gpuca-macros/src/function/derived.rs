@@ -228,32 +228,29 @@ pub fn fieldless_enum_twins(input: &DeriveInput, errors: &mut Errors) -> TokenSt
     let variants = data.variants.iter().map(|variant| &variant.ident);
     let mut twins = quote! {
         #[automatically_derived]
-        impl #private::twin::Fieldless for #ty {
+        impl #private::twin::fieldless::Fieldless for #ty {
             const VARIANTS: &'static [Self] = &[#(Self::#variants {}),*];
         }
     };
-    let methods = [
-        ("eq", quote!(::core::primitive::bool)),
-        ("partial_cmp", quote!(::core::option::Option<#ordering>)),
-        ("cmp", ordering),
-    ];
-    for (name, (method, result)) in COMPARISONS.iter().zip(methods) {
-        let (host, name, method) = (
-            format_ident!("Host{name}"),
-            format_ident!("{name}"),
-            format_ident!("{method}"),
-        );
-        let (private, twin, tabulated) = (
-            &private,
-            twin_trait(&parse_quote!(#name)),
-            format_ident!("tabulated_{method}"),
-        );
+    let (truth, order) = (quote!(::core::primitive::bool), quote!(::core::option::Option<#ordering>));
+    let comparison = |name: &str, result: &TokenStream| {
+        let name = format_ident!("{name}");
+        quote!(fn #name(&self, other: &Self) -> #result { #private::twin::fieldless::#name(self, other) })
+    };
+    let tests = |names: &[&str]| -> TokenStream { names.iter().map(|name| comparison(name, &truth)).collect() };
+    let (partial_cmp, cmp) = (comparison("partial_cmp", &order), comparison("cmp", &ordering));
+    let (equalities, inequalities) = (tests(&["eq", "ne"]), tests(&["lt", "le", "gt", "ge"]));
+    let extremes = quote! {
+        fn max(self, other: Self) -> Self { #private::twin::fieldless::max(self, other) }
+        fn min(self, other: Self) -> Self { #private::twin::fieldless::min(self, other) }
+        fn clamp(self, min: Self, max: Self) -> Self { #private::twin::fieldless::clamp(self, min, max) }
+    };
+    let methods = [equalities, quote!(#partial_cmp #inequalities), quote!(#cmp #extremes)];
+    for (name, methods) in COMPARISONS.iter().zip(methods) {
+        let (host, name) = (format_ident!("Host{name}"), format_ident!("{name}"));
+        let twin = twin_trait(&parse_quote!(#name));
         let block: ItemImpl = parse_quote! {
-            impl #name for #ty where for<'__any> Self: #private::twin::host::#host {
-                fn #method(&self, other: &Self) -> #result {
-                    #private::twin::#tabulated(self, other)
-                }
-            }
+            impl #name for #ty where for<'__any> Self: #private::twin::host::#host { #methods }
         };
         twins.extend(twin.map(|twin| guarded_twin(&block, &twin, errors)));
     }

@@ -79,6 +79,39 @@ enum Tag {
     High = u64::MAX,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, DeviceType)]
+enum Hand {
+    Rock,
+    Paper,
+    Scissors,
+}
+
+/// It overrides what need not follow from `cmp`.
+#[allow(clippy::non_canonical_partial_ord_impl)]
+impl PartialOrd for Hand {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+
+    fn gt(&self, other: &Self) -> bool {
+        *self as u8 == (*other as u8 + 1) % 3
+    }
+}
+
+impl Ord for Hand {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        (*self as u8).cmp(&(*other as u8))
+    }
+
+    fn max(self, other: Self) -> Self {
+        if self > other { self } else { other }
+    }
+
+    fn clamp(self, min: Self, _: Self) -> Self {
+        min
+    }
+}
+
 macro_rules! with_attribute {
     ($attribute:meta) => {
         #[gpuca_fn]
@@ -160,6 +193,13 @@ cases! {
         (Tag::Low(x) < Tag::High, Tag::High.cmp(&Tag::Low(x)).is_gt())
     }
     on (1) => (true, true);
+
+    fn an_enum_without_data_has_its_own_overrides(a: usize, b: usize) -> ([bool; 2], [u8; 3]) {
+        let hands = [Hand::Rock, Hand::Paper, Hand::Scissors];
+        let (a, b) = (hands[a], hands[b]);
+        ([a > b, a < b], [a.max(b) as u8, a.min(b) as u8, a.clamp(Hand::Paper, Hand::Scissors) as u8])
+    }
+    on (0, 2) => ([true, true], [0, 0, 1]), (2, 0) => ([false, false], [0, 0, 1]), (2, 1);
 
     #[allow(unused_mut, redundant_semicolons)]
     fn every_form_of_cfg_is_followed(start: u32) -> (u32, bool) {
