@@ -4,6 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use fastrand::Rng;
 
+use crate::Result;
+
 pub const ATTRIBUTE: &str = "#[gpuca_fn]";
 
 const FILES: [&str; 8] = [
@@ -60,6 +62,21 @@ impl Grammar {
             );
         }
         Self(rules)
+    }
+
+    /// Makes every scene one of this rule.
+    pub fn keep_only(&mut self, scene: &str) -> Result<()> {
+        let wanted = format!("${scene}");
+        let scenes = &mut self
+            .0
+            .get_mut("scene")
+            .ok_or("no rule for scenes")?
+            .alternatives;
+        scenes.retain(|each| *each == wanted);
+        if scenes.is_empty() {
+            return Err(format!("no kind of scene is called {scene}").into());
+        }
+        Ok(())
     }
 
     pub fn program(&self, seed: u64) -> Program {

@@ -17,7 +17,8 @@ use crate::{
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
-const USAGE: &str = "usage: resolution [SEED | FIRST..END] [--refused] [--invalid] [--keep FOLDER]";
+const USAGE: &str =
+    "usage: resolution [SEED | FIRST..END] [--only SCENE] [--refused] [--invalid] [--keep FOLDER]";
 
 const PROGRAMS_PER_BATCH: usize = 150;
 
@@ -27,6 +28,7 @@ const FAIR_SAMPLE: usize = 50;
 
 struct Options {
     seeds: Range<u64>,
+    only: Option<String>,
     shows_refused: bool,
     shows_invalid: bool,
     /// Where the crates stay.
@@ -37,6 +39,7 @@ impl Options {
     fn parse() -> Option<Self> {
         let mut options = Self {
             seeds: 0..300,
+            only: None,
             shows_refused: false,
             shows_invalid: false,
             keep: None,
@@ -44,6 +47,7 @@ impl Options {
         let mut arguments = env::args().skip(1);
         while let Some(argument) = arguments.next() {
             match (argument.as_str(), argument.split_once("..")) {
+                ("--only", _) => options.only = Some(arguments.next()?),
                 ("--refused", _) => options.shows_refused = true,
                 ("--invalid", _) => options.shows_invalid = true,
                 ("--keep", _) => options.keep = Some(arguments.next()?.into()),
@@ -80,7 +84,10 @@ fn main() -> Result<ExitCode> {
         eprintln!("{USAGE}");
         return Ok(ExitCode::from(2));
     };
-    let grammar = Grammar::load();
+    let mut grammar = Grammar::load();
+    if let Some(scene) = &options.only {
+        grammar.keep_only(scene)?;
+    }
     let programs: Vec<_> = options
         .seeds
         .clone()
