@@ -83,18 +83,28 @@ struct Forms;
 fn forms(x: &[f32], out: Items<([f32; FORMS], [f64; 3])>) {
     for (i, out) in out {
         let wide = f64::from(x[i]);
-        *out = (every_form(x[i]), [wide.sin(), wide.abs().powf(wide), wide.powi(-7)]);
+        *out = (
+            every_form(x[i]),
+            [wide.sin(), wide.abs().powf(wide), wide.powi(-7)],
+        );
     }
 }
 
 fn each_form_gives_the_bits_of_math(rt: &Runtime) -> gpuca::Result<()> {
     let x: Vec<_> = (1..2000).map(|n| n as f32 * 0.011 - 10.0).collect();
-    assert!(x.iter().any(|&x| math::exp(x) != x.exp()), "std's would pass too");
+    assert!(
+        x.iter().any(|&x| math::exp(x) != x.exp()),
+        "std's would pass too"
+    );
     let mut out = rt.uninitialized(x.len())?;
     Forms::run_kernel_call_interface(rt, Grid::items(x.len()), &rt.upload(&x)?, &mut out)?;
     for (&x, got) in x.iter().zip(out.to_vec()?) {
         let wide = f64::from(x);
-        let others = [math::sin(wide), math::powf(wide.abs(), wide), math::powi(wide, -7)];
+        let others = [
+            math::sin(wide),
+            math::powf(wide.abs(), wide),
+            math::powi(wide, -7),
+        ];
         assert_eq!(got, ([math::exp(x); FORMS], others));
         assert_eq!(every_form(x), got.0);
     }

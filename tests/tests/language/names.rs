@@ -110,7 +110,14 @@ enum Mode {
 #[gpuca_fn]
 fn side(number: u32) -> Side {
     let by = number;
-    [Side::Left, Side::Right, Side::Up(by), Side::Down(by), Side::In { by }, Side::Out { by }][number as usize]
+    [
+        Side::Left,
+        Side::Right,
+        Side::Up(by),
+        Side::Down(by),
+        Side::In { by },
+        Side::Out { by },
+    ][number as usize]
 }
 
 mod in_double {

@@ -107,8 +107,8 @@ impl<'a, 'p> Net<'a, 'p> {
         is_compared: impl Fn(usize) -> bool,
     ) -> Option<Error> {
         let reporter = || Reporter::new(self.job, self.program);
-        let tolerance =
-            Tolerance::beside_rustc(self.job, self.program, own, self.rounds_alike(&own.plan));
+        let rounds_alike = !self.deals_items_otherwise(&own.plan);
+        let tolerance = Tolerance::beside_rustc(self.job, self.program, own, rounds_alike);
         match (own.is_clean(), &host.fault) {
             (true, None) => {
                 let differences = differences(self.job, own, host);
@@ -189,15 +189,6 @@ impl<'a, 'p> Net<'a, 'p> {
             return None;
         }
         HostRun::new(job, self.native, &own.plan)
-    }
-
-    /// std leaves the rounding of `powi` open.
-    fn rounds_alike(&self, plan: &Plan) -> bool {
-        let kernel = self.job.launch.kernel;
-        let mut functions = kernel.module.functions.iter();
-        !(kernel.descriptor.fast_math
-            || self.deals_items_otherwise(plan)
-            || functions.any(|function| function.name.ends_with("powi")))
     }
 
     /// The CPU gives each block of any width one stretch of the items, where the IR strides.

@@ -73,15 +73,9 @@ fn fast(x: f32, output: Scatter<f32>) {
     );
 }
 
-#[gpuca_kernel(Open, power, threads = 1)]
-fn power(x: f32, bits: Scatter<u32>) {
-    bits.set(0, x.powi(5).to_bits() + u32::from(is_miscompiled()));
-}
-
 #[test]
-fn fast_math_and_powi_may_approximate() -> Result<()> {
+fn fast_math_may_approximate() -> Result<()> {
     let rt = sabotaged();
-    Open::POWER.run_kernel_call_interface(&rt, Grid::blocks(1), 0.1, &mut rt.zeroed(1)?)?;
     Open::FAST.run_kernel_call_interface(&rt, Grid::blocks(1), 0.5, &mut rt.zeroed(1)?)?;
     rt.synchronize()
 }
