@@ -68,7 +68,10 @@ impl<T> [T] {
     fn binary_search_by<'a, F: FnMut(&'a T) -> Ordering>(
         &'a self,
         mut compare: F,
-    ) -> Result<usize, usize> where T: 'a {
+    ) -> Result<usize, usize>
+    where
+        T: 'a,
+    {
         if self.is_empty() {
             return Err(0);
         }
@@ -97,7 +100,10 @@ impl<T> [T] {
         &'a self,
         wanted: &K,
         mut key: F,
-    ) -> Result<usize, usize> where T: 'a {
+    ) -> Result<usize, usize>
+    where
+        T: 'a,
+    {
         self.binary_search_by(|element| Ord::cmp(&key(element), wanted))
     }
 

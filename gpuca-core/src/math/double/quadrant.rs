@@ -78,9 +78,18 @@ fn reduce_huge(x: f64) -> (u64, Precise) {
 
 #[gpuca_fn]
 fn digits_from(position: usize) -> u64 {
-    // The limit is never reached, but spares the kernel two checks.
-    let (word, shift) = ((position / 64).min(18), position % 64);
-    DIGITS[word] << shift | DIGITS[word + 1] >> 1 >> (63 - shift)
+    let (index, shift) = (position / 64, position % 64);
+    word(index) << shift | word(index + 1) >> 1 >> (63 - shift)
+}
+
+/// The table is long enough, but a bounds check would cost the kernel its fastest form.
+#[gpuca_fn]
+fn word(index: usize) -> u64 {
+    if index < DIGITS.len() {
+        DIGITS[index]
+    } else {
+        0
+    }
 }
 
 /// The upper half of the 128-bit product.

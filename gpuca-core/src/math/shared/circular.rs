@@ -2,7 +2,6 @@
 
 use super::{
     Bits, Real,
-    format::SIGN,
     quadrant::{cosine, reduce, sine, tangent},
 };
 use gpuca_macros::gpuca_fn;
@@ -39,5 +38,9 @@ pub fn tan(x: Real) -> Real {
 #[gpuca_fn]
 fn turn(quarter_turns: Bits, sin: Real, cos: Real) -> Real {
     let value = if quarter_turns & 1 == 0 { sin } else { cos };
-    Real::from_bits(value.to_bits() ^ (quarter_turns << (Bits::BITS - 2) & SIGN))
+    if quarter_turns & 2 == 0 {
+        value
+    } else {
+        -value
+    }
 }

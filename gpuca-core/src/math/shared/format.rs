@@ -6,7 +6,6 @@ use gpuca_macros::gpuca_fn;
 pub const FRACTION_BITS: u32 = Real::MANTISSA_DIGITS - 1;
 pub const FRACTION_MASK: Bits = (1 << FRACTION_BITS) - 1;
 pub const BIAS: i32 = Real::MAX_EXP - 1;
-pub const SIGN: Bits = 1 << (Bits::BITS - 1);
 
 /// Adding this rounds a small number to an integer, which is then in the sum's low bits.
 pub const ROUNDER: Real = 1.5 * two_to(FRACTION_BITS as i32);

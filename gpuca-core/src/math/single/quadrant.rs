@@ -4,7 +4,7 @@ use super::{
     constants::{COS, DIGITS_OF_2_OVER_PI, FRAC_2_PI, QUARTER_TURN, SIN},
     shared::{FRACTION_BITS, FRACTION_MASK, Precise, ROUNDER, polynomial, two_to},
 };
-use gpuca_macros::gpuca_fn;
+use gpuca_macros::{DeviceType, gpuca_fn};
 
 /// From here on, three parts of π/2 are too few. The digits of 2/π start where this needs them.
 const HUGE: f32 = two_to(17);
@@ -54,23 +54,44 @@ fn reduce_huge(x: f32) -> (u32, f32) {
     }
 }
 
-/// Three words of the digits from a position below 128. It selects, since a loop with a look-up
-/// would not vectorise.
+/// Three words of the digits from a position below 128.
 #[gpuca_fn]
 fn window(position: u32) -> (u32, u32, u32) {
-    let [a, b, c, d, e, f, g] = DIGITS_OF_2_OVER_PI;
-    let (a, b, c, d, e) = if position & 64 == 0 {
-        (a, b, c, d, e)
-    } else {
-        (c, d, e, f, g)
-    };
-    let (a, b, c, d) = if position & 32 == 0 {
-        (a, b, c, d)
-    } else {
-        (b, c, d, e)
-    };
+    let (a, b, c, d) = Digits::four_words(position >> 5);
     let shift = position & 31;
     (join(a, b, shift), join(b, c, shift), join(c, d, shift))
+}
+
+/// Gives the words of 2/π from one of the first four on, in the way that suits each compiler.
+#[derive(DeviceType)]
+struct Digits;
+
+impl Digits {
+    /// LLVM vectorises a loop with selects, but none with a look-up.
+    #[inline(always)]
+    fn four_words(first: u32) -> (u32, u32, u32, u32) {
+        let [a, b, c, d, e, f, g] = DIGITS_OF_2_OVER_PI;
+        let (a, b, c, d, e) = if first & 2 == 0 {
+            (a, b, c, d, e)
+        } else {
+            (c, d, e, f, g)
+        };
+        if first & 1 == 0 {
+            (a, b, c, d)
+        } else {
+            (b, c, d, e)
+        }
+    }
+}
+
+#[gpuca_fn(twin)]
+impl Digits {
+    /// NVVM unrolls a short loop with a long body only if that indexes a local array. So it
+    /// unrolls a loop of sines, as it does one of CUDA's `sinf`.
+    fn four_words(first: u32) -> (u32, u32, u32, u32) {
+        let [a, b, c, d, e, f, g] = DIGITS_OF_2_OVER_PI;
+        [(a, b, c, d), (b, c, d, e), (c, d, e, f), (d, e, f, g)][(first & 3) as usize]
+    }
 }
 
 #[gpuca_fn]
