@@ -2,8 +2,9 @@
 //!
 //! Such a kernel gets a second form, in which each thread takes a window of consecutive items. It
 //! is told that its buffers are aligned and long enough, so the compiler can drop the bounds
-//! checks and merge the accesses. Whether it has done so is read off the PTX: a kernel that
-//! gathers or may fault would only be slower in this form, and does not get it.
+//! checks and merge the accesses. Whether it has done so is read off the PTX. A kernel that may
+//! fault does not get this form. One whose accesses stay apart, as around the branch in `sin`, gets
+//! windows of one item, which still spare it the index arithmetic of a general grid.
 
 use gpuca_core::{
     Result,
@@ -25,14 +26,25 @@ pub fn source(kernel: &LoweredKernel, architecture: &str, cache: &Cache) -> Resu
     let Some(items) = items_per_thread(kernel) else {
         return Ok(None);
     };
-    let source = emit::emit_windowed(kernel, items);
-    let ptx = Compilation::new(kernel, &source.text, architecture)?.cached(Product::Ptx, cache)?;
-    Ok(only_streams(kernel, &String::from_utf8_lossy(&ptx)).then_some(source))
+    for items in [items, 1] {
+        let source = emit::emit_windowed(kernel, items);
+        let compilation = Compilation::new(kernel, &source.text, architecture)?;
+        let ptx = compilation.cached(Product::Ptx, cache)?;
+        let ptx = String::from_utf8_lossy(&ptx);
+        let may_fault = ptx.contains("exit;");
+        if !may_fault && (items == 1 || has_merged_accesses(kernel, &ptx)) {
+            return Ok(Some(source));
+        }
+    }
+    Ok(None)
 }
 
-/// A kernel without a block cannot tell which thread has which item.
+/// A kernel without a block cannot tell which thread has which item. But one that asks for the
+/// length of its `Items` would get that of a window.
 fn items_per_thread(kernel: &LoweredKernel) -> Option<u32> {
-    if kernel.descriptor.takes_block || count(kernel, ParameterKind::Items) == 0 {
+    let asks_length =
+        (kernel.module.functions.iter()).any(|function| function.name == "Items::len");
+    if kernel.descriptor.takes_block || asks_length || count(kernel, ParameterKind::Items) == 0 {
         return None;
     }
     let mut largest = 1;
@@ -51,12 +63,12 @@ fn items_per_thread(kernel: &LoweredKernel) -> Option<u32> {
     Some((ACCESS_BYTES / largest) as u32)
 }
 
-fn only_streams(kernel: &LoweredKernel, ptx: &str) -> bool {
+fn has_merged_accesses(kernel: &LoweredKernel, ptx: &str) -> bool {
     let uses = |instruction| ptx.matches(instruction).count();
     let items = count(kernel, ParameterKind::Items);
     // The one more load is that of the fault flag.
     let loads = items + count(kernel, ParameterKind::Slice) + 1;
-    uses("exit;") == 0 && uses("ld.global") <= loads && (1..=items).contains(&uses("st.global"))
+    uses("ld.global") <= loads && (1..=items).contains(&uses("st.global"))
 }
 
 fn count(kernel: &LoweredKernel, kind: ParameterKind) -> usize {

@@ -136,11 +136,13 @@ impl Signature<'_> {
         }
     }
 
-    /// An aligned slice that covers the thread's window, or `Items` that end where that does.
+    /// An aligned slice that covers the thread's window, or `Items` for which each window is a run.
+    /// The compiler then sees how many turns a loop over them has.
     fn windowed(&mut self, kernel: &LoweredKernel, index: usize, items: u32) -> String {
         let parameter = &kernel.descriptor.parameters[index];
         let ArgumentSlot { ty, offset, .. } = kernel.slots[index];
-        let (types, start) = (&self.unit.types, self.unit.window_start(items));
+        let (types, threads) = (&self.unit.types, self.unit.threads[0]);
+        let window = format!("u64(blockIdx.x * {threads}u + threadIdx.x)");
         let pointer_type = types.name(self.unit.module[ty].fields(0)[0].ty);
         let pointer = self.add(
             &format!("{pointer_type} __restrict__"),
@@ -149,16 +151,17 @@ impl Signature<'_> {
         );
         let pointer =
             format!("({pointer_type})__builtin_assume_aligned({pointer}, {ACCESS_BYTES})");
-        let len = if parameter.kind == ParameterKind::Items {
-            format!("u64({start}) + {items}")
+        let rest = if parameter.kind == ParameterKind::Items {
+            // The length of a run, and a first run that lies this many before run 0.
+            format!("{items}, 0 - {window}")
         } else {
             let name = format!("{}_len", parameter.name);
             let len = self.add("u64", &name, offset + size_of::<u64>());
-            let promises = (0..items).map(|item| format!("u64({start}) + {item} < {len}"));
+            let promises = (0..items).map(|item| format!("{window} * {items} + {item} < {len}"));
             self.promises.extend(promises);
             len
         };
-        format!("{}{{{pointer}, {len}}}", types.name(ty))
+        format!("{}{{{pointer}, {rest}}}", types.name(ty))
     }
 
     fn add(&mut self, declared_type: &str, rust_name: &str, offset: usize) -> String {

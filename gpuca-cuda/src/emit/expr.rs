@@ -175,10 +175,9 @@ impl Expressions<'_> {
     }
 
     fn builtin(self, builtin: Builtin) -> Code {
-        if let Some(items) = self.unit.window {
-            // `Items` walks a window as the one thread of a grid would, from its block's index on.
+        if self.unit.window.is_some() {
+            // `Items` walks a window as the one thread of a grid would.
             return Code::tight(match builtin {
-                Builtin::BlockIndex(0) => self.unit.window_start(items),
                 Builtin::BlockSize(_) | Builtin::GridSize(_) => "1u".to_owned(),
                 _ => "0u".to_owned(),
             });

@@ -163,14 +163,6 @@ impl Unit<'_> {
         self.module[ty].size == 0
     }
 
-    /// The C++ for the index of the thread's first item.
-    fn window_start(&self, items: u32) -> String {
-        format!(
-            "((blockIdx.x * {}u + threadIdx.x) * {items}u)",
-            self.threads[0]
-        )
-    }
-
     fn include(&self, part: Part) {
         self.prelude.borrow_mut().insert(part);
     }

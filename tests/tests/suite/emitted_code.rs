@@ -127,8 +127,14 @@ fn line_directives_lead_to_the_rust_statement() {
 #[ignore = "needs NVRTC"]
 fn needs_nvrtc_streaming_kernels_get_16_byte_accesses_and_gathers_do_not() {
     let windowed = |name| gpuca_cuda::windowed_source(&lower(name), "sm_90").unwrap();
-    assert!(windowed("programs::Saxpy").is_some());
-    assert!(windowed("gpu_hazards::Stream").is_some());
+    let items = |name| {
+        let source = windowed(name)?;
+        (1..=16).find(|items| source.contains(&format!(", 16), {items}, 0 - ")))
+    };
+    assert_eq!(items("programs::Saxpy"), Some(4));
+    assert_eq!(items("gpu_hazards::Stream"), Some(4));
+    assert_eq!(items("Stream::sines"), Some(1));
+    assert!(windowed("Stream::countdown").is_none());
     assert!(windowed("Emitted::gather").is_none());
 }
 

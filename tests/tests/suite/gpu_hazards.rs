@@ -14,7 +14,7 @@ on_backends!(
     a_loop_on_a_barrier_ends_after_a_fault,
     a_loop_on_a_vote_ends_after_a_fault,
 );
-on_backends!(large_launches_reach_every_item_once; cpu, cuda);
+on_backends!(large_launches_reach_every_item_once, large_launches_know_their_length_and_take_branches; cpu, cuda);
 on_backends!(the_cache_never_gives_stale_code; cuda);
 
 struct AddFloats;
@@ -201,6 +201,33 @@ fn large_launches_reach_every_item_once(rt: &Runtime) -> Result<()> {
             .message
             .contains("the index is 4194303")
     );
+    Ok(())
+}
+
+#[gpuca_kernel(Stream, countdown)]
+fn countdown(values: Items<u32>) {
+    let len = values.len();
+    for (i, value) in values {
+        *value = (len - i) as u32;
+    }
+}
+
+#[gpuca_kernel(Stream, sines)]
+fn sines(angles: &[u32], sums: Items<f32>) {
+    for (i, sum) in sums {
+        *sum += gpuca::math::sin(angles[i] as f32);
+    }
+}
+
+/// On a GPU the first kernel must get no window of items, and the second gets windows of one.
+fn large_launches_know_their_length_and_take_branches(rt: &Runtime) -> Result<()> {
+    const LEN: usize = (1 << 22) + 2000;
+    let (mut angles, mut sums) = (rt.zeroed(LEN)?, rt.zeroed(LEN)?);
+    Stream::COUNTDOWN.run_kernel_call_interface(rt, Grid::items(LEN), &mut angles)?;
+    assert!(angles.to_vec()?.into_iter().eq((1..=LEN as u32).rev()));
+    Stream::SINES.run_kernel_call_interface(rt, Grid::items(LEN), &angles, &mut sums)?;
+    let expected = (1..=LEN).rev().map(|angle| gpuca::math::sin(angle as f32));
+    assert!(sums.to_vec()?.into_iter().eq(expected));
     Ok(())
 }
 
