@@ -219,7 +219,11 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             let (theirs, their_wide) = sweep(&cpu, function, stride, false)?;
             (theirs.checksum, their_wide) != (checksum, wide)
         };
-        let verdict = if differs { "DIFFER" } else { "same" };
+        let verdict = match (rt.backend(), differs) {
+            ("cpu", _) => "-",
+            (_, false) => "same",
+            (_, true) => "DIFFER",
+        };
         println!(
             "{name:<7} {error:.3} {steps:>5} {bound:>5}  {checksum:016x}  {wide:016x}  {verdict:<6}  {worst:?}"
         );
