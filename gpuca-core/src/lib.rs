@@ -89,15 +89,18 @@ pub mod __private {
     };
     pub use crate::{
         describe::*,
+        expression, first_guess,
         intrinsics::discriminant,
         ir::Scalar,
-        expression, first_guess, portable, second_guess, std_functions,
+        portable, second_guess, std_functions,
         std_twins::{
             self as twin,
             operators::{Implemented, operator},
             probes,
         },
     };
-    pub use gpuca_macros::{confirm_unhidden, gpuca_fn, split_at_barriers, unusual_name, usual_name};
+    pub use gpuca_macros::{
+        confirm_unhidden, gpuca_fn, split_at_barriers, unusual_name, usual_name,
+    };
     pub use inventory;
 }

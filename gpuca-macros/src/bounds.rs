@@ -46,7 +46,9 @@ pub const OPERATOR_TRAITS: &[&str] = &[
 /// Whether a method of that name, with that many arguments after `self`, may be an operator's
 /// whose trait is not in the prelude.
 pub fn is_operator_method(name: &str, arguments: usize) -> bool {
-    let binary = ["add", "sub", "mul", "div", "rem", "bitand", "bitor", "bitxor", "shl", "shr"];
+    let binary = [
+        "add", "sub", "mul", "div", "rem", "bitand", "bitor", "bitxor", "shl", "shr",
+    ];
     match arguments {
         0 => name == "neg" || name == "not",
         1 => binary.contains(&name.strip_suffix("_assign").unwrap_or(name)),

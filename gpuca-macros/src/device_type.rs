@@ -41,7 +41,10 @@ fn constructor_probes(input: &DeriveInput) -> Option<TokenStream> {
         // For a path whose module has a capital, as a type does.
         Data::Struct(data) if matches!(data.fields, Fields::Unnamed(_)) => {
             let (visibility, probe) = (&input.vis, probe_name(name));
-            let parameters = data.fields.iter().map(|_| quote!(_: impl ::core::marker::Sized));
+            let parameters = data
+                .fields
+                .iter()
+                .map(|_| quote!(_: impl ::core::marker::Sized));
             Some(quote! {
                 #silence
                 #visibility fn #probe<T>(#(#parameters),*) -> #private::shadow::Constructor<T> #body
@@ -49,9 +52,14 @@ fn constructor_probes(input: &DeriveInput) -> Option<TokenStream> {
         }
         Data::Enum(data) => {
             let probes = data.variants.iter().map(|variant| {
-                let (probe, types) = (probe_name(&variant.ident), variant.fields.iter().map(|field| &field.ty));
+                let (probe, types) = (
+                    probe_name(&variant.ident),
+                    variant.fields.iter().map(|field| &field.ty),
+                );
                 match variant.fields {
-                    Fields::Unnamed(_) => Some(quote!(#silence pub fn #probe(#(_: #types),*) -> #result #body)),
+                    Fields::Unnamed(_) => {
+                        Some(quote!(#silence pub fn #probe(#(_: #types),*) -> #result #body))
+                    }
                     Fields::Unit => constant_probe(&parse_quote!(pub), &variant.ident),
                     Fields::Named(_) => None,
                 }
@@ -140,9 +148,12 @@ pub fn describe(input: &DeriveInput) -> TokenStream {
 /// A value of a struct or a variant, and the identity of its constructor. Either may be `None`.
 fn case(path: TokenStream, fields: &Fields, parts: &[Part]) -> (TokenStream, TokenStream) {
     let (private, option) = (private(), quote!(::core::option::Option));
-    let (members, types): (Vec<_>, Vec<_>) = parts.iter().map(|part| (&part.member, part.ty)).unzip();
+    let (members, types): (Vec<_>, Vec<_>) =
+        parts.iter().map(|part| (&part.member, part.ty)).unzip();
     let sample = match parts.len() == fields.len() && parts.iter().all(|part| !part.is_closure) {
-        true => quote!(#option::Some(#path { #(#members: <#types as #private::Typed>::sample()?),* })),
+        true => {
+            quote!(#option::Some(#path { #(#members: <#types as #private::Typed>::sample()?),* }))
+        }
         false => quote!(#option::None),
     };
     let constructor = match fields {

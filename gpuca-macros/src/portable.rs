@@ -56,7 +56,11 @@ impl VisitMut for Router {
     fn visit_pat_mut(&mut self, _: &mut Pat) {}
     fn visit_type_mut(&mut self, _: &mut Type) {}
     fn visit_expr_const_mut(&mut self, _: &mut syn::ExprConst) {}
-    fn visit_angle_bracketed_generic_arguments_mut(&mut self, _: &mut syn::AngleBracketedGenericArguments) {}
+    fn visit_angle_bracketed_generic_arguments_mut(
+        &mut self,
+        _: &mut syn::AngleBracketedGenericArguments,
+    ) {
+    }
 
     fn visit_expr_repeat_mut(&mut self, repeat: &mut syn::ExprRepeat) {
         self.visit_expr_mut(&mut repeat.expr);
@@ -121,7 +125,9 @@ impl Router {
             let keyword: Option<Token![if]> = input.parse()?;
             let mut guard: Option<Expr> = keyword.map(|_| input.parse()).transpose()?;
             input.parse::<Option<Token![,]>>()?;
-            std::iter::once(&mut value).chain(&mut guard).for_each(|one| self.visit_expr_mut(one));
+            std::iter::once(&mut value)
+                .chain(&mut guard)
+                .for_each(|one| self.visit_expr_mut(one));
             Ok(quote!(#value, #pattern #keyword #guard))
         })
     }
@@ -131,7 +137,11 @@ impl Router {
 fn function_path(path: &ExprPath) -> Option<TokenStream> {
     let name = &path.path.segments.last()?.ident;
     let is_associated = path.qself.is_some() || path.path.segments.len() > 1;
-    let is_listed = METHODS.iter().copied().flatten().any(|method| name == method);
+    let is_listed = METHODS
+        .iter()
+        .copied()
+        .flatten()
+        .any(|method| name == method);
     let path = ExprPath {
         attrs: Vec::new(),
         ..path.clone()
@@ -143,7 +153,10 @@ fn function_path(path: &ExprPath) -> Option<TokenStream> {
 
 fn method_call(call: &ExprMethodCall) -> Option<TokenStream> {
     let ExprMethodCall {
-        receiver, method, args, ..
+        receiver,
+        method,
+        args,
+        ..
     } = call;
     let takes_closure = args.iter().any(|one| matches!(bare(one), Expr::Closure(_)));
     if !METHODS.get(args.len())?.iter().any(|name| method == name)
@@ -161,9 +174,12 @@ fn method_call(call: &ExprMethodCall) -> Option<TokenStream> {
         return Some(quote!((*__portable::Place(&#inner).borrowed()).#method(#args)));
     }
     // Another type's method may take the place by value or by `&mut`, so it gets the place itself.
-    let [float, argument] = ["__float", "__argument"].map(|name| Ident::new(name, Span::mixed_site()));
+    let [float, argument] =
+        ["__float", "__argument"].map(|name| Ident::new(name, Span::mixed_site()));
     let (evaluated, passed) = match args.first() {
-        Some(value) if !is_place(bare(value)) || has_effects(value) => (quote!(#value), quote!(#argument)),
+        Some(value) if !is_place(bare(value)) || has_effects(value) => {
+            (quote!(#value), quote!(#argument))
+        }
         // A `&mut` is thus borrowed again, and not moved.
         value => (quote!(()), quote!(#value)),
     };
@@ -196,7 +212,15 @@ fn has_effects(expression: &Expr) -> bool {
             use Expr::*;
             self.0 |= !matches!(
                 expression,
-                Path(_) | Field(_) | Index(_) | Unary(_) | Binary(_) | Lit(_) | Cast(_) | Paren(_) | Group(_)
+                Path(_)
+                    | Field(_)
+                    | Index(_)
+                    | Unary(_)
+                    | Binary(_)
+                    | Lit(_)
+                    | Cast(_)
+                    | Paren(_)
+                    | Group(_)
             );
             visit::visit_expr(self, expression);
         }

@@ -92,7 +92,11 @@ pub fn answer(chooser: TokenStream, is_marked: bool) -> TokenStream {
 /// An item that does not compile unless `path` is the macro or the derive of std called `name`.
 pub fn confirm_std_macro(path: &syn::Path, name: &Ident) -> TokenStream {
     let (private, span) = (private(), name.span());
-    let kind = if is_capitalised(name) { "derive" } else { "macro" };
+    let kind = if is_capitalised(name) {
+        "derive"
+    } else {
+        "macro"
+    };
     let alias = format_ident!("kernels_know_only_the_std_{kind}_of_this_name", span = span);
     quote!(#[allow(unused_imports, clippy::all, clippy::pedantic)] const _: () = {
         use #path as #alias;

@@ -29,7 +29,9 @@ impl Builder<'_> {
 
     pub fn call_node(&mut self, slot: &Node, arguments: &[Node], is_method: bool) -> Flow<Expr> {
         if let Some(Fact::Constructor(..)) = self.outline.fact(slot) {
-            let names: Vec<_> = (0..arguments.len()).map(|position| position.to_string()).collect();
+            let names: Vec<_> = (0..arguments.len())
+                .map(|position| position.to_string())
+                .collect();
             let fields: Vec<_> = names.iter().map(String::as_str).zip(arguments).collect();
             return self.construct(slot, slot, &fields);
         }

@@ -125,12 +125,23 @@ pub struct Moves {
 
 impl Moves {
     /// Has the closure hold what it consumes by value. Gives the numbers of those captures.
-    pub fn settle(&self, stand_ins: &StandIns, captures: &mut [Capture], is_move: bool) -> Flow<Vec<usize>> {
+    pub fn settle(
+        &self,
+        stand_ins: &StandIns,
+        captures: &mut [Capture],
+        is_move: bool,
+    ) -> Flow<Vec<usize>> {
         let holder = |place: &Place| {
             let path = stand_ins.outermost(&mut place.clone())?.0;
-            captures.iter().position(|capture| path.starts_with(&capture.path))
+            captures
+                .iter()
+                .position(|capture| path.starts_with(&capture.path))
         };
-        let named = self.owned.iter().filter(|_| is_move).map(|(place, _)| place);
+        let named = self
+            .owned
+            .iter()
+            .filter(|_| is_move)
+            .map(|(place, _)| place);
         let moved: Vec<_> = self.whole.iter().chain(named).filter_map(holder).collect();
         let mut doubtful = self.parts.iter().filter_map(holder);
         if doubtful.any(|number| captures[number].by_reference && !moved.contains(&number)) {

@@ -85,8 +85,12 @@ impl Builder<'_> {
         let mut found = stand_ins.captures(&mut inner.statements);
         let is_move = mode.head == "move";
         let moved = inner.moves.settle(&stand_ins, &mut found, is_move)?;
-        let outside = |capture: &Capture| capture.within(&variables[(capture.local() - first) as usize]);
-        let moved: Vec<_> = moved.into_iter().map(|number| outside(&found[number])).collect();
+        let outside =
+            |capture: &Capture| capture.within(&variables[(capture.local() - first) as usize]);
+        let moved: Vec<_> = moved
+            .into_iter()
+            .map(|number| outside(&found[number]))
+            .collect();
         let mut closure = Closure {
             ty: unit,
             captures: Vec::new(),
@@ -197,7 +201,9 @@ impl Builder<'_> {
     /// An `FnOnce` is called `by_value`, so one that is `Copy` keeps its state.
     pub fn invoke(&mut self, callee: &Node, arguments: &[Node], by_value: bool) -> Flow<Expr> {
         let target = match by_value {
-            true => self.value(callee).map(|closure| Target::Sized(self.copy(closure)))?,
+            true => self
+                .value(callee)
+                .map(|closure| Target::Sized(self.copy(closure)))?,
             false => self.target(callee, true)?,
         };
         let Target::Sized(place) = self.peel(target) else {

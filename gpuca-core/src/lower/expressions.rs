@@ -129,12 +129,16 @@ impl Builder<'_> {
             _ => return Ok(0),
         };
         let number = variants.iter().position(|variant| variant.name == name);
-        number.map(|number| number as u32).ok_or_else(|| self.unknown_variant(ty))
+        number
+            .map(|number| number as u32)
+            .ok_or_else(|| self.unknown_variant(ty))
     }
 
     fn unknown_variant(&self, ty: TypeId) -> Stop {
         let ty = &self.program.types[ty].name;
-        Stop::Error(format!("a kernel cannot tell which variant of `{ty}` this is: write `Enum::Variant`"))
+        Stop::Error(format!(
+            "a kernel cannot tell which variant of `{ty}` this is: write `Enum::Variant`"
+        ))
     }
 
     /// The variant that a node names: by its own name, or by a slot.
@@ -202,10 +206,7 @@ impl Builder<'_> {
         let mut parts = Vec::new();
         for (number, field) in (0..).zip(self.program.types[ty].fields(variant).to_vec()) {
             parts.push(
-                match (
-                    fields.iter().position(|given| given.0 == field.name),
-                    &base,
-                ) {
+                match (fields.iter().position(|given| given.0 == field.name), &base) {
                     (Some(given), _) => self.coerce(values[given].clone(), field.ty)?,
                     (None, Some(base)) => {
                         let place = self.field(base.clone(), variant, number);

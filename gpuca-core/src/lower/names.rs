@@ -5,7 +5,11 @@ use crate::describe::{Callee, Fact};
 use std::any::TypeId;
 
 /// Rewrites the nodes that may be a local or an item into the one that their slot says.
-pub fn settle(node: &mut Node, fact: &impl Fn(&Node) -> Option<&'static Fact>, file: &str) -> Flow<()> {
+pub fn settle(
+    node: &mut Node,
+    fact: &impl Fn(&Node) -> Option<&'static Fact>,
+    file: &str,
+) -> Flow<()> {
     let line = node.line;
     let list = |head, children| Node {
         head,
@@ -39,7 +43,9 @@ pub fn settle(node: &mut Node, fact: &impl Fn(&Node) -> Option<&'static Fact>, f
 pub fn confirmed(probe: &Fact, (named, name): (TypeId, &str)) -> Flow<Callee> {
     match probe {
         Fact::Probed(callee, original) if original() == named => Ok(*callee),
-        Fact::Probed(twin, none) if none() == TypeId::of::<()>() && is_of_a_library(name) => Ok(*twin),
+        Fact::Probed(twin, none) if none() == TypeId::of::<()>() && is_of_a_library(name) => {
+            Ok(*twin)
+        }
         _ => Err(unknown_function(name)),
     }
 }

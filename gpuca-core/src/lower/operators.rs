@@ -194,12 +194,20 @@ impl Builder<'_> {
 
     /// `left op= right`. Only where rustc sees two numbers is the right side evaluated first;
     /// elsewhere it is a method call, whatever the types turn out to be.
-    pub fn update(&mut self, method: &str, (left, right): (&Node, &Node), slot: &Node, is_generic: bool) -> Flow<Expr> {
+    pub fn update(
+        &mut self,
+        method: &str,
+        (left, right): (&Node, &Node),
+        slot: &Node,
+        is_generic: bool,
+    ) -> Flow<Expr> {
         if let [callee] = self.outline.callees(slot) {
             return self.call_nodes(*callee, &[left, right], true);
         }
         let (evaluation, right) = self.nested(|this| this.value(right))?;
-        let is_borrowed = right.as_ref().is_some_and(|right| self.program.types.is_reference(right.ty));
+        let is_borrowed = right
+            .as_ref()
+            .is_some_and(|right| self.program.types.is_reference(right.ty));
         if is_generic || is_borrowed {
             let mut place = self.place(left, true)?;
             if may_write(&evaluation, &self.locals) && !is_local(&place) {

@@ -53,7 +53,9 @@ fn gather(fact: &'static Fact, into: &mut Vec<&'static Fact>) {
 }
 
 fn fact(facts: &[&'static Fact], slot: &Node) -> Option<&'static Fact> {
-    facts.get(slot.head.strip_prefix('#')?.parse::<usize>().ok()?).copied()
+    facts
+        .get(slot.head.strip_prefix('#')?.parse::<usize>().ok()?)
+        .copied()
 }
 
 fn parse(lines: &'static [&'static str], first_line: u32) -> Option<Node> {
@@ -96,7 +98,11 @@ impl Outline {
         let mut root = parse(function.outline, function.location.line()).ok_or_else(malformed)?;
         let mut facts = Vec::new();
         gather(function.facts, &mut facts);
-        names::settle(&mut root, &|slot| fact(&facts, slot), function.location.file())?;
+        names::settle(
+            &mut root,
+            &|slot| fact(&facts, slot),
+            function.location.file(),
+        )?;
         let [name, tracked, result, parameters, body] =
             root.children.try_into().map_err(|_| malformed())?;
         Ok(Self {

@@ -297,7 +297,8 @@ impl Builder<'_> {
         }
         if self.program.types[index.ty].scalar() != Some(Scalar::U64) {
             return Err(Stop::Error(
-                "kernels index arrays and slices by `usize` and by ranges: convert this index".into(),
+                "kernels index arrays and slices by `usize` and by ranges: convert this index"
+                    .into(),
             ));
         }
         let index = self.reusable(index);

@@ -4,9 +4,7 @@ use super::{
     host::*,
     operators::{Implemented, Operation, operator},
 };
-use crate::{
-    describe::{Builtin, Fact, Knows, Typed, callee},
-};
+use crate::describe::{Builtin, Fact, Knows, Typed, callee};
 use gpuca_macros::gpuca_fn;
 use std::cmp::{
     Ordering::{self, Equal, Greater, Less},

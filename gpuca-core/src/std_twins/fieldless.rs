@@ -79,7 +79,9 @@ fn choices<E: Fieldless>(
             let choice = |(left, right)| choose(E::variant(left), E::variant(right)).number();
             pairs::<E>().map(choice).collect()
         };
-        Some(table(&choose)).filter(|own| *own != table(&plain)).unwrap_or_default()
+        Some(table(&choose))
+            .filter(|own| *own != table(&plain))
+            .unwrap_or_default()
     })
 }
 
@@ -89,10 +91,12 @@ fn clamped<E: Fieldless + HostOrd>() -> &'static [usize] {
     kept(|| {
         let table = |clamp: fn(E, E, E) -> E| -> Vec<_> {
             let row = |value| {
-                pairs::<E>().map(move |(min, max)| match E::VARIANTS[min] <= E::VARIANTS[max] {
-                    true => clamp(E::variant(value), E::variant(min), E::variant(max)).number(),
-                    false => value,
-                })
+                pairs::<E>().map(
+                    move |(min, max)| match E::VARIANTS[min] <= E::VARIANTS[max] {
+                        true => clamp(E::variant(value), E::variant(min), E::variant(max)).number(),
+                        false => value,
+                    },
+                )
             };
             (0..E::VARIANTS.len()).flat_map(row).collect()
         };
@@ -101,7 +105,9 @@ fn clamped<E: Fieldless + HostOrd>() -> &'static [usize] {
             _ if value > max => max,
             _ => value,
         };
-        Some(table(E::clamp)).filter(|own| *own != table(plain)).unwrap_or_default()
+        Some(table(E::clamp))
+            .filter(|own| *own != table(plain))
+            .unwrap_or_default()
     })
 }
 

@@ -54,9 +54,9 @@ pub mod host {
 /// types, and the traits of its prelude.
 pub mod probes {
     pub use super::{
-        Default as _, DoubleEndedIterator as _, ExactSizeIterator as _, From as _,
-        Into as _, IntoIterator as _, Iterator as _, Ord as _, PartialEq as _, PartialOrd as _,
-        TryFrom as _, TryInto as _, inherent::*,
+        Default as _, DoubleEndedIterator as _, ExactSizeIterator as _, From as _, Into as _,
+        IntoIterator as _, Iterator as _, Ord as _, PartialEq as _, PartialOrd as _, TryFrom as _,
+        TryInto as _, inherent::*,
     };
 }
 
@@ -64,7 +64,8 @@ pub mod probes {
 pub mod inherent {
     pub use super::{
         FloatMethods as _, FloatMethodsFirst as _, IntegerMethods as _, IntegerMethodsFirst as _,
-        OrderingMethods as _, SignedMethods as _, SignedMethodsFirst as _, UnsignedMethods as _, UnsignedMethodsFirst as _,
+        OrderingMethods as _, SignedMethods as _, SignedMethodsFirst as _, UnsignedMethods as _,
+        UnsignedMethodsFirst as _,
         array_chunks::{ChunkMethods as _, FlattenMethods as _},
         arrays::ArrayMethods as _,
         iterators::{peekable::PeekableMethods as _, sequences::ChunksExactMethods as _},

@@ -55,7 +55,9 @@ fn associated_probe(path: &ExprPath) -> TokenStream {
         let number = self_type.and_then(|ty| number_methods(plain_name(ty)?, &function.ident));
         let private = private();
         return match number {
-            Some(methods) => quote!(<#self_type as #private::twin::#methods<#self_type>>::#name #generics),
+            Some(methods) => {
+                quote!(<#self_type as #private::twin::#methods<#self_type>>::#name #generics)
+            }
             None => quote!(<#self_type>::#name #generics),
         };
     };
@@ -176,10 +178,13 @@ impl Translator<'_> {
     /// rustc refuses to import a name that both a glob and an outer scope have, or that hides a
     /// local. Such a path is taken for a function with a companion or a constructor, if it is called.
     fn is_importable(&self, path: &ExprPath) -> bool {
-        const PRELUDE: &[&str] = &["Some", "Ok", "Err", "Box", "Vec", "String", "Option", "Result", "Default"];
+        const PRELUDE: &[&str] = &[
+            "Some", "Ok", "Err", "Box", "Vec", "String", "Option", "Result", "Default",
+        ];
         let (plain, _) = split_turbofish(&path.path);
         plain.get_ident().is_none_or(|name| {
-            let may_be_ambiguous = self.scope.has_glob() || PRELUDE.iter().any(|known| name == known);
+            let may_be_ambiguous =
+                self.scope.has_glob() || PRELUDE.iter().any(|known| name == known);
             !(may_be_ambiguous && is_capitalised(name) || self.scope.has_item(name))
         })
     }
@@ -190,7 +195,10 @@ impl Translator<'_> {
     fn companion(&mut self, path: &ExprPath, companion: &Ident) -> (TokenStream, TokenStream) {
         let (name, (plain, _)) = (last_ident(path), split_turbofish(&path.path));
         let (import, callee) = match self.is_importable(path) {
-            true => (Some(quote!(use #plain as __callee;)), quote_spanned!(name.span()=> __callee)),
+            true => (
+                Some(quote!(use #plain as __callee;)),
+                quote_spanned!(name.span()=> __callee),
+            ),
             false => (None, plain.into_token_stream()),
         };
         self.uses_std_functions |= is_snake_case(name);
@@ -214,10 +222,12 @@ impl Translator<'_> {
         let (function, constructor) = (call(Some(&generics)), call(None));
         match (generics.is_none(), is_capitalised(name)) {
             (true, _) => function,
-            _ if !self.is_importable(path) => match is_capitalised(name) && !self.scope.has_function(name) {
-                true => constructor,
-                false => function,
-            },
+            _ if !self.is_importable(path) => {
+                match is_capitalised(name) && !self.scope.has_function(name) {
+                    true => constructor,
+                    false => function,
+                }
+            }
             (_, true) => self.by_marker(&plain, constructor, function),
             (_, false) if self.is_trusted => function,
             (_, false) => self.by_marker(&plain, function, constructor),
@@ -263,7 +273,13 @@ impl Translator<'_> {
                     let probe = this.free_probe(path, found, quote!((#values)));
                     quote!({ #import #probe })
                 },
-                || with_operators(path, associated_probe(path), quote_spanned!(span=> (#values))),
+                || {
+                    with_operators(
+                        path,
+                        associated_probe(path),
+                        quote_spanned!(span=> (#values)),
+                    )
+                },
             ),
         };
         // Behind `&mut`, it keeps the bounds from which a closure argument takes its signature.
@@ -291,8 +307,9 @@ impl Translator<'_> {
         let span = call.paren_token.span.join();
         self.node_at(span, "invoke", |this| {
             let (held, once) = (hidden("closure"), &this.source.generics.once);
-            let slots: Vec<_> =
-                this.node("once", |this| once.iter().map(|_| this.noted_slot()).collect());
+            let slots: Vec<_> = this.node("once", |this| {
+                once.iter().map(|_| this.noted_slot()).collect()
+            });
             let mut closure = this.callee_value(&call.func);
             if !slots.is_empty() {
                 closure = quote_spanned!(span=> ({
@@ -321,7 +338,8 @@ impl Translator<'_> {
             return quote_spanned!(span=> #thunk.without_probe(#slot)).into();
         }
         let [held, companion, found, arguments, result] =
-            ["value", "companion", "found", "arguments", "result"].map(|name| hidden_at(name, span));
+            ["value", "companion", "found", "arguments", "result"]
+                .map(|name| hidden_at(name, span));
         let in_module = |this: &mut Self| {
             let (import, rest) = this.companion(path, &companion);
             let probe = this.free_probe(path, quote!(#found), quote!(#arguments));

@@ -1,8 +1,6 @@
 //! Closures, and what decides how they capture.
 
-use super::{
-    Shadow, Translator, hidden, operators::first_span, scope::Kind, survey::variable_of,
-};
+use super::{Shadow, Translator, hidden, operators::first_span, scope::Kind, survey::variable_of};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Expr, Pat};
@@ -36,7 +34,8 @@ impl Translator<'_> {
                         let slot = this.noted_slot();
                         let primitive = ty.and_then(|ty| this.primitive(ty)).is_some();
                         let pattern = this.irrefutable_pattern(pattern, primitive);
-                        let value = pattern.matched(quote_spanned!(span=> __g::typed(#slot, #value)));
+                        let value =
+                            pattern.matched(quote_spanned!(span=> __g::typed(#slot, #value)));
                         bindings.extend(quote_spanned!(span=> let #pattern = #value;));
                     });
                 }

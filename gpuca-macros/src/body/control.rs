@@ -119,7 +119,10 @@ impl Translator<'_> {
             let (otherwise, pattern) = match &init.diverge {
                 Some((keyword, block)) => {
                     let block = this.expression(block);
-                    (Some(quote!(#keyword #block)), this.pattern(pattern, primitive))
+                    (
+                        Some(quote!(#keyword #block)),
+                        this.pattern(pattern, primitive),
+                    )
                 }
                 None => {
                     this.outline.absent();

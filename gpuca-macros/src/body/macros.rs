@@ -52,7 +52,9 @@ impl Translator<'_> {
             })
         };
         let mut rewritten: Expr = match &*name {
-            "panic" if tokens.is_empty() => parse_quote_spanned!(span=> ::std::panic!("explicit panic")),
+            "panic" if tokens.is_empty() => {
+                parse_quote_spanned!(span=> ::std::panic!("explicit panic"))
+            }
             "panic" | "print" | "eprint" | "println" | "eprintln" => {
                 self.confirm_macro(&call.path);
                 return self.report(&name, call);
@@ -144,7 +146,10 @@ impl Translator<'_> {
 pub fn failed_assertion(written: &TokenStream) -> String {
     let text = written.to_string();
     let words: Vec<_> = text.split_whitespace().collect();
-    format!("assertion failed: {}", words.join(" ").trim_end_matches(','))
+    format!(
+        "assertion failed: {}",
+        words.join(" ").trim_end_matches(',')
+    )
 }
 
 fn assertion(arguments: &[Expr], written: &TokenStream, span: Span) -> syn::Result<Expr> {
@@ -212,7 +217,11 @@ fn matches(input: ParseStream, span: Span) -> syn::Result<Expr> {
 
 /// A `format_args!` like the call's, with each argument moved to `values` and replaced by what
 /// the device recorded of it. `nested` gets the path of each `format_args!` among them.
-fn format_arguments(call: &Macro, values: &mut Vec<Expr>, nested: &mut Vec<syn::Path>) -> syn::Result<TokenStream> {
+fn format_arguments(
+    call: &Macro,
+    values: &mut Vec<Expr>,
+    nested: &mut Vec<syn::Path>,
+) -> syn::Result<TokenStream> {
     let arguments = arguments(call)?;
     let Some((template, arguments)) = arguments.split_first() else {
         return Ok(quote!(""));

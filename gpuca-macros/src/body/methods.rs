@@ -125,7 +125,11 @@ impl Translator<'_> {
         });
         if !self.is_trusted {
             let (name, arguments) = (method.clone(), args.len());
-            self.method_calls.push(MethodCall { name, arguments, link });
+            self.method_calls.push(MethodCall {
+                name,
+                arguments,
+                link,
+            });
         }
         tokens.into()
     }
@@ -138,8 +142,15 @@ impl Translator<'_> {
         }
         let (mut lookups, mut exact, mut whole) = (quote!(), quote!(), quote!());
         let (mut names, absent) = (Vec::<(&Ident, usize)>::new(), hidden("absent"));
-        for MethodCall { name, arguments, link } in &calls {
-            let known = names.iter().find(|(known, _)| known.unraw() == name.unraw());
+        for MethodCall {
+            name,
+            arguments,
+            link,
+        } in &calls
+        {
+            let known = names
+                .iter()
+                .find(|(known, _)| known.unraw() == name.unraw());
             let count = known.map_or(*arguments, |(_, count)| *count);
             if known.is_none() {
                 names.push((name, count));
@@ -153,7 +164,8 @@ impl Translator<'_> {
                     __g::lookup(#link, #absent).kernels_do_not_follow_an_own_Deref();
                 __g::within_reach(#rest);
             });
-            let test = |step| quote_spanned!(span=> __g::no_earlier_method(#step.#name(#arguments)););
+            let test =
+                |step| quote_spanned!(span=> __g::no_earlier_method(#step.#name(#arguments)););
             exact.extend([by_value, by_reference].map(test));
             whole.extend([first, second, third, fourth].map(test));
         }

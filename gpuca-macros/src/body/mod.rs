@@ -125,7 +125,8 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
     let lines = translator.outline.into_lines();
     // Its position comes from this call's span, so that moving the function changes no token.
     let constructor = Ident::new("new", name.span());
-    let function = quote_spanned!(name.span()=> __g::Function::#constructor(&[#(#lines),*], #all_facts));
+    let function =
+        quote_spanned!(name.span()=> __g::Function::#constructor(&[#(#lines),*], #all_facts));
     quote! {
         use #private::{probes::*, shadow as __g, shadow::{NoCompanion as __callee, traits::*}};
         #operators
@@ -314,7 +315,9 @@ impl Translator<'_> {
             );
             let witness = this.witness.is_needed.then(|| {
                 let (body, result_type) = match &signature.output {
-                    syn::ReturnType::Type(_, ty) => (this.source.body, without_lifetimes(*ty.clone())),
+                    syn::ReturnType::Type(_, ty) => {
+                        (this.source.body, without_lifetimes(*ty.clone()))
+                    }
                     syn::ReturnType::Default => (this.source.body, result_type),
                 };
                 let body = this.witness.of_block(body);

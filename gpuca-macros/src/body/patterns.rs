@@ -144,20 +144,33 @@ impl Translator<'_> {
     }
 
     /// Each route has the whole list, with wildcards for the other parts.
-    fn subpatterns(&mut self, list: &mut Punctuated<Pat, Token![,]>, context: Context) -> Vec<Route> {
+    fn subpatterns(
+        &mut self,
+        list: &mut Punctuated<Pat, Token![,]>,
+        context: Context,
+    ) -> Vec<Route> {
         let blank = |part: &Pat| if is_rest(part) { quote!(..) } else { quote!(_) };
         let (blanks, mut routes) = (list.iter().map(blank).collect::<Vec<_>>(), Vec::new());
         for (position, part) in list.iter_mut().enumerate() {
             let (before, after) = (&blanks[..position], &blanks[position + 1..]);
             let own = self.part(part, context);
-            routes.extend(within(own, |inner| quote!(#(#before,)* #inner, #(#after,)*)));
+            routes.extend(within(
+                own,
+                |inner| quote!(#(#before,)* #inner, #(#after,)*),
+            ));
         }
         routes
     }
 
     fn part(&mut self, part: &mut Pat, context: Context) -> Vec<Route> {
         let primitive = false;
-        self.subpattern(part, Context { primitive, ..context })
+        self.subpattern(
+            part,
+            Context {
+                primitive,
+                ..context
+            },
+        )
     }
 
     fn subpattern(&mut self, pattern: &mut Pat, context: Context) -> Vec<Route> {
@@ -194,18 +207,31 @@ impl Translator<'_> {
             }
             Pat::Or(or) => self.node("or", |this| {
                 let is_irrefutable = false;
-                let context = Context { is_irrefutable, ..context };
+                let context = Context {
+                    is_irrefutable,
+                    ..context
+                };
                 let cases = or.cases.iter_mut();
-                cases.flat_map(|case| this.subpattern(case, context)).collect()
+                cases
+                    .flat_map(|case| this.subpattern(case, context))
+                    .collect()
             }),
             Pat::Slice(slice) => self.node("elements", |this| {
-                within(this.subpatterns(&mut slice.elems, context), |list| quote!([#list]))
+                within(
+                    this.subpatterns(&mut slice.elems, context),
+                    |list| quote!([#list]),
+                )
             }),
             Pat::Tuple(tuple) => self.node("positions", |this| {
                 this.outline.absent();
-                within(this.subpatterns(&mut tuple.elems, context), |list| quote!((#list)))
+                within(
+                    this.subpatterns(&mut tuple.elems, context),
+                    |list| quote!((#list)),
+                )
             }),
-            Pat::TupleStruct(tuple) => self.node("positions", |this| this.tuple_pattern(tuple, context)),
+            Pat::TupleStruct(tuple) => {
+                self.node("positions", |this| this.tuple_pattern(tuple, context))
+            }
             Pat::Struct(record) => self.node("fields", |this| this.struct_pattern(record, context)),
             other => {
                 self.refuse(other, "kernels do not support this kind of pattern");
@@ -261,7 +287,9 @@ impl Translator<'_> {
             // `Atom { Z }` means `Atom { Z: Z }`, in which `Z` may be a constant.
             field.colon_token.get_or_insert_default();
             let member = &field.member;
-            let inner = self.node(&member_name(member), |this| this.part(&mut field.pat, context));
+            let inner = self.node(&member_name(member), |this| {
+                this.part(&mut field.pat, context)
+            });
             routes.extend(within(inner, |inner| quote!(#path { #member: #inner, .. })));
         }
         routes
@@ -308,7 +336,9 @@ impl Translator<'_> {
             self.node("fields", |this| this.outline.atom(name));
             return Vec::new();
         }
-        let value = self.node("equal", |this| this.node("item", |this| this.local_or_constant(path)));
+        let value = self.node("equal", |this| {
+            this.node("item", |this| this.local_or_constant(path))
+        });
         vec![route(path, value)]
     }
 

@@ -125,7 +125,10 @@ impl Scope {
 
     fn innermost_kind(&self, name: &Ident) -> Option<Kind> {
         let text = name.unraw().to_string();
-        let mut items = self.visible.iter().filter(|binding| binding.local.is_empty());
+        let mut items = self
+            .visible
+            .iter()
+            .filter(|binding| binding.local.is_empty());
         items.rfind(|item| item.name == text).map(|item| item.kind)
     }
 

@@ -55,9 +55,7 @@ impl Slots {
     fn add_at(&mut self, depth: usize, (mark, span): (usize, Span)) -> Slot {
         let number = self.groups.last().map_or(0, |group| group.slots.end);
         match self.groups.last_mut() {
-            Some(group)
-                if (group.mark, group.depth, group.is_declared) == (mark, depth, false) =>
-            {
+            Some(group) if (group.mark, group.depth, group.is_declared) == (mark, depth, false) => {
                 group.slots.end += 1
             }
             _ => self.groups.push(Group {

@@ -89,7 +89,10 @@ impl Translator<'_> {
 
     /// `(item #n)`: the host evaluates it, in a closure that captures nothing.
     pub(super) fn constant(&mut self, value: impl ToTokens, span: Span) -> Shadow {
-        let (slot, value) = (self.node("item", Self::noted_slot), self.immutable(value, span));
+        let (slot, value) = (
+            self.node("item", Self::noted_slot),
+            self.immutable(value, span),
+        );
         quote_spanned!(span=> __g::constant(#slot, || #value)).into()
     }
 
@@ -159,7 +162,8 @@ impl Translator<'_> {
                     .as_ref()
                     .map(|base| this.node("..", |this| this.expression(base))),
             );
-            let value = quote_spanned!(literal.brace_token.span.join()=> #path { #fields #dots #base });
+            let value =
+                quote_spanned!(literal.brace_token.span.join()=> #path { #fields #dots #base });
             match is_named {
                 true => typed(slot, span, value),
                 false => braced(slot, value, &path).into(),

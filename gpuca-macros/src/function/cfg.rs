@@ -11,8 +11,8 @@ use syn::{
     Attribute, Expr, Item, Stmt, Token,
     ext::IdentExt,
     parse::{ParseStream, Parser},
-    visit::Visit,
     punctuated::Punctuated,
+    visit::Visit,
     visit_mut::{self, VisitMut},
 };
 
@@ -30,7 +30,9 @@ const DISABLED: &str = "false";
 /// Without the invisible brackets around a `macro_rules!` fragment.
 fn ungrouped(tokens: TokenStream) -> Vec<TokenTree> {
     let inner = tokens.into_iter().flat_map(|token| match token {
-        TokenTree::Group(group) if group.delimiter() == Delimiter::None => ungrouped(group.stream()),
+        TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
+            ungrouped(group.stream())
+        }
         other => vec![other],
     });
     inner.collect()
@@ -45,17 +47,20 @@ struct Conditional {
 impl Conditional {
     /// From what stands in an attribute's brackets.
     fn parse(group: &Group) -> Option<Self> {
-        let [TokenTree::Ident(name), TokenTree::Group(list)] = &ungrouped(group.stream())[..] else {
+        let [TokenTree::Ident(name), TokenTree::Group(list)] = &ungrouped(group.stream())[..]
+        else {
             return None;
         };
         let (name, list) = (name.unraw(), ungrouped(list.stream()));
-        let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
+        let is_comma =
+            |token: &TokenTree| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ',');
         let parts = list.split(is_comma).filter(|part| !part.is_empty());
         let mut parts = parts.map(|part| part.iter().cloned().collect());
-        (group.delimiter() == Delimiter::Bracket && (name == "cfg" || name == "cfg_attr")).then_some(Self {
-            condition: parts.next()?,
-            attributes: (name == "cfg_attr").then(|| parts.collect()),
-        })
+        (group.delimiter() == Delimiter::Bracket && (name == "cfg" || name == "cfg_attr"))
+            .then_some(Self {
+                condition: parts.next()?,
+                attributes: (name == "cfg_attr").then(|| parts.collect()),
+            })
     }
 }
 
@@ -73,7 +78,10 @@ fn conditions(tokens: TokenStream, found: &mut Vec<Conditional>) {
     let tokens: Vec<_> = tokens.into_iter().collect();
     for (position, token) in tokens.iter().enumerate() {
         if let TokenTree::Group(group) = token {
-            match (opening(&tokens[..position]) > 0).then(|| Conditional::parse(group)).flatten() {
+            match (opening(&tokens[..position]) > 0)
+                .then(|| Conditional::parse(group))
+                .flatten()
+            {
                 Some(conditional) => found.push(conditional),
                 None => conditions(group.stream(), found),
             }
@@ -102,7 +110,9 @@ fn settle(tokens: TokenStream, settled: &str, holds: bool) -> TokenStream {
                 continue;
             }
             Some(Conditional { attributes, .. }) if holds => attributes.unwrap_or_default(),
-            Some(Conditional { attributes: None, .. }) => vec![quote!(cfg(false))],
+            Some(Conditional {
+                attributes: None, ..
+            }) => vec![quote!(cfg(false))],
             Some(_) => Vec::new(),
         };
         let opening = result.split_off(result.len() - opening);
@@ -171,7 +181,10 @@ pub fn leftover(attribute: &Attribute) -> Option<syn::Error> {
 }
 
 fn is_disabled(attribute: &Attribute) -> bool {
-    attribute.path().get_ident().is_some_and(|name| name.unraw() == "cfg")
+    attribute
+        .path()
+        .get_ident()
+        .is_some_and(|name| name.unraw() == "cfg")
 }
 
 /// Looks at the leading attributes, whatever kind of node they belong to.
@@ -187,7 +200,10 @@ fn is_enabled(node: &impl ToTokens) -> bool {
 /// A block may also start with `#![cfg(…)]`.
 fn is_statement_enabled(statement: &Stmt) -> bool {
     let inner = match statement {
-        Stmt::Expr(Expr::Block(syn::ExprBlock { attrs, .. }) | Expr::Unsafe(syn::ExprUnsafe { attrs, .. }), _) => &attrs[..],
+        Stmt::Expr(
+            Expr::Block(syn::ExprBlock { attrs, .. }) | Expr::Unsafe(syn::ExprUnsafe { attrs, .. }),
+            _,
+        ) => &attrs[..],
         _ => &[],
     };
     is_enabled(statement) && !inner.iter().any(is_disabled)

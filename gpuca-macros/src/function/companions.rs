@@ -40,10 +40,32 @@ pub fn lint_attributes(attributes: &[Attribute]) -> impl Iterator<Item = &Attrib
 /// An attribute macro that runs after ours would change the host's function, and not the device's.
 pub fn refuse_attribute_macros(attributes: &[Attribute], errors: &mut Errors) {
     const INERT: &[&str] = &[
-        "allow", "expect", "warn", "deny", "forbid", "doc", "deprecated", "must_use", "inline", "cold",
-        "track_caller", "target_feature", "instruction_set", "unsafe", "no_mangle", "export_name",
-        "link_section", "test", "ignore", "should_panic", "cfg", "cfg_attr", "rustfmt", "clippy",
-        "diagnostic", "rust_analyzer",
+        "allow",
+        "expect",
+        "warn",
+        "deny",
+        "forbid",
+        "doc",
+        "deprecated",
+        "must_use",
+        "inline",
+        "cold",
+        "track_caller",
+        "target_feature",
+        "instruction_set",
+        "unsafe",
+        "no_mangle",
+        "export_name",
+        "link_section",
+        "test",
+        "ignore",
+        "should_panic",
+        "cfg",
+        "cfg_attr",
+        "rustfmt",
+        "clippy",
+        "diagnostic",
+        "rust_analyzer",
     ];
     for attribute in attributes {
         let path = attribute.path();
@@ -248,40 +270,66 @@ impl<'a> Described<'a> {
 
     /// The probe of a method or an associated function, whose description `owner` has. Unless it is
     /// a twin's, it also knows the original.
-    pub fn probe(&self, visibility: &Visibility, owner: TokenStream, has_original: bool) -> TokenStream {
+    pub fn probe(
+        &self,
+        visibility: &Visibility,
+        owner: TokenStream,
+        has_original: bool,
+    ) -> TokenStream {
         let receiver = self.public.receiver().map(|receiver| {
             let (keyword, ty) = (receiver.self_token, &receiver.ty);
             (quote!(#keyword: #ty), quote!(#keyword), quote!(#ty))
         });
         let name = &self.public.ident;
         let original = has_original.then(|| quote!(#owner::#name));
-        self.plain_probe(visibility, receiver, |values| self.probe_body(values, &owner, original))
+        self.plain_probe(visibility, receiver, |values| {
+            self.probe_body(values, &owner, original)
+        })
     }
 
     /// The probe of a method of the number `ty`, for a receiver that only stands for one.
     pub fn forwarding_probe(&self, ty: &Type, owner: TokenStream) -> TokenStream {
         let private = private();
-        let and = self.public.receiver().and_then(|receiver| receiver.reference.as_ref());
+        let and = self
+            .public
+            .receiver()
+            .and_then(|receiver| receiver.reference.as_ref());
         let (ty, lifetime) = (quote!(#ty), and.map(|_| quote!(&'static)));
         let and = and.map(|_| quote!(&));
         let value = quote!(#private::shadow::anything::<#and #ty>());
         let receiver = Some((quote!(self), value, quote!(#lifetime #ty)));
-        self.plain_probe(&Visibility::Inherited, receiver, |values| self.probe_body(values, &owner, None))
+        self.plain_probe(&Visibility::Inherited, receiver, |values| {
+            self.probe_body(values, &owner, None)
+        })
     }
 
     /// The probe of a free function, which is a method of its companion. It takes one tuple, as
     /// that of a constructor must.
     pub fn free_probe(&self, has_original: bool) -> TokenStream {
         let (name, (values, types)) = (&self.public.ident, self.probe_parameters());
-        let body = self.probe_body(quote!(#(#values,)*), &quote!(Self), has_original.then(|| quote!(#name)));
+        let body = self.probe_body(
+            quote!(#(#values,)*),
+            &quote!(Self),
+            has_original.then(|| quote!(#name)),
+        );
         let parameters = quote!(self, (#(#values,)*): (#(#types,)*));
-        self.any_probe(&parse_quote!(pub), &format_ident!("needs_gpuca_fn"), parameters, quote!(()), body)
+        self.any_probe(
+            &parse_quote!(pub),
+            &format_ident!("needs_gpuca_fn"),
+            parameters,
+            quote!(()),
+            body,
+        )
     }
 
     /// The same beside the function, for a path whose module has a capital, as a type does.
     pub fn probe_beside(&self, visibility: &Visibility) -> TokenStream {
         let (name, arguments) = (&self.public.ident, self.generic_arguments());
-        self.plain_probe(visibility, None, |values| quote!((#name {}).needs_gpuca_fn::<#(#arguments),*>((#values))))
+        self.plain_probe(
+            visibility,
+            None,
+            |values| quote!((#name {}).needs_gpuca_fn::<#(#arguments),*>((#values))),
+        )
     }
 
     /// Those after the receiver.
@@ -311,9 +359,17 @@ impl<'a> Described<'a> {
         }
     }
 
-    fn probe_body(&self, values: TokenStream, owner: &TokenStream, original: Option<TokenStream>) -> TokenStream {
+    fn probe_body(
+        &self,
+        values: TokenStream,
+        owner: &TokenStream,
+        original: Option<TokenStream>,
+    ) -> TokenStream {
         let (private, kind, description) = (private(), self.probe_kind(), self.description_name());
-        let (arguments, function) = (self.generic_arguments(), Ident::new("function", Span::mixed_site()));
+        let (arguments, function) = (
+            self.generic_arguments(),
+            Ident::new("function", Span::mixed_site()),
+        );
         let unnamed = self.named.generics.params.len() - self.public.generics.params.len();
         let unnamed = std::iter::repeat_n(quote!(_), unnamed);
         // The call infers its `impl Trait` parameters.
@@ -345,8 +401,17 @@ impl<'a> Described<'a> {
             Some((parameter, value, ty)) => (quote!(#parameter,), quote!(#value,), ty),
             None => (quote!(), quote!(), quote!(())),
         };
-        let (name, body) = (probe_name(&self.public.ident), body(quote!(#value #(#values,)*)));
-        self.any_probe(visibility, &name, quote!(#parameter #(#values: #types),*), ty, body)
+        let (name, body) = (
+            probe_name(&self.public.ident),
+            body(quote!(#value #(#values,)*)),
+        );
+        self.any_probe(
+            visibility,
+            &name,
+            quote!(#parameter #(#values: #types),*),
+            ty,
+            body,
+        )
     }
 
     fn any_probe(
@@ -359,7 +424,9 @@ impl<'a> Described<'a> {
     ) -> TokenStream {
         let result = match &self.public.output {
             // No probe can repeat that result, and the function has been refused for it.
-            ReturnType::Type(_, ty) if matches!(**ty, Type::ImplTrait(_)) => return TokenStream::new(),
+            ReturnType::Type(_, ty) if matches!(**ty, Type::ImplTrait(_)) => {
+                return TokenStream::new();
+            }
             ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => None,
             _ => Some(result_type(&self.public)),
         };

@@ -11,7 +11,8 @@ use crate::{
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{
-    Data, DeriveInput, Fields, ItemImpl, Member, Path, Token, Type, parse_quote, punctuated::Punctuated, spanned::Spanned,
+    Data, DeriveInput, Fields, ItemImpl, Member, Path, Token, Type, parse_quote,
+    punctuated::Punctuated, spanned::Spanned,
 };
 
 const COMPARISONS: [&str; 3] = ["PartialEq", "PartialOrd", "Ord"];
@@ -100,7 +101,10 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
     for derive in &derives {
         let (span, text) = (derive.span(), last_name(derive));
         let name = &Ident::new(&text, span);
-        if [&COMPARISONS[..], &["Clone", "Copy", "Default"]].concat().contains(&&*text) {
+        if [&COMPARISONS[..], &["Clone", "Copy", "Default"]]
+            .concat()
+            .contains(&&*text)
+        {
             twins.extend(confirm_std_macro(derive, name));
         }
         let method = match &*text {
@@ -119,9 +123,11 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
             _ => continue,
         };
         let mut generics = input.generics.clone();
-        generics
-            .type_params_mut()
-            .for_each(|parameter| parameter.bounds.push(parse_quote!(::std::prelude::v1::#name)));
+        generics.type_params_mut().for_each(|parameter| {
+            parameter
+                .bounds
+                .push(parse_quote!(::std::prelude::v1::#name))
+        });
         twins.extend(twin(input, &generics, name, method, errors));
     }
     quote!(#input #twins)
@@ -166,7 +172,10 @@ fn equality(cases: &[Case], span: Span) -> TokenStream {
         |case, left, right| {
             let mut order: Vec<_> = (0..left.len()).collect();
             order.sort_by_key(|&field| !case.scalars[field]);
-            let (left, right): (Vec<_>, Vec<_>) = order.iter().map(|&field| (&left[field], &right[field])).unzip();
+            let (left, right): (Vec<_>, Vec<_>) = order
+                .iter()
+                .map(|&field| (&left[field], &right[field]))
+                .unzip();
             quote_spanned!(span=> true #(&& *#left == *#right)*)
         },
         quote!(false),
@@ -232,20 +241,32 @@ pub fn fieldless_enum_twins(input: &DeriveInput, errors: &mut Errors) -> TokenSt
             const VARIANTS: &'static [Self] = &[#(Self::#variants {}),*];
         }
     };
-    let (truth, order) = (quote!(::core::primitive::bool), quote!(::core::option::Option<#ordering>));
+    let (truth, order) = (
+        quote!(::core::primitive::bool),
+        quote!(::core::option::Option<#ordering>),
+    );
     let comparison = |name: &str, result: &TokenStream| {
         let name = format_ident!("{name}");
         quote!(fn #name(&self, other: &Self) -> #result { #private::twin::fieldless::#name(self, other) })
     };
-    let tests = |names: &[&str]| -> TokenStream { names.iter().map(|name| comparison(name, &truth)).collect() };
-    let (partial_cmp, cmp) = (comparison("partial_cmp", &order), comparison("cmp", &ordering));
+    let tests = |names: &[&str]| -> TokenStream {
+        names.iter().map(|name| comparison(name, &truth)).collect()
+    };
+    let (partial_cmp, cmp) = (
+        comparison("partial_cmp", &order),
+        comparison("cmp", &ordering),
+    );
     let (equalities, inequalities) = (tests(&["eq", "ne"]), tests(&["lt", "le", "gt", "ge"]));
     let extremes = quote! {
         fn max(self, other: Self) -> Self { #private::twin::fieldless::max(self, other) }
         fn min(self, other: Self) -> Self { #private::twin::fieldless::min(self, other) }
         fn clamp(self, min: Self, max: Self) -> Self { #private::twin::fieldless::clamp(self, min, max) }
     };
-    let methods = [equalities, quote!(#partial_cmp #inequalities), quote!(#cmp #extremes)];
+    let methods = [
+        equalities,
+        quote!(#partial_cmp #inequalities),
+        quote!(#cmp #extremes),
+    ];
     for (name, methods) in COMPARISONS.iter().zip(methods) {
         let (host, name) = (format_ident!("Host{name}"), format_ident!("{name}"));
         let twin = twin_trait(&parse_quote!(#name));

@@ -56,7 +56,9 @@ pub fn method_list(definition: &ItemTrait) -> TokenStream {
         let (name, receiver) = (&method.sig.ident, method.sig.receiver()?);
         let arguments = method.sig.inputs.len() - 1;
         Some(match &*receiver.ty {
-            Type::Reference(syn::TypeReference { mutability, .. }) => quote!(&#mutability #name #arguments),
+            Type::Reference(syn::TypeReference { mutability, .. }) => {
+                quote!(&#mutability #name #arguments)
+            }
             _ => quote!(#name #arguments),
         })
     });
@@ -69,7 +71,10 @@ pub fn method_list(definition: &ItemTrait) -> TokenStream {
             let number = repeats.then(|| LISTS.fetch_add(1, Ordering::Relaxed));
             let place = (span.file(), span.start().line, span.start().column, number);
             let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(place);
-            (Some(quote!(#[macro_export])), format_ident!("__gpuca_{name}_{hash:x}"))
+            (
+                Some(quote!(#[macro_export])),
+                format_ident!("__gpuca_{name}_{hash:x}"),
+            )
         }
         _ => (None, format_ident!("__gpuca_{name}")),
     };
@@ -93,7 +98,8 @@ pub fn unhidden(path: &Path, block: &ItemImpl, ty: &Type) -> Option<TokenStream>
     NameSelf(&block.self_ty).visit_generics_mut(&mut generics);
     NameSelf(&block.self_ty).visit_type_mut(&mut ty);
     let (private, clause) = (private(), &generics.where_clause);
-    (!in_core()).then(|| quote!(#path! { [#private::confirm_unhidden] impl #generics (#ty) #clause {} }))
+    (!in_core())
+        .then(|| quote!(#path! { [#private::confirm_unhidden] impl #generics (#ty) #clause {} }))
 }
 
 /// Confirms that the trait of the impl is the one of std that has its name.
@@ -113,7 +119,12 @@ pub fn std_trait(block: &ItemImpl, path: &Path) -> Option<TokenStream> {
         "From" | "Into" | "TryFrom" | "TryInto" => {
             ("convert", name.to_lowercase().replace("try", "try_"))
         }
-        _ => ("ops", name.replace("Assign", "_assign").replace("Mut", "_mut").to_lowercase()),
+        _ => (
+            "ops",
+            name.replace("Assign", "_assign")
+                .replace("Mut", "_mut")
+                .to_lowercase(),
+        ),
     };
     let (mut path, ty, span) = (path.clone(), &block.self_ty, path.span());
     let mut generics = block.generics.clone();
@@ -178,7 +189,9 @@ impl Parse for Unhidden {
 const STAND_INS: &[&str] = &["u32", "i32", "f32", "f64", "::core::ops::Range<u32>"];
 
 pub fn confirm_unhidden(Unhidden { methods, subject }: Unhidden) -> TokenStream {
-    let (Type::Paren(syn::TypeParen { elem: mut ty, .. }), generics) = (*subject.self_ty, subject.generics) else {
+    let (Type::Paren(syn::TypeParen { elem: mut ty, .. }), generics) =
+        (*subject.self_ty, subject.generics)
+    else {
         unreachable!("`unhidden` puts the type in parentheses")
     };
     let span = ty.span();
@@ -188,7 +201,10 @@ pub fn confirm_unhidden(Unhidden { methods, subject }: Unhidden) -> TokenStream 
         return TokenStream::new();
     };
 
-    let names: Vec<_> = methods.iter().map(|method| (&method.name, method.arguments)).collect();
+    let names: Vec<_> = methods
+        .iter()
+        .map(|method| (&method.name, method.arguments))
+        .collect();
     let rival = rival(&names, true);
     // Each comes at a later step of lookup than the marker that it stands in for.
     let unmarked = methods.iter().map(|Method { borrow, name, .. }| {
@@ -280,8 +296,13 @@ fn instances(generics: &Generics) -> Option<Vec<TokenStream>> {
     let instance = |stand_in: &&str| {
         let arguments = generics.params.iter().map(|parameter| match parameter {
             GenericParam::Const(syn::ConstParam { ty, .. }) => {
-                let name = crate::bounds::plain_name(ty).filter(|name| crate::spelling::is_primitive(name))?;
-                Some(if name == "bool" { quote!(true) } else { quote!({ 2_u8 as #name }) })
+                let name = crate::bounds::plain_name(ty)
+                    .filter(|name| crate::spelling::is_primitive(name))?;
+                Some(if name == "bool" {
+                    quote!(true)
+                } else {
+                    quote!({ 2_u8 as #name })
+                })
             }
             _ => stand_in.parse().ok(),
         });
@@ -333,11 +354,17 @@ impl VisitMut for NameSelf<'_> {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         let this = self.0;
         match ty {
-            Type::Path(path) if path.qself.is_none() && path.path.segments.len() > 1 && path.path.segments[0].ident == "Self" => {
+            Type::Path(path)
+                if path.qself.is_none()
+                    && path.path.segments.len() > 1
+                    && path.path.segments[0].ident == "Self" =>
+            {
                 let rest = path.path.segments.iter().skip(1);
                 *ty = parse_quote!(<#this>#(::#rest)*);
             }
-            Type::Path(path) if path.qself.is_none() && path.path.is_ident("Self") => *ty = this.clone(),
+            Type::Path(path) if path.qself.is_none() && path.path.is_ident("Self") => {
+                *ty = this.clone()
+            }
             _ => visit_mut::visit_type_mut(self, ty),
         }
     }

@@ -10,8 +10,8 @@ use crate::{
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::{
-    GenericArgument, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Type, Visibility, parse_quote,
-    visit_mut::VisitMut,
+    GenericArgument, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Type, Visibility,
+    parse_quote, visit_mut::VisitMut,
 };
 
 pub fn expand(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream {
@@ -33,7 +33,8 @@ pub fn expand(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream
         (None, _) => inherent(&block, mode, errors),
         (Some((_, path, _)), _) => match twin_trait(path) {
             Some(twin) => {
-                let (is_std, guards) = (guards::std_trait(&block, path), twin_guards(&block, &twin));
+                let (is_std, guards) =
+                    (guards::std_trait(&block, path), twin_guards(&block, &twin));
                 let twin = twin_impl(&block, &twin, errors);
                 quote!(#twin #is_std #guards)
             }
@@ -162,7 +163,8 @@ fn inherent(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream {
 /// A constant that is spelled as a function is gets asked for its probe.
 pub fn constant_probe(visibility: &Visibility, name: &Ident) -> Option<TokenStream> {
     let (silence, probe) = (super::silence(), crate::body::probe_name(name));
-    crate::spelling::is_snake_case(name).then(|| quote!(#silence #visibility const #probe: () = ();))
+    crate::spelling::is_snake_case(name)
+        .then(|| quote!(#silence #visibility const #probe: () = ();))
 }
 
 fn quiet() -> TokenStream {
@@ -245,7 +247,11 @@ fn extension(block: &ItemImpl, name: &Ident, errors: &mut Errors) -> TokenStream
         let marker = guards::method_marker(&Visibility::Inherited, &method.sig);
         let (header, probe) = (
             described.description_header(),
-            described.probe(&Visibility::Inherited, quote!(<Self as #name #arguments>), false),
+            described.probe(
+                &Visibility::Inherited,
+                quote!(<Self as #name #arguments>),
+                false,
+            ),
         );
         quote!(#header; #probe #marker)
     });

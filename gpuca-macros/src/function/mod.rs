@@ -20,8 +20,8 @@ use syn::{
     visit_mut::VisitMut,
 };
 
-pub use companions::{lint_attributes, result_type, silence};
 pub use cfg::settle_cfg;
+pub use companions::{lint_attributes, result_type, silence};
 pub use derived::fieldless_enum_twins;
 pub use guards::confirm_unhidden;
 pub use impls::constant_probe;
@@ -90,7 +90,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
             } else {
                 // The shadows of its callers keep its path, so a twin needs a function too.
                 let (visibility, silence) = (&function.vis, silence());
-                let signature = Described::new(&function.attrs, &function.sig, &mut errors).into_signature();
+                let signature =
+                    Described::new(&function.attrs, &function.sig, &mut errors).into_signature();
                 quote!(#silence #visibility #signature { ::core::unreachable!("the host runs no twin") })
             };
             quote!(#original #companions)
@@ -163,14 +164,18 @@ fn function_companions(function: &ItemFn, mode: &Mode, errors: &mut Errors) -> T
     if sig.receiver().is_some() {
         let description =
             described.description(name.to_string(), block, Recursion::Unknown, errors);
-        let (probe, marker) = (described.probe(vis, quote!(Self), true), guards::method_marker(vis, sig));
+        let (probe, marker) = (
+            described.probe(vis, quote!(Self), true),
+            guards::method_marker(vis, sig),
+        );
         return quote!(#description #probe #marker);
     }
     let description = described.description(name.to_string(), block, Recursion::ByName, errors);
     let (private, probe) = (private(), described.free_probe(*mode == Mode::Both));
     let beside = (*mode == Mode::Both).then(|| described.probe_beside(vis));
     let is_generic = sig.generics.type_params().count() + sig.generics.const_params().count() > 0;
-    let marker = (is_generic && spelling::is_capitalised(name)).then(|| spelling::marker(vis, name));
+    let marker =
+        (is_generic && spelling::is_capitalised(name)).then(|| spelling::marker(vis, name));
     quote! {
         #[doc(hidden)]
         #[allow(non_camel_case_types, dead_code, missing_debug_implementations, missing_copy_implementations, unreachable_pub, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]

@@ -32,7 +32,12 @@ pub fn expand(definition: &ItemTrait, mode: &Mode, errors: &mut Errors) -> Token
         for item in &mut expanded.items {
             match item {
                 TraitItem::Type(associated) => add_device_bounds(&mut associated.bounds),
-                TraitItem::Fn(TraitItemFn { attrs, sig, default: Some(body), .. }) => {
+                TraitItem::Fn(TraitItemFn {
+                    attrs,
+                    sig,
+                    default: Some(body),
+                    ..
+                }) => {
                     attrs.extend(inline_hint(attrs));
                     crate::portable::function(sig, body);
                 }
@@ -86,8 +91,11 @@ pub fn expand(definition: &ItemTrait, mode: &Mode, errors: &mut Errors) -> Token
                 quote!(#header;)
             }
         });
-        companions
-            .extend(described.probe(&Visibility::Inherited, quote!(<Self as #name #arguments>), !is_twin));
+        companions.extend(described.probe(
+            &Visibility::Inherited,
+            quote!(<Self as #name #arguments>),
+            !is_twin,
+        ));
     }
     if is_twin {
         expanded

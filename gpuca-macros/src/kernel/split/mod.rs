@@ -33,10 +33,10 @@ use crate::{
     function::{lint_attributes, silence},
     paths::private,
 };
+pub use prepare::identifiers;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::{FnArg, ItemFn};
-pub use prepare::identifiers;
 use variables::{Findings, Variables, is_copy};
 
 /// The method `loops` of the kernel's instance.
