@@ -113,9 +113,18 @@ impl<A, B> WithinReach for (A, (B, ())) {}
 impl<A, B, C> WithinReach for (A, (B, (C, ()))) {}
 impl<N> WithinReach for Start<N> {}
 
+/// Leaves a type open as long as `Self` is. A missing probe then draws no second error.
+pub trait Inferred {
+    type Then<T>;
+}
+
+impl<S> Inferred for S {
+    type Then<T> = T;
+}
+
 signatures! {
     [fn receiver<R: ?Sized, S>(_: PhantomData<(S, *const R)>, _: &R) -> Receiver<R>]
-    [fn lookup<R: ?Sized, S, N>(_: PhantomData<(S, *const R)>, _: PhantomData<N>) -> Lookup<R, S, Start<N>, N>]
+    [fn lookup<R: ?Sized, S: Inferred, N>(_: PhantomData<(S, *const R)>, _: PhantomData<N>) -> S::Then<Lookup<R, S, Start<N>, N>>]
     [fn no_earlier_method(_: impl NoEarlierMethod)]
     [fn within_reach(_: impl WithinReach)]
 }
@@ -129,6 +138,13 @@ pub trait CloneProbe: Clone {
         Self: twin::Clone,
     {
         twin::Clone::clone__needs_gpuca_fn(self)
+    }
+
+    fn clone_from__needs_gpuca_fn(&mut self, source: &Self) -> Probe<(), impl Knows, &mut Self>
+    where
+        Self: twin::Clone,
+    {
+        twin::Clone::clone_from__needs_gpuca_fn(self, source)
     }
 }
 
