@@ -196,7 +196,7 @@ impl Translator<'_> {
         let (name, (plain, _)) = (last_ident(path), split_turbofish(&path.path));
         let (import, callee) = match self.is_importable(path) {
             true => (
-                Some(quote!(use #plain as __callee;)),
+                Some(quote_spanned!(name.span()=> use #plain as __callee;)),
                 quote_spanned!(name.span()=> __callee),
             ),
             false => (None, plain.into_token_stream()),
@@ -249,7 +249,7 @@ impl Translator<'_> {
             // A twin's associated function has nothing but its probe.
             if this.is_trusted && is_snake_case(last_ident(path)) && matches!(this.owner(path), Owner::Type) {
                 let (probe, arguments) = (associated_probe(path), this.expressions(&call.args));
-                return quote_spanned!(span=> #probe(#(#arguments),*).record(#slot, __g::PhantomData::<(_, *const ())>)).into();
+                return quote_spanned!(span=> #probe(#(#arguments),*).record(#slot, __g::PhantomData::<(_, _, *const ())>)).into();
             }
             let callee = this.callee(path, slot, call.args.len());
             let arguments = this.expressions(&call.args);

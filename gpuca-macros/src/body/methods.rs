@@ -2,7 +2,12 @@
 //! result tells the slot its description. Afterwards rustc confirms that no method without a probe
 //! would have been found first; core's `shadow::methods` says how.
 
-use super::{Recursion, Shadow, Translator, calls::RECURSION, hidden, hidden_at, survey::bare};
+use super::{
+    Recursion, Shadow, Translator,
+    calls::RECURSION,
+    hidden, hidden_at,
+    survey::{Survey, bare},
+};
 use crate::bounds::is_operator_method;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -84,6 +89,7 @@ pub struct MethodCall {
     arguments: usize,
     /// Holds the types of the receiver and of the probe's `self`.
     link: Ident,
+    repeated: TokenStream,
 }
 
 impl Translator<'_> {
@@ -105,10 +111,12 @@ impl Translator<'_> {
         }
         let (span, name) = (method.span(), method.unraw().to_string());
         let (probe, link) = (probe_name(method), self.link());
+        let mut repeated = TokenStream::new();
         let tokens = self.node_at(span, "method", |this| {
             let (slot, receiver) = (this.noted_slot(), this.expression(receiver));
             let receiver = quote_spanned!(span=> __g::receiver(#link, &(#receiver)));
-            let arguments = this.expressions(args);
+            let mut arguments = this.expressions(args);
+            repeated = this.repeat_call(call, &link, &mut arguments);
             let is_closure = |argument| matches!(bare(argument), Expr::Closure(_));
             let found = if NUMBER_METHODS.contains(&&*name) {
                 quote_spanned!(span=> #receiver.#probe #turbofish(#(#arguments),*))
@@ -123,65 +131,95 @@ impl Translator<'_> {
             };
             quote_spanned!(span=> #found.record(#slot, #link))
         });
-        if !self.is_trusted {
-            let (name, arguments) = (method.clone(), args.len());
-            self.method_calls.push(MethodCall {
-                name,
-                arguments,
-                link,
-            });
+        if self.is_trusted {
+            return tokens.into();
         }
-        tokens.into()
+        let call = MethodCall {
+            name: method.clone(),
+            arguments: args.len(),
+            link,
+            repeated,
+        };
+        if !self.survey.has_items {
+            self.method_calls.push(call);
+            return tokens.into();
+        }
+        // The function's end does not see the traits that a block imports.
+        let (result, confirmation) = (hidden_at("result", span), confirm(&[call]));
+        quote_spanned!(span=> ({ let #result = #tokens; #confirmation; #result })).into()
     }
 
-    /// Statements that try each call's real name on the steps of lookup before its probe's.
-    pub(super) fn confirm_methods(&mut self) -> TokenStream {
-        let calls = std::mem::take(&mut self.method_calls);
-        if calls.is_empty() {
+    /// A statement that makes the author's own call, with values of the same types. A closure would
+    /// lose its expected signature on the way, so a call with one is left out.
+    fn repeat_call(
+        &mut self,
+        call: &ExprMethodCall,
+        link: &Ident,
+        arguments: &mut [Shadow],
+    ) -> TokenStream {
+        let has_closure = |argument| Survey::of_expression(argument).has_closures;
+        if self.is_trusted || call.args.iter().any(has_closure) {
             return TokenStream::new();
         }
-        let (mut lookups, mut exact, mut whole) = (quote!(), quote!(), quote!());
-        let (mut names, absent) = (Vec::<(&Ident, usize)>::new(), hidden("absent"));
-        for MethodCall {
-            name,
-            arguments,
-            link,
-        } in &calls
+        let (method, turbofish, span) = (&call.method, &call.turbofish, call.method.span());
+        let links: Vec<_> = arguments.iter().map(|_| self.link()).collect();
+        for (argument, link) in arguments.iter_mut().zip(&links) {
+            argument.tokens = quote_spanned!(span=> __g::argument(#link, #argument));
+        }
+        let keyword = self.in_unsafe.then(|| quote!(unsafe));
+        quote_spanned! {span=>
+            #keyword { __g::gives(#link, __g::found(#link).#method #turbofish(#(__g::conjure(#links)),*)) };
+        }
+    }
+}
+
+/// Statements that try each call's real name on the steps of lookup up to its probe's.
+pub fn confirm(calls: &[MethodCall]) -> TokenStream {
+    if calls.is_empty() {
+        return TokenStream::new();
+    }
+    let (mut lookups, mut exact, mut whole) = (quote!(), quote!(), quote!());
+    let (mut names, absent) = (Vec::<(&Ident, usize)>::new(), hidden("absent"));
+    for MethodCall {
+        name,
+        arguments,
+        link,
+        repeated,
+    } in calls
+    {
+        let known = names
+            .iter()
+            .find(|(known, _)| known.unraw() == name.unraw());
+        let count = known.map_or(*arguments, |(_, count)| *count);
+        if known.is_none() {
+            names.push((name, count));
+        }
+        let arguments = any_arguments(count);
+        let span = name.span();
+        let [by_value, by_reference, first, second, third, fourth, rest] =
+            [0, 1, 2, 3, 4, 5, 6].map(|step| hidden_at(&format!("{link}_{step}"), span));
+        lookups.extend(quote_spanned! {span=>
+            let (#by_value, #by_reference, (#first, (#second, (#third, (#fourth, #rest))))) =
+                __g::lookup(#link, #absent).kernels_do_not_follow_an_own_Deref();
+            __g::within_reach(#rest);
+            #repeated
+        });
+        let test = |step| quote_spanned!(span=> __g::no_earlier_method(#step.#name(#arguments)););
+        exact.extend([by_value, by_reference].map(test));
+        whole.extend([first, second, third, fourth].map(test));
+    }
+    let (by_value, last) = (rival(&names, true), rival(&names, false));
+    // Where there is nothing to test, a trait object stands in: its methods go before any
+    // trait's that is implemented for all types.
+    quote! {
+        let #absent = __g::PhantomData;
+        #lookups
         {
-            let known = names
-                .iter()
-                .find(|(known, _)| known.unraw() == name.unraw());
-            let count = known.map_or(*arguments, |(_, count)| *count);
-            if known.is_none() {
-                names.push((name, count));
-            }
-            let arguments = any_arguments(count);
-            let span = name.span();
-            let [by_value, by_reference, first, second, third, fourth, rest] =
-                [0, 1, 2, 3, 4, 5, 6].map(|step| hidden_at(&format!("{link}_{step}"), span));
-            lookups.extend(quote_spanned! {span=>
-                let (#by_value, #by_reference, (#first, (#second, (#third, (#fourth, #rest))))) =
-                    __g::lookup(#link, #absent).kernels_do_not_follow_an_own_Deref();
-                __g::within_reach(#rest);
-            });
-            let test =
-                |step| quote_spanned!(span=> __g::no_earlier_method(#step.#name(#arguments)););
-            exact.extend([by_value, by_reference].map(test));
-            whole.extend([first, second, third, fourth].map(test));
+            #last
+            let _: __g::PhantomData<&mut dyn The_other_candidate_needs_gpuca_fn> = #absent;
+            #whole
         }
-        let (by_value, last) = (rival(&names, true), rival(&names, false));
-        // Where there is nothing to test, a trait object stands in: its methods go before any
-        // trait's that is implemented for all types.
-        quote! {
-            let #absent = __g::PhantomData;
-            #lookups
-            {
-                #last
-                let _: __g::PhantomData<&mut dyn The_other_candidate_needs_gpuca_fn> = #absent;
-                #whole
-            }
-            { #by_value #exact }
-        }
+        { #by_value #exact }
     }
 }
 

@@ -94,7 +94,7 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
         errors,
     };
     let shadow = translator.function(parameters);
-    let methods = translator.confirm_methods();
+    let methods = methods::confirm(&translator.method_calls);
 
     let private = private();
     let slots = translator.slots.leave_statement();

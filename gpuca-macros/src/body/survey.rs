@@ -9,6 +9,7 @@ use syn::{
 #[derive(Default)]
 pub struct Survey {
     pub has_items: bool,
+    pub has_closures: bool,
     /// An item in it may give the name of a type, a module or a macro another meaning.
     pub may_rename: bool,
     /// The variable of each assignment with `=`.
@@ -53,6 +54,11 @@ impl Visit<'_> for Survey {
     fn visit_item(&mut self, item: &Item) {
         self.has_items = true;
         self.may_rename |= !matches!(item, Item::Const(_) | Item::Static(_));
+    }
+
+    fn visit_expr_closure(&mut self, closure: &syn::ExprClosure) {
+        self.has_closures = true;
+        visit::visit_expr_closure(self, closure);
     }
 
     fn visit_expr_assign(&mut self, assign: &syn::ExprAssign) {

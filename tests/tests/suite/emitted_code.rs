@@ -20,7 +20,6 @@ fn readable(name: &str) -> String {
 
 #[derive(Clone, Copy, DeviceType)]
 #[repr(u8)]
-#[expect(dead_code, reason = "its kernel is only printed")]
 enum Signal {
     Silent,
     Pulse { height: f32 },

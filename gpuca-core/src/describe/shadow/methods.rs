@@ -4,10 +4,21 @@
 //! without a probe could win at an earlier step than the probe's, or at the same step if it is
 //! inherent. So each call is tried again by its real name on the earlier steps, and each impl of
 //! a trait on its own type. A *rival* trait has that name too, and must be what is found.
+//! At the probe's own step, the real method must take the same arguments and give the same type.
 
 use super::{PhantomData, Probe, diverge};
-use crate::{Shared, describe::Knows, std_twins as twin};
-use std::ops::{self, Deref, DerefMut};
+use crate::{
+    Shared,
+    describe::{Fact, Knows, callee},
+    std_twins as twin,
+};
+use std::{
+    any::TypeId,
+    ops::{self, Deref, DerefMut},
+};
+
+/// Carries the types of a call: of its receiver, of the probe's `self`, and of its result.
+pub type Call<R, S, T> = PhantomData<(S, T, *const R)>;
 
 /// What a rival's method returns.
 pub struct Rival;
@@ -123,8 +134,11 @@ impl<S> Inferred for S {
 }
 
 signatures! {
-    [fn receiver<R: ?Sized, S>(_: PhantomData<(S, *const R)>, _: &R) -> Receiver<R>]
-    [fn lookup<R: ?Sized, S: Inferred, N>(_: PhantomData<(S, *const R)>, _: PhantomData<N>) -> S::Then<Lookup<R, S, Start<N>, N>>]
+    [fn receiver<R: ?Sized, S, T>(_: Call<R, S, T>, _: &R) -> Receiver<R>]
+    [fn lookup<R: ?Sized, S: Inferred, T, N>(_: Call<R, S, T>, _: PhantomData<N>) -> S::Then<Lookup<R, S, Start<N>, N>>]
+    [fn argument<A>(_: PhantomData<A>, _: A) -> A]
+    [fn found<R: ?Sized, S, T>(_: Call<R, S, T>) -> S]
+    [fn gives<R: ?Sized, S, T>(_: Call<R, S, T>, _: T)]
     [fn no_earlier_method(_: impl NoEarlierMethod)]
     [fn within_reach(_: impl WithinReach)]
 }
@@ -133,19 +147,24 @@ signatures! {
 /// otherwise go on to clone the reference, and the error would not say what is missing.
 #[allow(non_snake_case)]
 pub trait CloneProbe: Clone {
-    fn clone__needs_gpuca_fn(&self) -> Probe<Self, impl Knows, &Self>
-    where
-        Self: twin::Clone,
-    {
-        twin::Clone::clone__needs_gpuca_fn(self)
+    fn clone__needs_gpuca_fn(&self) -> Probe<Self, Clones<Self, false>, &Self> {
+        diverge()
     }
 
-    fn clone_from__needs_gpuca_fn(&mut self, source: &Self) -> Probe<(), impl Knows, &mut Self>
-    where
-        Self: twin::Clone,
-    {
-        twin::Clone::clone_from__needs_gpuca_fn(self, source)
+    fn clone_from__needs_gpuca_fn(&mut self, _: &Self) -> Probe<(), Clones<Self, true>, &mut Self> {
+        diverge()
     }
+}
+
+/// Knows the twin of `T`'s `clone`, or of its `clone_from`.
+pub struct Clones<T, const FROM: bool>(PhantomData<T>);
+
+impl<T: twin::Clone> Knows for Clones<T, false> {
+    const FACT: Fact = Fact::Probed(|| callee(T::clone__describe), TypeId::of::<()>);
+}
+
+impl<T: twin::Clone> Knows for Clones<T, true> {
+    const FACT: Fact = Fact::Probed(|| callee(T::clone_from__describe), TypeId::of::<()>);
 }
 
 impl<T: Clone> CloneProbe for T {}

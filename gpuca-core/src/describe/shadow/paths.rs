@@ -1,6 +1,6 @@
 //! Paths: what tells a function from a constructor and a constant, and finds its description.
 
-use super::{Function, PhantomData, Slot, diverge};
+use super::{Call, Function, PhantomData, Slot, diverge};
 use crate::describe::{Called, Constructs, Knows, Named, Typed, ValueOf};
 use std::ops::Deref;
 
@@ -26,14 +26,14 @@ impl<A, D: Fn(PhantomData<A>) -> Function, O, S> Diverging<Called<A, D, O>, S> {
 // forced on the probe's result. `confirm` takes what a path really names, and that one's result.
 impl<R, K, S> Probe<R, K, S> {
     signatures! {
-        [fn record<U: ?Sized>(self, _: Slot<K>, _: PhantomData<(S, *const U)>) -> R]
+        [fn record<U: ?Sized>(self, _: Slot<K>, _: Call<U, S, R>) -> R]
         [fn confirm<F>(self, _: Slot<Named<K, F>>, _: F, _: R)]
     }
 }
 
 impl<K, S> Diverging<K, S> {
     signatures! {
-        [fn record<U: ?Sized>(self, _: Slot<K>, _: PhantomData<(S, *const U)>) -> !]
+        [fn record<U: ?Sized>(self, _: Slot<K>, _: Call<U, S, ()>) -> !]
         [fn confirm<F>(self, _: Slot<Named<K, F>>, _: F, _: ())]
     }
 }

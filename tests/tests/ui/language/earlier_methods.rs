@@ -31,13 +31,15 @@ impl IntoIterator for &Hit {
     }
 }
 
-trait Size: Sized {
-    fn size(self) -> u32 {
-        2
+mod host {
+    pub trait Size: Sized {
+        fn size(self) -> u32 {
+            2
+        }
     }
-}
 
-impl Size for Hit {}
+    impl Size for super::Hit {}
+}
 
 #[gpuca_fn]
 fn copy(hit: &Hit) -> u32 {
@@ -51,6 +53,7 @@ fn behind_a_reference(hit: &Hit) -> u32 {
 
 #[gpuca_fn]
 fn by_value(hit: Hit) -> u32 {
+    use host::Size;
     hit.size()
 }
 

@@ -44,10 +44,15 @@ fn computed_width(x: u32, width: usize) {
     println!("{x:width$}");
 }
 
+#[gpuca_fn]
+fn two() -> u32 {
+    2
+}
+
 /// A caller of a refused function adds no error of its own.
 #[gpuca_fn]
 fn caller(x: u32) -> u32 {
-    own_macro(x) + factorial(x) + dynamic(&|| 1, || 2)
+    own_macro(x) + factorial(x) + dynamic(&|| 1, two)
 }
 
 fn main() {}
