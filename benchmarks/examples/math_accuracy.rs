@@ -2,8 +2,8 @@
 //! `f32`, and the others on as many samples. Unless the back end is the CPU, it also compares checksums
 //! of the results' bits with the CPU's, in both precisions.
 //!
-//! Usage: `math_accuracy [STRIDE]`, which takes one argument in each `STRIDE`. It fails if an error is
-//! above CUDA's documented bound, or if a checksum differs.
+//! Usage: `math_accuracy [STRIDE [FUNCTION]...]`, which takes one argument in each `STRIDE`. It fails if
+//! an error is above CUDA's documented bound, or if a checksum differs.
 
 use std::{env, error::Error, process::ExitCode};
 
@@ -195,8 +195,14 @@ fn sweep(
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
     let stride = env::args().nth(1).map_or(Ok(1), |word| word.parse::<u32>());
-    let Ok(stride @ 1..) = stride.map(u64::from) else {
-        eprintln!("usage: math_accuracy [STRIDE]");
+    let names: Vec<_> = env::args().skip(2).collect();
+    let find = |name: &String| FUNCTIONS.iter().find(|it| it.1 == name).copied();
+    let chosen = match names[..] {
+        [] => Some(FUNCTIONS.to_vec()),
+        _ => names.iter().map(find).collect(),
+    };
+    let (Ok(stride @ 1..), Some(chosen)) = (stride.map(u64::from), chosen) else {
+        eprintln!("usage: math_accuracy [STRIDE [FUNCTION]...]");
         return Ok(ExitCode::from(2));
     };
     let (rt, cpu) = (Runtime::from_env()?, Runtime::new("cpu")?);
@@ -205,7 +211,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         rt.backend()
     );
     let mut status = ExitCode::SUCCESS;
-    for &(function, name, bound) in FUNCTIONS {
+    for (function, name, bound) in chosen {
         let (
             Summary {
                 error,
