@@ -2,7 +2,6 @@
 
 mod constants;
 mod quadrant;
-#[allow(clippy::duplicate_mod)]
 #[path = "../shared/mod.rs"]
 pub mod shared;
 
