@@ -4,10 +4,7 @@ use super::{
     host::*,
     operators::{Implemented, Operation, operator},
 };
-use crate::{
-    describe::{Builtin, Fact, Knows, Typed, callee, for_each_tuple},
-    intrinsics::discriminant,
-};
+use crate::describe::{Builtin, Fact, Knows, Typed, callee};
 use gpuca_macros::gpuca_fn;
 use std::cmp::{
     Ordering::{self, Equal, Greater, Less},
@@ -391,85 +388,6 @@ impl<T: PartialEq, E: PartialEq> PartialEq for Result<T, E> {
     }
 }
 
-/// `<` and its kin ask `partial_cmp` of each part but the last, and their own operator of that.
-macro_rules! tuple_order {
-    ([]) => {
-        #[gpuca_fn(twin)]
-        impl PartialOrd for () {
-            fn partial_cmp(&self, _: &Self) -> Option<Ordering> { Some(Equal) }
-        }
-    };
-    ([$($part:ident $index:tt)*] $last_part:ident $last:tt) => {
-        tuple_order!(@operators [$($part $index)*] $last_part $last: lt < Less, le <= Less, gt > Greater, ge >= Greater);
-    };
-    ([$($done:tt)*] $part:ident $index:tt $($rest:tt)+) => {
-        tuple_order!([$($done)* $part $index] $($rest)+);
-    };
-    (@operators $parts:tt $last_part:ident $last:tt: $($method:ident $operator:tt $wanted:ident),*) => {
-        tuple_order!(@implement $parts $last_part $last {$(
-            fn $method(&self, other: &Self) -> bool {
-                match self.twin_order_before_last(other) {
-                    Some(Equal) => self.$last $operator other.$last,
-                    order => matches!(order, Some($wanted)),
-                }
-            }
-        )*});
-    };
-    (@implement [$($part:ident $index:tt)*] $last_part:ident $last:tt { $($operators:tt)* }) => {
-        #[gpuca_fn(twin)]
-        impl<$($part: PartialOrd,)* $last_part: PartialOrd> Tuple for ($($part,)* $last_part,) {
-            fn twin_order_before_last(&self, other: &Self) -> Option<Ordering> {
-                $(if let unequal @ (None | Some(Less | Greater)) = PartialOrd::partial_cmp(&self.$index, &other.$index) {
-                    return unequal;
-                })*
-                Some(Equal)
-            }
-        }
-
-        #[gpuca_fn(twin)]
-        impl<$($part: PartialOrd,)* $last_part: PartialOrd> PartialOrd for ($($part,)* $last_part,) {
-            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-                match self.twin_order_before_last(other) {
-                    Some(Equal) => PartialOrd::partial_cmp(&self.$last, &other.$last),
-                    order => order,
-                }
-            }
-
-            $($operators)*
-        }
-    };
-}
-
-#[gpuca_fn(twin)]
-trait Tuple: Typed + Sized {
-    fn twin_order_before_last(&self, other: &Self) -> Option<Ordering>;
-}
-
-macro_rules! tuple {
-    ($($part:ident $index:tt)*) => {
-        #[gpuca_fn(twin)]
-        impl<$($part: PartialEq),*> PartialEq for ($($part,)*) {
-            fn eq(&self, other: &Self) -> bool { true $(&& self.$index == other.$index)* }
-            fn ne(&self, other: &Self) -> bool { false $(|| self.$index != other.$index)* }
-        }
-
-        tuple_order!([] $($part $index)*);
-
-        #[gpuca_fn(twin)]
-        impl<$($part: Ord),*> Ord for ($($part,)*) {
-            const IS_BUILTIN: bool = true $(&& $part::IS_BUILTIN)*;
-
-            fn cmp(&self, other: &Self) -> Ordering {
-                $(if let unequal @ (Less | Greater) = Ord::cmp(&self.$index, &other.$index) {
-                    return unequal;
-                })*
-                Equal
-            }
-        }
-    };
-}
-for_each_tuple!(tuple);
-
 #[gpuca_fn(extend = OrderingMethods)]
 impl Ordering {
     fn is_eq(self) -> bool {
@@ -506,74 +424,4 @@ impl Ordering {
     fn then_with<F: FnOnce() -> Ordering>(self, other: F) -> Ordering {
         if self.is_eq() { other() } else { self }
     }
-}
-
-/// An enum without data. A derive cannot see whether its comparisons are derived too, but the
-/// host can try them on every pair of variants.
-pub trait Fieldless: Typed + Sized + 'static {
-    const VARIANTS: &'static [Self];
-}
-
-/// The host's answer for each pair, row by row. A constant must be `'static`, so each table is kept.
-fn answers<E: Fieldless, R: Sync + 'static, F: Fn(&E, &E) -> R + 'static>(
-    compare: F,
-) -> &'static [R] {
-    use std::{
-        any::{Any, TypeId},
-        collections::BTreeMap,
-        sync::{Mutex, PoisonError},
-    };
-    static TABLES: Mutex<BTreeMap<TypeId, &'static (dyn Any + Sync)>> = Mutex::new(BTreeMap::new());
-    let compare = &compare;
-    let row = |left| E::VARIANTS.iter().map(move |right| compare(left, right));
-    let table: Vec<R> = E::VARIANTS.iter().flat_map(row).collect();
-    let mut tables = TABLES.lock().unwrap_or_else(PoisonError::into_inner);
-    let kept: &dyn Any = *tables
-        .entry(TypeId::of::<F>())
-        .or_insert_with(|| Box::leak(Box::new(table)));
-    kept.downcast_ref::<Vec<R>>()
-        .expect("a function has one type of result")
-}
-
-/// Whether the host compares the variants as it does their discriminants.
-fn follows_discriminants<E: Fieldless, R: HostPartialEq>(
-    compare: fn(&E, &E) -> R,
-    plain: fn(&i128, &i128) -> R,
-) -> bool {
-    let crate::describe::Shape::Enum(shapes, ..) = E::shape() else {
-        return false;
-    };
-    let variants = || E::VARIANTS.iter().zip(&shapes);
-    variants()
-        .all(|(left, a)| variants().all(|(right, b)| compare(left, right) == plain(&a.1, &b.1)))
-        && shapes.iter().all(|shape| i64::try_from(shape.1).is_ok())
-}
-
-#[gpuca_fn(twin)]
-fn pair_number<E: Fieldless>(left: &E, right: &E) -> usize {
-    let number = |value: &E| {
-        E::VARIANTS
-            .iter()
-            .position(|variant| discriminant(variant) == discriminant(value))
-            .unwrap_or(0)
-    };
-    number(left) * E::VARIANTS.len() + number(right)
-}
-
-macro_rules! tabulated {
-    ($($name:ident $host:ident $twin:ident $compare:ident -> $result:ty;)*) => {$(
-        #[gpuca_fn(twin)]
-        pub fn $name<E: Fieldless + $host>(left: &E, right: &E) -> $result {
-            if on_host!(follows_discriminants::<E, _>($host::$compare, $host::$compare)) {
-                std::cmp::$twin::$compare(&discriminant(left), &discriminant(right))
-            } else {
-                on_host!(answers::<E, _, _>($host::$compare))[pair_number(left, right)]
-            }
-        }
-    )*};
-}
-tabulated! {
-    tabulated_eq HostPartialEq PartialEq eq -> bool;
-    tabulated_partial_cmp HostPartialOrd PartialOrd partial_cmp -> Option<Ordering>;
-    tabulated_cmp HostOrd Ord cmp -> Ordering;
 }
