@@ -10,8 +10,11 @@ use gpuca::{
 use gpuca_tests::on_backends;
 use std::{env, fs};
 
-on_backends!(functions_get_the_bits_of_the_host, fast_math_stays_close);
-on_backends!(methods_get_the_bits_of_the_functions; check, cuda);
+on_backends!(
+    functions_get_the_bits_of_the_host,
+    methods_get_the_bits_of_the_functions,
+    fast_math_stays_close
+);
 
 struct Function {
     name: &'static str,
