@@ -264,7 +264,7 @@ impl Translator<'_> {
         let values = (0..count).map(|n| hidden_at(&format!("argument{n}"), span));
         let values = quote!(#(#values,)*);
         let probe = match path.path.is_ident("Self") {
-            true => quote_spanned!(span=> __g::Constructor::<Self>::new()),
+            true => quote_spanned!(span=> __g::Constructor::<Self>::of_self()),
             false => self.by_owner(
                 path,
                 |this| {

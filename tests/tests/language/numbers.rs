@@ -24,14 +24,14 @@ cases! {
     }
     on (Wrapping(-128), Wrapping(-1), 9), (Wrapping(127), Wrapping(127), 67), (Wrapping(100), Wrapping(-77), 0);
 
-    fn transcendentals_are_close(x: f64) -> [i64; 26] {
+    fn transcendentals_have_the_same_bits(x: f64) -> ([f64; 8], [f64; 18]) {
         let f = x as f32;
         let narrow = [f.sin(), f.cos(), f.exp(), f.ln(), f.powf(1.5), f.atan2(2.0), f.tanh(), f.sin_cos().1].map(f64::from);
         let wide = [
             x.tan(), x.asin(), x.acos(), x.atan(), x.sinh(), x.cosh(), x.asinh(), (x + 1.0).acosh(), x.atanh(), x.exp2(), x.exp_m1(),
             x.ln_1p(), x.log2(), x.log10(), x.log(3.0), x.cbrt(), x.hypot(2.0), x.sin(),
         ];
-        core::array::from_fn(|i| if i < 8 { narrow[i] * 1e3 } else { wide[i - 8] * 1e9 }.round() as i64)
+        (narrow, wide)
     }
     on (0.3), (0.77);
 }

@@ -40,7 +40,7 @@ impl<K, S> Diverging<K, S> {
 
 impl<T> Constructor<T> {
     signatures! {
-        [fn new() -> Self]
+        [fn of_self() -> Self]
         [fn probes(self) -> Self]
         [fn needs_gpuca_fn<A>(self, _: A) -> Self]
         [fn confirm<F>(self, _: Slot<Constructs<F, T>>, _: F, _: T)]
