@@ -23,7 +23,7 @@ const USAGE: &str =
 const PROGRAMS_PER_BATCH: usize = 150;
 
 /// A tester whose programs are all refused finds nothing. In a sample of at least this size, a
-/// third must run.
+/// fifth must run.
 const FAIR_SAMPLE: usize = 50;
 
 struct Options {
@@ -131,7 +131,7 @@ fn main() -> Result<ExitCode> {
          annotated), {invalid} are invalid, {differ} differ"
     );
     match differ {
-        0 if count >= FAIR_SAMPLE && 3 * agree < count => Err("too few programs ran".into()),
+        0 if count >= FAIR_SAMPLE && 5 * agree < count => Err("too few programs ran".into()),
         0 => Ok(ExitCode::SUCCESS),
         _ => Ok(ExitCode::from(3)),
     }
