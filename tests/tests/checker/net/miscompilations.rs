@@ -94,12 +94,12 @@ fn one_term_missing_from_a_float_sum_is_no_rounding_error() {
     );
 }
 
-#[gpuca_kernel(Wrong, quotients)]
-fn quotients(block: &mut Block, values: &[f32], bits: Scatter<u32>) {
+#[gpuca_kernel(Wrong, products)]
+fn products(block: &mut Block, values: &[f32], bits: Scatter<u32>) {
     for i in block.grid_range(0..values.len()) {
         bits.set(
             i,
-            (values[i] / values[i]).to_bits() ^ (u32::from(is_miscompiled()) << 31),
+            (values[i] * f32::INFINITY).to_bits() ^ (u32::from(is_miscompiled()) << 31),
         );
     }
 }
@@ -108,7 +108,7 @@ fn quotients(block: &mut Block, values: &[f32], bits: Scatter<u32>) {
 fn the_bits_of_a_nan_excuse_only_their_own_element() {
     let finding = caught(|rt| {
         let (values, mut bits) = (rt.upload(&[0.0, f32::NAN, 2.0])?, rt.zeroed(3)?);
-        Wrong::QUOTIENTS.run_kernel_call_interface(rt, Grid::items(3), &values, &mut bits)
+        Wrong::PRODUCTS.run_kernel_call_interface(rt, Grid::items(3), &values, &mut bits)
     });
     assert_eq!(finding.memory.as_deref(), Some("bits[2]"));
 }
