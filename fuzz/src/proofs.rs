@@ -58,7 +58,7 @@ impl Group {
 
 fn pack(kernel: &LoweredKernel, inputs: &Inputs, avoided: u64) -> Vec<u8> {
     let (mut words, mut bytes) = (Vec::new(), vec![0; kernel.argument_bytes]);
-    (*inputs, avoided).flatten(&mut words);
+    (*inputs, avoided).gpuca_flatten(&mut words);
     let mut words = words.into_iter();
     for slot in &kernel.slots {
         (kernel.module).encode(slot.ty, &mut words, &mut bytes[slot.offset..]);

@@ -43,7 +43,7 @@ pub(crate) trait Value: Send + Sync {
     /// Writes the value in the layout of `ty`, which fills `bytes`.
     fn encode(&self, module: &Module, ty: TypeId, bytes: &mut [u8]);
 
-    /// As `Typed::flatten`.
+    /// As `Typed::gpuca_flatten`.
     fn append_words(&self, words: &mut Vec<u64>);
 
     fn boxed(&self) -> Box<dyn Value>;
@@ -60,13 +60,13 @@ impl<T: DeviceType> Value for T {
         }
         thread_local!(static WORDS: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) });
         WORDS.with_borrow_mut(|words| {
-            self.flatten(words);
+            self.gpuca_flatten(words);
             module.encode(ty, &mut words.drain(..), bytes);
         });
     }
 
     fn append_words(&self, words: &mut Vec<u64>) {
-        self.flatten(words);
+        self.gpuca_flatten(words);
     }
 
     fn boxed(&self) -> Box<dyn Value> {

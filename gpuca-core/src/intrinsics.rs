@@ -89,6 +89,8 @@ intrinsics! {
     /// Faults unless std sorts that many elements by insertion. The function's first parameter is
     /// the slice: a call with a constant length that would fault is refused.
     [fn check_short_sort(length: usize)]
+    /// Refuses the kernel, for a `fill` with a `Copy` type whose `clone` is no copy.
+    [fn refuse_fill()]
     /// The `length` elements from `start` on. The caller chooses the lifetime.
     [unsafe fn slice_at<'a, T: Typed>(start: *mut T, length: usize) -> &'a mut [T]]
 

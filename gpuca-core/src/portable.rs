@@ -6,7 +6,7 @@
 #![allow(missing_docs)]
 
 pub use crate::math;
-use std::ops::Deref;
+use std::{marker::PhantomData, ops::Deref};
 
 /// A float, behind any number of references.
 pub trait Float {
@@ -39,33 +39,12 @@ floats! {
 #[derive(Clone, Copy)]
 pub struct Exact<T>(T);
 
-/// The same with borrowed arguments, since another type's method may need them afterwards.
-pub struct Copied<T>(T);
-
-/// Has no values. It stands for the float that another type is not.
-pub enum NoFloat {}
-
 macro_rules! methods {
     ($($name:ident($($argument:ident: $ty:ty)?) -> $result:ty;)*) => {
         impl<T: math::Float> Exact<T> {$(
             #[inline(always)]
             pub fn $name(self $(, $argument: $ty)?) -> $result {
                 math::$name(self.0 $(, $argument)?)
-            }
-        )*}
-
-        impl<T: math::Float> Copied<T> {$(
-            #[inline(always)]
-            pub fn $name(self $(, $argument: &$ty)?) -> $result {
-                math::$name(self.0 $(, *$argument)?)
-            }
-        )*}
-
-        impl NoFloat {$(
-            #[inline(always)]
-            pub fn $name<R>(self $(, $argument: &impl Sized)?) -> R {
-                $(let _ = $argument;)?
-                match self {}
             }
         )*}
     };
@@ -84,25 +63,44 @@ pub struct Value<T>(pub T);
 
 impl<T: Float> Value<T> {
     #[inline(always)]
-    pub fn receiver(self) -> Exact<T::Number> {
+    pub fn gpuca_receiver(self) -> Exact<T::Number> {
         Exact(self.0.get())
     }
 }
 
-/// A receiver that is a place.
-pub struct Place<'a, T: ?Sized>(pub &'a T);
+/// The type of a receiver that is a place.
+pub struct Kind<T: ?Sized>(pub PhantomData<T>);
 
-impl<T: Float> Place<'_, T> {
-    #[inline(always)]
-    pub fn float(self) -> Option<Copied<T::Number>> {
-        Some(Copied(self.0.get()))
-    }
-
-    #[inline(always)]
-    pub fn borrowed(self) -> Held<T::Number> {
-        Held(Exact(self.0.get()))
+impl<T: ?Sized> Clone for Kind<T> {
+    fn clone(&self) -> Self {
+        *self
     }
 }
+
+impl<T: ?Sized> Copy for Kind<T> {}
+
+/// Gives the kind its type. It stands in a branch that is never taken.
+pub fn kind_of<T: ?Sized>(_: Kind<T>, _: &T) -> ! {
+    unreachable!("only its signature is used")
+}
+
+impl<T: Float> Kind<T> {
+    #[inline(always)]
+    pub fn gpuca_is_float(self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    pub fn gpuca_proof(self) {}
+
+    #[inline(always)]
+    pub fn gpuca_place(self, (): (), place: &T) -> Held<T::Number> {
+        Held(Exact(place.get()))
+    }
+}
+
+/// Has no values, as the proof that another type is a float.
+pub enum NoFloat {}
 
 /// Can be dereferenced, as a reference to another type can.
 pub struct Held<T>(Exact<T>);
@@ -121,7 +119,7 @@ pub struct Function<F, M>(pub F, pub M);
 
 impl<F> Function<F, F> {
     #[inline(always)]
-    pub fn or<G>(self, ours: G) -> G {
+    pub fn gpuca_or<G>(self, ours: G) -> G {
         ours
     }
 }
@@ -146,40 +144,40 @@ pub mod traits {
 }
 
 pub trait OtherValue<T> {
-    fn receiver(self) -> T;
+    fn gpuca_receiver(self) -> T;
 }
 
 impl<T> OtherValue<T> for Value<T> {
     #[inline(always)]
-    fn receiver(self) -> T {
+    fn gpuca_receiver(self) -> T {
         self.0
     }
 }
 
-pub trait OtherPlace<'a, T: ?Sized> {
-    fn float(self) -> Option<NoFloat>;
-    fn borrowed(self) -> &'a T;
-}
-
-impl<'a, T: ?Sized> OtherPlace<'a, T> for Place<'a, T> {
+pub trait OtherPlace<T: ?Sized>: Sized {
     #[inline(always)]
-    fn float(self) -> Option<NoFloat> {
-        None
+    fn gpuca_is_float(self) -> bool {
+        false
     }
 
-    #[inline(always)]
-    fn borrowed(self) -> &'a T {
-        self.0
+    fn gpuca_proof(self) -> NoFloat {
+        unreachable!("only a float takes this branch")
+    }
+
+    fn gpuca_place<'a>(self, proof: NoFloat, _: &T) -> &'a mut T {
+        match proof {}
     }
 }
+
+impl<T: ?Sized> OtherPlace<T> for Kind<T> {}
 
 pub trait OtherFunction<F> {
-    fn or<G>(self, ours: G) -> F;
+    fn gpuca_or<G>(self, ours: G) -> F;
 }
 
 impl<F, M> OtherFunction<F> for Function<F, M> {
     #[inline(always)]
-    fn or<G>(self, _: G) -> F {
+    fn gpuca_or<G>(self, _: G) -> F {
         self.0
     }
 }

@@ -1,7 +1,7 @@
 //! `#[derive(DeviceType)]`: describes a type, and works out what it may be used for.
 
 use crate::{
-    body::probe_name,
+    body::{member_name, probe_name},
     bounds::{closure_parameters, plain_name},
     errors::Errors,
     function::{constant_probe, silence},
@@ -84,9 +84,10 @@ pub fn describe(input: &DeriveInput) -> TokenStream {
             let parts = parts(&data.fields);
             let mut typed = struct_items(&parts, parts.len() == data.fields.len());
             let (sample, constructor) = case(quote!(Self), &data.fields, &parts);
+            typed.extend(private_fields(&data.fields));
             typed.extend(quote! {
-                fn sample() -> ::core::option::Option<Self> { #sample }
-                fn constructors() -> ::std::vec::Vec<::core::option::Option<::core::any::TypeId>> {
+                fn gpuca_sample(_seed: &mut ::core::primitive::u64) -> ::core::option::Option<Self> { #sample }
+                fn gpuca_constructors() -> ::std::vec::Vec<::core::option::Option<::core::any::TypeId>> {
                     ::std::vec![#constructor]
                 }
             });
@@ -152,7 +153,7 @@ fn case(path: TokenStream, fields: &Fields, parts: &[Part]) -> (TokenStream, Tok
         parts.iter().map(|part| (&part.member, part.ty)).unzip();
     let sample = match parts.len() == fields.len() && parts.iter().all(|part| !part.is_closure) {
         true => {
-            quote!(#option::Some(#path { #(#members: <#types as #private::Typed>::sample()?),* }))
+            quote!(#option::Some(#path { #(#members: <#types as #private::Typed>::gpuca_sample(_seed)?),* }))
         }
         false => quote!(#option::None),
     };
@@ -161,6 +162,23 @@ fn case(path: TokenStream, fields: &Fields, parts: &[Part]) -> (TokenStream, Tok
         _ => quote!(#option::None),
     };
     (sample, constructor)
+}
+
+fn private_fields(fields: &Fields) -> TokenStream {
+    let (private, all) = (private(), fields.iter().zip(fields.members()));
+    let entries = all.filter_map(|(field, member)| {
+        let steps = match &field.vis {
+            syn::Visibility::Public(_) => return None,
+            syn::Visibility::Restricted(scope) => scope.path.segments.iter().collect(),
+            syn::Visibility::Inherited => Vec::new(),
+        };
+        let (name, steps) = (
+            member_name(&member),
+            steps.iter().map(|step| step.ident.to_string()),
+        );
+        Some(quote!(#private::PrivateField(#name, ::core::module_path!(), &[#(#steps),*])))
+    });
+    quote!(const PRIVATE_FIELDS: &'static [#private::PrivateField] = &[#(#entries),*];)
 }
 
 fn field_count(input: &DeriveInput) -> usize {
@@ -185,10 +203,7 @@ struct Part<'a> {
 impl Part<'_> {
     fn shape(&self, offset: TokenStream) -> TokenStream {
         let (private, ty) = (private(), self.ty);
-        let name = match &self.member {
-            Member::Named(name) => name.unraw().to_string(),
-            Member::Unnamed(index) => index.index.to_string(),
-        };
+        let name = member_name(&self.member);
         if self.is_closure {
             quote!(#private::FieldShape(#name, #private::TypeRef::closure::<#ty>(), 0))
         } else {
@@ -207,7 +222,7 @@ impl Part<'_> {
 
     fn flatten(&self, value: TokenStream) -> Option<TokenStream> {
         let (private, ty) = (private(), self.ty);
-        (!self.is_closure).then(|| quote!(<#ty as #private::Typed>::flatten(#value, _words);))
+        (!self.is_closure).then(|| quote!(<#ty as #private::Typed>::gpuca_flatten(#value, _words);))
     }
 }
 
@@ -295,11 +310,11 @@ fn struct_items(parts: &[Part], complete: bool) -> TokenStream {
     quote! {
         const HOST_LAYOUT: bool = #complete #(&& #host_layouts)*;
 
-        fn shape() -> #private::Shape {
+        fn gpuca_shape() -> #private::Shape {
             #private::Shape::Struct(::std::vec![#(#shapes),*], #private::Layout::new::<Self>())
         }
 
-        fn flatten(&self, _words: &mut ::std::vec::Vec<u64>) {
+        fn gpuca_flatten(&self, _words: &mut ::std::vec::Vec<u64>) {
             #(#flatten)*
         }
     }
@@ -378,20 +393,20 @@ fn enum_items(data: &DataEnum, variants: &[Vec<Part>], repr: &Repr) -> TokenStre
     quote! {
         const HOST_LAYOUT: bool = #host_layout;
 
-        fn shape() -> #private::Shape {
+        fn gpuca_shape() -> #private::Shape {
             let repr = #private::EnumRepr { tag: #tag, c: #c };
             #private::Shape::Enum(::std::vec![#(#shapes),*], repr, #private::Layout::new::<Self>())
         }
 
-        fn flatten(&self, _words: &mut ::std::vec::Vec<u64>) {
+        fn gpuca_flatten(&self, _words: &mut ::std::vec::Vec<u64>) {
             match *self { #(#arms)* }
         }
 
-        fn constructors() -> ::std::vec::Vec<::core::option::Option<::core::any::TypeId>> {
+        fn gpuca_constructors() -> ::std::vec::Vec<::core::option::Option<::core::any::TypeId>> {
             ::std::vec![#(#constructors),*]
         }
 
-        fn variants() -> ::std::vec::Vec<::core::option::Option<Self>> {
+        fn gpuca_variants(_seed: &mut ::core::primitive::u64) -> ::std::vec::Vec<::core::option::Option<Self>> {
             ::std::vec![#(#samples),*]
         }
     }

@@ -10,11 +10,10 @@ use crate::{
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{
-    Block, Expr, ExprMethodCall, ExprPath, Item, Macro, Pat, Signature, Stmt, Token, Type, UnOp,
+    Block, Expr, ExprMethodCall, ExprPath, Item, Macro, Pat, Signature, Token, Type, UnOp,
     parse::ParseStream,
     parse_quote,
     punctuated::Punctuated,
-    visit::{self, Visit},
     visit_mut::{self, VisitMut},
 };
 
@@ -146,7 +145,7 @@ fn function_path(path: &ExprPath) -> Option<TokenStream> {
         attrs: Vec::new(),
         ..path.clone()
     };
-    let replaced = |inner, ty| quote!(__portable::Function(#inner, ::core::primitive::#ty::#name).or(__portable::math::#name::<::core::primitive::#ty>));
+    let replaced = |inner, ty| quote!(__portable::Function(#inner, ::core::primitive::#ty::#name).gpuca_or(__portable::math::#name::<::core::primitive::#ty>));
     (is_associated && is_listed)
         .then(|| replaced(replaced(path.into_token_stream(), quote!(f32)), quote!(f64)))
 }
@@ -168,28 +167,22 @@ fn method_call(call: &ExprMethodCall) -> Option<TokenStream> {
     // Its parentheses would be needless in an argument, and draw a warning.
     let inner = bare(receiver);
     if !is_place(inner) {
-        return Some(quote!(__portable::Value(#inner).receiver().#method(#args)));
+        return Some(quote!(__portable::Value(#inner).gpuca_receiver().#method(#args)));
     }
-    if has_effects(inner) {
-        return Some(quote!((*__portable::Place(&#inner).borrowed()).#method(#args)));
-    }
-    // Another type's method may take the place by value or by `&mut`, so it gets the place itself.
-    let [float, argument] =
-        ["__float", "__argument"].map(|name| Ident::new(name, Span::mixed_site()));
-    let (evaluated, passed) = match args.first() {
-        Some(value) if !is_place(bare(value)) || has_effects(value) => {
-            (quote!(#value), quote!(#argument))
+    // Another type's method may take the place by value or by `&mut`, so it keeps the author's call.
+    // For such a type the second branch is unreachable, and so is not borrow-checked.
+    let kind = Ident::new("__kind", Span::mixed_site());
+    Some(quote!({
+        let #kind = __portable::Kind(::core::marker::PhantomData);
+        if false {
+            __portable::kind_of(#kind, &#inner);
         }
-        // A `&mut` is thus borrowed again, and not moved.
-        value => (quote!(()), quote!(#value)),
-    };
-    let borrowed = args.first().map(|_| quote!(&#passed));
-    Some(quote! {
-        match (__portable::Place(&#inner).float(), #evaluated) {
-            (::core::option::Option::None, #argument) => #receiver.#method(#passed),
-            (::core::option::Option::Some(#float), #argument) => #float.#method(#borrowed),
+        #[allow(unreachable_code)]
+        match #kind.gpuca_is_float() {
+            false => #receiver.#method(#args),
+            true => (*#kind.gpuca_place(#kind.gpuca_proof(), &#inner)).#method(#args),
         }
-    })
+    }))
 }
 
 fn is_place(expression: &Expr) -> bool {
@@ -198,34 +191,4 @@ fn is_place(expression: &Expr) -> bool {
         Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
         _ => false,
     }
-}
-
-/// Whether it may matter how often it is evaluated.
-fn has_effects(expression: &Expr) -> bool {
-    struct Finder(bool);
-    impl Visit<'_> for Finder {
-        fn visit_stmt(&mut self, _: &Stmt) {
-            self.0 = true;
-        }
-
-        fn visit_expr(&mut self, expression: &Expr) {
-            use Expr::*;
-            self.0 |= !matches!(
-                expression,
-                Path(_)
-                    | Field(_)
-                    | Index(_)
-                    | Unary(_)
-                    | Binary(_)
-                    | Lit(_)
-                    | Cast(_)
-                    | Paren(_)
-                    | Group(_)
-            );
-            visit::visit_expr(self, expression);
-        }
-    }
-    let mut finder = Finder(false);
-    finder.visit_expr(expression);
-    finder.0
 }

@@ -8,6 +8,7 @@ use std::{any, marker::PhantomData, panic::Location};
 pub struct Function {
     pub(crate) outline: &'static [&'static str],
     pub(crate) facts: &'static Fact,
+    pub(crate) module: &'static str,
     /// Of the function's name, which the outline's lines count from.
     pub(crate) location: &'static Location<'static>,
 }
@@ -15,9 +16,10 @@ pub struct Function {
 impl Function {
     /// `S` holds the shadow's slots, in nested tuples.
     #[track_caller]
-    pub fn new<S: Knows>(outline: &'static [&'static str], _: S) -> Self {
+    pub fn new<S: Knows>(module: &'static str, outline: &'static [&'static str], _: S) -> Self {
         Self {
             outline,
+            module,
             facts: const { &S::FACT },
             location: Location::caller(),
         }
@@ -145,7 +147,7 @@ impl<T: Typed, F: Fn() -> T + Copy> Knows for ValueOf<T, F> {
             "a constant in a kernel cannot depend on a local"
         );
         Fact::Constant(TypeRef::of::<T>(), |words| {
-            stateless::<F>()().flatten(words)
+            stateless::<F>()().gpuca_flatten(words)
         })
     };
 }
@@ -165,7 +167,7 @@ pub struct Constructs<F, T>(PhantomData<(F, T)>);
 
 impl<F, T: Typed> Knows for Constructs<F, T> {
     const FACT: Fact = Fact::Constructor(TypeRef::of::<T>(), || {
-        let mut numbered = (0..).zip(T::constructors());
+        let mut numbered = (0..).zip(T::gpuca_constructors());
         let found = numbered.find(|(_, constructor)| *constructor == Some(typeid::of::<F>()));
         found.map(|(variant, _)| variant)
     });
@@ -177,7 +179,7 @@ pub struct Braced<T, F>(PhantomData<(T, F)>);
 impl<T: Typed, F: Fn(&T) -> bool + Copy> Knows for Braced<T, F> {
     const FACT: Fact = Fact::Braced(TypeRef::of::<T>(), || {
         let mut untried = Vec::new();
-        for (variant, sample) in (0..).zip(T::variants()) {
+        for (variant, sample) in (0..).zip(T::gpuca_variants(&mut 0)) {
             match sample {
                 Some(value) if stateless::<F>()(&value) => return vec![variant],
                 Some(_) => {}

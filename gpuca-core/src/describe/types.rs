@@ -30,7 +30,8 @@ use std::{
 )]
 pub unsafe trait DeviceType: Typed + Copy + Send + Sync + 'static {}
 
-/// A type that can occur inside a kernel.
+/// A type that can occur inside a kernel. Generic device code gains this bound, so its functions
+/// have names that meet none of the author's.
 ///
 /// # Safety
 ///
@@ -43,33 +44,51 @@ pub unsafe trait Typed {
     /// Whether the device's layout is rustc's, so that bytes can be copied as they are.
     const HOST_LAYOUT: bool;
 
+    /// Elsewhere Rust passes over these, to a field of the same name behind the type's `Deref`.
+    const PRIVATE_FIELDS: &'static [PrivateField] = &[];
+
     /// What the type is made of.
-    fn shape() -> Shape;
+    fn gpuca_shape() -> Shape;
 
     /// Appends the value's scalars in declaration order. An enum starts with the number of its
     /// variant, a slice with its length, and a reference stands for what it points to.
-    fn flatten(&self, words: &mut Vec<u64>);
+    fn gpuca_flatten(&self, words: &mut Vec<u64>);
 
     /// For each variant, the identity of the function that makes it, if it has one.
-    fn constructors() -> Vec<Option<any::TypeId>> {
+    fn gpuca_constructors() -> Vec<Option<any::TypeId>> {
         Vec::new()
     }
 
-    /// Any value, only to be matched against a pattern. A type that holds a pointer has none.
-    fn sample() -> Option<Self>
+    /// A random value, to try a pattern or a `clone` on. A type that points to a value has none.
+    fn gpuca_sample(seed: &mut u64) -> Option<Self>
     where
         Self: Sized,
     {
-        Self::variants().into_iter().flatten().next()
+        let mut all: Vec<_> = Self::gpuca_variants(seed).into_iter().flatten().collect();
+        let chosen = random(seed).checked_rem(all.len() as u64)?;
+        Some(all.swap_remove(chosen as usize))
     }
 
     /// Such a value of each variant of an enum.
-    fn variants() -> Vec<Option<Self>>
+    fn gpuca_variants(_seed: &mut u64) -> Vec<Option<Self>>
     where
         Self: Sized,
     {
         Vec::new()
     }
+
+    /// What a sample of a reference to a slice or a `str` points to.
+    fn gpuca_empty<'a>() -> Option<&'a mut Self> {
+        None
+    }
+}
+
+/// Knuth's generator for MMIX, with its weak low bits stirred.
+fn random(seed: &mut u64) -> u64 {
+    *seed = seed
+        .wrapping_mul(6364136223846793005)
+        .wrapping_add(1442695040888963407);
+    *seed ^ *seed >> 32
 }
 
 /// A type, described on demand.
@@ -83,7 +102,8 @@ impl TypeRef {
             id: typeid::of::<T>(),
             name: any::type_name::<T>(),
             host_layout: T::HOST_LAYOUT,
-            shape: T::shape(),
+            shape: T::gpuca_shape(),
+            private_fields: T::PRIVATE_FIELDS,
         })
     }
 
@@ -94,6 +114,7 @@ impl TypeRef {
             name: "closure",
             host_layout: false,
             shape: Shape::Closure,
+            private_fields: &[],
         })
     }
 }
@@ -108,6 +129,8 @@ pub struct TypeDescription {
     pub host_layout: bool,
     /// What it is made of.
     pub shape: Shape,
+    /// See [`Typed::PRIVATE_FIELDS`].
+    pub private_fields: &'static [PrivateField],
 }
 
 /// What a type is made of. Offsets and layouts are rustc's.
@@ -138,6 +161,29 @@ pub enum Shape {
 /// The name, the type and the offset. The offset means nothing in an enum.
 pub struct FieldShape(pub &'static str, pub TypeRef, pub usize);
 
+/// A field that is not `pub`: its name, its type's module, and the path in its `pub(…)`.
+pub struct PrivateField(
+    pub &'static str,
+    pub &'static str,
+    pub &'static [&'static str],
+);
+
+impl PrivateField {
+    /// Whether code in that module can name it.
+    pub fn is_visible_in(&self, module: &str) -> bool {
+        let mut scope: Vec<_> = self.1.split("::").collect();
+        for &step in self.2 {
+            match step {
+                "self" => {}
+                "super" => drop(scope.pop()),
+                "crate" | "$crate" => scope.truncate(1),
+                child => scope.push(child),
+            }
+        }
+        module.split("::").take(scope.len()).eq(scope)
+    }
+}
+
 /// The name, the discriminant and the fields.
 pub struct VariantShape(pub &'static str, pub i128, pub Vec<FieldShape>);
 
@@ -164,22 +210,23 @@ pub trait Kernels_do_not_run_Drop {}
 impl<T: Drop> Kernels_do_not_run_Drop for T {}
 
 macro_rules! leaves {
-    ($($ty:ty => $shape:expr, |$value:ident| $bits:expr;)*) => {$(
+    ($($ty:ty => $shape:expr, |$value:ident| $bits:expr, $sample:expr;)*) => {$(
         // SAFETY: the shape is the type's own.
         unsafe impl Typed for $ty {
             const HOST_LAYOUT: bool = true;
 
-            fn shape() -> Shape {
+            fn gpuca_shape() -> Shape {
                 $shape
             }
 
-            fn flatten(&self, words: &mut Vec<u64>) {
+            fn gpuca_flatten(&self, words: &mut Vec<u64>) {
                 let $value = *self;
                 words.push($bits);
             }
 
-            fn sample() -> Option<Self> {
-                Some(Self::default())
+            fn gpuca_sample(seed: &mut u64) -> Option<Self> {
+                let $value = random(seed);
+                Some($sample)
             }
         }
         // SAFETY: no pointer.
@@ -190,36 +237,36 @@ macro_rules! leaves {
 const _: () = assert!(usize::BITS == 64, "kernels take `usize` to have 64 bits");
 
 leaves! {
-    bool => Shape::Scalar(Scalar::Bool), |value| value.into();
-    char => Shape::Char, |value| value.into();
-    u8 => Shape::Scalar(Scalar::U8), |value| value.into();
-    u16 => Shape::Scalar(Scalar::U16), |value| value.into();
-    u32 => Shape::Scalar(Scalar::U32), |value| value.into();
-    u64 => Shape::Scalar(Scalar::U64), |value| value;
-    usize => Shape::Scalar(Scalar::U64), |value| value as u64;
-    i8 => Shape::Scalar(Scalar::I8), |value| value.cast_unsigned().into();
-    i16 => Shape::Scalar(Scalar::I16), |value| value.cast_unsigned().into();
-    i32 => Shape::Scalar(Scalar::I32), |value| value.cast_unsigned().into();
-    i64 => Shape::Scalar(Scalar::I64), |value| value.cast_unsigned();
-    isize => Shape::Scalar(Scalar::I64), |value| value as u64;
-    f32 => Shape::Scalar(Scalar::F32), |value| value.to_bits().into();
-    f64 => Shape::Scalar(Scalar::F64), |value| value.to_bits();
+    bool => Shape::Scalar(Scalar::Bool), |value| value.into(), value & 1 == 1;
+    char => Shape::Char, |value| value.into(), char::from(value as u8);
+    u8 => Shape::Scalar(Scalar::U8), |value| value.into(), value as u8;
+    u16 => Shape::Scalar(Scalar::U16), |value| value.into(), value as u16;
+    u32 => Shape::Scalar(Scalar::U32), |value| value.into(), value as u32;
+    u64 => Shape::Scalar(Scalar::U64), |value| value, value;
+    usize => Shape::Scalar(Scalar::U64), |value| value as u64, value as usize;
+    i8 => Shape::Scalar(Scalar::I8), |value| value.cast_unsigned().into(), value as i8;
+    i16 => Shape::Scalar(Scalar::I16), |value| value.cast_unsigned().into(), value as i16;
+    i32 => Shape::Scalar(Scalar::I32), |value| value.cast_unsigned().into(), value as i32;
+    i64 => Shape::Scalar(Scalar::I64), |value| value.cast_unsigned(), value as i64;
+    isize => Shape::Scalar(Scalar::I64), |value| value as u64, value as isize;
+    f32 => Shape::Scalar(Scalar::F32), |value| value.to_bits().into(), f32::from_bits(value as u32);
+    f64 => Shape::Scalar(Scalar::F64), |value| value.to_bits(), f64::from_bits(value);
 }
 
 // SAFETY: an array's layout follows from its element's.
 unsafe impl<T: Typed, const N: usize> Typed for [T; N] {
     const HOST_LAYOUT: bool = T::HOST_LAYOUT;
 
-    fn shape() -> Shape {
+    fn gpuca_shape() -> Shape {
         Shape::Array(TypeRef::of::<T>(), N)
     }
 
-    fn flatten(&self, words: &mut Vec<u64>) {
-        self.iter().for_each(|element| element.flatten(words));
+    fn gpuca_flatten(&self, words: &mut Vec<u64>) {
+        self.iter().for_each(|element| element.gpuca_flatten(words));
     }
 
-    fn sample() -> Option<Self> {
-        let elements: Option<Vec<T>> = (0..N).map(|_| T::sample()).collect();
+    fn gpuca_sample(seed: &mut u64) -> Option<Self> {
+        let elements: Option<Vec<T>> = (0..N).map(|_| T::gpuca_sample(seed)).collect();
         elements?.try_into().ok()
     }
 }
@@ -230,13 +277,17 @@ unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {}
 unsafe impl<T: Typed> Typed for [T] {
     const HOST_LAYOUT: bool = false;
 
-    fn shape() -> Shape {
+    fn gpuca_shape() -> Shape {
         Shape::Slice(TypeRef::of::<T>())
     }
 
-    fn flatten(&self, words: &mut Vec<u64>) {
+    fn gpuca_flatten(&self, words: &mut Vec<u64>) {
         words.push(self.len() as u64);
-        self.iter().for_each(|element| element.flatten(words));
+        self.iter().for_each(|element| element.gpuca_flatten(words));
+    }
+
+    fn gpuca_empty<'a>() -> Option<&'a mut Self> {
+        Some(Default::default())
     }
 }
 
@@ -244,12 +295,16 @@ unsafe impl<T: Typed> Typed for [T] {
 unsafe impl Typed for str {
     const HOST_LAYOUT: bool = false;
 
-    fn shape() -> Shape {
+    fn gpuca_shape() -> Shape {
         Shape::Str
     }
 
-    fn flatten(&self, words: &mut Vec<u64>) {
-        self.as_bytes().flatten(words);
+    fn gpuca_flatten(&self, words: &mut Vec<u64>) {
+        self.as_bytes().gpuca_flatten(words);
+    }
+
+    fn gpuca_empty<'a>() -> Option<&'a mut Self> {
+        Some(Default::default())
     }
 }
 
@@ -259,13 +314,17 @@ macro_rules! pointers {
         unsafe impl<T: Typed + ?Sized> Typed for $ty {
             const HOST_LAYOUT: bool = false;
 
-            fn shape() -> Shape {
+            fn gpuca_shape() -> Shape {
                 Shape::Pointer { target: TypeRef::of::<T>(), mutable: $mutable }
             }
 
-            fn flatten(&self, $words: &mut Vec<u64>) {
+            fn gpuca_flatten(&self, $words: &mut Vec<u64>) {
                 let $value = self;
                 $flatten
+            }
+
+            fn gpuca_sample(_: &mut u64) -> Option<Self> {
+                Some(T::gpuca_empty()?)
             }
         }
     )*};
@@ -273,8 +332,8 @@ macro_rules! pointers {
 
 // A constant raw pointer adds no word, which the lowering refuses.
 pointers! {
-    &T, false, |value, words| T::flatten(value, words);
-    &mut T, true, |value, words| T::flatten(value, words);
+    &T, false, |value, words| T::gpuca_flatten(value, words);
+    &mut T, true, |value, words| T::gpuca_flatten(value, words);
     *const T, false, |_, _| ();
     *mut T, true, |_, _| ();
 }
@@ -283,13 +342,13 @@ pointers! {
 unsafe impl<T: ?Sized> Typed for PhantomData<T> {
     const HOST_LAYOUT: bool = true;
 
-    fn shape() -> Shape {
-        <()>::shape()
+    fn gpuca_shape() -> Shape {
+        <()>::gpuca_shape()
     }
 
-    fn flatten(&self, _: &mut Vec<u64>) {}
+    fn gpuca_flatten(&self, _: &mut Vec<u64>) {}
 
-    fn sample() -> Option<Self> {
+    fn gpuca_sample(_seed: &mut u64) -> Option<Self> {
         Some(Self)
     }
 }
@@ -322,17 +381,17 @@ macro_rules! tuple {
         unsafe impl<$($part: Typed),*> Typed for ($($part,)*) {
             const HOST_LAYOUT: bool = true $(&& $part::HOST_LAYOUT)*;
 
-            fn shape() -> Shape {
+            fn gpuca_shape() -> Shape {
                 let fields = vec![$(field::<$part>(stringify!($index), offset_of!(Self, $index))),*];
                 Shape::Struct(fields, Layout::new::<Self>())
             }
 
-            fn flatten(&self, _words: &mut Vec<u64>) {
-                $(self.$index.flatten(_words);)*
+            fn gpuca_flatten(&self, _words: &mut Vec<u64>) {
+                $(self.$index.gpuca_flatten(_words);)*
             }
 
-            fn sample() -> Option<Self> {
-                Some(($($part::sample()?,)*))
+            fn gpuca_sample(_seed: &mut u64) -> Option<Self> {
+                Some(($($part::gpuca_sample(_seed)?,)*))
             }
         }
         // SAFETY: the elements hold no pointer.
@@ -346,17 +405,17 @@ gpuca_macros::describe_foreign_types! {
     enum Result<T, E> { Ok(T), Err(E) }
     #[repr(i8)]
     enum Ordering { Less = -1, Equal, Greater }
-    struct Reverse<T>(T);
-    struct Wrapping<T>(T);
+    struct Reverse<T>(pub T);
+    struct Wrapping<T>(pub T);
 }
 
 // SAFETY: it claims no layout.
 unsafe impl Typed for Infallible {
     const HOST_LAYOUT: bool = false;
 
-    fn shape() -> Shape {
+    fn gpuca_shape() -> Shape {
         Shape::Never
     }
 
-    fn flatten(&self, _: &mut Vec<u64>) {}
+    fn gpuca_flatten(&self, _: &mut Vec<u64>) {}
 }

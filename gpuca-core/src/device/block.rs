@@ -94,11 +94,11 @@ impl<S> DerefMut for Shared<S> {
 unsafe impl<S: Typed> Typed for Shared<S> {
     const HOST_LAYOUT: bool = false;
 
-    fn shape() -> Shape {
+    fn gpuca_shape() -> Shape {
         Shape::Same(TypeRef::of::<&mut S>())
     }
 
-    fn flatten(&self, _: &mut Vec<u64>) {}
+    fn gpuca_flatten(&self, _: &mut Vec<u64>) {}
 }
 
 #[gpuca_fn]

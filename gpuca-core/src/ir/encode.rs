@@ -3,7 +3,7 @@
 use super::{Field, Module, TypeId, TypeKind};
 
 impl Module {
-    /// Writes the words of `Typed::flatten` to the start of `bytes`, in the layout of `ty`, which
+    /// Writes the words of `Typed::gpuca_flatten` to the start of `bytes`, in the layout of `ty`, which
     /// is a `DeviceType`. Padding is left as it is.
     pub fn encode(&self, ty: TypeId, words: &mut impl Iterator<Item = u64>, bytes: &mut [u8]) {
         let mut write = |bits: u64, size: u64| {

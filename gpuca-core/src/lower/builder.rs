@@ -196,7 +196,8 @@ impl<'a> Builder<'a> {
         let result = lower(self);
         self.line = outer;
         match result {
-            Err(Stop::Error(message)) => {
+            // As with a panic, the line of a function that tracks its caller is the caller's.
+            Err(Stop::Error(message)) if !self.outline.tracks_caller => {
                 let Location { file, line } = self.outline.location(node.line);
                 Err(Stop::Located(format!("{file}:{line}: {message}")))
             }

@@ -69,7 +69,7 @@ impl Builder<'_> {
         })
     }
 
-    /// Reads what `Typed::flatten` wrote.
+    /// Reads what `Typed::gpuca_flatten` wrote.
     fn decode(&mut self, ty: TypeId, words: &mut &[u64]) -> Flow<Expr> {
         let mut next = || {
             words.split_off_first().copied().ok_or_else(|| {

@@ -126,6 +126,9 @@ impl Builder<'_> {
             ("discriminant", [pointer]) => self.ordered_discriminant(pointer, ty),
             ("fast_math", []) => Ok(self.constant(Scalar::Bool, self.program.fast_math.into())),
             ("check_short_sort", [length]) => self.check_short_sort(length.clone()),
+            ("refuse_fill", []) => Err(super::Stop::Error(
+                "`fill` would call a `clone` that does not copy, on a `Copy` type: write the loop out".into(),
+            )),
             ("has_effects", [closure]) => self.has_effects(closure),
             ("cast", [value]) => self.cast(value.clone(), ty),
             ("reinterpret", [value]) => self.reinterpret(value.clone(), ty),

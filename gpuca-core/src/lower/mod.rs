@@ -4,6 +4,7 @@
 //! bottom-up and makes explicit what Rust leaves implicit: dereferences, borrows, coercions,
 //! the order of evaluation, pattern tests and the checks behind panics.
 
+mod alternatives;
 mod builder;
 mod calls;
 mod captures;

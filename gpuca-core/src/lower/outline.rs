@@ -22,7 +22,11 @@ impl Node {
 
     /// Whether it is a variable, a field, an element or a dereference.
     pub fn is_place(&self) -> bool {
-        self.is_atom || matches!(self.head, "field" | "index" | "deref" | "consumable")
+        self.is_atom
+            || matches!(
+                self.head,
+                "field" | "index" | "deref" | "consumable" | "mutable"
+            )
     }
 
     pub fn present(&self) -> Option<&Self> {
@@ -37,6 +41,7 @@ impl Node {
 /// A parsed function with its facts.
 pub struct Outline {
     pub name: &'static str,
+    pub module: &'static str,
     pub tracks_caller: bool,
     pub result: Node,
     pub parameters: Vec<Node>,
@@ -107,6 +112,7 @@ impl Outline {
             root.children.try_into().map_err(|_| malformed())?;
         Ok(Self {
             name: name.head,
+            module: function.module,
             tracks_caller: !tracked.is_absent(),
             result,
             parameters: parameters.children,

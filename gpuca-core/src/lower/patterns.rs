@@ -2,6 +2,7 @@
 
 use super::{
     Flow,
+    alternatives::{self, choices},
     builder::Builder,
     internal,
     outline::Node,
@@ -21,28 +22,6 @@ struct Mode<'a> {
     chosen: &'a [(&'a Node, &'a Node)],
 }
 
-/// Every way to choose one alternative of each or-pattern, in the order that Rust tries them.
-fn choices(pattern: &Node) -> Vec<Vec<(&Node, &Node)>> {
-    if pattern.head == "or" && !pattern.is_atom {
-        let each = pattern.children.iter().flat_map(|case| {
-            choices(case)
-                .into_iter()
-                .map(move |inner| [vec![(pattern, case)], inner].concat())
-        });
-        return each.collect();
-    }
-    pattern
-        .children
-        .iter()
-        .map(choices)
-        .fold(vec![Vec::new()], |before, own| {
-            before
-                .iter()
-                .flat_map(|before| own.iter().map(|own| [&before[..], own].concat()))
-                .collect()
-        })
-}
-
 fn is_rest(pattern: &Node) -> bool {
     match pattern.parts() {
         ("bind" | "bind-ref", [_, inner]) => is_rest(inner),
@@ -53,7 +32,7 @@ fn is_rest(pattern: &Node) -> bool {
 impl Builder<'_> {
     /// What is matched, in a form that may be looked at many times.
     pub fn subject(&mut self, node: &Node) -> Flow<Target> {
-        // A temporary may be bound by `ref mut`. The macro has chosen between `Index` and `IndexMut`.
+        // A temporary may be changed through a binding, so it is not promoted.
         Ok(match self.target(node, !node.is_place())? {
             Target::Sized(place) => Target::Sized(self.pin(place)),
             Target::Slice(reference) => Target::Slice(self.reusable(reference)),
@@ -98,6 +77,11 @@ impl Builder<'_> {
         guard: &Node,
         failure: Label,
     ) -> Flow<()> {
+        if !alternatives::has_known_order(pattern, self.outline) {
+            return Err(super::Stop::Error(
+                "Rust leaves open in which order this guard tries two `|` patterns that overlap: give each alternative of one an arm".into(),
+            ));
+        }
         self.first_of(&choices(pattern), Some(failure), |this, chosen, failure| {
             this.pattern(
                 pattern,

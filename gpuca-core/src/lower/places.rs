@@ -5,7 +5,7 @@ use super::{
     builder::Builder,
     internal,
     outline::Node,
-    stability::{is_fixed, is_local},
+    stability::{has_no_index, is_fixed},
     types::Flavor,
 };
 use crate::{
@@ -45,6 +45,7 @@ impl Builder<'_> {
                     .ok_or_else(|| internal(format_args!("the unknown local `{name}`")))?;
                 Ok(Target::Sized(place.clone()))
             }
+            ("mutable", [place]) => this.target(place, true),
             ("consumable", [place, is_copy, generic]) => {
                 let target = this.target(place, mutable)?;
                 if let (Target::Sized(place), false) = (&target, this.outline.says(is_copy)) {
@@ -66,6 +67,10 @@ impl Builder<'_> {
                     if let Target::Sized(place) = &base
                         && let TypeKind::Struct(_) = this.kind(place.ty)
                         && let Ok(number) = this.field_number(place.ty, 0, name.head)
+                        && !this
+                            .program
+                            .types
+                            .is_private(place.ty, name.head, this.outline.module)
                     {
                         return Ok(Target::Sized(this.field(place.clone(), 0, number)));
                     }
@@ -284,8 +289,9 @@ impl Builder<'_> {
         let base = self.target(base, mutable)?;
         let (mut base, position) = (self.peel(base), self.statements.len());
         let index = self.value(index)?;
+        // rustc follows the references to an array only after it has evaluated the index.
         if self.is_overwritten_since(position)
-            && !matches!(&base, Target::Sized(place) if is_local(place))
+            && !matches!(&base, Target::Sized(place) if has_no_index(place))
         {
             let reference = self.borrow(base);
             let reference = self.preserve(reference, position);

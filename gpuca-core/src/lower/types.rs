@@ -2,7 +2,7 @@
 
 use super::{Flow, Stop, internal};
 use crate::{
-    describe::{Callee, EnumRepr, FieldShape, Layout, Shape, TypeRef, VariantShape},
+    describe::{Callee, EnumRepr, FieldShape, Layout, PrivateField, Shape, TypeRef, VariantShape},
     ir::{Field, FunctionId, Scalar, Type, TypeId, TypeKind, Variant},
 };
 use std::{any, collections::HashMap, ops::Index};
@@ -47,6 +47,7 @@ pub struct Types {
     known: HashMap<Key, TypeId>,
     /// The described types that are being turned, to find one that contains itself.
     open: Vec<any::TypeId>,
+    private_fields: HashMap<TypeId, &'static [PrivateField]>,
 }
 
 impl Index<TypeId> for Types {
@@ -207,6 +208,12 @@ impl Types {
         self.known.insert(Key::Described(described.0().id), ty);
     }
 
+    /// Whether code in that module cannot name the field.
+    pub fn is_private(&self, ty: TypeId, field: &str, module: &str) -> bool {
+        let mut all = self.private_fields.get(&ty).copied().into_iter().flatten();
+        all.any(|private| private.0 == field && !private.is_visible_in(module))
+    }
+
     pub fn pointee(&self, ty: TypeId) -> Option<TypeId> {
         match self[ty].kind {
             TypeKind::Pointer(target) => Some(target),
@@ -275,6 +282,9 @@ impl Types {
         let id = self.shaped(name, description.shape, description.host_layout);
         self.open.pop();
         let id = id?;
+        if !description.private_fields.is_empty() {
+            self.private_fields.insert(id, description.private_fields);
+        }
         self.known.insert(Key::Described(description.id), id);
         Ok(id)
     }

@@ -109,11 +109,11 @@ macro_rules! opaque_errors {
         unsafe impl Typed for $ty {
             const HOST_LAYOUT: bool = false;
 
-            fn shape() -> Shape {
+            fn gpuca_shape() -> Shape {
                 Shape::Struct(vec![crate::describe::field::<()>("0", 0)], std::alloc::Layout::new::<()>())
             }
 
-            fn flatten(&self, _: &mut Vec<u64>) {}
+            fn gpuca_flatten(&self, _: &mut Vec<u64>) {}
         }
     )*};
 }

@@ -19,13 +19,13 @@ pub trait Fieldless: Typed + Sized + 'static {
 
     /// The variant of that number, for a type that may not be `Copy`.
     fn variant(number: usize) -> Self {
-        let value = Self::variants().swap_remove(number);
+        let value = Self::gpuca_variants(&mut 0).swap_remove(number);
         value.expect("a variant without data has a sample")
     }
 
     fn number(&self) -> usize {
         let mut words = Vec::new();
-        self.flatten(&mut words);
+        self.gpuca_flatten(&mut words);
         words[0] as usize
     }
 }
@@ -54,7 +54,7 @@ fn answers<E: Fieldless, R: HostPartialEq + Sync + 'static>(
     plain: fn(&i128, &i128) -> R,
 ) -> &'static [R] {
     kept(move || {
-        let Shape::Enum(shapes, ..) = E::shape() else {
+        let Shape::Enum(shapes, ..) = E::gpuca_shape() else {
             unreachable!("only an enum is `Fieldless`")
         };
         let answer = |(left, right)| compare(&E::VARIANTS[left], &E::VARIANTS[right]);

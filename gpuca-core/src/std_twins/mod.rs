@@ -24,6 +24,7 @@ mod signs;
 mod slices;
 mod sorting;
 mod tuples;
+mod untwinned;
 mod wrapping;
 
 pub use {
@@ -77,5 +78,9 @@ pub mod inherent {
         ranges::{InclusiveMethods as _, RangeMethods as _},
         slices::SliceMethods as _,
         sorting::SortMethods as _,
+        untwinned::{
+            OtherFloatMethods as _, OtherIntegerMethods as _, OtherSignedMethods as _,
+            OtherUnsignedMethods as _,
+        },
     };
 }

@@ -35,12 +35,12 @@ macro_rules! opaque {
         unsafe impl<$($generics)*> $crate::describe::Typed for $ty {
             const HOST_LAYOUT: bool = false;
 
-            fn shape() -> $crate::describe::Shape {
+            fn gpuca_shape() -> $crate::describe::Shape {
                 $crate::describe::Shape::Same($crate::describe::TypeRef::of::<$fields>())
             }
 
             // A constant adds no word, which the lowering refuses.
-            fn flatten(&self, _: &mut Vec<u64>) {}
+            fn gpuca_flatten(&self, _: &mut Vec<u64>) {}
         }
     )*};
 }

@@ -20,12 +20,12 @@ macro_rules! ranges {
         unsafe impl$(<$bound: Typed>)? Typed for $ty$(<$bound>)? {
             const HOST_LAYOUT: bool = false;
 
-            fn shape() -> Shape {
+            fn gpuca_shape() -> Shape {
                 Shape::Range(vec![$(field::<$field_type>(stringify!($field), 0)),*], $inclusive)
             }
 
-            fn flatten(&self, _words: &mut Vec<u64>) {
-                $(self.$field.flatten(_words);)*
+            fn gpuca_flatten(&self, _words: &mut Vec<u64>) {
+                $(self.$field.gpuca_flatten(_words);)*
             }
         }
     )*};
@@ -44,17 +44,17 @@ ranges! {
 unsafe impl<T: Typed> Typed for RangeInclusive<T> {
     const HOST_LAYOUT: bool = false;
 
-    fn shape() -> Shape {
+    fn gpuca_shape() -> Shape {
         Shape::Same(TypeRef::of::<Inclusive<T>>())
     }
 
-    fn flatten(&self, words: &mut Vec<u64>) {
+    fn gpuca_flatten(&self, words: &mut Vec<u64>) {
         (
             self.start(),
             self.end(),
             matches!(self.end_bound(), Bound::Excluded(_)),
         )
-            .flatten(words);
+            .gpuca_flatten(words);
     }
 }
 

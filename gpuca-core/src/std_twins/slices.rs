@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     describe::Typed,
-    intrinsics::{duplicate, slice_at, trust_index},
+    intrinsics::{duplicate, refuse_fill, slice_at, trust_index},
 };
 use gpuca_macros::gpuca_fn;
 use std::{
@@ -97,6 +97,19 @@ fn chunk_count(length: usize, width: usize, is_exact: bool) -> usize {
     } else {
         length.div_ceil(width)
     }
+}
+
+/// std's `fill` calls a hand-written `clone`, which for a `Copy` type must copy. No bound tells
+/// whether it does, so the host tries it.
+fn clone_copies<T: Typed + Copy>() -> bool {
+    let words = |value: &T| {
+        let mut words = Vec::new();
+        value.gpuca_flatten(&mut words);
+        words
+    };
+    let mut seed = 0;
+    let mut samples = (0..64).filter_map(|_| T::gpuca_sample(&mut seed));
+    samples.all(|value| words(&T::clone(&value)) == words(&value))
 }
 
 #[gpuca_fn(extend = SliceMethods)]
@@ -272,6 +285,9 @@ impl<T> [T] {
     where
         T: Copy,
     {
+        if !on_host!(clone_copies::<T>()) {
+            refuse_fill();
+        }
         for element in self {
             *element = value;
         }

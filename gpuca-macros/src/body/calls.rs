@@ -145,13 +145,21 @@ impl Translator<'_> {
 
     /// `usual`, or `marked` if the item at `path` has a marker.
     fn by_marker(&mut self, path: &Path, usual: TokenStream, marked: TokenStream) -> TokenStream {
+        let is_local = path
+            .get_ident()
+            .is_some_and(|name| self.scope.has_local(name));
+        let is_inner = self.survey.may_declare(&path.segments[0].ident);
+        if is_inner && is_local {
+            // No import can have the name of a local.
+            return usual;
+        }
         let path = path.to_token_stream();
         let mut asked = self.questions.iter();
         let known = asked.position(|question| question.path.to_string() == path.to_string());
         let chooser = format_ident!("__choose{}", known.unwrap_or(self.questions.len()));
         let choice = quote!((#chooser!({ #usual } { #marked })));
         let question = Question { path, chooser };
-        if self.survey.may_rename {
+        if is_inner {
             return spelling::answered(&[question], choice);
         }
         // At the function's start, where no local can have that name.
@@ -178,8 +186,10 @@ impl Translator<'_> {
     /// rustc refuses to import a name that both a glob and an outer scope have, or that hides a
     /// local. Such a path is taken for a function with a companion or a constructor, if it is called.
     fn is_importable(&self, path: &ExprPath) -> bool {
+        // Those of std and of gpuca.
         const PRELUDE: &[&str] = &[
-            "Some", "Ok", "Err", "Box", "Vec", "String", "Option", "Result", "Default",
+            "Some", "Ok", "Err", "Box", "Vec", "String", "Option", "Result", "Default", "Atomic",
+            "Backend", "Block", "Buffer", "Grid", "Items", "Plain", "Runtime", "Scatter", "Tiles",
         ];
         let (plain, _) = split_turbofish(&path.path);
         plain.get_ident().is_none_or(|name| {

@@ -110,7 +110,7 @@ impl Translator<'_> {
                     None
                 }
             };
-            let value = this.place(&init.expr, borrows_mutably(pattern));
+            let value = this.scrutinee(&init.expr, borrows_mutably(pattern));
             let primitive = primitive.is_some() || (ty.is_none() && value.primitive);
             let value = match slot {
                 Some(slot) => quote_spanned!(span=> __g::typed::<#ty>(#slot, #value)),
@@ -132,6 +132,14 @@ impl Translator<'_> {
             let value = pattern.matched(value);
             quote!(#keyword #pattern #annotation = #value #otherwise;)
         })
+    }
+
+    /// What patterns are matched against: `(mutable PLACE)` if one has a `ref mut`.
+    fn scrutinee(&mut self, value: &Expr, mutable: bool) -> Shadow {
+        match mutable {
+            true => self.node("mutable", |this| this.place(value, true)),
+            false => self.expression(value),
+        }
     }
 
     /// `(labelled LABEL BLOCK)`
@@ -192,7 +200,7 @@ impl Translator<'_> {
     /// `(is VALUE PATTERN)`, only in a condition.
     pub(super) fn let_test(&mut self, test: &ExprLet) -> Shadow {
         self.node_at(test.let_token.span, "is", |this| {
-            let value = this.place(&test.expr, borrows_mutably(&test.pat));
+            let value = this.scrutinee(&test.expr, borrows_mutably(&test.pat));
             let pattern = this.pattern(&test.pat, false);
             let (keyword, value) = (test.let_token, pattern.matched(value));
             quote!(#keyword #pattern = #value).into()
@@ -203,7 +211,7 @@ impl Translator<'_> {
     pub(super) fn match_arms(&mut self, branch: &ExprMatch) -> Shadow {
         self.node_at(branch.match_token.span, "match", |this| {
             let mutable = branch.arms.iter().any(|arm| borrows_mutably(&arm.pat));
-            let value = this.place(&branch.expr, mutable);
+            let value = this.scrutinee(&branch.expr, mutable);
             let (mut arms, mut patterns) = (TokenStream::new(), Vec::<Pattern>::new());
             for arm in &branch.arms {
                 let depth = this.scope.depth();

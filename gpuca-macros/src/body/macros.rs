@@ -112,7 +112,8 @@ impl Translator<'_> {
             true => quote_spanned!(path.span()=> const _: fn() -> ! = || #path!("");),
             false => confirm_std_macro(path, &name),
         };
-        if self.survey.may_rename {
+        // No import can have the name of a local.
+        if self.survey.may_declare(first) && !self.scope.has_local(first) {
             self.hoisted.extend(test);
         } else {
             self.prologue.extend(test);

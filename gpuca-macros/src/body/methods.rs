@@ -196,17 +196,20 @@ pub fn confirm(calls: &[MethodCall]) -> TokenStream {
         }
         let arguments = any_arguments(count);
         let span = name.span();
-        let [by_value, by_reference, first, second, third, fourth, rest] =
-            [0, 1, 2, 3, 4, 5, 6].map(|step| hidden_at(&format!("{link}_{step}"), span));
+        let step = |number| hidden_at(&format!("{link}_{number}"), span);
+        let ([by_value, by_reference, rest], passed) =
+            ([0, 1, 2].map(step), [3, 4, 5, 6, 7, 8].map(step));
+        let list = passed
+            .iter()
+            .rfold(quote!(#rest), |rest, first| quote!((#first, #rest)));
         lookups.extend(quote_spanned! {span=>
-            let (#by_value, #by_reference, (#first, (#second, (#third, (#fourth, #rest))))) =
-                __g::lookup(#link, #absent).kernels_do_not_follow_an_own_Deref();
+            let (#by_value, #by_reference, #list) = __g::lookup(#link, #absent).kernels_do_not_follow_an_own_Deref();
             __g::within_reach(#rest);
             #repeated
         });
         let test = |step| quote_spanned!(span=> __g::no_earlier_method(#step.#name(#arguments)););
         exact.extend([by_value, by_reference].map(test));
-        whole.extend([first, second, third, fourth].map(test));
+        whole.extend(passed.map(test));
     }
     let (by_value, last) = (rival(&names, true), rival(&names, false));
     // Where there is nothing to test, a trait object stands in: its methods go before any

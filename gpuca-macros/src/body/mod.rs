@@ -42,8 +42,8 @@ use witness::Witness;
 
 pub use macros::{debug_print, failed_assertion};
 pub use methods::{NUMBER_METHODS, any_arguments, probe_name, rival};
-pub use patterns::last_name;
-pub use scope::{expansion, is_from_macro};
+pub use patterns::{last_name, member_name};
+pub use scope::expansion;
 pub use survey::bare;
 
 /// A function whose body is to be translated.
@@ -125,8 +125,7 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
     let lines = translator.outline.into_lines();
     // Its position comes from this call's span, so that moving the function changes no token.
     let constructor = Ident::new("new", name.span());
-    let function =
-        quote_spanned!(name.span()=> __g::Function::#constructor(&[#(#lines),*], #all_facts));
+    let function = quote_spanned!(name.span()=> __g::Function::#constructor(::core::module_path!(), &[#(#lines),*], #all_facts));
     quote! {
         use #private::{probes::*, shadow as __g, shadow::{NoCompanion as __callee, traits::*}};
         #operators
@@ -240,7 +239,7 @@ impl Translator<'_> {
         if self.is_trusted {
             return Some(name.to_string());
         }
-        if self.survey.may_rename || self.source.generics.all.contains(name) {
+        if self.survey.may_declare(name) || self.source.generics.all.contains(name) {
             return None;
         }
         if let Some((_, slot)) = self.primitives.iter().find(|(known, _)| known == name) {

@@ -87,7 +87,7 @@ struct Context {
     primitive: bool,
 }
 
-pub(super) fn member_name(member: &Member) -> String {
+pub fn member_name(member: &Member) -> String {
     match member {
         Member::Named(name) => name.unraw().to_string(),
         Member::Unnamed(index) => index.index.to_string(),

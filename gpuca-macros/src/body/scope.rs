@@ -119,6 +119,16 @@ impl Scope {
         });
     }
 
+    /// Whether a local has that name, hidden or not.
+    pub fn has_local(&self, name: &Ident) -> bool {
+        let text = name.unraw().to_string();
+        let mut locals = self
+            .visible
+            .iter()
+            .filter(|binding| !binding.local.is_empty());
+        locals.any(|local| local.name == text)
+    }
+
     pub fn has_glob(&self) -> bool {
         self.visible.iter().any(|binding| binding.name.is_empty())
     }

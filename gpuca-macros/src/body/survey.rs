@@ -3,6 +3,7 @@
 use proc_macro2::Ident;
 use syn::{
     Block, Expr, Item, Pat, UseTree,
+    ext::IdentExt,
     visit::{self, Visit},
 };
 
@@ -10,8 +11,8 @@ use syn::{
 pub struct Survey {
     pub has_items: bool,
     pub has_closures: bool,
-    /// An item in it may give the name of a type, a module or a macro another meaning.
-    pub may_rename: bool,
+    /// What its items are called. `None` is a glob.
+    declared: Vec<Option<Ident>>,
     /// The variable of each assignment with `=`.
     assigned: Vec<Ident>,
 }
@@ -27,6 +28,14 @@ impl Survey {
         let mut survey = Self::default();
         survey.visit_expr(expression);
         survey
+    }
+
+    /// Whether the name may mean something else somewhere in it than outside.
+    pub fn may_declare(&self, name: &Ident) -> bool {
+        let is_it = |declared: &Ident| declared.unraw() == name.unraw();
+        self.declared
+            .iter()
+            .any(|one| one.as_ref().is_none_or(is_it))
     }
 
     /// How often a variable of that name, or a field of one, gets a new value.
@@ -53,7 +62,28 @@ impl Survey {
 impl Visit<'_> for Survey {
     fn visit_item(&mut self, item: &Item) {
         self.has_items = true;
-        self.may_rename |= !matches!(item, Item::Const(_) | Item::Static(_));
+        let name = match item {
+            Item::Enum(item) => Some(&item.ident),
+            Item::Struct(item) => Some(&item.ident),
+            Item::Trait(item) => Some(&item.ident),
+            Item::Type(item) => Some(&item.ident),
+            Item::Union(item) => Some(&item.ident),
+            Item::Mod(item)
+                if !item
+                    .attrs
+                    .iter()
+                    .any(|one| one.path().is_ident("macro_use")) =>
+            {
+                Some(&item.ident)
+            }
+            Item::Macro(item) => item.ident.as_ref(),
+            Item::Const(_) | Item::Static(_) | Item::Fn(_) | Item::Use(_) | Item::Impl(_) => {
+                let names = declared_values(item).into_iter();
+                return self.declared.extend(names.map(|name| name.cloned()));
+            }
+            _ => None,
+        };
+        self.declared.push(name.cloned());
     }
 
     fn visit_expr_closure(&mut self, closure: &syn::ExprClosure) {
@@ -104,7 +134,13 @@ pub fn borrows_mutably(pattern: &Pat) -> bool {
 pub fn declared_values(item: &Item) -> Vec<Option<&Ident>> {
     fn imported(tree: &UseTree) -> Vec<Option<&Ident>> {
         match tree {
-            UseTree::Path(path) => imported(&path.tree),
+            UseTree::Path(path) => {
+                // `a::{self}` imports `a`.
+                let names = imported(&path.tree).into_iter();
+                names
+                    .map(|name| name.map(|name| if name == "self" { &path.ident } else { name }))
+                    .collect()
+            }
             UseTree::Name(name) => vec![Some(&name.ident)],
             UseTree::Rename(rename) => vec![Some(&rename.rename)],
             UseTree::Glob(_) => vec![None],

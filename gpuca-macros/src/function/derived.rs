@@ -81,20 +81,26 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
         .attrs
         .iter()
         .filter(|attribute| attribute.path().is_ident("derive"));
-    let derives: Vec<Path> = derives
-        .flat_map(|derive| {
+    let lists: Vec<Vec<Path>> = derives
+        .map(|derive| {
             derive
                 .parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated)
-                .unwrap_or_default()
+                .map_or(Vec::new(), Vec::from_iter)
         })
         .collect();
+    let derives = lists.concat();
     if derives.is_empty() {
         errors.add(
             &input.ident,
             "on a type, `#[gpuca_fn]` goes above the `#[derive(…)]` that it applies to",
         );
     }
-    let is_copy = derives.iter().any(|derive| last_name(derive) == "Copy")
+    // rustc's `Clone` copies only if it has seen `Copy` by the end of its own attribute.
+    let attribute_of = |name: &str| {
+        let has_it = |list: &Vec<Path>| list.iter().any(|derive| last_name(derive) == name);
+        lists.iter().position(has_it)
+    };
+    let is_copy = attribute_of("Copy").is_some_and(|copy| Some(copy) <= attribute_of("Clone"))
         && input.generics.type_params().next().is_none();
 
     let mut twins = TokenStream::new();

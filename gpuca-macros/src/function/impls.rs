@@ -28,6 +28,12 @@ pub fn expand(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream
             method.attrs.extend(inline_hint(&method.attrs));
         }
     }
+    for item in block.items.iter().filter(|_| block.trait_.is_some()) {
+        if let ImplItem::Macro(call) = item {
+            let message = "a kernel cannot see which methods this macro overrides: let it generate the whole `impl`";
+            errors.add(&call.mac.path, message);
+        }
+    }
     let companions = match (&block.trait_, mode) {
         (None, Mode::Extend(name)) => extension(&block, name, errors),
         (None, _) => inherent(&block, mode, errors),
@@ -68,17 +74,28 @@ pub(super) fn twin_guards(block: &ItemImpl, twin: &Path) -> TokenStream {
         },
         _ => None,
     };
-    let implied = match (&*last_name(twin), source) {
-        ("From", Some(source)) => Some((parse_quote!(Into), source)),
-        ("TryFrom", Some(source)) => Some((parse_quote!(TryInto), source)),
-        ("Iterator", _) => Some((parse_quote!(IntoIterator), &*block.self_ty)),
-        _ => None,
+    let ty = &block.self_ty;
+    let implied: Vec<(Path, Type)> = match (&*last_name(twin), source) {
+        ("From", Some(source)) => vec![(parse_quote!(Into), source.clone())],
+        ("TryFrom", Some(source)) => vec![(parse_quote!(TryInto), source.clone())],
+        ("Iterator", _) => vec![
+            (parse_quote!(IntoIterator), *ty.clone()),
+            (parse_quote!(IntoIterator), parse_quote!(&mut #ty)),
+            (parse_quote!(Iterator), parse_quote!(&mut #ty)),
+        ],
+        ("Ord", _) => vec![
+            (parse_quote!(Ord), parse_quote!(&#ty)),
+            (parse_quote!(Ord), parse_quote!(&mut #ty)),
+        ],
+        _ => Vec::new(),
     };
-    let implied = implied.and_then(|(name, ty)| guards::unhidden(&twin_trait(&name)?, block, ty));
+    let implied = implied
+        .iter()
+        .filter_map(|(name, ty)| guards::unhidden(&twin_trait(name)?, block, ty));
     // Those of `Index` cannot be called as methods.
     let has_methods = !last_name(twin).starts_with("Index");
     let own = guards::unhidden(twin, block, &block.self_ty).filter(|_| has_methods);
-    quote!(#own #implied)
+    quote!(#own #(#implied)*)
 }
 
 fn is_marker(path: &Path) -> bool {

@@ -5,6 +5,7 @@ mod cfg;
 mod companions;
 mod derived;
 mod guards;
+mod hiding;
 mod impls;
 #[cfg(test)]
 mod tests;
@@ -23,7 +24,7 @@ use syn::{
 pub use cfg::settle_cfg;
 pub use companions::{lint_attributes, result_type, silence};
 pub use derived::fieldless_enum_twins;
-pub use guards::confirm_unhidden;
+pub use hiding::confirm_unhidden;
 pub use impls::constant_probe;
 
 /// The attribute's argument. All but the first are gpuca's own.

@@ -92,7 +92,7 @@ fn instance_generics(own: &Generics, parameters: &Parameters) -> Generics {
     generics
 }
 
-fn name_of(parameter: &GenericParam) -> &Ident {
+pub fn name_of(parameter: &GenericParam) -> &Ident {
     match parameter {
         GenericParam::Type(parameter) => &parameter.ident,
         GenericParam::Const(parameter) => &parameter.ident,

@@ -11,6 +11,7 @@ mod tests;
 mod validate;
 mod views;
 
+pub use expand::name_of;
 pub use parameters::{Kind, classify};
 pub use validate::is_generic;
 

@@ -13,17 +13,17 @@ pub struct Annotated;
 pub struct Unmarked;
 
 impl Annotated {
-    signatures!([fn keep<T>(self, _: T) -> Nothing]);
+    signatures!([fn gpuca_keep<T>(self, _: T) -> Nothing]);
 }
 
 impl Unmarked {
-    signatures!([fn keep<T>(self, _: T) -> T]);
+    signatures!([fn gpuca_keep<T>(self, _: T) -> T]);
 }
 
 #[diagnostic::on_unimplemented(
     message = "this type has a method of its own that hides the trait's, and kernels do not know it",
     label = "a kernel would call the trait's method in its place",
-    note = "put `#[gpuca_fn]` on the `impl` block of the type's own method, or rename that method"
+    note = "put `#[gpuca_fn]` on the `impl` block of the type's own method, or rename one of the two"
 )]
 pub trait NotHidden {}
 
@@ -35,8 +35,15 @@ pub struct IsStd;
 pub struct IsOwn;
 
 impl<F> Pair<F, F> {
-    signatures!([fn origin(&self) -> IsStd]);
+    signatures!([fn origin(&self) -> IsStd] [fn gpuca_unify(&self)]);
 }
+
+/// For two types that cannot be one.
+pub trait Apart {
+    fn gpuca_unify(&self) {}
+}
+
+impl<A, B> Apart for Pair<A, B> {}
 
 pub trait OwnTrait {
     fn origin(&self) -> IsOwn {

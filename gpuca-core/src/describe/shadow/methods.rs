@@ -46,7 +46,9 @@ impl<R: ?Sized> DerefMut for Receiver<R> {
 pub struct Lookup<U: ?Sized, S, P, N>(PhantomData<(S, P, N)>, PhantomData<U>);
 
 /// The list at the start. It is as long as the most types that a walk may leave behind.
-type Start<N> = (N, (N, (N, (N, ()))));
+type Start<N> = (N, Four<N, (N, ())>);
+
+type Four<N, Rest> = (N, (N, (N, (N, Rest))));
 
 // The method's name is what an author sees where the walk ends without finding `S`. It gives the
 // steps before `S` on the last type, and the list.
@@ -117,11 +119,13 @@ impl NoEarlierMethod for Rival {}
 )]
 pub trait WithinReach {}
 
-// What is left of the list after the four types that are tested: at most its start.
+// What is left of the list after the six types that are tested: at most its start.
 impl WithinReach for () {}
 impl<A> WithinReach for (A, ()) {}
 impl<A, B> WithinReach for (A, (B, ())) {}
 impl<A, B, C> WithinReach for (A, (B, (C, ()))) {}
+impl<N> WithinReach for Four<N, ()> {}
+impl<N> WithinReach for Four<N, (N, ())> {}
 impl<N> WithinReach for Start<N> {}
 
 /// Leaves a type open as long as `Self` is. A missing probe then draws no second error.

@@ -30,6 +30,6 @@ signatures! {
 
 /// The body of the closure that [`name`] takes. Unlike the rest, it runs.
 pub fn flatten<T: Typed>(value: &T, words: &mut Vec<u64>) -> PhantomData<T> {
-    value.flatten(words);
+    value.gpuca_flatten(words);
     PhantomData
 }

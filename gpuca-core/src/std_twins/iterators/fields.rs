@@ -19,7 +19,7 @@ macro_rules! adapters {
             unsafe impl<$($part: Typed,)+ $($callable)?> Typed for $name<$($part,)+ $($callable)?> {
                 const HOST_LAYOUT: bool = false;
 
-                fn shape() -> Shape {
+                fn gpuca_shape() -> Shape {
                     let fields = vec![
                         $(describe::field::<$ty>(stringify!($field), 0),)+
                         $(describe::FieldShape(stringify!($closure), describe::TypeRef::closure::<$callable>(), 0))?
@@ -27,7 +27,7 @@ macro_rules! adapters {
                     Shape::Struct(fields, Layout::new::<Self>())
                 }
 
-                fn flatten(&self, _: &mut Vec<u64>) {}
+                fn gpuca_flatten(&self, _: &mut Vec<u64>) {}
             }
 
             crate::std_twins::opaque::opaque! {

@@ -1,0 +1,103 @@
+//! The order in which a guard is tried on the alternatives of or-patterns.
+
+use super::outline::{Node, Outline};
+use crate::describe::Fact;
+
+/// Every way to choose one alternative of each or-pattern, in the order that Rust tries them.
+pub fn choices(pattern: &Node) -> Vec<Vec<(&Node, &Node)>> {
+    if pattern.head == "or" && !pattern.is_atom {
+        let each = pattern.children.iter().flat_map(|case| {
+            choices(case)
+                .into_iter()
+                .map(move |inner| [vec![(pattern, case)], inner].concat())
+        });
+        return each.collect();
+    }
+    pattern
+        .children
+        .iter()
+        .map(choices)
+        .fold(vec![Vec::new()], |before, own| {
+            before
+                .iter()
+                .flat_map(|before| own.iter().map(|own| [&before[..], own].concat()))
+                .collect()
+        })
+}
+
+/// Whether rustc's order is that of [`choices`], or cannot show. It goes from left to right only
+/// through tuples, and the order shows only if two or-patterns can each match in several ways.
+pub fn has_known_order(pattern: &Node, outline: &Outline) -> bool {
+    let mut overlapping = Vec::new();
+    find_overlapping(pattern, outline, true, &mut overlapping);
+    overlapping.len() < 2 || overlapping.iter().all(|&in_tuples| in_tuples)
+}
+
+fn find_overlapping(pattern: &Node, outline: &Outline, in_tuples: bool, found: &mut Vec<bool>) {
+    let cases = &pattern.children;
+    if pattern.head == "or" && cases.len() > 1 && binds(pattern) {
+        let overlaps = |(number, case): (usize, &Node)| {
+            let mut later = cases[number + 1..].iter();
+            later.any(|other| !are_disjoint(case, other, outline))
+        };
+        found.extend(cases.iter().enumerate().any(overlaps).then_some(in_tuples));
+    }
+    let is_tuple = matches!(pattern.parts(), ("positions", [name, ..]) if name.is_absent());
+    for part in cases {
+        find_overlapping(
+            part,
+            outline,
+            in_tuples && (is_tuple || pattern.head == "or"),
+            found,
+        );
+    }
+}
+
+fn binds(pattern: &Node) -> bool {
+    matches!(pattern.head, "bind" | "bind-ref") || pattern.children.iter().any(binds)
+}
+
+/// Whether certainly no value matches both.
+fn are_disjoint(one: &Node, other: &Node, outline: &Outline) -> bool {
+    let variant = |name: &Node| match outline.fact(name.children.first().unwrap_or(name)) {
+        Some(Fact::Constructor(_, variant)) => variant().map(Ok),
+        Some(Fact::Braced(_, candidates)) => <[u32; 1]>::try_from(candidates())
+            .ok()
+            .map(|[only]| Ok(only)),
+        _ => Some(Err(name.head)),
+    };
+    let constant = |value: &Node| match (value.parts(), value.children.first()) {
+        (("number", [text, _]), _) => Some(Err(text.head)),
+        (_, Some(slot)) if let Some(Fact::Constant(_, flatten)) = outline.fact(slot) => {
+            let mut words = Vec::new();
+            flatten(&mut words);
+            Some(Ok(words))
+        }
+        _ => None,
+    };
+    let any_part = |ones: &[Node], others: &[Node]| {
+        let has_rest = ones.iter().chain(others).any(|part| part.head == "..");
+        let mut pairs = ones.iter().zip(others);
+        !has_rest && pairs.any(|(one, other)| are_disjoint(one, other, outline))
+    };
+    match (one.parts(), other.parts()) {
+        (("equal", [one]), ("equal", [other])) => differ(constant(one), constant(other)),
+        (
+            (head @ ("positions" | "fields"), [name, ones @ ..]),
+            (kind @ ("positions" | "fields"), [other, others @ ..]),
+        ) => {
+            differ(variant(name), variant(other))
+                || (head == "positions" && kind == head && any_part(ones, others))
+        }
+        (("deref", ones), ("deref", others)) => any_part(ones, others),
+        _ => false,
+    }
+}
+
+/// Whether both are known in the same way, and are not the same.
+fn differ<A: PartialEq, B: PartialEq>(
+    one: Option<Result<A, B>>,
+    other: Option<Result<A, B>>,
+) -> bool {
+    matches!((one, other), (Some(one), Some(other)) if one.is_ok() == other.is_ok() && one != other)
+}
