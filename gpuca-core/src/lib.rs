@@ -98,6 +98,7 @@ pub mod __private {
             operators::{Implemented, operator},
             probes,
         },
+        unknown_trait,
     };
     pub use gpuca_macros::{
         confirm_unhidden, gpuca_fn, split_at_barriers, unusual_name, usual_name,

@@ -43,8 +43,8 @@ fn last_ident(path: &ExprPath) -> &Ident {
     &path.path.segments.last().expect("a path has a name").ident
 }
 
-/// `Type::function` with the function replaced by its probe.
-fn associated_probe(path: &ExprPath) -> TokenStream {
+/// `Type::function` with the function replaced by its probe. `this` is the name that `Self` has.
+fn associated_probe(path: &ExprPath, this: Option<&Ident>) -> TokenStream {
     let mut owner = path.path.clone();
     let function = owner.segments.pop().expect("a path has a name");
     let function = function.into_value();
@@ -72,7 +72,10 @@ fn associated_probe(path: &ExprPath) -> TokenStream {
         return probe.into_token_stream();
     }
     if self_type.is_none()
-        && let Some(methods) = number_methods(&last, &function.ident)
+        && let Some(methods) = number_methods(
+            this.filter(|_| last == "Self").unwrap_or(&last),
+            &function.ident,
+        )
     {
         let (private, ty): (_, Type) = (private(), parse_quote!(#owner));
         return quote!(<#ty as #private::twin::#methods<#ty>>::#name #generics);
@@ -89,16 +92,34 @@ fn associated_probe(path: &ExprPath) -> TokenStream {
 
 /// The twin trait with that inherent method of that number, which goes before a trait's.
 fn number_methods(ty: &Ident, method: &Ident) -> Option<Ident> {
+    const INTEGER_METHODS: &[&str] = &[
+        "abs_diff",
+        "count_ones",
+        "div_ceil",
+        "leading_zeros",
+        "pow",
+        "rotate_left",
+        "rotate_right",
+        "saturating_add",
+        "saturating_sub",
+        "trailing_zeros",
+        "wrapping_add",
+        "wrapping_mul",
+        "wrapping_sub",
+    ];
     let method = method.to_string();
     let kind = ty.to_string().chars().next().filter(|_| is_primitive(ty))?;
     let class = match (kind, &*method) {
         (_, method) if !NUMBER_METHODS.contains(&method) => return None,
+        ('f', method) if INTEGER_METHODS.contains(&method) => return None,
         ('f', _) => "Float",
-        (_, "min" | "max" | "clamp") | ('b' | 'c', _) => return None,
+        ('b' | 'c', _) => return None,
         ('i', "abs" | "signum") => "Signed",
         ('u', "div_ceil") => "Unsigned",
-        (_, "abs" | "signum" | "div_ceil") => return None,
-        _ => "Integer",
+        (_, "div_ceil") => return None,
+        (_, "div_euclid" | "rem_euclid") => "Integer",
+        (_, method) if INTEGER_METHODS.contains(&method) => "Integer",
+        _ => return None,
     };
     Some(format_ident!("{class}Methods"))
 }
@@ -258,7 +279,7 @@ impl Translator<'_> {
             let slot = this.noted_slot();
             // A twin's associated function has nothing but its probe.
             if this.is_trusted && is_snake_case(last_ident(path)) && matches!(this.owner(path), Owner::Type) {
-                let (probe, arguments) = (associated_probe(path), this.expressions(&call.args));
+                let (probe, arguments) = (associated_probe(path, None), this.expressions(&call.args));
                 return quote_spanned!(span=> #probe(#(#arguments),*).record(#slot, __g::PhantomData::<(_, _, *const ())>)).into();
             }
             let callee = this.callee(path, slot, call.args.len());
@@ -272,7 +293,7 @@ impl Translator<'_> {
         let span = last_ident(path).span();
         let [function, companion] = ["function", "companion"].map(|name| hidden_at(name, span));
         let values = (0..count).map(|n| hidden_at(&format!("argument{n}"), span));
-        let values = quote!(#(#values,)*);
+        let (values, self_name) = (quote!(#(#values,)*), self.source.self_name);
         let probe = match path.path.is_ident("Self") {
             true => quote_spanned!(span=> __g::Constructor::<Self>::of_self()),
             false => self.by_owner(
@@ -286,7 +307,7 @@ impl Translator<'_> {
                 || {
                     with_operators(
                         path,
-                        associated_probe(path),
+                        associated_probe(path, self_name),
                         quote_spanned!(span=> (#values)),
                     )
                 },
@@ -361,9 +382,10 @@ impl Translator<'_> {
                 #held
             }))
         };
+        let self_name = self.source.self_name;
         let in_type = || match is_snake_case(name) {
             true => {
-                let probe = with_operators(path, associated_probe(path), quote!());
+                let probe = with_operators(path, associated_probe(path, self_name), quote!());
                 quote_spanned!(span=> #thunk.with_probe(#slot, #probe))
             }
             false => quote_spanned!(span=> #thunk.without_probe(#slot)),

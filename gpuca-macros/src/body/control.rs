@@ -14,6 +14,10 @@ use syn::{
     ExprMatch, ExprReturn, ExprTry, ExprUnsafe, ExprWhile, Item, Local, Pat, Stmt,
 };
 
+fn is_ours(attribute: &syn::Attribute) -> bool {
+    super::last_name(attribute.path()) == "gpuca_fn"
+}
+
 impl Translator<'_> {
     /// `(block STATEMENT… VALUE)`
     pub(super) fn block(&mut self, block: &Block, hint: Option<&str>) -> Shadow {
@@ -23,8 +27,9 @@ impl Translator<'_> {
         for statement in &block.stmts {
             if let Stmt::Item(item) = statement {
                 let kind = match item {
-                    Item::Fn(_) => Kind::Function,
-                    Item::Use(_) => Kind::Import,
+                    Item::Fn(function) if function.attrs.iter().any(is_ours) => Kind::Function,
+                    Item::Fn(_) => Kind::HostFunction,
+                    Item::Use(_) | Item::ForeignMod(_) => Kind::Import,
                     _ => Kind::Item,
                 };
                 let names = declared_values(item).into_iter();

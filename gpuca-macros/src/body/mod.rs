@@ -55,6 +55,8 @@ pub struct Source<'a> {
     pub name: String,
     /// Its own, and those of its `impl` or trait.
     pub generics: GenericNames,
+    /// The type of its `impl`, if that is only a name.
+    pub self_name: Option<&'a Ident>,
     pub tracks_caller: bool,
     /// How a call of the function's own name reaches it, if it certainly does.
     pub recursion: Recursion,

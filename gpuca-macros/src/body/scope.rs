@@ -20,8 +20,10 @@ pub enum Kind {
     Primitive,
     /// A name in a pattern, which is a local unless it is a constant.
     Unknown,
-    /// A function of a block.
+    /// A function of a block, with `#[gpuca_fn]`.
     Function,
+    /// A function without it.
+    HostFunction,
     /// Another item of a block.
     Item,
     /// What a block imports. A glob has no name.
@@ -40,7 +42,7 @@ struct Binding {
 pub struct Resolution {
     pub local: String,
     pub kind: Kind,
-    /// Hygiene or a glob import could make it mean an item.
+    /// Hygiene or an import could make it mean an item.
     pub is_doubtful: bool,
     position: usize,
 }
@@ -164,7 +166,7 @@ impl Scope {
         let text = name.unraw().to_string();
         let candidates = || {
             let all = self.visible.iter().enumerate().rev();
-            all.filter(|(_, binding)| binding.name == text)
+            all.filter(|(_, binding)| binding.name == text && binding.kind != Kind::Import)
                 .take_while(|(_, binding)| !binding.local.is_empty())
         };
         let innermost = candidates().next()?;
@@ -172,11 +174,14 @@ impl Scope {
         let origin = expansion(name.span());
         let exact = candidates().find(|(_, binding)| binding.origin == origin);
         let (position, binding) = exact.unwrap_or(innermost);
-        let is_glob = |later: &Binding| later.name.is_empty();
+        // An import may be of a type alone.
+        let may_hide = |later: &Binding| {
+            later.kind == Kind::Import && (later.name.is_empty() || later.name == text)
+        };
         Some(Resolution {
             local: binding.local.clone(),
             kind: binding.kind,
-            is_doubtful: exact.is_none() || self.visible[position..].iter().any(is_glob),
+            is_doubtful: exact.is_none() || self.visible[position..].iter().any(may_hide),
             position,
         })
     }

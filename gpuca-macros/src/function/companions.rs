@@ -99,6 +99,7 @@ pub struct Described<'a> {
     named: Signature,
     /// Those of the enclosing `impl` or trait.
     outer_generics: GenericNames,
+    self_name: Option<Ident>,
     is_valid: bool,
 }
 
@@ -131,6 +132,7 @@ impl<'a> Described<'a> {
             public,
             named,
             outer_generics: GenericNames::default(),
+            self_name: None,
             is_valid,
         }
     }
@@ -138,6 +140,12 @@ impl<'a> Described<'a> {
     /// For a method of an `impl` block or a trait with these generics.
     pub fn within(mut self, generics: &Generics) -> Self {
         self.outer_generics.add(generics);
+        self
+    }
+
+    /// For a method of that type.
+    pub fn of_type(mut self, ty: &Type) -> Self {
+        self.self_name = crate::bounds::plain_name(ty).cloned();
         self
     }
 
@@ -213,6 +221,7 @@ impl<'a> Described<'a> {
             body,
             name,
             generics,
+            self_name: self.self_name.as_ref(),
             tracks_caller,
             recursion,
         };

@@ -80,7 +80,26 @@ pub fn unhidden(path: &Path, block: &ItemImpl, ty: &Type) -> Option<TokenStream>
     NameSelf(&block.self_ty).visit_type_mut(&mut ty);
     let (private, clause) = (private(), &generics.where_clause);
     (!in_core())
-        .then(|| quote!(#path! { [#private::confirm_unhidden] impl #generics (#ty) #clause {} }))
+        .then(|| quote_spanned!(path.span()=> #path! { [#private::confirm_unhidden] impl #generics (#ty) #clause {} }))
+}
+
+/// The same for a trait that may lack `#[gpuca_fn]`, and so the macro. An outer one then says so.
+pub fn unhidden_in_own_trait(path: &Path, block: &ItemImpl) -> Option<TokenStream> {
+    let (private, mut plain) = (private(), path.clone());
+    let last = plain.segments.last_mut()?;
+    let methods = Ident::new("__methods", last.ident.span());
+    last.arguments = PathArguments::None;
+    let test = unhidden(&methods.clone().into(), block, &block.self_ty)?;
+    Some(quote! {
+        #[allow(unused_imports, clippy::all, clippy::pedantic)]
+        const _: () = {
+            use #private::unknown_trait as #methods;
+            {
+                use #plain as #methods;
+                { #test }
+            }
+        };
+    })
 }
 
 /// Confirms that the trait of the impl is the one of std that has its name.

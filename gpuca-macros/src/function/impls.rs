@@ -123,7 +123,9 @@ fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
 }
 
 fn described<'a>(block: &ItemImpl, method: &'a ImplItemFn, errors: &mut Errors) -> Described<'a> {
-    Described::new(&method.attrs, &method.sig, errors).within(&block.generics)
+    Described::new(&method.attrs, &method.sig, errors)
+        .within(&block.generics)
+        .of_type(&block.self_ty)
 }
 
 /// `Row::min`, or `min` where the type has no simple name.
@@ -199,7 +201,7 @@ fn own_trait_impl(mut block: ItemImpl, mode: &Mode, errors: &mut Errors) -> Toke
     }
     block.items.push(ImplItem::Verbatim(added));
     let path = block.trait_.as_ref().map(|(_, path, _)| path);
-    let guard = path.and_then(|path| guards::unhidden(path, &block, &block.self_ty));
+    let guard = path.and_then(|path| guards::unhidden_in_own_trait(path, &block));
     block.generics = device_generics(&block.generics);
     let block = for_the_host(block);
     quote!(#block #guard)

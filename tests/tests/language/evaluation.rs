@@ -112,6 +112,23 @@ impl Ord for Hand {
     }
 }
 
+#[derive(Copy, DeviceType)]
+pub struct Marked(pub u32);
+
+#[gpuca_fn]
+#[allow(clippy::non_canonical_clone_impl)]
+impl Clone for Marked {
+    fn clone(&self) -> Self {
+        Self(self.0 | 1)
+    }
+}
+
+#[rustfmt::skip]
+#[gpuca_fn]
+#[derive(Clone, DeviceType)]
+#[derive(Copy)]
+struct Outer(Marked);
+
 macro_rules! with_attribute {
     ($attribute:meta) => {
         #[gpuca_fn]
@@ -188,6 +205,35 @@ cases! {
         [cells[0], cells[1], cells.back[0], cells.back[1]]
     }
     on (5) => [(1, 1), (1, 1), (7, 6), (5, 0)];
+
+    fn a_part_of_a_constant_can_be_changed(x: u32) -> u32 {
+        let ref mut part = (1, 2).0;
+        *part += x;
+        *part
+    }
+    on (3) => 4;
+
+    #[allow(unused_assignments)]
+    fn an_array_is_found_after_its_index(a: u32, b: u32) -> u32 {
+        let (first, second) = ([a], [b]);
+        let mut chosen = &first;
+        chosen[{ chosen = &second; 0 }]
+    }
+    on (1, 2) => 2;
+
+    fn a_guard_tries_disjoint_alternatives_anywhere(a: u32, b: u32) -> u32 {
+        let either = |x: u32| if x % 2 == 0 { Ok(x) } else { Err(x) };
+        match Some((either(a), either(b))) {
+            Some((Ok(x) | Err(x), Ok(y) | Err(y))) if x < y => y - x,
+            _ => 0,
+        }
+    }
+    on (1, 4) => 3, (4, 1) => 0;
+
+    fn a_derived_clone_copies_only_where_rustcs_does(x: u32) -> u32 {
+        Outer(Marked(x)).clone().0.0
+    }
+    on (4) => 5;
 
     fn discriminants_are_ordered_as_their_repr(x: u32) -> (bool, bool) {
         (Tag::Low(x) < Tag::High, Tag::High.cmp(&Tag::Low(x)).is_gt())

@@ -23,6 +23,10 @@ impl Tally {
         self.0.pow(exponent.into())
     }
 
+    fn hypot(&self, others: &[u32]) -> u32 {
+        self.0 + others.len() as u32
+    }
+
     fn sin(&self) -> u32 {
         self.0
     }
@@ -36,7 +40,7 @@ trait Real: Copy {
 #[gpuca_fn]
 impl Real for f32 {
     fn exp(self) -> f32 {
-        self.exp()
+        Self::exp(self).min(self.exp())
     }
 }
 
@@ -134,4 +138,12 @@ cases! {
         [logged, total, stepped, read, calls as u32, tally.powi(2_u8.into())]
     }
     on (3) => [6, 6, 8, 4, 1, 16];
+
+    fn other_types_keep_their_order_of_evaluation(x: u32) -> [u32; 3] {
+        let (mut tallies, mut calls) = ([Tally(x), Tally(0)], 0);
+        let stepped = tallies[counted(&mut calls)].exp();
+        let picked = tallies[calls - 1].hypot(if counted(&mut calls) == 0 { &[1, 2] } else { &[3] });
+        [stepped, picked, (Tally(x), 0).0.powi(1)]
+    }
+    on (3) => [4, 6, 3];
 }

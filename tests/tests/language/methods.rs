@@ -103,7 +103,51 @@ impl From<f64> for Length {
     }
 }
 
+/// Its methods have names that gpuca uses too, or that a number has without a twin.
+#[gpuca_fn]
+trait Source: Copy {
+    fn sample(seed: u32) -> Self;
+
+    fn get(&self) -> u32 {
+        5
+    }
+
+    fn classify(self) -> u32 {
+        6
+    }
+
+    fn pow(self, _: u32) -> u32 {
+        7
+    }
+}
+
+#[gpuca_fn]
+impl Source for f32 {
+    fn sample(seed: u32) -> f32 {
+        seed as f32
+    }
+}
+
+#[gpuca_fn]
+fn drawn<S: Source>(seed: u32) -> u32 {
+    S::sample(seed).get() + S::sample(seed).classify()
+}
+
 cases! {
+    fn a_traits_methods_have_any_name(x: u32) -> (u32, u32) {
+        (drawn::<f32>(x), f32::pow(2.0, x))
+    }
+    on (1) => (11, 7);
+
+    fn a_receiver_may_lie_behind_several_references(row: [u32; 2]) -> [u32; 2] {
+        let mut copy = row;
+        for row in [&mut copy].iter_mut() {
+            row.swap(0, 1);
+        }
+        copy
+    }
+    on ([1, 2]) => [2, 1];
+
     fn an_operator_that_is_not_imported_is_no_method(a: u32, b: u32) -> u32 {
         Mask(a).mul(Mask(b)).add(Mask(1)).0
     }

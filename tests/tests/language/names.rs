@@ -235,6 +235,12 @@ cases! {
     }
     on (1) => 102;
 
+    fn a_local_may_have_a_modules_name(cmp: u32) -> u32 {
+        use std::cmp;
+        cmp::max(cmp, 3)
+    }
+    on (7) => 7;
+
     fn a_primitives_name_may_be_an_alias(x: u64) -> u64 {
         in_double::third(x)
     }

@@ -1,6 +1,6 @@
 //! What only the first launch can refuse. It does so on every back end, on the author's line.
 
-#![allow(unused_braces)]
+#![allow(unused_braces, unreachable_patterns)]
 
 use gpuca::prelude::*;
 use gpuca_tests::{assert_error, on_backends};
@@ -86,7 +86,48 @@ impl std::ops::Index<Axis> for [u32] {
 #[derive(DeviceType)]
 struct Token(u32);
 
+mod wrapper {
+    #[derive(Clone, Copy, gpuca::DeviceType)]
+    pub struct Inner {
+        pub count: u32,
+    }
+
+    #[derive(Clone, Copy, gpuca::DeviceType)]
+    pub struct Outer {
+        count: u32,
+        inner: Inner,
+    }
+
+    pub const OUTER: Outer = Outer {
+        count: 1,
+        inner: Inner { count: 2 },
+    };
+
+    impl std::ops::Deref for Outer {
+        type Target = Inner;
+
+        fn deref(&self) -> &Inner {
+            &self.inner
+        }
+    }
+}
+
 refused! {
+    fn a_private_field_is_passed_over(x) { x + wrapper::OUTER.count } => "an own `Deref`";
+
+    fn a_guard_tries_overlapping_alternatives(x) {
+        match (Some((x, 2)), (x, 2)) {
+            (Some((a, _) | (_, a)), (b, _) | (_, b)) if a != b => 10 * a + b,
+            _ => 0,
+        }
+    } => "two `|` patterns that overlap";
+
+    fn a_clone_does_not_copy(x) {
+        let mut all = [crate::evaluation::Marked(0); 2];
+        all.fill(crate::evaluation::Marked(x));
+        all[0].0
+    } => "`fill` would call a `clone`";
+
     fn a_function_hides_an_imported_one(x) { hiding::exp(x as f32) as u32 }
         => "Rust calls `language::refusals::hiding::exp` here";
 

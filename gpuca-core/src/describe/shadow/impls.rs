@@ -66,3 +66,14 @@ signatures! {
     [fn not_hidden(_: impl NotHidden)]
     [fn std_trait(_: impl StdTrait)]
 }
+
+/// Stands in for the macro that lists the methods of a trait with `#[gpuca_fn]`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! unknown_trait {
+    ($($subject:tt)*) => {
+        ::core::compile_error!(
+            "kernels do not know this trait: put `#[gpuca_fn]` on it too, or if it is std's, remove the attribute here"
+        );
+    };
+}

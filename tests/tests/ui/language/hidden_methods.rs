@@ -31,7 +31,7 @@ impl Norm for Plain {}
 #[derive(Clone, Copy, DeviceType)]
 struct Generic<T>(T);
 
-impl Generic<f32> {
+impl Generic<u8> {
     fn scaled(self, _: u32) -> u32 {
         1
     }
@@ -50,6 +50,42 @@ impl Polyfill for f32 {
     fn next_up(self) -> f32 {
         self + 1.0
     }
+}
+
+#[gpuca_fn]
+fn above(x: f32) -> f32 {
+    x.next_up()
+}
+
+#[derive(DeviceType)]
+struct Countdown(u32);
+
+impl Countdown {
+    fn count(&mut self) -> usize {
+        77
+    }
+}
+
+#[gpuca_fn]
+impl Iterator for Countdown {
+    type Item = u32;
+
+    fn next(&mut self) -> Option<u32> {
+        None
+    }
+}
+
+macro_rules! own_norm {
+    () => {
+        fn norm(&self) -> u32 {
+            1
+        }
+    };
+}
+
+#[gpuca_fn]
+impl Norm for u64 {
+    own_norm!();
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, DeviceType)]

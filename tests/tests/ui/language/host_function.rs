@@ -47,4 +47,15 @@ fn of_std(x: u32) -> u32 {
     std::process::id() + x
 }
 
+trait Area {
+    fn area(&self) -> u32;
+}
+
+#[gpuca_fn]
+impl Area for Row {
+    fn area(&self) -> u32 {
+        self.0
+    }
+}
+
 fn main() {}
