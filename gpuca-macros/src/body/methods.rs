@@ -196,20 +196,17 @@ pub fn confirm(calls: &[MethodCall]) -> TokenStream {
         }
         let arguments = any_arguments(count);
         let span = name.span();
-        let step = |number| hidden_at(&format!("{link}_{number}"), span);
-        let ([by_value, by_reference, rest], passed) =
-            ([0, 1, 2].map(step), [3, 4, 5, 6, 7, 8].map(step));
-        let list = passed
-            .iter()
-            .rfold(quote!(#rest), |rest, first| quote!((#first, #rest)));
+        let steps = hidden_at(&format!("{link}_steps"), span);
         lookups.extend(quote_spanned! {span=>
-            let (#by_value, #by_reference, #list) = __g::lookup(#link, #absent).kernels_do_not_follow_an_own_Deref();
-            __g::within_reach(#rest);
+            let #steps = __g::lookup(#link, #absent).kernels_follow_no_own_Deref_and_few_references();
             #repeated
         });
-        let test = |step| quote_spanned!(span=> __g::no_earlier_method(#step.#name(#arguments)););
-        exact.extend([by_value, by_reference].map(test));
-        whole.extend(passed.map(test));
+        let test = |list: TokenStream, count| {
+            let numbers = (0..count).map(|index| syn::Index { index, span });
+            quote_spanned!(span=> __g::no_earlier_method((#(#list.#numbers.#name(#arguments)),*));)
+        };
+        exact.extend(test(quote!(#steps), 2));
+        whole.extend(test(quote_spanned!(span=> (#steps.2)), 6));
     }
     let (by_value, last) = (rival(&names, true), rival(&names, false));
     // Where there is nothing to test, a trait object stands in: its methods go before any
@@ -247,7 +244,7 @@ pub fn rival(methods: &[(&Ident, usize)], by_value: bool) -> TokenStream {
 
 /// Arguments that fit a rival, and the method that it may meet.
 pub fn any_arguments(count: usize) -> TokenStream {
-    let arguments = std::iter::repeat_n(quote!(__g::anything()), count);
+    let arguments = std::iter::repeat_n(quote!(loop {}), count);
     quote!(#(#arguments),*)
 }
 

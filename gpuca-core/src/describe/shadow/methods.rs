@@ -45,37 +45,35 @@ impl<R: ?Sized> DerefMut for Receiver<R> {
 /// that it has left behind, and `N` stands where there is no type to test.
 pub struct Lookup<U: ?Sized, S, P, N>(PhantomData<(S, P, N)>, PhantomData<U>);
 
-/// The list at the start. It is as long as the most types that a walk may leave behind.
-type Start<N> = (N, Four<N, (N, ())>);
-
-type Four<N, Rest> = (N, (N, (N, (N, Rest))));
+/// A walk leaves at most this many types behind.
+type Six<N> = (N, N, N, N, N, N);
 
 // The method's name is what an author sees where the walk ends without finding `S`. It gives the
 // steps before `S` on the last type, and the list.
 #[allow(non_snake_case)]
 impl<U, P, N> Lookup<U, U, P, N> {
-    signatures!([fn kernels_do_not_follow_an_own_Deref(&self) -> (N, N, P)]);
+    signatures!([fn kernels_follow_no_own_Deref_and_few_references(&self) -> (N, N, P)]);
 }
 
 #[allow(non_snake_case)]
 impl<U, P, N> Lookup<U, &U, P, N> {
-    signatures!([fn kernels_do_not_follow_an_own_Deref(&self) -> (U, N, P)]);
+    signatures!([fn kernels_follow_no_own_Deref_and_few_references(&self) -> (U, N, P)]);
 }
 
 #[allow(non_snake_case)]
 impl<'a, U, P, N> Lookup<U, &'a mut U, P, N> {
-    signatures!([fn kernels_do_not_follow_an_own_Deref(&self) -> (U, &'a U, P)]);
+    signatures!([fn kernels_follow_no_own_Deref_and_few_references(&self) -> (U, &'a U, P)]);
 }
 
 #[allow(non_snake_case)]
 impl<U: ?Sized, P, N> Lookup<*mut U, *const U, P, N> {
-    signatures!([fn kernels_do_not_follow_an_own_Deref(&self) -> (N, N, (*mut U, P))]);
+    signatures!([fn kernels_follow_no_own_Deref_and_few_references(&self) -> (*mut U, N, P)]);
 }
 
 /// The same for a slice, which no method takes by value.
 #[allow(non_snake_case)]
 pub trait UnsizedStep<Steps> {
-    fn kernels_do_not_follow_an_own_Deref(&self) -> Steps {
+    fn kernels_follow_no_own_Deref_and_few_references(&self) -> Steps {
         diverge()
     }
 }
@@ -84,9 +82,9 @@ impl<U: ?Sized, P, N> UnsizedStep<(N, N, P)> for Lookup<U, &U, P, N> {}
 impl<'a, U: ?Sized, P, N> UnsizedStep<(N, &'a U, P)> for Lookup<U, &'a mut U, P, N> {}
 
 macro_rules! steps {
-    ($([$($generics:tt)*] $from:ty => $to:ty, $passed:ty;)*) => {$(
-        impl<$($generics)*, S, P, N> Deref for Lookup<$from, S, P, N> {
-            type Target = Lookup<$to, S, $passed, N>;
+    ($([$($generics:tt)*] $from:ty => $to:ty, $before:ty => $after:ty;)*) => {$(
+        impl<$($generics)*, S, A, B, C, D, N> Deref for Lookup<$from, S, $before, N> {
+            type Target = Lookup<$to, S, $after, N>;
 
             fn deref(&self) -> &Self::Target {
                 diverge()
@@ -97,10 +95,10 @@ macro_rules! steps {
 
 // The rival takes `&mut self`, so it ends a lookup on `&mut U` before that has tried `&&mut U`.
 steps! {
-    ['a, U: ?Sized] &'a U => U, (&'a U, P);
-    ['a, U: ?Sized] &'a mut U => U, (&'a mut U, (&'a &'a mut U, P));
-    [T, const LENGTH: usize] [T; LENGTH] => [T], ([T; LENGTH], P);
-    [T] Shared<T> => T, (Shared<T>, P);
+    ['a, U: ?Sized, E] &'a U => U, (A, B, C, D, E, N) => (&'a U, A, B, C, D, E);
+    ['a, U: ?Sized] &'a mut U => U, (A, B, C, D, N, N) => (&'a mut U, &'a &'a mut U, A, B, C, D);
+    [T, const LENGTH: usize, E] [T; LENGTH] => [T], (A, B, C, D, E, N) => ([T; LENGTH], A, B, C, D, E);
+    [T, E] Shared<T> => T, (A, B, C, D, E, N) => (Shared<T>, A, B, C, D, E);
 }
 
 #[diagnostic::on_unimplemented(
@@ -111,22 +109,10 @@ steps! {
 pub trait NoEarlierMethod {}
 
 #[diagnostic::do_not_recommend]
-impl NoEarlierMethod for Rival {}
+impl NoEarlierMethod for (Rival, Rival) {}
 
-#[diagnostic::on_unimplemented(
-    message = "this receiver lies behind too many references",
-    note = "dereference it"
-)]
-pub trait WithinReach {}
-
-// What is left of the list after the six types that are tested: at most its start.
-impl WithinReach for () {}
-impl<A> WithinReach for (A, ()) {}
-impl<A, B> WithinReach for (A, (B, ())) {}
-impl<A, B, C> WithinReach for (A, (B, (C, ()))) {}
-impl<N> WithinReach for Four<N, ()> {}
-impl<N> WithinReach for Four<N, (N, ())> {}
-impl<N> WithinReach for Start<N> {}
+#[diagnostic::do_not_recommend]
+impl NoEarlierMethod for Six<Rival> {}
 
 /// Leaves a type open as long as `Self` is. A missing probe then draws no second error.
 pub trait Inferred {
@@ -139,12 +125,11 @@ impl<S> Inferred for S {
 
 signatures! {
     [fn receiver<R: ?Sized, S, T>(_: Call<R, S, T>, _: &R) -> Receiver<R>]
-    [fn lookup<R: ?Sized, S: Inferred, T, N>(_: Call<R, S, T>, _: PhantomData<N>) -> S::Then<Lookup<R, S, Start<N>, N>>]
+    [fn lookup<R: ?Sized, S: Inferred, T, N>(_: Call<R, S, T>, _: PhantomData<N>) -> S::Then<Lookup<R, S, Six<N>, N>>]
     [fn argument<A>(_: PhantomData<A>, _: A) -> A]
     [fn found<R: ?Sized, S, T>(_: Call<R, S, T>) -> S]
     [fn gives<R: ?Sized, S, T>(_: Call<R, S, T>, _: T)]
     [fn no_earlier_method(_: impl NoEarlierMethod)]
-    [fn within_reach(_: impl WithinReach)]
 }
 
 /// The probe of `clone` for every type that the host can clone. Without a twin, `hit.clone()` would
