@@ -40,6 +40,7 @@ run_tests() {
     run tests . "$programs/tests/gpuca" doctor
     run tests '^test result|FAILED$|running for over' "$programs/tests/suite" cuda
     run tests '^test result|FAILED$|running for over' "$programs/tests/language" cuda
+    run tests '^test result|FAILED$|running for over' "$programs/tests/twins" cuda
     run tests '^test result|FAILED$|running for over' "$programs/tests/examples" cuda
     run tests '^test result|FAILED$|running for over' "$programs/tests/tpc"
 }

@@ -324,7 +324,7 @@ macro_rules! pointers {
             }
 
             fn gpuca_sample(_: &mut u64) -> Option<Self> {
-                Some(T::gpuca_empty()?)
+                T::gpuca_empty().map(|empty| -> Self { empty })
             }
         }
     )*};

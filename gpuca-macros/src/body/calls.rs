@@ -4,18 +4,17 @@
 //! probe, which finds the description, and the lowering confirms that both are of one function.
 
 use super::{
-    Recursion, Shadow, Slot, Translator, hidden, hidden_at,
-    methods::{NUMBER_METHODS, probe_name},
+    Recursion, Shadow, Slot, Translator,
+    associated::{associated_probe, with_operators},
+    hidden, hidden_at,
     survey::bare,
 };
-use crate::{
-    bounds::{plain_name, twin_trait},
-    paths::private,
-    spelling::{self, Question, is_capitalised, is_in_capitals, is_primitive, is_snake_case},
+use crate::spelling::{
+    self, Question, is_capitalised, is_in_capitals, is_primitive, is_snake_case,
 };
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Expr, ExprCall, ExprPath, Path, PathArguments, Type, parse_quote, spanned::Spanned};
+use syn::{Expr, ExprCall, ExprPath, Path, PathArguments, spanned::Spanned};
 
 pub(super) const RECURSION: &str = "kernels cannot recurse, since a thread has no stack to grow: use a loop, with an array as its stack";
 
@@ -41,100 +40,6 @@ fn split_turbofish(path: &Path) -> (Path, PathArguments) {
 
 fn last_ident(path: &ExprPath) -> &Ident {
     &path.path.segments.last().expect("a path has a name").ident
-}
-
-/// `Type::function` with the function replaced by its probe. `this` is the name that `Self` has.
-fn associated_probe(path: &ExprPath, this: Option<&Ident>) -> TokenStream {
-    let mut owner = path.path.clone();
-    let function = owner.segments.pop().expect("a path has a name");
-    let function = function.into_value();
-    owner.segments.pop_punct();
-    let (name, generics) = (probe_name(&function.ident), &function.arguments);
-    let self_type = path.qself.as_ref().map(|qself| &qself.ty);
-    let Some(last) = owner.segments.last().map(|last| last.ident.clone()) else {
-        let number = self_type.and_then(|ty| number_methods(plain_name(ty)?, &function.ident));
-        let private = private();
-        return match number {
-            Some(methods) => {
-                quote!(<#self_type as #private::twin::#methods<#self_type>>::#name #generics)
-            }
-            None => quote!(<#self_type>::#name #generics),
-        };
-    };
-    let names_trait = path
-        .qself
-        .as_ref()
-        .is_none_or(|qself| qself.position == owner.segments.len());
-    if !names_trait {
-        let mut probe = path.clone();
-        probe.attrs.clear();
-        probe.path.segments.last_mut().expect("as above").ident = name;
-        return probe.into_token_stream();
-    }
-    if self_type.is_none()
-        && let Some(methods) = number_methods(
-            this.filter(|_| last == "Self").unwrap_or(&last),
-            &function.ident,
-        )
-    {
-        let (private, ty): (_, Type) = (private(), parse_quote!(#owner));
-        return quote!(<#ty as #private::twin::#methods<#ty>>::#name #generics);
-    }
-    let owner = twin_trait(&owner).unwrap_or(owner);
-    match self_type {
-        Some(ty) => quote!(<#ty as #owner>::#name #generics),
-        None => {
-            let owner = with_turbofish(owner);
-            quote!(#owner::#name #generics)
-        }
-    }
-}
-
-/// The twin trait with that inherent method of that number, which goes before a trait's.
-fn number_methods(ty: &Ident, method: &Ident) -> Option<Ident> {
-    const INTEGER_METHODS: &[&str] = &[
-        "abs_diff",
-        "count_ones",
-        "div_ceil",
-        "leading_zeros",
-        "pow",
-        "rotate_left",
-        "rotate_right",
-        "saturating_add",
-        "saturating_sub",
-        "trailing_zeros",
-        "wrapping_add",
-        "wrapping_mul",
-        "wrapping_sub",
-    ];
-    let method = method.to_string();
-    let kind = ty.to_string().chars().next().filter(|_| is_primitive(ty))?;
-    let class = match (kind, &*method) {
-        (_, method) if !NUMBER_METHODS.contains(&method) => return None,
-        ('f', method) if INTEGER_METHODS.contains(&method) => return None,
-        ('f', _) => "Float",
-        ('b' | 'c', _) => return None,
-        ('i', "abs" | "signum") => "Signed",
-        ('u', "div_ceil") => "Unsigned",
-        (_, "div_ceil") => return None,
-        (_, "div_euclid" | "rem_euclid") => "Integer",
-        (_, method) if INTEGER_METHODS.contains(&method) => "Integer",
-        _ => return None,
-    };
-    Some(format_ident!("{class}Methods"))
-}
-
-fn with_turbofish(mut path: Path) -> Path {
-    for segment in &mut path.segments {
-        match &mut segment.arguments {
-            PathArguments::AngleBracketed(list) if list.args.is_empty() => {
-                segment.arguments = PathArguments::None
-            }
-            PathArguments::AngleBracketed(list) => list.colon2_token = Some(Default::default()),
-            _ => {}
-        }
-    }
-    path
 }
 
 impl Translator<'_> {
@@ -306,7 +211,7 @@ impl Translator<'_> {
                 },
                 || {
                     with_operators(
-                        path,
+                        last_ident(path),
                         associated_probe(path, self_name),
                         quote_spanned!(span=> (#values)),
                     )
@@ -385,21 +290,11 @@ impl Translator<'_> {
         let self_name = self.source.self_name;
         let in_type = || match is_snake_case(name) {
             true => {
-                let probe = with_operators(path, associated_probe(path, self_name), quote!());
+                let probe = with_operators(name, associated_probe(path, self_name), quote!());
                 quote_spanned!(span=> #thunk.with_probe(#slot, #probe))
             }
             false => quote_spanned!(span=> #thunk.without_probe(#slot)),
         };
         self.by_owner(path, in_module, in_type).into()
-    }
-}
-
-/// `Type::add` may be an operator's method. If it is not, the lowering finds that out.
-fn with_operators(path: &ExprPath, probe: TokenStream, arguments: TokenStream) -> TokenStream {
-    let name = last_ident(path).to_string();
-    if (0..2).any(|count| crate::bounds::is_operator_method(&name, count)) {
-        quote!({ use __g::operator_probes::*; #probe #arguments })
-    } else {
-        quote!(#probe #arguments)
     }
 }

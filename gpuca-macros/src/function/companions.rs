@@ -1,16 +1,16 @@
-//! The description and the probe of one function.
+//! The description of one function, and the signature that it shares with the probe.
 
+use super::unsupported::{Unsupported, refuse_attribute_macros};
 use crate::{
-    body::{self, Recursion, Source, probe_name},
+    body::{self, Recursion, Source},
     bounds::{GenericNames, add_device_bounds, device_generics, is_callable},
     errors::Errors,
     paths::private,
 };
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
 use syn::{
-    Attribute, Block, FnArg, GenericParam, Generics, ReturnType, Signature, Type, Visibility,
-    WherePredicate,
+    Attribute, Block, FnArg, GenericParam, Generics, ReturnType, Signature, Type, WherePredicate,
     ext::IdentExt,
     parse_quote,
     visit::Visit,
@@ -37,48 +37,6 @@ pub fn lint_attributes(attributes: &[Attribute]) -> impl Iterator<Item = &Attrib
         .filter(|attribute| attribute.path().is_ident("allow"))
 }
 
-/// An attribute macro that runs after ours would change the host's function, and not the device's.
-pub fn refuse_attribute_macros(attributes: &[Attribute], errors: &mut Errors) {
-    const INERT: &[&str] = &[
-        "allow",
-        "expect",
-        "warn",
-        "deny",
-        "forbid",
-        "doc",
-        "deprecated",
-        "must_use",
-        "inline",
-        "cold",
-        "track_caller",
-        "target_feature",
-        "instruction_set",
-        "unsafe",
-        "no_mangle",
-        "export_name",
-        "link_section",
-        "test",
-        "ignore",
-        "should_panic",
-        "cfg",
-        "cfg_attr",
-        "rustfmt",
-        "clippy",
-        "diagnostic",
-        "rust_analyzer",
-    ];
-    for attribute in attributes {
-        let path = attribute.path();
-        let is_ours = crate::body::last_name(path).starts_with("gpuca_");
-        if !is_ours && !INERT.iter().any(|name| path.segments[0].ident == name) {
-            errors.add(
-                path,
-                "this attribute could change the function for the host alone: put it above gpuca's",
-            );
-        }
-    }
-}
-
 /// The result type in a form that can be a generic argument.
 pub fn result_type(signature: &Signature) -> Type {
     match &signature.output {
@@ -94,9 +52,9 @@ pub fn result_type(signature: &Signature) -> Type {
 pub struct Described<'a> {
     attributes: &'a [Attribute],
     /// The author's, with the bounds that device code needs.
-    public: Signature,
+    pub(super) public: Signature,
     /// The same with each `impl Trait` parameter as a named generic.
-    named: Signature,
+    pub(super) named: Signature,
     /// Those of the enclosing `impl` or trait.
     outer_generics: GenericNames,
     self_name: Option<Ident>,
@@ -106,7 +64,7 @@ pub struct Described<'a> {
 impl<'a> Described<'a> {
     pub fn new(attributes: &'a [Attribute], signature: &Signature, errors: &mut Errors) -> Self {
         refuse_attribute_macros(attributes, errors);
-        let mut unsupported = Unsupported { errors: Vec::new() };
+        let mut unsupported = Unsupported::default();
         unsupported.visit_signature(signature);
         let is_valid = unsupported.errors.is_empty();
         unsupported
@@ -172,7 +130,7 @@ impl<'a> Described<'a> {
         self.public
     }
 
-    fn description_name(&self) -> Ident {
+    pub(super) fn description_name(&self) -> Ident {
         format_ident!(
             "{}__describe",
             self.public.ident.unraw(),
@@ -188,7 +146,7 @@ impl<'a> Described<'a> {
         quote!(::core::marker::PhantomData<(#(#types,)*)>)
     }
 
-    fn attributes(&self) -> TokenStream {
+    pub(super) fn attributes(&self) -> TokenStream {
         let (silence, lints) = (silence(), lint_attributes(self.attributes));
         quote!(#silence #(#lints)*)
     }
@@ -227,7 +185,7 @@ impl<'a> Described<'a> {
         };
 
         let mut own = Errors::default();
-        let mut unsupported = Unsupported { errors: Vec::new() };
+        let mut unsupported = Unsupported::default();
         unsupported.visit_block(body);
         unsupported
             .errors
@@ -276,182 +234,6 @@ impl<'a> Described<'a> {
             }
         }
     }
-
-    /// The probe of a method or an associated function, whose description `owner` has. Unless it is
-    /// a twin's, it also knows the original.
-    pub fn probe(
-        &self,
-        visibility: &Visibility,
-        owner: TokenStream,
-        has_original: bool,
-    ) -> TokenStream {
-        let receiver = self.public.receiver().map(|receiver| {
-            let (keyword, ty) = (receiver.self_token, &receiver.ty);
-            (quote!(#keyword: #ty), quote!(#keyword), quote!(#ty))
-        });
-        let name = &self.public.ident;
-        let original = has_original.then(|| quote!(#owner::#name));
-        self.plain_probe(visibility, receiver, |values| {
-            self.probe_body(values, &owner, original)
-        })
-    }
-
-    /// The probe of a method of the number `ty`, for a receiver that only stands for one.
-    pub fn forwarding_probe(&self, ty: &Type, owner: TokenStream) -> TokenStream {
-        let private = private();
-        let and = self
-            .public
-            .receiver()
-            .and_then(|receiver| receiver.reference.as_ref());
-        let (ty, lifetime) = (quote!(#ty), and.map(|_| quote!(&'static)));
-        let and = and.map(|_| quote!(&));
-        let value = quote!(#private::shadow::anything::<#and #ty>());
-        let receiver = Some((quote!(self), value, quote!(#lifetime #ty)));
-        self.plain_probe(&Visibility::Inherited, receiver, |values| {
-            self.probe_body(values, &owner, None)
-        })
-    }
-
-    /// The probe of a free function, which is a method of its companion. It takes one tuple, as
-    /// that of a constructor must.
-    pub fn free_probe(&self, has_original: bool) -> TokenStream {
-        let (name, (values, types)) = (&self.public.ident, self.probe_parameters());
-        let body = self.probe_body(
-            quote!(#(#values,)*),
-            &quote!(Self),
-            has_original.then(|| quote!(#name)),
-        );
-        let parameters = quote!(self, (#(#values,)*): (#(#types,)*));
-        self.any_probe(
-            &parse_quote!(pub),
-            &format_ident!("needs_gpuca_fn"),
-            parameters,
-            quote!(()),
-            body,
-        )
-    }
-
-    /// The same beside the function, for a path whose module has a capital, as a type does.
-    pub fn probe_beside(&self, visibility: &Visibility) -> TokenStream {
-        let (name, arguments) = (&self.public.ident, self.generic_arguments());
-        self.plain_probe(
-            visibility,
-            None,
-            |values| quote!((#name {}).needs_gpuca_fn::<#(#arguments),*>((#values))),
-        )
-    }
-
-    /// Those after the receiver.
-    fn probe_parameters(&self) -> (Vec<Ident>, Vec<&Type>) {
-        let types = self.public.inputs.iter().filter_map(|input| match input {
-            FnArg::Typed(input) => Some(&*input.ty),
-            FnArg::Receiver(_) => None,
-        });
-        let value = |n| format_ident!("_{n}", span = Span::mixed_site());
-        types.enumerate().map(|(n, ty)| (value(n), ty)).unzip()
-    }
-
-    fn generic_arguments(&self) -> Vec<&Ident> {
-        let parameters = self.public.generics.params.iter();
-        let names = parameters.filter_map(|parameter| match parameter {
-            GenericParam::Type(parameter) => Some(&parameter.ident),
-            GenericParam::Const(parameter) => Some(&parameter.ident),
-            GenericParam::Lifetime(_) => None,
-        });
-        names.collect()
-    }
-
-    fn probe_kind(&self) -> Ident {
-        match &self.public.output {
-            ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => format_ident!("Diverging"),
-            _ => format_ident!("Probe"),
-        }
-    }
-
-    fn probe_body(
-        &self,
-        values: TokenStream,
-        owner: &TokenStream,
-        original: Option<TokenStream>,
-    ) -> TokenStream {
-        let (private, kind, description) = (private(), self.probe_kind(), self.description_name());
-        let (arguments, function) = (
-            self.generic_arguments(),
-            Ident::new("function", Span::mixed_site()),
-        );
-        let unnamed = self.named.generics.params.len() - self.public.generics.params.len();
-        let unnamed = std::iter::repeat_n(quote!(_), unnamed);
-        // The call infers its `impl Trait` parameters.
-        let original = match original {
-            Some(path) => quote! {
-                let #function = #path::<#(#arguments),*>;
-                if false {
-                    #private::shadow::diverge();
-                    unsafe { #function(#values) };
-                }
-            },
-            None => quote!(let #function = ();),
-        };
-        quote! {
-            #original
-            #private::shadow::#kind::new((#values), #owner::#description::<#(#arguments,)* #(#unnamed),*>, #function)
-        }
-    }
-
-    /// A probe with the function's own parameters. `receiver` is a parameter, its value and its type.
-    fn plain_probe(
-        &self,
-        visibility: &Visibility,
-        receiver: Option<(TokenStream, TokenStream, TokenStream)>,
-        body: impl FnOnce(TokenStream) -> TokenStream,
-    ) -> TokenStream {
-        let (values, types) = self.probe_parameters();
-        let (parameter, value, ty) = match receiver {
-            Some((parameter, value, ty)) => (quote!(#parameter,), quote!(#value,), ty),
-            None => (quote!(), quote!(), quote!(())),
-        };
-        let (name, body) = (
-            probe_name(&self.public.ident),
-            body(quote!(#value #(#values,)*)),
-        );
-        self.any_probe(
-            visibility,
-            &name,
-            quote!(#parameter #(#values: #types),*),
-            ty,
-            body,
-        )
-    }
-
-    fn any_probe(
-        &self,
-        visibility: &Visibility,
-        name: &Ident,
-        parameters: TokenStream,
-        receiver_type: TokenStream,
-        body: TokenStream,
-    ) -> TokenStream {
-        let result = match &self.public.output {
-            // No probe can repeat that result, and the function has been refused for it.
-            ReturnType::Type(_, ty) if matches!(**ty, Type::ImplTrait(_)) => {
-                return TokenStream::new();
-            }
-            ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => None,
-            _ => Some(result_type(&self.public)),
-        };
-        let (private, attributes, kind) = (private(), self.attributes(), self.probe_kind());
-        let (generics, clause) = (&self.public.generics, &self.public.generics.where_clause);
-        let result = result.iter();
-        quote! {
-            #attributes
-            #[inline]
-            #visibility fn #name #generics(#parameters)
-                -> #private::shadow::#kind<#(#result,)* impl #private::Knows, #receiver_type> #clause
-            {
-                #body
-            }
-        }
-    }
 }
 
 fn parameters_name() -> Ident {
@@ -487,55 +269,6 @@ impl VisitMut for NameImplTrait {
             let name = format_ident!("__Impl{}", self.0.len());
             self.0.push(parse_quote!(#name: #bounds));
             *ty = parse_quote!(#name);
-        }
-    }
-}
-
-/// Finds the types and signatures that the device cannot have.
-struct Unsupported {
-    errors: Vec<syn::Error>,
-}
-
-impl Unsupported {
-    fn add(&mut self, culprit: impl ToTokens, message: &str) {
-        self.errors.push(syn::Error::new_spanned(culprit, message));
-    }
-}
-
-impl Visit<'_> for Unsupported {
-    // An item in a body is the host's business until device code uses it.
-    fn visit_item(&mut self, _: &syn::Item) {}
-
-    fn visit_attribute(&mut self, attribute: &Attribute) {
-        self.errors.extend(super::cfg::leftover(attribute));
-    }
-
-    fn visit_signature(&mut self, signature: &Signature) {
-        if signature.asyncness.is_some() {
-            self.add(signature.asyncness, "kernels have no `async`");
-        }
-        if let ReturnType::Type(_, ty) = &signature.output
-            && let Type::ImplTrait(_) = **ty
-        {
-            self.add(ty, "a device function must name its result type: return a struct with a `#[gpuca_fn]` impl of the trait");
-        }
-        syn::visit::visit_signature(self, signature);
-    }
-
-    fn visit_type(&mut self, ty: &Type) {
-        match ty {
-            Type::TraitObject(_) => self.add(
-                ty,
-                "kernels have no `dyn`: use a generic parameter or an enum",
-            ),
-            Type::BareFn(_) if !crate::paths::in_core() => self.add(
-                ty,
-                "kernels have no function pointers: use `impl Fn` or an enum",
-            ),
-            Type::Path(path) if path.path.is_ident("u128") || path.path.is_ident("i128") => {
-                self.add(ty, "kernels have no 128-bit integers: use two `u64`");
-            }
-            _ => syn::visit::visit_type(self, ty),
         }
     }
 }

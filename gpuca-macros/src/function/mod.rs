@@ -7,9 +7,11 @@ mod derived;
 mod guards;
 mod hiding;
 mod impls;
+mod probes;
 #[cfg(test)]
 mod tests;
 mod traits;
+mod unsupported;
 
 use crate::{body::Recursion, errors::Errors, groups::KeepGroups, paths::private, spelling};
 use companions::Described;
@@ -137,7 +139,7 @@ pub fn describe_kernel(item: &ItemFn) -> TokenStream {
     let lints = companions::lint_attributes(attrs);
     let (tokens, mut errors) = (quote!(#(#lints)* #sig #block), Errors::default());
     if cfg::may_occur(&tokens) {
-        companions::refuse_attribute_macros(attrs, &mut errors);
+        unsupported::refuse_attribute_macros(attrs, &mut errors);
         return TokenStream::from_iter([errors.into_tokens(), expand(quote!(__kernel), tokens)]);
     }
     let description = kernel_description(item, &mut errors);

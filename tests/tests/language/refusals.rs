@@ -143,6 +143,7 @@ refused! {
 
     fn a_pointer_cast_shows_a_layout(x) {
         let some = Some(&x);
+        // SAFETY: Rust lays an `Option` of a reference out as a pointer.
         unsafe { *(&raw const some as *const usize) as u32 }
     } => "a device lays `Option<&u32>` out otherwise";
 
