@@ -3,9 +3,10 @@
 //! rustc ignores the invisible brackets around `$factor` once a procedural macro has rebuilt them,
 //! so `x * $factor` with `1 + 2` would become `x * 1 + 2` on the host.
 
-use quote::ToTokens;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
 use syn::{
-    Expr, ExprParen, token,
+    Expr, ExprParen, GenericArgument, token,
     visit_mut::{self, VisitMut},
 };
 
@@ -16,9 +17,20 @@ impl VisitMut for KeepGroups {
     // Parentheses are not allowed in these, or not needed.
     fn visit_pat_mut(&mut self, _: &mut syn::Pat) {}
 
-    fn visit_generic_argument_mut(&mut self, _: &mut syn::GenericArgument) {}
-
     fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
+
+    fn visit_generic_argument_mut(&mut self, argument: &mut GenericArgument) {
+        visit_mut::visit_generic_argument_mut(self, argument);
+        if let GenericArgument::Const(value @ Expr::Paren(_)) = argument {
+            *value = Expr::Verbatim(quote!({ #value }));
+        }
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+        if let Some(tokens) = in_tokens(call.tokens.clone()) {
+            call.tokens = tokens;
+        }
+    }
 
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         visit_mut::visit_expr_mut(self, expression);
@@ -34,10 +46,53 @@ impl VisitMut for KeepGroups {
     }
 }
 
+/// The same for a macro's arguments, unless nothing changes. A pattern or a type that reads as such
+/// an expression takes parentheses too, except as the end of a range.
+fn in_tokens(tokens: TokenStream) -> Option<TokenStream> {
+    let (mut tokens, mut has_changed) = (Vec::from_iter(tokens), false);
+    for position in 0..tokens.len() {
+        let TokenTree::Group(group) = &tokens[position] else {
+            continue;
+        };
+        let inside = in_tokens(group.stream());
+        let is_loose = group.delimiter() == Delimiter::None
+            && syn::parse2(group.stream()).is_ok_and(|inner| may_come_apart(&inner))
+            && !is_end_of_range(&tokens, position);
+        if is_loose || inside.is_some() {
+            let delimiter = if is_loose {
+                Delimiter::Parenthesis
+            } else {
+                group.delimiter()
+            };
+            let mut rebuilt = Group::new(delimiter, inside.unwrap_or_else(|| group.stream()));
+            rebuilt.set_span(group.span());
+            (tokens[position], has_changed) = (rebuilt.into(), true);
+        }
+    }
+    has_changed.then(|| tokens.into_iter().collect())
+}
+
+/// Whether the token is a negative literal with `..` or `..=` beside it, and no method after it.
+fn is_end_of_range(tokens: &[TokenTree], position: usize) -> bool {
+    let signs = |tokens: &[TokenTree]| -> String {
+        let sign = |token: &TokenTree| match token {
+            TokenTree::Punct(punct) => punct.as_char(),
+            _ => ' ',
+        };
+        tokens.iter().map(sign).collect()
+    };
+    let before = signs(&tokens[position.saturating_sub(3)..position]);
+    let after = signs(&tokens[position + 1..tokens.len().min(position + 3)]);
+    let follows_range = (before.ends_with("..") || before == "..=") && !after.starts_with('.');
+    (follows_range || after == "..")
+        && syn::parse2::<syn::Lit>(tokens[position].to_token_stream()).is_ok()
+}
+
 fn may_come_apart(expression: &Expr) -> bool {
     match expression {
         Expr::Binary(_) | Expr::Unary(_) | Expr::Cast(_) | Expr::Range(_) => true,
         Expr::Reference(_) | Expr::RawAddr(_) | Expr::Closure(_) => true,
+        Expr::Assign(_) | Expr::Return(_) | Expr::Break(_) => true,
         Expr::Lit(literal) => literal.lit.to_token_stream().to_string().starts_with('-'),
         _ => false,
     }

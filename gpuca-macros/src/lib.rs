@@ -15,7 +15,7 @@ mod spelling;
 mod view;
 
 use proc_macro::TokenStream;
-use syn::parse_macro_input;
+use syn::{parse_macro_input, visit_mut::VisitMut};
 
 /// Makes a function a kernel: `#[gpuca_kernel(Class, default_kernel)]`, or
 /// `#[gpuca_kernel(Class, variant)]` for one of the class's named variants.
@@ -125,7 +125,9 @@ pub fn gpuca_fn(options: TokenStream, item: TokenStream) -> TokenStream {
 /// The launch takes that reference, and fills each field from the host's field of the same name.
 #[proc_macro_derive(DeviceType, attributes(gpuca))]
 pub fn derive_device_type(item: TokenStream) -> TokenStream {
-    device_type::derive(&parse_macro_input!(item)).into()
+    let mut input = parse_macro_input!(item);
+    groups::KeepGroups.visit_derive_input_mut(&mut input);
+    device_type::derive(&input).into()
 }
 
 /// Gives a kernel's function a second form, in which loops over the threads lie between barriers.

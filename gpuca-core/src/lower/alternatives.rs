@@ -54,7 +54,7 @@ fn find_overlapping(pattern: &Node, outline: &Outline, in_tuples: bool, found: &
 }
 
 fn binds(pattern: &Node) -> bool {
-    matches!(pattern.head, "bind" | "bind-ref") || pattern.children.iter().any(binds)
+    matches!(pattern.head, "bind" | "bind-ref" | "bind-value") || pattern.children.iter().any(binds)
 }
 
 /// Whether certainly no value matches both.

@@ -31,6 +31,8 @@ pub struct Builder<'a> {
     /// By the address of their node, since a guard is lowered once per alternative.
     pub closures: HashMap<*const Node, Closure>,
     pub moves: Moves,
+    /// How often a constant condition has kept code from being lowered.
+    pub skipped_branches: usize,
     /// The place at hand comes from an own `Index` whose elements hold a `&mut`.
     pub lends_from_index: bool,
     pub line: u32,
@@ -52,6 +54,7 @@ impl<'a> Builder<'a> {
             unroll: None,
             closures: HashMap::new(),
             moves: Moves::default(),
+            skipped_branches: 0,
             lends_from_index: false,
             line,
         }

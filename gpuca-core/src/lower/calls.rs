@@ -125,6 +125,20 @@ impl Builder<'_> {
                 .described(outline.type_ref(&outline.result)?)?;
             return self.intrinsic(name.head, arguments, result);
         }
+        // rustc promotes `size_of::<T>()` as it does a constant.
+        if let ("block", [value]) = outline.body.parts()
+            && let ("item", [slot]) = value.parts()
+            && outline.tracks_caller
+            && arguments.is_empty()
+            && let fact @ Some(Fact::Constant(..)) = outline.fact(slot)
+        {
+            let value = self.named_constant(fact)?;
+            let result = self
+                .program
+                .types
+                .described(outline.type_ref(&outline.result)?)?;
+            return self.coerce(value, result);
+        }
         let function = self.program.function(key, &outline)?;
         self.emit_call(function, arguments)
     }

@@ -20,6 +20,7 @@ use std::ops::Range;
 type Path = Vec<u32>;
 
 /// A part of a variable that a closure holds.
+#[derive(Clone)]
 pub struct Capture {
     path: Path,
     /// In the closure's body, where a local stands in for each outer variable.
@@ -195,6 +196,10 @@ fn base(part: &mut Place) -> &mut Place {
 }
 
 impl Capture {
+    pub fn ty(&self) -> TypeId {
+        self.place.ty
+    }
+
     /// The stand-in that it is a part of.
     pub fn local(&self) -> u32 {
         self.path[0]

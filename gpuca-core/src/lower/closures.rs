@@ -15,8 +15,9 @@ use crate::ir::*;
 #[derive(Clone)]
 pub struct Closure {
     ty: TypeId,
-    /// What it holds, and whether by reference.
-    captures: Vec<(Place, bool)>,
+    /// What it holds, each with its variable's name. Another lowering of the same code, as of a
+    /// guard for its next alternative, gives that variable another local.
+    captures: Vec<(&'static str, Capture)>,
     /// The locals that it holds references into.
     borrowed: Vec<LocalId>,
 }
@@ -40,9 +41,12 @@ impl Builder<'_> {
             None => self.closure_function(node)?,
         };
         self.closures.insert(node, closure.clone());
-        let parts = closure.captures.into_iter().map(|capture| match capture {
-            (place, true) => self.address(place),
-            (place, false) => self.load(place),
+        let parts = closure.captures.into_iter().map(|(variable, capture)| {
+            let place = capture.within(&self.variables[variable]);
+            match capture.by_reference {
+                true => self.address(place),
+                false => self.load(place),
+            }
         });
         Ok(Expr {
             kind: ExprKind::Aggregate {
@@ -98,11 +102,11 @@ impl Builder<'_> {
         };
         let mut fields = Vec::new();
         for (number, capture) in found.iter().enumerate() {
-            let variable = &variables[(capture.local() - first) as usize];
-            let place = capture.within(variable);
-            let by_reference = capture.by_reference && !is_move;
-            let mut ty = place.ty;
-            if by_reference {
+            let position = (capture.local() - first) as usize;
+            let (variable, mut capture) = (&variables[position], capture.clone());
+            capture.by_reference &= !is_move;
+            let mut ty = capture.ty();
+            if capture.by_reference {
                 ty = inner.program.types.pointer(ty);
                 if let PlaceKind::Local(local) = variable.kind {
                     closure.borrowed.push(local);
@@ -112,7 +116,7 @@ impl Builder<'_> {
                 format!("{}_{number}", inner.locals[capture.local() as usize].name),
                 ty,
             ));
-            closure.captures.push((place, by_reference));
+            closure.captures.push((names[position].head, capture));
         }
         closure.ty = inner.program.types.closure(fields);
 
@@ -146,14 +150,14 @@ impl Builder<'_> {
             kind: PlaceKind::Deref(this.into()),
             ty: closure.ty,
         };
-        let inside = |(number, (place, by_reference)): (u32, &(Place, bool))| {
+        let inside = |(number, (_, capture)): (u32, &(&str, Capture))| {
             let field = self.field(all.clone(), 0, number);
-            if !by_reference {
+            if !capture.by_reference {
                 return field;
             }
             Place {
                 kind: PlaceKind::Deref(self.load(field).into()),
-                ty: place.ty,
+                ty: capture.ty(),
             }
         };
         (0..).zip(&closure.captures).map(inside).collect()

@@ -39,8 +39,8 @@ impl Builder<'_> {
         self.number(text.head, ty)
     }
 
-    pub fn named_constant(&mut self, slot: &Node) -> Flow<Expr> {
-        let Some(Fact::Constant(ty, flatten)) = self.outline.fact(slot) else {
+    pub fn named_constant(&mut self, fact: Option<&Fact>) -> Flow<Expr> {
+        let Some(Fact::Constant(ty, flatten)) = fact else {
             return Err(internal("a constant without a value"));
         };
         let (ty, mut words) = (self.program.types.described(*ty)?, Vec::new());
@@ -168,7 +168,11 @@ impl Builder<'_> {
         let kind = match &value.kind {
             ExprKind::Constant(_) => value.kind.clone(),
             ExprKind::Load(place, _) => return self.table_part(place).cloned(),
-            ExprKind::AddressOf(place) => self.table_value(place).map(|_| value.kind.clone())?,
+            ExprKind::AddressOf(place)
+                if self.table_part(place).is_some() || self.program.types[place.ty].size == 0 =>
+            {
+                value.kind.clone()
+            }
             ExprKind::Cast(pointer)
                 if self.program.types.pointee(value.ty).is_some()
                     && self.program.types.pointee(pointer.ty).is_some() =>
@@ -202,15 +206,47 @@ impl Builder<'_> {
             .constant_tree(&value)
             .filter(|_| self.program.types[value.ty].size > 0)
         {
-            Some(tree) => Place {
-                kind: PlaceKind::Global(self.program.global(
-                    "table",
-                    value.ty,
-                    Storage::Constant(tree),
-                )),
-                ty: value.ty,
-            },
+            Some(tree) => self.new_table(tree),
             None => self.spill(value),
+        }
+    }
+
+    fn new_table(&mut self, mut tree: Expr) -> Place {
+        self.point_at_whole_tables(&mut tree);
+        let ty = tree.ty;
+        let global = self.program.global("table", ty, Storage::Constant(tree));
+        Place {
+            kind: PlaceKind::Global(global),
+            ty,
+        }
+    }
+
+    /// A table can point only at another. A part of one gets its own, and what is empty a filler.
+    fn point_at_whole_tables(&mut self, tree: &mut Expr) {
+        match &mut tree.kind {
+            ExprKind::AddressOf(place) if self.table_value(place).is_some() => {}
+            ExprKind::AddressOf(place) if self.program.types[place.ty].size == 0 => {
+                let filler = self.constant(Scalar::U64, 0);
+                let filler = self.new_table(filler);
+                tree.kind = ExprKind::Cast(self.address(filler).into());
+            }
+            ExprKind::AddressOf(place) => {
+                let part = self.table_part(place).expect("`constant_tree` saw to that");
+                *place = self.new_table(part.clone());
+            }
+            ExprKind::Cast(inner) => {
+                self.point_at_whole_tables(inner);
+                if let ExprKind::Cast(pointer) = &inner.kind {
+                    *inner = pointer.clone();
+                }
+            }
+            ExprKind::Repeat(inner) => self.point_at_whole_tables(inner),
+            ExprKind::Aggregate { parts, .. } => {
+                parts
+                    .iter_mut()
+                    .for_each(|part| self.point_at_whole_tables(part));
+            }
+            _ => {}
         }
     }
 }

@@ -11,6 +11,10 @@ pub struct Jump {
     /// The first value decides it, unless the context does.
     ty: Option<TypeId>,
     result: Option<Place>,
+    /// Its only value so far, if that is constant. rustc promotes such a construct.
+    constant: Option<Expr>,
+    /// How many branches had been skipped at its start.
+    skipped: usize,
 }
 
 fn has_pattern(condition: &Node) -> bool {
@@ -117,6 +121,7 @@ impl Builder<'_> {
 
     pub fn leave_unless(&mut self, condition: Expr, label: Label) -> Flow<()> {
         let fails = self.not(condition);
+        self.skipped_branches += usize::from(matches!(fails.kind, ExprKind::Constant(1)));
         self.when(fails, |this| this.leave(label))
     }
 
@@ -149,14 +154,29 @@ impl Builder<'_> {
             label,
             ty: hint,
             result: None,
+            constant: None,
+            skipped: self.skipped_branches,
         });
         let flow = lower(self, label);
-        let result = self.jumps.pop().and_then(|jump| jump.result);
+        let jump = self.jumps.pop().expect("it was pushed above");
         flow?;
-        Ok(match result {
-            Some(result) => self.load(result),
-            None => self.unit(),
+        Ok(match (jump.constant, jump.result) {
+            (Some(constant), _) => constant,
+            (None, Some(result)) => self.load(result),
+            (None, None) => self.unit(),
         })
+    }
+
+    /// A branch that is never taken is not lowered, but rustc may have coerced the others to its
+    /// type. That shows only if it has dereferenced them.
+    fn refuse_unknown_coercion(&self, value: &Expr) -> Flow<()> {
+        let types = &self.program.types;
+        match types.pointee(value.ty).is_some_and(|target| types.is_reference(target)) {
+            true => Err(Stop::Error(
+                "a kernel cannot tell the type of these branches, of which one is never taken: write it out in a `let`".into(),
+            )),
+            false => Ok(()),
+        }
     }
 
     fn yield_value(&mut self, label: Label, node: &Node) -> Flow<()> {
@@ -166,6 +186,10 @@ impl Builder<'_> {
             .rposition(|jump| jump.label == label)
             .ok_or_else(|| internal("a value without a target"))?;
         let value = self.hinted(node, self.jumps[position].ty)?;
+        let jump = &self.jumps[position];
+        if jump.ty.is_none() && jump.skipped < self.skipped_branches {
+            self.refuse_unknown_coercion(&value)?;
+        }
         let ty = *self.jumps[position].ty.get_or_insert(value.ty);
         let types = &self.program.types;
         if let (Flavor::Slice(_), Some(_)) = (types.flavor(value.ty), types.pointee(ty)) {
@@ -175,6 +199,11 @@ impl Builder<'_> {
             });
         }
         let value = self.at(node, |this| this.coerce(value, ty))?;
+        let is_first = self.jumps[position].result.is_none();
+        self.jumps[position].constant = self
+            .constant_tree(&value)
+            .filter(|_| is_first)
+            .map(|_| value.clone());
         let result = self.jumps[position]
             .result
             .take()
@@ -223,7 +252,12 @@ impl Builder<'_> {
         }
         let condition = self.value(condition)?;
         if let ExprKind::Constant(holds) = condition.kind {
-            return self.hinted(if holds == 1 { then } else { otherwise }, hint);
+            self.skipped_branches += 1;
+            let value = self.hinted(if holds == 1 { then } else { otherwise }, hint)?;
+            if hint.is_none() && holds == 0 {
+                self.refuse_unknown_coercion(&value)?;
+            }
+            return Ok(value);
         }
         self.joined(None, hint, |this, end| {
             let (then, then_end) = this.nested(|this| this.yield_value(end, then))?;
@@ -295,6 +329,7 @@ impl Builder<'_> {
                     kind: ExprKind::Load(place, _),
                     ..
                 } if value.is_place() => Target::Sized(self.pin(place)),
+                constant if value.head == "shared" => Target::Sized(self.promote(constant)),
                 value => Target::Sized(self.spill(value)),
             },
         };

@@ -41,7 +41,7 @@ impl Builder<'_> {
             ("item", [slot]) => match this.outline.fact(slot) {
                 Some(Fact::Constructor(..)) => this.constructor_item(slot),
                 Some(Fact::Path(..)) => this.function_item(slot),
-                _ => this.named_constant(slot),
+                fact => this.named_constant(fact),
             },
             ("construct", [ty, variant, fields @ ..]) => {
                 let fields = fields.iter().map(|field| (field.head, &field.children[0]));

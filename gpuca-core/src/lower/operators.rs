@@ -323,6 +323,10 @@ impl Builder<'_> {
         if let (Some(from), Some(to)) = (types.pointee(value.ty), types.pointee(ty)) {
             self.refuse_foreign_layout(from, to)?;
         }
+        let value = match self.kind(value.ty) {
+            TypeKind::Enum { .. } => self.constant_tree(&value).unwrap_or(value),
+            _ => value,
+        };
         let kind = match (
             self.kind(value.ty).clone(),
             self.kind(ty),

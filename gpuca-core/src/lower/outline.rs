@@ -25,7 +25,7 @@ impl Node {
         self.is_atom
             || matches!(
                 self.head,
-                "field" | "index" | "deref" | "consumable" | "mutable"
+                "field" | "index" | "deref" | "consumable" | "mutable" | "shared"
             )
     }
 

@@ -24,7 +24,7 @@ struct Mode<'a> {
 
 fn is_rest(pattern: &Node) -> bool {
     match pattern.parts() {
-        ("bind" | "bind-ref", [_, inner]) => is_rest(inner),
+        ("bind" | "bind-ref" | "bind-value", [_, inner]) => is_rest(inner),
         (head, _) => head == "..",
     }
 }
@@ -136,12 +136,14 @@ impl Builder<'_> {
     fn pattern(&mut self, pattern: &Node, subject: Target, mode: Mode) -> Flow<()> {
         match pattern.parts() {
             _ if pattern.is_atom => Ok(()),
-            (head @ ("bind" | "bind-ref"), [variable, inner @ ..]) => {
+            (head @ ("bind" | "bind-ref" | "bind-value"), [variable, inner @ ..]) => {
                 if let [inner] = inner {
                     self.pattern(inner, subject.clone(), mode)?;
                 }
                 let value = match subject {
-                    Target::Sized(place) if head == "bind" && !mode.by_reference => {
+                    Target::Sized(place)
+                        if head == "bind-value" || (head == "bind" && !mode.by_reference) =>
+                    {
                         self.take(place)
                     }
                     subject => self.borrow(subject),

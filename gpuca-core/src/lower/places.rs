@@ -1,12 +1,7 @@
 //! Places: variables, fields, indexing, and the dereferences and coercions that Rust inserts.
 
 use super::{
-    Flow, Stop,
-    builder::Builder,
-    internal,
-    outline::Node,
-    stability::{has_no_index, is_fixed},
-    types::Flavor,
+    Flow, Stop, builder::Builder, internal, outline::Node, stability::is_fixed, types::Flavor,
 };
 use crate::{
     describe::{FieldShape, Shape, TypeRef},
@@ -45,7 +40,7 @@ impl Builder<'_> {
                     .ok_or_else(|| internal(format_args!("the unknown local `{name}`")))?;
                 Ok(Target::Sized(place.clone()))
             }
-            ("mutable", [place]) => this.target(place, true),
+            (head @ ("mutable" | "shared"), [place]) => this.target(place, head == "mutable"),
             ("consumable", [place, is_copy, generic]) => {
                 let target = this.target(place, mutable)?;
                 if let (Target::Sized(place), false) = (&target, this.outline.says(is_copy)) {
@@ -58,7 +53,12 @@ impl Builder<'_> {
                 this.autoderef(&pointer).ok_or_else(own_deref)
             }
             ("deref", [pointer]) => {
-                let pointer = this.value(pointer)?;
+                // It is a value, which later assignments to the variable it came from leave alone.
+                let mut pointer = this.value(pointer)?;
+                if let ExprKind::Load(..) = pointer.kind {
+                    let held = this.spill(pointer);
+                    pointer = this.load(held);
+                }
                 this.dereference(pointer).ok_or_else(own_deref)
             }
             ("field", [base, name]) => {
@@ -289,13 +289,18 @@ impl Builder<'_> {
         let base = self.target(base, mutable)?;
         let (mut base, position) = (self.peel(base), self.statements.len());
         let index = self.value(index)?;
-        // rustc follows the references to an array only after it has evaluated the index.
-        if self.is_overwritten_since(position)
-            && !matches!(&base, Target::Sized(place) if has_no_index(place))
-        {
-            let reference = self.borrow(base);
-            let reference = self.preserve(reference, position);
-            base = self.dereference(reference).ok_or_else(own_deref)?;
+        let is_range = matches!(self.program.types.flavor(index.ty), Flavor::Range { .. });
+        if self.is_overwritten_since(position) {
+            base = match base {
+                Target::Sized(array) if !is_range => {
+                    Target::Sized(self.preserve_indices(array, position))
+                }
+                base => {
+                    let reference = self.borrow(base);
+                    let reference = self.preserve(reference, position);
+                    self.dereference(reference).ok_or_else(own_deref)?
+                }
+            };
         }
         if let Flavor::Range { inclusive } = self.program.types.flavor(index.ty) {
             let elements = self.elements(base).ok_or_else(own_deref)?;
@@ -311,6 +316,28 @@ impl Builder<'_> {
         let (place, length) = self.element(base, index.clone())?;
         self.check_index(index, length, false)?;
         Ok(Target::Sized(place))
+    }
+
+    /// The place with the indices that it had at `position`. Its references are left to be read
+    /// later, since rustc follows those to an array only after it has evaluated the next index.
+    fn preserve_indices(&mut self, mut place: Place, position: usize) -> Place {
+        match &mut place.kind {
+            PlaceKind::Local(_) | PlaceKind::Global(_) => {}
+            PlaceKind::Field { base, .. } => {
+                **base = self.preserve_indices(*base.clone(), position)
+            }
+            PlaceKind::Element(base, index) => {
+                **index = self.preserve(*index.clone(), position);
+                **base = self.preserve_indices(*base.clone(), position);
+            }
+            PlaceKind::Deref(pointer) => match &mut pointer.kind {
+                ExprKind::Load(holder, _) => {
+                    *holder = self.preserve_indices(holder.clone(), position)
+                }
+                _ => **pointer = self.preserve(*pointer.clone(), position),
+            },
+        }
+        place
     }
 
     fn index_by_range(&mut self, elements: Elements, range: Expr, inclusive: bool) -> Flow<Target> {

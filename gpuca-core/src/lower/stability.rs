@@ -23,18 +23,6 @@ pub fn is_local(place: &Place) -> bool {
     }
 }
 
-/// Whether only fields and references lead from a local to the place.
-pub fn has_no_index(place: &Place) -> bool {
-    match &place.kind {
-        PlaceKind::Local(_) => true,
-        PlaceKind::Field { base, .. } => has_no_index(base),
-        PlaceKind::Deref(pointer) => {
-            matches!(&pointer.kind, ExprKind::Load(place, _) if has_no_index(place))
-        }
-        _ => false,
-    }
-}
-
 /// Whether the place has no index that could change.
 pub fn is_fixed(place: &Place) -> bool {
     match &place.kind {

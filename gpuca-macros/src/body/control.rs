@@ -5,7 +5,7 @@ use super::{
     operators::first_span,
     patterns::{Pattern, matched},
     scope::Kind,
-    survey::{borrows_mutably, declared_values},
+    survey::{borrow_of, declared_values},
 };
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -115,7 +115,7 @@ impl Translator<'_> {
                     None
                 }
             };
-            let value = this.scrutinee(&init.expr, borrows_mutably(pattern));
+            let value = this.scrutinee(&init.expr, borrow_of([pattern]));
             let primitive = primitive.is_some() || (ty.is_none() && value.primitive);
             let value = match slot {
                 Some(slot) => quote_spanned!(span=> __g::typed::<#ty>(#slot, #value)),
@@ -139,11 +139,12 @@ impl Translator<'_> {
         })
     }
 
-    /// What patterns are matched against: `(mutable PLACE)` if one has a `ref mut`.
-    fn scrutinee(&mut self, value: &Expr, mutable: bool) -> Shadow {
-        match mutable {
-            true => self.node("mutable", |this| this.place(value, true)),
-            false => self.expression(value),
+    /// What patterns are matched against: `(mutable|shared PLACE)` if they borrow it.
+    fn scrutinee(&mut self, value: &Expr, borrow: Option<bool>) -> Shadow {
+        match borrow {
+            Some(true) => self.node("mutable", |this| this.place(value, true)),
+            Some(false) => self.node("shared", |this| this.expression(value)),
+            None => self.expression(value),
         }
     }
 
@@ -205,7 +206,7 @@ impl Translator<'_> {
     /// `(is VALUE PATTERN)`, only in a condition.
     pub(super) fn let_test(&mut self, test: &ExprLet) -> Shadow {
         self.node_at(test.let_token.span, "is", |this| {
-            let value = this.scrutinee(&test.expr, borrows_mutably(&test.pat));
+            let value = this.scrutinee(&test.expr, borrow_of([&*test.pat]));
             let pattern = this.pattern(&test.pat, false);
             let (keyword, value) = (test.let_token, pattern.matched(value));
             quote!(#keyword #pattern = #value).into()
@@ -215,8 +216,8 @@ impl Translator<'_> {
     /// `(match VALUE (arm PATTERN GUARD|_ BODY)…)`
     pub(super) fn match_arms(&mut self, branch: &ExprMatch) -> Shadow {
         self.node_at(branch.match_token.span, "match", |this| {
-            let mutable = branch.arms.iter().any(|arm| borrows_mutably(&arm.pat));
-            let value = this.scrutinee(&branch.expr, mutable);
+            let borrow = borrow_of(branch.arms.iter().map(|arm| &arm.pat));
+            let value = this.scrutinee(&branch.expr, borrow);
             let (mut arms, mut patterns) = (TokenStream::new(), Vec::<Pattern>::new());
             for arm in &branch.arms {
                 let depth = this.scope.depth();

@@ -33,6 +33,17 @@ fn arguments(call: &Macro) -> syn::Result<Vec<Expr>> {
         .collect())
 }
 
+/// The code among a macro's arguments, as far as it is one that kernels know.
+pub(super) fn expressions_in(call: &Macro) -> Vec<Expr> {
+    let found = match &*last_name(&call.path) {
+        "matches" => call
+            .parse_body_with(|input: ParseStream| matches(input, Span::call_site()))
+            .map(|test| vec![test]),
+        _ => arguments(call),
+    };
+    found.unwrap_or_default()
+}
+
 impl Translator<'_> {
     pub(super) fn macro_call(&mut self, call: &Macro) -> Shadow {
         self.known_macro(call).unwrap_or_else(|error| {

@@ -85,6 +85,7 @@ struct Context {
     /// Where the pattern's bindings start in the scope.
     depth: usize,
     primitive: bool,
+    is_part: bool,
 }
 
 pub fn member_name(member: &Member) -> String {
@@ -115,6 +116,7 @@ impl Translator<'_> {
         let context = Context {
             is_irrefutable,
             depth: self.scope.depth(),
+            is_part: false,
             primitive,
         };
         let mut shadow = pattern.clone();
@@ -163,11 +165,12 @@ impl Translator<'_> {
     }
 
     fn part(&mut self, part: &mut Pat, context: Context) -> Vec<Route> {
-        let primitive = false;
+        let (primitive, is_part) = (false, true);
         self.subpattern(
             part,
             Context {
                 primitive,
+                is_part,
                 ..context
             },
         )
@@ -295,7 +298,7 @@ impl Translator<'_> {
         routes
     }
 
-    /// `(bind|bind-ref LOCAL PATTERN?)`, or `(bind-name LOCAL #n)` for what may be a constant.
+    /// `(bind|bind-ref|bind-value LOCAL PATTERN?)`, or `(bind-name LOCAL #n)` for what may be a constant.
     fn name_pattern(&mut self, binding: &mut PatIdent, context: Context) -> Vec<Route> {
         let is_bare =
             binding.by_ref.is_none() && binding.mutability.is_none() && binding.subpat.is_none();
@@ -316,7 +319,12 @@ impl Translator<'_> {
                 vec![route(&name, this.local_or_constant(&name))]
             });
         }
-        let head = binding.by_ref.map_or("bind", |_| "bind-ref");
+        let head = match (binding.by_ref, binding.mutability) {
+            (Some(_), _) => "bind-ref",
+            // Before edition 2024, `mut` binds by value even behind a reference.
+            (None, Some(_)) if context.is_part => "bind-value",
+            _ => "bind",
+        };
         let routes = self.node(head, |this| {
             this.outline.atom(local);
             let inner = binding.subpat.as_mut();

@@ -241,7 +241,10 @@ impl Scope {
                 .map_or(0, |target| target.label);
         };
         let named = self.targets.iter().filter_map(|target| {
-            let name = target.name.as_ref().filter(|name| *name == wanted)?;
+            let name = target
+                .name
+                .as_ref()
+                .filter(|name| name.unraw() == wanted.unraw())?;
             Some((target.label, name.span()))
         });
         innermost(&named.collect::<Vec<_>>(), wanted.span()).unwrap_or(0)

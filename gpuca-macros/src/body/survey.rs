@@ -40,7 +40,10 @@ impl Survey {
 
     /// How often a variable of that name, or a field of one, gets a new value.
     pub fn assignments(&self, name: &Ident) -> usize {
-        self.assigned.iter().filter(|each| *each == name).count()
+        self.assigned
+            .iter()
+            .filter(|each| each.unraw() == name.unraw())
+            .count()
     }
 
     fn assignee(&mut self, assignee: &Expr) {
@@ -86,6 +89,13 @@ impl Visit<'_> for Survey {
         self.declared.push(name.cloned());
     }
 
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        let arguments = super::macros::expressions_in(call);
+        arguments
+            .iter()
+            .for_each(|argument| self.visit_expr(argument));
+    }
+
     fn visit_expr_closure(&mut self, closure: &syn::ExprClosure) {
         self.has_closures = true;
         visit::visit_expr_closure(self, closure);
@@ -116,17 +126,21 @@ pub fn variable_of(place: &Expr) -> Option<&Ident> {
     }
 }
 
-/// Whether the pattern has a `ref mut`, which makes rustc borrow what it matches mutably.
-pub fn borrows_mutably(pattern: &Pat) -> bool {
-    struct Finder(bool);
+/// How the patterns borrow what they match: by `ref`, and whether by `ref mut`.
+pub fn borrow_of<'p>(patterns: impl IntoIterator<Item = &'p Pat>) -> Option<bool> {
+    struct Finder(Option<bool>);
     impl Visit<'_> for Finder {
         fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
-            self.0 |= binding.by_ref.is_some() && binding.mutability.is_some();
+            self.0 = self
+                .0
+                .max(binding.by_ref.map(|_| binding.mutability.is_some()));
             visit::visit_pat_ident(self, binding);
         }
     }
-    let mut finder = Finder(false);
-    finder.visit_pat(pattern);
+    let mut finder = Finder(None);
+    patterns
+        .into_iter()
+        .for_each(|pattern| finder.visit_pat(pattern));
     finder.0
 }
 

@@ -128,7 +128,8 @@ pub fn may_occur(item: &TokenStream) -> bool {
     item.to_string().contains("cfg")
 }
 
-pub fn resolve(options: &TokenStream, item: &TokenStream) -> Resolution {
+pub fn resolve(options: &TokenStream, item: &Item) -> Resolution {
+    let item = &item.to_token_stream();
     let mut found = Vec::new();
     if may_occur(item) {
         conditions(item.clone(), &mut found);
@@ -210,10 +211,9 @@ fn is_statement_enabled(statement: &Stmt) -> bool {
 }
 
 fn retain_enabled<T: ToTokens>(list: &mut Punctuated<T, Token![,]>) {
-    *list = std::mem::take(list)
-        .into_iter()
-        .filter(is_enabled)
-        .collect();
+    // Each keeps its comma, which a `..base` after the last one needs.
+    let pairs = std::mem::take(list).into_pairs();
+    *list = pairs.filter(|pair| is_enabled(pair.value())).collect();
 }
 
 struct Remover;
@@ -231,8 +231,14 @@ impl VisitMut for Remover {
     remove_in! {
         visit_block_mut(node: Block) node.stmts.retain(is_statement_enabled);
         visit_expr_match_mut(node: ExprMatch) node.arms.retain(is_enabled);
-        visit_item_impl_mut(node: ItemImpl) node.items.retain(is_enabled);
-        visit_item_trait_mut(node: ItemTrait) node.items.retain(is_enabled);
+        visit_item_impl_mut(node: ItemImpl) node.items.retain(|item| match item {
+            syn::ImplItem::Fn(method) => !method.attrs.iter().any(is_disabled),
+            other => is_enabled(other),
+        });
+        visit_item_trait_mut(node: ItemTrait) node.items.retain(|item| match item {
+            syn::TraitItem::Fn(method) => !method.attrs.iter().any(is_disabled),
+            other => is_enabled(other),
+        });
         visit_item_enum_mut(node: ItemEnum) retain_enabled(&mut node.variants);
         visit_fields_named_mut(node: FieldsNamed) retain_enabled(&mut node.named);
         visit_fields_unnamed_mut(node: FieldsUnnamed) retain_enabled(&mut node.unnamed);

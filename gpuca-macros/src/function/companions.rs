@@ -31,10 +31,14 @@ pub fn silence() -> TokenStream {
 }
 
 /// The `#[allow]`s, which may cover an error-by-default lint that the shadow repeats.
-pub fn lint_attributes(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
+pub fn lint_attributes(attributes: &[Attribute]) -> impl Iterator<Item = Attribute> {
     attributes
         .iter()
         .filter(|attribute| attribute.path().is_ident("allow"))
+        .map(|attribute| Attribute {
+            style: syn::AttrStyle::Outer,
+            ..attribute.clone()
+        })
 }
 
 /// The result type in a form that can be a generic argument.

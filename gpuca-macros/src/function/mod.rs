@@ -70,13 +70,12 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         Ok(parsed) => parsed,
         Err(error) => return TokenStream::from_iter([error.into_compile_error(), item]),
     };
-    match cfg::resolve(&options, &item) {
+    KeepGroups.visit_item_mut(&mut parsed);
+    match cfg::resolve(&options, &parsed) {
         cfg::Resolution::Pending(both_ways) => return both_ways,
         cfg::Resolution::Done => cfg::remove_disabled(&mut parsed),
         cfg::Resolution::Absent => {}
     }
-
-    KeepGroups.visit_item_mut(&mut parsed);
 
     let mut errors = Errors::default();
     let expansion = match (&parsed, &mode) {
