@@ -31,6 +31,8 @@ pub struct Builder<'a> {
     /// By the address of their node, since a guard is lowered once per alternative.
     pub closures: HashMap<*const Node, Closure>,
     pub moves: Moves,
+    /// The variables that patterns have copied into, with the values.
+    pub bound_by_value: Vec<(Place, Expr)>,
     /// How often a constant condition has kept code from being lowered.
     pub skipped_branches: usize,
     /// The place at hand comes from an own `Index` whose elements hold a `&mut`.
@@ -54,6 +56,7 @@ impl<'a> Builder<'a> {
             unroll: None,
             closures: HashMap::new(),
             moves: Moves::default(),
+            bound_by_value: Vec::new(),
             skipped_branches: 0,
             lends_from_index: false,
             line,

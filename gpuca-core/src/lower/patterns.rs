@@ -10,6 +10,7 @@ use super::{
     types::Flavor,
 };
 use crate::ir::*;
+use std::mem::take;
 
 /// How a pattern is matched.
 #[derive(Clone, Copy)]
@@ -26,6 +27,15 @@ fn is_rest(pattern: &Node) -> bool {
     match pattern.parts() {
         ("bind" | "bind-ref" | "bind-value", [_, inner]) => is_rest(inner),
         (head, _) => head == "..",
+    }
+}
+
+fn is_mere_test(statement: &Stmt) -> bool {
+    match &statement.kind {
+        StmtKind::If {
+            then, otherwise, ..
+        } => then.iter().chain(otherwise).all(is_mere_test),
+        kind => matches!(kind, StmtKind::Break(_)),
     }
 }
 
@@ -83,6 +93,7 @@ impl Builder<'_> {
             ));
         }
         self.first_of(&choices(pattern), Some(failure), |this, chosen, failure| {
+            this.bound_by_value.clear();
             this.pattern(
                 pattern,
                 subject.clone(),
@@ -92,10 +103,18 @@ impl Builder<'_> {
                     chosen,
                 },
             )?;
+            let (bound, start) = (take(&mut this.bound_by_value), this.statements.len());
             this.condition(
                 guard,
                 failure.ok_or_else(|| internal("a guard that cannot fail"))?,
-            )
+            )?;
+            // Rust copies after the guard, which may have written through a raw pointer.
+            if !this.statements[start..].iter().all(is_mere_test) {
+                for (variable, value) in bound {
+                    this.assign(variable, value);
+                }
+            }
+            Ok(())
         })
     }
 
@@ -140,12 +159,9 @@ impl Builder<'_> {
                 if let [inner] = inner {
                     self.pattern(inner, subject.clone(), mode)?;
                 }
+                let by_value = head == "bind-value" || (head == "bind" && !mode.by_reference);
                 let value = match subject {
-                    Target::Sized(place)
-                        if head == "bind-value" || (head == "bind" && !mode.by_reference) =>
-                    {
-                        self.take(place)
-                    }
+                    Target::Sized(place) if by_value => self.take(place),
                     subject => self.borrow(subject),
                 };
                 // The alternatives of an or-pattern share their variables.
@@ -155,6 +171,9 @@ impl Builder<'_> {
                     .cloned()
                     .unwrap_or_else(|| self.temporary(value.ty));
                 self.name(variable.head, place.clone());
+                if by_value {
+                    self.bound_by_value.push((place.clone(), value.clone()));
+                }
                 self.assign(place, value);
                 Ok(())
             }

@@ -266,4 +266,52 @@ cases! {
         (first(x), matches!([#[cfg(any())] 0, 1].len(), 1))
     }
     on (1) => (102, true);
+
+    fn a_closure_in_a_guard_sees_each_alternative(a: u32, b: u32) -> bool {
+        match (a, b) {
+            (x, _) | (_, x) if { let half = x / 2; (3..5).any(|v| v == half) } => true,
+            _ => false,
+        }
+    }
+    on (6, 0) => true, (0, 8) => true, (2, 4) => false;
+
+    fn a_binding_is_copied_after_its_guard(a: u32, b: u32) -> u32 {
+        let mut x = a;
+        let pointer = &raw mut x;
+        match x {
+            // SAFETY: `x` is alive, and the guard does not use `y`.
+            y if unsafe { *pointer = b; b > 0 } => y,
+            _ => 0,
+        }
+    }
+    on (1, 2) => 2;
+
+    fn a_part_of_a_temporary_is_copied_before_its_index(a: u32) -> (u32, u32) {
+        let mut pair = (a, [a, a]);
+        ((pair.0, pair.1).1[{ pair.1[1] = 4; 1 }], pair.1[1])
+    }
+    on (1) => (1, 4);
+
+    #[allow(unused_labels)]
+    fn a_raw_label_is_the_same_label(limit: u32) -> u32 {
+        let mut count = 0;
+        'outer: for _ in 0..3 {
+            'r#inner: for _ in 0..3 {
+                count += 1;
+                if count > limit {
+                    break 'inner;
+                }
+            }
+        }
+        count
+    }
+    on (0) => 3, (9) => 9;
+
+    fn a_base_stays_beside_a_cfg(end: u32) -> (u32, u32) {
+        #[cfg(any())]
+        let end = 0;
+        let range = std::ops::Range { end, ..(2..3) };
+        (range.start, range.end)
+    }
+    on (7) => (2, 7);
 }

@@ -15,6 +15,16 @@ macro_rules! scale {
             x * $factor
         }
 
+        #[derive(DeviceType)]
+        enum Step {
+            Double = 2 * $factor,
+        }
+
+        #[gpuca_fn]
+        fn constant<const N: i32>() -> i32 {
+            N
+        }
+
         #[gpuca_fn]
         impl Scale {
             fn method(x: i32) -> i32 {
@@ -31,7 +41,7 @@ macro_rules! scale {
         }
 
         #[gpuca_kernel(Scale, default_kernel, threads = 10 * $factor)]
-        fn scale(block: &mut Block, output: Items<[i32; 6]>) {
+        fn scale(block: &mut Block, output: Items<[i32; 9]>) {
             for (_, output) in output {
                 let (size, square) = (block.size() as i32, $negative.pow(2));
                 *output = [
@@ -41,6 +51,9 @@ macro_rules! scale {
                     Scale::provided(10),
                     size,
                     square,
+                    Step::Double as i32,
+                    constant::<{ 2 * $factor }>(),
+                    matches!((2 * $factor) as f32, x if x.ln() > 1.5) as i32,
                 ];
             }
         }
@@ -55,6 +68,6 @@ impl Provided for Scale {}
 fn an_argument_stays_one_operand(rt: &Runtime) -> Result<()> {
     let mut output = rt.zeroed(1)?;
     Scale::run_kernel_call_interface(rt, Grid::items(1), &mut output)?;
-    assert_eq!(output.to_vec()?, [[30, 30, 30, 30, 30, 9]]);
+    assert_eq!(output.to_vec()?, [[30, 30, 30, 30, 30, 9, 6, 6, 1]]);
     Ok(())
 }

@@ -68,6 +68,7 @@ mod methods;
 mod names;
 mod numbers;
 mod panics;
+mod promotion;
 mod refusals;
 mod semantics;
 

@@ -147,6 +147,11 @@ refused! {
         unsafe { *(&raw const some as *const usize) as u32 }
     } => "a device lays `Option<&u32>` out otherwise";
 
+    fn a_skipped_branch_may_decide_the_type(x) {
+        let (outer, other) = (&x, &7);
+        *if false { other } else { &outer }
+    } => "one is never taken";
+
     fn a_slice_has_an_own_index(x) { [x, 2][Axis(0)] } => "by `usize` and by ranges";
 
     fn a_pattern_may_consume_a_captured_variable(x) {
