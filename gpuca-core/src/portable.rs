@@ -5,10 +5,11 @@
 
 #![allow(missing_docs)]
 
+use crate::device::Shared;
 pub use crate::math;
 use std::{marker::PhantomData, ops::Deref};
 
-/// A float, behind any number of references.
+/// A float, behind any number of references, or in shared memory.
 pub trait Float {
     type Number: math::Float;
 
@@ -33,6 +34,7 @@ floats! {
     [] f64 => f64, |self| *self;
     [T: Float] &T => T::Number, |self| T::get(self);
     [T: Float] &mut T => T::Number, |self| T::get(self);
+    [T: Float] Shared<T> => T::Number, |self| T::get(self);
 }
 
 /// A float whose methods are gpuca's.

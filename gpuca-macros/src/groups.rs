@@ -27,7 +27,9 @@ impl VisitMut for KeepGroups {
     }
 
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
-        if let Some(tokens) = in_tokens(call.tokens.clone()) {
+        if takes_code(&crate::body::last_name(&call.path))
+            && let Some(tokens) = in_tokens(call.tokens.clone())
+        {
             call.tokens = tokens;
         }
     }
@@ -46,6 +48,28 @@ impl VisitMut for KeepGroups {
     }
 }
 
+/// Whether we take this macro's arguments apart. Any other gets them as they came, since it may
+/// look at their tokens.
+fn takes_code(name: &str) -> bool {
+    let name = name.strip_prefix("debug_").unwrap_or(name);
+    [
+        "assert",
+        "assert_eq",
+        "assert_ne",
+        "dbg",
+        "eprint",
+        "eprintln",
+        "matches",
+        "panic",
+        "print",
+        "println",
+        "todo",
+        "unimplemented",
+        "unreachable",
+    ]
+    .contains(&name)
+}
+
 /// The same for a macro's arguments, unless nothing changes. A pattern or a type that reads as such
 /// an expression takes parentheses too, except as the end of a range.
 fn in_tokens(tokens: TokenStream) -> Option<TokenStream> {
@@ -54,6 +78,13 @@ fn in_tokens(tokens: TokenStream) -> Option<TokenStream> {
         let TokenTree::Group(group) = &tokens[position] else {
             continue;
         };
+        if let [.., TokenTree::Ident(name), TokenTree::Punct(bang)] = &tokens[..position]
+            && bang.as_char() == '!'
+            && syn::parse2::<syn::Ident>(name.to_token_stream()).is_ok()
+            && !takes_code(&name.to_string())
+        {
+            continue;
+        }
         let inside = in_tokens(group.stream());
         let is_loose = group.delimiter() == Delimiter::None
             && syn::parse2(group.stream()).is_ok_and(|inner| may_come_apart(&inner))

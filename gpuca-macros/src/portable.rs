@@ -11,6 +11,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{
     Block, Expr, ExprMethodCall, ExprPath, Item, Macro, Pat, Signature, Token, Type, UnOp,
+    ext::IdentExt,
     parse::ParseStream,
     parse_quote,
     punctuated::Punctuated,
@@ -140,7 +141,7 @@ fn function_path(path: &ExprPath) -> Option<TokenStream> {
         .iter()
         .copied()
         .flatten()
-        .any(|method| name == method);
+        .any(|method| name.unraw() == method);
     let path = ExprPath {
         attrs: Vec::new(),
         ..path.clone()
@@ -158,8 +159,14 @@ fn method_call(call: &ExprMethodCall) -> Option<TokenStream> {
         ..
     } = call;
     let takes_closure = args.iter().any(|one| matches!(bare(one), Expr::Closure(_)));
-    if !METHODS.get(args.len())?.iter().any(|name| method == name)
-        || call.turbofish.is_some()
+    if !METHODS
+        .get(args.len())?
+        .iter()
+        .any(|name| method.unraw() == name)
+        || call
+            .turbofish
+            .as_ref()
+            .is_some_and(|list| !list.args.is_empty())
         || takes_closure
     {
         return None;

@@ -330,12 +330,12 @@ macro_rules! pointers {
     )*};
 }
 
-// A constant raw pointer adds no word, which the lowering refuses.
+// The first word says whether the target follows.
 pointers! {
-    &T, false, |value, words| T::gpuca_flatten(value, words);
-    &mut T, true, |value, words| T::gpuca_flatten(value, words);
-    *const T, false, |_, _| ();
-    *mut T, true, |_, _| ();
+    &T, false, |value, words| { words.push(1); T::gpuca_flatten(value, words) };
+    &mut T, true, |value, words| { words.push(1); T::gpuca_flatten(value, words) };
+    *const T, false, |_, words| words.push(0);
+    *mut T, true, |_, words| words.push(0);
 }
 
 // SAFETY: it is empty.

@@ -8,6 +8,7 @@
 use super::{
     Flow, Stop,
     builder::Builder,
+    outline::Node,
     types::{Flavor, Types},
 };
 use crate::ir::{
@@ -118,7 +119,9 @@ impl StandIns<'_> {
 pub struct Moves {
     /// The places that it names which are not `Copy`, and whether the function is generic.
     pub owned: Vec<(Place, bool)>,
-    /// Those of them that it takes by value.
+    /// The nodes that name them, as far as they have been lowered.
+    pub seen: Vec<*const Node>,
+    /// Those of the places that it takes by value.
     pub whole: Vec<Place>,
     /// The parts of them that a pattern takes, which may or may not be `Copy`.
     parts: Vec<Place>,
@@ -131,6 +134,7 @@ impl Moves {
         stand_ins: &StandIns,
         captures: &mut [Capture],
         is_move: bool,
+        has_skipped_use: bool,
     ) -> Flow<Vec<usize>> {
         let holder = |place: &Place| {
             let path = stand_ins.outermost(&mut place.clone())?.0;
@@ -144,7 +148,9 @@ impl Moves {
             .filter(|_| is_move)
             .map(|(place, _)| place);
         let moved: Vec<_> = self.whole.iter().chain(named).filter_map(holder).collect();
-        let mut doubtful = self.parts.iter().filter_map(holder);
+        let owned = self.owned.iter().map(|(place, _)| place);
+        let skipped = owned.filter(|_| has_skipped_use);
+        let mut doubtful = self.parts.iter().chain(skipped).filter_map(holder);
         if doubtful.any(|number| captures[number].by_reference && !moved.contains(&number)) {
             return Err(Stop::Error(
                 "a kernel cannot tell whether this closure takes over a variable that gets a new value outside it: write `move`, or match on a reference".into(),
@@ -158,6 +164,18 @@ impl Moves {
 }
 
 impl Builder<'_> {
+    /// Whether code that never runs names such a place. rustc counts a move there too.
+    pub fn has_skipped_use(&self, node: &Node) -> bool {
+        let address = std::ptr::from_ref(node);
+        match node.parts() {
+            ("consumable", [_, is_copy, _]) => {
+                !self.outline.says(is_copy) && !self.moves.seen.contains(&address)
+            }
+            _ if self.closures.contains_key(&address) => false,
+            (_, parts) => parts.iter().any(|part| self.has_skipped_use(part)),
+        }
+    }
+
     /// Reads a place by value, which moves it unless it is `Copy`. A `&mut` is borrowed again.
     pub fn take(&mut self, place: Place) -> Expr {
         let types = &self.program.types;

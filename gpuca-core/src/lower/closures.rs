@@ -81,6 +81,7 @@ impl Builder<'_> {
         let locals = first..inner.locals.len() as u32;
         inner.body(parameters, body)?;
         inner.refuse_dangling_closures(&locals)?;
+        let has_skipped_use = inner.has_skipped_use(body);
 
         let stand_ins = StandIns {
             locals: locals.clone(),
@@ -88,7 +89,9 @@ impl Builder<'_> {
         };
         let mut found = stand_ins.captures(&mut inner.statements);
         let is_move = mode.head == "move";
-        let moved = inner.moves.settle(&stand_ins, &mut found, is_move)?;
+        let moved = inner
+            .moves
+            .settle(&stand_ins, &mut found, is_move, has_skipped_use)?;
         let outside =
             |capture: &Capture| capture.within(&variables[(capture.local() - first) as usize]);
         let moved: Vec<_> = moved
@@ -205,9 +208,15 @@ impl Builder<'_> {
     /// An `FnOnce` is called `by_value`, so one that is `Copy` keeps its state.
     pub fn invoke(&mut self, callee: &Node, arguments: &[Node], by_value: bool) -> Flow<Expr> {
         let target = match by_value {
-            true => self
-                .value(callee)
-                .map(|closure| Target::Sized(self.copy(closure)))?,
+            true => {
+                let mut closure = self.value(callee)?;
+                while self.program.types.pointee(closure.ty).is_some()
+                    && let Some(Target::Sized(place)) = self.dereference(closure.clone())
+                {
+                    closure = self.load(place);
+                }
+                Target::Sized(self.copy(closure))
+            }
             false => self.target(callee, true)?,
         };
         let Target::Sized(place) = self.peel(target) else {

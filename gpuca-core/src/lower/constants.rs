@@ -72,10 +72,17 @@ impl Builder<'_> {
     /// Reads what `Typed::gpuca_flatten` wrote.
     fn decode(&mut self, ty: TypeId, words: &mut &[u64]) -> Flow<Expr> {
         let mut next = || {
-            words.split_off_first().copied().ok_or_else(|| {
-                Stop::Error("a constant in a kernel cannot hold a raw pointer".into())
-            })
+            let word = words.split_off_first().copied();
+            word.ok_or_else(|| internal("a constant with too few words"))
         };
+        let types = &self.program.types;
+        let is_pointer = types.pointee(ty).is_some()
+            || matches!(types.flavor(ty), Flavor::Text | Flavor::Slice(_));
+        if is_pointer && next()? == 0 {
+            return Err(Stop::Error(
+                "a constant in a kernel cannot hold a raw pointer".into(),
+            ));
+        }
         let (variant, types): (u32, Vec<TypeId>) =
             match (self.program.types.flavor(ty), self.kind(ty).clone()) {
                 (Flavor::Text, _) => {

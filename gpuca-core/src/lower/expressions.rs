@@ -145,6 +145,10 @@ impl Builder<'_> {
     pub fn variant(&self, ty: TypeId, node: &Node) -> Flow<u32> {
         let (slot, name) = match node.parts() {
             ("braced", [slot, name]) => (slot, name),
+            ("only", [name]) => {
+                let only = self.program.types.inhabited_variant(ty);
+                return only.map_or_else(|| self.variant_number(ty, name.head), Ok);
+            }
             _ => (node, node),
         };
         match (self.outline.fact(slot), self.kind(ty)) {

@@ -282,10 +282,16 @@ impl Builder<'_> {
         let ty = self.ty(ty)?;
         let is_slice = matches!(self.program.types.flavor(ty), Flavor::Slice(_));
         let value = self.hinted(value, is_slice.then_some(ty))?;
+        if let Some(target) = self.program.types.pointee(value.ty)
+            && self.program.types[ty].scalar().is_some()
+        {
+            self.refuse_foreign_layout(target, ty)?;
+        }
         self.cast(value, ty)
     }
 
-    /// A cast between pointers lets code read one type's bytes as another's, which shows layouts.
+    /// A cast between pointers lets code read one type's bytes as another's, which shows layouts. So do the
+    /// distances between addresses.
     fn refuse_foreign_layout(&self, from: TypeId, to: TypeId) -> Flow<()> {
         let types = &self.program.types;
         let element = |mut ty: TypeId| {

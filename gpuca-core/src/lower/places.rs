@@ -43,6 +43,7 @@ impl Builder<'_> {
             (head @ ("mutable" | "shared"), [place]) => this.target(place, head == "mutable"),
             ("consumable", [place, is_copy, generic]) => {
                 let target = this.target(place, mutable)?;
+                this.moves.seen.push(node);
                 if let (Target::Sized(place), false) = (&target, this.outline.says(is_copy)) {
                     this.moves.owned.push((place.clone(), !generic.is_absent()));
                 }
@@ -55,7 +56,7 @@ impl Builder<'_> {
             ("deref", [pointer]) => {
                 // It is a value, which later assignments to the variable it came from leave alone.
                 let mut pointer = this.value(pointer)?;
-                if let ExprKind::Load(..) = pointer.kind {
+                if reads_a_pointer(&pointer) {
                     let held = this.spill(pointer);
                     pointer = this.load(held);
                 }
@@ -461,4 +462,21 @@ fn holds_mutable(ty: TypeRef) -> bool {
 
 pub fn own_deref() -> Stop {
     Stop::Error("kernels do not follow an own `Deref`: name the field, or call a method".into())
+}
+
+/// Whether the address depends on a pointer that a variable holds.
+fn reads_a_pointer(address: &Expr) -> bool {
+    let mut place = match &address.kind {
+        ExprKind::Load(..) => return true,
+        ExprKind::Cast(inner) => return reads_a_pointer(inner),
+        ExprKind::AddressOf(place) => place,
+        _ => return false,
+    };
+    loop {
+        match &place.kind {
+            PlaceKind::Field { base, .. } | PlaceKind::Element(base, _) => place = base,
+            PlaceKind::Deref(pointer) => return reads_a_pointer(pointer),
+            PlaceKind::Local(_) | PlaceKind::Global(_) => return false,
+        }
+    }
 }

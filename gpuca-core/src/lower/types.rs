@@ -214,6 +214,27 @@ impl Types {
         all.any(|private| private.0 == field && !private.is_visible_in(module))
     }
 
+    /// The first variant of an enum that has values.
+    pub fn inhabited_variant(&self, ty: TypeId) -> Option<u32> {
+        let TypeKind::Enum { variants, .. } = &self[ty].kind else {
+            return None;
+        };
+        let has_values = |fields: &[Field]| fields.iter().all(|field| self.is_inhabited(field.ty));
+        (0..)
+            .zip(variants)
+            .find_map(|(number, variant)| has_values(&variant.fields).then_some(number))
+    }
+
+    fn is_inhabited(&self, ty: TypeId) -> bool {
+        match &self[ty].kind {
+            _ if matches!(self.flavor(ty), Flavor::Never) => false,
+            TypeKind::Enum { .. } => self.inhabited_variant(ty).is_some(),
+            TypeKind::Struct(fields) => fields.iter().all(|field| self.is_inhabited(field.ty)),
+            TypeKind::Array(element, length) => *length == 0 || self.is_inhabited(*element),
+            TypeKind::Scalar(_) | TypeKind::Pointer(_) => true,
+        }
+    }
+
     pub fn pointee(&self, ty: TypeId) -> Option<TypeId> {
         match self[ty].kind {
             TypeKind::Pointer(target) => Some(target),

@@ -26,6 +26,16 @@ pub trait Number:
     type Bytes: Typed + super::IndexMut<usize, Output = u8> + super::Index<usize>;
 }
 
+/// The sums and products that are std's own. An author's `Sum` need not add.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot make a `{Self}` the sum or the product of `{Item}`s",
+    note = "use `fold`"
+)]
+pub trait TotalOf<Item>: Number {}
+
+impl<T: Number> TotalOf<T> for T {}
+impl<T: Number> TotalOf<&T> for T {}
+
 pub trait Integer:
     Number
     + Ord

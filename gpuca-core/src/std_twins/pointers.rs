@@ -1,6 +1,6 @@
 //! The methods of raw pointers.
 
-use crate::intrinsics::duplicate;
+use crate::intrinsics::{cast, duplicate};
 use gpuca_macros::gpuca_fn;
 
 macro_rules! pointers {
@@ -11,8 +11,8 @@ macro_rules! pointers {
             unsafe fn offset(self, count: isize) -> *$kind T { intrinsic!(offset) }
             fn wrapping_add(self, count: usize) -> *$kind T { intrinsic!(offset) }
             fn cast<U>(self) -> *$kind U { intrinsic!(cast) }
-            fn addr(self) -> usize { intrinsic!(cast) }
-            fn is_null(self) -> bool { self.addr() == 0 }
+            fn addr(self) -> usize { self as usize }
+            fn is_null(self) -> bool { cast::<*$kind T, usize>(self) == 0 }
             unsafe fn read(self) -> T { duplicate(&*self) }
             $($own)*
         }

@@ -49,12 +49,9 @@ unsafe impl<T: Typed> Typed for RangeInclusive<T> {
     }
 
     fn gpuca_flatten(&self, words: &mut Vec<u64>) {
-        (
-            self.start(),
-            self.end(),
-            matches!(self.end_bound(), Bound::Excluded(_)),
-        )
-            .gpuca_flatten(words);
+        self.start().gpuca_flatten(words);
+        self.end().gpuca_flatten(words);
+        matches!(self.end_bound(), Bound::Excluded(_)).gpuca_flatten(words);
     }
 }
 

@@ -108,8 +108,14 @@ fn clone_copies<T: Typed + Copy>() -> bool {
         words
     };
     let mut seed = 0;
-    let mut samples = (0..64).filter_map(|_| T::gpuca_sample(&mut seed));
-    samples.all(|value| words(&T::clone(&value)) == words(&value))
+    let mut samples =
+        (0..64).filter_map(|_| T::gpuca_sample(&mut seed).zip(T::gpuca_sample(&mut seed)));
+    samples.all(|(value, mut element)| {
+        element.clone_from(&value);
+        [T::clone(&value), element]
+            .iter()
+            .all(|clone| words(clone) == words(&value))
+    })
 }
 
 #[gpuca_fn(extend = SliceMethods)]

@@ -238,11 +238,13 @@ impl Translator<'_> {
     }
 
     /// A call of an `FnOnce` takes its callee by value, so each slot in `once` tells whether the
-    /// callee has one of the type parameters that can be called in no other way.
+    /// callee has one of the type parameters that can be called in no other way, or refers to one.
     fn invocation(&mut self, call: &ExprCall) -> Shadow {
         let span = call.paren_token.span.join();
         self.node_at(span, "invoke", |this| {
             let (held, once) = (hidden("closure"), &this.source.generics.once);
+            let forms = |ty| [quote!(#ty), quote!(&#ty), quote!(&mut #ty), quote!(&&#ty)];
+            let once: Vec<_> = once.iter().flat_map(forms).collect();
             let slots: Vec<_> = this.node("once", |this| {
                 once.iter().map(|_| this.noted_slot()).collect()
             });

@@ -2,7 +2,7 @@
 
 use super::{
     Shadow, Translator,
-    patterns::{last_name, member_name},
+    patterns::member_name,
     survey::{bare, variable_of},
 };
 use proc_macro2::{Ident, Span, TokenStream};
@@ -316,11 +316,11 @@ impl Translator<'_> {
     fn assignees<'e>(
         &mut self,
         head: &str,
-        name: Option<String>,
+        name: impl FnOnce(&mut Self),
         list: impl IntoIterator<Item = &'e Expr>,
     ) -> Vec<TokenStream> {
         self.node(head, |this| {
-            name.into_iter().for_each(|name| this.outline.atom(name));
+            name(this);
             list.into_iter().map(|part| this.assignee(part)).collect()
         })
     }
@@ -336,19 +336,23 @@ impl Translator<'_> {
                 quote!(#rest)
             }
             Expr::Tuple(tuple) => {
-                let parts = self.assignees("positions", Some("_".into()), &tuple.elems);
+                let parts = self.assignees("positions", |this| this.outline.absent(), &tuple.elems);
                 quote!((#(#parts,)*))
             }
             Expr::Array(array) => {
-                let parts = self.assignees("elements", None, &array.elems);
+                let parts = self.assignees("elements", |_| (), &array.elems);
                 quote!([#(#parts),*])
             }
             Expr::Call(call) if let Expr::Path(path) = &*call.func => {
-                let parts = self.assignees("positions", Some(last_name(&path.path)), &call.args);
+                let parts = self.assignees(
+                    "positions",
+                    |this| this.only_variant(&path.path),
+                    &call.args,
+                );
                 quote!(#path(#(#parts),*))
             }
             Expr::Struct(record) => self.node("fields", |this| {
-                this.outline.atom(last_name(&record.path));
+                this.only_variant(&record.path);
                 let fields = record.fields.iter().map(|field| {
                     let member = &field.member;
                     let part = this.node(&member_name(member), |this| this.assignee(&field.expr));

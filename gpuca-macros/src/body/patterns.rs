@@ -248,14 +248,21 @@ impl Translator<'_> {
         self.is_trusted || path.segments[0].ident == "Self"
     }
 
+    /// `(only NAME)`: a pattern that cannot fail names the one variant that has values.
+    pub(super) fn only_variant(&mut self, path: &Path) {
+        self.node("only", |this| this.outline.atom(last_name(path)));
+    }
+
     /// `(braced #n NAME|_)`. The name decides among variants that the slot could not try, unless an
     /// import could have given it.
     pub(super) fn braced_variant(&mut self, slot: super::Slot, path: &Path) {
         self.node("braced", |this| {
             this.outline.atom(slot);
-            match path.segments.len() {
-                1 => this.outline.absent(),
-                _ => this.outline.atom(last_name(path)),
+            match path.segments.iter().nth_back(1) {
+                Some(owner) if !crate::spelling::is_snake_case(&owner.ident) => {
+                    this.outline.atom(last_name(path));
+                }
+                _ => this.outline.absent(),
             }
         });
     }
@@ -263,8 +270,10 @@ impl Translator<'_> {
     /// `NAME|#n PATTERN…`
     fn tuple_pattern(&mut self, tuple: &mut syn::PatTupleStruct, context: Context) -> Vec<Route> {
         let (path, mut routes) = (&tuple.path, Vec::new());
-        if self.names_its_variant(path) || context.is_irrefutable {
+        if self.names_its_variant(path) {
             self.outline.atom(last_name(path));
+        } else if context.is_irrefutable {
+            self.only_variant(path);
         } else {
             let slot = self.noted_slot();
             let value = quote_spanned!(path.span()=> __g::constructor(#slot, #path));
@@ -278,8 +287,10 @@ impl Translator<'_> {
     /// `NAME|BRACED (FIELD PATTERN)…`
     fn struct_pattern(&mut self, record: &mut syn::PatStruct, context: Context) -> Vec<Route> {
         let (path, mut routes) = (&record.path, Vec::new());
-        if self.names_its_variant(path) || context.is_irrefutable {
+        if self.names_its_variant(path) {
             self.outline.atom(last_name(path));
+        } else if context.is_irrefutable {
+            self.only_variant(path);
         } else {
             let slot = self.slot();
             self.braced_variant(slot, path);

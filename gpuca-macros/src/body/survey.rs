@@ -47,7 +47,7 @@ impl Survey {
     }
 
     fn assignee(&mut self, assignee: &Expr) {
-        match assignee {
+        match bare(assignee) {
             Expr::Tuple(syn::ExprTuple { elems: parts, .. })
             | Expr::Array(syn::ExprArray { elems: parts, .. })
             | Expr::Call(syn::ExprCall { args: parts, .. }) => {

@@ -83,6 +83,9 @@ pub(super) fn twin_guards(block: &ItemImpl, twin: &Path) -> TokenStream {
             (parse_quote!(IntoIterator), parse_quote!(&mut #ty)),
             (parse_quote!(Iterator), parse_quote!(&mut #ty)),
         ],
+        ("DoubleEndedIterator", _) => {
+            vec![(parse_quote!(DoubleEndedIterator), parse_quote!(&mut #ty))]
+        }
         ("Ord", _) => vec![
             (parse_quote!(Ord), parse_quote!(&#ty)),
             (parse_quote!(Ord), parse_quote!(&mut #ty)),
@@ -157,6 +160,8 @@ fn descriptions(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
 }
 
 fn inherent(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream {
+    let generics = device_generics(&block.generics);
+    let mut probes = TokenStream::new();
     let companions = methods(block).map(|method| {
         let described = described(block, method, errors);
         let description = described.description(
@@ -166,17 +171,55 @@ fn inherent(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream {
             errors,
         );
         let probe = described.probe(&method.vis, quote!(Self), *mode == Mode::Both);
-        let marker = guards::method_marker(&method.vis, &method.sig);
-        quote!(#description #probe #marker)
+        probes.extend(with_bounds(probe, &generics));
+        probes.extend(guards::method_marker(&method.vis, &method.sig));
+        description
     });
     let mut companions: TokenStream = companions.collect();
     companions.extend(block.items.iter().filter_map(|item| match item {
         ImplItem::Const(constant) => constant_probe(&constant.vis, &constant.ident),
         _ => None,
     }));
-    let (generics, ty) = (device_generics(&block.generics), &block.self_ty);
-    let (clause, allow) = (&generics.where_clause, quiet());
-    quote!(#allow impl #generics #ty #clause { #companions })
+    let (ty, clause, allow) = (&block.self_ty, &generics.where_clause, quiet());
+    // Lookup must find a probe wherever it finds the method, or it would go on to a trait's.
+    let (own, own_clause) = (&block.generics, &block.generics.where_clause);
+    quote! {
+        #allow impl #generics #ty #clause { #companions }
+        #allow impl #own #ty #own_clause { #probes }
+    }
+}
+
+/// Puts the bounds of an impl on one of its methods.
+fn with_bounds(method: TokenStream, generics: &syn::Generics) -> TokenStream {
+    if generics.params.is_empty() {
+        return method;
+    }
+    let Ok(mut method) = syn::parse2::<syn::ImplItemFn>(method.clone()) else {
+        return method;
+    };
+    let inline = generics.type_params().map(|parameter| {
+        let (name, bounds) = (&parameter.ident, &parameter.bounds);
+        parse_quote!(#name: #bounds)
+    });
+    let clauses = generics.where_clause.iter();
+    let stated = clauses.flat_map(|clause| clause.predicates.iter().cloned());
+    for mut predicate in inline.chain(stated) {
+        if let syn::WherePredicate::Type(syn::PredicateType { bounds, .. }) = &mut predicate {
+            let is_relaxed = |bound: &syn::TypeParamBound| matches!(bound, syn::TypeParamBound::Trait(bound) if matches!(bound.modifier, syn::TraitBoundModifier::Maybe(_)));
+            *bounds = bounds
+                .iter()
+                .filter(|bound| !is_relaxed(bound))
+                .cloned()
+                .collect();
+        }
+        method
+            .sig
+            .generics
+            .make_where_clause()
+            .predicates
+            .push(predicate);
+    }
+    quote!(#method)
 }
 
 /// A constant that is spelled as a function is gets asked for its probe.

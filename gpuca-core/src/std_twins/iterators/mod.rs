@@ -24,7 +24,7 @@ mod step_by;
 mod take;
 mod zip;
 
-use super::{Number, host::*, opaque::from_fields};
+use super::{host::*, integers::TotalOf, opaque::from_fields};
 use crate::{
     describe::{Fact, Knows, Typed, callee},
     intrinsics::duplicate,
@@ -261,12 +261,14 @@ pub trait Iterator: HostIterator<Item: Typed> + Typed + Sized {
     }
 
     // The host says where a sum starts: at -0.0 for floats.
-    fn sum<S: Sum<Self::Item> + Number + Add<Self::Item, Output = S>>(self) -> S {
+    fn sum<S: Sum<Self::Item> + TotalOf<Self::Item> + Add<Self::Item, Output = S>>(self) -> S {
         self.fold(on_host!(std::iter::empty::<S>().sum::<S>()), |sum, item| {
             sum + item
         })
     }
-    fn product<S: Product<Self::Item> + Number + Mul<Self::Item, Output = S>>(self) -> S {
+    fn product<S: Product<Self::Item> + TotalOf<Self::Item> + Mul<Self::Item, Output = S>>(
+        self,
+    ) -> S {
         self.fold(S::ONE, |product, item| product * item)
     }
 
