@@ -125,6 +125,8 @@ pub struct Moves {
     pub whole: Vec<Place>,
     /// The parts of them that a pattern takes, which may or may not be `Copy`.
     parts: Vec<Place>,
+    /// The stand-ins of those that it names in code which was not lowered.
+    skipped: Vec<u32>,
 }
 
 impl Moves {
@@ -134,7 +136,6 @@ impl Moves {
         stand_ins: &StandIns,
         captures: &mut [Capture],
         is_move: bool,
-        has_skipped_use: bool,
     ) -> Flow<Vec<usize>> {
         let holder = |place: &Place| {
             let path = stand_ins.outermost(&mut place.clone())?.0;
@@ -148,10 +149,12 @@ impl Moves {
             .filter(|_| is_move)
             .map(|(place, _)| place);
         let moved: Vec<_> = self.whole.iter().chain(named).filter_map(holder).collect();
-        let owned = self.owned.iter().map(|(place, _)| place);
-        let skipped = owned.filter(|_| has_skipped_use);
-        let mut doubtful = self.parts.iter().chain(skipped).filter_map(holder);
-        if doubtful.any(|number| captures[number].by_reference && !moved.contains(&number)) {
+        let skipped =
+            (0..captures.len()).filter(|&number| self.skipped.contains(&captures[number].local()));
+        let mut doubtful = self.parts.iter().filter_map(holder).chain(skipped);
+        if !is_move
+            && doubtful.any(|number| captures[number].by_reference && !moved.contains(&number))
+        {
             return Err(Stop::Error(
                 "a kernel cannot tell whether this closure takes over a variable that gets a new value outside it: write `move`, or match on a reference".into(),
             ));
@@ -164,15 +167,25 @@ impl Moves {
 }
 
 impl Builder<'_> {
-    /// Whether code that never runs names such a place. rustc counts a move there too.
-    pub fn has_skipped_use(&self, node: &Node) -> bool {
+    /// Finds the variables of such places in code that never runs. rustc counts a move there too.
+    pub fn note_skipped_uses(&mut self, node: &Node) {
         let address = std::ptr::from_ref(node);
         match node.parts() {
-            ("consumable", [_, is_copy, _]) => {
-                !self.outline.says(is_copy) && !self.moves.seen.contains(&address)
+            ("consumable", [place, is_copy, _]) => {
+                let mut root = place;
+                while let [base, ..] = &root.children[..] {
+                    root = base;
+                }
+                if !self.outline.says(is_copy)
+                    && !self.moves.seen.contains(&address)
+                    && let Some(PlaceKind::Local(local)) =
+                        self.variables.get(root.head).map(|variable| &variable.kind)
+                {
+                    self.moves.skipped.push(local.0);
+                }
             }
-            _ if self.closures.contains_key(&address) => false,
-            (_, parts) => parts.iter().any(|part| self.has_skipped_use(part)),
+            _ if self.closures.contains_key(&address) => {}
+            (_, parts) => parts.iter().for_each(|part| self.note_skipped_uses(part)),
         }
     }
 

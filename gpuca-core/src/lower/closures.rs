@@ -81,7 +81,7 @@ impl Builder<'_> {
         let locals = first..inner.locals.len() as u32;
         inner.body(parameters, body)?;
         inner.refuse_dangling_closures(&locals)?;
-        let has_skipped_use = inner.has_skipped_use(body);
+        inner.note_skipped_uses(body);
 
         let stand_ins = StandIns {
             locals: locals.clone(),
@@ -89,9 +89,7 @@ impl Builder<'_> {
         };
         let mut found = stand_ins.captures(&mut inner.statements);
         let is_move = mode.head == "move";
-        let moved = inner
-            .moves
-            .settle(&stand_ins, &mut found, is_move, has_skipped_use)?;
+        let moved = inner.moves.settle(&stand_ins, &mut found, is_move)?;
         let outside =
             |capture: &Capture| capture.within(&variables[(capture.local() - first) as usize]);
         let moved: Vec<_> = moved

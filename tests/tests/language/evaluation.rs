@@ -10,6 +10,11 @@ fn next(cursor: &mut usize) -> usize {
 }
 
 #[gpuca_fn]
+fn call_twice<F: FnOnce() -> u32 + Copy>(function: &F) -> [u32; 2] {
+    [function(), function()]
+}
+
+#[gpuca_fn]
 fn accumulate<T: Copy + BitXorAssign>(sums: &mut [T; 2], values: [T; 2]) {
     let mut cursor = 0;
     sums[next(&mut cursor)] ^= values[next(&mut cursor)];
@@ -314,4 +319,22 @@ cases! {
         (range.start, range.end)
     }
     on (7) => (2, 7);
+
+    fn a_borrow_is_taken_before_the_index(a: u32, b: u32) -> (u32, u32) {
+        let (first, second) = (([a, a],), ([b, b],));
+        let mut chosen = &first;
+        ((*&chosen.0)[{ chosen = &second; 0 }], chosen.0[0])
+    }
+    on (1, 2) => (1, 2);
+
+    fn a_copy_of_a_closure_is_called_through_a_reference(start: u32) -> [u32; 2] {
+        let mut count = start;
+        call_twice(&move || { count += 1; count })
+    }
+    on (1) => [2, 2];
+
+    fn a_cast_types_the_literal_in_a_const_block(x: f32) -> f32 {
+        x * const { 1.00000005960464477540 } as f32
+    }
+    on (1.0) => 1.0000001;
 }

@@ -147,3 +147,26 @@ cases! {
     }
     on (3) => [4, 6, 3];
 }
+
+struct InSharedMemory;
+
+#[rustfmt::skip]
+#[gpuca_kernel(InSharedMemory, default_kernel, threads = 1)]
+fn in_shared_memory(block: &mut Block<f64>, values: Items<[f64; 3]>) {
+    for (_, value) in values {
+        let x = value[0];
+        *block.shared = x;
+        *value = [block.shared.sinh(), x.r#sinh(), x.sinh::<>()];
+    }
+}
+
+fn every_form_of_a_call_is_gpucas_own(rt: &Runtime) -> gpuca::Result<()> {
+    let inputs = Vec::from_iter((0..200).map(|step| [f64::from(step) / 7.0; 3]));
+    let mut values = rt.upload(&inputs)?;
+    InSharedMemory::run_kernel_call_interface(rt, Grid::items(200), &mut values)?;
+    let expected = inputs.iter().map(|input| input.map(gpuca::math::sinh));
+    assert_eq!(values.to_vec()?, Vec::from_iter(expected));
+    Ok(())
+}
+
+gpuca_tests::on_backends!(every_form_of_a_call_is_gpucas_own);

@@ -12,6 +12,7 @@ macro_rules! scale {
     ($factor:expr, $negative:expr) => {
         #[gpuca_fn]
         fn free(x: i32) -> i32 {
+            assert!(const { stringify!($factor).len() } == 5);
             x * $factor
         }
 

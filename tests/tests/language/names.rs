@@ -251,3 +251,26 @@ cases! {
     }
     on (3.0) => -9.0;
 }
+
+#[derive(DeviceType)]
+enum Impossible {}
+
+#[derive(DeviceType)]
+enum Outcome {
+    Failed(u32, Impossible),
+    Done(u64, u32),
+}
+
+mod renamed {
+    use super::{Outcome::Done as Failed, *};
+
+    cases! {
+        fn a_pattern_that_cannot_fail_names_the_variant_with_values(x: u32) -> (u64, u32) {
+            let Failed(first, _) = Outcome::Done(7, x);
+            let second;
+            Failed(_, second) = Outcome::Done(7, x);
+            (first, second)
+        }
+        on (1) => (7, 1);
+    }
+}

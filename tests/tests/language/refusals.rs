@@ -1,6 +1,6 @@
 //! What only the first launch can refuse. It does so on every back end, on the author's line.
 
-#![allow(unused_braces, unreachable_patterns)]
+#![allow(unused_braces, unused_parens, unreachable_patterns)]
 
 use gpuca::prelude::*;
 use gpuca_tests::{assert_error, on_backends};
@@ -151,6 +151,23 @@ refused! {
         let (outer, other) = (&x, &7);
         *if false { other } else { &outer }
     } => "one is never taken";
+
+    fn a_constant_holds_a_raw_pointer(x) {
+        const EMPTY: (*const u8, Option<u32>) = (std::ptr::null(), Some(0));
+        EMPTY.1.unwrap_or(x)
+    } => "cannot hold a raw pointer";
+
+    fn an_address_shows_a_layout(x) {
+        let all = [Some(&x), None];
+        (&raw const all[1] as usize - all.as_ptr().addr()) as u32
+    } => "a device lays `Option<&u32>` out otherwise";
+
+    fn code_that_never_runs_may_consume_a_captured_variable(x) {
+        let mut held = Token(x);
+        let read = || if X == 0 { drop(held); 0 } else { let borrowed = &held; borrowed.0 };
+        ((held, _)) = (Token(7), 0);
+        read() + held.0
+    } => "write `move`";
 
     fn a_slice_has_an_own_index(x) { [x, 2][Axis(0)] } => "by `usize` and by ranges";
 
