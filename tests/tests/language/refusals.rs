@@ -164,7 +164,7 @@ refused! {
 
     fn code_that_never_runs_may_consume_a_captured_variable(x) {
         let mut held = Token(x);
-        let read = || if X == 0 { drop(held); 0 } else { let borrowed = &held; borrowed.0 };
+        let read = || if X == 0 { let taken = held; taken.0 } else { let borrowed = &held; borrowed.0 };
         ((held, _)) = (Token(7), 0);
         read() + held.0
     } => "write `move`";
