@@ -113,8 +113,8 @@ pub fn list() -> String {
             Width::Exact([x, 1, 1]) => format!("{x} threads"),
             Width::Exact([x, y, 1]) => format!("{x} x {y} threads"),
             Width::Exact([x, y, z]) => format!("{x} x {y} x {z} threads"),
-            Width::Any { max: Some(max) } => format!("any width up to {max}"),
-            Width::Any { max: None } => "any width".to_owned(),
+            Width::Open { max: Some(max), .. } => format!("any width up to {max}"),
+            Width::Open { max: None, .. } => "any width".to_owned(),
         };
         if kernel.shared.size() > 0 {
             shape += &format!(", {} bytes shared", kernel.shared.size());
@@ -144,7 +144,7 @@ pub fn list_json() -> String {
         });
         let threads = match kernel.width {
             Width::Exact(threads) => format!("{threads:?}"),
-            Width::Any { .. } => "null".to_owned(),
+            Width::Open { .. } => "null".to_owned(),
         };
         let generics = (kernel.generic_arguments)()
             .iter()

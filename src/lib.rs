@@ -99,7 +99,7 @@ pub mod check {
 /// The iterators that [`Block`] and [`Items`] give.
 pub mod iter {
     #[doc(inline)]
-    pub use gpuca_core::{IndexRange, Rounds, Zip};
+    pub use gpuca_core::{IndexRange, LinesUp, Rounds, Zip};
 }
 
 /// The timings that [`Runtime::finish_profile`] gives.

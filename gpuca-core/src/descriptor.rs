@@ -117,10 +117,12 @@ impl fmt::Debug for KernelDescriptor {
 pub enum Width {
     /// `threads = …`: exactly these, by axis.
     Exact([u32; 3]),
-    /// The back end's choice, in one dimension.
-    Any {
+    /// The launch's choice, in one dimension.
+    Open {
         /// `max_threads = …`. Without it the limit is [`MAX_THREADS`].
         max: Option<u32>,
+        /// `any_width`: the author vouches that every width gives the same result.
+        any: bool,
     },
 }
 
@@ -139,17 +141,17 @@ impl Width {
 
     /// For `max_threads = …`. A bad count stops the compilation.
     #[track_caller]
-    pub const fn at_most(threads: u64) -> Self {
+    pub const fn at_most(threads: u64, any: bool) -> Self {
         let max = Some(Self::exact([threads, 1, 1]).max_threads());
-        Self::Any { max }
+        Self::Open { max, any }
     }
 
     /// The most threads that a block of the kernel may have.
     pub const fn max_threads(self) -> u32 {
         match self {
             Self::Exact([x, y, z]) => x * y * z,
-            Self::Any { max: Some(max) } => max,
-            Self::Any { max: None } => MAX_THREADS,
+            Self::Open { max: Some(max), .. } => max,
+            Self::Open { max: None, .. } => MAX_THREADS,
         }
     }
 }

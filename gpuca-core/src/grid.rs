@@ -33,8 +33,8 @@ pub(crate) enum GridKind {
 impl Grid {
     /// Enough blocks for `count` items. Every `Items` argument must have that many elements.
     ///
-    /// In a kernel of exact width, item `i` goes to thread `i` of the grid. Otherwise the back
-    /// end chooses the blocks, and the kernel must find its work with `Items` or `grid_range`.
+    /// Item `i` goes to thread `i` of a grid along `x`. Where a kernel cannot tell, because it only
+    /// loops over `Items` or `grid_range`, the back end chooses the blocks.
     pub const fn items(count: usize) -> Self {
         Self(GridKind::Items(count))
     }
@@ -181,8 +181,8 @@ options! {
         setup.runs = runs;
     }
 
-    /// Tunes a kernel of any width: a GPU runs it with this many threads in a block. The CPU still
-    /// runs one, so a kernel that needs a certain number says `threads = N` in its attribute.
+    /// The threads of a block, for a kernel without `threads = N`. The CPU runs one instead if the
+    /// kernel is of any width.
     fn preferred_threads(setup, threads: usize) {
         setup.threads = Some(threads);
     }

@@ -61,7 +61,8 @@ pub use chain::{Chain, ChainRunner, Steps};
 pub use describe::{DeviceType, Plain};
 pub use descriptor::KernelDescriptor;
 pub use device::{
-    Atomic, AtomicInteger, Block, IndexRange, Items, Rounds, Scatter, Shared, Tiles, WARP_SIZE, Zip,
+    Atomic, AtomicInteger, Block, IndexRange, Items, LinesUp, Rounds, Scatter, Shared, Tiles,
+    WARP_SIZE, Zip,
 };
 pub use error::{Error, Fault, Result};
 pub use findings::*;
@@ -83,7 +84,7 @@ pub mod __private {
         WriteBuffer,
         descriptor::{ElementType, Parameter, ParameterKind, Seal, Width},
         files::json_string,
-        host::{HostBlock, KernelThread, loops, run_alone, run_threads},
+        host::{HostBlock, KernelThread, loops, run_alone, run_either, run_threads},
         runtime::{TunedKernel, backends},
         view::{Arguments, Form, Signature, Spread, View},
     };

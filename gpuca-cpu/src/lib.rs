@@ -12,7 +12,7 @@ mod heap;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// As on an H100, so that a launch that works here works there.
+/// As on an H100, the most that any card has. `GPUCA_SHARED_LIMIT` lowers it.
 const MAX_SHARED_BYTES: usize = 227 << 10;
 
 /// No lock here guards anything that a panic could leave half done.

@@ -57,7 +57,7 @@ pub fn histogram<T: Plain, B: Binning<T>>(
 
 pub(super) struct Histogram;
 
-#[gpuca_kernel(Histogram, default_kernel, max_threads = 256)]
+#[gpuca_kernel(Histogram, default_kernel, max_threads = 256, any_width)]
 fn count_tiles<T: Plain, B: Binning<T>>(
     block: &mut Block,
     input: &[T],

@@ -136,7 +136,7 @@ pub(super) struct Totals<T> {
 pub(super) struct Scan;
 
 /// With two runs to a thread, each has the registers to load much of its share at once.
-#[gpuca_kernel(Scan, default_kernel, max_threads = 128, min_blocks = 6)]
+#[gpuca_kernel(Scan, default_kernel, max_threads = 128, any_width, min_blocks = 6)]
 fn scan_tiles<T: Plain, O: Operator<T>>(
     block: &mut Block<Totals<T>>,
     input: &[T],

@@ -62,7 +62,7 @@ fn tile_length<T>() -> usize {
 
 pub(super) struct Select;
 
-#[gpuca_kernel(Select, default_kernel, max_threads = 256, min_blocks = 6)]
+#[gpuca_kernel(Select, default_kernel, max_threads = 256, any_width, min_blocks = 6)]
 fn select_tiles<T: Plain, P: Predicate<T>>(
     block: &mut Block,
     input: &[T],

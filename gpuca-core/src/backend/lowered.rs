@@ -1,18 +1,9 @@
 //! A kernel's IR, with what core works out from it once.
 
-use crate::{
-    Error, KernelDescriptor, Result,
-    descriptor::{ParameterKind, Width},
-    ir,
-};
+use crate::{Error, KernelDescriptor, Result, ir, lower::Sharing};
 
 /// What CUDA passes to a kernel at most, less room for a back end's own arguments.
 const MAX_ARGUMENT_BYTES: usize = 32_000;
-
-/// Why a kernel that is written as in CUDA would miss most of its items, and the cures.
-pub(crate) const NEEDS_A_WIDTH: &str = "the back end chooses how many threads it has, and the CPU \
-    runs one in each block; give it a width, such as `threads = 256`, or loop over `Items` or \
-    `block.grid_range(…)`";
 
 /// What CUDA gives a thread for all its locals. On the CPU more could overflow the stack.
 const MAX_LOCAL_BYTES: u64 = 512 << 10;
@@ -32,8 +23,8 @@ pub struct LoweredKernel {
     pub argument_bytes: usize,
     /// The static shared memory of a block, that of its collectives included.
     pub shared_bytes: usize,
-    /// Whether it covers a `Grid::items`, whatever blocks the back end chooses for that.
-    pub(crate) covers_items: bool,
+    /// How it finds its work.
+    pub sharing: Sharing,
 }
 
 /// The place of one packed argument. They are laid out like the fields of a C struct.
@@ -51,17 +42,7 @@ impl LoweredKernel {
     /// Builds the kernel's IR.
     pub fn new(descriptor: &'static KernelDescriptor) -> Result<Self> {
         let refuse = |reason| Error::compile(descriptor, reason);
-        let (module, grid_use) = crate::lower::lower(descriptor).map_err(refuse)?;
-
-        let mut parameters = descriptor.parameters.iter();
-        let covers_items = matches!(descriptor.width, Width::Exact(_))
-            || grid_use.strides
-            || parameters.any(|parameter| parameter.kind == ParameterKind::Items);
-        if grid_use.takes_global_index && !covers_items {
-            return Err(refuse(format!(
-                "it takes one `global_index` for each thread, but {NEEDS_A_WIDTH}"
-            )));
-        }
+        let (module, sharing) = crate::lower::lower(descriptor).map_err(refuse)?;
 
         let entry = module.entry();
         let mut argument_bytes = 0;
@@ -105,7 +86,7 @@ impl LoweredKernel {
             slots,
             argument_bytes,
             shared_bytes,
-            covers_items,
+            sharing,
         })
     }
 }

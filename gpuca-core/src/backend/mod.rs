@@ -15,12 +15,12 @@
 
 mod command;
 mod lowered;
+mod width;
 
 pub use crate::argument::freeze;
 pub use crate::descriptor::{ElementType, MAX_THREADS, Parameter, ParameterKind, Width};
 pub use crate::error::ThreadPosition;
 pub use command::{Command, Extent, Launch};
-pub(crate) use lowered::NEEDS_A_WIDTH;
 pub use lowered::{ArgumentSlot, LoweredKernel};
 
 use crate::{Error, Result};

@@ -87,8 +87,30 @@ impl<L: Scalar, R: Scalar> Operands<L, R> {
 
 signatures!([fn operands<O, L: ?Sized, R>(_: Slot<twin::operators::Operation<O, L, R>>) -> Operands<L, R>]);
 
+/// Asks whether a write to a part of a temporary goes anywhere. A `Plain` one refers to nothing.
+impl<T: crate::Plain> Type<T> {
+    signatures!([fn kept(&self) -> Lost<T>]);
+}
+
+pub struct Lost<T>(PhantomData<T>);
+
+#[diagnostic::on_unimplemented(
+    message = "this changes a copy of the element, and the change is lost",
+    label = "`get` gives a copy",
+    note = "read it into a variable, change that, and write it back with `set`"
+)]
+pub trait Kept {}
+
+impl Kept for () {}
+
+signatures! {
+    [fn type_of<T>(_: &T) -> Type<T>]
+    [fn not_lost(_: impl Kept)]
+}
+
 pub trait Otherwise {
     fn agree(&self, _: Slot<Flag<false>>) {}
+    fn kept(&self) {}
 }
 
 impl<A, B> Otherwise for Pair<A, B> {}

@@ -17,9 +17,6 @@ use std::{
     slice,
 };
 
-/// How the lowering tells the block's methods from others of their names.
-pub(crate) const BLOCK_SOURCE: &str = file!();
-
 /// A thread's handle on its block, which a kernel takes as its first parameter, `&mut Block<S>`.
 ///
 /// `S` is the block's shared memory. Barriers and collectives take the block by `&mut`, so no
@@ -119,8 +116,8 @@ impl<S> Block<S> {
 
     /// The thread's number in the grid: `index() * size() + thread_index()`.
     ///
-    /// With `Grid::items(n)` and an exact width, it is the thread's item if it is below `n`. A
-    /// kernel of any width uses [`grid_range`](Self::grid_range) instead.
+    /// With `Grid::items(n)`, it is the thread's item if it is below `n`. A loop over
+    /// [`grid_range`](Self::grid_range) suits any grid, and is faster on the CPU.
     #[inline(always)]
     pub fn global_index(&self) -> usize {
         self.index() * self.size() + self.thread_index()

@@ -7,8 +7,9 @@ use std::{fmt, marker::PhantomData};
 
 /// A kernel parameter that gives each element of a buffer to exactly one thread.
 ///
-/// It yields this thread's `(index, &mut element)`. Two of equal length line up under `zip`.
-/// The host passes `&mut buffer`.
+/// It yields this thread's `(index, &mut element)`, and [`zip`](Self::zip) lines it up with a slice
+/// or another `Items`. What would depend on which thread has which element, such as `enumerate`,
+/// `skip` or leaving the loop early, is refused at the launch. The host passes `&mut buffer`.
 ///
 /// ```
 /// # use gpuca::prelude::*;

@@ -15,13 +15,13 @@ mod tiles;
 mod zip;
 
 pub use atomic::{Atomic, AtomicInteger};
-pub(crate) use block::BLOCK_SOURCE;
 pub use block::{Block, Shared};
 pub use items::Items;
 pub use ranges::{IndexRange, Rounds};
+pub(crate) use scatter::SCATTER_SOURCE;
 pub use scatter::Scatter;
 pub use tiles::Tiles;
-pub use zip::Zip;
+pub use zip::{LinesUp, Zip};
 
 /// The threads of a full warp.
 pub const WARP_SIZE: usize = 32;

@@ -20,6 +20,9 @@ use std::{
     sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release},
 };
 
+/// How the lowering tells its methods from others of their names.
+pub(crate) const SCATTER_SOURCE: &str = file!();
+
 /// A kernel parameter for a buffer that any thread may read and write at any index.
 ///
 /// A race gives unspecified values, never undefined behaviour, and the checker reports it. Atomics
@@ -78,7 +81,7 @@ impl<T: Plain> Scatter<'_, T> {
         self.len == 0
     }
 
-    /// Reads an element.
+    /// Gives a copy of an element. To change the element, [`set`](Self::set) it.
     #[inline(always)]
     #[track_caller]
     pub fn get(&self, index: usize) -> T {

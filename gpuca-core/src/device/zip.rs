@@ -1,22 +1,42 @@
-//! A `zip` for `Items` that the CPU vectorises.
+//! A `zip` for `Items` that lines up by index, and that the CPU vectorises.
 //!
-//! LLVM optimises the `next` of std's `Zip` on its own first, and leaves a pair of references in
-//! memory there. These methods hide std's.
+//! std's would pair each thread's share with the other side's start. LLVM also optimises its
+//! `next` on its own first, and leaves a pair of references in memory there. These methods hide it.
 
 use super::Items;
 use gpuca_macros::{DeviceType, gpuca_fn};
+use std::{iter::Copied, ops::Range, slice};
 
-/// Two iterators in step. See [`Items::zip`].
+/// An [`Items`] and what it is paired with. See [`Items::zip`].
 #[derive(Debug, DeviceType)]
 #[must_use = "iterators are lazy and do nothing unless consumed"]
 pub struct Zip<A, B>(A, B);
 
+/// What [`Items::zip`] pairs with by index: another `Items`, a range of `usize`, a borrowed slice
+/// or array, and its `iter()`, `iter().copied()`, `chunks`, `chunks_exact` or `windows`.
+#[gpuca_fn]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be lined up with `Items`",
+    note = "a thread has only some of the items, so zip with a slice or another `Items`, or \
+            compute the value from the item's index"
+)]
+pub trait LinesUp: Iterator {
+    /// What belongs to the next item, which has this index.
+    #[doc(hidden)]
+    fn beside(&mut self, index: usize) -> Option<Self::Item>;
+}
+
+/// The left side of a [`Zip`].
+#[gpuca_fn]
+pub trait Indexed: Iterator {
+    fn index_of(item: &Self::Item) -> usize;
+}
+
 #[gpuca_fn]
 impl<T> Items<'_, T> {
-    /// As [`Iterator::zip`], in a form that the CPU vectorises. Two `Items` of equal length give
-    /// a thread the same indices.
+    /// Pairs each item with the element of the same index, up to the end of the shorter side.
     #[inline(always)]
-    pub fn zip<U: IntoIterator>(self, other: U) -> Zip<Self, U::IntoIter> {
+    pub fn zip<U: IntoIterator<IntoIter: LinesUp>>(self, other: U) -> Zip<Self, U::IntoIter> {
         Zip(self, other.into_iter())
     }
 }
@@ -25,17 +45,86 @@ impl<T> Items<'_, T> {
 impl<A, B> Zip<A, B> {
     /// As [`Items::zip`].
     #[inline(always)]
-    pub fn zip<U: IntoIterator>(self, other: U) -> Zip<Self, U::IntoIter> {
+    pub fn zip<U: IntoIterator<IntoIter: LinesUp>>(self, other: U) -> Zip<Self, U::IntoIter> {
         Zip(self, other.into_iter())
     }
 }
 
 #[gpuca_fn]
-impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
+impl<A: Indexed, B: LinesUp> Iterator for Zip<A, B> {
     type Item = (A::Item, B::Item);
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        Some((self.0.next()?, self.1.next()?))
+        let item = self.0.next()?;
+        let other = self.1.beside(A::index_of(&item))?;
+        Some((item, other))
     }
+}
+
+#[gpuca_fn]
+impl<T> Indexed for Items<'_, T> {
+    #[inline(always)]
+    fn index_of(item: &Self::Item) -> usize {
+        item.0
+    }
+}
+
+#[gpuca_fn]
+impl<A: Indexed, B: LinesUp> Indexed for Zip<A, B> {
+    #[inline(always)]
+    fn index_of(item: &Self::Item) -> usize {
+        A::index_of(&item.0)
+    }
+}
+
+// Taking the element by its index instead could give it to two threads.
+#[gpuca_fn]
+impl<T> LinesUp for Items<'_, T> {
+    #[inline(always)]
+    #[track_caller]
+    fn beside(&mut self, _: usize) -> Option<Self::Item> {
+        self.next()
+    }
+}
+
+#[gpuca_fn]
+impl<A: Indexed, B: LinesUp> LinesUp for Zip<A, B> {
+    #[inline(always)]
+    #[track_caller]
+    fn beside(&mut self, _: usize) -> Option<Self::Item> {
+        self.next()
+    }
+}
+
+#[gpuca_fn]
+impl<I: LinesUp> LinesUp for &mut I {
+    #[inline(always)]
+    #[track_caller]
+    fn beside(&mut self, index: usize) -> Option<Self::Item> {
+        I::beside(self, index)
+    }
+}
+
+/// For iterators whose `nth` takes constant time.
+macro_rules! random_access {
+    ($([$($generics:tt)*] $ty:ty),*) => {$(
+        #[gpuca_fn]
+        impl<$($generics)*> LinesUp for $ty {
+            #[inline(always)]
+            #[track_caller]
+            fn beside(&mut self, index: usize) -> Option<Self::Item> {
+                Self::clone(self).nth(index)
+            }
+        }
+    )*};
+}
+
+random_access! {
+    [] Range<usize>,
+    [T] slice::Iter<'_, T>,
+    [T] slice::Chunks<'_, T>,
+    [T] slice::ChunksExact<'_, T>,
+    [T] slice::Windows<'_, T>,
+    [T: Copy] Copied<slice::Iter<'_, T>>
 }

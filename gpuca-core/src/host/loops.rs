@@ -2,7 +2,11 @@
 //!
 //! The macros' `kernel/split` writes that form of the body, and says how it works.
 
-use super::{HostBlock, KernelThread, entry::shared_memory, instructions::with_best_instructions};
+use super::{
+    HostBlock, KernelThread,
+    entry::{shared_memory, threads_of},
+    instructions::with_best_instructions,
+};
 use crate::{Argument, Block, DeviceType, Tiles, backend::Width};
 use std::{convert::Infallible, marker::PhantomData, mem::MaybeUninit, ops::Range, ptr};
 
@@ -54,7 +58,7 @@ where
             |block, arguments, shared| {
                 let mut threads = Threads {
                     shared: shared.as_mut_ptr(),
-                    running: KernelThread::first(block, (self.width)()),
+                    running: KernelThread::first(block, Some(threads_of(block, (self.width)()))),
                 };
                 (self.body)(&mut threads, arguments, PhantomData);
             },

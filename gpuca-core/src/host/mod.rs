@@ -6,7 +6,7 @@ mod instructions;
 pub mod loops;
 mod thread;
 
-pub use entry::{run_alone, run_threads};
+pub use entry::{run_alone, run_either, run_threads};
 pub use thread::KernelThread;
 
 use crate::Argument;
@@ -27,6 +27,10 @@ pub struct HostBlock<'a> {
     pub shared: *mut u8,
     /// Aligned to 16 bytes.
     pub dynamic_shared: *mut [u8],
+    /// How many threads it has.
+    pub threads: u32,
+    /// Whether its one thread stands for any number, and takes one stretch of the items.
+    pub is_alone: bool,
     /// How many of its threads have started.
     pub started: Cell<u32>,
     /// Which of them is running, for the report of a fault.

@@ -1,7 +1,7 @@
 //! What a running thread knows of itself.
 
 use super::{BlockPlace, HostBlock};
-use crate::{IndexRange, backend::Width};
+use crate::IndexRange;
 use std::ptr;
 
 /// One thread of the block that is running.
@@ -13,13 +13,14 @@ pub struct KernelThread {
     pub(crate) index: u32,
     /// Kept beside the index, so that a loop along `x` shows the compiler no division.
     pub(crate) position: [u32; 3],
-    /// A constant wherever the kernel is inlined, which makes its ranges plain loops.
-    width: Width,
+    /// `None` where one thread stands for its block. That is a constant wherever the kernel is
+    /// inlined, which makes its ranges plain loops.
+    width: Option<[u32; 3]>,
 }
 
 impl KernelThread {
     #[inline(always)]
-    pub(super) fn first(block: &HostBlock<'_>, width: Width) -> Self {
+    pub(super) fn first(block: &HostBlock<'_>, width: Option<[u32; 3]>) -> Self {
         Self {
             block: ptr::from_ref(block).cast(),
             place: block.place.get(),
@@ -48,10 +49,7 @@ impl KernelThread {
 
     #[inline(always)]
     pub(crate) fn block_size(&self) -> [u32; 3] {
-        match self.width {
-            Width::Exact(size) => size,
-            Width::Any { .. } => [1; 3],
-        }
+        self.width.unwrap_or([1; 3])
     }
 
     #[inline(always)]
@@ -65,7 +63,7 @@ impl KernelThread {
     pub(crate) fn share(&self, start: usize, len: usize) -> IndexRange {
         let (block, blocks) = self.place.flat();
         match self.width {
-            Width::Exact(_) => {
+            Some(_) => {
                 let threads = self.block_threads();
                 IndexRange::new(
                     start,
@@ -75,7 +73,7 @@ impl KernelThread {
                 )
             }
             // One stretch for each block, which vectorises and streams through the cache.
-            Width::Any { .. } => {
+            None => {
                 let (each, extra) = (len / blocks, len % blocks);
                 let first = block * each + block.min(extra);
                 // The `min` changes nothing, but lets the compiler drop checks of the indices.

@@ -11,6 +11,7 @@ use super::{
 use crate::{
     describe::{Callee, Fact, Shape, TypeRef},
     ir::*,
+    std_twins::functions::OF_A_CLOSURE,
 };
 
 impl Builder<'_> {
@@ -62,6 +63,7 @@ impl Builder<'_> {
                     ty => this.coerced_to(argument, outline.type_ref(ty)?),
                 },
             )?;
+        arguments.iter().for_each(|node| self.note_bound(node));
         self.call_values(callee, values)
     }
 
@@ -89,6 +91,7 @@ impl Builder<'_> {
                 return Ok(value);
             }
             Target::Sized(if mutable {
+                self.refuse_lost_write(&value)?;
                 self.spill(value)
             } else {
                 self.promote(value)
@@ -111,7 +114,6 @@ impl Builder<'_> {
     /// Calls with arguments that have been evaluated in order.
     pub fn call_values(&mut self, callee: Callee, values: Vec<Expr>) -> Flow<Expr> {
         let (key, outline) = self.program.outline(callee)?;
-        self.program.grid_use.note_call(self.outline, &outline);
         let mut arguments = Vec::new();
         for (value, parameter) in values.into_iter().zip(&outline.parameters) {
             let value = self.pass_closure(&outline, parameter, value)?;
@@ -133,6 +135,15 @@ impl Builder<'_> {
             && let fact @ Some(Fact::Constant(..)) = outline.fact(slot)
         {
             let value = self.named_constant(fact)?;
+            if value.kind == ExprKind::Constant(OF_A_CLOSURE as u64)
+                && outline.name.ends_with("_of")
+            {
+                return Err(Stop::Error(format!(
+                    "a closure has another layout in a kernel, so `{}` cannot measure one, or \
+                     what holds one",
+                    outline.name
+                )));
+            }
             let result = self
                 .program
                 .types

@@ -4,6 +4,7 @@ use super::{
     Flow, Stop,
     builder::Builder,
     captures::{Capture, StandIns},
+    effects::has_effects,
     internal,
     outline::Node,
     places::Target,
@@ -203,6 +204,51 @@ impl Builder<'_> {
         })
     }
 
+    /// The expression is an argument or a field, whose bound decides the kind of a closure in it.
+    pub fn note_bound(&mut self, node: &Node) {
+        match self.closures.get(&(node as *const Node)) {
+            Some(closure) => {
+                let bounded = &mut self.program.closures_with_bounds;
+                bounded.insert(closure.ty, self.outline);
+            }
+            // Those have been noted by themselves.
+            None if ["call", "method", "construct", "let"].contains(&node.head) => {}
+            None => node.children.iter().for_each(|part| self.note_bound(part)),
+        }
+    }
+
+    /// If that bound was `FnOnce`, each call takes a copy, and otherwise the state goes on. Only
+    /// the function that wrote the closure can call it without a bound of its own that tells.
+    fn refuse_unknown_kind(&self, closure: TypeId, id: FunctionId) -> Flow<()> {
+        if self.program.closures_with_bounds.get(&closure) != Some(&(self.outline as *const _)) {
+            return Ok(());
+        }
+        let (functions, mut has_state) = (&self.program.module.functions, false);
+        let mut touches = |place: &Place| {
+            has_state |= matches!(&walk::root(place).kind, PlaceKind::Deref(pointer)
+                if matches!(&pointer.kind, ExprKind::Load(this, _)
+                    if this.kind == PlaceKind::Local(LocalId(0))));
+        };
+        walk::statements(&self.program.module[id].body, &mut |statement| {
+            if let StmtKind::Assign(place, _) = &statement.kind {
+                touches(place);
+            }
+            walk::expressions(statement, &mut |value| {
+                if let ExprKind::AddressOf(place) = &value.kind {
+                    touches(place);
+                }
+            });
+        });
+        if has_state && has_effects(id, functions, &self.program.types) {
+            return Err(Stop::Error(
+                "this closure has state, and where it was written a bound may have made it \
+                 `FnOnce`: bind it with `let` before you hand it on"
+                    .into(),
+            ));
+        }
+        Ok(())
+    }
+
     /// An `FnOnce` is called `by_value`, so one that is `Copy` keeps its state.
     pub fn invoke(&mut self, callee: &Node, arguments: &[Node], by_value: bool) -> Flow<Expr> {
         let target = match by_value {
@@ -236,6 +282,7 @@ impl Builder<'_> {
                 })
             }
             Flavor::Closure(Some(function)) => {
+                self.refuse_unknown_kind(place.ty, function)?;
                 let types: Vec<_> = self.program.module[function]
                     .locals
                     .iter()

@@ -190,6 +190,7 @@ impl Builder<'_> {
             )
         })?;
         for (field, value) in fields.iter().zip(&values) {
+            self.note_bound(field.1);
             if let Some((_, closure)) = closures.iter().find(|(name, _)| *name == field.0) {
                 self.program.types.bind_closure(*closure, value.ty);
             }

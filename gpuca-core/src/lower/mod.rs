@@ -15,7 +15,6 @@ mod effects;
 mod expressions;
 mod fold;
 mod fuse;
-mod grid_use;
 mod intrinsics;
 mod long_sorts;
 mod names;
@@ -24,6 +23,7 @@ mod outline;
 mod patterns;
 mod places;
 mod reports;
+mod sharing;
 mod stability;
 mod tidy;
 mod types;
@@ -34,9 +34,9 @@ use crate::{
     ir::{self, FunctionId, GlobalId, Location, LocationId, MessageId, Module, TypeId},
 };
 use builder::Builder;
-pub use grid_use::GridUse;
 pub use long_sorts::SHORT_SORT;
 use outline::Outline;
+pub use sharing::{Sharing, Threads};
 use std::{
     any,
     collections::{HashMap, hash_map::Entry},
@@ -44,7 +44,7 @@ use std::{
 };
 
 /// The IR of a kernel and of all that it calls, or why there is none.
-pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, GridUse), String> {
+pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, Sharing), String> {
     let mut program = Program {
         fast_math: kernel.fast_math,
         ..Program::default()
@@ -53,13 +53,14 @@ pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, GridUse), String> {
         .and_then(|outline| Builder::function(&mut program, &outline, Some(kernel)));
     match entry {
         Ok(_) => {
+            let sharing = sharing::sharing(kernel, &program.module, &program.types)?;
             let mut module = Module {
                 types: program.types.into_list(),
                 ..program.module
             };
             fuse::fuse_iterators(&mut module);
             long_sorts::refuse_long_sorts(&module)?;
-            Ok((module, program.grid_use))
+            Ok((module, sharing))
         }
         Err(Stop::Error(message) | Stop::Located(message)) => Err(message),
         Err(Stop::Diverged | Stop::Unsized { .. }) => unreachable!("a function's body catches it"),
@@ -106,7 +107,8 @@ struct Program {
     shared: HashMap<(TypeId, bool), GlobalId>,
     builtin_messages: HashMap<&'static str, MessageId>,
     texts: reports::Texts,
-    grid_use: GridUse,
+    /// The closures that were written as an argument or a field, with the function that did so.
+    closures_with_bounds: HashMap<TypeId, *const Outline>,
     fast_math: bool,
 }
 

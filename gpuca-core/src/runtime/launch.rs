@@ -1,11 +1,12 @@
 //! The one path that every launch takes, typed or by name.
 
-use super::{Runtime, operation::Operation, programs::Compiled, validate::validate};
-use crate::{
-    Argument, Error, KernelDescriptor, LaunchSetup, Result,
-    backend::NEEDS_A_WIDTH,
-    grid::{GridKind, MAX_WAITS},
+use super::{
+    Runtime,
+    operation::Operation,
+    programs::Compiled,
+    validate::{fit_grid, validate},
 };
+use crate::{Argument, Error, KernelDescriptor, LaunchSetup, Result, grid::MAX_WAITS};
 use std::sync::Arc;
 
 /// A kernel that takes the tuple `Arguments`, for code that is generic over kernels.
@@ -94,16 +95,14 @@ impl Runtime {
         arguments: &mut [Argument<'_>],
     ) -> Result<Arc<Compiled>> {
         let _span = tracing::trace_span!("launch", %kernel).entered();
-        let shape = validate(self.context.id, kernel, setup, arguments)
+        let mut shape = validate(self.context.id, kernel, setup, arguments)
             .map_err(|reason| Error::launch(kernel, reason))?;
         for event in setup.waits.iter().map_while(|&event| event) {
             self.wait_event(event)?;
         }
         let (mut state, compiled) = self.context.compiled(kernel, arguments)?;
-        if matches!(setup.grid, GridKind::Items(_)) && !compiled.kernel.covers_items {
-            let reason = format!("`Grid::items` needs it to find every item, but {NEEDS_A_WIDTH}");
-            return Err(Error::launch(kernel, reason));
-        }
+        fit_grid(&compiled.kernel, setup.grid, &mut shape)
+            .map_err(|reason| Error::launch(kernel, reason))?;
         self.context
             .check_shared_memory(&compiled.kernel, shape.dynamic_shared_bytes as usize)?;
         state.submit(

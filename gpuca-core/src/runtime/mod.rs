@@ -12,6 +12,7 @@ mod pool;
 mod profiler;
 mod programs;
 mod resident;
+mod room;
 mod settings;
 mod specialize;
 mod stream;
@@ -164,7 +165,7 @@ impl Runtime {
 
     /// The most shared memory that a block can have, static and dynamic together, in bytes.
     pub fn max_shared_bytes(&self) -> usize {
-        self.device().info().max_shared_bytes
+        self.context.max_shared_bytes()
     }
 
     /// The settings that it was opened with.

@@ -118,6 +118,7 @@ impl Context {
         let mut lowered = LoweredKernel::new(kernel)?;
         specialize(&mut lowered, &key);
         self.check_shared_memory(&lowered, 0)?;
+        self.check_locals(&lowered)?;
         let kernel = Arc::new(lowered);
         let program = self.device.compile(&kernel)?;
 
@@ -129,19 +130,6 @@ impl Context {
             .programs
             .keep(key, Arc::new(Compiled { kernel, program }));
         Ok((state, compiled))
-    }
-
-    pub(super) fn check_shared_memory(&self, kernel: &LoweredKernel, dynamic: usize) -> Result<()> {
-        let (fixed, limit) = (kernel.shared_bytes, self.device.info().max_shared_bytes);
-        if fixed + dynamic <= limit {
-            return Ok(());
-        }
-        let reason = format!(
-            "a block needs {} bytes of shared memory ({fixed} static and {dynamic} dynamic), \
-             and the device has {limit}",
-            fixed + dynamic
-        );
-        Err(Error::launch(&kernel.name, reason))
     }
 }
 

@@ -26,6 +26,10 @@ pub struct RuntimeSettings {
     /// `GPUCA_MEMORY_LIMIT`: the most device memory to take, in bytes. The variable also takes
     /// the suffixes `K`, `M` and `G`, which are powers of 1024.
     pub memory_limit: Option<usize>,
+    /// `GPUCA_SHARED_LIMIT`: the most shared memory for a block, such as a smaller card's `99K`.
+    pub shared_limit: Option<usize>,
+    /// `GPUCA_LOCAL_LIMIT`: the most bytes for a thread's variables, such as `64K`.
+    pub local_limit: Option<usize>,
     /// `GPUCA_CACHE_DIR`: where compiled kernels are kept.
     pub cache_dir: Option<PathBuf>,
     /// `GPUCA_TUNING_FILE`: where the choices among tuned instances are read and saved.
@@ -51,17 +55,16 @@ impl RuntimeSettings {
             let parse = |text: &str| ["0", "1"].contains(&text).then(|| text == "1");
             Ok::<_, Error>(variable(name, "0 or 1", parse)?.unwrap_or(false))
         };
+        let size = |name, expected| variable(name, expected, parse_size);
         Ok(Self {
             backend: variable("GPUCA_BACKEND", "a name", |text| Some(text.to_owned()))?,
             device: variable("GPUCA_DEVICE", "an index from 0", |text| text.parse().ok())?
                 .unwrap_or(0),
             host_threads: variable("GPUCA_THREADS", "a count from 1", |text| text.parse().ok())?
                 .map(NonZeroUsize::get),
-            memory_limit: variable(
-                "GPUCA_MEMORY_LIMIT",
-                "a size such as 512M or 8G",
-                parse_size,
-            )?,
+            memory_limit: size("GPUCA_MEMORY_LIMIT", "a size such as 512M or 8G")?,
+            shared_limit: size("GPUCA_SHARED_LIMIT", "a size such as 99K")?,
+            local_limit: size("GPUCA_LOCAL_LIMIT", "a size such as 64K")?,
             cache_dir: path("GPUCA_CACHE_DIR"),
             tuning_file: path("GPUCA_TUNING_FILE"),
             autotune: switch("GPUCA_AUTOTUNE")?,

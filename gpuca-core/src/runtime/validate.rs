@@ -4,9 +4,10 @@ use super::{memory::FOREIGN_BUFFER, operation::Shape};
 use crate::{
     Argument, KernelDescriptor, LaunchSetup,
     argument::Content,
-    backend::{Extent, Parameter, ParameterKind, Width},
+    backend::{Extent, LoweredKernel, Parameter, ParameterKind, Width},
     buffer::{Region, Tiling},
     grid::GridKind,
+    lower::Threads,
 };
 
 /// CUDA's limits, which hold on every back end so that a program that runs on one runs on all.
@@ -75,6 +76,43 @@ pub(super) fn shape(kernel: &KernelDescriptor, setup: &LaunchSetup<'_>) -> Resul
         dynamic_shared_bytes: u32::try_from(bytes)
             .map_err(|_| format!("no device has {bytes} bytes of shared memory"))?,
     })
+}
+
+/// Settles a grid that the launch has left to the back end, by how the kernel finds its work.
+pub(super) fn fit_grid(
+    kernel: &LoweredKernel,
+    grid: GridKind,
+    shape: &mut Shape,
+) -> Result<(), String> {
+    let (sharing, [width, rows, layers]) = (kernel.sharing, kernel.block_size(shape.threads));
+    let name = match grid {
+        GridKind::Blocks(_) => return Ok(()),
+        GridKind::Items(_) => "Grid::items",
+        GridKind::Auto => "Grid::auto",
+    };
+    if !sharing.strides {
+        if sharing.reads_later_axes || sharing.reads_axes && rows * layers > 1 {
+            return Err(format!(
+                "it takes its work by its position on several axes, but `{name}` lays all blocks \
+                 along `x`: use `Grid::blocks([x, y, z])`"
+            ));
+        }
+        if sharing.takes_by_place && grid == GridKind::Auto {
+            return Err(
+                "it takes its work by its place in the grid, so what it covers would \
+                depend on the blocks that `Grid::auto` picks: use `Grid::items` or \
+                `Grid::blocks`, or loop over `Items` or `block.grid_range(…)`"
+                    .into(),
+            );
+        }
+    }
+    if let Extent::Items(items) = shape.extent
+        && (sharing.threads != Threads::Any || !sharing.strides)
+    {
+        let count = items.div_ceil(width.into()) as usize;
+        shape.extent = blocks([count, 1, 1], shape.runs.len())?;
+    }
+    Ok(())
 }
 
 fn blocks(counts: [usize; 3], runs: usize) -> Result<Extent, String> {

@@ -30,14 +30,26 @@ pub fn max<T: Ord>(left: T, right: T) -> T {
     Ord::max(left, right)
 }
 
+/// No size or alignment, for the lowering to refuse: a shadow's closures are not the author's.
+pub(crate) const OF_A_CLOSURE: usize = usize::MAX;
+
+fn measured<T>(bytes: usize) -> usize {
+    let name = std::any::type_name::<T>();
+    // What is declared inside a closure has that in its path too.
+    match name.replace("{{closure}}::", "").contains("{{closure}}") {
+        true => OF_A_CLOSURE,
+        false => bytes,
+    }
+}
+
 #[gpuca_fn(twin)]
 pub fn size_of<T>() -> usize {
-    on_host!(std::mem::size_of::<T>())
+    on_host!(measured::<T>(std::mem::size_of::<T>()))
 }
 
 #[gpuca_fn(twin)]
 pub fn align_of<T>() -> usize {
-    on_host!(std::mem::align_of::<T>())
+    on_host!(measured::<T>(std::mem::align_of::<T>()))
 }
 
 #[gpuca_fn(twin)]

@@ -11,7 +11,7 @@ use super::{
     width,
 };
 use crate::executor::Native;
-use gpuca_core::{Error, backend::Width};
+use gpuca_core::Error;
 
 /// Gives the run whose results are kept, and what is wrong with the kernel.
 pub fn check<'a>(
@@ -22,7 +22,7 @@ pub fn check<'a>(
     let mut plans = Plan::for_widths(job.launch);
     // Without atomics, a run that has no race does the same in every order.
     if program.has_open_order() {
-        if let Width::Exact(_) = job.launch.kernel.descriptor.width {
+        if !job.launch.width_may_vary() {
             plans.push(plans[0].clone());
         }
         if let Some(second) = plans.get_mut(1) {

@@ -2,7 +2,7 @@
 
 use super::WARP;
 use gpuca_core::{
-    backend::{Extent, Launch, ThreadPosition, Width},
+    backend::{Extent, Launch, ThreadPosition},
     ir::Location,
 };
 use std::ops::Range;
@@ -62,7 +62,7 @@ impl Plan {
     /// One for each width to try. The results of the first are kept.
     pub fn for_widths(launch: &Launch<'_>) -> Vec<Self> {
         match launch.kernel.descriptor.width {
-            Width::Exact(block_size) => vec![Self::new(launch, block_size)],
+            _ if !launch.width_may_vary() => vec![Self::new(launch, launch.block_size())],
             any => {
                 let max = launch.threads.unwrap_or(any.max_threads());
                 // Two whole warps and a short one, if there is room.

@@ -14,7 +14,7 @@ use super::{
 };
 use gpuca_core::{
     Error, Fault, Result,
-    backend::{Extent, Launch, ThreadPosition, Width},
+    backend::{Extent, Launch, ThreadPosition},
     host::{BlockPlace, HostBlock},
 };
 use std::{
@@ -60,10 +60,7 @@ pub unsafe fn run(crew: &Crew, launch: &Launch<'_>) -> Result<()> {
         Extent::Items(items) => [filling.max(items / ITEMS_PER_BLOCK).min(items) as u32, 1, 1],
         Extent::Fill => [filling as u32, 1, 1],
     };
-    let block_size = match launch.kernel.descriptor.width {
-        Width::Exact(size) => size,
-        Width::Any { .. } => [1; 3],
-    };
+    let block_size = launch.host_block_size();
     let blocks = grid.map(u64::from).iter().product::<u64>() * runs;
     // SAFETY: the caller's promise.
     let overlap = unsafe { first_backward_tile(launch) };
@@ -164,6 +161,8 @@ impl Job<'_> {
                 dynamic_shared.room(dynamic),
                 dynamic.size(),
             ),
+            threads,
+            is_alone: self.launch.runs_alone_on_host(),
             started: Cell::new(0),
             running: Cell::new(0),
             yielder: Cell::new(ptr::null()),

@@ -19,15 +19,12 @@ mod writer;
 use std::{cell::RefCell, collections::BTreeSet};
 
 use gpuca_core::{
-    backend::{LoweredKernel, Width},
+    backend::LoweredKernel,
     ir::{FunctionId, MAX_FAULT_WORDS, Module, TypeId},
 };
 
 use self::{expr::Expressions, names::Namer, prelude::Part, types::Types, writer::Writer};
 use crate::{needs::Needs, optimise};
-
-/// The width of a kernel that leaves it open and sets no limit.
-const DEFAULT_WIDTH: u32 = 256;
 
 /// The room for what kernels print between two waits.
 pub const PRINT_RING_WORDS: usize = 1 << 19;
@@ -50,10 +47,7 @@ pub struct Source {
 
 /// The block of a kernel, given the width that a launch prefers.
 pub fn threads(kernel: &LoweredKernel, preferred: Option<u32>) -> [u32; 3] {
-    match kernel.descriptor.width {
-        Width::Exact(threads) => threads,
-        Width::Any { max } => [preferred.or(max).unwrap_or(DEFAULT_WIDTH), 1, 1],
-    }
+    kernel.block_size(preferred)
 }
 
 /// `module` stands for the kernel's own. The block's size is compiled in.

@@ -1,7 +1,7 @@
 //! Operators, casts, places and assignments.
 
 use super::{
-    Shadow, Translator,
+    Shadow, Translator, hidden,
     patterns::member_name,
     survey::{bare, variable_of},
 };
@@ -39,6 +39,14 @@ pub(super) fn first_span(expression: &Expr) -> Span {
         Expr::While(repeat) => repeat.while_token.span,
         Expr::ForLoop(repeat) => repeat.for_token.span,
         other => other.span(),
+    }
+}
+
+/// Whether it may be a read from a `Scatter`. Its type tells.
+fn gets_element(expression: &Expr) -> bool {
+    match bare(expression) {
+        Expr::MethodCall(call) => call.method == "get" || call.method == "get_unchecked",
+        _ => false,
     }
 }
 
@@ -218,6 +226,20 @@ impl Translator<'_> {
         }
     }
 
+    /// What a field or an element is taken from. rustc lets a part of a temporary be written, as
+    /// in `particles.get(i).x += 1.0`, which reads like a write to the buffer and is lost.
+    fn base(&mut self, base: &Expr, mutable: bool) -> Shadow {
+        let shadow = self.unmoved_place(base, mutable);
+        if !mutable || !gets_element(base) {
+            return shadow;
+        }
+        let (span, value) = (first_span(base), hidden("element"));
+        quote_spanned! {span=>
+            (match #shadow { #value => { __g::not_lost(__g::type_of(&#value).kept()); #value } })
+        }
+        .into()
+    }
+
     /// `(field BASE NAME)`
     pub(super) fn field(&mut self, field: &ExprField, mutable: bool) -> Shadow {
         let ExprField {
@@ -227,7 +249,7 @@ impl Translator<'_> {
             ..
         } = field;
         self.node("field", |this| {
-            let base = this.unmoved_place(base, mutable);
+            let base = this.base(base, mutable);
             this.outline.atom(member_name(member));
             quote!(#base #dot_token #member).into()
         })
@@ -238,7 +260,7 @@ impl Translator<'_> {
         let span = index.bracket_token.span.join();
         self.node_at(first_span(&index.expr), "index", |this| {
             let (base, position) = (
-                this.unmoved_place(&index.expr, mutable),
+                this.base(&index.expr, mutable),
                 this.expression(&index.index),
             );
             let (slot, method) = (

@@ -111,6 +111,7 @@ fn width(options: &Options) -> TokenStream {
         KeepGroups.visit_expr_mut(&mut count);
         quote!((#count) as u64)
     };
+    let any = options.any_width.is_some();
     if let Some((_, axes)) = &options.threads {
         let axes = axes
             .iter()
@@ -120,9 +121,9 @@ fn width(options: &Options) -> TokenStream {
         quote!(#private::Width::exact([#(#axes),*]))
     } else if let Some((_, threads)) = &options.max_threads {
         let threads = count(threads);
-        quote!(#private::Width::at_most(#threads))
+        quote!(#private::Width::at_most(#threads, #any))
     } else {
-        quote!(#private::Width::Any { max: ::core::option::Option::None })
+        quote!(#private::Width::Open { max: ::core::option::Option::None, any: #any })
     }
 }
 
@@ -184,8 +185,12 @@ fn host_entry(function: &ItemFn, options: &Options, parameters: &Parameters) -> 
         .iter()
         .filter(|p| !matches!(p, GenericParam::Lifetime(_)));
     let named = named.map(name_of);
+    // Even a kernel of any width needs all threads to zip `Items` of unequal lengths.
+    let items = (parameters.arguments.iter()).filter(|one| one.kind == Kind::Items);
+    let is_always_alone = options.any_width.is_some() && !have_views && items.count() < 2;
     let (run, width, loops) = match options.threads {
-        None => (quote!(run_alone), None, None),
+        None if is_always_alone => (quote!(run_alone), None, None),
+        None => (quote!(run_either), Some(quote!(|| Self::WIDTH,)), None),
         // A macro of its own, so that a debug build does not even parse the second form.
         Some(_) => (
             quote!(run_threads),

@@ -2,7 +2,6 @@
 
 mod expand;
 mod interface;
-mod lint;
 mod parameters;
 mod parse;
 mod split;
@@ -41,12 +40,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         validate::options(options, &parameters, &function.sig.generics, &mut errors);
     }
     match options {
-        Some(options) if errors.is_empty() => {
-            let takes_block = parameters.block.is_some();
-            let warning = lint::width_warning(&function, &options).filter(|_| takes_block);
-            let kernel = expand::kernel(&function, &options, &parameters);
-            quote!(#kernel #warning)
-        }
+        Some(options) if errors.is_empty() => expand::kernel(&function, &options, &parameters),
         Some(options) if function.sig.receiver().is_none() => {
             let refusal = interface::refusal(&options, errors);
             quote!(#refusal #[allow(dead_code)] #function)

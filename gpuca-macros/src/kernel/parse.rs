@@ -20,6 +20,7 @@ pub struct Options {
     pub variant: Ident,
     pub threads: Option<(Ident, Vec<Expr>)>,
     pub max_threads: Option<(Ident, Expr)>,
+    pub any_width: Option<Ident>,
     pub min_blocks: Option<(Ident, Expr)>,
     pub fast_math: bool,
     /// Each is a list of generic arguments. Those that `tuned` names are among them.
@@ -54,6 +55,7 @@ pub fn options(tokens: TokenStream, generics: &Generics, errors: &mut Errors) ->
             variant,
             threads: None,
             max_threads: None,
+            any_width: None,
             min_blocks: None,
             fast_math: false,
             instances: Vec::new(),
@@ -117,6 +119,7 @@ fn option(
             options.threads = Some((name, axes));
         }
         "max_threads" => options.max_threads = Some((name, value()?)),
+        "any_width" => options.any_width = Some(name),
         "min_blocks" => options.min_blocks = Some((name, value()?)),
         "fast_math" => options.fast_math = true,
         "instances" => options.instances = list(input, |input| instance(input, generics))?,
@@ -128,8 +131,8 @@ fn option(
             })?;
         }
         _ => {
-            let known =
-                "`threads`, `max_threads`, `min_blocks`, `fast_math`, `instances` and `tuned`";
+            let known = "`threads`, `max_threads`, `any_width`, `min_blocks`, `fast_math`, \
+                `instances` and `tuned`";
             return Err(syn::Error::new(
                 name.span(),
                 format!("unknown option `{name}`: a kernel takes {known}"),

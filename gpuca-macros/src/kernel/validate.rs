@@ -68,6 +68,12 @@ pub fn options(
         }
         check_thread_count(name, std::slice::from_ref(count), errors);
     }
+    if let (Some(name), Some(_)) = (&options.any_width, &options.threads) {
+        errors.add(
+            name,
+            "`threads` fixes the width and `any_width` leaves it open: keep one of them",
+        );
+    }
     if let Some((name, count)) = &options.min_blocks
         && literal(count) == Some(0)
     {

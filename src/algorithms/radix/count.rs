@@ -30,7 +30,7 @@ pub(super) fn digit_starts<K: Plain, S: SortKey<K>>(
 
 pub(in crate::algorithms) struct CountDigits;
 
-#[gpuca_kernel(CountDigits, default_kernel, max_threads = 256)]
+#[gpuca_kernel(CountDigits, default_kernel, max_threads = 256, any_width)]
 fn count_digits<K: Plain, S: SortKey<K>>(
     block: &mut Block<[u32; MOST_PASSES * DIGITS]>,
     keys: &[K],

@@ -63,7 +63,7 @@ pub(super) fn tile_length<K, V>(rt: &Runtime) -> usize {
 
 pub(in crate::algorithms) struct Distribute;
 
-#[gpuca_kernel(Distribute, default_kernel, max_threads = MOST_THREADS, min_blocks = 2)]
+#[gpuca_kernel(Distribute, default_kernel, max_threads = MOST_THREADS, any_width, min_blocks = 2)]
 #[allow(clippy::too_many_arguments)]
 fn distribute<K: Plain, V: Plain, S: SortKey<K>>(
     block: &mut Block<Counters>,

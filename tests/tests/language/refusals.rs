@@ -112,7 +112,34 @@ mod wrapper {
     }
 }
 
+#[derive(DeviceType)]
+struct Holder<F: FnOnce() -> u32>(F);
+
+#[gpuca_fn]
+fn hold<F: FnOnce() -> u32>(count: F) -> Holder<F> {
+    Holder(count)
+}
+
+#[gpuca_fn]
+fn measure<F: Fn() -> u32>(_: F) -> u32 {
+    size_of::<F>() as u32
+}
+
 refused! {
+    fn a_parameter_decides_a_closures_kind(x) {
+        let mut count = x;
+        let held = hold(move || { count += 1; count });
+        (held.0)() + (held.0)()
+    } => "a bound may have made it `FnOnce`";
+
+    fn a_field_decides_a_closures_kind(x) {
+        let mut count = x;
+        let held = Holder(move || { count += 1; count });
+        (held.0)() + (held.0)()
+    } => "a bound may have made it `FnOnce`";
+
+    fn a_closure_is_measured(x) { measure(move || x) } => "`size_of` cannot measure one";
+
     fn a_private_field_is_passed_over(x) { x + wrapper::OUTER.count } => "an own `Deref`";
 
     fn a_guard_tries_overlapping_alternatives(x) {

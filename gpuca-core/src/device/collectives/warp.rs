@@ -8,8 +8,7 @@ use std::ops::Add;
 /// [`warp_sync`](Self::warp_sync) orders accesses to memory.
 #[gpuca_fn]
 impl<S> Block<S> {
-    /// The lanes of this thread's warp: 32, or fewer in the last warp of a block. On the CPU a
-    /// kernel of any width has one.
+    /// The lanes of this thread's warp: 32, or fewer in the last warp of a block.
     #[inline(always)]
     pub fn warp_size(&self) -> usize {
         // The first test folds when the width is known.

@@ -204,12 +204,22 @@ sequences! {
     ['a, T: Typed] option::Iter<'a, T> => Option<&'a T>, OPTION_MARKERS;
 }
 
-#[gpuca_fn(twin)]
-impl<T> Clone for slice::Iter<'_, T> {
-    fn clone(&self) -> Self {
-        intrinsic!(duplicate)
-    }
+macro_rules! clones {
+    ($($ty:ty),*) => {$(
+        #[gpuca_fn(twin)]
+        impl<T> Clone for $ty {
+            fn clone(&self) -> Self { intrinsic!(duplicate) }
+        }
+    )*};
 }
+
+clones!(
+    slice::Iter<'_, T>,
+    slice::Chunks<'_, T>,
+    slice::ChunksExact<'_, T>,
+    slice::Windows<'_, T>,
+    std::iter::Copied<slice::Iter<'_, T>>
+);
 
 #[gpuca_fn(extend = ChunksExactMethods)]
 impl<'a, T> slice::ChunksExact<'a, T> {

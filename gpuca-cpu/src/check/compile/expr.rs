@@ -94,7 +94,7 @@ impl<'a> Compiler<'a> {
     fn builtin(&self, builtin: Builtin) -> Value {
         let block_size = |axis: u8| match self.width {
             Width::Exact(threads) => Some(threads[usize::from(axis)].into()),
-            Width::Any { .. } => (axis != 0).then_some(1),
+            Width::Open { .. } => (axis != 0).then_some(1),
         };
         let known = match builtin {
             Builtin::BlockSize(axis) => block_size(axis),

@@ -19,7 +19,7 @@ use super::{
 use crate::executor::Native;
 use gpuca_core::{
     Error, Fault,
-    backend::{Extent, ParameterKind, Width},
+    backend::{Extent, ParameterKind},
     ir::MathOp,
 };
 use host::HostRun;
@@ -167,10 +167,7 @@ impl<'a, 'p> Net<'a, 'p> {
 
     fn plan_of_host(&self, given: &Outcome<'a>) -> Plan {
         Plan {
-            block_size: match self.job.launch.kernel.descriptor.width {
-                Width::Exact(size) => size,
-                Width::Any { .. } => [1; 3],
-            },
+            block_size: self.job.launch.host_block_size(),
             schedule: Schedule::Forward,
             ..given.variation()
         }
@@ -198,7 +195,7 @@ impl<'a, 'p> Net<'a, 'p> {
             kernel.descriptor.parameters.iter(),
             kernel.module.functions.iter(),
         );
-        matches!(kernel.descriptor.width, Width::Any { .. })
+        self.job.launch.runs_alone_on_host()
             && plan.grid != [1; 3]
             && (parameters.any(|parameter| parameter.kind == ParameterKind::Items)
                 || functions.any(|function| function.name == "Block::grid_range"))

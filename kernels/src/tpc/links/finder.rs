@@ -218,6 +218,7 @@ pub(super) struct NeighboursFinder;
     NeighboursFinder,
     default_kernel,
     max_threads = THREADS,
+    any_width,
     instances = [(8, 256), (6, 256), (16, 128)],
     tuned = [sm_90: (6, 256), cpu: (16, 128)]
 )]

@@ -1,11 +1,10 @@
 //! Kernels that are written as in CUDA, with one item for each thread.
 
 use gpuca::{Result, prelude::*};
-use gpuca_tests::{assert_error, on_backends};
+use gpuca_tests::on_backends;
 
 on_backends!(
     each_thread_has_its_own_global_index,
-    a_kernel_that_would_miss_items_is_refused,
     items_know_their_number,
 );
 
@@ -41,28 +40,6 @@ fn each_thread_has_its_own_global_index(rt: &Runtime) -> Result<()> {
     for buffer in [flat, square, strided] {
         assert_eq!(buffer.to_vec()?, Vec::from_iter(0..buffer.len()));
     }
-    Ok(())
-}
-
-#[gpuca_kernel(Numbered, without_width)]
-fn without_width(block: &mut Block, out: Scatter<usize>) {
-    out.set(block.global_index(), 1);
-}
-
-#[gpuca_kernel(Numbered, by_hand, max_threads = 1024)]
-fn by_hand(block: &mut Block, out: Scatter<usize>) {
-    out.set(block.index() * block.size() + block.thread_index(), 1);
-}
-
-fn a_kernel_that_would_miss_items_is_refused(rt: &Runtime) -> Result<()> {
-    let mut out = rt.zeroed(1024)?;
-    for launch in [
-        Numbered::WITHOUT_WIDTH.run_kernel_call_interface(rt, Grid::blocks(4), &mut out),
-        Numbered::BY_HAND.run_kernel_call_interface(rt, Grid::items(1024), &mut out),
-    ] {
-        assert_error(launch, "give it a width, such as `threads = 256`");
-    }
-    assert_eq!(out.to_vec()?, [0; 1024]);
     Ok(())
 }
 

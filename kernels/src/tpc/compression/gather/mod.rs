@@ -151,7 +151,7 @@ struct Gather;
 /// The variants take the same arguments, and differ in their shared memory and their way to copy.
 macro_rules! variant {
     ($name:ident, max_threads = $threads:literal, $shared:ty, $copy:path) => {
-        #[gpuca_kernel(Gather, $name, max_threads = $threads)]
+        #[gpuca_kernel(Gather, $name, max_threads = $threads, any_width)]
         #[allow(clippy::too_many_arguments)]
         fn $name(
             block: &mut Block<$shared>,

@@ -1,0 +1,52 @@
+//! How many threads the blocks of a launch have.
+
+use super::{Launch, LoweredKernel, ParameterKind, Width};
+use crate::lower::Threads;
+
+/// The width of a kernel that leaves it open and sets no limit.
+const DEFAULT_WIDTH: u32 = 256;
+
+impl LoweredKernel {
+    /// The block that a GPU runs, given the width that a launch prefers.
+    pub fn block_size(&self, preferred: Option<u32>) -> [u32; 3] {
+        match self.descriptor.width {
+            Width::Exact(threads) => threads,
+            Width::Open { max, .. } => [preferred.or(max).unwrap_or(DEFAULT_WIDTH), 1, 1],
+        }
+    }
+}
+
+impl Launch<'_> {
+    /// The block that a GPU runs.
+    pub fn block_size(&self) -> [u32; 3] {
+        self.kernel.block_size(self.threads)
+    }
+
+    /// Whether the kernel should give the same result at every width.
+    pub fn width_may_vary(&self) -> bool {
+        self.kernel.sharing.threads != Threads::Fixed
+    }
+
+    /// Whether the CPU lets one thread stand for each block, with one stretch of the items.
+    pub fn runs_alone_on_host(&self) -> bool {
+        let sharing = self.kernel.sharing;
+        sharing.threads == Threads::Any && !(sharing.zips_items && self.has_unequal_items())
+    }
+
+    /// The block that the CPU runs.
+    pub fn host_block_size(&self) -> [u32; 3] {
+        match self.runs_alone_on_host() {
+            true => [1; 3],
+            false => self.block_size(),
+        }
+    }
+
+    fn has_unequal_items(&self) -> bool {
+        let mut lengths = (self.kernel.descriptor.parameters.iter())
+            .zip(self.arguments)
+            .filter(|(parameter, _)| parameter.kind == ParameterKind::Items)
+            .map(|(_, argument)| argument.words[1]);
+        let first = lengths.next();
+        lengths.any(|length| Some(length) != first)
+    }
+}

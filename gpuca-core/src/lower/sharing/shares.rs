@@ -1,0 +1,326 @@
+//! What the author's code does with a thread's *share*: the iterator of an `Items` or of a range
+//! of the block.
+//!
+//! Who has which index stays hidden only while every thread goes through its whole share and
+//! treats each index by itself. A range is documented as one thread's indices, so anything else
+//! only needs a GPU's threads. `Items` reads like the whole buffer, so there it is refused.
+
+use super::{
+    calls::{Call, Calls, Origin, method},
+    carried::{self, Carry},
+};
+use crate::ir::{Function, Label, Location, Stmt, StmtKind, TypeId, walk};
+use std::collections::HashMap;
+
+/// Adapters that give one item for each, and so keep a share lined up with another.
+const ONE_FOR_ONE: &[&str] = &["by_ref", "cloned", "copied", "inspect", "into_iter", "map"];
+/// Other adapters that treat each item by itself.
+const ITEM_BY_ITEM: &[&str] = &["chain", "filter", "filter_map", "flat_map", "flatten"];
+/// Methods that give the thread's part of a total.
+const TOTALS: &[&str] = &[
+    "count",
+    "fold",
+    "for_each",
+    "max",
+    "max_by",
+    "max_by_key",
+    "min",
+    "min_by",
+    "min_by_key",
+    "product",
+    "reduce",
+    "size_hint",
+    "sum",
+];
+
+#[derive(Default)]
+pub struct Uses {
+    /// Whether it goes through a share at all.
+    pub any: bool,
+    /// It may notice which thread has which index.
+    pub are_visible: bool,
+    /// It calls `next` on an `Items` by hand, as a thread with one item does.
+    pub takes_single_items: bool,
+    pub loops_over_items: bool,
+    pub zips_items: bool,
+}
+
+/// What an iterator draws on. Later ones allow less.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Share {
+    Range,
+    /// An `Items`, with one item for each of its elements.
+    Items,
+    /// Some of an `Items`, or more.
+    Uneven,
+}
+
+type Refusal = (Location, String);
+
+struct Survey<'a> {
+    calls: &'a Calls<'a>,
+    shares: HashMap<TypeId, Share>,
+    /// Then a thread's own state is what the author means.
+    knows_its_threads: bool,
+    is_vouched_for: bool,
+    uses: Uses,
+}
+
+pub fn uses(calls: &Calls<'_>, is_fixed: bool, is_vouched_for: bool) -> Result<Uses, Refusal> {
+    let mut survey = Survey {
+        calls,
+        shares: HashMap::new(),
+        knows_its_threads: is_fixed || is_vouched_for,
+        is_vouched_for,
+        uses: Uses::default(),
+    };
+    survey.find_shares();
+    survey.uses.any = !survey.shares.is_empty();
+    survey.uses.loops_over_items = advances_items_in_a_loop(calls);
+    for (_, function) in calls.of_origin(Origin::Author) {
+        survey.list(function, &function.body, None)?;
+    }
+    Ok(survey.uses)
+}
+
+impl Survey<'_> {
+    /// Finds the types of shares, of the adapters around them, and of the author's own wrappers.
+    fn find_shares(&mut self) {
+        let calls = self.calls;
+        let receiver = |function: &Function| calls.peeled(function.locals[0].ty);
+        for (_, function) in calls.of_origin(Origin::Device) {
+            let share = match &*function.name {
+                "Items::next" => Share::Items,
+                "IndexRange::next" | "Rounds::next" => Share::Range,
+                _ => continue,
+            };
+            self.shares.insert(receiver(function), share);
+        }
+        let mut known = 0;
+        while known < self.shares.len() {
+            known = self.shares.len();
+            calls.by_author(|caller, _, call| {
+                let Some(share) = self.share_of(call) else {
+                    return;
+                };
+                let uneven = match share {
+                    Share::Range => share,
+                    Share::Items | Share::Uneven => Share::Uneven,
+                };
+                let (caller, result) = (&calls.module[caller], calls.module[call.callee].result);
+                let (ty, share) = match call.method {
+                    "next" if is_own_next(caller) => (receiver(caller), uneven),
+                    _ if call.origin == Origin::Author || call.origin == Origin::Other => return,
+                    "clone" | "zip" => (result, share),
+                    method if ONE_FOR_ONE.contains(&method) => (result, share),
+                    method if ITEM_BY_ITEM.contains(&method) => (result, uneven),
+                    _ => return,
+                };
+                self.shares.entry(calls.peeled(ty)).or_insert(share);
+            });
+        }
+    }
+
+    fn operands(&self, call: Call<'_>) -> Vec<Option<Share>> {
+        let types = call.arguments.iter().map(|one| self.calls.peeled(one.ty));
+        types.map(|ty| self.shares.get(&ty).copied()).collect()
+    }
+
+    fn share_of(&self, call: Call<'_>) -> Option<Share> {
+        self.operands(call).into_iter().flatten().max()
+    }
+
+    /// `driver` is the call of `next` at the head of the innermost loop.
+    fn list(
+        &mut self,
+        function: &Function,
+        list: &[Stmt],
+        driver: Option<&Stmt>,
+    ) -> Result<(), Refusal> {
+        for statement in list {
+            let located = |reason: String| (self.calls.module[statement.location], reason);
+            let mut inner_driver = driver;
+            if let StmtKind::Loop { label, body, .. } = &statement.kind {
+                inner_driver = self.loop_over_share(function, *label, body)?;
+            } else if let Some(call) = self.calls.call(statement)
+                && let Some(share) = self.share_of(call)
+                && !driver.is_some_and(|driver| std::ptr::eq(driver, statement))
+            {
+                let is_own_adapter = is_own_next(function);
+                (self.call(statement, call, share, is_own_adapter)).map_err(located)?;
+            }
+            for inner in walk::inner_lists(statement) {
+                self.list(function, inner, inner_driver)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn call(
+        &mut self,
+        statement: &Stmt,
+        call: Call<'_>,
+        share: Share,
+        is_own_adapter: bool,
+    ) -> Result<(), String> {
+        let method = call.method;
+        let is_pure = || !self.calls.has_effects(statement);
+        let are_both_items = self.operands(call) == [Some(Share::Items); 2];
+        match (call.origin, method, share) {
+            (_, "next", Share::Items | Share::Uneven) if !is_own_adapter => {
+                self.uses.takes_single_items = true;
+            }
+            (_, "next", _) => self.uses.are_visible = true,
+            (_, "zip", _) if are_both_items => self.uses.zips_items = true,
+            (Origin::Author | Origin::Device | Origin::Other, ..) => {}
+            _ if [ONE_FOR_ONE, ITEM_BY_ITEM, TOTALS]
+                .concat()
+                .contains(&method) => {}
+            (_, "any" | "all", _) | (_, "find" | "find_map", Share::Range) if is_pure() => {}
+            (_, _, Share::Range) => self.uses.are_visible = true,
+            (_, "zip", _) => {
+                return Err(
+                    "this `zip` would pair each thread's share of an `Items` with the start \
+                    of the other side: call `zip` on the `Items` itself, or use the item's index"
+                        .into(),
+                );
+            }
+            _ => {
+                return Err(format!(
+                    "`{method}` would act on each thread's share of an `Items`, and not on the \
+                     whole buffer: loop over all items, and decide by the index that each comes with"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// If the loop begins by taking the next of a share, judges it and gives that call.
+    fn loop_over_share<'s>(
+        &mut self,
+        function: &Function,
+        label: Label,
+        body: &'s [Stmt],
+    ) -> Result<Option<&'s Stmt>, Refusal> {
+        let calls = self.calls;
+        let mut all = Vec::new();
+        flatten(body, &mut all);
+        let exits = exits(label, &all);
+        let is_exit = |statement: &Stmt| exits.iter().any(|exit| std::ptr::eq(*exit, statement));
+        let head = all.iter().copied().find(|statement| {
+            is_exit(statement)
+                || calls
+                    .call(statement)
+                    .is_some_and(|call| call.method != "by_ref")
+        });
+        let driven = head.and_then(|head| {
+            let call = calls.call(head).filter(|call| call.method == "next")?;
+            Some((head, self.share_of(call)?))
+        });
+        let Some((driver, share)) = driven else {
+            return Ok(None);
+        };
+        let is_items = share != Share::Range && !is_own_next(function);
+        self.uses.are_visible |= is_own_next(function);
+        if let [_, early, ..] = exits[..] {
+            if is_items && !self.is_vouched_for {
+                let reason = "leaving a loop over `Items` early would drop the rest of this \
+                    thread's share, and no other's: skip an item with `continue`";
+                return Err((calls.module[early.location], reason.into()));
+            }
+            self.uses.are_visible |= goes_on_after_effects(calls, body, &is_exit);
+        }
+        if is_items && !self.knows_its_threads {
+            match carried::into_memory(calls, function, label, body, driver) {
+                None => {}
+                Some(Carry::Possible) => self.uses.are_visible = true,
+                Some(Carry::Certain(name, location)) => {
+                    let reason = format!(
+                        "what this writes depends on `{name}`, which carries a value from one of \
+                         a thread's `Items` to its next: compute it from the item's index, or \
+                         use a scan. If the result is the same however the items are shared out, \
+                         add `any_width` to the attribute"
+                    );
+                    return Err((calls.module[location], reason));
+                }
+            }
+        }
+        Ok(Some(driver))
+    }
+}
+
+fn is_own_next(function: &Function) -> bool {
+    method(function) == "next" && function.parameter_count == 1
+}
+
+/// All statements at any depth, in the order of the source.
+pub fn flatten<'a>(list: &'a [Stmt], all: &mut Vec<&'a Stmt>) {
+    for statement in list {
+        all.push(statement);
+        walk::inner_lists(statement).for_each(|inner| flatten(inner, all));
+    }
+}
+
+/// Those of a loop's statements that leave it.
+fn exits<'a>(own: Label, all: &[&'a Stmt]) -> Vec<&'a Stmt> {
+    let is_inside = |target: Label| {
+        all.iter().any(|statement| {
+            matches!(statement.kind,
+                StmtKind::Loop { label, .. } | StmtKind::Block { label, .. } if label == target)
+        })
+    };
+    let leaves = |statement: &&Stmt| match statement.kind {
+        StmtKind::Return(_) => true,
+        StmtKind::Break(target) => !is_inside(target),
+        StmtKind::Continue(target) => target != own && !is_inside(target),
+        _ => false,
+    };
+    all.iter().copied().filter(leaves).collect()
+}
+
+/// A loop that has effects only on its way out is a search, and misses nothing by ending early.
+fn goes_on_after_effects(
+    calls: &Calls<'_>,
+    list: &[Stmt],
+    is_exit: &dyn Fn(&Stmt) -> bool,
+) -> bool {
+    list.iter().any(|statement| {
+        calls.has_effects(statement)
+            || walk::inner_lists(statement).any(|inner| {
+                !inner.last().is_some_and(is_exit) && goes_on_after_effects(calls, inner, is_exit)
+            })
+    })
+}
+
+fn advances_items_in_a_loop(calls: &Calls<'_>) -> bool {
+    let functions = &calls.module.functions;
+    let mut repeats = vec![false; functions.len()];
+    // Callers follow their callees.
+    for (index, function) in functions.iter().enumerate().rev() {
+        let mut repeated = Vec::new();
+        if repeats[index] {
+            flatten(&function.body, &mut repeated);
+        } else {
+            outermost_loops(&function.body, &mut repeated);
+        }
+        for call in repeated.into_iter().filter_map(|one| calls.call(one)) {
+            if call.origin == Origin::Device && call.name == "Items::next" {
+                return true;
+            }
+            repeats[call.callee.0 as usize] = true;
+        }
+    }
+    false
+}
+
+/// Gathers the statements that lie in some loop.
+fn outermost_loops<'a>(list: &'a [Stmt], repeated: &mut Vec<&'a Stmt>) {
+    for statement in list {
+        for inner in walk::inner_lists(statement) {
+            match statement.kind {
+                StmtKind::Loop { .. } => flatten(inner, repeated),
+                _ => outermost_loops(inner, repeated),
+            }
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! How many threads a kernel without `threads = N` gets.
+
+use gpuca::{Result, prelude::*};
+use gpuca_tests::{assert_error, on_backends};
+
+on_backends!(
+    a_kernel_that_uses_its_place_covers_all_elements,
+    the_width_is_the_preferred_one_or_the_limit,
+    threads_that_share_nothing_are_all_there,
+    a_grid_that_would_miss_work_is_refused,
+);
+on_backends!(what_notices_its_share_gets_a_gpus_threads; cpu, cuda);
+on_backends!(a_kernel_of_any_width_has_one_thread; cpu);
+
+struct Open;
+
+/// Kernels that take the block and a `Scatter`, and a list of them.
+macro_rules! kernels {
+    ($list:ident: $($name:ident($($option:tt)*) |$block:ident, $out:ident| $body:block)*) => {
+        $(
+            #[gpuca_kernel(Open, $name, $($option)*)]
+            fn $name($block: &mut Block<[usize; 256]>, $out: Scatter<usize>) $body
+        )*
+        const $list: &[&str] = &[$(concat!("Open::", stringify!($name))),*];
+    };
+}
+
+fn run<'a>(
+    rt: &Runtime,
+    kernel: &str,
+    grid: impl Into<gpuca::LaunchSetup<'a>>,
+    len: usize,
+) -> Result<Vec<usize>> {
+    let (kernel, mut out) = (gpuca::registry::find_kernel(kernel)?, rt.zeroed(len)?);
+    rt.launch(kernel, grid, &mut [gpuca::Argument::write(&mut out)])?;
+    out.to_vec()
+}
+
+#[gpuca_fn]
+fn thread_of<S>(block: &Block<S>) -> usize {
+    block.thread_index()
+}
+
+#[gpuca_fn]
+fn is_first(thread: u32) -> bool {
+    thread == 0
+}
+
+kernels! { BY_PLACE:
+    global() |block, out| { out.set(block.global_index(), block.global_index()) }
+    bounded(max_threads = 256) |block, out| {
+        let i = block.index() * block.size() + block.thread_index();
+        out.set(i, i);
+    }
+    through_helper() |block, out| {
+        let i = block.index() * 256 + thread_of(block);
+        out.set(i, i);
+    }
+    in_closure() |block, out| {
+        let place = || block.thread_index_3d()[0];
+        out.set(block.index() * 256 + place(), block.index() * 256 + place());
+    }
+    by_lanes() |block, out| {
+        let i = block.index() * 256 + block.warp_index() * 32 + block.lane();
+        out.set(i, i);
+    }
+    tested_and_used() |block, out| {
+        let thread = block.thread_index();
+        let offset = if thread == 0 { 0 } else { thread };
+        out.set(block.index() * 256 + offset, block.index() * 256 + offset);
+    }
+    with_barrier() |block, out| {
+        let thread = block.thread_index();
+        block.shared[255 - thread] = 255 - thread;
+        block.sync();
+        out.set(block.global_index(), block.index() * 256 + block.shared[thread]);
+    }
+    along_x() |block, out| {
+        let [x, _, _] = block.global_index_3d();
+        out.set(x, x);
+    }
+}
+
+fn a_kernel_that_uses_its_place_covers_all_elements(rt: &Runtime) -> Result<()> {
+    for kernel in BY_PLACE {
+        for grid in [Grid::blocks(4), Grid::items(1024)] {
+            let all = Vec::from_iter(0..1024);
+            assert_eq!(run(rt, kernel, grid, 1024)?, all, "{kernel}");
+        }
+    }
+    Ok(())
+}
+
+kernels! { SIZES:
+    size() |block, out| { out.atomic_store(0, block.size()) }
+    limited(max_threads = 40) |block, out| { out.atomic_store(0, block.size()) }
+}
+
+fn the_width_is_the_preferred_one_or_the_limit(rt: &Runtime) -> Result<()> {
+    for (kernel, default) in SIZES.iter().zip([256, 40]) {
+        assert_eq!(run(rt, kernel, Grid::blocks(1), 1)?, [default]);
+        let preferred = Grid::blocks(1).preferred_threads(33);
+        assert_eq!(run(rt, kernel, preferred, 1)?, [33]);
+    }
+    Ok(())
+}
+
+kernels! { COUNTING:
+    tickets() |_block, out| { out.atomic_add(0, 1); }
+    votes() |block, out| { out.atomic_max(0, 4 * block.count(true)); }
+}
+
+fn threads_that_share_nothing_are_all_there(rt: &Runtime) -> Result<()> {
+    for kernel in COUNTING {
+        assert_eq!(run(rt, kernel, Grid::items(1000), 1)?, [1024], "{kernel}");
+    }
+    Ok(())
+}
+
+kernels! { ON_AXES:
+    cube(threads = (8, 8, 4)) |block, out| {
+        let [x, y, z] = block.global_index_3d();
+        if x < 16 && y < 16 && z < 16 {
+            out.set((z * 16 + y) * 16 + x, 1);
+        }
+    }
+    rows() |block, out| {
+        let place = block.global_index_3d();
+        if place[0] < 64 {
+            out.set(place[1] * 64 + place[0], 1);
+        }
+    }
+    columns(threads = (16, 16)) |block, out| {
+        if block.thread_index_3d()[1] == 0 {
+            out.set(block.global_index_3d()[0], 1);
+        }
+    }
+}
+
+fn a_grid_that_would_miss_work_is_refused(rt: &Runtime) -> Result<()> {
+    for kernel in ON_AXES {
+        let launch = run(rt, kernel, Grid::items(4096), 4096);
+        assert_error(launch, "`Grid::items` lays all blocks along `x`");
+    }
+    for kernel in BY_PLACE {
+        let launch = run(rt, kernel, Grid::auto(), 1024);
+        assert_error(launch, "the blocks that `Grid::auto` picks");
+    }
+    Ok(())
+}
+
+kernels! { NOTICING:
+    numbered() |block, out| {
+        for (turn, i) in block.grid_range(0..1024).enumerate() {
+            out.set(i, i + turn);
+        }
+    }
+    returning() |block, out| {
+        for i in block.grid_range(0..1024) {
+            if i == 0 {
+                return;
+            }
+            out.set(i, i);
+        }
+    }
+    only_the_first() |block, out| {
+        if let Some(i) = block.grid_range(0..1024).next() {
+            out.set(i, i);
+        }
+    }
+    by_warps() |block, out| {
+        let lanes = block.warp_sum(1_usize);
+        block.grid_range(0..1024).for_each(|i| out.set(i, i * lanes / 32));
+    }
+}
+
+fn what_notices_its_share_gets_a_gpus_threads(rt: &Runtime) -> Result<()> {
+    for kernel in NOTICING {
+        let all = Vec::from_iter(0..1024);
+        assert_eq!(run(rt, kernel, Grid::items(1024), 1024)?, all, "{kernel}");
+    }
+    Ok(())
+}
+
+// Each counts its threads, which no kernel of any width should.
+kernels! { FREE:
+    first_thread() |block, out| {
+        let threads = block.count(true);
+        if block.thread_index() == 0 {
+            out.set(0, threads);
+        }
+    }
+    first_by_helpers(max_threads = 64) |block, out| {
+        let (thread, threads) = (thread_of(block), block.count(true));
+        if is_first(thread as u32) && thread < 1 && matches!(block.global_index(), 0) {
+            out.set(0, threads);
+        }
+    }
+    ranges() |block, out| {
+        let odd = block.range(0..9).filter(|i| i % 2 == 1).map(|i| i * i).sum::<usize>();
+        let mut found = block.range(0..9).any(|i| i == odd);
+        for i in block.range(0..9) {
+            if i == 4 {
+                found = true;
+                break;
+            }
+        }
+        let found = block.broadcast(found, 0);
+        out.atomic_add(0, usize::from(found));
+    }
+    in_rounds() |block, out| {
+        let mut rounds = block.rounds(0..1);
+        #[allow(clippy::while_let_on_iterator)]
+        while let Some(_) = rounds.next() {
+            out.atomic_add(0, 1);
+            block.sync();
+        }
+    }
+    vouched_for(any_width) |block, out| { out.atomic_store(0, block.size()) }
+}
+
+fn a_kernel_of_any_width_has_one_thread(rt: &Runtime) -> Result<()> {
+    for kernel in FREE {
+        assert_eq!(run(rt, kernel, Grid::blocks(1), 1)?, [1], "{kernel}");
+    }
+    Ok(())
+}
