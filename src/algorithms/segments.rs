@@ -56,7 +56,7 @@ pub fn sort_segments<T: Plain, C: Comparison<T>>(
 
 struct SortSegments;
 
-#[gpuca_kernel(SortSegments, default_kernel, max_threads = 512)]
+#[gpuca_kernel(SortSegments, default_kernel, max_threads = 512, any_width)]
 fn sort_segment<T: Plain, C: Comparison<T>>(block: &mut Block, mut items: Tiles<T>, comparison: C) {
     let length = items.of(block).len();
     let compare = |left: &T, right: &T| comparison.compare(left, right);

@@ -33,6 +33,11 @@ impl Launch<'_> {
         sharing.threads == Threads::Any && !(sharing.zips_items && self.has_unequal_items())
     }
 
+    /// How many items the only thread of a block takes, if it matters that they are a GPU's.
+    pub fn stretch_on_host(&self) -> Option<u32> {
+        (self.kernel.sharing.sees_blocks).then(|| self.block_size()[0])
+    }
+
     /// The block that the CPU runs.
     pub fn host_block_size(&self) -> [u32; 3] {
         match self.runs_alone_on_host() {

@@ -64,6 +64,8 @@ pub struct BlockPlace {
     pub index: [u32; 3],
     /// Its index in the run range.
     pub run: u32,
+    /// The items that a GPU would give each block in one round, if the kernel could tell.
+    pub stretch: Option<u32>,
 }
 
 impl BlockPlace {

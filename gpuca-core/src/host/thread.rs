@@ -74,7 +74,10 @@ impl KernelThread {
             }
             // One stretch for each block, which vectorises and streams through the cache.
             None => {
-                let (each, extra) = (len / blocks, len % blocks);
+                let (each, extra) = match self.place.stretch.map(|stretch| stretch as usize) {
+                    Some(stretch) if len <= blocks * stretch => (stretch, 0),
+                    _ => (len / blocks, len % blocks),
+                };
                 let first = block * each + block.min(extra);
                 // The `min` changes nothing, but lets the compiler drop checks of the indices.
                 let end = (first + each + usize::from(block < extra)).min(len);

@@ -107,7 +107,7 @@ pub(super) fn fit_grid(
         }
     }
     if let Extent::Items(items) = shape.extent
-        && (sharing.threads != Threads::Any || !sharing.strides)
+        && (sharing.threads != Threads::Any || sharing.sees_blocks || !sharing.strides)
     {
         let count = items.div_ceil(width.into()) as usize;
         shape.extent = blocks([count, 1, 1], shape.runs.len())?;

@@ -140,6 +140,7 @@ impl Job<'_> {
             grid: self.grid,
             index,
             run: self.launch.runs.start + run,
+            stretch: self.launch.stretch_on_host(),
         }
     }
 

@@ -121,8 +121,8 @@ fn hold<F: FnOnce() -> u32>(count: F) -> Holder<F> {
 }
 
 #[gpuca_fn]
-fn measure<F: Fn() -> u32>(_: F) -> u32 {
-    size_of::<F>() as u32
+fn measure<T>(_: T) -> u32 {
+    size_of::<T>() as u32
 }
 
 refused! {
@@ -138,7 +138,7 @@ refused! {
         (held.0)() + (held.0)()
     } => "a bound may have made it `FnOnce`";
 
-    fn a_closure_is_measured(x) { measure(move || x) } => "`size_of` cannot measure one";
+    fn a_closure_is_measured(x) { measure(hold(move || x)) } => "`size_of` cannot measure one";
 
     fn a_private_field_is_passed_over(x) { x + wrapper::OUTER.count } => "an own `Deref`";
 

@@ -10,7 +10,7 @@ mod shares;
 use super::types::Types;
 use crate::{
     KernelDescriptor,
-    descriptor::Width,
+    descriptor::{ParameterKind, Width},
     ir::{Location, Module},
 };
 use calls::Calls;
@@ -35,6 +35,8 @@ pub struct Sharing {
     pub threads: Threads,
     /// It loops over `Items` or a `grid_range`, or asks for the grid's size.
     pub strides: bool,
+    /// It can tell how many blocks there are, or which of them has an item.
+    pub(crate) sees_blocks: bool,
     /// It takes its work by its place in the grid, and by no counter.
     pub(crate) takes_by_place: bool,
     /// It asks for its position in the grid by axis.
@@ -70,9 +72,11 @@ pub fn sharing(
         () if shares.are_visible || position.uses_warps => Threads::Doubtful,
         () => Threads::Any,
     };
+    let has_tiles = (kernel.parameters.iter()).any(|one| one.kind == ParameterKind::Tiles);
     Ok(Sharing {
         threads,
-        strides: position.asks_for_grid || shares.loops_over_items,
+        strides: position.reads_grid_size || position.shares_over_grid || shares.loops_over_items,
+        sees_blocks: position.reads_block || position.reads_grid_size || has_tiles,
         takes_by_place: (position.reads_block || shares.takes_single_items)
             && !position.draws_tickets,
         reads_axes: position.reads_axes,

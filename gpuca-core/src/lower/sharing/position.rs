@@ -44,7 +44,8 @@ pub struct Uses {
     pub reads_block: bool,
     pub reads_axes: bool,
     pub reads_later_axes: bool,
-    pub asks_for_grid: bool,
+    pub reads_grid_size: bool,
+    pub shares_over_grid: bool,
     /// It uses the old value of an atomic update.
     pub draws_tickets: bool,
 }
@@ -74,7 +75,8 @@ pub fn uses(calls: &Calls<'_>) -> Uses {
                 uses.reads_axes |= method == "global_index_3d";
                 uses.reads_place |= method == "global_index_3d";
             }
-            "grid_range" | "grid_size" | "grid_size_3d" => uses.asks_for_grid = true,
+            "grid_range" => uses.shares_over_grid = true,
+            "grid_size" | "grid_size_3d" => uses.reads_grid_size = true,
             "broadcast" => uses.reads_place |= !names_first_thread(call),
             "warp_index" | "warp_size" | "warp_count" => uses.reads_place = true,
             _ if method.starts_with("warp_") => uses.uses_warps = true,

@@ -9,7 +9,7 @@ on_backends!(
     threads_that_share_nothing_are_all_there,
     a_grid_that_would_miss_work_is_refused,
 );
-on_backends!(what_notices_its_share_gets_a_gpus_threads; cpu, cuda);
+on_backends!(what_notices_its_share_gets_a_gpus_threads, a_block_has_a_gpus_items; cpu, cuda);
 on_backends!(a_kernel_of_any_width_has_one_thread; cpu);
 
 struct Open;
@@ -178,6 +178,22 @@ fn what_notices_its_share_gets_a_gpus_threads(rt: &Runtime) -> Result<()> {
     for kernel in NOTICING {
         let all = Vec::from_iter(0..1024);
         assert_eq!(run(rt, kernel, Grid::items(1024), 1024)?, all, "{kernel}");
+    }
+    Ok(())
+}
+
+#[gpuca_kernel(Open, per_block)]
+fn per_block(block: &mut Block, counts: Scatter<usize>) {
+    let count = block.sum(block.grid_range(0..1000).count());
+    if block.thread_index() == 0 {
+        counts.set(block.index(), count);
+    }
+}
+
+fn a_block_has_a_gpus_items(rt: &Runtime) -> Result<()> {
+    for grid in [Grid::items(1000), Grid::blocks(5)] {
+        let counts = run(rt, "Open::per_block", grid, 5)?;
+        assert_eq!(counts, [256, 256, 256, 232, 0]);
     }
     Ok(())
 }
