@@ -141,6 +141,7 @@ pub struct GenericNames {
     pub closures: Vec<Ident>,
     /// The closures that are only `FnOnce`.
     pub once: Vec<Ident>,
+    repeatable: Vec<Ident>,
     /// Whether any type is generic, `Self` included.
     pub has_types: bool,
 }
@@ -153,8 +154,9 @@ impl GenericNames {
         self.all.extend(types.chain(constants).cloned());
         self.has_types |= generics.type_params().next().is_some();
         self.once.extend(bounded_by(generics, &["FnOnce"]));
-        let repeatable = bounded_by(generics, &["Fn", "FnMut"]);
-        self.once.retain(|name| !repeatable.contains(name));
+        self.repeatable
+            .extend(bounded_by(generics, &["Fn", "FnMut"]));
+        self.once.retain(|name| !self.repeatable.contains(name));
         self.closures.extend(closure_parameters(generics));
     }
 }

@@ -139,6 +139,11 @@ pub fn describe(input: &DeriveInput) -> TokenStream {
         #[automatically_derived]
         #[allow(deprecated, unreachable_code)]
         unsafe impl #impl_generics #private::Typed for #name #arguments #clause {
+            const HAS_DEREF: ::core::primitive::bool = {
+                #[allow(unused_imports)]
+                use #private::WithoutDeref as _;
+                #private::Dereferences::<Self>::ANSWER
+            };
             #typed
         }
         #markers

@@ -36,16 +36,28 @@ impl VisitMut for KeepGroups {
 
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         visit_mut::visit_expr_mut(self, expression);
-        if let Expr::Group(group) = expression
-            && may_come_apart(&group.expr)
-        {
-            *expression = Expr::Paren(ExprParen {
-                attrs: std::mem::take(&mut group.attrs),
-                paren_token: token::Paren(group.group_token.span),
-                expr: group.expr.clone(),
-            });
+        match expression {
+            Expr::Call(call) => parenthesise_if(&mut call.func, is_field),
+            _ => parenthesise_if(expression, may_come_apart),
         }
     }
+}
+
+fn parenthesise_if(expression: &mut Expr, is_loose: fn(&Expr) -> bool) {
+    if let Expr::Group(group) = expression
+        && is_loose(&group.expr)
+    {
+        *expression = Expr::Paren(ExprParen {
+            attrs: std::mem::take(&mut group.attrs),
+            paren_token: token::Paren(group.group_token.span),
+            expr: group.expr.clone(),
+        });
+    }
+}
+
+/// Before arguments, it would read as a method.
+fn is_field(expression: &Expr) -> bool {
+    matches!(crate::body::bare(expression), Expr::Field(_))
 }
 
 /// Whether we take this macro's arguments apart. Any other gets them as they came, since it may
@@ -86,8 +98,11 @@ fn in_tokens(tokens: TokenStream) -> Option<TokenStream> {
             continue;
         }
         let inside = in_tokens(group.stream());
+        let is_called = matches!(tokens.get(position + 1), Some(TokenTree::Group(next))
+            if next.delimiter() == Delimiter::Parenthesis);
         let is_loose = group.delimiter() == Delimiter::None
-            && syn::parse2(group.stream()).is_ok_and(|inner| may_come_apart(&inner))
+            && syn::parse2(group.stream())
+                .is_ok_and(|inner| may_come_apart(&inner) || is_called && is_field(&inner))
             && !is_end_of_range(&tokens, position);
         if is_loose || inside.is_some() {
             let delimiter = if is_loose {

@@ -47,6 +47,9 @@ pub unsafe trait Typed {
     /// Elsewhere Rust passes over these, to a field of the same name behind the type's `Deref`.
     const PRIVATE_FIELDS: &'static [PrivateField] = &[];
 
+    /// Whether Rust may coerce a reference to it into one to another type.
+    const HAS_DEREF: bool = false;
+
     /// What the type is made of.
     fn gpuca_shape() -> Shape;
 
@@ -104,6 +107,7 @@ impl TypeRef {
             host_layout: T::HOST_LAYOUT,
             shape: T::gpuca_shape(),
             private_fields: T::PRIVATE_FIELDS,
+            has_deref: T::HAS_DEREF,
         })
     }
 
@@ -115,6 +119,7 @@ impl TypeRef {
             host_layout: false,
             shape: Shape::Closure,
             private_fields: &[],
+            has_deref: false,
         })
     }
 }
@@ -131,7 +136,25 @@ pub struct TypeDescription {
     pub shape: Shape,
     /// See [`Typed::PRIVATE_FIELDS`].
     pub private_fields: &'static [PrivateField],
+    /// See [`Typed::HAS_DEREF`].
+    pub has_deref: bool,
 }
+
+/// Asks whether a type implements `Deref`: if not, lookup goes on to [`WithoutDeref`].
+pub struct Dereferences<T: ?Sized>(std::marker::PhantomData<T>);
+
+impl<T: std::ops::Deref + ?Sized> Dereferences<T> {
+    /// It does.
+    pub const ANSWER: bool = true;
+}
+
+/// The answer for all other types.
+pub trait WithoutDeref {
+    /// It does not.
+    const ANSWER: bool = false;
+}
+
+impl<T: ?Sized> WithoutDeref for Dereferences<T> {}
 
 /// What a type is made of. Offsets and layouts are rustc's.
 #[allow(missing_docs)]

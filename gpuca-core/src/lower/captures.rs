@@ -123,8 +123,8 @@ pub struct Moves {
     pub seen: Vec<*const Node>,
     /// Those of the places that it takes by value.
     pub whole: Vec<Place>,
-    /// The parts of them that a pattern takes, which may or may not be `Copy`.
-    parts: Vec<Place>,
+    /// Those that it may or may not take: a `&mut`, and parts of which a pattern takes a copy.
+    pub parts: Vec<Place>,
     /// The stand-ins of those that it names in code which was not lowered.
     skipped: Vec<u32>,
 }
@@ -189,13 +189,16 @@ impl Builder<'_> {
         }
     }
 
-    /// Reads a place by value, which moves it unless it is `Copy`. A `&mut` is borrowed again.
+    /// Reads a place by value, which moves it unless it is `Copy`. A `&mut` may be moved or
+    /// borrowed again, which only rustc knows.
     pub fn take(&mut self, place: Place) -> Expr {
         let types = &self.program.types;
         let is_scalar = types[place.ty].scalar().is_some();
         for (owned, is_generic) in &self.moves.owned {
             if types.is_reference(place.ty) {
-                break;
+                self.moves
+                    .parts
+                    .extend((*owned == place).then(|| place.clone()));
             } else if *owned == place {
                 self.moves.whole.push(place.clone());
             } else if is_part_of(&place, owned) && (*is_generic || !is_scalar) {

@@ -249,19 +249,21 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// An `FnOnce` is called `by_value`, so one that is `Copy` keeps its state.
-    pub fn invoke(&mut self, callee: &Node, arguments: &[Node], by_value: bool) -> Flow<Expr> {
-        let target = match by_value {
-            true => {
+    /// An `FnOnce` is called by value, so one that is `Copy` keeps its state. `once` counts the
+    /// references to it. It may itself be a reference to a closure, whose state then goes on.
+    pub fn invoke(&mut self, callee: &Node, arguments: &[Node], once: Option<u8>) -> Flow<Expr> {
+        let target = match once {
+            Some(references) => {
                 let mut closure = self.value(callee)?;
-                while self.program.types.pointee(closure.ty).is_some()
-                    && let Some(Target::Sized(place)) = self.dereference(closure.clone())
-                {
+                for _ in 0..references {
+                    let Some(Target::Sized(place)) = self.dereference(closure) else {
+                        return Err(internal("a closure that is not borrowed"));
+                    };
                     closure = self.load(place);
                 }
                 Target::Sized(self.copy(closure))
             }
-            false => self.target(callee, true)?,
+            None => self.target(callee, true)?,
         };
         let Target::Sized(place) = self.peel(target) else {
             return Err(internal("a call of a slice"));

@@ -171,12 +171,20 @@ impl Builder<'_> {
     /// type. That shows only if it has dereferenced them.
     fn refuse_unknown_coercion(&self, value: &Expr) -> Flow<()> {
         let types = &self.program.types;
-        match types.pointee(value.ty).is_some_and(|target| types.is_reference(target)) {
+        let is_twofold = types
+            .pointee(value.ty)
+            .is_some_and(|target| types.is_reference(target));
+        match is_twofold || self.has_own_deref(value) {
             true => Err(Stop::Error(
                 "a kernel cannot tell the type of these branches, of which one is never taken: write it out in a `let`".into(),
             )),
             false => Ok(()),
         }
+    }
+
+    fn has_own_deref(&self, reference: &Expr) -> bool {
+        let types = &self.program.types;
+        (types.pointee(reference.ty)).is_some_and(|target| types.with_deref.contains(&target))
     }
 
     fn yield_value(&mut self, label: Label, node: &Node) -> Flow<()> {
@@ -254,7 +262,7 @@ impl Builder<'_> {
         if let ExprKind::Constant(holds) = condition.kind {
             self.skipped_branches += 1;
             let value = self.hinted(if holds == 1 { then } else { otherwise }, hint)?;
-            if hint.is_none() && holds == 0 {
+            if hint.is_none() && (holds == 0 || self.has_own_deref(&value)) {
                 self.refuse_unknown_coercion(&value)?;
             }
             return Ok(value);
@@ -273,10 +281,11 @@ impl Builder<'_> {
     }
 
     fn match_arms(&mut self, value: &Node, arms: &[Node], hint: Option<TypeId>) -> Flow<Expr> {
-        let subject = self.subject(value)?;
-        self.joined(None, hint, |this, end| {
+        let (subject, mut reached) = (self.subject(value)?, 0);
+        let value = self.joined(None, hint, |this, end| {
             this.labelled_as(end, |this| {
                 for (position, arm) in arms.iter().enumerate() {
+                    reached += 1;
                     let [pattern, guard, body] = &arm.children[..] else {
                         return Err(internal("a malformed arm"));
                     };
@@ -296,7 +305,11 @@ impl Builder<'_> {
                 }
                 Err(Stop::Diverged)
             })
-        })
+        })?;
+        if hint.is_none() && reached < arms.len() && self.has_own_deref(&value) {
+            self.refuse_unknown_coercion(&value)?;
+        }
+        Ok(value)
     }
 
     fn let_statement(

@@ -88,8 +88,12 @@ impl Builder<'_> {
             ("call", [slot, arguments @ ..]) => this.call_node(slot, arguments, false),
             ("method", [slot, arguments @ ..]) => this.call_node(slot, arguments, true),
             ("invoke", [once, callee, arguments @ ..]) => {
-                let by_value = once.children.iter().any(|slot| this.outline.says(slot));
-                this.invoke(callee, arguments, by_value)
+                // Each type has four slots: for `F`, `&F`, `&mut F` and `&&F`.
+                let form = once
+                    .children
+                    .iter()
+                    .position(|slot| this.outline.says(slot));
+                this.invoke(callee, arguments, form.map(|form| [0, 1, 1, 2][form % 4]))
             }
             ("closure", _) => this.closure(node),
             (head @ ("panic" | "print" | "eprint"), [slot, values @ ..]) => {
@@ -248,7 +252,12 @@ impl Builder<'_> {
     }
 
     fn unpack(&mut self, pattern: &Node, value: &Node) -> Flow<Expr> {
+        let (is_place, before) = (value.is_place(), self.moves.whole.len());
         let value = self.value(value)?;
+        // The pattern takes only its parts.
+        if is_place {
+            self.moves.parts.extend(self.moves.whole.drain(before..));
+        }
         let place = self.spill(value);
         self.bind_target(pattern, Target::Sized(place))?;
         Ok(self.unit())

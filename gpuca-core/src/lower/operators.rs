@@ -279,9 +279,13 @@ impl Builder<'_> {
     }
 
     pub fn cast_node(&mut self, ty: &Node, value: &Node) -> Flow<Expr> {
+        let is_reference = self.outline.type_ref(ty)?.0().name.starts_with('&');
         let ty = self.ty(ty)?;
         let is_slice = matches!(self.program.types.flavor(ty), Flavor::Slice(_));
         let value = self.hinted(value, is_slice.then_some(ty))?;
+        if is_reference {
+            return self.coerce(value, ty);
+        }
         if let Some(target) = self.program.types.pointee(value.ty)
             && self.program.types[ty].scalar().is_some()
         {

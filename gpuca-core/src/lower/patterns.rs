@@ -10,7 +10,7 @@ use super::{
     types::Flavor,
 };
 use crate::ir::*;
-use std::mem::take;
+use std::mem::{replace, take};
 
 /// How a pattern is matched.
 #[derive(Clone, Copy)]
@@ -104,11 +104,19 @@ impl Builder<'_> {
                 },
             )?;
             let (bound, start) = (take(&mut this.bound_by_value), this.statements.len());
-            this.condition(
-                guard,
-                failure.ok_or_else(|| internal("a guard that cannot fail"))?,
-            )?;
-            // Rust copies after the guard, which may have written through a raw pointer.
+            // In the guard a variable is the matched place itself. Rust copies it afterwards.
+            let mut own = Vec::new();
+            for (name, variable) in &mut this.variables {
+                if let Some((_, value)) = bound.iter().find(|(bound, _)| bound == variable)
+                    && let ExprKind::Load(source, _) = &value.kind
+                {
+                    own.push((*name, replace(variable, source.clone())));
+                }
+            }
+            let failure = failure.ok_or_else(|| internal("a guard that cannot fail"))?;
+            let guarded = this.condition(guard, failure);
+            this.variables.extend(own);
+            guarded?;
             if !this.statements[start..].iter().all(is_mere_test) {
                 for (variable, value) in bound {
                     this.assign(variable, value);

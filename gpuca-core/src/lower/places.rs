@@ -462,6 +462,17 @@ impl Builder<'_> {
             step = self.autoderef(&target);
         }
         let types = &self.program.types;
+        let is_callable = matches!(
+            types.flavor(types.peeled(from)),
+            Flavor::Closure(_) | Flavor::FunctionItem(_) | Flavor::Constructor(..)
+        );
+        if is_callable {
+            return Err(Stop::Error(
+                "Rust makes a function pointer or a `dyn` of this, and kernels have none: \
+                 choose inside one closure, or call each function in its own branch"
+                    .into(),
+            ));
+        }
         Err(Stop::Error(format!(
             "cannot convert `{}` to `{}` here: write the type out in a `let`",
             types[from].name, types[ty].name

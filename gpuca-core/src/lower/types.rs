@@ -48,6 +48,8 @@ pub struct Types {
     /// The described types that are being turned, to find one that contains itself.
     open: Vec<any::TypeId>,
     private_fields: HashMap<TypeId, &'static [PrivateField]>,
+    /// Those that have an own `Deref`.
+    pub with_deref: Vec<TypeId>,
 }
 
 impl Index<TypeId> for Types {
@@ -203,9 +205,12 @@ impl Types {
         })
     }
 
-    /// Says which type the closure that `described` stands for has.
+    /// Says which type the closure that `described` stands for has. The first word holds, since
+    /// functions have been lowered with it; a value of another type must then be coerced.
     pub fn bind_closure(&mut self, described: TypeRef, ty: TypeId) {
-        self.known.insert(Key::Described(described.0().id), ty);
+        self.known
+            .entry(Key::Described(described.0().id))
+            .or_insert(ty);
     }
 
     /// Whether code in that module cannot name the field.
@@ -303,6 +308,7 @@ impl Types {
         let id = self.shaped(name, description.shape, description.host_layout);
         self.open.pop();
         let id = id?;
+        self.with_deref.extend(description.has_deref.then_some(id));
         if !description.private_fields.is_empty() {
             self.private_fields.insert(id, description.private_fields);
         }

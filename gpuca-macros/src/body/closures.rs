@@ -68,11 +68,17 @@ impl Translator<'_> {
         variable_of(place).and_then(is_reassigned) == Some(true)
     }
 
+    /// Whether it matters, and a `move` closure consumes the place even where it only borrows it.
+    pub(super) fn is_consumed_by_move(&self, place: &Expr) -> bool {
+        let used = variable_of(place).and_then(|name| self.scope.resolve(name));
+        used.is_some_and(|used| self.scope.is_moved(&used)) && self.may_be_consumed(place)
+    }
+
     /// `(consumable PLACE #n generic|_)`, where the slot tells whether the place is `Copy`.
     pub(super) fn consumable(&mut self, place: &Expr) -> Shadow {
         let (span, link, held) = (first_span(place), self.link(), hidden("place"));
         let (place, slot) = self.node("consumable", |this| {
-            let parts = (this.unmoved_place(place, false), this.noted_slot());
+            let parts = (this.plain_place(place, false), this.noted_slot());
             match this.source.generics.has_types {
                 true => this.outline.atom("generic"),
                 false => this.outline.absent(),

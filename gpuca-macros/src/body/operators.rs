@@ -206,8 +206,17 @@ impl Translator<'_> {
         }
     }
 
-    /// The same where it is certainly not moved.
+    /// The same where the expression itself certainly does not move it.
     pub(super) fn unmoved_place(&mut self, expression: &Expr, mutable: bool) -> Shadow {
+        match expression {
+            Expr::Path(_) | Expr::Field(_) if self.is_consumed_by_move(expression) => {
+                self.consumable(expression)
+            }
+            _ => self.plain_place(expression, mutable),
+        }
+    }
+
+    pub(super) fn plain_place(&mut self, expression: &Expr, mutable: bool) -> Shadow {
         match expression {
             Expr::Path(path) => self.path(path),
             Expr::Field(field) => self.field(field, mutable),

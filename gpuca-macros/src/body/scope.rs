@@ -201,6 +201,11 @@ impl Scope {
         between.find_map(|closure| closure.survey.as_ref())
     }
 
+    /// Whether a `move` closure captures the local.
+    pub fn is_moved(&self, used: &Resolution) -> bool {
+        (self.closures.iter()).any(|one| used.position < one.outer && one.survey.is_none())
+    }
+
     pub fn enter_closure(&mut self, closure: &syn::ExprClosure) {
         self.closures.push(Closure {
             outer: self.depth(),

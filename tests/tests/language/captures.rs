@@ -23,7 +23,73 @@ struct Window<'a> {
     seen: u32,
 }
 
+#[gpuca_fn]
+fn both<F: Fn(u32) -> u32>(first: &F, second: &F) -> [u32; 2] {
+    [first(1), second(2)]
+}
+
+#[derive(DeviceType)]
+struct Stepper<F: FnMut() -> u32>(F);
+
+#[gpuca_fn]
+#[allow(clippy::multiple_bound_locations)]
+impl<F: FnMut() -> u32> Stepper<F> {
+    fn step(&mut self) -> u32
+    where
+        F: FnOnce() -> u32,
+    {
+        (self.0)()
+    }
+}
+
+#[gpuca_fn]
+fn second_step(next: impl FnMut() -> u32) -> u32 {
+    let mut stepper = Stepper(next);
+    stepper.step();
+    stepper.step()
+}
+
+#[gpuca_fn]
+fn head(list: &Option<[u32; 2]>) -> &u32 {
+    match *list {
+        Some(list) if let Some(first) = list.first() => first,
+        _ => &0,
+    }
+}
+
 cases! {
+    fn a_lent_closure_keeps_its_state(start: u32) -> [u32; 3] {
+        let mut id = start;
+        let mut next = move || { id += 1; id };
+        [None.unwrap_or_else(&mut next), None.unwrap_or_else(&mut next), second_step(next)]
+    }
+    on (3) => [4, 5, 7];
+
+    fn a_reference_to_a_closure_is_coerced(x: u32) -> [u32; 2] {
+        let add = move |y: u32| x + y;
+        both(&add, &&add)
+    }
+    on (3) => [4, 5];
+
+    fn a_guard_borrows_the_matched_place(x: u32, y: u32) -> [u32; 4] {
+        let (one, other) = (Some([x, 0]), Some([y, 0]));
+        let (first, second) = (head(&one), head(&other));
+        let kept = match [x, y] {
+            mut pair if let Some(first) = pair.first() => { pair[0] = 99; *first + pair[0] }
+            _ => 0,
+        };
+        [*first, *second, kept, *(&first as &u32)]
+    }
+    on (3, 7) => [3, 7, 102, 3];
+
+    fn an_inner_move_takes_what_it_borrows(x: u32) -> [u32; 2] {
+        let mut token = Token(x);
+        let outer = || { token.0 += 1; (move || { let lent = &token; lent.0 })() };
+        token = Token(7);
+        [outer(), token.0]
+    }
+    on (3) => [4, 7];
+
     fn a_reference_may_be_reassigned(values: [u32; 3]) -> [u32; 4] {
         let mut rest = &values[..];
         let before = |i: usize| rest[i];

@@ -72,3 +72,30 @@ fn an_argument_stays_one_operand(rt: &Runtime) -> Result<()> {
     assert_eq!(output.to_vec()?, [[30, 30, 30, 30, 30, 9, 6, 6, 1]]);
     Ok(())
 }
+
+#[derive(DeviceType)]
+struct Called<F: Fn() -> u32> {
+    number: F,
+}
+
+macro_rules! call {
+    ($this:ident, $callee:expr) => {
+        #[gpuca_fn]
+        impl<F: Fn() -> u32> Called<F> {
+            fn number(&self) -> u32 {
+                1000
+            }
+
+            fn both($this: &Self) -> [u32; 2] {
+                [$callee(), $this.number()]
+            }
+        }
+    };
+}
+
+call!(this, this.number);
+
+cases! {
+    fn a_called_field_is_no_method(x: u32) -> [u32; 2] { Called::both(&Called { number: || x }) }
+    on (3) => [3, 1000];
+}

@@ -95,7 +95,7 @@ mod wrapper {
     #[derive(Clone, Copy, gpuca::DeviceType)]
     pub struct Outer {
         count: u32,
-        inner: Inner,
+        pub inner: Inner,
     }
 
     pub const OUTER: Outer = Outer {
@@ -125,7 +125,42 @@ fn measure<T>(_: T) -> u32 {
     size_of::<T>() as u32
 }
 
+#[gpuca_fn]
+fn best<const MAX: bool>(values: [u32; 2]) -> u32 {
+    let pick = values
+        .into_iter()
+        .reduce(if MAX { u32::max } else { u32::min });
+    pick.unwrap()
+}
+
 refused! {
+    fn branches_make_a_function_pointer(x) { best::<true>([x, 7]) + best::<false>([x, 7]) }
+        => "a function pointer or a `dyn`";
+
+    fn a_cast_follows_an_own_deref(x) { x + (&wrapper::OUTER as &wrapper::Inner).count }
+        => "cannot convert `&Outer` to `&Inner`";
+
+    fn a_skipped_branch_follows_an_own_deref(x) {
+        let outer = wrapper::OUTER;
+        x + if X == 1 { &outer } else { &outer.inner }.count
+    } => "one is never taken";
+
+    fn an_assignment_takes_parts_of_a_captured_variable(x) {
+        let mut held = Token(0);
+        held.0 = x;
+        let mut double = || { let inner; Token(inner) = held; held.0 = 2 * inner; };
+        double();
+        held.0
+    } => "write `move`";
+
+    fn a_loop_may_consume_a_captured_reference(x) {
+        let (mut one, mut other) = ([x; 2], [7; 2]);
+        let mut rest = &mut one[..];
+        let sum = || { rest = &mut rest[1..]; let mut sum = 0; for value in rest { sum += *value } sum };
+        rest = &mut other;
+        sum() + rest[0]
+    } => "write `move`";
+
     fn a_parameter_decides_a_closures_kind(x) {
         let mut count = x;
         let held = hold(move || { count += 1; count });
