@@ -36,20 +36,14 @@ inline unsigned long long __brevll(unsigned long long x) {
 
 inline unsigned __brev(unsigned x) { return __brevll(x) >> 32; }
 
-// The GPU's conversions saturate, and most turn NaN into a lone top bit.
-template <class T> T convert(double x, T from_nan = T(1ull << (8 * sizeof(T) - 1))) {
+// The GPU's conversions saturate. NaN gives a lone top bit, unless both types have 32 bits.
+template <class T, class F> T convert(F x) {
     using Limits = std::numeric_limits<T>;
-    return x != x ? from_nan : x <= Limits::min() ? Limits::min() : x >= Limits::max() ? Limits::max() : T(x);
+    if (x != x) return sizeof(T) == 4 && sizeof(F) == 4 ? 0 : T(1ull << (8 * sizeof(T) - 1));
+    return x <= F(Limits::min()) ? Limits::min() : x >= F(Limits::max()) ? Limits::max() : T(x);
 }
 
-#define __float2int_rz(x) convert<int>(x, 0)
-#define __float2uint_rz(x) convert<unsigned>(x, 0)
-#define __float2ll_rz convert<long long>
-#define __float2ull_rz convert<unsigned long long>
-#define __double2int_rz convert<int>
-#define __double2uint_rz convert<unsigned>
-#define __double2ll_rz convert<long long>
-#define __double2ull_rz convert<unsigned long long>
+#define GPUCA_TRUNCATE(...) y = convert<decltype(y)>(x)
 
 template <class T> T next_argument(const void**& addresses) {
     T value;

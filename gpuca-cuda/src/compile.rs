@@ -4,8 +4,24 @@ use gpuca_core::{Error, Result, backend::LoweredKernel};
 
 use crate::{
     cache::Cache,
-    nvrtc::{Nvrtc, Product},
+    nvrtc::{self, Nvrtc, Product, Version},
 };
+
+/// An architecture such as `sm_90`, with the NVRTC that compiles for it.
+pub struct Target {
+    pub nvrtc: &'static Nvrtc,
+    architecture: String,
+}
+
+impl Target {
+    /// `driver` is that which is to load the code, if any is.
+    pub fn new(architecture: &str, driver: Option<Version>) -> Result<Self> {
+        Ok(Self {
+            nvrtc: nvrtc::choose(architecture, driver).map_err(Error::Unavailable)?,
+            architecture: architecture.to_owned(),
+        })
+    }
+}
 
 /// The kernel's source with what it is compiled by.
 pub struct Compilation<'a> {
@@ -16,7 +32,7 @@ pub struct Compilation<'a> {
 }
 
 impl<'a> Compilation<'a> {
-    pub fn new(kernel: &'a LoweredKernel, source: &'a str, architecture: &str) -> Result<Self> {
+    pub fn new(kernel: &'a LoweredKernel, source: &'a str, target: &Target) -> Self {
         let floats: &[&str] = if kernel.descriptor.fast_math {
             &["--use_fast_math"]
         } else {
@@ -27,15 +43,15 @@ impl<'a> Compilation<'a> {
                 "--prec-sqrt=true",
             ]
         };
-        let target = format!("--gpu-architecture={architecture}");
+        let architecture = format!("--gpu-architecture={}", target.architecture);
         let common = [
-            &target,
+            &architecture,
             "--std=c++20",
             "--generate-line-info",
             "--disable-warnings",
         ];
-        Ok(Self {
-            nvrtc: Nvrtc::get().map_err(Error::Unavailable)?,
+        Self {
+            nvrtc: target.nvrtc,
             kernel,
             source,
             options: common
@@ -43,7 +59,7 @@ impl<'a> Compilation<'a> {
                 .chain(floats)
                 .map(|&option| option.to_owned())
                 .collect(),
-        })
+        }
     }
 
     fn run(&self, product: Product) -> Result<Vec<u8>> {
@@ -53,13 +69,8 @@ impl<'a> Compilation<'a> {
     }
 
     pub fn cached(&self, product: Product, cache: &Cache) -> Result<Vec<u8>> {
-        let Nvrtc { version, path, .. } = self.nvrtc;
-        // The version leaves out the patch, which the file's real name has.
-        let library = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let key = format!(
-            "{product:?} {version:?} {library:?} {:?}\n{}",
-            self.options, self.source
-        );
+        let release = self.nvrtc.release().map_err(Error::Unavailable)?;
+        let key = format!("{product:?} {release} {:?}\n{}", self.options, self.source);
         cache.get_or_build(&key, || self.run(product))
     }
 }

@@ -25,8 +25,8 @@ use gpuca_core::{
 
 use crate::{
     cache::Cache,
-    compile::Compilation,
-    nvrtc::{Nvrtc, Product},
+    compile::{Compilation, Target},
+    nvrtc::Product,
 };
 
 #[doc(hidden)]
@@ -42,7 +42,7 @@ pub fn source(kernel: &LoweredKernel) -> String {
 
 /// The kernel as PTX for an architecture such as `sm_90`. Needs NVRTC.
 pub fn ptx(kernel: &LoweredKernel, architecture: &str) -> Result<String> {
-    let ptx = Compilation::new(kernel, &source(kernel), architecture)?
+    let ptx = Compilation::new(kernel, &source(kernel), &Target::new(architecture, None)?)
         .cached(Product::Ptx, &Cache::new(None))?;
     let ptx = String::from_utf8_lossy(&ptx);
     Ok(ptx.trim_end_matches('\0').to_owned())
@@ -50,21 +50,24 @@ pub fn ptx(kernel: &LoweredKernel, architecture: &str) -> Result<String> {
 
 /// The kernel as a cubin for an architecture such as `sm_90`. Needs NVRTC.
 pub fn cubin(kernel: &LoweredKernel, architecture: &str) -> Result<Vec<u8>> {
-    Compilation::new(kernel, &source(kernel), architecture)?
+    Compilation::new(kernel, &source(kernel), &Target::new(architecture, None)?)
         .cached(Product::Cubin, &Cache::new(None))
 }
 
 /// The CUDA C++ that large launches run instead, if the kernel gains by 16-byte accesses.
 #[doc(hidden)]
 pub fn windowed_source(kernel: &LoweredKernel, architecture: &str) -> Result<Option<String>> {
-    let source = window::source(kernel, architecture, &Cache::new(None))?;
+    let source = window::source(kernel, &Target::new(architecture, None)?, &Cache::new(None))?;
     Ok(source.map(|source| source.text))
 }
 
 /// Compiles CUDA C++ that was written by hand, for the baselines of benchmarks and for tests.
 #[doc(hidden)]
 pub fn compile_by_hand(source: &str, options: &[String]) -> Result<Vec<u8>, String> {
-    Nvrtc::get()?.compile(source, options, Product::Cubin)
+    let architecture = (options.iter())
+        .find_map(|option| option.strip_prefix("--gpu-architecture="))
+        .ok_or("no option names the architecture")?;
+    nvrtc::choose(architecture, None)?.compile(source, options, Product::Cubin)
 }
 
 inventory::submit! {
@@ -78,16 +81,13 @@ inventory::submit! {
 
 /// Reports on the driver and on NVRTC, so that one look shows all that is missing.
 fn diagnose() -> Result<String, String> {
-    let nvrtc = Nvrtc::get().map(|Nvrtc { version, path, .. }| {
-        format!("NVRTC {}.{} from {}", version.0, version.1, path.display())
-    });
     let cache = match Cache::new(None).folder {
         Some(folder) => format!("compiled kernels are kept in {}", folder.display()),
         None => "compiled kernels are not kept: set GPUCA_CACHE_DIR".to_owned(),
     };
-    match (driver::describe(), nvrtc) {
-        (Ok(driver), Ok(nvrtc)) => Ok(format!("{driver}\n{nvrtc}\n{cache}")),
-        (Ok(driver) | Err(driver), Ok(nvrtc) | Err(nvrtc)) => Err(format!("{driver}\n{nvrtc}")),
+    match (driver::describe(), nvrtc::survey()) {
+        (Ok(driver), nvrtc) => Ok(format!("{driver}\n{nvrtc}\n{cache}")),
+        (Err(driver), nvrtc) => Err(format!("{driver}\n{nvrtc}")),
     }
 }
 

@@ -13,7 +13,7 @@ use gpuca_core::{
 
 use crate::{
     cache::Cache,
-    compile::Compilation,
+    compile::{Compilation, Target},
     emit::{self, Source},
     nvrtc::Product,
 };
@@ -22,13 +22,13 @@ use crate::{
 pub const ACCESS_BYTES: usize = 16;
 
 /// The windowed form of the kernel, if it has one.
-pub fn source(kernel: &LoweredKernel, architecture: &str, cache: &Cache) -> Result<Option<Source>> {
+pub fn source(kernel: &LoweredKernel, target: &Target, cache: &Cache) -> Result<Option<Source>> {
     let Some(items) = items_per_thread(kernel) else {
         return Ok(None);
     };
     for items in [items, 1] {
         let source = emit::emit_windowed(kernel, items);
-        let compilation = Compilation::new(kernel, &source.text, architecture)?;
+        let compilation = Compilation::new(kernel, &source.text, target);
         let ptx = compilation.cached(Product::Ptx, cache)?;
         let ptx = String::from_utf8_lossy(&ptx);
         let may_fault = ptx.contains("exit;");

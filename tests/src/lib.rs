@@ -153,14 +153,28 @@ impl Mixer {
     }
 }
 
+/// What tests that must pass with any NVRTC compile for. `scripts/nvrtc-matrix.sh` varies both.
+pub fn architecture() -> String {
+    env::var("GPUCA_TEST_ARCH").unwrap_or_else(|_| "sm_90".to_owned())
+}
+
 /// Compiles each kernel to a cubin, apart from those that tests expect every back end to refuse.
+///
+/// With `GPUCA_TEST_SHARE=k/n` it takes only every `n`th kernel, from number `k` on.
 pub fn assert_kernels_compile(kernels: &[&'static KernelDescriptor]) {
+    let share = env::var("GPUCA_TEST_SHARE").unwrap_or_else(|_| "0/1".to_owned());
+    let numbers = share.split_once('/');
+    let (first, step): (usize, usize) = numbers
+        .and_then(|(first, step)| first.parse().ok().zip(step.parse().ok()))
+        .expect("GPUCA_TEST_SHARE is two numbers, as in 2/5");
+    let kernels: Vec<_> = kernels.iter().copied().skip(first).step_by(step).collect();
     let compile = |kernel: &&'static KernelDescriptor| {
         let lowered = LoweredKernel::new(kernel).ok()?;
-        Some(gpuca_cuda::cubin(&lowered, "sm_90").err())
+        Some(gpuca_cuda::cubin(&lowered, &architecture()).err())
     };
     let outcomes: Vec<_> = kernels.par_iter().filter_map(compile).collect();
-    assert!(2 * outcomes.len() > kernels.len(), "few kernels have an IR");
+    let has_enough = step > 1 || 2 * outcomes.len() > kernels.len();
+    assert!(has_enough, "few kernels have an IR");
     let errors: Vec<_> = outcomes.into_iter().flatten().collect();
     assert!(errors.is_empty(), "{errors:#?}");
 }

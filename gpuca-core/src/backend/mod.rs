@@ -41,7 +41,8 @@ pub struct BackendEntry {
     pub name: &'static str,
     /// Without a choice, back ends are tried from the highest rank down. `None`: never.
     pub rank: Option<u32>,
-    /// Gives [`Error::Unavailable`] if it cannot work here.
+    /// Gives [`Error::Unavailable`] if there is no such device here, and [`Error::System`] if there
+    /// is one that cannot be used. Core tells the user before it passes over the latter.
     pub open: fn(&DeviceSettings) -> Result<Box<dyn Device>>,
     /// For `gpuca doctor`: what it found, or what is missing and how to install it.
     pub diagnose: fn() -> Result<String, String>,
@@ -166,9 +167,10 @@ pub unsafe trait Device: Any + Send + Sync {
     /// It came from this device's `allocate`, and nothing uses it now or later.
     unsafe fn free(&self, allocation: Allocation);
 
-    /// Prepares the calling thread for another library's calls to the device.
-    fn make_current(&self) -> Result<()> {
-        Ok(())
+    /// Prepares the calling thread for another library's calls to the device, until the result is
+    /// dropped.
+    fn make_current(&self) -> Result<Box<dyn Any>> {
+        Ok(Box::new(()))
     }
 
     /// Tells that the pool hands the memory to a new buffer, so nothing counts as written in it.

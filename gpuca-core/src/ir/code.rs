@@ -61,12 +61,14 @@ pub enum StmtKind {
         otherwise: Vec<Stmt>,
     },
     /// Repeats until a jump leaves it. `step` runs after the body and after each `Continue`, and
-    /// holds no jump. `unroll` is the author's hint, where 0 means fully.
+    /// holds no jump. `unroll` is the author's hint, where 0 means fully. Unless it `ends`, it may
+    /// run for ever, and what follows it must then never run.
     Loop {
         label: Label,
         body: Vec<Stmt>,
         step: Vec<Stmt>,
         unroll: Option<u32>,
+        ends: bool,
     },
     /// Runs once; `Break` leaves it early.
     Block {

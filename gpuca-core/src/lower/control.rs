@@ -60,11 +60,16 @@ impl Builder<'_> {
             ("labelled", [name, body]) => self.joined(Some(name), hint, |this, label| {
                 this.labelled_as(label, |this| this.yield_value(label, body))
             }),
-            ("loop", [name, body]) => {
-                self.repeat(name, hint, |this, _| this.value(body).map(drop), |_| ())
-            }
+            ("loop", [name, body]) => self.repeat(
+                name,
+                false,
+                hint,
+                |this, _| this.value(body).map(drop),
+                |_| (),
+            ),
             ("while", [name, condition, body]) => self.repeat(
                 name,
+                false,
                 None,
                 |this, label| {
                     this.condition(condition, label)?;
@@ -349,6 +354,7 @@ impl Builder<'_> {
     fn repeat(
         &mut self,
         name: &Node,
+        is_for: bool,
         hint: Option<TypeId>,
         body: impl FnOnce(&mut Self, Label) -> Flow<()>,
         step: impl FnOnce(&mut Self),
@@ -365,6 +371,7 @@ impl Builder<'_> {
                 body,
                 step,
                 unroll,
+                ends: is_for,
             });
             if this.used_labels.contains(&label) {
                 Ok(())
@@ -412,6 +419,7 @@ impl Builder<'_> {
         let iterator = self.spill(iterator);
         self.repeat(
             name,
+            true,
             None,
             |this, label| {
                 let iterator = this.address(iterator);
@@ -453,6 +461,7 @@ impl Builder<'_> {
         let next = self.binary(BinaryOp::Add, current.clone(), one);
         self.repeat(
             name,
+            true,
             None,
             |this, label| {
                 let goes_on = this.binary(BinaryOp::Less, current.clone(), end);

@@ -12,6 +12,7 @@ mod closures;
 mod constants;
 mod control;
 mod effects;
+mod ending;
 mod expressions;
 mod fold;
 mod fuse;
@@ -53,6 +54,7 @@ pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, GridUse), String> {
         .and_then(|outline| Builder::function(&mut program, &outline, Some(kernel)));
     match entry {
         Ok(_) => {
+            ending::mark_loops(&mut program);
             let mut module = Module {
                 types: program.types.into_list(),
                 ..program.module

@@ -21,11 +21,13 @@ pub fn tidy(statements: Vec<Stmt>, types: &Types) -> Vec<Stmt> {
                 body,
                 step,
                 unroll,
+                ends,
             } => StmtKind::Loop {
                 label,
                 body: tidy(body, types),
                 step,
                 unroll,
+                ends,
             },
             StmtKind::If {
                 condition,

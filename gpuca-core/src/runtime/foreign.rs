@@ -57,7 +57,7 @@ impl Runtime {
             state.admit(self.device(), self.stream, &accesses, false)?;
             Ok::<_, Error>(state.timeline.handle(self.stream).0)
         };
-        self.device().make_current()?;
+        let _current = self.device().make_current()?;
         let handles = RawHandles {
             stream: admit()?,
             addresses,

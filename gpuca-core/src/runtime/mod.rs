@@ -236,15 +236,31 @@ fn open(settings: &RuntimeSettings) -> Result<(&'static str, Box<dyn Device>)> {
                 names.join(", ")
             )));
         };
-        return Ok((entry.name, (entry.open)(&wanted)?));
+        return match (entry.open)(&wanted) {
+            Ok(device) => Ok((entry.name, device)),
+            Err(Error::System(reason)) => Err(Error::Unavailable(reason)),
+            Err(error) => Err(error),
+        };
     }
-    let mut reasons = Vec::new();
+    let (mut reasons, mut unusable) = (Vec::new(), Vec::new());
     for entry in entries.iter().filter(|entry| entry.rank.is_some()) {
         match (entry.open)(&wanted) {
-            Ok(device) => return Ok((entry.name, device)),
+            Ok(device) => {
+                for (other, error) in unusable {
+                    let name = entry.name;
+                    eprintln!(
+                        "gpuca: running on `{name}`, not on `{other}`: {error}\n\
+                         gpuca: set GPUCA_BACKEND={name} if that is what you want"
+                    );
+                }
+                return Ok((entry.name, device));
+            }
             Err(error) => {
                 tracing::info!("not using the `{}` back end: {error}", entry.name);
                 reasons.push(format!("\n  {}: {error}", entry.name));
+                if !matches!(error, Error::Unavailable(_)) {
+                    unusable.push((entry.name, error));
+                }
             }
         }
     }

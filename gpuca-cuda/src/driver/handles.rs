@@ -26,7 +26,7 @@ impl Handles {
 
     /// A stream that does not wait for the null stream.
     pub fn stream(&self) -> Result<StreamHandle> {
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         let mut stream = ptr::null_mut();
         sys::cuStreamCreate(&mut stream, sys::STREAM_NON_BLOCKING).or_cannot("make a stream")?;
         let stream = StreamHandle(stream as u64);
@@ -35,7 +35,7 @@ impl Handles {
     }
 
     pub fn event(&self, timed: bool) -> Result<EventHandle> {
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         let flags = if timed { 0 } else { sys::EVENT_DISABLE_TIMING };
         let mut event = ptr::null_mut();
         sys::cuEventCreate(&mut event, flags).or_cannot("make an event")?;

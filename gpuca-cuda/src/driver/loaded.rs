@@ -1,11 +1,7 @@
 //! One cubin on the GPU.
 
-use std::{
-    mem::{self, ManuallyDrop},
-    ptr,
-};
+use std::{ffi::CString, mem, ptr};
 
-use cust::module::Module;
 use gpuca_core::{
     Result,
     backend::{LoweredKernel, Resources},
@@ -38,7 +34,7 @@ pub struct Scratch {
 /// A kernel on the GPU, in one of its forms.
 pub struct Loaded {
     gpu: &'static Gpu,
-    module: ManuallyDrop<Module>,
+    module: Handle,
     function: Handle,
     /// Without its text.
     source: Source,
@@ -57,22 +53,23 @@ impl Loaded {
         mut source: Source,
     ) -> Result<Self> {
         let text = mem::take(&mut source.text);
-        let compilation = Compilation::new(kernel, &text, &gpu.info.architecture)?;
-        let cubin = compilation.cached(Product::Cubin, cache)?;
+        let cubin = Compilation::new(kernel, &text, &gpu.target).cached(Product::Cubin, cache)?;
+        let entry = CString::new(source.entry.as_str()).expect("an identifier holds no nul");
+        let action = format!("load `{}`", kernel.name);
 
-        gpu.bind()?;
-        let failed = |error| Status::of(error).error(&format!("load `{}`", kernel.name));
-        let module = Module::from_cubin(cubin, &[]).map_err(failed)?;
-        let loaded = Self {
+        let _current = gpu.enter()?;
+        let mut module = ptr::null_mut();
+        // SAFETY: it is a whole cubin, which the driver copies.
+        unsafe { sys::cuModuleLoadData(&mut module, cubin.as_ptr()) }.or_cannot(&action)?;
+        let mut loaded = Self {
             gpu,
-            function: module
-                .get_function(&source.entry)
-                .map_err(failed)?
-                .to_raw()
-                .cast(),
-            module: ManuallyDrop::new(module),
+            module,
+            function: ptr::null_mut(),
             source,
         };
+        // SAFETY: the module is loaded, and the name ends in nul.
+        unsafe { sys::cuModuleGetFunction(&mut loaded.function, module, entry.as_ptr()) }
+            .or_cannot(&action)?;
         let static_bytes = loaded.attribute(function_attribute::STATIC_SHARED_BYTES)?;
         let room = gpu.info.max_shared_bytes as i32 - static_bytes as i32;
         let limit = function_attribute::MAX_DYNAMIC_SHARED_BYTES;
@@ -125,7 +122,7 @@ impl Loaded {
     }
 
     pub fn resources(&self) -> Result<Resources> {
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         let threads = self.resident_blocks(0)? * self.block_threads();
         Ok(Resources::new(
             self.attribute(function_attribute::REGISTERS)?,
@@ -162,10 +159,8 @@ impl Loaded {
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        self.gpu.release("unload a kernel", || {
-            // SAFETY: the field is not used again.
-            unsafe { ManuallyDrop::drop(&mut self.module) };
-            Status::SUCCESS
-        });
+        // SAFETY: the handle is not used again.
+        let unload = || unsafe { sys::cuModuleUnload(self.module) };
+        self.gpu.release("unload a kernel", unload);
     }
 }

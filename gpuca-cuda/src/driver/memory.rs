@@ -14,7 +14,7 @@ use super::{
 
 /// Gives `None` if there is no room.
 pub fn allocate(gpu: &Gpu, bytes: usize, kind: MemoryKind) -> Result<Option<Allocation>> {
-    gpu.bind()?;
+    let _current = gpu.enter()?;
     let (mut address, mut host) = (0, ptr::null_mut());
     let status = match kind {
         MemoryKind::Device => sys::cuMemAlloc_v2(&mut address, bytes),
@@ -48,7 +48,8 @@ pub unsafe fn free(gpu: &Gpu, allocation: Allocation) {
     });
 }
 
-/// Whether a copy reads this host memory later, instead of staging it before it returns.
+/// Whether a copy reads this host memory later, instead of staging it before it returns. A
+/// context is current.
 pub fn is_pinned(pointer: *const u8) -> bool {
     sys::cuMemHostGetFlags(&mut 0, pointer) == Status::SUCCESS
 }

@@ -1,8 +1,10 @@
 //! The device on NVIDIA's driver.
 //!
-//! Every entry point binds the context first, since any thread may call it. Every stream and
-//! event that core passes was made by this device, and lives as long as it does.
+//! Every entry point makes the context current first, since any thread may call it, and gives the
+//! thread its own back at the end. Every stream and event that core passes was made by this
+//! device, and lives as long as it does.
 
+mod context;
 mod gpu;
 mod graph;
 mod handles;
@@ -10,9 +12,11 @@ mod loaded;
 mod mailbox;
 mod memory;
 mod program;
+mod survey;
 mod sys;
 
 use std::{
+    any::Any,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
@@ -25,21 +29,32 @@ use gpuca_core::{
     },
 };
 
-pub use self::gpu::describe;
+pub use self::survey::describe;
 use self::{
     gpu::Gpu, graph::Graph, handles::Handles, loaded::Scratch, mailbox::Mailbox, program::Program,
 };
-use crate::{cache::Cache, nvrtc::Nvrtc};
+use crate::cache::Cache;
 
 pub fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
+    let (index, count) = (settings.index, survey::count()?);
+    if index >= count {
+        return Err(Error::System(format!(
+            "there is no GPU {index}: the driver sees {count}"
+        )));
+    }
+    let unusable = |error| Error::System(format!("GPU {index} cannot be used: {error}"));
+    open_gpu(settings).map_err(unusable)
+}
+
+fn open_gpu(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
     let gpu = Gpu::get(settings.index)?;
-    Nvrtc::get().map_err(Error::Unavailable)?;
+    let _current = gpu.enter()?;
     let handles = Handles::new(gpu);
     let own_stream = handles.stream()?;
     Ok(Box::new(Cuda {
         gpu,
         cache: Arc::new(Cache::new(settings.cache_dir.clone())),
-        // SAFETY: the stream was just made on this GPU.
+        // SAFETY: the stream was just made on this GPU, whose context is current.
         mailbox: unsafe { Mailbox::new(gpu, own_stream.0 as _) }?,
         handles,
         own_stream,
@@ -64,7 +79,7 @@ struct Cuda {
 
 impl Cuda {
     /// # Safety
-    /// Both ranges are valid and free of conflicts until the copy has run.
+    /// The context is current. Both ranges are valid and free of conflicts until the copy has run.
     unsafe fn copy(
         &self,
         stream: StreamHandle,
@@ -72,7 +87,6 @@ impl Cuda {
         destination: u64,
         bytes: usize,
     ) -> Result<()> {
-        self.gpu.bind()?;
         // SAFETY: the caller's promise.
         unsafe { sys::cuMemcpyAsync(destination, source, bytes, stream.0 as _) }.or_cannot("copy")
     }
@@ -99,12 +113,12 @@ unsafe impl Device for Cuda {
         unsafe { memory::free(self.gpu, allocation) }
     }
 
-    fn make_current(&self) -> Result<()> {
-        self.gpu.bind()
+    fn make_current(&self) -> Result<Box<dyn Any>> {
+        Ok(Box::new(self.gpu.enter()?))
     }
 
     unsafe fn submit(&self, stream: StreamHandle, command: &Command<'_>) -> Result<()> {
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         // SAFETY: the caller's promise.
         unsafe {
             match *command {
@@ -132,6 +146,7 @@ unsafe impl Device for Cuda {
         destination: u64,
         bytes: usize,
     ) -> Result<()> {
+        let _current = self.gpu.enter()?;
         // SAFETY: the caller's promise. The driver stages pageable memory before it returns.
         unsafe { self.copy(stream, source as u64, destination, bytes) }?;
         if memory::is_pinned(source) {
@@ -147,6 +162,7 @@ unsafe impl Device for Cuda {
         destination: *mut u8,
         bytes: usize,
     ) -> Result<()> {
+        let _current = self.gpu.enter()?;
         // SAFETY: the caller's promise, and the wait follows.
         unsafe { self.copy(stream, source, destination as u64, bytes) }?;
         self.synchronize_stream(stream)
@@ -158,7 +174,7 @@ unsafe impl Device for Cuda {
     }
 
     fn take_fault(&self) -> Result<Option<Error>> {
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         // SAFETY: the stream is this device's, the context is current, and core has waited.
         let fault = unsafe { self.mailbox.take_fault(self.own_stream.0 as _) }?;
         Ok(fault.map(Error::from))
@@ -169,7 +185,7 @@ unsafe impl Device for Cuda {
     }
 
     fn synchronize_stream(&self, stream: StreamHandle) -> Result<()> {
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         // SAFETY: the stream is this device's.
         unsafe { sys::cuStreamSynchronize(stream.0 as _) }.or_cannot("wait for a stream")
     }
@@ -180,7 +196,7 @@ unsafe impl Device for Cuda {
         recycled: Option<EventHandle>,
         timed: bool,
     ) -> Result<EventHandle> {
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         let event = recycled.map_or_else(|| self.handles.event(timed), Ok)?;
         // SAFETY: both are this device's.
         unsafe { sys::cuEventRecord(event.0 as _, stream.0 as _) }.or_cannot("record an event")?;
@@ -188,20 +204,20 @@ unsafe impl Device for Cuda {
     }
 
     fn wait_event(&self, stream: StreamHandle, event: EventHandle) -> Result<()> {
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         // SAFETY: both are this device's.
         unsafe { sys::cuStreamWaitEvent(stream.0 as _, event.0 as _, 0) }
             .or_cannot("make a stream wait for an event")
     }
 
     fn synchronize_event(&self, event: EventHandle) -> Result<()> {
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         // SAFETY: the event is this device's.
         unsafe { sys::cuEventSynchronize(event.0 as _) }.or_cannot("wait for an event")
     }
 
     fn elapsed(&self, start: EventHandle, end: EventHandle) -> Result<Duration> {
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         let mut milliseconds = 0.0;
         // SAFETY: both are this device's.
         unsafe { sys::cuEventElapsedTime(&mut milliseconds, start.0 as _, end.0 as _) }
@@ -215,7 +231,7 @@ unsafe impl Device for Cuda {
         let Command::Launch(launch) = command else {
             return Ok(());
         };
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         launch
             .program::<Program>()
             .prepare(launch, &mut lock(&self.scratch))
@@ -230,7 +246,7 @@ unsafe impl Device for Cuda {
         commands
             .iter()
             .try_for_each(|command| self.prepare(command))?;
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         // SAFETY: the stream is this device's, and a captured command does not run.
         let graph = unsafe {
             let queue = || (commands.iter()).try_for_each(|command| self.submit(stream, command));
@@ -243,7 +259,7 @@ unsafe impl Device for Cuda {
         let graph: &Graph = graph
             .downcast_ref()
             .expect("core gives a device its own graphs");
-        self.gpu.bind()?;
+        let _current = self.gpu.enter()?;
         // SAFETY: the caller's promise.
         unsafe { graph.launch(stream.0 as _) }
     }

@@ -199,7 +199,7 @@ impl Program {
             return Ok(None);
         }
         let loaded = self.windowed.get_or_init(|| {
-            let source = window::source(kernel, &self.gpu.info.architecture, &self.cache)?;
+            let source = window::source(kernel, &self.gpu.target, &self.cache)?;
             source.map(self.loader(kernel)).transpose()
         });
         let loaded = loaded.as_ref().map_err(Error::clone)?;

@@ -1,16 +1,18 @@
-//! The driver calls that cust lacks or gets wrong.
+//! The driver's calls.
 //!
-//! They are declared anew because cust's return a closed enum, and newer drivers have codes
-//! outside it, which would be undefined behaviour to receive.
+//! cust finds and links the driver. The calls are declared anew because all of cust's return a
+//! closed enum, and newer drivers have codes outside it, which would be undefined behaviour to
+//! receive.
 
 use std::{
     ffi::{CStr, c_char, c_int, c_uint, c_void},
     ptr,
 };
 
+use cust as _;
 use gpuca_core::{Error, Result};
 
-/// A context, function, stream, event or graph.
+/// A context, module, function, stream, event or graph.
 pub type Handle = *mut c_void;
 
 #[must_use]
@@ -21,6 +23,8 @@ pub struct Status(c_int);
 impl Status {
     pub const SUCCESS: Self = Self(0);
     pub const OUT_OF_MEMORY: Self = Self(2);
+    pub const STUB_LIBRARY: Self = Self(34);
+    pub const NO_DEVICE: Self = Self(100);
 
     /// `action` completes "cannot …".
     #[inline]
@@ -31,11 +35,6 @@ impl Status {
         }
     }
 
-    /// For cust's errors, whose `Display` can panic.
-    pub fn of(error: cust::error::CudaError) -> Self {
-        Self(error as c_int)
-    }
-
     #[cold]
     pub fn error(self, action: &str) -> Error {
         let mut name = ptr::null();
@@ -44,7 +43,7 @@ impl Status {
             match cuGetErrorName(self, &mut name) {
                 Self::SUCCESS => CStr::from_ptr(name).to_string_lossy(),
                 // The stub cannot even name its own code.
-                _ if self.0 == 34 => "libcuda.so.1 is only the driver's stub".into(),
+                _ if self == Self::STUB_LIBRARY => "libcuda.so.1 is only the driver's stub".into(),
                 _ => "unknown to the driver".into(),
             }
         };
@@ -103,10 +102,14 @@ unsafe extern "C" {
     pub safe fn cuInit(flags: c_uint) -> Status;
     pub safe fn cuDriverGetVersion(version: &mut c_int) -> Status;
     safe fn cuGetErrorName(status: Status, name: &mut *const c_char) -> Status;
+    pub safe fn cuDeviceGetCount(count: &mut c_int) -> Status;
+    pub safe fn cuDeviceGet(device: &mut c_int, index: c_int) -> Status;
+    pub fn cuDeviceGetName(name: *mut u8, room: c_int, device: c_int) -> Status;
     pub safe fn cuDeviceGetAttribute(value: &mut c_int, attribute: c_int, device: c_int) -> Status;
     pub safe fn cuDevicePrimaryCtxRetain(context: &mut Handle, device: c_int) -> Status;
     pub safe fn cuCtxGetCurrent(context: &mut Handle) -> Status;
-    pub fn cuCtxSetCurrent(context: Handle) -> Status;
+    pub fn cuCtxPushCurrent_v2(context: Handle) -> Status;
+    pub fn cuCtxPopCurrent_v2(context: &mut Handle) -> Status;
 
     pub safe fn cuMemAlloc_v2(address: &mut u64, bytes: usize) -> Status;
     pub fn cuMemFree_v2(address: u64) -> Status;
@@ -137,6 +140,13 @@ unsafe extern "C" {
     pub fn cuGraphExecDestroy(executable: Handle) -> Status;
     pub fn cuGraphLaunch(executable: Handle, stream: Handle) -> Status;
 
+    pub fn cuModuleLoadData(module: &mut Handle, image: *const u8) -> Status;
+    pub fn cuModuleGetFunction(
+        function: &mut Handle,
+        module: Handle,
+        name: *const c_char,
+    ) -> Status;
+    pub fn cuModuleUnload(module: Handle) -> Status;
     pub fn cuFuncGetAttribute(value: &mut c_int, attribute: c_int, function: Handle) -> Status;
     pub fn cuFuncSetAttribute(function: Handle, attribute: c_int, value: c_int) -> Status;
     pub fn cuOccupancyMaxActiveBlocksPerMultiprocessor(

@@ -54,10 +54,10 @@ pub fn define(
     }
     out.line("    const __grid_constant__ Launch launch");
     out.open(")");
-    out.line("gpuca::await_earlier_launches();");
-    // Not volatile, so that all but a multiprocessor's first warp find it in the cache. The branch
-    // also keeps read-only loads behind the wait, which its memory clobber does not.
-    out.line("if (launch.status->faulted) return;");
+    out.line("if (!gpuca::may_start(launch)) return;");
+    for variable in unit.globals.static_shared(unit) {
+        out.line(&format!("gpuca::assume_written({variable});"));
+    }
     for (axis, size) in ["x", "y", "z"].into_iter().zip(unit.threads) {
         if size > 1 {
             out.line(&format!("__builtin_assume(threadIdx.{axis} < {size});"));

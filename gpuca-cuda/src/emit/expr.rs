@@ -96,6 +96,11 @@ impl Expressions<'_> {
                     None => self.member(base, name),
                 }
             }
+            // No thread gets past the bounds check before this.
+            PlaceKind::Element(array, _) if self.unit.is_empty(array.ty) => {
+                let pointer = format!("({}*)", self.unit.types.name(place.ty));
+                self.address(array).prefixed(&pointer).prefixed("*")
+            }
             PlaceKind::Element(array, index) => {
                 self.member(array, &format!("at[{}]", self.value(index)))
             }

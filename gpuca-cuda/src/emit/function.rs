@@ -1,9 +1,12 @@
 //! Functions and their control flow.
 
-use std::collections::HashSet;
+use std::{
+    collections::{HashMap, HashSet},
+    ptr,
+};
 
 use gpuca_core::ir::{
-    Expr, Function, FunctionId, Label, LocalId, Stmt, StmtKind,
+    Expr, ExprKind, Function, FunctionId, Label, LocalId, Stmt, StmtKind,
     walk::{self, Use},
 };
 
@@ -13,10 +16,14 @@ use super::{
     effects::Effects,
     expr::Expressions,
     names::Namer,
+    progress::{self, Progress},
     scopes::Declarations,
     writer::Writer,
 };
-use crate::needs::Needs;
+use crate::{
+    needs::Needs,
+    optimise::{Uses, count_uses},
+};
 
 /// How often a loop that might be waiting for a faulted thread looks at the flag, in turns.
 const POLLING_PERIOD: u32 = 4096;
@@ -69,6 +76,8 @@ pub fn define(
             is_constant: false,
         },
         declarations: Declarations::of(function),
+        uses: count_uses(&function.body, function.locals.len()),
+        strides: HashMap::new(),
         namer,
         loops: Vec::new(),
         left_by_goto: HashSet::new(),
@@ -89,6 +98,9 @@ struct Body<'a> {
     function: &'a Function,
     expressions: Expressions<'a>,
     declarations: Declarations,
+    uses: Vec<Uses>,
+    /// The statements that advance a loop's counter, each with a stride that may not be positive.
+    strides: HashMap<*const Stmt, Code>,
     namer: Namer<'a>,
     /// The enclosing loops, each with whether C++'s `continue` runs its step.
     loops: Vec<(Label, bool)>,
@@ -116,6 +128,7 @@ impl Body<'_> {
                 body,
                 step,
                 unroll,
+                ..
             } => self.repeat(stmt, *label, body, step, *unroll),
             StmtKind::Block { label, body } => {
                 self.out.open("");
@@ -125,6 +138,11 @@ impl Body<'_> {
             _ => {
                 let lines = self.simple(stmt, initialised);
                 if !lines.is_empty() {
+                    self.locate(stmt);
+                }
+                if let Some(stride) = self.strides.remove(&ptr::from_ref(stmt)) {
+                    let stalls = stride.infix("<=", Code::tight("0"));
+                    self.out.line(&format!("if ({stalls}) gpuca::keep_loop();"));
                     self.locate(stmt);
                 }
                 for line in lines {
@@ -287,6 +305,8 @@ impl Body<'_> {
             self.out.line(&format!(
                 "if (++{turns} % {POLLING_PERIOD} == 0) gpuca::stop_if_faulted(launch);"
             ));
+        } else {
+            self.keep_if_endless(stmt);
         }
         self.loops.push((label, head_step.is_some()));
         if continues_by_goto(body, label, head_step.is_some()) {
@@ -302,6 +322,19 @@ impl Body<'_> {
         }
         self.loops.pop();
         self.close_labelled(label);
+    }
+
+    /// Gives the loop a side effect in the turns that might go on for ever.
+    fn keep_if_endless(&mut self, stmt: &Stmt) {
+        match progress::of(self.unit.module, &self.uses, stmt) {
+            Progress::Certain => {}
+            // These are positive in any type.
+            Progress::ByStride(_, by) if matches!(by.kind, ExprKind::Constant(1..0x80)) => {}
+            Progress::ByStride(update, by) => {
+                (self.strides).insert(ptr::from_ref(update), self.expressions.value(by));
+            }
+            Progress::Unknown => self.out.line("gpuca::keep_loop();"),
+        }
     }
 
     /// Takes a test that leaves the loop off the start of its body.

@@ -2,7 +2,7 @@
 
 use gpuca_core::ir::{GlobalId, Module, Storage};
 
-use super::{expr::Expressions, names::Namer, types::Types, writer::Writer};
+use super::{Unit, expr::Expressions, names::Namer, types::Types, writer::Writer};
 
 /// CUDA allows a block no more static shared memory. A kernel that has more gets it as dynamic.
 const MAX_STATIC_SHARED_BYTES: u64 = 48 * 1024;
@@ -49,6 +49,15 @@ impl Globals {
 
     pub fn place(&self, global: GlobalId) -> &str {
         &self.places[global.0 as usize]
+    }
+
+    /// The names of the `__shared__` variables.
+    pub fn static_shared<'a>(&'a self, unit: &'a Unit) -> impl Iterator<Item = &'a String> {
+        let globals = unit.module.globals.iter().zip(&self.places);
+        globals.filter_map(|(global, name)| {
+            let is_shared = matches!(global.storage, Storage::Shared) && !unit.is_empty(global.ty);
+            (is_shared && self.reserved_shared_bytes == 0).then_some(name)
+        })
     }
 
     pub fn define(&self, constants: Expressions, out: &mut Writer) {

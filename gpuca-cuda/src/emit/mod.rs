@@ -12,6 +12,7 @@ mod function;
 mod globals;
 mod names;
 mod prelude;
+mod progress;
 mod scopes;
 mod types;
 mod writer;

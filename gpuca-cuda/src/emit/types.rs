@@ -27,6 +27,8 @@ struct Member {
     offset: u64,
     size: u64,
     align: u64,
+    /// It is copied while it has no value, which C++ allows only within a union.
+    may_be_unset: bool,
 }
 
 impl<'a> Types<'a> {
@@ -121,7 +123,11 @@ impl<'a> Types<'a> {
                     methods.push(self.define_constructor(index, tag, variant, members, &mut namer));
                 }
             }
-            let members = groups.into_iter().flatten().chain([tag_member(tag)]);
+            let members = groups.into_iter().flatten().map(|member| Member {
+                may_be_unset: true,
+                ..member
+            });
+            let members = members.chain([tag_member(tag)]);
             return self.write_struct(index, members.collect(), &methods, &mut namer, out);
         }
 
@@ -187,6 +193,7 @@ impl<'a> Types<'a> {
             offset: field.offset,
             size: self.module[field.ty].size,
             align: self.module[field.ty].align,
+            may_be_unset: false,
         });
         members.filter(|member| member.size > 0).collect()
     }
@@ -235,6 +242,7 @@ fn tag_member(tag: Scalar) -> Member {
         offset: 0,
         size: tag.size(),
         align: tag.size(),
+        may_be_unset: false,
     }
 }
 
@@ -244,7 +252,11 @@ fn write_members(members: &mut [Member], namer: &mut Namer, out: &mut Writer) ->
     let mut end = 0;
     for member in members {
         write_padding(end, member.offset, member.align, namer, out);
-        out.line(&format!("{} {};", member.type_name, member.name));
+        let declaration = format!("{} {};", member.type_name, member.name);
+        out.line(&match member.may_be_unset {
+            true => format!("union {{ {declaration} }};"),
+            false => declaration,
+        });
         end = member.offset + member.size;
     }
     end

@@ -11,7 +11,10 @@ use gpuca_core::ir::{
     TypeId, TypeKind, walk::mutable,
 };
 
-pub use self::narrow::gains_by_32_bits;
+pub use self::{
+    narrow::gains_by_32_bits,
+    uses::{Uses, count_uses},
+};
 use crate::{
     needs::Needs,
     prove::{Analysis, Call, Proofs},

@@ -58,6 +58,7 @@ impl Pass<'_> {
             body,
             step,
             unroll,
+            ends,
         } = &stmt.kind
         else {
             return None;
@@ -87,6 +88,7 @@ impl Pass<'_> {
                 body: [vec![test], work].concat(),
                 step: step.clone(),
                 unroll: *unroll,
+                ends: *ends,
             })
         };
         let rehearsal = chosen().filter(|(_, rehearsed)| **rehearsed);

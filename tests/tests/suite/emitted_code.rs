@@ -146,35 +146,6 @@ fn needs_nvrtc_an_aligned_struct_of_mixed_fields_is_one_access() {
     }
 }
 
-/// A kernel may start early, and the compiler may move a read-only load across any fence, but
-/// across no branch that can leave.
-#[test]
-#[ignore = "needs NVRTC"]
-fn needs_nvrtc_no_load_comes_before_the_wait_for_earlier_launches() {
-    for name in ["programs::Saxpy", "Emitted::gather", "Emitted::data"] {
-        let ptx = gpuca_cuda::ptx(&lower(name), "sm_90").unwrap();
-        let (_, entry) = ptx.split_once(".entry").unwrap();
-        let first = |instruction| entry.find(instruction).unwrap();
-        let order = ["griddepcontrol.wait", "ld.global", "bra", "ld.global.nc"].map(first);
-        assert!(order.is_sorted(), "{entry}");
-    }
-}
-
-/// Kernels cast pointers freely, and NVRTC has no option that turns strict aliasing off.
-#[test]
-#[ignore = "needs NVRTC"]
-fn needs_nvrtc_pointers_of_different_types_may_alias() {
-    let compile = |last_value| {
-        let source = format!(
-            "extern \"C\" __global__ void k(int* a, float* b, int* c) \
-             {{ *a = 1; *b = 2; *c = {last_value}; }}"
-        );
-        gpuca_cuda::compile_by_hand(&source, &["--gpu-architecture=sm_90".into()]).unwrap()
-    };
-    assert!(compile("1") == compile("2 - 1"));
-    assert!(compile("*a") != compile("1"));
-}
-
 #[test]
 #[ignore = "needs NVRTC"]
 fn needs_nvrtc_every_kernel_compiles() {

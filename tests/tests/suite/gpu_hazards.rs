@@ -1,9 +1,10 @@
 //! What the CUDA back end has to take special care of.
 
-use std::fs;
+use std::{fs, thread};
 
 use gpuca::{Result, RuntimeSettings, prelude::*};
 use gpuca_tests::{expect_fault, on_backends};
+use libloading::Library;
 
 on_backends!(
     a_float_atomic_keeps_subnormal_numbers,
@@ -15,7 +16,7 @@ on_backends!(
     a_loop_on_a_vote_ends_after_a_fault,
 );
 on_backends!(large_launches_reach_every_item_once, large_launches_know_their_length_and_take_branches; cpu, cuda);
-on_backends!(the_cache_never_gives_stale_code; cuda);
+on_backends!(the_cache_never_gives_stale_code, a_thread_keeps_its_own_context; cuda);
 
 struct AddFloats;
 
@@ -301,5 +302,30 @@ fn the_cache_never_gives_stale_code(rt: &Runtime) -> Result<()> {
         fs::write(path, &bytes[..bytes.len() - 100]).unwrap();
     }
     assert_eq!(run_all()?, expected);
+    Ok(())
+}
+
+/// `tests/driver` does the same on a mock of the driver, for every kind of call.
+fn a_thread_keeps_its_own_context(rt: &Runtime) -> Result<()> {
+    // SAFETY: the driver is loaded already, and these are its signatures.
+    let on_a_new_thread = || unsafe {
+        let driver = Library::new("libcuda.so.1").unwrap();
+        let get = driver.get::<unsafe extern "C" fn(&mut usize) -> i32>(b"cuCtxGetCurrent");
+        let create =
+            driver.get::<unsafe extern "C" fn(&mut usize, u32, i32) -> i32>(b"cuCtxCreate_v2");
+        let destroy = driver.get::<unsafe extern "C" fn(usize) -> i32>(b"cuCtxDestroy_v2");
+        let after_some_work = || {
+            the_least_integer_stays_negative_under_abs(rt).unwrap();
+            let mut current = 1;
+            assert_eq!(get.as_ref().unwrap()(&mut current), 0);
+            current
+        };
+        assert_eq!(after_some_work(), 0);
+        let mut own = 0;
+        assert_eq!(create.unwrap()(&mut own, 0, 0), 0);
+        assert_eq!(after_some_work(), own);
+        assert_eq!(destroy.unwrap()(own), 0);
+    };
+    thread::scope(|scope| scope.spawn(on_a_new_thread).join()).unwrap();
     Ok(())
 }

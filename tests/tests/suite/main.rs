@@ -2,7 +2,9 @@
 
 mod chains;
 mod compile_errors;
+mod compilers;
 mod emitted_code;
+mod empty_types;
 mod gpu_hazards;
 mod launches;
 mod library;

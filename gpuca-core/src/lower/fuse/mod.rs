@@ -30,7 +30,7 @@ pub fn fuse_iterators(module: &mut Module) {
     remove_uncalled(&mut module.functions);
 }
 
-fn advances(function: &Function) -> bool {
+pub fn advances(function: &Function) -> bool {
     let method = function.name.rsplit("::").next();
     matches!(
         method,

@@ -61,11 +61,13 @@ fn threaded<'a>(list: &'a [Stmt], frames: &mut Vec<Frame<'a>>, types: &[Type]) -
                 body,
                 step,
                 unroll,
+                ends,
             } => StmtKind::Loop {
                 label: *label,
                 body: inner(body),
                 step: step.clone(),
                 unroll: *unroll,
+                ends: *ends,
             },
             other => other.clone(),
         };

@@ -60,10 +60,41 @@ struct Launch {
     GPUCA_FN u32 block_z() const { return blockIdx.z - runs_before() * depth; }
 };
 
-// A kernel may start before the one ahead of it in its stream has made its writes visible.
-GPUCA_FN void await_earlier_launches() {
+// A kernel may start before the one ahead of it in its stream has made its writes visible. The wait
+// alone is no cure: the assembler lifts read-only loads above it, whatever it clobbers, and sees
+// through a made-up dependence of their addresses. But no compiler may run a load that might not be
+// reached. So the wait itself reads whether to go on, and the whole kernel hangs on its answer.
+[[nodiscard]] GPUCA_FN bool may_start(const Launch& launch) {
+    // Not volatile, so that all but a multiprocessor's first warp find the flag in the cache.
 #if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
+    u32 faulted;
+    asm volatile("griddepcontrol.wait; ld.global.u32 %0, [%1];"
+        : "=r"(faulted) : "l"(__cvta_generic_to_global(&launch.status->faulted)) : "memory");
+    return !faulted;
+#else
+    return !launch.status->faulted;
+#endif
+}
+
+// A side effect that only profilers notice. An empty `asm volatile` would keep an endless loop from
+// the compiler, but not from the assembler.
+GPUCA_FN void keep_loop() {
+#ifdef __CUDA_ARCH__
+    asm volatile("pmevent 1;");
+#endif
+}
+
+// What the compiler knows to be unwritten it takes for undefined: such an index would pass its
+// bounds check, and then be another number. The assembler drops this write.
+template <class T> GPUCA_FN void assume_written(T& variable) {
+#ifdef __CUDA_ARCH__
+    u64 never;
+    asm("mov.u64 %0, 0;" : "=l"(never));
+    if (never) {
+        variable = *(T*)never;
+        asm("exit;");
+        __builtin_unreachable();
+    }
 #endif
 }
 

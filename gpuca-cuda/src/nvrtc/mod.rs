@@ -1,31 +1,21 @@
 //! NVRTC, loaded at run time. It needs neither a GPU nor a driver.
 
+mod choice;
+mod places;
+
 use std::{
-    env,
     ffi::{CStr, CString, c_char, c_int, c_void},
     path::PathBuf,
     ptr,
-    sync::LazyLock,
+    sync::OnceLock,
 };
 
 use libloading::Library;
 
-const FILE_NAMES: &[&str] = if cfg!(windows) {
-    &["nvrtc64_130_0.dll", "nvrtc64_120_0.dll"]
-} else {
-    &["libnvrtc.so.13", "libnvrtc.so.12"]
-};
+pub use self::choice::{choose, survey};
 
-/// The variables that may hold the root of a CUDA installation.
-const ROOT_VARIABLES: [&str; 4] = [
-    "CUDA_PATH",
-    "CUDA_HOME",
-    "CUDA_LIBRARY_PATH",
-    "CONDA_PREFIX",
-];
-
-const ADVICE: &str = "install the CUDA toolkit 12 or 13, or the package `cuda-nvrtc` of \
-    conda-forge, and set GPUCA_NVRTC to the library's file if it is in an unusual place";
+/// Of NVRTC, or of the CUDA that a driver runs: major and minor.
+pub type Version = (i32, i32);
 
 type Handle = *mut c_void;
 type Strings = *const *const c_char;
@@ -37,10 +27,12 @@ struct Getter {
 }
 
 pub struct Nvrtc {
-    /// Major and minor.
-    pub version: (i32, i32),
+    version: Version,
     /// The file that was loaded.
-    pub path: PathBuf,
+    path: PathBuf,
+    /// What it compiles for, such as 90 for `sm_90`.
+    architectures: Vec<c_int>,
+    release: OnceLock<Result<String, String>>,
     create: unsafe extern "C" fn(
         *mut Handle,
         *const c_char,
@@ -67,28 +59,6 @@ pub enum Product {
 }
 
 impl Nvrtc {
-    /// The process's one copy, or why there is none and what to install.
-    pub fn get() -> Result<&'static Self, String> {
-        static LOADED: LazyLock<Result<Nvrtc, String>> = LazyLock::new(Nvrtc::find);
-        LOADED.as_ref().map_err(String::clone)
-    }
-
-    fn find() -> Result<Self, String> {
-        if let Some(path) = env::var_os("GPUCA_NVRTC") {
-            let refuse = |error| format!("GPUCA_NVRTC does not name NVRTC: {error}");
-            return Self::load(path.into()).map_err(refuse);
-        }
-        let roots = ROOT_VARIABLES.into_iter().filter_map(env::var_os);
-        let roots = roots.chain(["/usr/local/cuda".into(), "/opt/cuda".into()]);
-        let folders =
-            roots.flat_map(|root| ["lib64", "lib"].map(|lib| PathBuf::from(&root).join(lib)));
-        // A bare name lets the system's loader search.
-        (std::iter::once(PathBuf::new()).chain(folders))
-            .flat_map(|folder| FILE_NAMES.iter().map(move |name| folder.join(name)))
-            .find_map(|path| Self::load(path).ok())
-            .ok_or_else(|| format!("NVRTC ({}) was not found: {ADVICE}", FILE_NAMES[0]))
-    }
-
     fn load(path: PathBuf) -> Result<Self, libloading::Error> {
         // SAFETY: the file is the user's NVRTC, these are the signatures of `nvrtc.h`, and the
         // pointers are kept beside the library.
@@ -104,11 +74,21 @@ impl Nvrtc {
                 *library.get(b"nvrtcVersion")?;
             let mut version = (0, 0);
             get_version(&mut version.0, &mut version.1);
+            let count_architectures: unsafe extern "C" fn(*mut c_int) -> c_int =
+                *library.get(b"nvrtcGetNumSupportedArchs")?;
+            let list_architectures: unsafe extern "C" fn(*mut c_int) -> c_int =
+                *library.get(b"nvrtcGetSupportedArchs")?;
+            let mut count = 0;
+            count_architectures(&mut count);
+            let mut architectures = vec![0; count as usize];
+            list_architectures(architectures.as_mut_ptr());
             // NVRTC opens this by its bare name, which fails outside the loader's search path
             // unless it is loaded already.
-            let builtins = format!("libnvrtc-builtins.so.{}.{}", version.0, version.1);
+            let builtins = path.with_file_name(places::HERE.builtins(version));
             Ok(Self {
-                _builtins: Library::new(path.with_file_name(builtins)).ok(),
+                _builtins: Library::new(builtins).ok(),
+                architectures,
+                release: OnceLock::new(),
                 version,
                 path,
                 create: *library.get(b"nvrtcCreateProgram")?,
@@ -121,6 +101,20 @@ impl Nvrtc {
                 _library: library,
             })
         }
+    }
+
+    /// The whole version, such as `12.8.93`. Only the head of its PTX tells the patch, so this also
+    /// shows that it can compile.
+    pub fn release(&self) -> Result<&str, String> {
+        let release = self.release.get_or_init(|| {
+            let ptx = self.compile("", &[], Product::Ptx)?;
+            let ptx = String::from_utf8_lossy(&ptx);
+            let release = ptx.lines().find_map(|line| line.split_once(", V"));
+            let (_, release) = release.ok_or("its PTX names no version")?;
+            Ok(release.trim().to_owned())
+        });
+        let broken = |error| format!("{} does not work: {error}", self.path.display());
+        release.as_deref().map_err(broken)
     }
 
     /// An error holds the compiler's log.

@@ -1,0 +1,85 @@
+// A driver whose memory is the heap and whose kernels do nothing. It aborts at a call that
+// needs a context, if the current one is not a GPU's.
+//
+//   MOCK_GPUS      each GPU's compute capability, as in "61 90"
+//   MOCK_DRIVER    the version of CUDA, as in 12080
+//   MOCK_FAIL_name the code that the function of that name answers with
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { INVALID_VALUE = 1, INVALID_CONTEXT = 201, PRIMARY = 1000, MAX_GPUS = 8 };
+
+static __thread long contexts[16];
+static __thread int depth;
+
+static int setting(const char* prefix, const char* name) {
+    char variable[99];
+    snprintf(variable, sizeof variable, "%s%s", prefix, name);
+    return getenv(variable) ? atoi(getenv(variable)) : 0;
+}
+
+static int capability(int device) {
+    char* rest = getenv("MOCK_GPUS");
+    int found = 0;
+    while (device-- >= 0) found = strtol(rest, &rest, 10);
+    return found;
+}
+
+#define ANYWHERE(name, parameters, ...) \
+    int name parameters { \
+        if (setting("MOCK_FAIL_", #name)) return setting("MOCK_FAIL_", #name); \
+        __VA_ARGS__; \
+        return 0; \
+    }
+#define IN_CONTEXT(name, parameters, ...) ANYWHERE(name, parameters, \
+    if (contexts[depth] < PRIMARY || contexts[depth] >= PRIMARY + MAX_GPUS) abort(); __VA_ARGS__)
+
+ANYWHERE(cuInit, ())
+ANYWHERE(cuDriverGetVersion, (int* version), *version = setting("MOCK_", "DRIVER"))
+ANYWHERE(cuGetErrorName, (), return INVALID_VALUE)
+ANYWHERE(cuDeviceGetCount, (int* count), for (*count = 0; capability(*count);) ++*count)
+ANYWHERE(cuDeviceGet, (int* device, int index), *device = index)
+ANYWHERE(cuDeviceGetName, (char* name, int room, int device), snprintf(name, room, "Mock %d", capability(device)))
+ANYWHERE(cuDeviceGetAttribute, (int* value, int attribute, int device),
+    *value = attribute == 75 ? capability(device) / 10 : attribute == 76 ? capability(device) % 10 : 65536)
+ANYWHERE(cuDevicePrimaryCtxRetain, (long* context, int device), *context = PRIMARY + device)
+ANYWHERE(cuCtxGetCurrent, (long* context), *context = contexts[depth])
+ANYWHERE(cuCtxSetCurrent, (long context), if (!context) depth -= depth > 0; else contexts[depth += !depth] = context)
+ANYWHERE(cuCtxPushCurrent_v2, (long context), contexts[++depth] = context)
+ANYWHERE(cuCtxPopCurrent_v2, (long* context), if (!depth) return INVALID_CONTEXT; *context = contexts[depth--])
+
+IN_CONTEXT(cuMemAlloc_v2, (void** address, size_t bytes), *address = aligned_alloc(256, bytes + 255 & ~255))
+IN_CONTEXT(cuMemHostAlloc, (void** address, size_t bytes), return cuMemAlloc_v2(address, bytes))
+IN_CONTEXT(cuMemFree_v2, (void* address), free(address))
+IN_CONTEXT(cuMemFreeHost, (void* address), free(address))
+IN_CONTEXT(cuMemHostGetFlags, (), return INVALID_VALUE)
+IN_CONTEXT(cuMemcpyAsync, (void* to, void* from, size_t bytes), memcpy(to, from, bytes))
+IN_CONTEXT(cuMemsetD8Async, (void* to, unsigned char value, size_t bytes), memset(to, value, bytes))
+
+IN_CONTEXT(cuStreamCreate, (long* stream), *stream = 1)
+IN_CONTEXT(cuStreamDestroy_v2, ())
+IN_CONTEXT(cuStreamSynchronize, ())
+IN_CONTEXT(cuStreamWaitEvent, ())
+IN_CONTEXT(cuEventCreate, (long* event), *event = 1)
+IN_CONTEXT(cuEventDestroy_v2, ())
+IN_CONTEXT(cuEventRecord, ())
+IN_CONTEXT(cuEventSynchronize, ())
+IN_CONTEXT(cuEventElapsedTime, (float* milliseconds), *milliseconds = 1)
+
+IN_CONTEXT(cuStreamBeginCapture_v2, ())
+IN_CONTEXT(cuStreamEndCapture, (long stream, long* graph), *graph = 1)
+IN_CONTEXT(cuGraphInstantiateWithFlags, (long* executable), *executable = 1)
+IN_CONTEXT(cuGraphDestroy, ())
+IN_CONTEXT(cuGraphExecDestroy, ())
+IN_CONTEXT(cuGraphLaunch, ())
+
+// The mock of NVRTC makes cubins of text.
+IN_CONTEXT(cuModuleLoadData, (long* module, char* cubin), *module = 1; fprintf(stderr, "loaded %s", cubin))
+IN_CONTEXT(cuModuleGetFunction, (long* function), *function = 1)
+IN_CONTEXT(cuModuleUnload, ())
+IN_CONTEXT(cuFuncGetAttribute, (int* value), *value = 0)
+IN_CONTEXT(cuFuncSetAttribute, ())
+IN_CONTEXT(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int* blocks), *blocks = 1)
+IN_CONTEXT(cuLaunchKernelEx, ())
