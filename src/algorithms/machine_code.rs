@@ -74,3 +74,26 @@ fn needs_nvrtc_batches_stay_in_registers() {
         assert!(!ptx(kernel).contains("st.local"), "{kernel}");
     }
 }
+
+/// These are generic, and so in no registry. `scripts/nvrtc-matrix.sh` sets the variable.
+#[test]
+#[ignore = "needs NVRTC"]
+fn needs_nvrtc_every_kernel_compiles() {
+    let architecture = std::env::var("GPUCA_TEST_ARCH").unwrap_or_else(|_| "sm_90".to_owned());
+    for kernel in [
+        Reduce::DEFAULT_KERNEL.instance::<f64, Sum>().descriptor(),
+        Scan::DEFAULT_KERNEL.instance::<u32, Sum>().descriptor(),
+        Select::DEFAULT_KERNEL.instance::<u32, IsOdd>().descriptor(),
+        Histogram::DEFAULT_KERNEL
+            .instance::<u8, ByValue>()
+            .descriptor(),
+        CountDigits::DEFAULT_KERNEL
+            .instance::<u32, Ascending>()
+            .descriptor(),
+        Distribute::DEFAULT_KERNEL
+            .instance::<u32, u32, Ascending>()
+            .descriptor(),
+    ] {
+        gpuca_cuda::cubin(&LoweredKernel::new(kernel).unwrap(), &architecture).unwrap();
+    }
+}
