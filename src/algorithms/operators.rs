@@ -109,8 +109,10 @@ pub trait SortKey<T>: DeviceType {
 
 /// Orders items by comparing them, for [`sort_segments`](super::sort_segments).
 ///
+/// Leave `Kind` out. It only lets [`Ascending`] take floats beside whatever is `Ord`.
+///
 /// ```
-/// use gpuca::{algorithms::{Comparison, sort_segments}, prelude::*};
+/// use gpuca::{algorithms::{Ascending, Comparison, sort_segments}, prelude::*};
 /// use std::cmp::Ordering;
 ///
 /// #[derive(Clone, Copy, DeviceType)]
@@ -119,7 +121,7 @@ pub trait SortKey<T>: DeviceType {
 /// #[gpuca_fn]
 /// impl Comparison<f32> for ByMagnitude {
 ///     fn compare(&self, left: &f32, right: &f32) -> Ordering {
-///         left.abs().total_cmp(&right.abs())
+///         Ascending.compare(&left.abs(), &right.abs())
 ///     }
 /// }
 ///
@@ -130,7 +132,7 @@ pub trait SortKey<T>: DeviceType {
 /// # Ok::<(), gpuca::Error>(())
 /// ```
 #[gpuca_fn]
-pub trait Comparison<T>: DeviceType {
+pub trait Comparison<T, Kind = ()>: DeviceType {
     /// Must be a total order.
     fn compare(&self, left: &T, right: &T) -> Ordering;
 }
@@ -139,11 +141,11 @@ pub trait Comparison<T>: DeviceType {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct Sum;
 
-/// The smaller number. NaN is ignored.
+/// The smaller number. NaN is ignored, and `-0.0` is below `0.0`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct Min;
 
-/// The larger number. NaN is ignored.
+/// The larger number. NaN is ignored, and `0.0` is above `-0.0`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct Max;
 
@@ -151,12 +153,14 @@ pub struct Max;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct ByValue;
 
-/// Smallest first: a [`Comparison`] for whatever is `Ord`, and a [`SortKey`] for numbers, which
-/// orders floats as `total_cmp` does.
+/// Smallest first: a [`SortKey`] for numbers, and a [`Comparison`] for them and whatever is `Ord`.
+///
+/// `-0.0` comes before `0.0`. All NaNs are equal and come last. `total_cmp` orders them by sign and
+/// payload, which differ between back ends where a kernel has computed the NaN.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct Ascending;
 
-/// The reverse of [`Ascending`]. Equal items still keep their order.
+/// The reverse of [`Ascending`], so NaNs come first. Equal items still keep their order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct Descending;
 
@@ -264,8 +268,17 @@ unsigned!(u8 u16 u32 u64 usize);
 macro_rules! floats {
     ($($float:ident as $bits:ident),*) => {$(
         operator!(Sum for $float: 0.0, |left, right| left + right);
-        operator!(Min for $float: $float::INFINITY, |left, right| left.min(right));
-        operator!(Max for $float: $float::NEG_INFINITY, |left, right| left.max(right));
+        // Equal floats differ at most in the sign of a zero, which `min` and `max` leave open.
+        operator!(Min for $float: $float::INFINITY, |left, right| if left == right {
+            $float::from_bits(left.to_bits() | right.to_bits())
+        } else {
+            left.min(right)
+        });
+        operator!(Max for $float: $float::NEG_INFINITY, |left, right| if left == right {
+            $float::from_bits(left.to_bits() & right.to_bits())
+        } else {
+            left.max(right)
+        });
 
         #[gpuca_fn]
         impl SortKey<$float> for Ascending {
@@ -278,7 +291,24 @@ macro_rules! floats {
             fn key(&self, item: &$float) -> u64 {
                 let sign = 1 << ($bits::BITS - 1);
                 let flipped = if item.is_sign_negative() { $bits::MAX } else { sign };
-                (item.to_bits() ^ flipped) as u64
+                let key = item.to_bits() ^ flipped;
+                (if item.is_nan() { $bits::MAX } else { key }) as u64
+            }
+        }
+
+        #[gpuca_fn]
+        impl Comparison<$float, $float> for Ascending {
+            #[inline(always)]
+            fn compare(&self, left: &$float, right: &$float) -> Ordering {
+                self.key(left).cmp(&self.key(right))
+            }
+        }
+
+        #[gpuca_fn]
+        impl Comparison<$float, $float> for Descending {
+            #[inline(always)]
+            fn compare(&self, left: &$float, right: &$float) -> Ordering {
+                Ascending.key(right).cmp(&Ascending.key(left))
             }
         }
     )*};

@@ -31,7 +31,7 @@ const LEAST_STAGED_BYTES: usize = 16 << 10;
 ///
 /// [`Error::Invalid`] if there is no offset, and [those of any algorithm](super#errors). An offset
 /// past the end, or below the one before it, is a fault.
-pub fn sort_segments<T: Plain, C: Comparison<T>>(
+pub fn sort_segments<T: Plain, C: Comparison<T, Kind>, Kind: Plain>(
     rt: &Runtime,
     items: &mut impl WriteBuffer<T>,
     offsets: &impl ReadBuffer<u32>,
@@ -46,7 +46,7 @@ pub fn sort_segments<T: Plain, C: Comparison<T>>(
         .clamp(LEAST_STAGED_BYTES, MOST_STAGED_BYTES)
         .min(rt.max_shared_bytes());
     let grid = Grid::blocks(segments).dynamic_shared_bytes(staged_bytes);
-    SortSegments::run_kernel_call_interface::<T, C>(
+    SortSegments::run_kernel_call_interface::<T, C, Kind>(
         rt,
         grid,
         items.as_part_mut().tiles_at(offsets),
@@ -57,7 +57,11 @@ pub fn sort_segments<T: Plain, C: Comparison<T>>(
 struct SortSegments;
 
 #[gpuca_kernel(SortSegments, default_kernel, max_threads = 512)]
-fn sort_segment<T: Plain, C: Comparison<T>>(block: &mut Block, mut items: Tiles<T>, comparison: C) {
+fn sort_segment<T: Plain, C: Comparison<T, Kind>, Kind: Plain>(
+    block: &mut Block,
+    mut items: Tiles<T>,
+    comparison: C,
+) {
     let length = items.of(block).len();
     let compare = |left: &T, right: &T| comparison.compare(left, right);
     if length > staged::<_, T>(block).len() {

@@ -53,6 +53,9 @@ impl<S> Block<S> {
     }
 
     /// As [`sort`](Self::sort), by a comparison.
+    ///
+    /// Compare floats by `Ascending.compare(left, right)` from `gpuca::algorithms`, which puts
+    /// all NaNs last.
     #[inline(always)]
     #[track_caller]
     pub fn sort_by<T: Plain>(

@@ -16,6 +16,7 @@ use gpuca_tests::{assert_error, expect_fault, on_backends};
 on_backends!(
     reduce_keeps_the_order,
     built_in_operators_agree_with_std,
+    min_and_max_ignore_nan_and_order_zeros,
     scans_keep_the_order,
     scans_take_numbers_of_each_size,
     a_scan_reaches_past_its_look_back,
@@ -76,6 +77,17 @@ where
         let mut output = rt.uninitialized(length)?;
         exclusive_scan(rt, &input, &mut output, operator)?;
         assert_same(&output.to_vec()?, &expected[..length]);
+    }
+    Ok(())
+}
+
+fn min_and_max_ignore_nan_and_order_zeros(rt: &Runtime) -> Result<()> {
+    for nan in [f32::NAN, -f32::NAN] {
+        for zero in [0.0, -0.0] {
+            let items = rt.upload(&[nan, zero, nan, -zero, nan])?;
+            assert_eq!(reduce(rt, &items, Min)?.to_bits(), (-0.0_f32).to_bits());
+            assert_eq!(reduce(rt, &items, Max)?.to_bits(), 0.0_f32.to_bits());
+        }
     }
     Ok(())
 }

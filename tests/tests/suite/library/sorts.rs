@@ -14,6 +14,8 @@ use std::cmp::{Ordering, Reverse};
 on_backends!(
     pairs_sort_stably,
     numbers_sort_as_in_std,
+    all_nans_are_equal_and_come_last,
+    a_computed_nan_comes_last,
     structs_sort_by_a_key,
     segments_sort_stably,
     bad_input_is_an_error,
@@ -61,18 +63,102 @@ fn numbers_sort_as_in_std(rt: &Runtime) -> Result<()> {
     assert_eq!(ascending, integers);
 
     let mut numbers = floats(100);
-    numbers.extend([
-        f32::NAN,
-        -f32::NAN,
-        -0.0,
-        0.0,
-        f32::INFINITY,
-        f32::NEG_INFINITY,
-    ]);
+    numbers.extend([-0.0, 0.0, f32::INFINITY, f32::NEG_INFINITY]);
     let descending = sorted(rt, &numbers, Descending)?;
     numbers.sort_by(|left, right| right.total_cmp(left));
     let bits = |numbers: Vec<f32>| numbers.into_iter().map(f32::to_bits).collect::<Vec<_>>();
     assert_eq!(bits(descending), bits(numbers));
+    Ok(())
+}
+
+struct Floats;
+
+#[gpuca_kernel(Floats, in_block, threads = 40)]
+fn in_block<F: Plain>(block: &mut Block, floats: Tiles<F>)
+where
+    Ascending: Comparison<F, F>,
+{
+    let all = 0..floats.of(block).len();
+    block.sort_tile_by(&floats, all, |left: &F, right: &F| {
+        Ascending.compare(left, right)
+    });
+}
+
+fn all_nans_are_equal_and_come_last(rt: &Runtime) -> Result<()> {
+    macro_rules! with {
+        ($float:ident, $bits:ident) => {
+            // Both signs, quiet and signalling, and the payloads next to infinity and at the end.
+            let least = $float::from_bits($float::INFINITY.to_bits() + 1);
+            let most = $float::from_bits($bits::MAX);
+            let kinds = [
+                $float::NAN,
+                -$float::NAN,
+                least,
+                -least,
+                most,
+                -most,
+                $float::INFINITY,
+                $float::NEG_INFINITY,
+                0.0,
+                -0.0,
+                1.5,
+                -1.5,
+            ];
+            let floats: Vec<_> = random(400, 14).map(|n| kinds[n as usize % 12]).collect();
+            let places: Vec<_> = (0..400_usize).collect();
+            let rank = |&place: &usize| match floats[place] {
+                float if float.is_nan() => (9999, true),
+                float => (float.clamp(-9.0, 9.0) as i32, float.is_sign_positive()),
+            };
+            let (mut rising, mut falling) = (places.clone(), places.clone());
+            rising.sort_by_key(rank);
+            falling.sort_by_key(|place| Reverse(rank(place)));
+            let assert_order = |sorted: Vec<$float>, order: &[usize]| {
+                let sorted: Vec<_> = sorted.into_iter().map($float::to_bits).collect();
+                let expected: Vec<_> = order.iter().map(|&i| floats[i].to_bits()).collect();
+                assert_same(&sorted, &expected);
+            };
+
+            assert_order(sorted(rt, &floats, Ascending)?, &rising);
+            assert_order(sorted(rt, &floats, Descending)?, &falling);
+
+            let (mut keys, mut values) = (rt.upload(&floats)?, rt.upload(&places)?);
+            sort_pairs(rt, &mut keys, &mut values, Ascending)?;
+            assert_same(&values.to_vec()?, &rising);
+
+            let (mut items, offsets) = (rt.upload(&floats)?, rt.upload(&[0, 400])?);
+            sort_segments(rt, &mut items, &offsets, Ascending)?;
+            assert_order(items.to_vec()?, &rising);
+            sort_segments(rt, &mut items, &offsets, Descending)?;
+            assert_order(items.to_vec()?, &falling);
+
+            let mut items = rt.upload(&floats)?;
+            Floats::IN_BLOCK.run_kernel_call_interface::<$float>(
+                rt,
+                Grid::blocks(1),
+                &mut items,
+            )?;
+            assert_order(items.to_vec()?, &rising);
+        };
+    }
+    with!(f32, u32);
+    with!(f64, u64);
+    Ok(())
+}
+
+#[gpuca_kernel(Floats, divide)]
+fn divide(counts: &[f32], sums: Items<f32>) {
+    for (i, sum) in sums {
+        *sum /= counts[i];
+    }
+}
+
+/// x86 gives `0.0 / 0.0` a negative sign, and a GPU a positive one.
+fn a_computed_nan_comes_last(rt: &Runtime) -> Result<()> {
+    let (counts, mut means) = (rt.upload(&[0.0, 4.0, 1.0])?, rt.upload(&[0.0, 2.0, -7.0])?);
+    Floats::DIVIDE.run_kernel_call_interface(rt, Grid::items(3), &counts, &mut means)?;
+    sort(rt, &mut means, Ascending)?;
+    assert_eq!(format!("{:?}", means.to_vec()?), "[-7.0, 0.5, NaN]");
     Ok(())
 }
 
