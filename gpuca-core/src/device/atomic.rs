@@ -8,7 +8,7 @@ use gpuca_macros::{DeviceType, gpuca_fn};
 /// `block.shared.counts[i].atomic_add(1)`. [`Scatter`](crate::Scatter) has them for global memory.
 ///
 /// It is implemented for the integers of 32 and 64 bits and for floats. Integers wrap. Floats are
-/// ordered as by `total_cmp`, and are equal if their bits are.
+/// equal if their bits are. `atomic_min` and `atomic_max` ignore NaN, and put `-0.0` below `0.0`.
 ///
 /// ```
 /// # use gpuca::prelude::*;

@@ -100,6 +100,9 @@ macro_rules! floats {
             fn updated(self, update: Update, operand: Self) -> Self {
                 match update {
                     Update::Add => self + operand,
+                    // The sign of a computed NaN differs between back ends, so it must not count.
+                    Update::Min | Update::Max if operand.is_nan() => self,
+                    Update::Min | Update::Max if self.is_nan() => operand,
                     Update::Min => std::cmp::min_by(self, operand, Self::total_cmp),
                     Update::Max => std::cmp::max_by(self, operand, Self::total_cmp),
                     _ => Self::from_bits(self.to_bits().updated(update, operand.to_bits())),

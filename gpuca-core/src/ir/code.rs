@@ -128,7 +128,8 @@ pub enum SyncOp {
 
 /// `Load` has no operand, `CompareExchange` has the expected and the new value, and the others
 /// have one. Floats take all but the bitwise ones: they are compared by their bits in
-/// `CompareExchange`, and as by `total_cmp` in `Min` and `Max`. Integers wrap.
+/// `CompareExchange`, and as by `total_cmp` in `Min` and `Max`, but there a NaN never replaces
+/// anything, and any number replaces a NaN. Integers wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AtomicOp {
     Load,

@@ -88,8 +88,15 @@ impl Run<'_, '_> {
                 .is_lt(),
             _ => binary(BinaryOp::Less) == 1,
         };
+        let is_nan = |bits: u64| match scalar {
+            Scalar::F32 => f32::from_bits(bits as u32).is_nan(),
+            Scalar::F64 => f64::from_bits(bits).is_nan(),
+            _ => false,
+        };
         match operator {
             AtomicOp::Store | AtomicOp::Swap => operand,
+            AtomicOp::Min | AtomicOp::Max if is_nan(operand) => old,
+            AtomicOp::Min | AtomicOp::Max if is_nan(old) => operand,
             AtomicOp::CompareExchange if old == operand => replacement,
             AtomicOp::Min if !is_less() => operand,
             AtomicOp::Max if is_less() => operand,

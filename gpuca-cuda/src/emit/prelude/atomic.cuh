@@ -44,13 +44,20 @@ GPUCA_FN f32 atomic_add(f32* p, f32 x) {
     }
 }
 
-// In the order of `total_cmp`, floats rise with their bits if positive and fall if negative.
-template <class F> GPUCA_FN F atomic_float_min(F* p, F x) {
+// In the order of `total_cmp`, floats rise with their bits if positive and fall if negative. That
+// order puts a NaN at the end that its sign names, so one at the winning end needs replacing.
+template <bool Min, class F> GPUCA_FN F atomic_float_extreme(F* p, F x) {
+    if (x != x) return atomic_load(p);
+    SignedBits<F>* as_signed = (SignedBits<F>*)p;
+    Bits<F>* as_unsigned = (Bits<F>*)p;
     SignedBits<F> bits = to_bits(x);
-    return bits >= 0 ? from_bits<F>(atomic_min((SignedBits<F>*)p, bits)) : from_bits<F>(atomic_max((Bits<F>*)p, to_bits(x)));
+    for (;;) {
+        F old = bits >= 0 ? from_bits<F>(Min ? atomic_min(as_signed, bits) : atomic_max(as_signed, bits))
+                          : from_bits<F>(Min ? atomic_max(as_unsigned, to_bits(x)) : atomic_min(as_unsigned, to_bits(x)));
+        if (old == old || (SignedBits<F>(to_bits(old)) < 0) != Min) return old;
+        if (atomic_compare_exchange(as_unsigned, to_bits(old), to_bits(x)) == to_bits(old)) return old;
+    }
 }
 
-template <class F> GPUCA_FN F atomic_float_max(F* p, F x) {
-    SignedBits<F> bits = to_bits(x);
-    return bits >= 0 ? from_bits<F>(atomic_max((SignedBits<F>*)p, bits)) : from_bits<F>(atomic_min((Bits<F>*)p, to_bits(x)));
-}
+template <class F> GPUCA_FN F atomic_float_min(F* p, F x) { return atomic_float_extreme<true>(p, x); }
+template <class F> GPUCA_FN F atomic_float_max(F* p, F x) { return atomic_float_extreme<false>(p, x); }

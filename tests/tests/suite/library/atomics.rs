@@ -9,6 +9,7 @@ on_backends!(
     atomics_give_the_old_value,
     bitwise_atomics_work,
     floats_compare_by_their_bits,
+    min_and_max_ignore_nan,
     blocks_hand_data_on,
     the_last_block_sees_all_others,
     a_wait_gives_up_after_a_fault,
@@ -174,6 +175,39 @@ fn floats_compare_by_their_bits(rt: &Runtime) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// Each pair of cells takes the least and the greatest of all values.
+#[gpuca_kernel(Atomics, extremes, threads = 4)]
+fn extremes<T: Atomic>(block: &mut Block, values: [T; 4], global: Scatter<T>, tile: Tiles<T>) {
+    let value = values[block.thread_index()];
+    global.atomic_min(0, value);
+    global.atomic_max(1, value);
+    let cells = tile.of(block);
+    cells[0].atomic_min(value);
+    cells[1].atomic_max(value);
+}
+
+fn min_and_max_ignore_nan(rt: &Runtime) -> Result<()> {
+    fn with<T: Atomic + Debug + PartialEq + From<i8>>(rt: &Runtime, nans: [T; 2]) -> Result<()> {
+        for [low, high] in [[-3, 2], [-3, -2], [2, 3]].map(|pair| pair.map(T::from)) {
+            for start in [nans[0], nans[1], low] {
+                let (mut global, mut tile) = (rt.upload(&[start; 2])?, rt.upload(&[start; 2])?);
+                let values = [nans[0], high, low, nans[1]];
+                Atomics::EXTREMES.run_kernel_call_interface::<T>(
+                    rt,
+                    Grid::blocks(1),
+                    values,
+                    &mut global,
+                    &mut tile,
+                )?;
+                assert_eq!([global.to_vec()?, tile.to_vec()?], [[low, high]; 2]);
+            }
+        }
+        Ok(())
+    }
+    with(rt, [f32::NAN, -f32::NAN])?;
+    with(rt, [f64::NAN, -f64::NAN])
 }
 
 #[gpuca_kernel(Atomics, bitwise, threads = 3)]
