@@ -3,6 +3,7 @@
 use gpuca::prelude::*;
 use rayon::prelude::*;
 
+use super::bounds::check_pads;
 use super::rows::RowOrder;
 use super::table::{Table, column, table};
 use super::validate::check_below;
@@ -51,6 +52,7 @@ impl Clusters {
         self.check_lengths()?;
         let order = RowOrder::new(&self.sector, &self.row)?;
         check_below("cluster_time", &self.time, |_| u64::from(TIME_MASK) + 1)?;
+        check_pads(&self.pad, &self.row)?;
         Ok(order)
     }
 
@@ -115,10 +117,13 @@ pub struct Cluster {
 pub struct DeviceClusters {
     pub(crate) records: Buffer<Cluster>,
     pub(crate) row_offsets: Buffer<u32>,
+    /// If known: that every pad lies in its row, and every time in this bin or an earlier one.
+    pub(crate) inside_until: Option<u32>,
 }
 
 impl DeviceClusters {
-    /// Uploads the clusters that `record` makes from their indices in the file.
+    /// Uploads the clusters that `record` makes from their indices in the file. Their pads must
+    /// have been checked.
     pub(crate) fn upload(
         rt: &Runtime,
         order: &RowOrder,
@@ -128,7 +133,9 @@ impl DeviceClusters {
         let records: Vec<_> = positions
             .map(|position| record(order.file_index(position)))
             .collect();
+        let latest = records.par_iter().map(|cluster| cluster.time).max();
         Ok(Self {
+            inside_until: Some(latest.unwrap_or(0) / 64),
             records: rt.upload(&records)?,
             row_offsets: rt.upload(order.offsets())?,
         })

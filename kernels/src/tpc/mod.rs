@@ -31,6 +31,7 @@
 //! # Ok::<(), gpuca_kernels::Error>(())
 //! ```
 
+mod bounds;
 pub(crate) mod clusters;
 mod columns;
 pub(crate) mod compression;

@@ -24,6 +24,11 @@ pub trait Step: Sized {
     /// Downloads the results and adds them to a file.
     fn save(&self, output: &Self::Output, file: &mut NpzWriter) -> Result<()>;
 
+    /// What the user should know about results that are nevertheless the specified ones.
+    fn warning(&self, _: &Self::Output) -> Option<String> {
+        None
+    }
+
     /// The runtimes that the step works on, which are `rt` and any that its settings name.
     fn placement(&self, rt: &Runtime) -> Steps {
         Steps::new(rt)

@@ -114,6 +114,19 @@ fn a_chain_takes_one_event_after_another_and_survives_a_bad_one() {
 }
 
 #[test]
+fn compression_keeps_its_own_last_bin_in_a_chain() {
+    let (steps, mut settings) = (Steps::new(&runtime()), RunSettings::default());
+    settings.compress.max_time_bin = 10;
+    let frame = Frame {
+        digits: digits_of(&[((5, 11, 0, 9), 50.0)].into()),
+        ..Frame::default()
+    };
+    let mut chain = ChainRunner::new(Reconstruction::new(settings), steps).unwrap();
+    let error = chain.process(&frame).err().unwrap().to_string();
+    assert!(error.ends_with("max_time_bin is 10"), "{error}");
+}
+
+#[test]
 fn each_step_of_the_links_chain_can_have_a_runtime_of_its_own() {
     let positions = Positions {
         sector: vec![4; 5],

@@ -224,6 +224,7 @@ impl LooseClusters {
         let mut clusters = DeviceClusters {
             records: rt.uninitialized(starts[slots] as usize)?,
             row_offsets: rt.upload(&row_offsets)?,
+            inside_until: None,
         };
         let starts = rt.upload(&starts)?;
         Clusterizer::PACK.run_kernel_call_interface(

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::Result;
 use crate::npz::{NpzReader, NpzWriter};
+use crate::tpc::bounds::check_times;
 use crate::tpc::columns::{Cluster, Clusters, DeviceClusters};
 use crate::tpc::memory::Pinned;
 use crate::tpc::step::Step;
@@ -26,7 +27,7 @@ impl CompressStep {
         let order = clusters.check()?;
         let upload = |tracks: Tracks| {
             tracks.check(clusters.len())?;
-            tracks.in_row_order(&order).upload(rt)
+            tracks.in_row_order(&order).upload_checked(rt)
         };
         Ok(Self {
             tracks: tracks.map(upload).transpose()?,
@@ -39,8 +40,11 @@ impl Step for CompressStep {
     type Settings = CompressSettings;
     type Output = DeviceCompressed;
 
-    fn load(rt: &Runtime, file: &NpzReader, _: &CompressSettings) -> Result<Self> {
-        Self::new(rt, &Clusters::read(file)?, Tracks::read(file)?)
+    fn load(rt: &Runtime, file: &NpzReader, settings: &CompressSettings) -> Result<Self> {
+        let clusters = Clusters::read(file)?;
+        // Compression would find a late cluster too, but could not name its place in the file.
+        check_times(&clusters.time, settings.max_time_bin)?;
+        Self::new(rt, &clusters, Tracks::read(file)?)
     }
 
     fn run(&mut self, rt: &Runtime, settings: &CompressSettings) -> Result<DeviceCompressed> {
@@ -79,5 +83,13 @@ impl Step for DecompressStep {
 
     fn save(&self, output: &PinnedBuffer<Cluster>, file: &mut NpzWriter) -> Result<()> {
         Clusters::from_records(&[&output.read()?]).write(file)
+    }
+
+    fn warning(&self, output: &PinnedBuffer<Cluster>) -> Option<String> {
+        let stored = self.frame.attached.len() + self.frame.unattached.len();
+        let lost = stored - output.len();
+        (lost > 0).then(|| {
+            format!("the residuals are damaged, and {lost} of the {stored} clusters are lost")
+        })
     }
 }

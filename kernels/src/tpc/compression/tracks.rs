@@ -1,11 +1,15 @@
 //! The tracks that compression takes, and their claims on clusters.
 
 use gpuca::{Buffer, Runtime};
+use rayon::prelude::*;
 
 use crate::npz::NpzReader;
+use crate::tpc::offsets::starts_of;
 use crate::tpc::rows::RowOrder;
 use crate::tpc::table::{Table, table};
-use crate::tpc::validate::{check_below, check_count, check_lengths, check_sum, first_where};
+use crate::tpc::validate::{
+    check_below, check_count, check_lengths, check_sum, first_repeat, first_where,
+};
 use crate::{Error, Result};
 
 /// The bits of an attachment that hold the number of the owning track.
@@ -62,10 +66,15 @@ pub struct DeviceTracks {
 }
 
 impl Tracks {
-    /// Checks that the lengths agree with the counts and that every value is in range, and copies
-    /// the tracks to a device.
+    /// Checks that the lengths agree with the counts, that every value is in range and that no
+    /// track lists a cluster twice, and copies the tracks to a device.
     pub fn upload(&self, rt: &Runtime) -> Result<DeviceTracks> {
         self.check(self.attachment.len())?;
+        self.upload_checked(rt)
+    }
+
+    /// The tracks must have passed [`Self::check`].
+    pub(super) fn upload_checked(&self, rt: &Runtime) -> Result<DeviceTracks> {
         Ok(DeviceTracks {
             attachment: rt.upload(&self.attachment)?,
             table: DeviceTrackTable::of(rt, &self.table, ..)?,
@@ -110,6 +119,7 @@ impl Tracks {
             &table.n_clusters,
         )?;
         check_below("track_cluster_index", &entries.index, |_| n_clusters as u64)?;
+        self.check_repeats()?;
 
         let is_orphan = |word: u32| word != 0 && (word & OWNER_MASK) as usize >= table.len();
         first_where(n_clusters, |i| is_orphan(attachment[i])).map_or(Ok(()), |i| {
@@ -117,6 +127,38 @@ impl Tracks {
             let expected = format!("0 or a track number below {} in bits 0 to 25", table.len());
             Err(Error::bad_entry(ATTACHMENT, i, value, expected))
         })
+    }
+
+    /// A cluster that a track listed twice would be stored twice.
+    fn check_repeats(&self) -> Result<()> {
+        let starts = starts_of(&self.table.n_clusters);
+        let list =
+            |track: usize| &self.entries.index[starts[track] as usize..starts[track + 1] as usize];
+        let has_repeat = |sorted: &mut Vec<u32>, track| {
+            list(track).clone_into(sorted);
+            sorted.sort_unstable();
+            sorted.windows(2).any(|pair| pair[0] == pair[1])
+        };
+        let tracks = (0..self.table.len()).into_par_iter();
+        let track = tracks
+            .map_init(Vec::new, has_repeat)
+            .position_first(|repeats| repeats);
+        let error = track.and_then(|track| {
+            let (list, start) = (list(track), starts[track] as usize);
+            let (first, second) = first_repeat(list.len(), |i| list[i].into())?;
+            let expected = format!(
+                "another cluster, since track {track} already lists this one at \
+                 track_cluster_index[{}] and may not list it twice",
+                start + first
+            );
+            Some(Error::bad_entry(
+                "track_cluster_index",
+                start + second,
+                list[second],
+                expected,
+            ))
+        });
+        error.map_or(Ok(()), Err)
     }
 
     /// The same tracks through the clusters in row order. They must have passed [`Self::check`].

@@ -4,12 +4,11 @@ use gpuca::{Chain, Runtime, Steps};
 
 use super::{CHAINS, DeviceLinks, GRID, LinkSettings, Links, NEIGHBOURS, NO_LINK, find_links_on};
 use crate::npz::{NpzReader, NpzWriter};
+use crate::tpc::bounds::{check_pads, check_times};
 use crate::tpc::columns::{Cluster, DeviceClusters};
-use crate::tpc::geometry::ROW_PADS;
 use crate::tpc::rows::RowOrder;
 use crate::tpc::step::Step;
 use crate::tpc::table::{Table, table};
-use crate::tpc::validate::{check_below, first_where};
 use crate::{Error, Result};
 
 table! {
@@ -67,13 +66,8 @@ impl Chain for LinksChain {
             pad,
         } = positions;
         let order = RowOrder::new(sector, row)?;
-        check_below("cluster_pad", pad, |i| {
-            64 * u64::from(ROW_PADS[usize::from(row[i])])
-        })?;
-        if let Some(i) = first_where(time.len(), |i| time[i] / 64 > self.settings.max_time_bin) {
-            let expected = self.settings.expected_time();
-            return Err(Error::bad_entry("cluster_time", i, time[i], expected));
-        }
+        check_pads(pad, row)?;
+        check_times(time, self.settings.max_time_bin)?;
         let clusters = DeviceClusters::upload(steps.runtime(GRID), &order, |i| Cluster {
             sector: sector[i],
             row: row[i],

@@ -19,6 +19,7 @@ pub use self::file::{LinksChain, LinksStep, Positions};
 use self::finder::{NeighboursFinder, Search};
 use self::grid::{CreateGrid, Drift, Point, RowGrid};
 pub use self::settings::LinkSettings;
+use super::bounds::outside;
 use super::columns::DeviceClusters;
 use super::geometry::{ALL_ROWS, ROWS};
 use super::offsets::Offsets;
@@ -155,7 +156,7 @@ impl Hits {
         )?;
         let late = first_late.read_at(0)? as usize;
         if late < n {
-            return Err(settings.cluster_too_late(records.read_at(late)?));
+            return Err(outside(records.read_at(late)?, settings.max_time_bin));
         }
         let tables = Offsets::of(rt, &table_lengths)?;
         let mut hits = Self {

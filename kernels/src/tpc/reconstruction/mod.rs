@@ -55,14 +55,18 @@ impl Reconstruction {
 
     fn process(&self, steps: &Steps, digits: DeviceDigits, gains: &DeviceGains) -> Result<Group> {
         let settings = &self.settings;
-        let found = steps.run(CLUSTERS, |rt| {
+        let mut found = steps.run(CLUSTERS, |rt| {
             find_clusters(rt, &digits, gains, &settings.clusters)
         })?;
         drop(digits);
-        let clusters = found.clusters();
-        let links = steps.run(LINKS, |rt| find_links(rt, clusters, &settings.links))?;
+        let links = steps.run(LINKS, |rt| {
+            find_links(rt, found.clusters(), &settings.links)
+        })?;
+        // A cluster lies among its digits' pads, and the link finder has refused any that is late.
+        // Compression therefore needs no pass of its own to check them.
+        found.clusters.inside_until = Some(settings.links.max_time_bin);
         let compressed = steps.run(COMPRESS, |rt| {
-            compress(rt, clusters, None, &settings.compress)
+            compress(rt, found.clusters(), None, &settings.compress)
         })?;
         Group::download(steps, &found, &links, &compressed)
     }

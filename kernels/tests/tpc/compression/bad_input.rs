@@ -2,9 +2,12 @@
 
 use fastrand::Rng;
 use gpuca_kernels::__private::{CompressStep, DecompressStep, Settings, Step};
-use gpuca_kernels::tpc::{CompressSettings, Tracks, compress};
+use gpuca_kernels::tpc::{
+    Cluster, ClusterSettings, CompressSettings, Gains, Tracks, compress, decompress, find_clusters,
+};
 
 use super::made_up::Frame;
+use crate::clusters::digits_of;
 use crate::files::{Column, named, read_columns, write_columns};
 use crate::{cases, runtime};
 
@@ -56,6 +59,16 @@ fn compress_names_what_is_wrong() {
                 "cluster_time",
                 Set(16_777_216.0),
                 "cluster_time[0] is 16777216",
+            ),
+            (
+                "cluster_time",
+                Set(7_299_200.0),
+                "cluster_time[0] is 7299200, expected a value below 7299200, since max_time_bin",
+            ),
+            (
+                "cluster_pad",
+                Set(8832.0),
+                "cluster_pad[0] is 8832, expected a value below",
             ),
             ("cluster_flags", Remove, "cluster_flags is missing"),
             (
@@ -224,4 +237,50 @@ fn bad_columns_do_not_reach_the_device() {
     compressed.row_n_unattached[0] += 1;
     let error = compressed.upload(&rt).unwrap_err();
     assert!(error.to_string().contains("sum of row_n_unattached"));
+}
+
+#[test]
+fn two_tracks_may_list_a_cluster_but_one_may_not_list_it_twice() {
+    let (rt, mut frame) = (runtime(), Frame::default());
+    let attachment = frame.start_track(0.5, false);
+    let [first, second] = [0; 2].map(|_| frame.add(Cluster::default(), attachment));
+    frame.list(second, 0);
+    frame.start_track(0.5, false);
+    frame.list(second, 0);
+    frame.list(first, 0);
+    frame.tracks.upload(&rt).unwrap();
+    frame.list(second, 1);
+    assert_eq!(
+        frame.tracks.upload(&rt).unwrap_err().to_string(),
+        "track_cluster_index[3] is 1, expected another cluster, since track 1 already lists this \
+         one at track_cluster_index[1] and may not list it twice"
+    );
+}
+
+/// The host has seen none of these clusters.
+#[test]
+fn clusters_that_another_step_made_are_checked_too() {
+    let rt = runtime();
+    let digits = digits_of(&[((5, 11, 0, 9), 50.0)].into())
+        .upload(&rt)
+        .unwrap();
+    let gains = Gains::default().upload(&rt).unwrap();
+    let found = find_clusters(&rt, &digits, &gains, &ClusterSettings::default()).unwrap();
+    let until = |clusters, bin: u32| {
+        let settings = CompressSettings::parse([format!("max_time_bin={bin}")])?;
+        compress(&rt, clusters, None, &settings)?.download()
+    };
+    assert_eq!(
+        until(found.clusters(), 10).unwrap_err().to_string(),
+        "a cluster in sector 5, row 0 has the time 704, expected a value below 704, since \
+         max_time_bin is 10"
+    );
+
+    let mut compressed = until(found.clusters(), 11).unwrap();
+    compressed.unattached.pad[0] = 66 * 64;
+    let recovered = decompress(&rt, &compressed.upload(&rt).unwrap()).unwrap();
+    assert_eq!(
+        until(&recovered, 11).unwrap_err().to_string(),
+        "a cluster in sector 5, row 0 has the pad 4224, expected a value below 4224"
+    );
 }

@@ -67,14 +67,17 @@ impl Frame {
     fn add_track(&mut self, rng: &mut Rng) {
         let q_pt = (rng.f32() - 0.5) * rng.choice([0.0, 2.0, 2.0, 10.0, 60.0]).unwrap();
         let good = self.start_track(q_pt, rng.u8(..10) == 0);
-        let earlier_clusters = self.clusters.len() as u32;
+        let mut earlier_clusters = self.clusters.len() as u32;
         let (sector, row) = (rng.u8(..36), rng.u8(..152));
         let (mut last, mut leg) = (random_cluster(rng, sector, row), 0);
         for _ in 0..rng.usize(..60) {
             match rng.u8(..40) {
                 0 => leg += 1,
                 1 => last.sector = (last.sector + rng.choice([1, 35, 18, 7]).unwrap()) % 36,
-                2 if earlier_clusters > 0 => self.list(rng.u32(..earlier_clusters), leg),
+                2 if earlier_clusters > 0 => {
+                    earlier_clusters = rng.u32(..earlier_clusters);
+                    self.list(earlier_clusters, leg);
+                }
                 _ => {}
             }
             let step = rng.i8(0..3) * if leg % 2 == 0 { 1 } else { -1 };
@@ -180,7 +183,7 @@ impl Frame {
     }
 }
 
-fn pad_end(row: u8) -> u16 {
+pub fn pad_end(row: u8) -> u16 {
     64 * u16::from(ROW_PADS[usize::from(row)])
 }
 

@@ -2,10 +2,11 @@
 
 use fastrand::Rng;
 use gpuca::Runtime;
-use gpuca_kernels::__private::{CompressStep, DecompressStep, Settings, Step};
-use gpuca_kernels::tpc::{Cluster, CompressSettings, Compressed, decompress};
+use gpuca_kernels::__private::{CompressStep, DecompressStep, MAX_TIME_BIN, Settings, Step};
+use gpuca_kernels::Error;
+use gpuca_kernels::tpc::{Cluster, CompressSettings, Compressed, compress, decompress};
 
-use super::made_up::{Frame, random_cluster, random_settings};
+use super::made_up::{Frame, pad_end, random_cluster, random_settings};
 use crate::runtime;
 
 fn compressed(rt: &Runtime, frame: &Frame, settings: &CompressSettings) -> Compressed {
@@ -210,14 +211,63 @@ fn the_longest_list_is_stored_whole() {
     );
 }
 
+/// Puts some values at the ends of their ranges. Gives whether one is beyond what can be stored.
+fn push_to_the_edges(rng: &mut Rng, frame: &mut Frame, settings: &mut CompressSettings) -> bool {
+    settings.max_time_bin = rng.choice([1, 400, MAX_TIME_BIN]).unwrap();
+    settings.bz = rng.choice([settings.bz, -0.0, 1e-40, 3e38, -1e9]).unwrap();
+    let last = 64 * (settings.max_time_bin + 1) - 1;
+    for cluster in &mut frame.clusters {
+        cluster.time = cluster.time.min(last);
+        match rng.u8(..40) {
+            0 => cluster.time = rng.choice([0, last]).unwrap(),
+            1 => cluster.pad = rng.choice([0, pad_end(cluster.row) - 1]).unwrap(),
+            _ => {}
+        }
+    }
+    for q_pt in &mut frame.tracks.table.q_pt {
+        let edges = [*q_pt, *q_pt, -0.0, 1e-42, 19.999, -20.0, f32::INFINITY];
+        *q_pt = rng.choice(edges).unwrap();
+    }
+    let (entries, lengths) = (&mut frame.tracks.entries, &frame.tracks.table.n_clusters);
+    let Some(&listed) = rng.choice(&entries.index) else {
+        return false;
+    };
+    let (cluster, first_list) = (&mut frame.clusters[listed as usize], lengths[0] as usize);
+    match rng.u8(..6) {
+        0 => cluster.time = rng.choice([last + 1, 16_232_447, (1 << 24) - 1]).unwrap(),
+        1 => {
+            cluster.pad = rng
+                .choice([pad_end(cluster.row), 53_567, u16::MAX])
+                .unwrap()
+        }
+        2 if first_list > 1 => entries.index[rng.usize(1..first_list)] = entries.index[0],
+        _ => return false,
+    }
+    true
+}
+
 #[test]
-fn a_cluster_that_is_listed_twice_is_stored_twice() {
-    let rt = runtime();
-    let mut frame = Frame::default();
-    let attachment = frame.start_track(0.5, false);
-    let index = frame.add(random_cluster(&mut Rng::with_seed(3), 0, 0), attachment);
-    frame.list(index, 0);
-    frame.list(index, 0);
-    let compressed = compressed(&rt, &frame, &settings(&["truncate=0"]));
-    assert_eq!(decompressed(&rt, &compressed), [frame.clusters[0]; 2]);
+fn what_cannot_make_the_round_trip_is_refused_and_nothing_else() {
+    let (rt, mut refused) = (runtime(), 0);
+    let count = 40 * std::env::var("GPUCA_MUTATIONS").map_or(1, |text| text.parse().unwrap());
+    for seed in 0..count {
+        let rng = &mut Rng::with_seed(seed);
+        let (mut frame, mut settings) = (Frame::random(rng), random_settings(rng));
+        if push_to_the_edges(rng, &mut frame, &mut settings) {
+            let frame = frame.in_row_order();
+            let run = || {
+                compress(
+                    &rt,
+                    &frame.columns().upload(&rt)?,
+                    Some(&frame.tracks.upload(&rt)?),
+                    &settings,
+                )
+            };
+            assert!(matches!(run(), Err(Error::Input(_))), "seed {seed}");
+            refused += 1;
+        } else {
+            assert_round_trip(&rt, &frame, &settings);
+        }
+    }
+    assert!(count / 4 < refused && refused < count * 3 / 4, "{refused}");
 }

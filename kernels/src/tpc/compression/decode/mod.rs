@@ -32,6 +32,7 @@ pub fn decompress(rt: &Runtime, frame: &DeviceCompressed) -> Result<DeviceCluste
     Ok(DeviceClusters {
         row_offsets: rt.upload(&decoder.output_starts)?,
         records: decoder.decode(rt, &(0..ALL_ROWS), &frame.unattached)?,
+        inside_until: None,
     })
 }
 

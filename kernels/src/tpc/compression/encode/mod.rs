@@ -16,12 +16,15 @@ use super::{
 };
 use crate::Result;
 use crate::settings::Settings;
+use crate::tpc::bounds::check_inside;
 use crate::tpc::columns::DeviceClusters;
 use crate::tpc::offsets::Offsets;
 use attached::CodedTracks;
 use unattached::CodedRows;
 
 /// Compresses clusters, with the help of `tracks` through them if there are any.
+///
+/// A cluster after `max_time_bin` or beyond its row is an error, since it could not be recovered.
 pub fn compress(
     rt: &Runtime,
     clusters: &DeviceClusters,
@@ -29,6 +32,7 @@ pub fn compress(
     settings: &CompressSettings,
 ) -> Result<DeviceCompressed> {
     settings.validate()?;
+    check_inside(rt, clusters, settings.max_time_bin)?;
     let (records, row_offsets) = (clusters.records.on(rt)?, clusters.row_offsets.on(rt)?);
     if let Some(tracks) = tracks {
         check_attachments(records.len(), tracks.attachment.len())?;
