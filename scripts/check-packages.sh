@@ -15,7 +15,7 @@ export CARGO_TARGET_DIR=$root/target/ci/packages
 export CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 GPUCA_BACKEND=cpu
 
 published=(gpuca gpuca-core gpuca-cpu gpuca-cuda gpuca-macros gpuca-kernels)
-only_for_the_command=(clap crc32fast fastrand strsim tempfile zip)
+only_for_the_command=(clap crc32fast fastrand signal-hook strsim zip)
 largest_package=$((1024 * 1024))
 
 fail() {

@@ -36,7 +36,8 @@ mod descriptor;
 #[allow(unsafe_code)]
 mod device;
 mod error;
-mod files;
+#[doc(hidden)]
+pub mod files;
 mod findings;
 mod grid;
 #[doc(hidden)]

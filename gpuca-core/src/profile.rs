@@ -3,7 +3,7 @@
 use crate::{
     Error, Result,
     backend::Resources,
-    files::{json_string, write_whole},
+    files::{Destination, json_string},
 };
 use std::{
     cmp::Reverse,
@@ -197,9 +197,12 @@ impl Profile {
     }
 
     /// Writes [`to_chrome_trace`](Self::to_chrome_trace) to a file, whole or not at all.
+    ///
+    /// A link is written through, a file that is replaced keeps its mode, and a read-only one is
+    /// an error. The path may also be a pipe or a device.
     pub fn write_chrome_trace(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        write_whole(path, &self.to_chrome_trace()).map_err(|error| {
+        Destination::write(path, self.to_chrome_trace().as_bytes()).map_err(|error| {
             Error::System(format!(
                 "cannot write the trace {}: {error}",
                 path.display()

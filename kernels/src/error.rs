@@ -34,6 +34,18 @@ impl Error {
         }
     }
 
+    /// The file at `path` cannot be written.
+    pub(crate) fn unwritable(path: &Path, reason: impl fmt::Display) -> Self {
+        Self::file(path, format_args!("cannot be written: {reason}"))
+    }
+
+    /// The system has refused a thread.
+    pub(crate) fn no_thread(reason: impl fmt::Display) -> Self {
+        Self::Device(gpuca::Error::System(format!(
+            "cannot start a thread, for want of memory or at a limit on processes: {reason}"
+        )))
+    }
+
     /// Names the file that bad input came from. Other errors stay as they are.
     #[must_use]
     pub(crate) fn in_file(self, path: &Path) -> Self {

@@ -4,7 +4,6 @@
 #![deny(unsafe_code)]
 
 mod cli;
-mod draft;
 mod error;
 mod npz;
 mod settings;
@@ -15,6 +14,8 @@ pub use error::{Error, Result};
 /// What the command, the tests and the benchmarks need. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(unix)]
+    pub use crate::cli::Allocator;
     pub use crate::cli::main;
     pub use crate::npz::{NpzReader, NpzWriter};
     pub use crate::settings::Settings;

@@ -82,7 +82,7 @@ impl<T: DeviceType> Part<'_, T> {
         elements.try_reserve_exact(self.len()).map_err(|_| {
             let bytes = self.region.bytes();
             Error::System(format!(
-                "the host has no room for a download of {bytes} bytes"
+                "the host has no memory for a download of {bytes} bytes"
             ))
         })?;
         // SAFETY: the vector has room for the region, which holds valid values of `T`.

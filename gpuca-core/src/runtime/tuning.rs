@@ -40,7 +40,7 @@ struct Choices {
 impl Tuner {
     pub fn new(settings: &RuntimeSettings) -> Self {
         Self {
-            file: settings.tuning_file.clone().map(TuningFile),
+            file: settings.tuning_file.as_deref().and_then(TuningFile::new),
             choices: Mutex::default(),
         }
     }
@@ -98,17 +98,10 @@ impl Runtime {
         );
         let listed = kernel.table.iter().find(|&&(key, _)| key == architecture);
         let listed = listed.map_or(first, |&(_, instance)| instance);
-        let saved = tuner
-            .file
-            .as_ref()
-            .and_then(|file| file.find(architecture, kernel.instances));
         // The file may come from a machine whose device has more to offer.
-        let saved = saved.filter(|saved| {
-            let compiled = self.context.compiled(saved, arguments);
-            compiled
-                .inspect_err(|error| tracing::warn!("ignoring a saved choice: {error}"))
-                .is_ok()
-        });
+        let fits = |saved| self.context.compiled(saved, arguments).map(drop);
+        let file = tuner.file.as_ref();
+        let saved = file.and_then(|file| file.find(self, kernel.instances, fits));
         let instance = match saved {
             Some(saved) => saved,
             None if !self.settings().autotune || kernel.instances.len() == 1 => listed,
@@ -120,7 +113,7 @@ impl Runtime {
                     .target(setup)
                     .map_err(|reason| Error::launch(first, reason))?;
                 let fastest = rt.fastest(kernel.instances, setup, arguments)?;
-                if let Some(file) = &tuner.file {
+                if let Some(file) = file {
                     file.save(architecture, fastest);
                 }
                 fastest

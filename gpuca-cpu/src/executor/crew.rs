@@ -32,7 +32,8 @@ impl Crew {
                 .build()
                 .map_err(|error| {
                     Error::System(format!(
-                        "cannot start {size} threads for the CPU back end: {error}"
+                        "cannot start {size} threads for the CPU back end, for want of memory or at \
+                         a limit on processes: {error}"
                     ))
                 })
         };

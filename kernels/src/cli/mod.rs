@@ -2,6 +2,10 @@
 
 mod backend;
 mod demo;
+#[cfg(unix)]
+#[allow(unsafe_code)]
+mod endings;
+mod files;
 mod progress;
 mod registry;
 mod tpc;
@@ -14,6 +18,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use self::demo::Demo;
+#[cfg(unix)]
+pub use self::endings::Allocator;
 use self::registry::RegistryCommand;
 use self::tpc::TpcCommand;
 use crate::{Error, Result};
@@ -47,6 +53,11 @@ enum Command {
 
 impl Command {
     fn run(&self) -> Result<()> {
+        if !matches!(self, Self::Registry(_)) {
+            // Left to its first use, the pool would panic where its threads cannot start.
+            let pool = rayon::ThreadPoolBuilder::new().build_global();
+            pool.map_err(Error::no_thread)?;
+        }
         match self {
             Self::Demo(demo) => demo.run(),
             Self::Registry(command) => command.run(),
@@ -55,12 +66,18 @@ impl Command {
     }
 }
 
+fn run() -> Result<()> {
+    #[cfg(unix)]
+    endings::watch().map_err(Error::no_thread)?;
+    Arguments::parse().command.run()
+}
+
 /// Runs the command that the program's arguments name.
 pub fn main() -> ExitCode {
-    match Arguments::parse().command.run() {
+    match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error}");
+            let _ = writeln!(io::stderr(), "error: {error}");
             ExitCode::from(if matches!(error, Error::Setting(_)) {
                 BAD_USAGE
             } else {
@@ -70,13 +87,26 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// Prints a line. A reader that has gone away, such as `head`, is no failure.
-fn say(line: impl Display) -> Result<()> {
-    match writeln!(io::stdout(), "{line}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            let problem = format_args!("cannot be written: {error}");
-            Err(Error::file(Path::new("standard output"), problem))
+/// Where the command reports on its work.
+#[derive(Clone, Copy)]
+enum Console {
+    Output,
+    /// While standard output carries a file.
+    Error,
+}
+
+impl Console {
+    /// Prints a line. A reader that has gone away, such as `head`, is no failure.
+    fn say(self, line: impl Display) -> Result<()> {
+        let (name, written) = match self {
+            Self::Output => ("standard output", writeln!(io::stdout(), "{line}")),
+            Self::Error => ("standard error", writeln!(io::stderr(), "{line}")),
+        };
+        match written {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Error::unwritable(Path::new(name), error))
+            }
+            _ => Ok(()),
         }
-        _ => Ok(()),
     }
 }

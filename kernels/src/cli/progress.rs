@@ -15,8 +15,8 @@ pub fn with_progress<T>(label: &str, work: impl FnOnce() -> T) -> T {
     let (working, done) = channel::<()>();
     let start = Instant::now();
     std::thread::scope(|scope| {
-        // A terminal that has gone away is no reason to stop the work.
-        scope.spawn(move || {
+        // A terminal that has gone away, or a thread that cannot start, is no reason to stop the work.
+        let _ = std::thread::Builder::new().spawn_scoped(scope, move || {
             while done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                 let _ = write!(
                     stderr(),

@@ -3,7 +3,7 @@
 use clap::{Subcommand, ValueEnum};
 use gpuca::commands;
 
-use super::say;
+use super::Console;
 use crate::Result;
 
 #[derive(Subcommand)]
@@ -53,6 +53,6 @@ impl RegistryCommand {
             }
             Self::Doctor => commands::doctor(),
         };
-        say(text.trim_end())
+        Console::Output.say(text.trim_end())
     }
 }

@@ -8,9 +8,8 @@ use clap::{Args, Subcommand};
 
 use super::backend::BackendOption;
 use super::progress::with_progress;
-use super::say;
+use super::{Console, files};
 use crate::Result;
-use crate::draft::Draft;
 use crate::settings::Settings;
 use crate::tpc::clusters::ClustersStep;
 use crate::tpc::compression::{CompressStep, DecompressStep};
@@ -80,8 +79,11 @@ pub struct Job {
 impl Job {
     fn run<S: Step>(&self) -> Result<()> {
         let settings = S::Settings::parse(&self.set)?;
-        // An output that cannot be written should fail before the work, not after it.
-        Draft::create(&self.output)?;
+        let outputs = [
+            ("--output", Some(&*self.output)),
+            ("--trace", self.trace.as_deref()),
+        ];
+        let console = files::check(Some(&self.input), &outputs)?;
         let rt = self.backend.open()?;
         let mut step = with_progress("reading", || S::open(&rt, &self.input, &settings))?;
         let placement = step.placement(&rt);
@@ -107,11 +109,15 @@ impl Job {
 
         if let Some(path) = &self.trace {
             let profile = placement.finish_profile()?;
-            profile.write_chrome_trace(path)?;
-            say(profile)?;
+            files::write(path, &profile.to_chrome_trace())?;
+            console.say(profile)?;
         }
         with_progress("writing", || step.write(&results, &self.output))?;
-        say(format_args!(
+        if let Some(warning) = step.warning(&results) {
+            let input = self.input.display();
+            Console::Error.say(format_args!("warning: {input}: {warning}"))?;
+        }
+        console.say(format_args!(
             "wrote {}: {} on {}, with a peak of {:.1} MiB",
             self.output.display(),
             describe(&mut times),

@@ -1,30 +1,29 @@
 //! Writing columns.
 
-use std::fs::File;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use gpuca_core::files::{Destination, Draft};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::element::{Element, Stored};
 use super::header::Header;
-use crate::Result;
-use crate::draft::Draft;
+use crate::{Error, Result};
 
 /// An `.npz` file in the making. Nothing appears at its path before [`finish`](Self::finish).
 pub struct NpzWriter {
-    // Before the draft, so that the file is closed before it is removed.
-    archive: ZipWriter<File>,
-    draft: Draft,
+    path: PathBuf,
+    archive: ZipWriter<Draft>,
 }
 
 impl NpzWriter {
     /// Starts the file.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        let (draft, file) = Draft::create(path.as_ref())?;
-        let archive = ZipWriter::new(file);
-        Ok(Self { archive, draft })
+        let path = path.as_ref().to_owned();
+        let draft = Destination::of(&path).and_then(Draft::create);
+        let archive = ZipWriter::new(draft.map_err(|error| Error::unwritable(&path, error))?);
+        Ok(Self { path, archive })
     }
 
     /// Adds a one-dimensional column.
@@ -36,19 +35,19 @@ impl NpzWriter {
         let options = SimpleFileOptions::DEFAULT
             .compression_method(CompressionMethod::Stored)
             .large_file(true);
-        self.archive
-            .start_file(format!("{name}.npy"), options)
-            .map_err(|error| self.draft.error(error))?;
-        [&header.to_bytes(), bytemuck::cast_slice(values)]
-            .iter()
-            .try_for_each(|bytes| self.archive.write_all(bytes))
-            .map_err(|error| self.draft.error(error))
+        let archive = &mut self.archive;
+        let mut write = || {
+            archive.start_file(format!("{name}.npy"), options)?;
+            archive.write_all(&header.to_bytes())?;
+            archive.write_all(bytemuck::cast_slice(values))
+        };
+        write().map_err(|error| Error::unwritable(&self.path, error))
     }
 
     /// Completes the file and moves it to its path in one step.
     pub fn finish(self) -> Result<()> {
-        let Self { archive, draft } = self;
-        let file = archive.finish().map_err(|error| draft.error(error))?;
-        draft.publish(file)
+        let Self { path, archive } = self;
+        let publish = || archive.finish()?.publish();
+        publish().map_err(|error| Error::unwritable(&path, error))
     }
 }

@@ -82,7 +82,7 @@ fn a_failure_has_its_status_and_message_and_leaves_the_output_alone() {
         (
             "tpc clusters --input digits.npz --output .".to_owned(),
             1,
-            "not a regular file",
+            "it names a folder",
         ),
     ] {
         let (status, _, message) = gpuca(work.path(), &line);
@@ -94,6 +94,19 @@ fn a_failure_has_its_status_and_message_and_leaves_the_output_alone() {
         );
         assert_eq!(work.path().read_dir().unwrap().count(), 2, "{line}");
     }
+}
+
+#[test]
+fn decompression_says_what_damage_has_cost() {
+    let (work, case) = (tempfile::tempdir().unwrap(), folder("decompress-damaged"));
+    std::fs::copy(case.join("input.npz"), work.path().join("in.npz")).unwrap();
+    let (status, _, errors) = gpuca(
+        work.path(),
+        "tpc decompress --input in.npz --output out.npz",
+    );
+    let warning =
+        "warning: in.npz: the residuals are damaged, and 92 of the 5169 clusters are lost\n";
+    assert_eq!((status, errors.as_str()), (0, warning));
 }
 
 /// The help of a command, and then that of each of its subcommands.

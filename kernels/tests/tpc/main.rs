@@ -11,6 +11,8 @@ mod files;
 mod input;
 mod links;
 mod mutations;
+#[cfg(target_os = "linux")]
+mod outputs;
 mod reconstruction;
 
 use gpuca_kernels::tpc::{Cluster, Clusters};

@@ -3,17 +3,15 @@
 mod picture;
 mod simulation;
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Args, value_parser};
 use gpuca::{Chain, Runtime, Steps, profile::Profile};
 
 use super::backend::BackendOption;
+use super::files;
 use super::progress::with_progress;
-use super::say;
-use crate::draft::Draft;
 use crate::tpc::Cluster;
 use crate::tpc::compression::decompress;
 use crate::tpc::links::NO_LINK;
@@ -55,6 +53,7 @@ fn svg_path(text: &str) -> Result<PathBuf, &'static str> {
 
 impl Demo {
     pub fn run(&self) -> Result<()> {
+        let console = files::check(None, &[("--picture", self.picture.as_deref())])?;
         let rt = self.backend.open()?;
         let start = Instant::now();
         let simulation = Simulation {
@@ -65,7 +64,7 @@ impl Demo {
             digits: with_progress("simulating", || simulation.digits()),
             ..Frame::default()
         };
-        say(format_args!(
+        console.say(format_args!(
             "Simulated {} particles in the ALICE TPC (seed {}) in {:.2} s. Reconstructing on {}: {}\n",
             self.size,
             self.seed,
@@ -88,21 +87,21 @@ impl Demo {
             (links.starts.len(), "start hits"),
             (results.compressed.unattached.len(), "compressed clusters"),
         ] {
-            say(format_args!("{count:>10} {what}"))?;
+            console.say(format_args!("{count:>10} {what}"))?;
         }
-        say(format_args!("\n{profile}\n"))?;
+        console.say(format_args!("\n{profile}\n"))?;
         check_round_trip(&clusters, &recovered)?;
-        say(format_args!(
+        console.say(format_args!(
             "Round trip OK: decompression returned all {} clusters, bit for bit.",
             clusters.len()
         ))?;
 
         if let Some(path) = &self.picture {
-            write_whole(
+            files::write(
                 path,
                 &Picture::new(self.sector, &clusters, links).to_string(),
             )?;
-            say(format_args!(
+            console.say(format_args!(
                 "Drew sector {} in {}",
                 self.sector,
                 path.display()
@@ -145,11 +144,4 @@ fn check_round_trip(found: &[Cluster], recovered: &[Cluster]) -> Result<()> {
             recovered.get(i)
         )))
     })
-}
-
-fn write_whole(path: &Path, text: &str) -> Result<()> {
-    let (draft, mut file) = Draft::create(path)?;
-    let written = file.write_all(text.as_bytes());
-    written.map_err(|error| draft.error(error))?;
-    draft.publish(file)
 }

@@ -107,16 +107,15 @@ impl Chain for Reconstruction {
         let streams = event.group_count().min(self.stream_count(steps));
         let lanes = (0..streams).map(|_| on_new_streams(steps));
         let lanes = lanes.collect::<Result<Vec<_>>>()?;
-        let mut groups: Vec<_> = thread::scope(|scope| {
-            let threads: Vec<_> = lanes
-                .iter()
-                .map(|lane| scope.spawn(|| work(lane)))
-                .collect();
+        let mut groups = thread::scope(|scope| -> Result<Vec<_>> {
+            let start = |lane| thread::Builder::new().spawn_scoped(scope, move || work(lane));
+            let threads = lanes.iter().map(start).collect::<Result<Vec<_>, _>>();
+            let threads = threads.map_err(Error::no_thread)?;
             let results = threads.into_iter().map(thread::ScopedJoinHandle::join);
-            results
+            Ok(results
                 .flat_map(|result| result.unwrap_or_else(|cause| panic::resume_unwind(cause)))
-                .collect()
-        });
+                .collect())
+        })?;
         groups.sort_by_key(|&(number, _)| number);
         Ok(Reconstructed {
             format: Format::of(&self.settings.compress),

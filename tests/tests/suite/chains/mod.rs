@@ -12,6 +12,7 @@ mod random_programs;
 mod spans;
 mod streams;
 mod tuning;
+mod tuning_file;
 
 use gpuca::{Result, Runtime, RuntimeSettings};
 

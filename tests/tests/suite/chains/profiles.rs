@@ -145,3 +145,30 @@ fn checksums_ignore_the_bits_of_nans(rt: &Runtime) -> Result<()> {
     assert_ne!(checksum(0.0)?, checksum(-0.0)?);
     Ok(())
 }
+
+#[test]
+#[cfg(unix)]
+fn a_trace_goes_through_a_link_keeps_a_mode_and_spares_a_read_only_file() -> Result<()> {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let (profile, folder) = (
+        gpuca::profile::Profile::default(),
+        tempfile::tempdir().unwrap(),
+    );
+    let [link, path] = ["link", "trace.json"].map(|name| folder.path().join(name));
+    symlink("trace.json", &link).unwrap();
+    profile.write_chrome_trace(&link)?;
+    assert_eq!(
+        fs::read_to_string(&path).unwrap(),
+        profile.to_chrome_trace()
+    );
+
+    for (mode, expected) in [(0o606, profile.to_chrome_trace()), (0o444, "old".into())] {
+        fs::write(&path, "old").unwrap();
+        fs::set_permissions(&path, PermissionsExt::from_mode(mode)).unwrap();
+        assert_eq!(profile.write_chrome_trace(&link).is_ok(), mode == 0o606);
+        assert_eq!(fs::read_to_string(&path).unwrap(), expected);
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, mode);
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
+    Ok(())
+}

@@ -78,7 +78,7 @@ fn tuned<const WIDTH: usize, const ID: usize>(
 }
 
 /// The `ID` of the instance that ran.
-fn chosen(rt: &Runtime) -> Result<u32> {
+pub(super) fn chosen(rt: &Runtime) -> Result<u32> {
     let mut values = rt.upload(&[[5, 0]])?;
     Tuned::run_tuned(rt, Grid::items(1), &mut values)?;
     let [count, id] = values.read_at(0)?;
@@ -107,7 +107,7 @@ fn the_table_or_the_user_chooses_an_instance(rt: &Runtime) -> Result<()> {
     Ok(())
 }
 
-fn with_file(rt: &Runtime, path: &Path, autotune: bool) -> Result<Runtime> {
+pub(super) fn with_file(rt: &Runtime, path: &Path, autotune: bool) -> Result<Runtime> {
     reopen(rt, |settings| {
         (settings.tuning_file, settings.autotune) = (Some(path.to_owned()), autotune)
     })

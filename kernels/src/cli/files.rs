@@ -1,0 +1,58 @@
+//! The files that one run of the command names.
+
+use std::path::Path;
+
+use gpuca::RuntimeSettings;
+use gpuca_core::files::{Destination, Identity};
+
+use super::Console;
+use crate::{Error, Result};
+
+/// A file, and the option or variable that names it.
+pub type Named<'a> = (&'static str, Option<&'a Path>);
+
+/// Refuses, before any work, an output that cannot be written or that would destroy another file of
+/// the run. Gives the console that is none of the outputs.
+pub(super) fn check(input: Option<&Path>, outputs: &[Named]) -> Result<Console> {
+    let settings = RuntimeSettings::from_env()?;
+    let (input, tuning) = (
+        ("--input", input),
+        ("GPUCA_TUNING_FILE", settings.tuning_file.as_deref()),
+    );
+    if settings.autotune {
+        keep_apart(tuning, &[input])?;
+    }
+    let (mut others, mut console) = (vec![input, tuning], Console::Output);
+    for &output in outputs {
+        let (_, Some(path)) = output else { continue };
+        keep_apart(output, &others)?;
+        Destination::check(path).map_err(|error| Error::unwritable(path, error))?;
+        if is_same(path, Path::new("/dev/stdout")) {
+            console = Console::Error;
+        }
+        others.push(output);
+    }
+    Ok(console)
+}
+
+fn keep_apart((role, written): Named, others: &[Named]) -> Result<()> {
+    for &(other_role, other) in others {
+        if let Some((path, other)) = written.zip(other)
+            && is_same(path, other)
+        {
+            let other = other.display();
+            let reason = format!("{role} is the same file as {other_role} ({other})");
+            return Err(Error::unwritable(path, reason));
+        }
+    }
+    Ok(())
+}
+
+fn is_same(first: &Path, second: &Path) -> bool {
+    Identity::of(first).is_some_and(|first| Some(first) == Identity::of(second))
+}
+
+/// Writes a file whole or not at all.
+pub fn write(path: &Path, text: &str) -> Result<()> {
+    Destination::write(path, text.as_bytes()).map_err(|error| Error::unwritable(path, error))
+}
