@@ -141,11 +141,11 @@ pub trait Comparison<T, Kind = ()>: DeviceType {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct Sum;
 
-/// The smaller number. NaN is ignored, and `-0.0` is below `0.0`.
+/// The smaller number. NaN is ignored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct Min;
 
-/// The larger number. NaN is ignored, and `0.0` is above `-0.0`.
+/// The larger number. NaN is ignored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, DeviceType)]
 pub struct Max;
 
@@ -268,17 +268,8 @@ unsigned!(u8 u16 u32 u64 usize);
 macro_rules! floats {
     ($($float:ident as $bits:ident),*) => {$(
         operator!(Sum for $float: 0.0, |left, right| left + right);
-        // Equal floats differ at most in the sign of a zero, which `min` and `max` leave open.
-        operator!(Min for $float: $float::INFINITY, |left, right| if left == right {
-            $float::from_bits(left.to_bits() | right.to_bits())
-        } else {
-            left.min(right)
-        });
-        operator!(Max for $float: $float::NEG_INFINITY, |left, right| if left == right {
-            $float::from_bits(left.to_bits() & right.to_bits())
-        } else {
-            left.max(right)
-        });
+        operator!(Min for $float: $float::INFINITY, |left, right| left.min(right));
+        operator!(Max for $float: $float::NEG_INFINITY, |left, right| left.max(right));
 
         #[gpuca_fn]
         impl SortKey<$float> for Ascending {
