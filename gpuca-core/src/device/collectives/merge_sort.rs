@@ -1,4 +1,4 @@
-//! The device's block sort: a stable merge sort that needs no memory beyond the items.
+//! The device's block sort: a stable merge sort that needs no second array.
 //!
 //! The threads' registers are the second array of the usual merge sort. A *window* is as many
 //! items as they hold. To merge two runs that fit one, each thread finds by bisection where its
@@ -7,7 +7,8 @@
 //!
 //! Each step has a barrier before it reads, and leaves its writes for the next step to wait for.
 
-use crate::{Plain, intrinsics};
+use super::MOST_WARPS;
+use crate::{Plain, WARP_SIZE, intrinsics};
 use gpuca_macros::{DeviceType, gpuca_fn};
 use std::cmp::Ordering;
 
@@ -34,6 +35,16 @@ impl Merge {
             end: (start + 2 * length).min(limit),
         }
     }
+}
+
+/// For each warp, where its first thread starts in the left run of a merge.
+#[derive(DeviceType)]
+struct Seams([u32; MOST_WARPS]);
+
+#[gpuca_fn]
+fn seams<'a>() -> &'a mut [u32; MOST_WARPS] {
+    // SAFETY: only device code comes here, where the pointer is valid and references may alias.
+    unsafe { &mut (*intrinsics::shared_scratch::<Seams>()).0 }
 }
 
 /// One thread's part in a sort.
@@ -140,9 +151,11 @@ impl<T: Plain> Sorter<'_, T> {
     fn merge_window(&mut self, merge: Merge, own: u32, compare: &impl Fn(&T, &T) -> Ordering) {
         let mut held = intrinsics::unspecified::<[T; MOST_PER_THREAD]>();
         let active = own < merge.end && merge.middle < merge.end;
+        let mut taken = (0, 0);
         if active {
             let last = merge.end - 1;
             let (mut left, mut right) = self.heads_at(merge, own, compare);
+            taken.0 = left;
             let mut left_item = self.read(left);
             let mut right_item = self.read(right.min(last));
             intrinsics::unroll(0);
@@ -160,10 +173,32 @@ impl<T: Plain> Sorter<'_, T> {
                     left_item = next;
                 }
             }
+            taken.1 = left;
+        }
+        let next_start = self.wait_for_next(taken.0);
+        if active {
+            // Otherwise this thread and the next have both taken an item, or neither has.
+            assert!(
+                taken.1 == next_start || own + Self::per_thread() >= merge.end,
+                "a block cannot sort by an order that is not total: compare floats by `Ascending`"
+            );
+            self.write_own(own, merge.end, held);
+        }
+    }
+
+    /// A barrier that also gives the next thread's value. The last thread gets any.
+    #[track_caller]
+    fn wait_for_next(&self, value: u32) -> u32 {
+        let (lanes, next) = (WARP_SIZE as u32, (self.thread + 1).min(self.threads - 1));
+        let of_next_lane = intrinsics::shuffle(value, next % lanes);
+        if self.thread.is_multiple_of(lanes) {
+            seams()[(self.thread / lanes) as usize % MOST_WARPS] = value;
         }
         intrinsics::barrier();
-        if active {
-            self.write_own(own, merge.end, held);
+        if next.is_multiple_of(lanes) {
+            seams()[(next / lanes) as usize % MOST_WARPS]
+        } else {
+            of_next_lane
         }
     }
 

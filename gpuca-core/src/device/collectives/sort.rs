@@ -9,9 +9,9 @@ const MOST_ITEMS: usize = 1 << 30;
 
 /// Stable sorts. They are collectives, with a barrier before and after.
 ///
-/// They need no extra memory and take up to 2^30 items at any width. A GPU is fastest while its
+/// They need no second array and take up to 2^30 items at any width. A GPU is fastest while its
 /// threads' registers hold all items: 9 a thread for items of up to 12 bytes, 5 up to 32 bytes,
-/// and 3 beyond. If the order is not total, a sort may fault, or lose and repeat items.
+/// and 3 beyond. If the order is not total, a sort faults or leaves the items in some order.
 #[gpuca_fn]
 impl<S> Block<S> {
     /// Sorts the slice of static or dynamic shared memory that `part` picks.

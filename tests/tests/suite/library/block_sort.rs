@@ -2,7 +2,8 @@
 
 use super::samples::{assert_same, random};
 use gpuca::{Result, prelude::*};
-use gpuca_tests::on_backends;
+use gpuca_tests::{assert_error, on_backends};
+use std::cmp::Ordering;
 
 on_backends!(
     shared_memory_sorts_stably,
@@ -10,6 +11,8 @@ on_backends!(
     a_range_of_a_tile_sorts_stably,
     dynamic_shared_memory_sorts,
 );
+// The CPU runs std's sort, which loses nothing either, but need not notice.
+on_backends!(an_order_that_would_lose_items_is_a_fault; check, cuda);
 
 struct BlockSort;
 
@@ -119,5 +122,27 @@ fn dynamic_shared_memory_sorts(rt: &Runtime) -> Result<()> {
     )?;
     keys.chunks_mut(500).for_each(<[u64]>::sort);
     assert_same(&buffer.to_vec()?, &keys);
+    Ok(())
+}
+
+#[gpuca_kernel(BlockSort, carelessly, threads = 64)]
+fn carelessly(block: &mut Block, floats: Tiles<f32>) {
+    let all = 0..floats.of(block).len();
+    block.sort_tile_by(&floats, all, |a: &f32, b: &f32| {
+        a.partial_cmp(b).unwrap_or(Ordering::Equal)
+    });
+}
+
+fn an_order_that_would_lose_items_is_a_fault(rt: &Runtime) -> Result<()> {
+    let float = |i: u32| {
+        if i % 7 == 3 {
+            f32::NAN
+        } else {
+            (i * 37 % 500) as f32
+        }
+    };
+    let mut floats = rt.upload(&(0..500).map(float).collect::<Vec<_>>())?;
+    let launch = BlockSort::CARELESSLY.run_kernel_call_interface(rt, Grid::blocks(1), &mut floats);
+    assert_error(launch.and_then(|()| rt.synchronize()), "not total");
     Ok(())
 }
