@@ -55,14 +55,18 @@ impl Reconstruction {
 
     fn process(&self, steps: &Steps, digits: DeviceDigits, gains: &DeviceGains) -> Result<Group> {
         let settings = &self.settings;
-        let found = steps.run(CLUSTERS, |rt| {
+        let mut found = steps.run(CLUSTERS, |rt| {
             find_clusters(rt, &digits, gains, &settings.clusters)
         })?;
         drop(digits);
-        let clusters = found.clusters();
-        let links = steps.run(LINKS, |rt| find_links(rt, clusters, &settings.links))?;
+        let links = steps.run(LINKS, |rt| {
+            find_links(rt, found.clusters(), &settings.links)
+        })?;
+        // A cluster lies among its digits' pads, and the link finder has refused any that is late.
+        // Compression therefore needs no pass of its own to check them.
+        found.clusters.inside_until = Some(settings.links.max_time_bin);
         let compressed = steps.run(COMPRESS, |rt| {
-            compress(rt, clusters, None, &settings.compress)
+            compress(rt, found.clusters(), None, &settings.compress)
         })?;
         Group::download(steps, &found, &links, &compressed)
     }
@@ -103,16 +107,15 @@ impl Chain for Reconstruction {
         let streams = event.group_count().min(self.stream_count(steps));
         let lanes = (0..streams).map(|_| on_new_streams(steps));
         let lanes = lanes.collect::<Result<Vec<_>>>()?;
-        let mut groups: Vec<_> = thread::scope(|scope| {
-            let threads: Vec<_> = lanes
-                .iter()
-                .map(|lane| scope.spawn(|| work(lane)))
-                .collect();
+        let mut groups = thread::scope(|scope| -> Result<Vec<_>> {
+            let start = |lane| thread::Builder::new().spawn_scoped(scope, move || work(lane));
+            let threads = lanes.iter().map(start).collect::<Result<Vec<_>, _>>();
+            let threads = threads.map_err(Error::no_thread)?;
             let results = threads.into_iter().map(thread::ScopedJoinHandle::join);
-            results
+            Ok(results
                 .flat_map(|result| result.unwrap_or_else(|cause| panic::resume_unwind(cause)))
-                .collect()
-        });
+                .collect())
+        })?;
         groups.sort_by_key(|&(number, _)| number);
         Ok(Reconstructed {
             format: Format::of(&self.settings.compress),

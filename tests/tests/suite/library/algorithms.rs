@@ -16,6 +16,7 @@ use gpuca_tests::{assert_error, expect_fault, on_backends};
 on_backends!(
     reduce_keeps_the_order,
     built_in_operators_agree_with_std,
+    min_and_max_ignore_nan,
     scans_keep_the_order,
     scans_take_numbers_of_each_size,
     a_scan_reaches_past_its_look_back,
@@ -76,6 +77,17 @@ where
         let mut output = rt.uninitialized(length)?;
         exclusive_scan(rt, &input, &mut output, operator)?;
         assert_same(&output.to_vec()?, &expected[..length]);
+    }
+    Ok(())
+}
+
+fn min_and_max_ignore_nan(rt: &Runtime) -> Result<()> {
+    for nan in [f32::NAN, -f32::NAN] {
+        let items = rt.upload(&[nan, 2.0, nan, -1.0, nan])?;
+        assert_eq!(
+            [reduce(rt, &items, Min)?, reduce(rt, &items, Max)?],
+            [-1.0, 2.0]
+        );
     }
     Ok(())
 }
