@@ -20,6 +20,10 @@ use std::{
     time::Instant,
 };
 
+/// For each kernel. Later values share one program that takes them as plain arguments, so that an
+/// argument that keeps changing costs no more compilations or memory.
+const MAX_SPECIALIZATIONS: usize = 64;
+
 pub(crate) struct Compiled {
     pub kernel: Arc<LoweredKernel>,
     pub program: Box<dyn Program>,
@@ -64,36 +68,47 @@ fn is_specialized(kernel: &KernelDescriptor) -> bool {
 }
 
 impl Programs {
+    /// Whether a specialised kernel has all the programs for single values that it gets.
+    fn is_full(&self, kernel: &KernelDescriptor) -> bool {
+        let known = self.specialized.get(&kernel.id);
+        known.is_some_and(|known| known.len() >= MAX_SPECIALIZATIONS)
+    }
+
+    /// The program for a launch, or else the words to compile into a new one.
     fn find(
         &mut self,
         kernel: &KernelDescriptor,
         arguments: &[Argument<'_>],
-    ) -> Option<Arc<Compiled>> {
-        self.key.clear();
-        if !is_specialized(kernel) {
-            return self.general.get(&kernel.id).cloned();
-        }
-        for (parameter, argument) in kernel.parameters.iter().zip(arguments) {
-            if let (true, Content::Value(value)) = (parameter.specialized, argument.content) {
-                value.append_words(&mut self.key);
+    ) -> Result<Arc<Compiled>, Option<Vec<u64>>> {
+        if is_specialized(kernel) {
+            self.key.clear();
+            for (parameter, argument) in kernel.parameters.iter().zip(arguments) {
+                if let (true, Content::Value(value)) = (parameter.specialized, argument.content) {
+                    value.append_words(&mut self.key);
+                }
+            }
+            let known = self.specialized.get(&kernel.id);
+            if let Some(compiled) = known.and_then(|known| known.get(&self.key)) {
+                return Ok(compiled.clone());
+            }
+            if !self.is_full(kernel) {
+                return Err(Some(self.key.clone()));
             }
         }
-        self.specialized.get(&kernel.id)?.get(&self.key).cloned()
+        self.general.get(&kernel.id).cloned().ok_or(None)
     }
 
     /// Keeps the first program if two threads compiled at once, since that one may be running.
-    fn keep(&mut self, key: Vec<u64>, compiled: Arc<Compiled>) -> Arc<Compiled> {
-        let kernel = compiled.kernel.descriptor;
-        if is_specialized(kernel) {
-            self.specialized
-                .entry(kernel.id)
-                .or_default()
-                .entry(key)
-                .or_insert(compiled)
-                .clone()
-        } else {
-            self.general.entry(kernel.id).or_insert(compiled).clone()
-        }
+    fn keep(&mut self, key: Option<Vec<u64>>, compiled: Arc<Compiled>) -> Arc<Compiled> {
+        let id = compiled.kernel.descriptor.id;
+        let kept = match key {
+            Some(key) => {
+                let known = self.specialized.entry(id).or_default();
+                known.entry(key).or_insert(compiled)
+            }
+            None => self.general.entry(id).or_insert(compiled),
+        };
+        kept.clone()
     }
 }
 
@@ -105,10 +120,10 @@ impl Context {
         arguments: &[Argument<'_>],
     ) -> Result<(MutexGuard<'_, State>, Arc<Compiled>)> {
         let mut state = self.lock();
-        if let Some(compiled) = state.programs.find(kernel, arguments) {
-            return Ok((state, compiled));
-        }
-        let key = state.programs.key.clone();
+        let key = match state.programs.find(kernel, arguments) {
+            Ok(compiled) => return Ok((state, compiled)),
+            Err(key) => key,
+        };
         drop(state);
 
         let (_span, start) = (
@@ -116,7 +131,14 @@ impl Context {
             Instant::now(),
         );
         let mut lowered = LoweredKernel::new(kernel)?;
-        specialize(&mut lowered, &key);
+        match &key {
+            Some(key) => specialize(&mut lowered, key),
+            None if is_specialized(kernel) => tracing::info!(
+                "`{kernel}` has had {MAX_SPECIALIZATIONS} sets of specialised values, and takes \
+                 others as plain arguments"
+            ),
+            None => {}
+        }
         self.check_shared_memory(&lowered, 0)?;
         let kernel = Arc::new(lowered);
         let program = self.device.compile(&kernel)?;
