@@ -65,9 +65,27 @@ impl Error {
     }
 }
 
+impl Error {
+    /// The same fault, as the reason why a buffer cannot be read.
+    pub(crate) fn of_spoilt_buffer(mut self) -> Self {
+        match &mut self {
+            Self::Fault(fault) => fault.spoilt_buffer = true,
+            Self::Check(report) => report.spoilt_buffer = true,
+            _ => {}
+        }
+        self
+    }
+}
+
+const SPOILT_BUFFER: &str = "The buffer is spoilt: it, or what it comes from, should have been \
+    written by that launch or by one that it stopped. Replace the contents by an upload, a fill or \
+    a copy, or take them as they are with `accept_contents`.";
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Fault(fault) if fault.spoilt_buffer => write!(f, "{fault}\n{SPOILT_BUFFER}"),
+            Self::Check(report) if report.spoilt_buffer => write!(f, "{report}\n\n{SPOILT_BUFFER}"),
             Self::Fault(fault) => fmt::Display::fmt(fault, f),
             Self::Check(report) => fmt::Display::fmt(report, f),
             Self::Launch { kernel, reason } => write!(f, "cannot launch `{kernel}`: {reason}"),
@@ -146,6 +164,8 @@ pub struct Fault {
     /// What a bad index into a slice or a `Scatter` aimed at, such as `input[256]`. Only the
     /// `check` back end knows it.
     pub memory: Option<String>,
+    /// Whether it comes from reading a buffer that it has spoilt, and not from a wait.
+    pub spoilt_buffer: bool,
 }
 
 /// One thread of a launch.
@@ -174,6 +194,7 @@ impl Fault {
             run: position.run,
             message,
             memory: None,
+            spoilt_buffer: false,
         }
     }
 }

@@ -30,6 +30,8 @@ pub struct CheckReport {
     pub width: u32,
     /// At least one. Races come first, since they may cause the rest.
     pub findings: Vec<Finding>,
+    /// Whether it comes from reading a buffer that the launch has spoilt, and not from a wait.
+    pub spoilt_buffer: bool,
 }
 
 /// One mistake in a kernel, shown by the first time that it happened.
@@ -105,6 +107,7 @@ impl CheckReport {
             kernel,
             width,
             findings,
+            spoilt_buffer: false,
         }
     }
 }

@@ -48,6 +48,8 @@ pub struct Launch<'a> {
     pub dynamic_shared_bytes: u32,
     /// One for each of the descriptor's parameters.
     pub arguments: &'a [Argument<'a>],
+    /// What [`Device::faulted_launch`](super::Device::faulted_launch) knows it by.
+    pub number: u64,
 }
 
 impl Launch<'_> {

@@ -213,6 +213,19 @@ pub unsafe trait Device: Any + Send + Sync {
     /// Gives the first fault, and lets launches run again. All streams are idle.
     fn take_fault(&self) -> Result<Option<Error>>;
 
+    /// Whether commands may be unfinished when `submit` returns. If not, core asks for a fault
+    /// after each one.
+    fn queues_work(&self) -> bool {
+        false
+    }
+
+    /// The [`Launch::number`] behind the fault that `take_fault` has just given. Every launch that
+    /// is ordered before that one ran to its end. Without it, a device that queues work has all
+    /// launches that the host has not waited for counted as lost.
+    fn faulted_launch(&self) -> Option<u64> {
+        None
+    }
+
     /// A stream that is ordered with no other. Core reuses streams, and never destroys one.
     fn create_stream(&self) -> Result<StreamHandle> {
         Ok(StreamHandle(0))

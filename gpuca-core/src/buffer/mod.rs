@@ -129,7 +129,8 @@ macro_rules! readable {
                 self.len() == 0
             }
 
-            /// Waits for the work that writes it, and downloads it. A fault is reported here.
+            /// Waits for the work that writes it, and downloads it. If a fault has
+            /// [spoilt](Self::accept_contents) any of it, that is the error.
             pub fn to_vec(&self) -> Result<Vec<T>> {
                 self.as_part().download()
             }
@@ -142,6 +143,17 @@ macro_rules! readable {
             /// As [`to_vec`](Self::to_vec), for one element.
             pub fn read_at(&self, index: usize) -> Result<T> {
                 Ok(self.part(index..=index)?.download()?[0])
+            }
+
+            /// Waits for the work that writes it, and counts what it holds as good, to look at
+            /// what a fault has left. The values are valid, but unspecified.
+            ///
+            /// What a faulted or skipped launch should have written is *spoilt*, and so is what is
+            /// computed from that. Reading it is an error until an upload, a fill or a copy
+            /// replaces it, or a launch that is seen to assign every element unread.
+            pub fn accept_contents(&self) -> Result<()> {
+                let whole = self.as_part();
+                whole.context.accept(whole.region)
             }
 
             /// The elements in a range, or an error if it reaches past the end.

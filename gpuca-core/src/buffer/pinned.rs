@@ -43,12 +43,13 @@ impl<T: DeviceType> PinnedBuffer<T> {
         }
     }
 
-    /// Waits for the work that writes it, and lends it to the host. A fault is reported here.
+    /// Waits for the work that writes it, and lends it to the host. An error if it is spoilt.
     pub fn read(&self) -> Result<PinnedRead<'_, T>> {
         Loan::new(&self.lease, false).map(PinnedRead)
     }
 
-    /// Waits for all work that uses it, and lends it to the host. A fault is reported here.
+    /// Waits for all work that uses it, and lends it to the host. An error if it is spoilt, since
+    /// the host could read it too.
     pub fn write(&mut self) -> Result<PinnedWrite<'_, T>> {
         Loan::new(&self.lease, true).map(PinnedWrite)
     }

@@ -84,6 +84,6 @@ pub(crate) struct Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.context.lock().pool.release(self.region.block);
+        self.context.lock().release(self.region.block);
     }
 }

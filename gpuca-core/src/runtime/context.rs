@@ -2,8 +2,8 @@
 
 use super::{
     checksums::Checksum,
+    faults::{Faults, HostThread, report_at_drop},
     graph::Recording,
-    incidents::{HostThread, Incidents},
     operation::Operation,
     pool::Pool,
     profiler::{Activity, Profiler},
@@ -35,7 +35,7 @@ pub(crate) struct State {
     pub timeline: Timeline,
     pub pool: Pool,
     pub programs: Programs,
-    pub incidents: Incidents,
+    pub faults: Faults,
     pub recordings: Vec<Recording>,
     pub profiler: Option<Profiler>,
     /// Timed events that are free to be recorded again.
@@ -85,9 +85,7 @@ impl Context {
     }
 
     pub fn wait_for_points(&self, next: impl FnMut(&State) -> Option<Point>) -> Result<()> {
-        let (mut state, thread) = (self.wait(next)?, HostThread::current());
-        state.incidents.claim_unheard(thread);
-        state.incidents.tell(thread)
+        self.wait(next)?.faults.collect()
     }
 
     pub fn wait_for_point(&self, point: Point) -> Result<()> {
@@ -95,18 +93,19 @@ impl Context {
         self.wait_for_points(|_| point.take())
     }
 
-    /// Waits until the host may make the access. It still may for as long as it keeps the lock.
-    pub fn wait_for_access(&self, access: &Access) -> Result<MutexGuard<'_, State>> {
-        let mut guard = self.wait(|state| {
+    /// Waits for the work that conflicts with the access. No more comes while it keeps the lock.
+    pub fn wait_for_conflicts(&self, access: &Access) -> Result<MutexGuard<'_, State>> {
+        self.wait(|state| {
             let mut conflicts = state.pool[access.block].uses.conflicts(access);
             conflicts.find(|&point| !state.timeline.is_complete(point))
-        })?;
-        let (state, thread) = (&mut *guard, HostThread::current());
-        state
-            .incidents
-            .spread(thread, slice::from_ref(access), &mut state.pool);
-        state.incidents.tell(thread)?;
-        Ok(guard)
+        })
+    }
+
+    /// Waits until the host may make the access, and refuses it if the memory is spoilt.
+    pub fn wait_for_access(&self, access: &Access) -> Result<MutexGuard<'_, State>> {
+        let mut state = self.wait_for_conflicts(access)?;
+        state.require_good(slice::from_ref(access))?;
+        Ok(state)
     }
 }
 
@@ -118,23 +117,7 @@ impl State {
             .find(|recording| recording.thread == HostThread::current())
     }
 
-    /// Notes that the host has waited for a point, and takes the device's fault if it has one.
-    fn settle(&mut self, device: &dyn Device, point: Point) -> Result<()> {
-        if device.has_fault() {
-            self.timeline.drain(device)?;
-            if let Some(error) = device.take_fault()? {
-                self.incidents.open(error, &mut self.pool, &self.timeline);
-            }
-            self.timeline.complete_all();
-        } else {
-            self.timeline.complete(point);
-        }
-        self.incidents.forget_finished(&self.timeline);
-        Ok(())
-    }
-
     /// Queues an operation, or adds it to the graph that this thread is recording.
-    #[allow(unsafe_code)]
     pub fn submit(
         &mut self,
         device: &dyn Device,
@@ -147,37 +130,53 @@ impl State {
         let mut accesses = mem::take(&mut self.accesses);
         accesses.clear();
         operation.list_accesses(&mut accesses);
-        let runs_now = match self.recording() {
+        let outcome = match self.recording() {
             Some(recording) => {
                 recording.add(operation, &accesses);
                 accesses
                     .iter()
                     .for_each(|access| self.pool.hold(access.block));
-                false
+                Ok(())
             }
-            None => self.admit(
-                device,
-                stream,
-                &accesses,
-                matches!(operation, Operation::Launch(..)),
-            )?,
+            None => self.queue(device, stream, operation, &accesses),
         };
         self.accesses = accesses;
-        if !runs_now {
+        outcome
+    }
+
+    #[allow(unsafe_code)]
+    fn queue(
+        &mut self,
+        device: &dyn Device,
+        stream: usize,
+        operation: Operation<'_>,
+        accesses: &[Access],
+    ) -> Result<()> {
+        let is_troubled = matches!(operation, Operation::Launch(..)) && self.is_troubled(accesses);
+        if is_troubled && self.skip(accesses) {
             return Ok(());
         }
+        let point = self.admit(device, stream, accesses)?;
+        let number = self.faults.next_launch_number();
+        let command = operation.command(number);
         if self.profiler.is_some() {
-            device.prepare(&operation.command())?;
+            device.prepare(&command)?;
         }
         let describe = |pool: &Pool| (operation.activity(pool), operation.bytes());
         self.issue(device, stream, describe, |stream| {
             // SAFETY: operations are valid, and this one is ordered after its conflicts.
-            unsafe { device.submit(stream, &operation.command()) }
+            unsafe { device.submit(stream, &command) }
         })?;
+        // Only now, since work that the device refuses makes nothing good.
+        if is_troubled {
+            let inherited = self.inherited_by(operation);
+            self.set_outputs(accesses, inherited.as_ref());
+        }
+        operation.list_effects(number, &self.pool, |effect| self.faults.note(point, effect));
         if matches!(operation, Operation::Copy { .. }) {
             self.mark_copy(device, stream)?;
         }
-        Ok(())
+        self.conclude(device)
     }
 
     /// Another stream is likely to wait for a copy, and should not wait for later ones as well.
@@ -189,18 +188,13 @@ impl State {
     }
 
     /// Orders the stream after all that conflicts with the accesses, and notes them under the
-    /// stream's next ticket. Gives `false` for launches that come after a fault.
+    /// stream's next ticket.
     pub fn admit(
         &mut self,
         device: &dyn Device,
         stream: usize,
         accesses: &[Access],
-        launches: bool,
-    ) -> Result<bool> {
-        let thread = HostThread::current();
-        if self.incidents.spread(thread, accesses, &mut self.pool) && launches {
-            return Ok(false);
-        }
+    ) -> Result<Point> {
         for access in accesses {
             for earlier in self.pool[access.block].uses.conflicts(access) {
                 self.timeline.order(device, stream, earlier)?;
@@ -212,10 +206,7 @@ impl State {
                 .uses
                 .add(access, point, &self.timeline);
         }
-        if launches {
-            self.incidents.note_launch(thread, point);
-        }
-        Ok(true)
+        Ok(point)
     }
 
     /// Calls the device, between two timed events if a profile is being taken.
@@ -240,22 +231,8 @@ impl Drop for Context {
         let state = self.state.get_mut().unwrap_or_else(PoisonError::into_inner);
         // A device that cannot be drained may still use its memory, which is then left alone.
         let drained = state.pool.trim(device, &state.timeline);
-        let last = drained.and_then(|()| {
-            if device.has_fault() {
-                device.take_fault()
-            } else {
-                Ok(None)
-            }
-        });
-        let last = last.unwrap_or_else(Some);
-        for error in state.incidents.unheard().chain(&last) {
-            let message = "a runtime was dropped with an error that nothing waited for";
-            // Without a logger, a failed kernel would look like a success.
-            if tracing::enabled!(tracing::Level::ERROR) {
-                tracing::error!("{message}: {error}");
-            } else {
-                eprintln!("gpuca: {message}: {error}");
-            }
+        if let Ok(Some(error)) | Err(error) = drained.and_then(|()| state.last_fault(device)) {
+            report_at_drop(&error);
         }
     }
 }

@@ -19,7 +19,8 @@ impl Runtime {
     /// Lets another library, such as cuBLAS, queue work on these buffers on this stream.
     ///
     /// The runtime orders that work as it would a launch with the same arguments, and keeps the
-    /// buffers alive until it has finished. The work must leave valid values in them.
+    /// buffers alive until it has finished. The work must leave valid values in them. A buffer that
+    /// a fault is known to have spoilt is not lent.
     ///
     /// On CUDA, `queue` runs with the device's primary context current, which is the one that the CUDA
     /// runtime and cudarc use.
@@ -54,7 +55,7 @@ impl Runtime {
             .collect();
         let admit = || {
             let mut state = self.context.lock_to("lend buffers")?;
-            state.admit(self.device(), self.stream, &accesses, false)?;
+            state.admit_foreign(self.device(), self.stream, &accesses)?;
             Ok::<_, Error>(state.timeline.handle(self.stream).0)
         };
         self.device().make_current()?;

@@ -2,7 +2,7 @@
 
 use super::{
     Context, Runtime,
-    incidents::HostThread,
+    faults::{Effect, HostThread},
     operation::{Operation, Shape},
     profiler::Activity,
     programs::Compiled,
@@ -106,7 +106,7 @@ impl Recording {
 /// ```
 pub struct Graph {
     // Before the context, which must outlive them.
-    native: Option<NativeGraph>,
+    native: Option<(NativeGraph, Arc<[Effect]>)>,
     steps: Vec<Recorded>,
     /// Without repeats. The graph holds each one's block.
     accesses: Vec<Access>,
@@ -149,7 +149,7 @@ impl Drop for Graph {
             }
         }
         for access in &self.accesses {
-            state.pool.release(access.block);
+            state.release(access.block);
         }
     }
 }
@@ -181,7 +181,7 @@ impl Drop for Recorder<'_> {
             .sort_by_key(|access| (access.addresses.start, access.addresses.end, access.writes));
         recording.accesses.dedup_by(|repeat, kept| {
             if repeat == kept {
-                state.pool.release(repeat.block);
+                state.release(repeat.block);
             }
             repeat == kept
         });
@@ -216,10 +216,16 @@ impl Runtime {
 
         if !graph.steps.is_empty() {
             graph.native = graph.with_operations(|operations| {
-                let commands: Vec<_> = operations.iter().map(Operation::command).collect();
-                let state = self.context.lock();
-                self.device()
-                    .create_graph(state.timeline.handle(SERVICE_STREAM), &commands)
+                let mut state = self.context.lock();
+                let (mut commands, mut effects) = (Vec::new(), Vec::new());
+                for operation in operations {
+                    let number = state.faults.next_launch_number();
+                    commands.push(operation.command(number));
+                    operation.list_effects(number, &state.pool, |effect| effects.push(effect));
+                }
+                let stream = state.timeline.handle(SERVICE_STREAM);
+                let native = self.device().create_graph(stream, &commands)?;
+                Ok::<_, Error>(native.map(|native| (native, effects.into())))
             })?;
         }
         Ok(graph)
@@ -246,10 +252,11 @@ impl Runtime {
                     .into(),
             ));
         }
-        let Some(native) = graph
+        // After a fault, each step is judged by itself.
+        let Some((native, effects)) = graph
             .native
             .as_ref()
-            .filter(|_| state.recording().is_none())
+            .filter(|_| state.recording().is_none() && !state.is_troubled(&graph.accesses))
         else {
             return graph.with_operations(|operations| {
                 operations
@@ -264,10 +271,8 @@ impl Runtime {
         if let Some(last) = *last {
             state.timeline.order(device, self.stream, last)?;
         }
-        if !state.admit(device, self.stream, &graph.accesses, true)? {
-            return Ok(());
-        }
-        *last = Some(state.timeline.end(self.stream));
+        let point = state.admit(device, self.stream, &graph.accesses)?;
+        *last = Some(point);
         state.issue(
             device,
             self.stream,
@@ -276,6 +281,8 @@ impl Runtime {
                 // SAFETY: the graph holds its memory, and is ordered after its conflicts.
                 unsafe { device.launch_graph(stream, native) }
             },
-        )
+        )?;
+        state.faults.note(point, Effect::Graph(effects.clone()));
+        state.conclude(device)
     }
 }

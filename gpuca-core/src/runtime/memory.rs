@@ -194,7 +194,7 @@ impl Runtime {
 
     /// How much device memory the runtime holds, and has held.
     pub fn memory_usage(&self) -> MemoryUsage {
-        self.context.lock().pool.usage
+        self.context.lock().pool.usage()
     }
 
     /// Waits until the device is idle, and gives it back the memory of all dropped buffers.

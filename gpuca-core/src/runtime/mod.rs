@@ -2,17 +2,19 @@
 
 mod checksums;
 mod context;
+mod faults;
 mod foreign;
 mod graph;
-mod incidents;
 mod launch;
 mod memory;
 mod operation;
+mod overwrite;
 mod pool;
 mod profiler;
 mod programs;
 mod resident;
 mod settings;
+mod spares;
 mod specialize;
 mod stream;
 mod timeline;
@@ -75,7 +77,8 @@ use timeline::{DEFAULT_STREAM, Timeline};
 /// | make a buffer | [`Error::OutOfMemory`] |
 /// | copy or fill | [`Error::Invalid`] for unequal lengths, or a buffer of another runtime |
 /// | launch | [`Error::Launch`] for a grid or argument that does not fit, [`Error::Compile`] |
-/// | wait or download | [`Error::Fault`] or [`Error::Check`], from an earlier launch |
+/// | wait | [`Error::Fault`] or [`Error::Check`], from an earlier launch |
+/// | download | The same, for as long as it has [spoilt](crate::Buffer::accept_contents) the buffer |
 ///
 /// Any call may give [`Error::System`] if the driver fails. A refused launch or copy queues nothing.
 #[derive(Clone)]
@@ -115,27 +118,27 @@ impl Runtime {
         settings: RuntimeSettings,
     ) -> Result<Self> {
         static COUNT: AtomicU64 = AtomicU64::new(0);
-        let mut state = State {
+        let state = State {
             timeline: Timeline::new(&*device)?,
-            pool: Default::default(),
+            pool: pool::Pool::new(settings.memory_limit),
             programs: Default::default(),
-            incidents: Default::default(),
+            faults: Default::default(),
             recordings: Vec::new(),
             profiler: None,
             spare_timers: Vec::new(),
             checksums: Vec::new(),
             accesses: Vec::new(),
         };
-        state.pool.limit = settings.memory_limit;
-        let context = Context {
+        let context = Arc::new(Context {
             id: COUNT.fetch_add(1, Relaxed),
             backend,
             tuner: tuning::Tuner::new(&settings),
             settings,
             state: Mutex::new(state),
             device,
-        };
-        Ok(Self::of(&Arc::new(context)))
+        });
+        faults::watch_until_exit(&context);
+        Ok(Self::of(&context))
     }
 
     /// A handle for the default stream.

@@ -1,8 +1,9 @@
 //! A validated piece of work, which can be queued now or kept for a graph.
 
-use super::{pool::Pool, profiler::Activity, programs::Compiled};
+use super::{faults::Effect, pool::Pool, profiler::Activity, programs::Compiled};
 use crate::{
     Argument,
+    argument::Content,
     backend::{Command, Extent, Launch, MemoryKind},
     buffer::{Access, Region},
 };
@@ -57,6 +58,29 @@ impl<'a> Operation<'a> {
         }
     }
 
+    /// Gives `note` what it does to buffers. `number` is a launch's.
+    pub fn list_effects(&self, number: u64, pool: &Pool, mut note: impl FnMut(Effect)) {
+        let stretch = |region: &Region| pool.stretch(&region.read());
+        match self {
+            Self::Launch(.., arguments) => {
+                note(Effect::Launch(number));
+                for argument in *arguments {
+                    if let Content::Write(region, _) = &argument.content {
+                        note(Effect::Output(stretch(region)));
+                    }
+                }
+            }
+            Self::Copy {
+                source,
+                destination,
+            } => note(Effect::Copy {
+                source: stretch(source),
+                destination: stretch(destination),
+            }),
+            Self::Zero(destination) => note(Effect::Replace(stretch(destination))),
+        }
+    }
+
     /// The size of a copy, or of a launch's buffers.
     pub fn bytes(&self) -> usize {
         match self {
@@ -87,7 +111,7 @@ impl<'a> Operation<'a> {
         }
     }
 
-    pub fn command(&self) -> Command<'a> {
+    pub fn command(&self, number: u64) -> Command<'a> {
         match *self {
             Self::Launch(compiled, shape, arguments) => Command::Launch(Launch {
                 kernel: &compiled.kernel,
@@ -97,6 +121,7 @@ impl<'a> Operation<'a> {
                 runs: shape.runs.clone(),
                 dynamic_shared_bytes: shape.dynamic_shared_bytes,
                 arguments,
+                number,
             }),
             Self::Copy {
                 source,

@@ -3,8 +3,11 @@
 //! A dropped buffer's block goes back to the pool at once, with its unfinished uses still noted.
 //! Its next buffer's work is ordered after them like any other, which makes the pool
 //! stream-ordered without a word to the device.
+//!
+//! Blocks are neither split nor joined, so buffers of many sizes would leave many behind. The pool
+//! therefore keeps within a budget, and waits for the device if that is the only way to.
 
-use super::{timeline::Timeline, uses::Uses};
+use super::{faults::Stretch, spares::Spares, timeline::Timeline, uses::Uses};
 use crate::{
     Error, Result,
     backend::{ALLOCATION_ALIGN, Allocation, Device, MemoryKind},
@@ -31,11 +34,18 @@ pub struct MemoryUsage {
     pub allocations: u64,
 }
 
+/// One buffer among all that a block holds in turn.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Tenant {
+    block: usize,
+    number: u64,
+}
+
 pub(crate) struct Block {
     allocation: Allocation,
     pub uses: Uses,
-    /// The fault that may have spoilt its contents.
-    pub incident: Option<u64>,
+    /// The number of its latest [`Tenant`].
+    tenant: u64,
     /// Its buffer, and the graphs that use it.
     holders: usize,
     /// The stream that allocated it last.
@@ -55,12 +65,37 @@ impl Block {
             .host
             .expect("the host can reach pinned memory")
     }
+}
 
-    fn device_bytes(&self) -> usize {
-        match self.kind() {
-            MemoryKind::Device => self.allocation.bytes,
-            MemoryKind::Host => 0,
-        }
+/// The memory of one kind.
+#[derive(Default)]
+struct Shelf {
+    usage: MemoryUsage,
+    spares: Spares,
+    /// For how many more allocations it counts as short of memory, since it last shed blocks.
+    shortage: u32,
+}
+
+impl Shelf {
+    /// The most that it may reserve once it has made a block of this size.
+    fn budget(&self, device: &dyn Device, size: usize) -> usize {
+        // A GPU's driver is slow to allocate, and many streams overlap only with blocks of their own.
+        let least = if device.queues_work() {
+            64 << 20
+        } else {
+            1 << 20
+        };
+        let peak = self.usage.in_use.saturating_add(size);
+        let peak = peak.max(self.usage.peak_in_use);
+        peak.saturating_mul(RESERVE_FACTOR).max(least)
+    }
+
+    /// By how much another block of this size would take it past the limit.
+    fn excess(&self, size: usize, limit: usize) -> usize {
+        self.usage
+            .reserved
+            .saturating_add(size)
+            .saturating_sub(limit)
     }
 }
 
@@ -68,10 +103,10 @@ impl Block {
 pub(crate) struct Pool {
     blocks: Vec<Option<Block>>,
     vacant: Vec<usize>,
-    /// The size and the number of each block without a holder, sorted.
-    spare: Vec<(usize, usize)>,
-    pub usage: MemoryUsage,
-    pub limit: Option<usize>,
+    /// By [`MemoryKind`].
+    shelves: [Shelf; 2],
+    tenants: u64,
+    limit: Option<usize>,
 }
 
 impl Index<usize> for Pool {
@@ -92,6 +127,14 @@ impl IndexMut<usize> for Pool {
     }
 }
 
+/// How many times its peak use the pool may reserve. One buffer at a time, of any sizes, comes to
+/// need blocks that are each [`largest_fit`] apart, and those add up to three times the largest.
+const RESERVE_FACTOR: usize = 4;
+
+/// After shedding, streams share busy blocks for this many allocations. They would otherwise make
+/// blocks of their own again at once, and shed those that they need next.
+const SHORTAGE: u32 = 4096;
+
 /// Rounds up by at most a sixteenth, so that buffers of nearly one size share blocks.
 fn size_class(bytes: usize) -> Option<usize> {
     let step = (bytes.checked_next_power_of_two()? / 32).max(ALLOCATION_ALIGN);
@@ -106,7 +149,36 @@ fn largest_fit(size: usize) -> usize {
     size.saturating_add(size / 2)
 }
 
+/// The least size that a block of this size serves.
+fn smallest_fit(size: usize) -> usize {
+    size - size / 3
+}
+
+fn is_idle(blocks: &[Option<Block>], number: usize, timeline: &Timeline) -> bool {
+    let block = blocks[number].as_ref();
+    block.is_some_and(|block| block.uses.is_idle(timeline))
+}
+
 impl Pool {
+    pub fn new(limit: Option<usize>) -> Self {
+        Self {
+            limit,
+            ..Self::default()
+        }
+    }
+
+    pub fn usage(&self) -> MemoryUsage {
+        let counts = self.shelves.iter().map(|shelf| shelf.usage.allocations);
+        MemoryUsage {
+            allocations: counts.sum(),
+            ..self.shelves[MemoryKind::Device as usize].usage
+        }
+    }
+
+    fn shelf(&mut self, kind: MemoryKind) -> &mut Shelf {
+        &mut self.shelves[kind as usize]
+    }
+
     /// Gives the number and the address of a block with one holder.
     pub fn allocate(
         &mut self,
@@ -117,16 +189,21 @@ impl Pool {
         kind: MemoryKind,
     ) -> Result<(usize, u64)> {
         let size = size_class(bytes).ok_or_else(|| self.out_of_memory(bytes, kind))?;
-        let number = match self.take_spare(timeline, stream, size, kind) {
+        let (shelf, blocks) = (&mut self.shelves[kind as usize], &self.blocks);
+        let fits = || size..=largest_fit(size);
+        // A busy block of another stream makes this stream wait for that, so it is the last choice.
+        let is_ready = |number| is_idle(blocks, number, timeline);
+        let mut spare = shelf.spares.take(fits(), stream, is_ready);
+        shelf.shortage = shelf.shortage.saturating_sub(1);
+        if spare.is_none()
+            && (shelf.shortage > 0 || shelf.excess(size, shelf.budget(device, size)) > 0)
+        {
+            spare = shelf.spares.take(fits(), stream, |_| true);
+        }
+        let number = match spare {
             Some(number) => number,
             None => {
-                // Buffers that keep growing would otherwise leave a trail of blocks behind.
-                self.free_spare(device, |block| {
-                    let spare = block.allocation.bytes;
-                    (spare..=largest_fit(spare)).contains(&(size - 1))
-                        && block.kind() == kind
-                        && block.uses.is_idle(timeline)
-                });
+                self.make_way(device, timeline, size, kind)?;
                 let mut number = self.grow(device, size, kind)?;
                 if number.is_none() {
                     self.trim(device, timeline)?;
@@ -136,32 +213,44 @@ impl Pool {
                 number.ok_or_else(|| self.out_of_memory(bytes, kind))?
             }
         };
+        self.tenants += 1;
+        let tenant = self.tenants;
         let block = &mut self[number];
-        (block.holders, block.home, block.incident, block.loans) = (1, stream, None, [0; 2]);
-        let (allocation, device_bytes) = (block.allocation, block.device_bytes());
+        (block.holders, block.home, block.tenant, block.loans) = (1, stream, tenant, [0; 2]);
+        let allocation = block.allocation;
         device.recycle(&allocation);
-        self.usage.in_use += device_bytes;
-        self.usage.peak_in_use = self.usage.peak_in_use.max(self.usage.in_use);
+        let usage = &mut self.shelf(kind).usage;
+        usage.in_use += allocation.bytes;
+        usage.peak_in_use = usage.peak_in_use.max(usage.in_use);
         Ok((number, allocation.address))
     }
 
-    /// Passes over a busy block of another stream, which would make this stream wait for that.
-    fn take_spare(
+    /// Frees what a new block of this size replaces, and what would break the budget.
+    fn make_way(
         &mut self,
+        device: &dyn Device,
         timeline: &Timeline,
-        stream: usize,
         size: usize,
         kind: MemoryKind,
-    ) -> Option<usize> {
-        let first = self.spare.partition_point(|&(spare, _)| spare < size);
-        let mut fitting = self.spare[first..]
-            .iter()
-            .take_while(|&&(spare, _)| spare <= largest_fit(size));
-        let position = fitting.position(|&(_, number)| {
-            let block = &self[number];
-            block.kind() == kind && (block.home == stream || block.uses.is_idle(timeline))
-        })?;
-        Some(self.spare.remove(first + position).1)
+    ) -> Result<()> {
+        // Buffers that keep growing would otherwise leave a trail of blocks behind.
+        let (spares, blocks) = (&mut self.shelves[kind as usize].spares, &self.blocks);
+        let trail = spares.outgrow(smallest_fit(size - 1)..=size - 1, |number| {
+            is_idle(blocks, number, timeline)
+        });
+        self.free(device, trail);
+
+        let shelf = self.shelf(kind);
+        let budget = shelf.budget(device, size);
+        if shelf.excess(size, budget) > 0 {
+            timeline.drain(device)?;
+            // More than it must, so that the next allocations need no wait.
+            let excess = shelf.excess(size, budget - budget / RESERVE_FACTOR);
+            let shed = shelf.spares.shed(excess);
+            shelf.shortage = SHORTAGE;
+            self.free(device, shed);
+        }
+        Ok(())
     }
 
     fn exceeds_limit(&self, held: usize, bytes: usize, kind: MemoryKind) -> bool {
@@ -177,7 +266,7 @@ impl Pool {
         size: usize,
         kind: MemoryKind,
     ) -> Result<Option<usize>> {
-        if self.exceeds_limit(self.usage.reserved, size, kind) {
+        if self.exceeds_limit(self.usage().reserved, size, kind) {
             return Ok(None);
         }
         let Some(allocation) = device.allocate(size, kind)? else {
@@ -186,14 +275,15 @@ impl Pool {
         let block = Block {
             allocation,
             uses: Uses::new(),
-            incident: None,
+            tenant: 0,
             holders: 0,
             home: 0,
             loans: [0; 2],
         };
-        self.usage.allocations += 1;
-        self.usage.reserved += block.device_bytes();
-        self.usage.peak_reserved = self.usage.peak_reserved.max(self.usage.reserved);
+        let usage = &mut self.shelf(kind).usage;
+        usage.allocations += 1;
+        usage.reserved += allocation.bytes;
+        usage.peak_reserved = usage.peak_reserved.max(usage.reserved);
         let number = self.vacant.pop().unwrap_or_else(|| {
             self.blocks.push(None);
             self.blocks.len() - 1
@@ -207,10 +297,10 @@ impl Pool {
             .max(1)
             .checked_next_multiple_of(ALLOCATION_ALIGN)
             .unwrap_or(bytes);
-        let limited = self.exceeds_limit(self.usage.in_use, rounded, kind);
+        let limited = self.exceeds_limit(self.usage().in_use, rounded, kind);
         Error::OutOfMemory {
             requested: bytes,
-            in_use: self.usage.in_use,
+            in_use: self.usage().in_use,
             limit: self.limit.filter(|_| limited),
         }
     }
@@ -218,37 +308,61 @@ impl Pool {
     /// Waits until the device is idle, and gives it every spare block back.
     pub fn trim(&mut self, device: &dyn Device, timeline: &Timeline) -> Result<()> {
         timeline.drain(device)?;
-        self.free_spare(device, |_| true);
+        for kind in [MemoryKind::Device, MemoryKind::Host] {
+            let all = self.shelf(kind).spares.shed(usize::MAX);
+            self.free(device, all);
+        }
         Ok(())
     }
 
-    /// Frees the chosen spare blocks, all of whose uses must have finished.
+    /// Frees blocks that were spare, all of whose uses must have finished.
     #[allow(unsafe_code)]
-    fn free_spare(&mut self, device: &dyn Device, is_chosen: impl Fn(&Block) -> bool) {
-        self.spare.retain(|&(_, number)| {
-            let Some(block) = self.blocks[number].take_if(|block| is_chosen(block)) else {
-                return true;
-            };
-            self.usage.reserved -= block.device_bytes();
+    fn free(&mut self, device: &dyn Device, numbers: Vec<usize>) {
+        for number in numbers {
+            let allocation = self[number].allocation;
+            self.blocks[number] = None;
             self.vacant.push(number);
+            self.shelf(allocation.kind).usage.reserved -= allocation.bytes;
             // SAFETY: nothing holds the block, and its uses have finished.
-            unsafe { device.free(block.allocation) };
-            false
-        });
+            unsafe { device.free(allocation) };
+        }
+    }
+
+    fn tenant(&self, block: usize) -> Tenant {
+        let number = self[block].tenant;
+        Tenant { block, number }
+    }
+
+    /// The memory of an access, as a part of the buffer that holds it now.
+    pub fn stretch(&self, access: &Access) -> Stretch {
+        Stretch {
+            tenant: self.tenant(access.block),
+            addresses: access.addresses.clone(),
+        }
+    }
+
+    /// Whether the buffer, or a graph that uses it, still exists.
+    pub fn has(&self, tenant: Tenant) -> bool {
+        let block = self.blocks[tenant.block].as_ref();
+        block.is_some_and(|block| block.holders > 0 && block.tenant == tenant.number)
     }
 
     pub fn hold(&mut self, block: usize) {
         self[block].holders += 1;
     }
 
-    pub fn release(&mut self, number: usize) {
-        self[number].holders -= 1;
-        if self[number].holders == 0 {
-            self.usage.in_use -= self[number].device_bytes();
-            let entry = (self[number].allocation.bytes, number);
-            self.spare
-                .insert(self.spare.partition_point(|&other| other < entry), entry);
+    /// Gives the tenant that leaves, if this was the last holder.
+    pub fn release(&mut self, number: usize) -> Option<Tenant> {
+        let block = &mut self[number];
+        block.holders -= 1;
+        if block.holders > 0 {
+            return None;
         }
+        let (Allocation { bytes, kind, .. }, home) = (block.allocation, block.home);
+        let shelf = self.shelf(kind);
+        shelf.usage.in_use -= bytes;
+        shelf.spares.put(bytes, home, number);
+        Some(self.tenant(number))
     }
 
     /// Notes that the host borrows a pinned block, and gives its start.
@@ -264,9 +378,5 @@ impl Pool {
     pub fn conflicts_with_loan(&self, access: &Access) -> bool {
         let [readers, writers] = self[access.block].loans;
         writers > 0 || (readers > 0 && access.writes)
-    }
-
-    pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
-        self.blocks.iter_mut().flatten()
     }
 }

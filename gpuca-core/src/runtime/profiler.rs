@@ -2,7 +2,7 @@
 
 use super::{
     Runtime,
-    incidents::HostThread,
+    faults::HostThread,
     timeline::{DEFAULT_STREAM, SERVICE_STREAM},
 };
 use crate::{

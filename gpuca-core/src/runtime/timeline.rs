@@ -17,6 +17,8 @@ pub(crate) const DEFAULT_STREAM: usize = 0;
 pub(crate) const SERVICE_STREAM: usize = 1;
 /// A stream's oldest event is recorded anew once it has this many.
 const MAX_MARKS: usize = 64;
+/// A stream's oldest wait is forgotten once it has this many, so less is known to have finished.
+const MAX_WAITS: usize = 1 << 16;
 
 /// A piece of work on a stream, and all before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +41,8 @@ struct Track {
     completed: u64,
     /// For each stream, the ticket that this one's later work is ordered after.
     seen: Vec<u64>,
+    /// Its unfinished waits: the ticket of each, and what it waits for.
+    waits: VecDeque<(u64, Point)>,
     marks: VecDeque<(u64, EventHandle)>,
 }
 
@@ -72,6 +76,7 @@ impl Timeline {
             submitted: 0,
             completed: 0,
             seen: Vec::new(),
+            waits: VecDeque::new(),
             marks: VecDeque::with_capacity(MAX_MARKS),
         });
         let count = self.tracks.len();
@@ -113,15 +118,19 @@ impl Timeline {
         point.ticket <= self.tracks[point.stream].completed
     }
 
-    /// Notes that the host has waited for the point.
+    pub fn is_idle(&self) -> bool {
+        (0..self.tracks.len()).all(|stream| self.is_complete(self.end(stream)))
+    }
+
+    /// Notes that the point has finished, and with it all that it is ordered after.
     pub fn complete(&mut self, point: Point) {
-        let track = &mut self.tracks[point.stream];
-        track.completed = track.completed.max(point.ticket);
-        if point.ticket == track.submitted {
-            for other in 0..self.tracks.len() {
-                let seen = self.tracks[point.stream].seen[other];
-                self.tracks[other].completed = self.tracks[other].completed.max(seen);
-            }
+        if self.is_complete(point) {
+            return;
+        }
+        self.tracks[point.stream].completed = point.ticket;
+        let is_over = |&mut (ticket, _): &mut _| ticket <= point.ticket;
+        while let Some((_, awaited)) = self.tracks[point.stream].waits.pop_front_if(is_over) {
+            self.complete(awaited);
         }
     }
 
@@ -162,7 +171,12 @@ impl Timeline {
         device.wait_event(self.handle(stream), event)?;
         self.tracks[stream].seen[after.stream] = after.ticket;
         // The wait is work too: an event that is recorded next must come after it.
-        self.advance(stream);
+        let ticket = self.advance(stream).ticket;
+        let waits = &mut self.tracks[stream].waits;
+        if waits.len() == MAX_WAITS {
+            waits.pop_front();
+        }
+        waits.push_back((ticket, after));
         Ok(())
     }
 
@@ -186,6 +200,7 @@ impl Timeline {
     pub fn complete_all(&mut self) {
         for track in &mut self.tracks {
             track.completed = track.submitted;
+            track.waits.clear();
         }
     }
 }

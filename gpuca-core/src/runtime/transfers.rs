@@ -1,7 +1,8 @@
 //! Moving data between buffers and the host's own memory, which takes raw pointers.
 
 use super::{
-    Context, Runtime, memory::check_copy_lengths, profiler::Activity, timeline::SERVICE_STREAM,
+    Context, Runtime, faults::Effect, memory::check_copy_lengths, profiler::Activity,
+    timeline::SERVICE_STREAM,
 };
 use crate::{
     DeviceType, Error, Part, PinnedBuffer, Plain, Result, WriteBuffer,
@@ -62,7 +63,7 @@ impl Runtime {
         if bytes == 0 {
             return Ok(());
         }
-        state.admit(device, self.stream, &[destination.write()], false)?;
+        let point = state.admit(device, self.stream, &[destination.write()])?;
         state.issue(
             device,
             self.stream,
@@ -72,7 +73,10 @@ impl Runtime {
                 unsafe { device.upload(stream, source, destination.address, bytes) }
             },
         )?;
-        state.mark_copy(device, self.stream)
+        let replaced = state.pool.stretch(&destination.write());
+        state.faults.note(point, Effect::Replace(replaced));
+        state.mark_copy(device, self.stream)?;
+        state.conclude(device)
     }
 }
 

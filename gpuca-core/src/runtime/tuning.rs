@@ -112,14 +112,17 @@ impl Runtime {
         let instance = match saved {
             Some(saved) => saved,
             None if !self.settings().autotune || kernel.instances.len() == 1 => listed,
-            // Nothing runs in these two, so the measurement is left for a later launch.
+            // Nothing runs in these three, so the measurement is left for a later launch.
             None if shape(listed, setup).is_ok_and(|shape| shape.is_empty()) => return Ok(listed),
             None if self.context.lock().recording().is_some() => return Ok(listed),
+            None if self.context.would_skip(arguments) => return Ok(listed),
             None => {
                 let rt = self
                     .target(setup)
                     .map_err(|reason| Error::launch(first, reason))?;
-                let fastest = rt.fastest(kernel.instances, setup, arguments)?;
+                let fastest = rt
+                    .fastest(kernel.instances, setup, arguments)
+                    .inspect_err(|error| self.context.abandon(arguments, error))?;
                 if let Some(file) = &tuner.file {
                     file.save(architecture, fastest);
                 }

@@ -67,10 +67,4 @@ impl Uses {
     pub fn is_idle(&self, timeline: &Timeline) -> bool {
         self.0.iter().all(|entry| timeline.is_complete(entry.point))
     }
-
-    pub fn is_being_written(&self, timeline: &Timeline) -> bool {
-        self.0
-            .iter()
-            .any(|entry| entry.writes && !timeline.is_complete(entry.point))
-    }
 }

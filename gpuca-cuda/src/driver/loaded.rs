@@ -26,6 +26,7 @@ pub struct LaunchArgument {
     pub first_run: u32,
     pub dynamic_shared_bytes: u32,
     pub kernel: u32,
+    pub number: u64,
 }
 
 /// Room to lay out a launch's arguments, which is kept so that a launch allocates nothing.

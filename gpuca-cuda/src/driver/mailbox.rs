@@ -44,6 +44,7 @@ struct Slots {
     block: [AtomicU32; 3],
     thread: [AtomicU32; 3],
     word_count: AtomicU32,
+    launch: AtomicU64,
     words: [AtomicU64; MAX_FAULT_WORDS],
     print_words_read: AtomicU64,
     prints_lost: AtomicU64,
@@ -95,6 +96,11 @@ impl Mailbox {
 
     pub fn has_fault(&self) -> bool {
         self.slots().faulted.load(Acquire) != 0
+    }
+
+    /// The number of the launch that has recorded the last fault.
+    pub fn faulted_launch(&self) -> u64 {
+        self.slots().launch.load(Relaxed)
     }
 
     /// Gives the first fault, and lets launches run again.

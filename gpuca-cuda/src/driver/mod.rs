@@ -164,6 +164,14 @@ unsafe impl Device for Cuda {
         Ok(fault.map(Error::from))
     }
 
+    fn queues_work(&self) -> bool {
+        true
+    }
+
+    fn faulted_launch(&self) -> Option<u64> {
+        Some(self.mailbox.faulted_launch())
+    }
+
     fn create_stream(&self) -> Result<StreamHandle> {
         self.handles.stream()
     }

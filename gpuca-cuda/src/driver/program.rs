@@ -87,6 +87,7 @@ impl Program {
                 first_run: launch.runs.start,
                 dynamic_shared_bytes: launch.dynamic_shared_bytes,
                 kernel: self.number,
+                number: launch.number,
             };
             let blocks = [x, y, depth * launch.runs.len() as u32];
             // SAFETY: the caller's promise, and the form was chosen for this grid and these

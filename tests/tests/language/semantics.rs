@@ -204,6 +204,7 @@ fn a_panic_is_not_optimised_away(rt: &Runtime) -> Result<()> {
         expect_fault(rt.synchronize()).message,
         "assertion failed: *x < 4"
     );
+    out.accept_contents()?;
     assert_eq!(out.to_vec()?, [7]);
     Guarded::run_kernel_call_interface(rt, Grid::blocks(1), &rt.upload(&[3])?, &mut out)?;
     assert_eq!(out.to_vec()?, [1]);

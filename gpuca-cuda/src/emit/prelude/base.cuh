@@ -54,6 +54,7 @@ struct Launch {
     u32 first_run;
     u32 dynamic_shared_bytes;
     u32 kernel;
+    u64 number;
 
     GPUCA_FN u32 runs_before() const { return u32(blockIdx.z * depth_reciprocal >> 32); }
     GPUCA_FN u32 run() const { return first_run + runs_before(); }

@@ -11,6 +11,7 @@ __device__ __noinline__ void record_fault(const Launch& launch, u32 message, u32
     if (is_first_fault(launch.status)) {
         Mailbox* mailbox = launch.status->mailbox;
         mailbox->kernel = launch.kernel;
+        mailbox->launch = launch.number;
         mailbox->message = message;
         mailbox->location = location;
         mailbox->run = launch.run();

@@ -91,6 +91,10 @@ unsafe impl Device for Idle {
     fn take_fault(&self) -> Result<Option<Error>> {
         Ok(None)
     }
+
+    fn queues_work(&self) -> bool {
+        true
+    }
 }
 
 struct Offset;

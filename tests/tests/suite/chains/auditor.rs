@@ -2,9 +2,10 @@
 //!
 //! It runs each command at once on the CPU, but treats streams as a GPU would: with vector clocks
 //! it finds every pair of conflicting accesses that no event or wait orders, whatever the timing.
-//! Its timers read a made-up time, which only launches advance.
+//! Its timers read a made-up time, which only launches advance. It shows a fault only once the host
+//! has waited for the launch, or for one that was skipped behind it.
 
-use gpuca::{Argument, DeviceType, Error, ReadBuffer, Result, Runtime, RuntimeSettings};
+use gpuca::{Argument, DeviceType, Error, Fault, ReadBuffer, Result, Runtime, RuntimeSettings};
 use gpuca_core::backend::{
     Allocation, Command, Device, DeviceInfo, DeviceSettings, EventHandle, LoweredKernel,
     MemoryKind, NativeGraph, Program, StreamHandle,
@@ -36,6 +37,26 @@ pub struct Audit {
     pub races: Vec<String>,
     pub waits_between_streams: usize,
     pub live_allocations: usize,
+    /// Spares a long program the search for races.
+    pub forgets_accesses: bool,
+    /// Which launch of the next graph is to fault.
+    pub fault_in_next_graph: Option<usize>,
+    pub faults_taken: usize,
+    fault: Option<PendingFault>,
+    faulted_launch: Option<u64>,
+}
+
+struct PendingFault {
+    error: Error,
+    launch: u64,
+    /// The stream and the time of that launch, and of each that was skipped behind it.
+    witnesses: Vec<(usize, u64)>,
+}
+
+/// What it keeps of a graph.
+struct Outline {
+    accesses: Vec<Access>,
+    launches: Vec<u64>,
 }
 
 fn join(clock: &mut Clock, other: Clock) {
@@ -58,6 +79,9 @@ impl Audit {
         let stream = stream.0 as usize;
         join(&mut self.streams[stream], self.host);
         self.streams[stream][stream] += 1;
+        if self.forgets_accesses {
+            return;
+        }
         let clock = self.streams[stream];
         for access in accesses {
             self.check(access, clock, &format!("stream {stream}"));
@@ -67,6 +91,25 @@ impl Audit {
                 .iter()
                 .map(|access| (access.clone(), stream, clock[stream])),
         );
+    }
+
+    /// Blames the launch, which is in the stream's last work.
+    fn raise(&mut self, error: Error, launch: u64, stream: StreamHandle) {
+        self.fault = Some(PendingFault {
+            error,
+            launch,
+            witnesses: Vec::new(),
+        });
+        self.is_stopped(stream);
+    }
+
+    /// Whether a fault keeps the stream's last launch from running, which then shows that fault.
+    fn is_stopped(&mut self, stream: StreamHandle) -> bool {
+        let stream = stream.0 as usize;
+        if let Some(fault) = &mut self.fault {
+            fault.witnesses.push((stream, self.streams[stream][stream]));
+        }
+        self.fault.is_some()
     }
 
     fn pass_time(&mut self, kernel: &str) {
@@ -197,11 +240,20 @@ unsafe impl Device for Auditor {
 
     unsafe fn submit(&self, stream: StreamHandle, command: &Command<'_>) -> Result<()> {
         self.audit().queue(stream, &accesses(command));
-        if let Command::Launch(launch) = command {
-            self.audit().pass_time(&launch.kernel.name);
+        let Command::Launch(launch) = command else {
+            // SAFETY: the caller's promise.
+            return unsafe { self.cpu.submit(stream, command) };
+        };
+        let mut audit = self.audit();
+        audit.pass_time(&launch.kernel.name);
+        if !audit.is_stopped(stream) {
+            // SAFETY: the caller's promise.
+            unsafe { self.cpu.submit(stream, command) }?;
+            if let Some(error) = self.cpu.take_fault()? {
+                audit.raise(error, launch.number, stream);
+            }
         }
-        // SAFETY: the caller's promise.
-        unsafe { self.cpu.submit(stream, command) }
+        Ok(())
     }
 
     unsafe fn upload(
@@ -231,11 +283,25 @@ unsafe impl Device for Auditor {
     }
 
     fn has_fault(&self) -> bool {
-        self.cpu.has_fault()
+        let audit = self.audit();
+        let mut witnesses = audit.fault.iter().flat_map(|fault| &fault.witnesses);
+        witnesses.any(|&(stream, time)| audit.host[stream] >= time)
     }
 
     fn take_fault(&self) -> Result<Option<Error>> {
-        self.cpu.take_fault()
+        let mut audit = self.audit();
+        let fault = audit.fault.take();
+        audit.faults_taken += 1;
+        audit.faulted_launch = fault.as_ref().map(|fault| fault.launch);
+        Ok(fault.map(|fault| fault.error))
+    }
+
+    fn queues_work(&self) -> bool {
+        true
+    }
+
+    fn faulted_launch(&self) -> Option<u64> {
+        self.audit().faulted_launch
     }
 
     fn create_stream(&self) -> Result<StreamHandle> {
@@ -292,13 +358,24 @@ unsafe impl Device for Auditor {
         _: StreamHandle,
         commands: &[Command<'_>],
     ) -> Result<Option<NativeGraph>> {
-        let all: Vec<Access> = commands.iter().flat_map(accesses).collect();
-        Ok(self.takes_graphs.then(|| Box::new(all) as NativeGraph))
+        let launches = commands.iter().filter_map(|command| match command {
+            Command::Launch(launch) => Some(launch.number),
+            _ => None,
+        });
+        let outline = Outline {
+            accesses: commands.iter().flat_map(accesses).collect(),
+            launches: launches.collect(),
+        };
+        Ok(self.takes_graphs.then(|| Box::new(outline) as NativeGraph))
     }
 
     unsafe fn launch_graph(&self, stream: StreamHandle, graph: &NativeGraph) -> Result<()> {
-        self.audit()
-            .queue(stream, graph.downcast_ref::<Vec<Access>>().unwrap());
+        let (mut audit, outline) = (self.audit(), graph.downcast_ref::<Outline>().unwrap());
+        audit.queue(stream, &outline.accesses);
+        if let Some(launch) = audit.fault_in_next_graph.take() {
+            let fault = Fault::new("a graph's", ("", 0), Default::default(), String::new());
+            audit.raise(fault.into(), outline.launches[launch], stream);
+        }
         Ok(())
     }
 }

@@ -99,6 +99,7 @@ fn a_fault_in_a_graph_is_reported(rt: &Runtime) -> Result<()> {
     for _ in 0..2 {
         rt.replay(&graph)?;
         assert_eq!(expect_fault(second.to_vec()).kernel, "Mix");
+        second.accept_contents()?;
         assert_eq!(second.to_vec()?, [0]);
     }
     Ok(())

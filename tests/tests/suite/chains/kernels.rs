@@ -23,6 +23,16 @@ fn mix_constant(constant: u32, destination: Items<u32>) {
     }
 }
 
+#[gpuca_kernel(Mix, broken, threads = 1)]
+fn broken(tag: u32, _destination: Scatter<u32>) {
+    panic!("broken {tag}");
+}
+
+/// Faults, and writes nothing.
+pub fn break_on(rt: &Runtime, tag: u32, destination: &mut impl WriteBuffer<u32>) -> Result<()> {
+    Mix::BROKEN.run_kernel_call_interface(rt, Grid::blocks(1), tag, destination)
+}
+
 pub fn mix(
     rt: &Runtime,
     source: &impl ReadBuffer<u32>,

@@ -1,6 +1,7 @@
 //! The pool, pinned memory and copies.
 
 use super::{
+    auditor::Auditor,
     kernels::{mix, mix_in},
     reopen,
 };
@@ -16,7 +17,7 @@ on_backends!(
     fills_and_copies_reach_only_their_parts,
     kernels_work_on_pinned_memory_in_place,
 );
-on_backends!(large_copies_are_whole; cpu, cuda);
+on_backends!(large_copies_are_whole, sizes_in_any_order_stay_within_the_budget; cpu, cuda);
 
 fn a_steady_chain_allocates_nothing(rt: &Runtime) -> Result<()> {
     let (other, mut total) = (rt.stream()?, rt.zeroed(100)?);
@@ -85,6 +86,56 @@ fn growing_buffers_leave_no_trail(rt: &Runtime) -> Result<()> {
         "{:?}",
         rt.memory_usage()
     );
+    Ok(())
+}
+
+/// One buffer at a time, of up to 20 MiB, which is still busy when it is dropped.
+fn use_many_sizes(streams: &[gpuca::Stream], step: usize) -> Result<()> {
+    for (index, stream) in (0..80).zip(streams.iter().cycle()) {
+        let mut buffer = stream.uninitialized::<u8>((index * step % 80 + 1) << 18)?;
+        stream.zero(&mut buffer.part_mut(..1)?)?;
+    }
+    Ok(())
+}
+
+fn sizes_in_any_order_stay_within_the_budget(rt: &Runtime) -> Result<()> {
+    for (stream_count, step) in [(1, 1), (1, 37), (7, 1), (7, 79)] {
+        let rt = reopen(rt, |_| ())?;
+        let streams = (0..stream_count).map(|_| rt.stream());
+        use_many_sizes(&streams.collect::<Result<Vec<_>>>()?, step)?;
+        let usage = rt.memory_usage();
+        assert!(usage.peak_reserved <= 4 * usage.peak_in_use, "{usage:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_pool_at_its_budget_frees_nothing_busy_and_comes_to_rest() -> Result<()> {
+    for (stream_count, step) in [(1, 1), (1, 37), (1, 79), (3, 1), (3, 37)] {
+        let (rt, audit) = Auditor::open(false)?;
+        let streams = (0..stream_count).map(|_| rt.stream());
+        let streams = streams.collect::<Result<Vec<_>>>()?;
+        (0..12).try_for_each(|_| use_many_sizes(&streams, step))?;
+        let warm = rt.memory_usage();
+        (0..3).try_for_each(|_| use_many_sizes(&streams, step))?;
+        assert_eq!(
+            rt.memory_usage(),
+            warm,
+            "{stream_count} streams, step {step}"
+        );
+        assert!(warm.peak_reserved <= 4 * warm.peak_in_use, "{warm:?}");
+        assert_eq!(audit.lock().unwrap().races, [""; 0]);
+    }
+    Ok(())
+}
+
+#[test]
+fn spare_pinned_memory_has_a_budget_too() -> Result<()> {
+    let (rt, audit) = Auditor::open(false)?;
+    for size in 40..80 {
+        rt.zero(&mut rt.pinned_uninitialized::<u8>(size << 19)?.part_mut(..1)?)?;
+        assert!(audit.lock().unwrap().live_allocations <= 5);
+    }
     Ok(())
 }
 

@@ -6,10 +6,14 @@ mod cublas;
 mod graphs;
 mod kernels;
 mod memory;
+mod overwrites;
 mod placement;
 mod profiles;
+mod random_faults;
 mod random_programs;
 mod spans;
+mod specializations;
+mod spoilage;
 mod streams;
 mod tuning;
 

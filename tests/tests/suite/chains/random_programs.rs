@@ -13,10 +13,10 @@ on_backends!(random_programs_match_a_serial_run);
 const SLOTS: usize = 6;
 const THREADS: u64 = 3;
 
-struct Random(u64);
+pub struct Random(pub u64);
 
 impl Random {
-    fn below(&mut self, limit: usize) -> usize {
+    pub fn below(&mut self, limit: usize) -> usize {
         self.0 = self
             .0
             .wrapping_mul(6_364_136_223_846_793_005)
@@ -24,7 +24,7 @@ impl Random {
         (self.0 >> 33) as usize % limit
     }
 
-    fn range(&mut self, len: usize, within: usize) -> Range<usize> {
+    pub fn range(&mut self, len: usize, within: usize) -> Range<usize> {
         let start = self.below(within - len + 1);
         start..start + len
     }

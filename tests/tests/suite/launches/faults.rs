@@ -47,6 +47,7 @@ fn a_fault_says_what_and_where(rt: &Runtime) -> Result<()> {
         file!()
     );
     assert_eq!(fault.to_string(), expected);
+    output.accept_contents()?;
     assert_eq!(output.to_vec()?, [0; 10]);
     Ok(())
 }
@@ -96,6 +97,8 @@ fn launches_behind_a_fault_do_nothing(rt: &Runtime) -> Result<()> {
     store(rt, 8, &mut first)?;
     store(rt, 2, &mut second)?;
     assert_eq!(expect_fault(second.to_vec()).message, "9 is too large");
+    first.accept_contents()?;
+    second.accept_contents()?;
     assert_eq!([first.read_at(0)?, second.read_at(0)?], [0, 0]);
     store(rt, 3, &mut second)?;
     assert_eq!(second.to_vec()?, [3]);
@@ -113,6 +116,22 @@ fn a_fault_that_nothing_waits_for_is_printed() -> Result<()> {
         text.contains("nothing waited for: kernel `Faulty` panicked"),
         "{text}"
     );
+    Ok(())
+}
+
+#[test]
+fn a_fault_is_printed_at_the_exit_unless_it_was_collected() -> Result<()> {
+    let Some(child) = in_own_process() else {
+        let (collected, abandoned) = (Runtime::from_env()?, Runtime::from_env()?);
+        store(&collected, 8, &mut collected.zeroed(1)?)?;
+        expect_fault(collected.synchronize());
+        store(&abandoned, 9, &mut abandoned.zeroed(1)?)?;
+        std::process::exit(0);
+    };
+    let text = String::from_utf8_lossy(&child.stderr);
+    assert!(child.status.success(), "{text}");
+    assert_eq!(text.matches("is too large").count(), 1, "{text}");
+    assert!(text.contains("9 is too large"), "{text}");
     Ok(())
 }
 
@@ -193,6 +212,7 @@ fn each_host_thread_that_a_fault_concerns_hears_of_it(rt: &Runtime) -> Result<()
         // Its launch is skipped, so it must not get a clean download.
         store(rt, 1, &mut other)?;
         expect_fault(other.to_vec());
+        rt.zero(&mut other)?;
         store(rt, 1, &mut other)?;
         other.to_vec()
     };
@@ -200,9 +220,8 @@ fn each_host_thread_that_a_fault_concerns_hears_of_it(rt: &Runtime) -> Result<()
         thread::scope(|scope| scope.spawn(elsewhere).join()).unwrap()?,
         [1]
     );
-    assert_eq!(expect_fault(own.to_vec()).message, "9 is too large");
-    assert_eq!(own.to_vec()?, [0]);
-    Ok(())
+    assert_eq!(expect_fault(rt.synchronize()).message, "9 is too large");
+    rt.synchronize()
 }
 
 fn a_fault_follows_its_buffer_to_another_thread(rt: &Runtime) -> Result<()> {
@@ -211,7 +230,7 @@ fn a_fault_follows_its_buffer_to_another_thread(rt: &Runtime) -> Result<()> {
     expect_fault(rt.synchronize());
     let read_a_copy = || rt.copy(&spoilt, &mut copy).and_then(|()| copy.to_vec());
     expect_fault(thread::scope(|scope| scope.spawn(read_a_copy).join()).unwrap());
-    assert_eq!(spoilt.to_vec()?, [0]);
+    expect_fault(spoilt.to_vec());
     Ok(())
 }
 
@@ -223,6 +242,7 @@ fn workers_that_only_launch_go_on_after_a_fault(rt: &Runtime) -> Result<()> {
     let mut output = rt.zeroed(1)?;
     worker.install(|| store(rt, 9, &mut output))?;
     expect_fault(rt.synchronize());
+    rt.zero(&mut output)?;
     worker.install(|| store(rt, 3, &mut output))?;
     assert_eq!(output.to_vec()?, [3]);
 

@@ -41,6 +41,7 @@ fn swapped_views_keep_their_own_bounds(rt: &Runtime) -> Result<()> {
     };
     launch(0)?;
     assert_error(launch(1), "the len is 1 but the index is 1");
+    all.accept_contents()?;
     assert_eq!(all.to_vec()?, [1, 0, 0, 0, 0]);
     Ok(())
 }
@@ -76,6 +77,7 @@ fn no_block_runs_behind_a_backward_tile(rt: &Runtime) -> Result<()> {
     let (mut counts, offsets) = (rt.zeroed(4)?, rt.upload(&[0, 4, 0, 4])?);
     Hostile::COUNT.run_kernel_call_interface(rt, Grid::blocks(3), 1, counts.tiles_at(&offsets))?;
     assert_error(rt.synchronize(), "ends before it starts");
+    counts.accept_contents()?;
     assert_eq!(counts.to_vec()?, [1; 4]);
     Ok(())
 }
@@ -106,6 +108,7 @@ fn huge_tiles_and_rows_do_not_wrap_around(rt: &Runtime) -> Result<()> {
     for row in [1 << 63, usize::MAX] {
         assert_error(launch(row), "has no row");
     }
+    counts.accept_contents()?;
     assert_eq!(counts.to_vec()?, [1, 1, 2, 2]);
     Ok(())
 }
@@ -130,6 +133,7 @@ fn a_comparison_that_lies_stays_within_its_items(rt: &Runtime) -> Result<()> {
     if let Err(error) = rt.synchronize() {
         assert_error(Err::<(), _>(error), "total order");
     }
+    buffer.accept_contents()?;
     let sorted = buffer.to_vec()?;
     assert_eq!((&sorted[..10], &sorted[50..]), (&keys[..10], &keys[50..]));
     assert!(sorted[10..50].iter().all(|key| (10..50).contains(key)));
@@ -153,6 +157,7 @@ fn collectives_of_two_types_do_not_meet(rt: &Runtime) -> Result<()> {
     let mut flags = rt.upload(&[false; 2])?;
     Hostile::MIXED.run_kernel_call_interface(rt, Grid::blocks(1), &mut flags)?;
     assert_error(rt.synchronize(), "barrier or collective");
+    flags.accept_contents()?;
     assert_eq!(flags.to_vec()?, [false; 2]);
     Ok(())
 }
@@ -176,6 +181,7 @@ fn a_fault_leaves_valid_values(rt: &Runtime) -> Result<()> {
     let (flags, mut values) = (rt.upload(&[true])?, rt.upload(&[Either::Byte(7, 7); 2])?);
     Hostile::HALF.run_kernel_call_interface(rt, Grid::blocks(1), &flags, &mut values)?;
     expect_fault(rt.synchronize());
+    values.accept_contents()?;
     assert_eq!(values.read_at(1)?, Either::Byte(7, 7));
     Ok(())
 }

@@ -1,0 +1,69 @@
+//! Reports faults that nobody has collected: when a runtime is dropped, or else at the exit.
+
+use crate::{Error, runtime::Context};
+use std::{
+    io::{self, Write},
+    mem,
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc},
+    thread,
+    time::{Duration, Instant},
+};
+
+/// A program may be exiting because a kernel hangs.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+struct Watched {
+    runtimes: Vec<Weak<Context>>,
+    backends: Vec<&'static str>,
+}
+
+fn watched() -> MutexGuard<'static, Watched> {
+    static WATCHED: Mutex<Watched> = Mutex::new(Watched {
+        runtimes: Vec::new(),
+        backends: Vec::new(),
+    });
+    WATCHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[allow(unsafe_code)]
+pub(crate) fn watch_until_exit(context: &Arc<Context>) {
+    let mut watched = watched();
+    watched.runtimes.retain(|other| other.strong_count() > 0);
+    watched.runtimes.push(Arc::downgrade(context));
+    // Handlers run in reverse, so this one precedes any with which the new driver shuts down.
+    if !watched.backends.contains(&context.backend) {
+        watched.backends.push(context.backend);
+        // SAFETY: the handler may run on any thread, and does not unwind.
+        unsafe { libc::atexit(report_at_exit) };
+    }
+}
+
+extern "C" fn report_at_exit() {
+    let mut runtimes = mem::take(&mut watched().runtimes);
+    runtimes.retain(|runtime| runtime.strong_count() > 0);
+    let (sender, errors) = mpsc::channel();
+    // The exiting thread has lost its thread-locals, and must be able to stop waiting.
+    for context in runtimes.iter().filter_map(Weak::upgrade) {
+        let sender = sender.clone();
+        let _ = thread::Builder::new().spawn(move || {
+            let last = context.lock().last_fault(&*context.device);
+            // A driver that has shut down gives errors that mean nothing.
+            last.ok().flatten().map(|error| sender.send(error));
+        });
+    }
+    drop(sender);
+    let deadline = Instant::now() + PATIENCE;
+    while let Ok(error) = errors.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+        let message = "the program ended with an error that nothing waited for";
+        let _ = writeln!(io::stderr(), "gpuca: {message}: {error}");
+    }
+}
+
+pub(crate) fn report_at_drop(error: &Error) {
+    let message = "a runtime was dropped with an error that nothing waited for";
+    tracing::error!("{message}: {error}");
+    // Without a logger, a failed kernel would look like a success.
+    if !tracing::enabled!(tracing::Level::ERROR) {
+        eprintln!("gpuca: {message}: {error}");
+    }
+}
