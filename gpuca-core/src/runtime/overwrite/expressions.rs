@@ -165,6 +165,12 @@ impl Analysis<'_> {
             (BinaryOp::Equal | BinaryOp::NotEqual, _, [Some(a), Some(b)]) => {
                 return truth(Some((a == b) == (op == BinaryOp::Equal)));
             }
+            (BinaryOp::Divide, Scalar::U64, [Some(a), Some(b @ 1..)]) => {
+                return Value::constant(a / b);
+            }
+            (BinaryOp::Remainder, Scalar::U64, [Some(a), Some(b @ 1..)]) => {
+                return Value::constant(a % b);
+            }
             (BinaryOp::And | BinaryOp::Or, Scalar::Bool, _) => {
                 let decisive = op == BinaryOp::Or;
                 let is_decided = constants.contains(&Some(decisive.into()));

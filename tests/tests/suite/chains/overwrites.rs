@@ -68,6 +68,24 @@ fn sums(x: &[u32], y: Items<u32>) {
     }
 }
 
+#[gpuca_kernel(Over, within_bounds)]
+fn within_bounds(x: &[u32], y: Items<u32>) {
+    for (i, y) in y {
+        if let Some(chunk) = x.chunks(1).nth(i) {
+            *y = chunk[0];
+        }
+    }
+}
+
+#[gpuca_kernel(Over, past_the_bounds)]
+fn past_the_bounds(x: &[u32], y: Items<u32>) {
+    for (i, y) in y {
+        if let Some(chunk) = x.chunks(2).nth(i) {
+            *y = chunk[0];
+        }
+    }
+}
+
 #[gpuca_kernel(Over, closure)]
 fn closure(x: &[u32], y: Items<u32>) {
     y.for_each(|(i, y)| *y = x[i]);
@@ -153,7 +171,7 @@ fn indices() -> Option<Vec<u32>> {
 }
 
 fn kernels_that_assign_every_element_cure(rt: &Runtime) -> Result<()> {
-    for name in ["plain", "branches", "sums", "closure"] {
+    for name in ["plain", "branches", "sums", "within_bounds", "closure"] {
         for grid in [Grid::items(LEN), Grid::blocks(1), Grid::auto()] {
             assert_eq!(outcome(rt, name, grid)?, indices(), "{name}");
         }
@@ -167,6 +185,7 @@ fn kernels_that_read_or_miss_an_element_do_not(rt: &Runtime) -> Result<()> {
         "reads_in_a_helper",
         "reads_by_choice",
         "reads_through_an_array",
+        "past_the_bounds",
         "sometimes",
         "in_an_inner_loop",
         "elsewhere",
