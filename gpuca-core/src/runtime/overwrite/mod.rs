@@ -17,15 +17,17 @@ use crate::{
     backend::{Extent, LoweredKernel, ParameterKind, Width},
     ir::{Function, Label, LocalId, Module, Stmt, StmtKind, SyncOp, TypeId, TypeKind, walk},
 };
-use std::{mem, path::Path};
+use std::{mem, path::Path, thread};
 use value::{Number, Value};
 
 /// The work after which it gives up, in statements and copied locals.
 const FUEL: usize = 4_000_000;
 /// The most of that for a call that gets no tracked pointer, and so has only a result.
 const PURE_CALL_FUEL: usize = 5_000;
-/// Of statements and expressions together. It keeps the recursion within a thread's stack.
-const MAX_DEPTH: usize = 256;
+/// Of statements and expressions together.
+const MAX_DEPTH: usize = 4096;
+/// A level takes under 8 KiB in a debug build. The caller's stack may have little to spare.
+const STACK_BYTES: usize = MAX_DEPTH * (16 << 10);
 
 /// The answer for the argument at `index`, which has `len` elements.
 pub(super) fn overwrites_unread(
@@ -64,8 +66,7 @@ pub(super) fn overwrites_unread(
         argument.encode(&kernel.module, slot.ty, &mut bytes);
         values.push(decode(&kernel.module, slot.ty, &bytes, position == index));
     }
-    // Threads that have no element must not read any either.
-    [true, false].into_iter().all(|has_more| {
+    let holds = |has_more| {
         let start = Thread {
             has_more,
             turn: Some(0),
@@ -73,6 +74,13 @@ pub(super) fn overwrites_unread(
         };
         let ends = analysis.enter(kernel.module.entry(), values.clone(), start);
         ends.is_some_and(|ends| ends.iter().all(|(end, _)| !end.has_more))
+    };
+    thread::scope(|scope| {
+        // Threads that have no element must not read any either.
+        let work = || [true, false].into_iter().all(holds);
+        let worker = thread::Builder::new().stack_size(STACK_BYTES);
+        let worker = worker.spawn_scoped(scope, work);
+        worker.is_ok_and(|worker| worker.join().is_ok_and(|holds| holds))
     })
 }
 
