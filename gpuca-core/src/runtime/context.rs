@@ -144,8 +144,9 @@ impl State {
         outcome
     }
 
+    /// Queues an operation that is not empty, also during a recording.
     #[allow(unsafe_code)]
-    fn queue(
+    pub(super) fn queue(
         &mut self,
         device: &dyn Device,
         stream: usize,

@@ -48,8 +48,15 @@ impl Runtime {
 
     /// A buffer of `len` elements whose bytes are all zero.
     pub fn zeroed<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::new(self.allocate::<T>(len, MemoryKind::Device)?);
-        self.zero(&mut buffer)?;
+        let buffer = Buffer::new(self.allocate::<T>(len, MemoryKind::Device)?);
+        let (region, device) = (buffer.lease.region, self.device());
+        let (zero, mut state) = (Operation::Zero(region), self.context.lock());
+        // A recording only notes it, and the buffer can be read before any replay.
+        if state.recording().is_some() && !zero.is_empty() {
+            state.queue(device, self.stream, zero, &[region.write()])?;
+        }
+        state.submit(device, self.stream, zero)?;
+        drop(state);
         Ok(buffer)
     }
 

@@ -7,6 +7,7 @@ use gpuca_tests::{assert_error, expect_fault, on_backends};
 on_backends!(
     a_graph_replays_with_new_contents,
     a_graph_keeps_its_buffers,
+    a_buffer_that_a_recording_zeroes_is_zero_before_any_replay,
     a_graph_can_hold_another,
     a_recording_refuses_what_it_cannot_hold,
     a_replay_never_touches_what_the_host_holds,
@@ -43,6 +44,14 @@ fn a_graph_keeps_its_buffers(rt: &Runtime) -> Result<()> {
     assert_eq!(output.to_vec()?, [4 * 32]);
     drop(output);
     assert_eq!(rt.memory_usage().in_use, 0);
+    Ok(())
+}
+
+fn a_buffer_that_a_recording_zeroes_is_zero_before_any_replay(rt: &Runtime) -> Result<()> {
+    drop(rt.upload(&[7_u32; 2])?);
+    let mut made = Vec::new();
+    rt.record_graph(|| rt.zeroed::<u32>(2).map(|buffer| made.push(buffer)))?;
+    assert_eq!(made[0].to_vec()?, [0; 2]);
     Ok(())
 }
 
