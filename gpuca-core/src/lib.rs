@@ -48,6 +48,7 @@ pub mod portable;
 mod profile;
 mod registry;
 mod runtime;
+mod stack;
 #[allow(unsafe_code)]
 mod view;
 
@@ -83,7 +84,7 @@ pub mod __private {
         WriteBuffer,
         descriptor::{ElementType, Parameter, ParameterKind, Seal, Width},
         files::json_string,
-        host::{HostBlock, KernelThread, loops, run_alone, run_threads},
+        host::{HostBlock, KernelThread, Turns, loops, out_of_line, run_alone, run_threads},
         runtime::{TunedKernel, backends},
         view::{Arguments, Form, Signature, Spread, View},
     };

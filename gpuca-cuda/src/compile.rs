@@ -1,6 +1,9 @@
 //! From CUDA C++ to PTX or a cubin, under Rust's rules for floats.
 
-use gpuca_core::{Error, Result, backend::LoweredKernel};
+use gpuca_core::{
+    Error, Result,
+    backend::{LoweredKernel, on_deep_stack},
+};
 
 use crate::{
     cache::Cache,
@@ -48,7 +51,7 @@ impl<'a> Compilation<'a> {
 
     fn run(&self, product: Product) -> Result<Vec<u8>> {
         let _span = tracing::info_span!("nvrtc", kernel = self.kernel.name).entered();
-        let compiled = self.nvrtc.compile(self.source, &self.options, product);
+        let compiled = on_deep_stack(|| self.nvrtc.compile(self.source, &self.options, product));
         compiled.map_err(|log| Error::compile(&self.kernel.name, log))
     }
 

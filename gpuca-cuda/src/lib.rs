@@ -11,6 +11,7 @@ mod compile;
 mod driver;
 mod emit;
 mod forms;
+mod inlining;
 mod needs;
 #[allow(unsafe_code)]
 mod nvrtc;

@@ -4,10 +4,12 @@
 
 mod body;
 mod bounds;
+mod depth;
 mod device_type;
 mod errors;
 mod function;
 mod groups;
+mod host;
 mod kernel;
 mod paths;
 mod portable;
@@ -64,7 +66,7 @@ use syn::{parse_macro_input, visit_mut::VisitMut};
 /// ```
 #[proc_macro_attribute]
 pub fn gpuca_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
-    kernel::expand(options.into(), item.into()).into()
+    depth::on_deep_stack(|| kernel::expand(options.into(), item.into())).into()
 }
 
 /// Makes a function, an `impl` block or a trait callable from kernels. It stays an ordinary
@@ -100,7 +102,7 @@ pub fn gpuca_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro_attribute]
 pub fn gpuca_fn(options: TokenStream, item: TokenStream) -> TokenStream {
-    function::expand(options.into(), item.into()).into()
+    depth::on_deep_stack(|| function::expand(options.into(), item.into())).into()
 }
 
 /// Makes a struct or an enum usable in kernels, and implements `DeviceType` and `Plain` where
@@ -134,7 +136,7 @@ pub fn derive_device_type(item: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro]
 pub fn split_at_barriers(function: TokenStream) -> TokenStream {
-    kernel::split_at_barriers(parse_macro_input!(function)).into()
+    depth::on_deep_stack(|| kernel::split_at_barriers(parse_macro_input!(function)).into())
 }
 
 /// Tests that no inherent method of an impl's type hides one of its trait.

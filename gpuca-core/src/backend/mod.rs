@@ -19,6 +19,7 @@ mod lowered;
 pub use crate::argument::freeze;
 pub use crate::descriptor::{ElementType, MAX_THREADS, Parameter, ParameterKind, Width};
 pub use crate::error::ThreadPosition;
+pub use crate::stack::on_deep_stack;
 pub use command::{Command, Extent, Launch};
 pub(crate) use lowered::NEEDS_A_WIDTH;
 pub use lowered::{ArgumentSlot, LoweredKernel};

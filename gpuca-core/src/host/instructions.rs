@@ -22,6 +22,17 @@ pub(super) fn with_best_instructions<A: ?Sized, S>(
     as_compiled(block, arguments, shared, work);
 }
 
+/// Runs the body of a function that is too large to inline, which must then choose for itself.
+#[inline(never)]
+pub fn out_of_line<T>(body: impl FnOnce() -> T) -> T {
+    #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
+    if avx2::is_available() {
+        // SAFETY: the processor has the features.
+        return unsafe { avx2::call(body) };
+    }
+    body()
+}
+
 #[inline(never)]
 fn as_compiled<A: ?Sized, S>(
     block: &HostBlock<'_>,
@@ -48,6 +59,11 @@ mod avx2 {
                 && has!("popcnt")
         });
         *AVAILABLE
+    }
+
+    #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+    pub fn call<T>(body: impl FnOnce() -> T) -> T {
+        body()
     }
 
     #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]

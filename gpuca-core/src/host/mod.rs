@@ -5,9 +5,12 @@ mod entry;
 mod instructions;
 pub mod loops;
 mod thread;
+mod turns;
 
 pub use entry::{run_alone, run_threads};
+pub use instructions::out_of_line;
 pub use thread::KernelThread;
+pub use turns::{Line, Turns, watch_loops};
 
 use crate::Argument;
 use corosensei::Yielder;
@@ -121,4 +124,10 @@ pub trait Scheduler {
 
     /// Tells that a wait has ended.
     fn end_wait(&self);
+
+    /// Whether the plain loop on this line can end only by what another thread writes.
+    fn is_wait(&self, line: Line) -> bool;
+
+    /// As `pause`, for such a loop. Each thread counts its turns from 1.
+    fn spin(&self, line: Line, turn: u64);
 }

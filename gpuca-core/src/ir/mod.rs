@@ -7,6 +7,8 @@
 //!   expressions of one statement in any order, and all of them before the statement's own write.
 //! - Whatever can panic in Rust is guarded by an explicit [`StmtKind::Check`].
 //! - Control flow is structured: jumps leave or repeat an enclosing labelled statement.
+//! - A function is shallow enough to walk on any thread. A pass that also follows calls runs
+//!   [`on_deep_stack`](crate::backend::on_deep_stack).
 //! - A local lives until its function returns, and a pointer to it may be used until then.
 //! - A type of size zero has values that carry nothing. A back end may drop every use of it.
 //! - Threads are numbered `x + width * (y + height * z)`, and a warp is 32 consecutive threads.
@@ -43,6 +45,23 @@ impl Module {
     /// The function that every thread of a launch runs.
     pub fn entry(&self) -> &Function {
         self.functions.last().expect("a module has an entry point")
+    }
+
+    /// How many statements each function has once all its calls are inlined, which can be
+    /// exponential in the size of the module.
+    pub fn inlined_sizes(&self) -> Vec<u64> {
+        let mut sizes = Vec::new();
+        for function in &self.functions {
+            let mut size = 0_u64;
+            walk::statements(&function.body, &mut |stmt| {
+                if let StmtKind::Call { function, .. } = stmt.kind {
+                    size = size.saturating_add(sizes[function.0 as usize]);
+                }
+                size = size.saturating_add(1);
+            });
+            sizes.push(size);
+        }
+        sizes
     }
 }
 

@@ -68,6 +68,39 @@ macro_rules! walks {
             }
         }
 
+        /// The expressions directly inside this one, or inside its place.
+        pub fn operands(expr: &$($mut)? Expr) -> impl Iterator<Item = &$($mut)? Expr> {
+            let mut found = Vec::new();
+            match &$($mut)? expr.kind {
+                ExprKind::Constant(_) | ExprKind::Builtin(_) => {}
+                ExprKind::Load(place, _) | ExprKind::Tag(place, _) | ExprKind::AddressOf(place) => {
+                    place_operands(place, &mut found);
+                }
+                ExprKind::Offset(left, right) | ExprKind::Binary(_, left, right) => {
+                    found.extend([&$($mut)? **left, &$($mut)? **right]);
+                }
+                ExprKind::Unary(_, operand)
+                | ExprKind::MustNotOverflow(operand, _)
+                | ExprKind::Cast(operand)
+                | ExprKind::Reinterpret(operand)
+                | ExprKind::Repeat(operand) => found.push(operand),
+                ExprKind::Math(_, parts) | ExprKind::Aggregate { parts, .. } => found.extend(parts),
+            }
+            found.into_iter()
+        }
+
+        fn place_operands<'a>(place: &'a $($mut)? Place, found: &mut Vec<&'a $($mut)? Expr>) {
+            match &$($mut)? place.kind {
+                PlaceKind::Local(_) | PlaceKind::Global(_) => {}
+                PlaceKind::Deref(pointer) => found.push(pointer),
+                PlaceKind::Field { base, .. } => place_operands(base, found),
+                PlaceKind::Element(base, index) => {
+                    place_operands(base, found);
+                    found.push(index);
+                }
+            }
+        }
+
         /// Visits the expression after all those inside it.
         pub fn within(expr: &$($mut)? Expr, visit: &mut impl FnMut(&$($mut)? Expr)) {
             match &$($mut)? expr.kind {

@@ -1,10 +1,16 @@
 //! Literals, constants that the host evaluated, and the tables that hold them.
 
 use super::{Flow, Stop, builder::Builder, internal, outline::Node, types::Flavor};
-use crate::{describe::Fact, ir::*};
+use crate::{describe::Fact, ir::*, stack::on_stack};
 
 /// A constant above this many bytes stays in a table instead of being spelled out at each use.
 const LARGEST_INLINE: u64 = 32;
+
+/// The IR takes some fifty bytes for each number of a table, and a GPU's compiler far more.
+const MAX_NUMBERS: u64 = 1 << 24;
+
+/// The host passes a constant by value, so one above this size gets a stack of its own.
+const LARGEST_ON_STACK: u64 = 64 << 10;
 
 impl Builder<'_> {
     pub fn number(&mut self, text: &str, ty: TypeId) -> Flow<Expr> {
@@ -44,7 +50,11 @@ impl Builder<'_> {
             return Err(internal("a constant without a value"));
         };
         let (ty, mut words) = (self.program.types.described(*ty)?, Vec::new());
-        flatten(&mut words);
+        self.refuse_large_table(ty)?;
+        match self.program.types[ty].size {
+            ..=LARGEST_ON_STACK => flatten(&mut words),
+            size => on_stack(8 * size as usize, || flatten(&mut words)),
+        }
         // A variant without data is one word, however large its enum.
         if self.program.types[ty].size <= LARGEST_INLINE || words.len() <= 1 {
             return self.decode(ty, &mut words.as_slice());
@@ -53,8 +63,33 @@ impl Builder<'_> {
         Ok(self.load(table))
     }
 
+    fn refuse_large_table(&self, ty: TypeId) -> Flow<()> {
+        match self.numbers_in(ty) {
+            ..=MAX_NUMBERS => Ok(()),
+            numbers => Err(Stop::Error(format!(
+                "this `{}` holds {numbers} numbers, and the limit for a constant is \
+                 {MAX_NUMBERS}; upload it to a buffer",
+                self.program.types[ty].name
+            ))),
+        }
+    }
+
+    fn numbers_in(&self, ty: TypeId) -> u64 {
+        let sum = |fields: &[Field]| fields.iter().map(|field| self.numbers_in(field.ty)).sum();
+        match self.kind(ty) {
+            TypeKind::Scalar(_) | TypeKind::Pointer(_) => 1,
+            &TypeKind::Array(element, length) => length.saturating_mul(self.numbers_in(element)),
+            TypeKind::Struct(fields) => sum(fields),
+            TypeKind::Enum { variants, .. } => {
+                let sums = variants.iter().map(|variant| sum(&variant.fields));
+                1 + sums.max().unwrap_or(0)
+            }
+        }
+    }
+
     /// A table that holds the next value of the words. Equal values share one.
     fn table(&mut self, ty: TypeId, words: &mut &[u64]) -> Flow<Place> {
+        self.refuse_large_table(ty)?;
         let all = *words;
         let value = self.decode(ty, words)?;
         let key = (ty, all[..all.len() - words.len()].to_vec());

@@ -13,6 +13,7 @@ mod constants;
 mod control;
 mod effects;
 mod expressions;
+mod flatten;
 mod fold;
 mod fuse;
 mod grid_use;
@@ -43,8 +44,15 @@ use std::{
     rc::Rc,
 };
 
+/// How deeply the outlines along a chain of calls may nest together.
+const MAX_DEPTH: usize = 8192;
+
 /// The IR of a kernel and of all that it calls, or why there is none.
 pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, GridUse), String> {
+    crate::stack::on_deep_stack(|| lower_here(kernel))
+}
+
+fn lower_here(kernel: &KernelDescriptor) -> Result<(Module, GridUse), String> {
     let mut program = Program {
         fast_math: kernel.fast_math,
         ..Program::default()
@@ -59,6 +67,7 @@ pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, GridUse), String> {
             };
             fuse::fuse_iterators(&mut module);
             long_sorts::refuse_long_sorts(&module)?;
+            flatten::flatten(&mut module)?;
             Ok((module, program.grid_use))
         }
         Err(Stop::Error(message) | Stop::Located(message)) => Err(message),
@@ -100,6 +109,8 @@ struct Program {
     functions: HashMap<any::TypeId, FunctionId>,
     /// The functions that are being lowered, callers first.
     callers: Vec<(any::TypeId, &'static str)>,
+    /// The sum of their outlines' depths.
+    depth: usize,
     locations: HashMap<Location, LocationId>,
     tables: HashMap<(TypeId, Vec<u64>), GlobalId>,
     /// By the type, and whether it is dynamic.
@@ -135,8 +146,17 @@ impl Program {
                 outline.name
             )));
         }
+        let depth = outline.body.depth();
+        if self.depth + depth > MAX_DEPTH {
+            return Err(Stop::Error(format!(
+                "calls and expressions nest more than {MAX_DEPTH} deep at this call of `{}`",
+                outline.name
+            )));
+        }
         self.callers.push((key, outline.name));
+        self.depth += depth;
         let id = Builder::function(self, outline, None)?;
+        self.depth -= depth;
         self.callers.pop();
         self.functions.insert(key, id);
         Ok(id)

@@ -29,6 +29,11 @@ impl Node {
             )
     }
 
+    pub fn depth(&self) -> usize {
+        let children = self.children.iter().map(Self::depth);
+        children.max().map_or(0, |deepest| deepest + 1)
+    }
+
     pub fn present(&self) -> Option<&Self> {
         (!self.is_absent()).then_some(self)
     }

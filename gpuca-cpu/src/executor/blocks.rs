@@ -3,19 +3,19 @@
 use super::{
     Native,
     crew::Crew,
-    fibers::Fibers,
+    fibers::{Fibers, NO_STACK},
     lock,
     meetings::Switchboard,
     memory::Scratch,
     panics::{Stop, catch},
     pointer,
-    stacks::MAX_STACKS,
+    stacks::{Reservation, Stacks},
     waits::Waits,
 };
 use gpuca_core::{
     Error, Fault, Result,
     backend::{Extent, Launch, ThreadPosition, Width},
-    host::{BlockPlace, HostBlock},
+    host::{BlockPlace, HostBlock, watch_loops},
 };
 use std::{
     alloc::Layout,
@@ -35,6 +35,10 @@ const BLOCKS_PER_WORKER: u64 = 8;
 const ITEMS_PER_BLOCK: u64 = 1 << 16;
 /// The most blocks that a worker claims at once.
 const MAX_CLAIM: u64 = 64;
+/// A kernel whose frames take no more than this runs on the stack of its worker, or of the caller.
+const SMALL_FRAMES: usize = 128 << 10;
+/// What a stack needs beyond the kernel's frames, for the executor, printing and unwinding.
+const STACK_MARGIN: usize = 512 << 10;
 
 struct Job<'a> {
     launch: &'a Launch<'a>,
@@ -42,6 +46,7 @@ struct Job<'a> {
     grid: [u32; 3],
     block_size: [u32; 3],
     workers: u64,
+    stacks_each: usize,
     /// Blocks are numbered through all runs. This is the first that no worker has claimed.
     next: AtomicU64,
     /// No block starts from here on. A fault lowers it, so the first block to fault is reported.
@@ -69,27 +74,26 @@ pub unsafe fn run(crew: &Crew, launch: &Launch<'_>) -> Result<()> {
     let overlap = unsafe { first_backward_tile(launch) };
     let program: &Native = launch.program();
     let stacks_each = match program.loops {
-        Some(_) => 1,
-        None => block_size.iter().product(),
+        None if program.switches => block_size.iter().product::<u32>() as usize,
+        _ => 1,
     };
+    let reservation = Reservation::new(cores.min(blocks) as usize, stacks_each);
     let job = Job {
         launch,
         program,
         grid,
         block_size,
-        workers: cores
-            .min(blocks)
-            .min(MAX_STACKS as u64 / u64::from(stacks_each)),
+        workers: reservation.workers as u64,
+        stacks_each,
         next: AtomicU64::new(0),
         end: AtomicU64::new(overlap.as_ref().map_or(blocks, |&(block, _)| block + 1)),
         fault: Mutex::new(None),
-        waits: Waits::default(),
+        waits: Waits::new(reservation.workers),
     };
     crew.share(job.workers as usize, &|| {
-        job.waits.new_epoch(1);
         // SAFETY: the caller's promise, and no two blocks that run have overlapping tiles.
         unsafe { job.work() };
-        job.waits.new_epoch(-1);
+        job.waits.leave();
     });
     if let Some((block, message)) = overlap {
         job.report(block, 0, message, None);
@@ -156,7 +160,7 @@ impl Job<'_> {
         let dynamic = Layout::from_size_align(self.launch.dynamic_shared_bytes as usize, 16);
         let dynamic = dynamic.expect("shared memory is small");
         let (mut shared, mut dynamic_shared) = (Scratch::default(), Scratch::default());
-        let board = Switchboard::new(&self.waits, threads as usize);
+        let board = Switchboard::new(&self.waits, &self.program.spins, threads as usize);
         let block = HostBlock {
             place: Cell::new(self.place(0)),
             shared: shared.room(kernel.shared),
@@ -176,8 +180,35 @@ impl Job<'_> {
                 None => (kernel.run_on_host)(&block, self.launch.arguments),
             }
         };
-        let needs_fibers = threads > 1 && self.program.loops.is_none();
-        let mut fibers = needs_fibers.then(|| Fibers::new(&board, &block, threads, &run_threads));
+        let stacks = || Stacks::new(self.stacks_each, self.program.stack_bytes + STACK_MARGIN);
+        let work = || {
+            if threads > 1 && self.program.loops.is_none() {
+                let mut fibers = Fibers::new(&board, &block, threads, stacks(), &run_threads);
+                self.run_blocks(&block, || fibers.run_block());
+            } else if self.program.stack_bytes <= SMALL_FRAMES {
+                self.run_blocks(&block, run_threads);
+            } else {
+                self.on_own_stack(stacks(), || self.run_blocks(&block, run_threads));
+            }
+        };
+        match self.program.spins.is_empty() {
+            true => work(),
+            false => watch_loops(&block, work),
+        }
+    }
+
+    fn on_own_stack(&self, mut stacks: Stacks, work: impl FnOnce()) {
+        match stacks.take() {
+            Ok(mut stack) => {
+                corosensei::on_stack(&mut stack, work);
+                stacks.put(stack);
+            }
+            Err(error) => self.report(0, 0, format!("{NO_STACK}: {error}"), None),
+        }
+    }
+
+    /// Until none is left, or one has stopped.
+    fn run_blocks(&self, block: &HostBlock<'_>, mut run_block: impl FnMut()) {
         loop {
             for number in self.claim() {
                 if number >= self.end.load(Relaxed) {
@@ -185,11 +216,7 @@ impl Job<'_> {
                 }
                 block.place.set(self.place(number));
                 block.started.set(0);
-                let result = catch(|| match &mut fibers {
-                    Some(fibers) => fibers.run_block(),
-                    None => run_threads(),
-                });
-                match result {
+                match catch(&mut run_block) {
                     Ok(()) => {}
                     Err(Stop::GaveUp) => return,
                     Err(Stop::Panic { message, position }) => {

@@ -42,6 +42,7 @@ impl<'a, 'w> Fibers<'a, 'w> {
         board: &'a Switchboard<'w>,
         block: &'a HostBlock<'a>,
         threads: u32,
+        stacks: Stacks,
         run_threads: &'a dyn Fn(),
     ) -> Self {
         Self {
@@ -49,7 +50,7 @@ impl<'a, 'w> Fibers<'a, 'w> {
             block,
             threads,
             run_threads,
-            stacks: Stacks::default(),
+            stacks,
             all: Vec::new(),
             ready: VecDeque::new(),
             joined: vec![Vec::new(); board.gathering_count()],

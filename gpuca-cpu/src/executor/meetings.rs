@@ -7,7 +7,8 @@ use super::{
 };
 use gpuca_core::{
     WARP_SIZE,
-    host::{Group, Meeting, Scheduler},
+    host::{Group, Line, Meeting, Scheduler},
+    ir,
 };
 use std::{
     alloc::Layout,
@@ -48,10 +49,21 @@ pub struct Switchboard<'a> {
     latest: Cell<Option<(usize, bool)>>,
     /// Set while all threads of the block are waiting.
     stall: RefCell<Option<Stall<'a>>>,
+    /// The plain loops that wait.
+    spins: &'a [ir::Location],
+    /// The latest run of one, and its latest turn. It does not tell when it ends.
+    spin: RefCell<(Stall<'a>, u64)>,
 }
 
+const ENDLESS_WAIT: &str = "this wait can never end: every running thread waits, and a block may \
+    wait only for an earlier one";
+
+const ENDLESS_LOOP: &str = "this loop can never end, since no running thread can change what it \
+    reads: a block may wait only for an earlier one, and a thread for another of its block only \
+    with `block.wait_until(|| …)`";
+
 impl<'a> Switchboard<'a> {
-    pub fn new(waits: &'a Waits, threads: usize) -> Self {
+    pub fn new(waits: &'a Waits, spins: &'a [ir::Location], threads: usize) -> Self {
         let warps = (0..threads)
             .step_by(WARP_SIZE)
             .map(|first| WARP_SIZE.min(threads - first));
@@ -68,6 +80,8 @@ impl<'a> Switchboard<'a> {
             }),
             latest: Cell::new(None),
             stall: RefCell::new(None),
+            spins,
+            spin: RefCell::new((Stall::new(waits), 0)),
         }
     }
 
@@ -116,11 +130,28 @@ impl Scheduler for Switchboard<'_> {
     fn pause(&self, location: &'static Location<'static>) {
         let mut stall = self.stall.borrow_mut();
         let stall = stall.get_or_insert_with(|| Stall::new(self.waits));
-        stall.pause(location).unwrap_or_else(|stop| stop.raise());
+        stall.pause(|| Stop::at(location, ENDLESS_WAIT));
     }
 
     fn end_wait(&self) {
         self.stall.take();
+    }
+
+    fn is_wait(&self, (file, line): Line) -> bool {
+        (self.spins.iter()).any(|spin| spin.line == line && spin.file == file)
+    }
+
+    /// No other thread of the block may run here, since this one may have borrowed shared memory.
+    fn spin(&self, line: Line, turn: u64) {
+        let (stall, latest) = &mut *self.spin.borrow_mut();
+        if turn == 1 {
+            (*stall, *latest) = (Stall::new(self.waits), 0);
+        }
+        // Around a barrier all threads take each turn, which is still one poll.
+        if turn > *latest {
+            *latest = turn;
+            stall.pause(|| Stop::on_line(line, ENDLESS_LOOP));
+        }
     }
 }
 

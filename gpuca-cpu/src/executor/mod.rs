@@ -5,11 +5,13 @@
 mod blocks;
 mod crew;
 mod fibers;
+mod frames;
 mod meetings;
 mod memory;
 mod panics;
 mod program;
 mod quiet;
+mod spins;
 mod stacks;
 mod waits;
 

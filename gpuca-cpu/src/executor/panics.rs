@@ -24,9 +24,13 @@ pub enum Stop {
 
 impl Stop {
     pub fn at(location: &Location<'_>, message: impl Into<String>) -> Self {
+        Self::on_line((location.file(), location.line()), message)
+    }
+
+    pub fn on_line((file, line): (&str, u32), message: impl Into<String>) -> Self {
         Self::Panic {
             message: message.into(),
-            position: Some((location.file().to_owned(), location.line())),
+            position: Some((file.to_owned(), line)),
         }
     }
 

@@ -1,9 +1,10 @@
 //! What the executor learns from a kernel's IR. rustc has compiled the kernel itself already.
 
+use super::{frames, spins};
 use gpuca_core::{
-    backend::{LoweredKernel, Program},
+    backend::{LoweredKernel, Program, on_deep_stack},
     host::loops::Loops,
-    ir::{Function, Module, StmtKind, SyncOp, walk},
+    ir::{Function, Location, Module, StmtKind, SyncOp, walk},
 };
 
 /// How a kernel is run.
@@ -12,6 +13,12 @@ pub struct Native {
     pub loops: Option<Box<dyn Loops>>,
     /// Whether it may wait for another block.
     pub waits: bool,
+    /// The plain loops that do so.
+    pub spins: Vec<Location>,
+    /// Whether its threads may have to let each other run.
+    pub switches: bool,
+    /// What the frames of one thread take at most.
+    pub stack_bytes: usize,
 }
 
 impl Program for Native {}
@@ -25,9 +32,13 @@ impl Native {
                 matches!(operation(kind), Some(SyncOp::Pause))
             })
         };
+        let spins = on_deep_stack(|| spins::waiting_loops(module));
         Self {
-            loops: (kernel.descriptor.loops)().filter(|_| suits_loops(module)),
-            waits: module.functions.iter().any(waits),
+            loops: (kernel.descriptor.loops)().filter(|_| spins.is_empty() && suits_loops(module)),
+            waits: !spins.is_empty() || module.functions.iter().any(waits),
+            spins,
+            switches: (module.functions.iter()).any(|function| has(function, switches)),
+            stack_bytes: frames::stack_bytes(module),
         }
     }
 }
@@ -41,14 +52,18 @@ fn suits_loops(module: &Module) -> bool {
         has(function, |kind| match kind {
             StmtKind::Print { .. } => true,
             StmtKind::Call { function, .. } => !is_entry && is_sync(&module[*function]),
-            _ => !matches!(
-                operation(kind),
-                None | Some(SyncOp::Atomic { .. } | SyncOp::Prefetch(_))
-            ),
+            _ => switches(kind),
         })
     };
     let mut functions = module.functions.iter();
     functions.all(|function| is_sync(function) || !needs_fibers(function))
+}
+
+fn switches(kind: &StmtKind) -> bool {
+    !matches!(
+        operation(kind),
+        None | Some(SyncOp::Atomic { .. } | SyncOp::Prefetch(_))
+    )
 }
 
 fn operation(kind: &StmtKind) -> Option<&SyncOp> {

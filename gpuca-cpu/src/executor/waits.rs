@@ -3,7 +3,6 @@
 use super::{lock, panics::Stop};
 use std::{
     hint,
-    panic::Location,
     sync::{
         Mutex,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -17,28 +16,49 @@ const SPINS: u32 = 64;
 const VAIN_POLLS: u32 = 256;
 
 /// What the workers of a launch know of each other's waits.
-#[derive(Default)]
 pub struct Waits {
     pub has_faulted: AtomicBool,
     census: Mutex<Census>,
 }
 
-#[derive(Default)]
 struct Census {
+    /// Those that have yet to wake count too.
     workers: usize,
     /// Changes whenever a worker may have written something that another waits for.
     epoch: u64,
     /// The workers that have polled in vain throughout this epoch.
     stuck: usize,
+    /// All were stuck in the epoch before. That alone proves nothing, since the wait of one may
+    /// have ended before the last was counted.
+    were_all_stuck: bool,
+}
+
+impl Census {
+    fn new_epoch(&mut self, were_all_stuck: bool) {
+        self.epoch += 1;
+        self.stuck = 0;
+        self.were_all_stuck = were_all_stuck;
+    }
 }
 
 impl Waits {
-    /// Notes that something has changed, such as the number of workers.
-    pub fn new_epoch(&self, more_workers: isize) {
+    pub fn new(workers: usize) -> Self {
+        Self {
+            has_faulted: AtomicBool::new(false),
+            census: Mutex::new(Census {
+                workers,
+                epoch: 0,
+                stuck: 0,
+                were_all_stuck: false,
+            }),
+        }
+    }
+
+    /// Notes that a worker has no block left.
+    pub fn leave(&self) {
         let mut census = lock(&self.census);
-        census.workers = census.workers.strict_add_signed(more_workers);
-        census.epoch += 1;
-        census.stuck = 0;
+        census.workers -= 1;
+        census.new_epoch(false);
     }
 }
 
@@ -60,40 +80,32 @@ impl<'a> Stall<'a> {
         }
     }
 
-    /// Lets other workers get on between two polls.
-    pub fn pause(&mut self, location: &Location<'_>) -> Result<(), Stop> {
+    /// Lets other workers get on between two polls. Unwinds if there is no point in another.
+    pub fn pause(&mut self, endless: impl FnOnce() -> Stop) {
         if self.waits.has_faulted.load(Relaxed) {
-            return Err(Stop::GaveUp);
+            Stop::GaveUp.raise();
         }
         if self.spins < SPINS {
             self.spins += 1;
-            hint::spin_loop();
-            return Ok(());
-        }
-        if self.epoch.is_none() {
-            self.waits.new_epoch(0);
+            return hint::spin_loop();
         }
         let mut census = lock(&self.waits.census);
+        if self.epoch.is_none() {
+            census.new_epoch(false);
+        }
         if self.epoch.replace(census.epoch) != Some(census.epoch) {
             self.vain_polls = 0;
         }
         self.vain_polls = self.vain_polls.saturating_add(1);
         census.stuck += usize::from(self.vain_polls == VAIN_POLLS);
-        if census.stuck == census.workers {
-            let message = "this wait can never end: every running thread waits, and a block \
-                           may wait only for an earlier one";
-            return Err(Stop::at(location, message));
+        if census.stuck == census.workers && !census.were_all_stuck {
+            census.new_epoch(true);
         }
+        let is_endless = census.stuck == census.workers;
         drop(census);
-        thread::yield_now();
-        Ok(())
-    }
-}
-
-impl Drop for Stall<'_> {
-    fn drop(&mut self) {
-        if self.epoch.is_some() {
-            self.waits.new_epoch(0);
+        if is_endless {
+            endless().raise();
         }
+        thread::yield_now();
     }
 }

@@ -55,7 +55,11 @@ pub fn define(
 
     out.locate(unit.module[function.location]);
     out.open(&format!(
-        "GPUCA_FN {} {}({})",
+        "{} {} {}({})",
+        match unit.stays_a_call[id.0 as usize] {
+            true => "__device__ __attribute__((noinline))",
+            false => "GPUCA_FN",
+        },
         unit.types.name(function.result),
         unit.functions[id.0 as usize],
         comma_separated(parameters),

@@ -1,7 +1,8 @@
 //! Prints a kernel's IR as CUDA C++ that includes no header. It does no I/O.
 //!
 //! The source is the parts of the prelude that it uses, in `namespace gpuca`, and then the types,
-//! globals and functions, in `namespace kernel`. Every function is inlined into the entry point.
+//! globals and functions, in `namespace kernel`. All but [the largest](crate::inlining) kernels
+//! are inlined into the entry point.
 
 mod arithmetic;
 mod code;
@@ -95,6 +96,7 @@ fn emit_form(
         functions,
         globals,
         needs: Needs::of_functions(module),
+        stays_a_call: crate::inlining::stays_a_call(module),
         prelude: RefCell::new(BTreeSet::from([Part::Base])),
     };
 
@@ -155,6 +157,7 @@ struct Unit<'a> {
     functions: Vec<String>,
     globals: globals::Globals,
     needs: Vec<Needs>,
+    stays_a_call: Vec<bool>,
     prelude: RefCell<BTreeSet<Part>>,
 }
 

@@ -3,11 +3,15 @@
 //! A thread that faults exits, and the others must not go on to use what it never wrote. Counting
 //! costs time, so the barriers that no check comes before stay plain.
 
-use std::{collections::HashSet, mem, ptr};
+use std::{
+    collections::{HashMap, HashSet},
+    mem, ptr,
+};
 
+use gpuca_core::backend::on_deep_stack;
 use gpuca_core::ir::{
-    BinaryOp, Expr, ExprKind, Label, Local, LocationId, Module, Scalar, Stmt, StmtKind, SyncOp,
-    TypeId, walk::mutable,
+    BinaryOp, Expr, ExprKind, FunctionId, Label, Local, LocationId, Module, Scalar, Stmt, StmtKind,
+    SyncOp, TypeId, walk::mutable,
 };
 
 use super::{new_local, scalar_type};
@@ -21,8 +25,9 @@ pub fn count_threads(module: &mut Module, block_threads: u32) {
         counts_at_start: false,
         loops: 0,
         jumps: Vec::new(),
+        calls: HashMap::new(),
     };
-    survey.list(&module.entry().body, Exits::AtStart);
+    on_deep_stack(|| survey.list(&module.entry().body, Exits::AtStart));
     let (counting, counts_at_start) = (survey.counting, survey.counts_at_start);
     if counting.is_empty() && !counts_at_start {
         return;
@@ -42,7 +47,7 @@ pub fn count_threads(module: &mut Module, block_threads: u32) {
 }
 
 /// Where a thread may have stopped since the last barrier.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Exits {
     Nowhere,
     /// Where each thread reads the fault flag, which another block may raise meanwhile.
@@ -59,6 +64,8 @@ struct Survey<'a> {
     loops: u32,
     /// The jumps whose target has not been reached. A `return` has no label.
     jumps: Vec<(Option<Label>, Exits)>,
+    /// What each function has given, by what came before its call and whether that was in a loop.
+    calls: HashMap<(FunctionId, Exits, bool), Exits>,
 }
 
 impl Survey<'_> {
@@ -87,10 +94,15 @@ impl Survey<'_> {
                 Exits::Nowhere
             }
             StmtKind::Call { function, .. } => {
+                let call = (*function, before, self.loops > 0);
+                if let Some(&after) = self.calls.get(&call) {
+                    return after;
+                }
                 let outer = mem::take(&mut self.jumps);
                 let after = self.list(&self.module[*function].body, before);
                 let after = self.land(None, after);
                 self.jumps = outer;
+                self.calls.insert(call, after);
                 after
             }
             StmtKind::If {

@@ -21,6 +21,9 @@ use crate::{
 /// 32-bit operations where they are enough.
 pub fn apply_proofs(module: &Module, analysis: &Analysis, proofs: &Proofs) -> Module {
     let mut applied = module.clone();
+    if analysis.calls.is_empty() {
+        return applied;
+    }
     let word = scalar_type(&mut applied, Scalar::U32);
     let instance = |call: &Call| {
         let mut function = module[call.function].clone();

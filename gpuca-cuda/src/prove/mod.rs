@@ -19,13 +19,13 @@ mod trace;
 mod values;
 
 use gpuca_core::{
-    backend::LoweredKernel,
+    backend::{LoweredKernel, on_deep_stack},
     ir::{Builtin, FunctionId, Scalar},
 };
 
 pub use self::interval::{Interval, number};
 use self::{
-    graph::{Id, Node, Solver},
+    graph::{Graph, Id, Node, Solver},
     layout::Layouts,
     state::{Cell, Premises, State},
     trace::{Frame, Tracer},
@@ -63,7 +63,7 @@ pub struct Call {
 }
 
 pub struct Analysis {
-    /// Each precedes its caller, so the last is the kernel itself.
+    /// Each precedes its caller, so the last is the kernel itself. None if it is too large to walk.
     pub calls: Vec<Call>,
     claims: Vec<Claim>,
     solver: Solver,
@@ -87,11 +87,18 @@ impl Proofs {
 
 impl Analysis {
     pub fn new(kernel: &LoweredKernel, threads: [u32; 3]) -> Self {
+        if crate::inlining::is_too_large(&kernel.module) {
+            return Self {
+                calls: Vec::new(),
+                claims: Vec::new(),
+                solver: Graph::new().into_solver(Vec::new()),
+            };
+        }
         let layouts = Layouts::new(&kernel.module);
         let mut premises = Premises::default();
         loop {
             premises.have_grown = false;
-            let analysis = Self::walk(kernel, threads, &layouts, &mut premises);
+            let analysis = on_deep_stack(|| Self::walk(kernel, threads, &layouts, &mut premises));
             if !premises.have_grown {
                 return analysis;
             }
@@ -158,7 +165,7 @@ impl Analysis {
     pub fn prove(&self, input: impl Fn(Input) -> Interval) -> Proofs {
         let intervals = self.solver.solve(input);
         let of = |id: Id| intervals[id.index()];
-        let mut checks_left = 0;
+        let mut checks_left = usize::from(self.calls.is_empty());
         let proved = self.claims.iter().map(|claim| match *claim {
             Claim::Holds { reached, condition } => {
                 let holds = of(reached).high == 0 || of(condition).low == 1;

@@ -1,10 +1,11 @@
 //! `#[gpuca_fn]` on an `impl` block.
 
-use super::{Mode, companions::Described, guards, inline_hint, traits::required_marker};
+use super::{Mode, companions::Described, guards, traits::required_marker};
 use crate::{
     body::{NUMBER_METHODS, Recursion, last_name},
     bounds::{OPERATOR_TRAITS, device_generics, twin_trait},
     errors::Errors,
+    host::{self, Owner},
     paths::private,
 };
 use proc_macro2::{Ident, TokenStream};
@@ -25,7 +26,6 @@ pub fn expand(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream
                     .last()
                     .is_none_or(|last| last.ident != "gpuca_fn")
             });
-            method.attrs.extend(inline_hint(&method.attrs));
         }
     }
     for item in block.items.iter().filter(|_| block.trait_.is_some()) {
@@ -59,7 +59,9 @@ pub fn expand(block: &ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream
 fn for_the_host(mut block: ItemImpl) -> ItemImpl {
     for item in &mut block.items {
         if let ImplItem::Fn(method) = item {
-            crate::portable::function(&method.sig, &mut method.block);
+            let (inline, _) =
+                host::function(Owner::Type, &method.attrs, &method.sig, &mut method.block);
+            method.attrs.extend(inline);
         }
     }
     block

@@ -13,13 +13,16 @@ mod tests;
 mod traits;
 mod unsupported;
 
-use crate::{body::Recursion, errors::Errors, groups::KeepGroups, paths::private, spelling};
+use crate::{
+    body::Recursion, depth, errors::Errors, groups::KeepGroups, host, paths::private, spelling,
+};
 use companions::Described;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::{
     Item, ItemFn,
     parse::{Parse, ParseStream},
+    visit::Visit,
     visit_mut::VisitMut,
 };
 
@@ -70,6 +73,9 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         Ok(parsed) => parsed,
         Err(error) => return TokenStream::from_iter([error.into_compile_error(), item]),
     };
+    if let Some(error) = depth::refusal(|gauge| gauge.visit_item(&parsed)) {
+        return TokenStream::from_iter([error.into_compile_error(), item]);
+    }
     KeepGroups.visit_item_mut(&mut parsed);
     match cfg::resolve(&options, &parsed) {
         cfg::Resolution::Pending(both_ways) => return both_ways,
@@ -83,11 +89,11 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         (Item::Fn(function), _) => {
             let companions = function_companions(function, &mode, &mut errors);
             let original = if mode == Mode::Both {
-                let inline = inline_hint(&function.attrs);
                 let mut on_host = function.clone();
-                match crate::portable::function(&function.sig, &mut on_host.block) {
-                    true => quote!(#(#inline)* #on_host),
-                    false => quote!(#(#inline)* #item),
+                let ItemFn { attrs, sig, .. } = function;
+                match host::function(host::Owner::Module, attrs, sig, &mut on_host.block) {
+                    (inline, true) => quote!(#(#inline)* #on_host),
+                    (inline, false) => quote!(#(#inline)* #item),
                 }
             } else {
                 // The shadows of its callers keep its path, so a twin needs a function too.
@@ -113,21 +119,6 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         }
     };
     TokenStream::from_iter([errors.into_tokens(), expansion])
-}
-
-/// On the CPU, the vector instructions that are chosen at run time, and the block's constant
-/// width, reach only what is inlined into the kernel.
-pub fn inline_hint(attributes: &[syn::Attribute]) -> Vec<syn::Attribute> {
-    let choices = ["inline", "cold", "target_feature"];
-    let is_choice =
-        |attribute: &syn::Attribute| choices.iter().any(|name| attribute.path().is_ident(name));
-    if attributes.iter().any(is_choice) {
-        return Vec::new();
-    }
-    syn::parse_quote! {
-        #[cfg_attr(debug_assertions, inline)]
-        #[cfg_attr(not(debug_assertions), inline(always), allow(clippy::inline_always))]
-    }
 }
 
 /// The item `fn __gpuca_describe<…>() -> Function` for a kernel.

@@ -1,10 +1,11 @@
 //! `#[gpuca_fn]` on a trait: it gains a probe and a description for each method.
 
-use super::{Mode, companions::Described, constant_probe, guards, inline_hint};
+use super::{Mode, companions::Described, constant_probe, guards};
 use crate::{
     body::Recursion,
     bounds::{add_device_bounds, add_twins, device_generics},
     errors::Errors,
+    host::{self, Owner},
     paths::private,
 };
 use proc_macro2::TokenStream;
@@ -38,8 +39,8 @@ pub fn expand(definition: &ItemTrait, mode: &Mode, errors: &mut Errors) -> Token
                     default: Some(body),
                     ..
                 }) => {
-                    attrs.extend(inline_hint(attrs));
-                    crate::portable::function(sig, body);
+                    let (inline, _) = host::function(Owner::Type, attrs, sig, body);
+                    attrs.extend(inline);
                 }
                 _ => {}
             }

@@ -8,10 +8,7 @@ use super::{
     views,
 };
 use crate::{
-    bounds::device_generics,
-    function::{describe_kernel, inline_hint},
-    groups::KeepGroups,
-    paths::private,
+    bounds::device_generics, function::describe_kernel, groups::KeepGroups, paths::private,
     view::as_view,
 };
 use proc_macro2::{Ident, Span, TokenStream};
@@ -41,9 +38,9 @@ pub fn kernel(function: &ItemFn, options: &Options, parameters: &Parameters) -> 
         GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty),
         other => name_of(other).to_token_stream(),
     });
-    let inline = inline_hint(&function.attrs);
+    let inline = crate::host::forced_inlining(&function.attrs);
     let mut on_host = function.clone();
-    crate::portable::function(&function.sig, &mut on_host.block);
+    crate::host::kernel(&function.sig, &mut on_host.block);
     quote! {
         #(#inline)*
         #on_host

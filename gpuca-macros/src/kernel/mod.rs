@@ -17,10 +17,10 @@ pub use validate::is_generic;
 
 pub use split::{identifiers, split_at_barriers};
 
-use crate::{errors::Errors, groups::KeepGroups};
+use crate::{depth, errors::Errors, groups::KeepGroups};
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::visit_mut::VisitMut;
+use syn::{visit::Visit, visit_mut::VisitMut};
 
 /// The author's function and all that launches it, or the function and its errors.
 pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
@@ -33,6 +33,9 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         let errors = errors.into_tokens();
         return quote!(#errors #item);
     };
+    if let Some(error) = depth::refusal(|gauge| gauge.visit_item_fn(&function)) {
+        return TokenStream::from_iter([error.into_compile_error(), item]);
+    }
     KeepGroups.visit_item_fn_mut(&mut function);
     let options = parse::options(options, &function.sig.generics, &mut errors);
     let parameters = parameters::parse(&mut function.sig, &mut errors);

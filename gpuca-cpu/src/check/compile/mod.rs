@@ -21,7 +21,7 @@ use super::{
 };
 use globals::Globals;
 use gpuca_core::{
-    backend::{LoweredKernel, Width},
+    backend::{LoweredKernel, Width, on_deep_stack},
     ir::{BinaryOp, Function, FunctionId, Label, LocalId, LocationId, Module, Place, TypeId},
 };
 use std::collections::HashMap;
@@ -29,6 +29,9 @@ use usage::Usage;
 
 /// What CUDA gives a thread, and then room for the temporaries that its compiler does without.
 const MAX_FRAME_BYTES: u64 = 16 * (512 << 10);
+
+/// Each call gets steps of its own, which take some hundred bytes for a statement.
+const MAX_INLINED_STATEMENTS: u64 = 1 << 22;
 
 /// Marks a slot as an offset among the constants, which follow a stack of yet unknown height.
 const CONSTANT: Slot = 1 << 31;
@@ -45,6 +48,12 @@ pub enum Rounding {
 /// Gives the reason if the kernel is too large.
 pub fn compile(kernel: &LoweredKernel, rounding: Rounding) -> Result<Program, String> {
     let module = &kernel.module;
+    if module.inlined_sizes().last() > Some(&MAX_INLINED_STATEMENTS) {
+        return Err(format!(
+            "it has more than {MAX_INLINED_STATEMENTS} statements once each call is replaced by \
+             its function, which is too long for the checker"
+        ));
+    }
     let globals = Globals::of(module);
     let usage: Vec<_> = module.functions.iter().map(Usage::of).collect();
     let arguments_end = u64::from(ARGUMENTS) + kernel.argument_bytes as u64;
@@ -67,7 +76,7 @@ pub fn compile(kernel: &LoweredKernel, rounding: Rounding) -> Result<Program, St
     let arguments = kernel.slots.iter();
     let arguments = arguments.map(|slot| Value::Fixed(ARGUMENTS + slot.offset as Slot));
     let entry = FunctionId(module.functions.len() as u32 - 1);
-    compiler.inline(entry, arguments.collect(), 0, None);
+    on_deep_stack(|| compiler.inline(entry, arguments.collect(), 0, None));
     if compiler.stack_peak > MAX_FRAME_BYTES {
         return Err(format!(
             "its locals take {} bytes in each thread, and the limit is {MAX_FRAME_BYTES}",

@@ -15,7 +15,10 @@
 
 mod faults;
 mod fibers;
+mod inlining;
 mod loops;
+#[path = "../../../tests/suite/launches/spins.rs"]
+mod spins;
 
 use gpuca::{
     Argument, Result,

@@ -6,5 +6,6 @@ mod faults;
 mod global_indices;
 mod misuse;
 mod names;
+mod spins;
 mod structs;
 mod views;

@@ -1,0 +1,83 @@
+//! Tells the executor of the turns of a plain loop that waits, so that it can end an endless one.
+//!
+//! The macros put [`Turns`] in each loop that might be a wait, and the executor knows which are.
+
+use super::HostBlock;
+use std::{
+    cell::Cell,
+    ptr,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+/// Most waits are over within this many turns.
+const UNWATCHED_TURNS: u64 = 64;
+
+/// How many threads of the host run a kernel with such a loop. It is cheaper to read than `WATCHED`.
+static WATCHERS: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    static WATCHED: Cell<*const HostBlock<'static>> = const { Cell::new(ptr::null()) };
+}
+
+/// A file, and a line in it.
+pub type Line = (&'static str, u32);
+
+/// Runs `work`, during which the block's scheduler hears of this thread's loops.
+pub fn watch_loops(block: &HostBlock<'_>, work: impl FnOnce()) {
+    struct Watch(*const HostBlock<'static>);
+    impl Drop for Watch {
+        fn drop(&mut self) {
+            WATCHED.set(self.0);
+            WATCHERS.fetch_sub(1, Relaxed);
+        }
+    }
+    WATCHERS.fetch_add(1, Relaxed);
+    let _watch = Watch(WATCHED.replace(ptr::from_ref(block).cast()));
+    work();
+}
+
+fn with_watched_block<T>(ask: impl FnOnce(&HostBlock<'_>) -> T) -> Option<T> {
+    // SAFETY: it is null, or `watch_loops` borrows the block further up this thread's stack.
+    unsafe { WATCHED.get().as_ref() }.map(ask)
+}
+
+/// Counts the turns of one run of a loop. Unless that is a wait, it is a flag that never changes,
+/// whose test the compiler can take out of the loop.
+pub struct Turns {
+    line: &'static Line,
+    is_wait: bool,
+    count: u64,
+}
+
+impl Turns {
+    /// Before the loop on that line.
+    #[inline(always)]
+    pub fn new(line: &'static Line) -> Self {
+        Self {
+            line,
+            is_wait: WATCHERS.load(Relaxed) > 0 && is_wait(line),
+            count: 0,
+        }
+    }
+
+    /// At the start of each turn.
+    #[inline(always)]
+    pub fn count(&mut self) {
+        if self.is_wait {
+            self.count += 1;
+            if self.count > UNWATCHED_TURNS {
+                spin(self.line, self.count - UNWATCHED_TURNS);
+            }
+        }
+    }
+}
+
+#[cold]
+fn is_wait(line: &Line) -> bool {
+    with_watched_block(|block| block.scheduler.is_wait(*line)) == Some(true)
+}
+
+#[cold]
+fn spin(line: &Line, turn: u64) {
+    with_watched_block(|block| block.scheduler.spin(*line, turn));
+}

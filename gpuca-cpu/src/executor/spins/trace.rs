@@ -1,0 +1,399 @@
+//! Walks through a kernel and into each call, and notes what each write depends on.
+//!
+//! It is blind to fields and indices, and a pointer may point wherever it ever does.
+
+use super::reach;
+use gpuca_core::ir::{
+    AtomicOp, Expr, ExprKind, Function, Label, Location, Module, Place, PlaceKind, Stmt, StmtKind,
+    Storage, SyncOp, walk,
+};
+use std::{mem, ops::Range};
+
+/// A buffer, a global, a local of one call, or whether some code runs.
+pub type Node = usize;
+
+pub struct Write {
+    /// How many writes the walk has passed before it.
+    pub time: usize,
+    /// What its address and its value are made of.
+    pub inputs: Vec<Node>,
+    /// What decides whether it happens.
+    conditions: Vec<Node>,
+    /// Its value is zero if its inputs are.
+    keeps_zero: bool,
+}
+
+impl Write {
+    pub fn causes(&self) -> impl Iterator<Item = Node> {
+        self.inputs.iter().chain(&self.conditions).copied()
+    }
+}
+
+pub struct Loop {
+    pub line: Location,
+    /// Those of its writes.
+    pub times: Range<usize>,
+    /// Whether it has another turn.
+    pub goes_on: Node,
+}
+
+#[derive(Default)]
+pub struct Trace {
+    /// By the node that is written.
+    pub writes: Vec<Vec<Write>>,
+    /// Without those that count, and those that `wait_until` deals with.
+    pub loops: Vec<Loop>,
+}
+
+impl Trace {
+    pub fn of(module: &Module) -> Self {
+        let mut targets = Vec::new();
+        loop {
+            let mut walker = Walker::new(module, targets);
+            walker.kernel();
+            if !walker.has_grown {
+                return walker.finish();
+            }
+            targets = walker.targets;
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Jump {
+    Return,
+    Break(Label),
+    Continue(Label),
+}
+
+/// What an expression reads, and where the pointers in it may point.
+#[derive(Default)]
+struct Value {
+    inputs: Vec<Node>,
+    targets: Vec<Node>,
+    keeps_zero: bool,
+}
+
+struct Walker<'a> {
+    module: &'a Module,
+    trace: Trace,
+    time: usize,
+    /// Where the pointers in each node may point. Every walk numbers the nodes alike.
+    targets: Vec<Vec<Node>>,
+    has_grown: bool,
+    /// The nodes of the running call's first local, and of its result.
+    frame: (Node, Node),
+    /// Whether the statement at hand runs.
+    condition: Node,
+    /// The places that jumps may lead to, outermost first.
+    exits: Vec<Jump>,
+    /// The first of those that lies within the innermost loop.
+    exits_within: usize,
+    /// The jumps that have yet to land, each with its exit and its condition.
+    jumps: Vec<(usize, Node)>,
+    /// Whether each check so far passes.
+    checks: Vec<Node>,
+    pauses: usize,
+    /// Each atomic sum so far: its target, its time, and the node of its operand.
+    sums: Vec<(Node, usize, Node)>,
+}
+
+impl<'a> Walker<'a> {
+    fn new(module: &'a Module, targets: Vec<Vec<Node>>) -> Self {
+        Self {
+            module,
+            trace: Trace::default(),
+            time: 0,
+            targets,
+            has_grown: false,
+            frame: (0, 0),
+            condition: 0,
+            exits: Vec::new(),
+            exits_within: 0,
+            jumps: Vec::new(),
+            checks: Vec::new(),
+            pauses: 0,
+            sums: Vec::new(),
+        }
+    }
+
+    /// Dynamic shared memory, the globals and the buffers have values from the start.
+    fn kernel(&mut self) {
+        let (entry, globals) = (self.module.entry(), 1 + self.module.globals.len());
+        self.condition = self.new_nodes(globals + entry.parameter_count + 1) + globals;
+        let buffers = self.condition + 1..self.trace.writes.len();
+        for node in 0..buffers.end {
+            self.write(node, &Value::default());
+        }
+        let arguments = buffers.map(|buffer| Value {
+            targets: vec![buffer],
+            ..Value::default()
+        });
+        let result = self.new_nodes(1);
+        self.call(entry, arguments.collect(), result);
+    }
+
+    /// Adding zero is a way to read.
+    fn finish(mut self) -> Trace {
+        for (target, time, operand) in self.sums {
+            let writes = &mut self.trace.writes;
+            let inputs = |node: Node| writes[node].iter().flat_map(|write| write.inputs.clone());
+            let keeps_zero = |node: Node| writes[node].iter().all(|write| write.keeps_zero);
+            if reach([operand], inputs).all(keeps_zero) {
+                writes[target].retain(|write| write.time != time);
+            }
+        }
+        self.trace
+    }
+
+    fn new_nodes(&mut self, count: usize) -> Node {
+        let first = self.trace.writes.len();
+        self.trace.writes.resize_with(first + count, Vec::new);
+        if self.targets.len() < first + count {
+            self.targets.resize(first + count, Vec::new());
+        }
+        first
+    }
+
+    fn write(&mut self, node: Node, value: &Value) -> &mut Write {
+        for target in &value.targets {
+            if !self.targets[node].contains(target) {
+                self.targets[node].push(*target);
+                self.has_grown = true;
+            }
+        }
+        self.time += 1;
+        self.trace.writes[node].push_mut(Write {
+            time: self.time - 1,
+            inputs: value.inputs.clone(),
+            conditions: vec![self.condition],
+            keeps_zero: value.keeps_zero,
+        })
+    }
+
+    /// A new node that holds the value.
+    fn hold(&mut self, value: &Value) -> Node {
+        let node = self.new_nodes(1);
+        self.write(node, value);
+        node
+    }
+
+    fn call(&mut self, function: &Function, arguments: Vec<Value>, result: Node) {
+        let locals = self.new_nodes(function.locals.len());
+        for (parameter, argument) in (locals..).zip(&arguments) {
+            self.write(parameter, argument);
+        }
+        let caller = mem::replace(&mut self.frame, (locals, result));
+        self.run_to(Jump::Return, &function.body);
+        self.frame = caller;
+    }
+
+    /// Walks a list whose end is where the jump leads.
+    fn run_to(&mut self, jump: Jump, list: &[Stmt]) {
+        let earlier = self.jumps.len();
+        self.exits.push(jump);
+        self.list(list, self.condition);
+        self.land(earlier);
+    }
+
+    /// Closes the innermost exit.
+    fn land(&mut self, earlier: usize) {
+        self.exits.pop();
+        let landed = self.exits.len();
+        (self.jumps.extract_if(earlier.., |jump| jump.0 == landed)).for_each(drop);
+    }
+
+    fn list(&mut self, list: &[Stmt], condition: Node) {
+        let outer = mem::replace(&mut self.condition, condition);
+        for stmt in list {
+            let earlier = self.jumps.len();
+            self.statement(stmt);
+            // A jump decides whether the rest runs. One out of a loop counts for all of the loop.
+            let jumps = self.jumps[earlier..].iter();
+            let jumps = jumps.filter(|(exit, _)| *exit >= self.exits_within);
+            let inputs: Vec<_> = jumps.map(|&(_, condition)| condition).collect();
+            if !inputs.is_empty() {
+                self.condition = self.hold(&Value {
+                    inputs,
+                    ..Value::default()
+                });
+            }
+        }
+        self.condition = outer;
+    }
+
+    fn statement(&mut self, stmt: &Stmt) {
+        let (locals, returned) = self.frame;
+        match &stmt.kind {
+            StmtKind::Assign(place, value) => {
+                let mut value = self.value(value);
+                for node in self.place(place, &mut value.inputs) {
+                    self.write(node, &value);
+                }
+            }
+            StmtKind::Call {
+                result,
+                function,
+                arguments,
+            } => {
+                let arguments = arguments.iter().map(|value| self.value(value)).collect();
+                let result = locals + result.0 as usize;
+                self.call(&self.module[*function], arguments, result);
+            }
+            StmtKind::Sync { result, operation } => {
+                let value = self.sync(operation);
+                self.write(locals + result.0 as usize, &value);
+            }
+            StmtKind::If {
+                condition,
+                then,
+                otherwise,
+            } => {
+                let condition = self.hold(&self.value(condition));
+                self.list(then, condition);
+                self.list(otherwise, condition);
+            }
+            StmtKind::Loop {
+                label, body, step, ..
+            } => self.repeat(*label, body, step, self.module[stmt.location]),
+            StmtKind::Block { label, body } => self.run_to(Jump::Break(*label), body),
+            StmtKind::Break(label) => self.jump(Jump::Break(*label)),
+            StmtKind::Continue(label) => self.jump(Jump::Continue(*label)),
+            StmtKind::Return(value) => {
+                self.write(returned, &self.value(value));
+                self.jump(Jump::Return);
+            }
+            StmtKind::Check { condition, .. } => {
+                let passes = self.hold(&self.value(condition));
+                self.checks.push(passes);
+            }
+            StmtKind::Print { .. } => {}
+        }
+    }
+
+    fn jump(&mut self, jump: Jump) {
+        let exit = self.exits.iter().rposition(|&exit| exit == jump);
+        let exit = exit.expect("a jump leaves a statement around it");
+        self.jumps.push((exit, self.condition));
+    }
+
+    fn repeat(&mut self, label: Label, body: &[Stmt], step: &[Stmt], line: Location) {
+        let goes_on = self.hold(&Value::default());
+        let (start, jumps, checks, pauses) =
+            (self.time, self.jumps.len(), self.checks.len(), self.pauses);
+        self.exits.push(Jump::Break(label));
+        let outer = (self.condition, self.exits_within);
+        (self.condition, self.exits_within) = (goes_on, self.exits.len());
+        self.run_to(Jump::Continue(label), body);
+        self.list(step, goes_on);
+
+        let ends = self.jumps[jumps..].iter().map(|&(_, condition)| condition);
+        let ends: Vec<_> = ends.chain(self.checks[checks..].iter().copied()).collect();
+        self.write(goes_on, &Value::default()).conditions = ends;
+        self.land(jumps);
+        (self.condition, self.exits_within) = outer;
+        if step.is_empty() && self.pauses == pauses {
+            self.trace.loops.push(Loop {
+                line,
+                times: start..self.time,
+                goes_on,
+            });
+        }
+    }
+
+    /// Gives its result. The threads that meet run the same code, so theirs stand for this one's.
+    fn sync(&mut self, operation: &SyncOp) -> Value {
+        match operation {
+            SyncOp::BarrierCount(vote) | SyncOp::Ballot(vote) => self.inputs_of([vote]),
+            SyncOp::Shuffle { value, lane } => self.inputs_of([value, lane]),
+            SyncOp::Atomic {
+                operator,
+                pointer,
+                operands,
+                ..
+            } => self.atomic(*operator, pointer, operands),
+            SyncOp::Pause => {
+                self.pauses += 1;
+                Value::default()
+            }
+            SyncOp::Barrier | SyncOp::WarpBarrier | SyncOp::Prefetch(_) => Value::default(),
+        }
+    }
+
+    fn atomic(&mut self, operator: AtomicOp, pointer: &Expr, operands: &[Expr]) -> Value {
+        let mut old = self.inputs_of([pointer]);
+        let new = self.inputs_of(operands.iter().chain([pointer]));
+        let operand = operands.first().map(|first| self.hold(&self.value(first)));
+        for target in self.value(pointer).targets {
+            old.inputs.push(target);
+            let Some(operand) = operand else { continue };
+            let write = self.write(target, &new);
+            match operator {
+                AtomicOp::Store | AtomicOp::Swap => {}
+                AtomicOp::Add | AtomicOp::Xor => {
+                    write.inputs.push(target);
+                    self.sums.push((target, self.time - 1, operand));
+                }
+                // The others leave their operand, or its bits, or what was there.
+                _ => write.conditions.push(target),
+            }
+        }
+        old
+    }
+
+    fn inputs_of<'e>(&self, values: impl IntoIterator<Item = &'e Expr>) -> Value {
+        let values = values.into_iter();
+        Value {
+            inputs: values.flat_map(|value| self.value(value).inputs).collect(),
+            ..Value::default()
+        }
+    }
+
+    fn value(&self, expr: &Expr) -> Value {
+        let mut inputs = Vec::new();
+        Value {
+            targets: self.pointers(expr, &mut inputs),
+            inputs,
+            keeps_zero: matches!(expr.kind, ExprKind::Constant(0) | ExprKind::Load(..)),
+        }
+    }
+
+    /// Where the pointers in the value may point. Adds what it reads to `inputs`.
+    fn pointers(&self, expr: &Expr, inputs: &mut Vec<Node>) -> Vec<Node> {
+        let mut targets = match &expr.kind {
+            ExprKind::Load(place, _) | ExprKind::Tag(place, _) => {
+                let nodes = self.place(place, inputs);
+                inputs.extend(&nodes);
+                let targets = nodes.iter().flat_map(|&node| &self.targets[node]);
+                targets.copied().collect()
+            }
+            ExprKind::AddressOf(place) => self.place(place, inputs),
+            _ => {
+                (walk::operands(expr).flat_map(|operand| self.pointers(operand, inputs))).collect()
+            }
+        };
+        if self.module[expr.ty].scalar().is_some() {
+            targets.clear();
+        }
+        targets.sort_unstable();
+        targets.dedup();
+        targets
+    }
+
+    /// The nodes that it may be a part of. Adds what finding it reads to `inputs`.
+    fn place(&self, place: &Place, inputs: &mut Vec<Node>) -> Vec<Node> {
+        match &place.kind {
+            PlaceKind::Local(local) => vec![self.frame.0 + local.0 as usize],
+            PlaceKind::Global(global) => match self.module[*global].storage {
+                Storage::DynamicShared => vec![0],
+                _ => vec![1 + global.0 as usize],
+            },
+            PlaceKind::Deref(pointer) => self.pointers(pointer, inputs),
+            PlaceKind::Field { base, .. } => self.place(base, inputs),
+            PlaceKind::Element(base, index) => {
+                self.pointers(index, inputs);
+                self.place(base, inputs)
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Lets the macros recurse as deeply as a body may nest, and refuses one that nests more.
+
+use corosensei::stack::DefaultStack;
+use proc_macro2::Span;
+use syn::{
+    Expr,
+    visit::{self, Visit},
+};
+
+/// Each operator, method call and `else if` of a chain is one level.
+const MAX_DEPTH: usize = 2048;
+
+/// Cargo does not optimise macros, so a level takes tens of kilobytes. Only the pages that are
+/// touched take memory.
+const STACK_BYTES: usize = 512 << 20;
+
+/// Tokens cannot leave their thread, so this switches stacks instead.
+pub fn on_deep_stack<T>(expand: impl FnOnce() -> T) -> T {
+    let stack = DefaultStack::new(STACK_BYTES);
+    corosensei::on_stack(stack.expect("there is address space for a stack"), expand)
+}
+
+/// The error for what `visit` leads to, if that is too deep.
+pub fn refusal(visit: impl FnOnce(&mut Gauge)) -> Option<syn::Error> {
+    let mut gauge = Gauge::default();
+    visit(&mut gauge);
+    let message = format!(
+        "an expression here is more than {MAX_DEPTH} deep, counting each operator, method call \
+         and `else if` of a chain: split it with `let`, or use `match`"
+    );
+    (gauge.is_too_deep).then(|| syn::Error::new(Span::call_site(), message))
+}
+
+#[derive(Default)]
+pub struct Gauge {
+    depth: usize,
+    is_too_deep: bool,
+}
+
+impl Visit<'_> for Gauge {
+    fn visit_expr(&mut self, expression: &Expr) {
+        self.depth += 1;
+        self.is_too_deep |= self.depth > MAX_DEPTH;
+        if !self.is_too_deep {
+            visit::visit_expr(self, expression);
+        }
+        self.depth -= 1;
+    }
+}
