@@ -1,7 +1,8 @@
 //! Lets the macros recurse as deeply as a body may nest, and refuses one that nests more.
 
 use corosensei::stack::DefaultStack;
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
+use quote::quote;
 use syn::{
     Expr,
     visit::{self, Visit},
@@ -13,6 +14,16 @@ const MAX_DEPTH: usize = 2048;
 /// Cargo does not optimise macros, so a level takes tens of kilobytes. Only the pages that are
 /// touched take memory.
 const STACK_BYTES: usize = 512 << 20;
+
+/// Generated code nests the links of a chain in brackets, and rustc's parser overflows its stack at
+/// a few hundred of those. So one link in this many is [`parsed_later`].
+pub const PARSED_AT_ONCE: usize = 32;
+
+/// The same expression in a macro, whose argument rustc parses on its own.
+pub fn parsed_later(expression: TokenStream) -> TokenStream {
+    let private = crate::paths::private();
+    quote!(#private::expression!(#expression))
+}
 
 /// Tokens cannot leave their thread, so this switches stacks instead.
 pub fn on_deep_stack<T>(expand: impl FnOnce() -> T) -> T {
@@ -46,4 +57,12 @@ impl Visit<'_> for Gauge {
         }
         self.depth -= 1;
     }
+}
+
+#[test]
+fn too_long_a_chain_is_refused() {
+    let terms = vec![quote!(x); MAX_DEPTH + 1];
+    let function = quote!(fn sum(x: u32) -> u32 { #(#terms)+* });
+    let expansion = on_deep_stack(|| crate::function::expand(quote!(), function).to_string());
+    assert!(expansion.contains("more than 2048 deep"));
 }

@@ -5,6 +5,7 @@
 
 use crate::{
     body::{bare, debug_print, failed_assertion, last_name},
+    depth,
     paths::{in_core, private},
 };
 use proc_macro2::{Ident, Span, TokenStream};
@@ -73,9 +74,12 @@ impl VisitMut for Router {
             Expr::Path(path) => (&path.attrs, function_path(path)),
             _ => return,
         };
-        if let Some(routed) = routed {
-            *expression = Expr::Verbatim(quote!(#(#attributes)* __portable::same(#routed)));
+        if let Some(mut routed) = routed {
             self.calls += 1;
+            if self.calls.is_multiple_of(depth::PARSED_AT_ONCE) {
+                routed = depth::parsed_later(routed);
+            }
+            *expression = Expr::Verbatim(quote!(#(#attributes)* __portable::same(#routed)));
         }
     }
 

@@ -1,6 +1,9 @@
 //! Statements, branches, loops and jumps.
 
-use super::{Flow, Stop, builder::Builder, internal, outline::Node, places::Target, types::Flavor};
+use super::{
+    Flow, Stop, builder::Builder, flatten::CUT_DEPTH, internal, outline::Node, places::Target,
+    types::Flavor,
+};
 use crate::ir::*;
 
 /// A construct whose value comes from several places.
@@ -238,15 +241,27 @@ impl Builder<'_> {
         otherwise: &Node,
         hint: Option<TypeId>,
     ) -> Flow<Expr> {
-        if has_pattern(condition) {
+        let (mut arms, mut last) = (vec![(condition, then)], otherwise);
+        while let ("if", [condition, then, rest]) = last.parts() {
+            arms.push((condition, then));
+            last = rest;
+        }
+        // A long chain shares one result, as a `match` does, so that it can be made flat.
+        if arms.len() <= CUT_DEPTH {
+            arms.truncate(1);
+            last = otherwise;
+        }
+        if has_pattern(condition) || arms.len() > 1 {
             return self.joined(None, hint, |this, end| {
                 this.labelled_as(end, |this| {
-                    this.labelled(|this, failure| {
-                        this.condition(condition, failure)?;
-                        this.yield_value(end, then)?;
-                        this.leave(end)
-                    })?;
-                    this.yield_value(end, otherwise)
+                    for (condition, then) in arms {
+                        this.labelled(|this, failure| {
+                            this.condition(condition, failure)?;
+                            this.yield_value(end, then)?;
+                            this.leave(end)
+                        })?;
+                    }
+                    this.yield_value(end, last)
                 })
             });
         }

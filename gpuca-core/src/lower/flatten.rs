@@ -11,7 +11,7 @@ use crate::ir::{
 use std::mem;
 
 /// Expressions and chains of branches are cut when they get this deep.
-const CUT_DEPTH: usize = 64;
+pub const CUT_DEPTH: usize = 64;
 
 /// Of loops, blocks and branches.
 const MAX_NESTING: usize = 512;

@@ -12,7 +12,12 @@ const CALL_BYTES: u64 = 512;
 /// Counts each function once, since none recurses.
 pub fn stack_bytes(module: &Module) -> usize {
     let frames = (module.functions.iter()).map(|function| frame_bytes(module, function));
-    frames.sum::<u64>() as usize
+    // For the uses of a `const` that the lowering has worked out.
+    let tables = module.globals.iter().map(|global| match global.storage {
+        Storage::Constant(_) => COPIES * module[global.ty].size,
+        _ => 0,
+    });
+    frames.chain(tables).sum::<u64>() as usize
 }
 
 /// Without optimisation, each local and each intermediate value has a slot of its own.
@@ -35,5 +40,5 @@ fn frame_bytes(module: &Module, function: &Function) -> u64 {
             }
         });
     });
-    CALL_BYTES + COPIES * values + 2 * tables
+    CALL_BYTES + COPIES * values + tables
 }

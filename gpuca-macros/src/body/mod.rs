@@ -27,6 +27,7 @@ mod witness;
 
 use crate::{
     bounds::{GenericNames, plain_name},
+    depth,
     errors::Errors,
     paths::{in_core, private},
     spelling::{self, Question, is_primitive},
@@ -93,6 +94,7 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
         uses_std_functions: false,
         in_unsafe: source.signature.unsafety.is_some(),
         is_trusted: in_core(),
+        operations: 0,
         source,
         errors,
     };
@@ -212,6 +214,8 @@ struct Translator<'a> {
     in_unsafe: bool,
     /// It is core's, whose names are conventional, and whose twins have no original to confirm.
     is_trusted: bool,
+    /// How many operators and calls enclose the expression at hand.
+    operations: usize,
     source: &'a Source<'a>,
     errors: &'a mut Errors,
 }
@@ -381,6 +385,23 @@ impl Translator<'_> {
 
     /// `hint` is the target of the cast whose operand this is. It types a literal.
     fn cast_operand(&mut self, expression: &Expr, hint: Option<&str>) -> Shadow {
+        // A `let` in a condition cannot go into a macro.
+        let is_operation = match expression {
+            Expr::Binary(binary) => !matches!(binary.op, syn::BinOp::And(_)),
+            Expr::Call(_) | Expr::MethodCall(_) | Expr::Cast(_) | Expr::Try(_) => true,
+            _ => false,
+        };
+        self.operations += usize::from(is_operation);
+        let mut shadow = self.form(expression, hint);
+        if is_operation && self.operations.is_multiple_of(depth::PARSED_AT_ONCE) {
+            let later = depth::parsed_later(shadow.tokens);
+            shadow.tokens = quote!((#later));
+        }
+        self.operations -= usize::from(is_operation);
+        shadow
+    }
+
+    fn form(&mut self, expression: &Expr, hint: Option<&str>) -> Shadow {
         match expression {
             Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
                 let inner = self.cast_operand(expr, hint);

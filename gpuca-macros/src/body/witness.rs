@@ -2,8 +2,9 @@
 //! types exactly as in the author's function.
 
 use super::{NUMBER_METHODS, hidden};
+use crate::depth;
 use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use std::collections::HashMap;
 use syn::{
     Block, Expr, Item, Macro, Pat, Stmt, Type,
@@ -35,14 +36,22 @@ impl Witness {
     pub fn of_expression(&mut self, expression: &Expr) -> Expr {
         let (mut survey, mut copy) = (Survey(self, Vec::new()), expression.clone());
         survey.visit_expr(expression);
-        Replace(survey.1.into_iter()).visit_expr_mut(&mut copy);
+        Replace {
+            replacements: survey.1.into_iter(),
+            receivers: 0,
+        }
+        .visit_expr_mut(&mut copy);
         copy
     }
 
     pub fn of_block(&mut self, block: &Block) -> Block {
         let (mut survey, mut copy) = (Survey(self, Vec::new()), block.clone());
         survey.visit_block(block);
-        Replace(survey.1.into_iter()).visit_block_mut(&mut copy);
+        Replace {
+            replacements: survey.1.into_iter(),
+            receivers: 0,
+        }
+        .visit_block_mut(&mut copy);
         copy
     }
 }
@@ -99,7 +108,11 @@ impl Visit<'_> for Survey<'_> {
     }
 }
 
-struct Replace(std::vec::IntoIter<Option<TokenStream>>);
+struct Replace {
+    replacements: std::vec::IntoIter<Option<TokenStream>>,
+    /// How many receivers it has put in blocks.
+    receivers: usize,
+}
 
 impl VisitMut for Replace {
     fn visit_item_mut(&mut self, _: &mut Item) {}
@@ -124,7 +137,11 @@ impl VisitMut for Replace {
         visit_mut::visit_expr_method_call_mut(self, call);
         let (name, span) = (call.method.to_string(), call.method.span());
         if NUMBER_METHODS.contains(&&*name) {
-            let (receiver, held) = (&call.receiver, hidden("receiver"));
+            let (mut receiver, held) = (call.receiver.to_token_stream(), hidden("receiver"));
+            self.receivers += 1;
+            if self.receivers.is_multiple_of(depth::PARSED_AT_ONCE) {
+                receiver = depth::parsed_later(receiver);
+            }
             let is_of_ord = ["min", "max", "clamp"].contains(&&*name);
             let number = Ident::new(if is_of_ord { "float" } else { "number" }, span);
             *call.receiver = Expr::Verbatim(quote_spanned!(span=> (*{
@@ -146,7 +163,7 @@ impl VisitMut for Replace {
     }
 
     fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
-        match (self.0.next().flatten(), &*statement) {
+        match (self.replacements.next().flatten(), &*statement) {
             (Some(tokens), Stmt::Macro(call)) => {
                 *statement = Stmt::Expr(Expr::Verbatim(tokens), call.semi_token);
             }
@@ -155,7 +172,7 @@ impl VisitMut for Replace {
     }
 
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
-        match self.0.next().flatten() {
+        match self.replacements.next().flatten() {
             Some(tokens) => *expression = Expr::Verbatim(tokens),
             None => visit_mut::visit_expr_mut(self, expression),
         }

@@ -200,3 +200,47 @@ impl Visit<'_> for Survey {
         visit::visit_expr_call(self, call);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The most calls that one body ends up with, where each function calls these earlier ones.
+    fn most_calls(order: impl Iterator<Item = usize>, distances: [usize; 2]) -> u64 {
+        let name = |level: usize| (Owner::Module, level.to_string());
+        let callees = |level: usize| {
+            distances
+                .into_iter()
+                .filter_map(move |by| level.checked_sub(by))
+        };
+        let (mut inlined, mut is_forced) = (HashMap::new(), [false; 40]);
+        for level in order {
+            let mut own = Calls::new();
+            callees(level).for_each(|callee| *own.entry(name(callee)).or_default() += 1);
+            is_forced[level] = add(&mut inlined, name(level), own);
+        }
+        assert!(is_forced.iter().filter(|&&forced| forced).count() > 30);
+        let mut calls = Vec::new();
+        for level in 0..40 {
+            let inner = |callee: usize| 1 + u64::from(is_forced[callee]) * calls[callee];
+            calls.push(callees(level).map(inner).sum::<u64>());
+        }
+        calls.into_iter().max().unwrap()
+    }
+
+    #[test]
+    fn a_tree_is_cut_in_whichever_order_it_is_written() {
+        for distances in [[1, 1], [1, 2]] {
+            let shuffled = (0..40).map(|level| level * 7 % 40);
+            let most = [
+                most_calls(0..40, distances),
+                most_calls((0..40).rev(), distances),
+                most_calls(shuffled, distances),
+            ];
+            assert!(
+                most.iter().all(|&calls| calls < 20 * MAX_COPIES),
+                "{most:?}"
+            );
+        }
+    }
+}

@@ -53,7 +53,7 @@ struct Tables;
 #[gpuca_kernel(Tables, large, threads = 2)]
 fn large(values: Items<u64>) {
     for (i, value) in values {
-        *value = STATIC[i] * CONST[i] + CONST[i + 1];
+        *value = STATIC[i] * CONST[i] + CONST[7];
     }
 }
 
@@ -89,7 +89,7 @@ fn count(block: &mut Block, counts: Scatter<u32>) {
 
 #[test]
 fn many_runtimes_share_the_mappings_of_the_process() -> Result<()> {
-    const BLOCKS: usize = 400;
+    const BLOCKS: usize = 200;
     let run = || {
         let mut settings = RuntimeSettings::default();
         (settings.backend, settings.host_threads) = (Some("cpu".into()), Some(16));

@@ -322,7 +322,7 @@ impl<'a> Walker<'a> {
 
     fn atomic(&mut self, operator: AtomicOp, pointer: &Expr, operands: &[Expr]) -> Value {
         let mut old = self.inputs_of([pointer]);
-        let new = self.inputs_of(operands.iter().chain([pointer]));
+        let new = self.inputs_of(operands.last().into_iter().chain([pointer]));
         let operand = operands.first().map(|first| self.hold(&self.value(first)));
         for target in self.value(pointer).targets {
             old.inputs.push(target);
@@ -334,8 +334,8 @@ impl<'a> Walker<'a> {
                     write.inputs.push(target);
                     self.sums.push((target, self.time - 1, operand));
                 }
-                // The others leave their operand, or its bits, or what was there.
-                _ => write.conditions.push(target),
+                // The others leave their last operand, or its bits, or what was there.
+                _ => write.conditions.extend([target, operand]),
             }
         }
         old
