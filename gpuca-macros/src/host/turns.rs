@@ -112,10 +112,11 @@ impl Flow {
     }
 }
 
-/// The names that an assignment gives a value. One through a field or an index may be to memory.
+/// The variables and fields that an assignment gives a value.
 fn variables(assignee: &Expr) -> Vec<Ident> {
     match assignee {
         Expr::Path(path) => names(path),
+        Expr::Field(field) => names(&field.member),
         Expr::Tuple(tuple) => tuple.elems.iter().flat_map(variables).collect(),
         _ => Vec::new(),
     }
