@@ -14,6 +14,7 @@ mod control;
 mod effects;
 mod ending;
 mod expressions;
+mod flatten;
 mod fold;
 mod fuse;
 mod intrinsics;
@@ -44,8 +45,15 @@ use std::{
     rc::Rc,
 };
 
+/// How deeply the outlines along a chain of calls may nest together.
+const MAX_DEPTH: usize = 8192;
+
 /// The IR of a kernel and of all that it calls, or why there is none.
 pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, Sharing), String> {
+    crate::stack::on_deep_stack(|| lower_here(kernel))
+}
+
+fn lower_here(kernel: &KernelDescriptor) -> Result<(Module, Sharing), String> {
     let mut program = Program {
         fast_math: kernel.fast_math,
         ..Program::default()
@@ -62,6 +70,7 @@ pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, Sharing), String> {
             };
             fuse::fuse_iterators(&mut module);
             long_sorts::refuse_long_sorts(&module)?;
+            flatten::flatten(&mut module)?;
             Ok((module, sharing))
         }
         Err(Stop::Error(message) | Stop::Located(message)) => Err(message),
@@ -103,6 +112,8 @@ struct Program {
     functions: HashMap<any::TypeId, FunctionId>,
     /// The functions that are being lowered, callers first.
     callers: Vec<(any::TypeId, &'static str)>,
+    /// The sum of their outlines' depths.
+    depth: usize,
     locations: HashMap<Location, LocationId>,
     tables: HashMap<(TypeId, Vec<u64>), GlobalId>,
     /// By the type, and whether it is dynamic.
@@ -139,8 +150,17 @@ impl Program {
                 outline.name
             )));
         }
+        let depth = outline.body.depth();
+        if self.depth + depth > MAX_DEPTH {
+            return Err(Stop::Error(format!(
+                "calls and expressions nest more than {MAX_DEPTH} deep at this call of `{}`",
+                outline.name
+            )));
+        }
         self.callers.push((key, outline.name));
+        self.depth += depth;
         let id = Builder::function(self, outline, None)?;
+        self.depth -= depth;
         self.callers.pop();
         self.functions.insert(key, id);
         Ok(id)
