@@ -70,10 +70,12 @@ pub enum FindingKind {
     Overflow,
     /// A kernel of any width whose result depends on the width.
     WidthDependence,
-    /// A panic that follows another finding, or happens only at some widths or in some orders.
+    /// A panic that follows another finding, or happens only at some widths, grids or orders.
     Panic,
     /// A bug in gpuca: its translation of the kernel and rustc's build give different results.
     Miscompilation,
+    /// A result that depends on the number of blocks, where the back end chooses that.
+    GridDependence,
 }
 
 /// What one thread did on one line.
@@ -152,6 +154,7 @@ impl fmt::Display for FindingKind {
             Self::WidthDependence => "width-dependence",
             Self::Panic => "panic",
             Self::Miscompilation => "miscompilation",
+            Self::GridDependence => "grid-dependence",
         })
     }
 }

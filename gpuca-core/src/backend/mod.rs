@@ -174,6 +174,9 @@ pub unsafe trait Device: Any + Send + Sync {
     /// Tells that the pool hands the memory to a new buffer, so nothing counts as written in it.
     fn recycle(&self, _allocation: &Allocation) {}
 
+    /// Tells that another library may write these bytes, so all of them count as written.
+    fn lend(&self, _address: u64, _bytes: usize) {}
+
     /// Queues a command. Once a launch has faulted, launches do nothing until `take_fault`; other
     /// commands still run. A fault is not an `Err` here.
     ///

@@ -2,7 +2,10 @@
 
 use super::Runtime;
 use crate::{Argument, Error, Result, argument::Content};
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::{
+    ops::Range,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+};
 
 /// What [`Runtime::with_raw`] lends.
 #[derive(Debug)]
@@ -10,8 +13,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 pub struct RawHandles {
     /// The `CUstream` on CUDA. It means nothing on the CPU.
     pub stream: u64,
-    /// Where each buffer starts: a `CUdeviceptr` on CUDA, and a host address on the CPU. The
-    /// checker's addresses lead nowhere.
+    /// Where each buffer starts: a `CUdeviceptr` on CUDA, and a host address on the CPU and the
+    /// checker.
     pub addresses: Vec<u64>,
 }
 
@@ -19,7 +22,8 @@ impl Runtime {
     /// Lets another library, such as cuBLAS, queue work on these buffers on this stream.
     ///
     /// The runtime orders that work as it would a launch with the same arguments, and keeps the
-    /// buffers alive until it has finished. The work must leave valid values in them.
+    /// buffers alive until it has finished. The work must leave valid values in them. To
+    /// the checker, all of a buffer that is lent for writing counts as written.
     ///
     /// On CUDA, `queue` runs with the device's primary context current, which is the one that the CUDA
     /// runtime and cudarc use.
@@ -62,6 +66,12 @@ impl Runtime {
             stream: admit()?,
             addresses,
         };
+        for access in accesses.iter().filter(|access| access.writes) {
+            let Range { start, end } = access.addresses;
+            if start < end {
+                self.device().lend(start, (end - start) as usize);
+            }
+        }
         let outcome = catch_unwind(AssertUnwindSafe(|| queue(&handles)));
         // The first ticket may have got its event before the work was queued.
         let admitted = admit();

@@ -65,11 +65,13 @@ impl Checker {
             heap.view(address, bytes)
         });
         let Builds(program, native) = launch.program();
-        let (outcome, error) = launch::check(&job, program, native);
-        let buffers = job.buffers.iter().zip(outcome.buffers);
+        let (results, error) = launch::check(&job, program, native);
+        let buffers = job.buffers.iter().zip(results);
         let changes =
             buffers.filter_map(|(buffer, memory)| Some((buffer.address, memory?.changes())));
-        for (address, changes) in changes.collect::<Vec<_>>() {
+        let changes: Vec<_> = changes.collect();
+        drop(job);
+        for (address, changes) in changes {
             for change in changes {
                 // SAFETY: the launch may write this buffer.
                 unsafe { heap.apply(address, change) };
@@ -102,6 +104,10 @@ unsafe impl Device for Checker {
 
     fn recycle(&self, allocation: &Allocation) {
         lock(&self.heap).forget_writes(allocation.address);
+    }
+
+    fn lend(&self, address: u64, bytes: usize) {
+        lock(&self.heap).count_as_written(address, bytes);
     }
 
     unsafe fn submit(&self, _: StreamHandle, command: &Command<'_>) -> Result<()> {

@@ -1,22 +1,28 @@
 //! What all runs of one launch share: its arguments and the memory that they name.
 
 use super::{
+    budget::Budget,
     frame::{ARGUMENTS, Slot, Stored},
     memory::View,
     pointer::Pointer,
     program::{Contents, Program, Region, Space},
+    progress::Progress,
 };
 use gpuca_core::{
     backend::Launch,
     ir::{Module, Scalar, TypeId, TypeKind},
 };
+use std::rc::Rc;
 
 /// Among the words of `Tiles`.
 const OFFSET_TABLE_WORD: usize = 2;
 
+#[derive(Clone)]
 pub struct Job<'a> {
     pub launch: &'a Launch<'a>,
     pub buffers: Vec<Buffer<'a>>,
+    pub budget: Rc<Budget>,
+    pub progress: Rc<Progress<'a>>,
 }
 
 /// The memory behind a pointer among the arguments.
@@ -70,7 +76,12 @@ impl<'a> Job<'a> {
                 });
             }
         }
-        Self { launch, buffers }
+        Self {
+            launch,
+            buffers,
+            budget: Rc::default(),
+            progress: Rc::new(Progress::new(&kernel.name)),
+        }
     }
 
     /// The same job, in which a run may also write to each `&[T]` and `&T`.
@@ -79,7 +90,10 @@ impl<'a> Job<'a> {
         for buffer in &mut buffers {
             buffer.is_writable = buffer.argument.is_some();
         }
-        Self { buffers, ..*self }
+        Self {
+            buffers,
+            ..self.clone()
+        }
     }
 
     pub fn module(&self) -> &'a Module {

@@ -2,37 +2,61 @@
 
 use super::{
     audit,
+    dependence::Dependences,
     job::Job,
+    memory::Overlay,
     net::Net,
-    plan::{Plan, Schedule},
+    plan::Plan,
+    pointer::Pointer,
     program::Program,
     report::Reporter,
     run::{Outcome, run},
-    width,
 };
 use crate::executor::Native;
-use gpuca_core::{Error, backend::Width};
+use gpuca_core::Error;
 
-/// Gives the run whose results are kept, and what is wrong with the kernel.
+/// Gives what the launch leaves in the job's buffers, and what is wrong with the kernel.
 pub fn check<'a>(
     job: &Job<'a>,
     program: &Program,
     native: &Native,
-) -> (Outcome<'a>, Option<Error>) {
-    let mut plans = Plan::for_widths(job.launch);
-    // Without atomics, a run that has no race does the same in every order.
-    if program.has_open_order() {
-        if let Width::Exact(_) = job.launch.kernel.descriptor.width {
-            plans.push(plans[0].clone());
-        }
-        if let Some(second) = plans.get_mut(1) {
-            second.schedule = Schedule::Backward;
+) -> (Vec<Option<Overlay<'a>>>, Option<Error>) {
+    let mut plans = Plan::all(job.launch, program.has_open_order());
+    job.progress.planned_runs.set(plans.len());
+    check_limits(job, &plans[0]);
+    let first = run(job, program, plans.remove(0));
+    let has_mistakes = !first.mistakes.is_empty();
+    let verdict = match job.budget.refusal() {
+        None => judge(job, program, native, &first, plans).err(),
+        Some(_) => has_mistakes.then(|| Reporter::new(job, program).mistakes(&first, true)),
+    };
+    // A verdict from runs that were cut short means nothing, but a mistake of the first stands.
+    match job.budget.refusal() {
+        None => (first.buffers, verdict),
+        Some(_) if has_mistakes => (Vec::new(), verdict),
+        Some(reason) => (
+            Vec::new(),
+            Some(Error::launch(&job.launch.kernel.name, reason)),
+        ),
+    }
+}
+
+/// Refuses what the checker's stamps and pointers have too few bits for.
+fn check_limits(job: &Job<'_>, plan: &Plan) {
+    let (blocks, most) = (plan.blocks(), u32::MAX);
+    if blocks > most as usize {
+        job.budget.refuse(format!(
+            "it has {blocks} blocks, and the checker takes {most}"
+        ));
+    }
+    for buffer in &job.buffers {
+        if (buffer.view.start + buffer.view.bytes.len()) as u64 > Pointer::REACH {
+            let (name, most) = (&buffer.name, Pointer::REACH);
+            job.budget.refuse(format!(
+                "`{name}` ends past the {most} bytes that the checker takes"
+            ));
         }
     }
-    plans[0].prints = true;
-    let first = run(job, program, plans.remove(0));
-    let error = judge(job, program, native, &first, plans).err();
-    (first, error)
 }
 
 fn judge<'a>(
@@ -52,18 +76,27 @@ fn judge<'a>(
     };
     let net = Net::new(job, program, native);
     accept(first, true).map_err(|error| net.explain(first).unwrap_or(error))?;
+    let dependences = Dependences::new(job, program);
     let mut last = None;
     for plan in others {
         drop(last.take());
-        let other = run(job, program, plan);
-        accept(&other, false)?;
-        if other.plan.width() != first.plan.width() {
-            let dependences = width::dependences(job, program, [first, &other]);
-            if !dependences.is_empty() {
-                return Err(reporter().dependences([&first.plan, &other.plan], &dependences));
-            }
-            last = Some(other);
+        let mut other = run(job, program, plan);
+        // A table with an entry for each block may be as long as the author's own device needs.
+        // On another device it faults, which is no wrong result.
+        if let Some(plan) = other
+            .plan
+            .with_fewer_blocks(job.launch)
+            .filter(|_| other.has_panicked())
+        {
+            drop(other);
+            other = run(job, program, plan);
         }
+        accept(&other, false)?;
+        let has_other_width = other.plan.width() != first.plan.width();
+        if has_other_width || other.plan.grid != first.plan.grid {
+            dependences.check(first, &other)?;
+        }
+        last = has_other_width.then_some(other);
     }
     let found = net.compare(last.as_ref().unwrap_or(first), last.is_some());
     found.map_or(Ok(()), Err)

@@ -31,6 +31,22 @@ pub fn scalars(module: &Module, ty: TypeId) -> Vec<(usize, Scalar)> {
     found
 }
 
+/// Names the field that holds `offset`, by where it starts in the first element of each array.
+pub fn field(module: &Module, ty: TypeId, offset: u64) -> u64 {
+    match &module[ty].kind {
+        TypeKind::Array(element, _) => field(module, *element, offset % module[*element].size),
+        TypeKind::Struct(fields) => {
+            let mut fields = fields.iter();
+            let holder = fields
+                .find(|each| (each.offset..each.offset + module[each.ty].size).contains(&offset));
+            holder.map_or(0, |each| {
+                each.offset + field(module, each.ty, offset - each.offset)
+            })
+        }
+        _ => 0,
+    }
+}
+
 /// Visits the scalars that the value in `bytes[at..]` holds: of an enum, the tag and the fields of
 /// its variant.
 pub fn live_scalars(

@@ -1,12 +1,14 @@
 //! The `check` back end: an interpreter of the IR that sees every access with its source line.
 //!
 //! `compile` flattens a kernel into a `program`. `launch` plans several `run`s of it, each on its
-//! own overlay of the `memory`, where `race` watches the accesses. `width` compares their results
-//! with each other and `net` with those of rustc's build, both within a `tolerance`. `report` puts
-//! what was found into words.
+//! own overlay of the `memory`, where `race` watches the accesses. `dependence` compares their
+//! results with each other and `net` with those of rustc's build, both within a `tolerance`.
+//! `report` puts what was found into words. All runs share a `budget` and show their `progress`.
 
 mod audit;
+mod budget;
 mod compile;
+mod dependence;
 #[allow(unsafe_code)]
 mod device;
 mod frame;
@@ -19,12 +21,12 @@ mod net;
 mod plan;
 mod pointer;
 mod program;
+mod progress;
 mod race;
 mod report;
 mod run;
 mod steps;
 mod tolerance;
-mod width;
 
 pub use audit::{BarrierAudit, audit_barriers};
 use gpuca_core::WARP_SIZE as WARP;

@@ -13,6 +13,9 @@ const OFFSET_BITS: u32 = 42;
 const BIAS: i64 = 1 << (OFFSET_BITS - 1);
 
 impl Pointer {
+    /// The most bytes of a region's space.
+    pub const REACH: u64 = BIAS as u64 - 1;
+
     pub fn new(region: RegionId, offset: u64) -> Self {
         Self(((region as u64 + 1) << OFFSET_BITS) + BIAS as u64 + offset)
     }

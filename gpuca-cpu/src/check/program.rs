@@ -40,6 +40,20 @@ impl Program {
         self.any(|op| matches!(op, OpKind::Atomic { .. }))
     }
 
+    /// Whether a thread can hand plain data to another block.
+    pub fn releases(&self) -> bool {
+        use MemoryOrdering::{AcquireRelease, Release};
+        self.any(|op| {
+            matches!(
+                op,
+                OpKind::Atomic {
+                    ordering: Release | AcquireRelease,
+                    ..
+                }
+            )
+        })
+    }
+
     /// Whether a perturbation can change what it does.
     pub fn rounds(&self) -> bool {
         self.any(|op| match op {

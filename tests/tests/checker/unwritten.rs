@@ -1,7 +1,8 @@
 //! How far the checker follows what has not been written.
 
 use crate::{checker, report};
-use gpuca::prelude::*;
+use gpuca::{Argument, prelude::*};
+use std::ops::Range;
 
 #[derive(Clone, Copy, DeviceType)]
 struct Pair {
@@ -59,5 +60,32 @@ fn memory_from_the_pool_is_unwritten_again() -> gpuca::Result<()> {
     let (pairs, mut output) = (rt.uninitialized(4)?, rt.uninitialized(4)?);
     Pairs::READ.run_kernel_call_interface(&rt, Grid::items(4), false, &pairs, &mut output)?;
     assert_eq!(report(rt.synchronize()).findings[0].count, 4);
+    Ok(())
+}
+
+#[test]
+fn what_another_library_may_write_counts_as_written() -> gpuca::Result<()> {
+    let rt = checker();
+    let (mut pairs, only_read) = (rt.uninitialized::<Pair>(4)?, rt.uninitialized::<Pair>(4)?);
+    let mut middle = pairs.part_mut(1..3)?;
+    let lent = [Argument::write(&mut middle), Argument::read(&only_read)];
+    // SAFETY: the checker's memory is the host's, and the part has two pairs.
+    rt.with_raw(&lent, |raw| unsafe {
+        (raw.addresses[0] as *mut [Pair; 2]).write([0, 7].map(|large| Pair { small: 0, large }));
+    })?;
+    let read = |buffer: &Buffer<Pair>, range: Range<usize>| {
+        let (grid, mut output) = (Grid::items(range.len()), rt.uninitialized(range.len())?);
+        Pairs::READ.run_kernel_call_interface(
+            &rt,
+            grid,
+            false,
+            &buffer.part(range)?,
+            &mut output,
+        )?;
+        output.to_vec()
+    };
+    assert_eq!(read(&pairs, 1..3)?, [0, 7]);
+    assert_eq!(report(read(&pairs, 0..4)).findings[0].count, 2);
+    assert_eq!(report(read(&only_read, 0..4)).findings[0].count, 4);
     Ok(())
 }

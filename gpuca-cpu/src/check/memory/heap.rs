@@ -2,9 +2,12 @@
 //! pointers, and uploads may hold padding.
 
 use super::{bits, overlay::Change};
-use crate::heap;
+use crate::{check::budget::can_allocate, heap};
 use gpuca_core::backend::{Allocation, MemoryKind, freeze};
 use std::{collections::BTreeMap, ops::Range};
+
+/// A copy lists the gaps of this many bytes at a time. Padding may leave one in every element.
+const COPY_PIECE: usize = 1 << 20;
 
 /// The allocations by their addresses, which are the host's.
 #[derive(Default)]
@@ -29,6 +32,8 @@ impl Block {
             MemoryKind::Device => 0,
             MemoryKind::Host => u64::MAX,
         };
+        // Both might not fit.
+        self.written = Vec::new();
         self.written = vec![word; self.memory.bytes.div_ceil(64)];
     }
 
@@ -54,6 +59,9 @@ impl Heap {
             memory,
             written: Vec::new(),
         };
+        if !can_allocate(bytes.div_ceil(8)) {
+            return None;
+        }
         block.forget_writes();
         self.0.insert(memory.address, block);
         Some(memory)
@@ -68,6 +76,11 @@ impl Heap {
         block.forget_writes();
         // The last buffer's padding may be the next one's numbers.
         freeze(block.pointer(0));
+    }
+
+    pub fn count_as_written(&mut self, address: u64, bytes: usize) {
+        let (block, range) = self.find_mut(address, bytes);
+        bits::set(&mut block.written, range);
     }
 
     fn find(&self, address: u64, bytes: usize) -> (&Block, Range<usize>) {
@@ -133,11 +146,14 @@ impl Heap {
     /// # Safety
     /// The host uses neither range meanwhile.
     pub unsafe fn copy(&mut self, source: u64, destination: u64, bytes: usize) {
-        let (block, from) = self.find(source, bytes);
-        let gaps = bits::gaps(&block.written, from.clone());
-        // SAFETY: the source is within its block.
-        unsafe { self.write(block.pointer(from.start), destination, bytes) };
-        self.unwrite(destination, gaps, from.start);
+        for done in (0..bytes).step_by(COPY_PIECE) {
+            let (to, bytes) = (destination + done as u64, COPY_PIECE.min(bytes - done));
+            let (block, from) = self.find(source + done as u64, bytes);
+            let gaps = bits::gaps(&block.written, from.clone());
+            // SAFETY: the source is within its block.
+            unsafe { self.write(block.pointer(from.start), to, bytes) };
+            self.unwrite(to, gaps, from.start);
+        }
     }
 
     /// Makes a run's change to the view at `address` last.
@@ -148,7 +164,8 @@ impl Heap {
         let address = address + change.offset as u64;
         // SAFETY: the source is a vector.
         unsafe { self.write(change.bytes.as_ptr(), address, change.bytes.len()) };
-        self.unwrite(address, change.gaps, change.gaps_origin);
+        let part = change.origin..change.origin + change.bytes.len();
+        self.unwrite(address, bits::gaps(&change.written, part), change.origin);
     }
 
     /// Marks ranges as unwritten, in which `origin` stands for `address`.

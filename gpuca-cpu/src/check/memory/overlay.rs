@@ -6,7 +6,7 @@
 use super::{View, bits};
 use crate::check::{
     frame,
-    race::{Cells, Conflict, Kind, Order, Shadow, Stamp},
+    race::{Cells, Conflict, Kind, Order, Shadow, Stamp, Writer},
 };
 use std::ops::Range;
 
@@ -22,6 +22,8 @@ pub struct Overlay<'a> {
     /// Those of pages that are gone, kept for their room.
     spare_cells: Vec<Cells>,
     pub shadow: Shadow,
+    /// The bytes of all accesses so far.
+    traffic: usize,
 }
 
 struct Page {
@@ -30,16 +32,21 @@ struct Page {
     written: [u64; PAGE_BYTES / 64],
     changed: bool,
     cells: Cells,
+    /// What outlasts the cells: where each stretch of bytes with one writer starts.
+    writers: Box<[(u16, Option<Writer>)]>,
 }
+
+/// With the room that the list of pages takes when it doubles.
+const PAGE_COST: usize = 2 * size_of::<Page>();
 
 /// The new contents of a part of a view.
 pub struct Change {
     /// From the start of the view.
     pub offset: usize,
     pub bytes: Vec<u8>,
-    /// What is still unwritten, counted so that `gaps_origin` is the first byte.
-    pub gaps: Vec<Range<usize>>,
-    pub gaps_origin: usize,
+    /// Which of them are written, from the bit `origin` on.
+    pub written: [u64; PAGE_BYTES / 64],
+    pub origin: usize,
 }
 
 impl<'a> Overlay<'a> {
@@ -50,7 +57,13 @@ impl<'a> Overlay<'a> {
             pages: Vec::new(),
             spare_cells: Vec::new(),
             shadow,
+            traffic: 0,
         }
+    }
+
+    /// What a new one takes for a base of so many bytes.
+    pub fn table_bytes(bytes: usize) -> usize {
+        bytes / PAGE_BYTES * size_of::<u32>()
     }
 
     /// Goes back to the base.
@@ -64,11 +77,32 @@ impl<'a> Overlay<'a> {
     }
 
     /// Frees what only a running kernel needs.
-    pub fn drop_shadow(&mut self) {
-        self.shadow = Shadow::default();
+    pub fn drop_shadow(&mut self, keeps_writers: bool) {
+        let shadow = std::mem::take(&mut self.shadow);
         for page in &mut self.pages {
-            page.cells = Cells::default();
+            let cells = std::mem::take(&mut page.cells);
+            if keeps_writers && page.changed {
+                page.writers = shadow.writers(&cells);
+                self.shadow.cell_bytes += size_of_val(&*page.writers);
+            }
         }
+    }
+
+    /// The memory that it holds.
+    pub fn footprint(&self) -> usize {
+        size_of_val(&*self.table) + self.pages.len() * PAGE_COST + self.shadow.footprint()
+    }
+
+    /// How much more it is likely to hold at the end of a run, with its pages kept beside another
+    /// run's. The shares are those of the launch's blocks and threads that have had their turn.
+    pub fn likely_growth(&self, [blocks, threads]: [f64; 2]) -> usize {
+        let pages = self.pages.len().max(1) as f64;
+        // The threads of a block may share their pages, or each have its own.
+        let if_dense = (self.traffic / PAGE_BYTES) as f64 / threads;
+        let at_end = if_dense.min(pages / threads).max(pages / blocks);
+        let at_end = at_end.min(self.table.len() as f64);
+        let each = PAGE_COST as f64 + self.shadow.footprint() as f64 / pages;
+        ((at_end - pages) * each + at_end * PAGE_COST as f64) as usize
     }
 
     #[inline(always)]
@@ -105,7 +139,9 @@ impl<'a> Overlay<'a> {
             written: [0; _],
             changed: false,
             cells,
+            writers: Box::default(),
         };
+        self.shadow.growth += PAGE_COST;
         let overlap = self.overlap(start);
         if !overlap.is_empty() {
             let bytes = &self.base.bytes[overlap.start - self.base.start..][..overlap.len()];
@@ -136,6 +172,7 @@ impl<'a> Overlay<'a> {
         conflicts: &mut Vec<Conflict>,
     ) -> bool {
         let (mut done, mut was_written) = (0, true);
+        self.traffic += value.len();
         while done < value.len() {
             let index = self.touch(offset + done);
             let page = &mut self.pages[index];
@@ -199,6 +236,18 @@ impl<'a> Overlay<'a> {
         self.shadow.last_write(cells, offset % PAGE_BYTES)
     }
 
+    /// Who last wrote a byte, if the writers were kept.
+    pub fn writer(&self, offset: usize) -> Option<Writer> {
+        let writers = &self.page(offset)?.writers;
+        let after = writers.partition_point(|&(start, _)| start as usize <= offset % PAGE_BYTES);
+        writers[after.checked_sub(1)?].1
+    }
+
+    pub fn writers(&self) -> impl Iterator<Item = Writer> {
+        let stretches = self.pages.iter().flat_map(|page| &page.writers);
+        stretches.filter_map(|&(_, writer)| writer)
+    }
+
     /// The parts of the base, in order, outside which two runs surely agree.
     pub fn suspects(&self, other: &Self) -> Vec<Range<usize>> {
         let changed = self.pages.iter().chain(&other.pages);
@@ -239,8 +288,8 @@ impl<'a> Overlay<'a> {
             Change {
                 offset: overlap.start - self.base.start,
                 bytes: page.bytes[part.clone()].to_vec(),
-                gaps_origin: part.start,
-                gaps: bits::gaps(&page.written, part),
+                written: page.written,
+                origin: part.start,
             }
         });
         changes.collect()

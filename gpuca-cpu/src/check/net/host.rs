@@ -1,7 +1,7 @@
 //! Runs rustc's build of a launch on copies of the buffers that it may write.
 
 use crate::{
-    check::{job::Job, plan::Plan},
+    check::{budget::Share, job::Job, plan::Plan},
     executor::{Native, run_quietly},
 };
 use gpuca_core::{
@@ -13,6 +13,7 @@ pub struct HostRun {
     pub fault: Option<Box<Fault>>,
     /// For each buffer of the job that is writable and not empty.
     copies: Vec<Option<Replica>>,
+    _share: Share,
 }
 
 /// A buffer's bytes, aligned as they were.
@@ -38,6 +39,14 @@ impl Replica {
 impl HostRun {
     /// On the plan's grid. `None` if it cannot run here.
     pub fn new(job: &Job<'_>, native: &Native, plan: &Plan) -> Option<Self> {
+        let writable = job.buffers.iter().filter(|buffer| buffer.is_writable);
+        let bytes = writable.map(|buffer| buffer.view.bytes.len()).sum();
+        if job.budget.refusal().is_some() || !job.budget.has_room_for(bytes) {
+            return None;
+        }
+        let mut share = Share::new(&job.budget);
+        share.set(bytes);
+        job.progress.announce("rustc's build runs");
         let mut addresses = vec![None; job.launch.arguments.len()];
         let copies = job.buffers.iter().map(|buffer| {
             let bytes = buffer.view.bytes;
@@ -72,6 +81,7 @@ impl HostRun {
         Some(Self {
             fault,
             copies: copies.collect(),
+            _share: share,
         })
     }
 

@@ -10,16 +10,16 @@ mod host;
 use super::{
     job::Job,
     mistake::{Mistake, Problem},
-    plan::{Plan, Schedule},
+    plan::{Plan, Schedule, fixed_block_size},
     program::{OpKind, Program},
     report::Reporter,
     run::{Outcome, run},
-    tolerance::{Difference, Elements, Tolerance},
+    tolerance::{Difference, Elements, Openness, Tolerance},
 };
 use crate::executor::Native;
 use gpuca_core::{
     Error, Fault,
-    backend::{Extent, ParameterKind, Width},
+    backend::{Extent, ParameterKind},
     ir::MathOp,
 };
 use host::HostRun;
@@ -31,6 +31,7 @@ pub struct Net<'a, 'p> {
     job: &'p Job<'a>,
     program: &'p Program,
     native: &'p Native,
+    openness: Openness,
 }
 
 impl<'a, 'p> Net<'a, 'p> {
@@ -39,6 +40,7 @@ impl<'a, 'p> Net<'a, 'p> {
             job,
             program,
             native,
+            openness: Openness::default(),
         }
     }
 
@@ -53,7 +55,7 @@ impl<'a, 'p> Net<'a, 'p> {
                 }
             )
         };
-        if has_panicked(failed) {
+        if failed.has_panicked() {
             self.compare(failed, false)
         } else if failed.mistakes.iter().all(is_stray_write) {
             self.compare_inputs(failed)
@@ -69,7 +71,7 @@ impl<'a, 'p> Net<'a, 'p> {
             (given.plan.block_size, given.plan.schedule) == (plan.block_size, plan.schedule);
         let repeated = (!is_alike).then(|| run(self.job, self.program, plan));
         let own = repeated.as_ref().unwrap_or(given);
-        if !own.is_clean() && !has_panicked(own) {
+        if !own.is_clean() && !own.has_panicked() {
             return None;
         }
         let host = self.on_host(self.job, own)?;
@@ -108,15 +110,14 @@ impl<'a, 'p> Net<'a, 'p> {
     ) -> Option<Error> {
         let reporter = || Reporter::new(self.job, self.program);
         let rounds_alike = !self.deals_items_otherwise(&own.plan);
-        let tolerance = Tolerance::beside_rustc(self.job, self.program, own, rounds_alike);
+        let tolerance =
+            Tolerance::beside_rustc(self.job, self.program, own, rounds_alike, &self.openness);
         match (own.is_clean(), &host.fault) {
             (true, None) => {
                 let differences = differences(self.job, own, host);
                 let mismatches = differences
-                    .filter(|(buffer, ..)| is_compared(*buffer))
-                    .filter_map(|(buffer, elements, difference)| {
-                        tolerance.mismatch(buffer, &elements, &difference)
-                    });
+                    .filter(|(elements, _)| is_compared(elements.buffer))
+                    .filter_map(|(elements, difference)| tolerance.mismatch(&elements, difference));
                 reporter().wrong_values(&own.plan, &mismatches.collect::<Vec<_>>())
             }
             (true, Some(fault)) if !is_optional(fault) && tolerance.ends_alike() => {
@@ -153,24 +154,21 @@ impl<'a, 'p> Net<'a, 'p> {
         }) {
             return None;
         }
-        let tolerance = Tolerance::beside_rustc(&job, self.program, &own, true);
+        let tolerance = Tolerance::beside_rustc(&job, self.program, &own, true, &self.openness);
         let in_inputs = differences(&job, &own, &host)
-            .filter(|(buffer, ..)| !self.job.buffers[*buffer].is_writable);
-        let mismatches = in_inputs.filter_map(|(buffer, elements, difference)| {
+            .filter(|(elements, _)| !self.job.buffers[elements.buffer].is_writable);
+        let mismatches = in_inputs.filter_map(|(elements, difference)| {
             let first = difference
                 .pairs(&elements)
                 .position(|(_, own, right)| own != right)?;
-            Some(tolerance.describe(buffer, &elements, &difference, first))
+            Some(tolerance.describe(&elements, &difference, first))
         });
         Reporter::new(&job, self.program).wrong_values(&own.plan, &mismatches.collect::<Vec<_>>())
     }
 
     fn plan_of_host(&self, given: &Outcome<'a>) -> Plan {
         Plan {
-            block_size: match self.job.launch.kernel.descriptor.width {
-                Width::Exact(size) => size,
-                Width::Any { .. } => [1; 3],
-            },
+            block_size: fixed_block_size(self.job.launch).unwrap_or([1; 3]),
             schedule: Schedule::Forward,
             ..given.variation()
         }
@@ -198,35 +196,26 @@ impl<'a, 'p> Net<'a, 'p> {
             kernel.descriptor.parameters.iter(),
             kernel.module.functions.iter(),
         );
-        matches!(kernel.descriptor.width, Width::Any { .. })
+        fixed_block_size(self.job.launch).is_none()
             && plan.grid != [1; 3]
             && (parameters.any(|parameter| parameter.kind == ParameterKind::Items)
                 || functions.any(|function| function.name == "Block::grid_range"))
     }
 }
 
-/// By the index of each buffer that has one.
-fn differences(
-    job: &Job<'_>,
+/// For each buffer that has one.
+fn differences<'p>(
+    job: &'p Job<'_>,
     own: &Outcome<'_>,
     host: &HostRun,
-) -> impl Iterator<Item = (usize, Elements, Difference)> {
-    job.buffers
-        .iter()
-        .enumerate()
-        .filter_map(|(index, buffer)| {
-            let (memory, bytes) = (own.buffers[index].as_ref()?, host.buffer(index)?);
-            let elements = Elements::of(buffer, job.module())?;
-            let memory = (memory, !own.events.stored_unwritten);
-            let difference = elements.compare_with_bytes((buffer, job.module()), memory, bytes)?;
-            Some((index, elements, difference))
-        })
-}
-
-/// Whether a panic is all that went wrong.
-fn has_panicked(run: &Outcome<'_>) -> bool {
-    let is_panic = |mistake: &Mistake| matches!(mistake, Mistake::Panic { .. });
-    !run.mistakes.is_empty() && run.mistakes.iter().all(is_panic)
+) -> impl Iterator<Item = (Elements<'p>, Difference)> {
+    (0..job.buffers.len()).filter_map(|index| {
+        let (memory, bytes) = (own.buffers[index].as_ref()?, host.buffer(index)?);
+        let elements = Elements::of(job, index)?;
+        let difference =
+            elements.compare_with_bytes(memory, !own.events.stored_unwritten, bytes)?;
+        Some((elements, difference))
+    })
 }
 
 /// Whether it is one of the panics that Rust allows but does not promise. A kernel computes what a

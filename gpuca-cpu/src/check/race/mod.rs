@@ -7,4 +7,4 @@ mod shadow;
 mod tests;
 
 pub use order::{Order, Stamp};
-pub use shadow::{Cells, Conflict, Kind, Shadow};
+pub use shadow::{Cells, Conflict, Kind, Line, Shadow, Writer};

@@ -73,6 +73,11 @@ impl Order {
         self.acquired.clear();
     }
 
+    /// Whether the block's clock is so far on that it might wrap before the next look.
+    pub fn is_running_out(&self) -> bool {
+        self.now > u32::MAX / 2
+    }
+
     #[inline(always)]
     pub fn stamp(&self, thread: usize, site: SiteId) -> Stamp {
         Stamp {

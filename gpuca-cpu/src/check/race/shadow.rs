@@ -7,6 +7,7 @@
 //! kernel that has one, all are kept.
 
 use super::{Order, Stamp, knowledge::Knowledge};
+use crate::check::program::SiteId;
 use gpuca_core::ir::{AtomicOp, MemoryOrdering};
 use std::{collections::HashMap, ops::Range};
 
@@ -41,6 +42,24 @@ pub struct Conflict {
     pub kind: Kind,
     pub stamp: Stamp,
 }
+
+/// The plain writes of a line, or its atomic ones.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Line {
+    pub site: SiteId,
+    pub is_atomic: bool,
+}
+
+/// What a finished run remembers of the last write to a location.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Writer {
+    pub line: Line,
+    pub is_read: bool,
+    pub is_read_by_another_block: bool,
+}
+
+/// A guess at what the clock of one release does not share with others.
+const RELEASE_BYTES: usize = 1 << 10;
 
 /// 1 more than an index into [`Shadow::nodes`], or 0 at the end of a list.
 type Link = u32;
@@ -90,7 +109,11 @@ impl Cells {
     #[cold]
     fn split(&mut self, log_size: u32, page_bytes: usize, shadow: &mut Shadow) {
         let is_new = self.cells.is_empty();
+        let capacity = self.cells.capacity();
         self.cells.resize(page_bytes >> log_size, Cell::default());
+        let added = (self.cells.capacity() - capacity) * size_of::<Cell>();
+        shadow.cell_bytes += added;
+        shadow.growth += added;
         if !is_new {
             let shift = self.log_size - log_size;
             for index in (0..self.cells.len()).rev() {
@@ -113,6 +136,10 @@ pub struct Shadow {
     free: Link,
     /// What an acquire learns from the value that is at an offset now.
     released: HashMap<usize, Knowledge>,
+    /// What the pages hold for their cells.
+    pub cell_bytes: usize,
+    /// About how many bytes the memory has gained since the run last counted.
+    pub growth: usize,
 }
 
 impl Shadow {
@@ -121,6 +148,12 @@ impl Shadow {
             keeps_all: kernel_releases,
             ..Self::default()
         }
+    }
+
+    /// The memory that it holds, with room for the nodes to double.
+    pub fn footprint(&self) -> usize {
+        let nodes = self.nodes.capacity().max(2 * self.nodes.len());
+        self.cell_bytes + nodes * size_of::<Node>() + self.released.len() * RELEASE_BYTES
     }
 
     pub fn reset(&mut self) {
@@ -139,6 +172,7 @@ impl Shadow {
         let link = self.free;
         if link == 0 {
             self.nodes.push(Node { stamp, next });
+            self.growth += size_of::<Node>();
             return self.nodes.len() as Link;
         }
         self.free = std::mem::replace(self.node(link), Node { stamp, next }).next;
@@ -229,11 +263,42 @@ impl Shadow {
 
     /// One of the last writes to an offset into a page.
     pub fn last_write(&self, cells: &Cells, offset: usize) -> Option<Stamp> {
-        let cell = cells.cells.get(offset >> cells.log_size)?;
-        match cell.lists[Kind::AtomicWrite as usize] {
-            0 => cell.write.is_access().then_some(cell.write),
-            link => Some(self.nodes[link as usize - 1].stamp),
-        }
+        self.last_write_of(cells.cells.get(offset >> cells.log_size)?)
+    }
+
+    fn last_write_of(&self, cell: &Cell) -> Option<Stamp> {
+        let atomic = self.listed(cell, Kind::AtomicWrite).next();
+        atomic.or(cell.write.is_access().then_some(cell.write))
+    }
+
+    fn listed(&self, cell: &Cell, kind: Kind) -> impl Iterator<Item = Stamp> {
+        let node = |link: Link| Some(self.nodes[link.checked_sub(1)? as usize]);
+        let nodes =
+            std::iter::successors(node(cell.lists[kind as usize]), move |last| node(last.next));
+        nodes.map(|node| node.stamp)
+    }
+
+    /// Where each stretch of a page starts that has one writer, or none.
+    pub fn writers(&self, cells: &Cells) -> Box<[(u16, Option<Writer>)]> {
+        let writer = |cell| {
+            let write = self.last_write_of(cell)?;
+            let reads = || {
+                self.listed(cell, Kind::Read)
+                    .chain(self.listed(cell, Kind::AtomicRead))
+            };
+            Some(Writer {
+                line: Line {
+                    site: write.site(),
+                    is_atomic: cell.lists[Kind::AtomicWrite as usize] != 0,
+                },
+                is_read: reads().next().is_some(),
+                is_read_by_another_block: reads().any(|read| read.block != write.block),
+            })
+        };
+        let starts = (0..).step_by(1 << cells.log_size);
+        let mut stretches: Vec<_> = starts.zip(cells.cells.iter().map(writer)).collect();
+        stretches.dedup_by_key(|&mut (_, writer)| writer);
+        stretches[..].into()
     }
 
     /// The acquiring half of an atomic operation, which comes before its access is recorded.
@@ -269,6 +334,7 @@ impl Shadow {
             ordering,
             MemoryOrdering::Release | MemoryOrdering::AcquireRelease
         ) {
+            self.growth += RELEASE_BYTES;
             let released = self.released.entry(offset).or_default();
             *released = released.join(&order.release(thread));
         }

@@ -12,10 +12,13 @@ pub const POINTER: &str = "check the pointer arithmetic, or use an index, which 
 pub const UNCHECKED: &str = "guard the access, or use `[…]`, which is checked on every back end";
 pub const OVERFLOW: &str = "use a wider type, or say what is meant with a `wrapping_`, \
     `saturating_` or `checked_` method";
-pub const PANIC: &str = "mend any other finding first; without one, the kernel assumes a width or \
-    an order of threads that it is not promised";
+pub const PANIC: &str = "mend any other finding first; without one, the kernel assumes a width, a \
+    grid or an order of threads that it is not promised";
 pub const WIDTH: &str = "share the work out with `block.range(…)` and combine it with a collective \
     such as `block.sum(…)`, or fix the width with `threads = N`";
+pub const GRID: &str = "share the work among all blocks with `block.grid_range(…)` or `Items`, or \
+    choose the blocks yourself with `Grid::blocks(n)`; with `threads = N`, `Grid::items(n)` gives \
+    each item a thread";
 pub const MISCOMPILATION: &str = "this is a bug in gpuca, not in your kernel, and a GPU would run \
     the same wrong translation; please report it with the kernel";
 

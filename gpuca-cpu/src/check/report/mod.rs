@@ -65,21 +65,34 @@ impl<'a> Reporter<'a> {
 
     fn dependence(&self, plans: [&Plan; 2], dependence: &Mismatch) -> Finding {
         let name = self.name(dependence.span).unwrap_or_default();
+        let is_width = plans[0].width() != plans[1].width();
         let versions = [0, 1].map(|side| {
             let value = value(dependence.scalar, dependence.values[side]);
-            format!("{value} at width {}", plans[side].width())
+            match (is_width, plans[side].grid[0]) {
+                (true, _) => format!("{value} at width {}", plans[side].width()),
+                (false, 1) => format!("{value} with 1 block"),
+                (false, blocks) => format!("{value} with {blocks} blocks"),
+            }
         });
         let actions = (0..2).filter_map(|side| {
             let what = format!("writes {}", versions[side]);
             Some(self.action(plans[side], dependence.writers[side]?, &what))
         });
         let [first, second] = &versions;
-        let mut finding = Finding::new(
-            FindingKind::WidthDependence,
-            format!("the kernel claims any width, but `{name}` is {first} and {second}"),
-            actions.collect(),
-            cures::WIDTH,
-        );
+        let (kind, premise, help) = match is_width {
+            true => (
+                FindingKind::WidthDependence,
+                "the kernel claims any width",
+                cures::WIDTH,
+            ),
+            false => (
+                FindingKind::GridDependence,
+                "the back end chooses the grid",
+                cures::GRID,
+            ),
+        };
+        let message = format!("{premise}, but `{name}` is {first} and {second}");
+        let mut finding = Finding::new(kind, message, actions.collect(), help);
         finding.memory = Some(name);
         finding.count = dependence.elements as u64;
         finding

@@ -1,6 +1,6 @@
 //! Loads and stores through pointers.
 
-use super::{Run, Stopped, thread::Thread};
+use super::{Run, Stopped, pace::GROWTH_BETWEEN_COUNTS, thread::Thread};
 use crate::check::{
     frame::{self, Stored},
     memory::{Overlay, bits},
@@ -95,6 +95,7 @@ impl<'a> Run<'a, '_> {
         };
         let offset = span.pointer.offset();
         let problem = match self.regions.get(span.pointer.region()) {
+            _ if self.pace.is_refused => return Err(Stopped),
             None => Problem::Dangling,
             Some(region)
                 if offset < region.bytes.start as i64
@@ -150,6 +151,9 @@ impl<'a> Run<'a, '_> {
         let access = (kind, self.order.stamp(thread, site));
         let was_written =
             overlay.access(range.start, value, access, &self.order, &mut self.conflicts);
+        if overlay.shadow.growth >= GROWTH_BETWEEN_COUNTS {
+            self.count_memory();
+        }
         if !self.conflicts.is_empty() {
             self.report_races(target, (kind, self.actor(thread, site)));
         }

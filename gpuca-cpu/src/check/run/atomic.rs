@@ -1,14 +1,34 @@
 //! Atomic operations.
 
-use super::{Run, Stopped, access::overlay, thread::Thread};
+use super::{
+    Run, Stopped,
+    access::{Target, overlay},
+    thread::Thread,
+};
 use crate::check::{
     frame::to_bits,
     mistake::Mistake,
-    program::{Access, Op, OpKind, Rounded, Space},
+    plan::Tickets,
+    program::{Access, Op, OpKind, Rounded, SiteId, Space},
     race::Kind,
     steps,
 };
 use gpuca_core::ir::{AtomicOp, BinaryOp, MemoryOrdering, Scalar};
+
+/// What the atomic additions of one line have added.
+#[derive(Clone, Copy, Default)]
+pub struct Additions {
+    pub count: u64,
+    /// The amount, if it was always the same.
+    pub step: Option<u64>,
+}
+
+impl Additions {
+    fn note(&mut self, amount: u64) {
+        self.step = (self.count == 0 || self.step == Some(amount)).then_some(amount);
+        self.count += 1;
+    }
+}
 
 impl Run<'_, '_> {
     pub(super) fn atomic(
@@ -68,10 +88,34 @@ impl Run<'_, '_> {
             }
             old
         };
+        if operator == AtomicOp::Add {
+            self.additions[site as usize].note(operands[0]);
+        }
         if operator != AtomicOp::Store {
-            thread.set_bits(op.output, scalar, old);
+            let told = self.false_ticket(operator, target, site, old);
+            thread.set_bits(op.output, scalar, told.unwrap_or(old));
         }
         Ok(())
+    }
+
+    /// What the plan has the operation give in place of `old`.
+    #[inline(always)]
+    fn false_ticket(
+        &self,
+        operator: AtomicOp,
+        target: Target,
+        site: SiteId,
+        old: u64,
+    ) -> Option<u64> {
+        match &self.plan.tickets {
+            Tickets::Shifted(shifts) if operator == AtomicOp::Add => {
+                Some(old.wrapping_add(*shifts.get(&site)?))
+            }
+            Tickets::Fixed(buffer, values) if target.space == Space::Buffer(*buffer) => {
+                values.get(&target.offset).copied()
+            }
+            _ => None,
+        }
     }
 
     fn updated(&mut self, operator: AtomicOp, scalar: Scalar, old: u64, operands: [u64; 2]) -> u64 {

@@ -122,9 +122,13 @@ impl Block {
     fn run_thread(&mut self, index: usize, run: &mut Run<'_, '_>) -> bool {
         let thread = &mut self.threads[index];
         match thread.state {
+            _ if run.pace.is_refused => return false,
             State::New => {
                 if thread.frame.is_empty() {
                     let spare = self.spare_frames.pop();
+                    if spare.is_none() && !run.admits_frame() {
+                        return false;
+                    }
                     thread.frame = spare.unwrap_or_else(|| self.new_frame.clone());
                 }
                 let frame = &mut thread.frame[..];
@@ -142,6 +146,10 @@ impl Block {
         thread.run(run);
         if thread.state == State::Returned {
             self.spare_frames.push(std::mem::take(&mut thread.frame));
+            run.pace.returned += 1;
+        }
+        if run.turns >= run.pace.next_look {
+            run.look();
         }
         matches!(thread.state, State::Ready | State::Waiting)
     }

@@ -4,11 +4,13 @@ mod access;
 mod atomic;
 mod block;
 mod choices;
+mod pace;
 mod rounding;
 mod thread;
 mod unwritten;
 
 use super::{
+    budget::Share,
     job::Job,
     memory::{Overlay, View},
     mistake::{Actor, Mistake, Mistakes},
@@ -16,8 +18,10 @@ use super::{
     program::{OpKind, Program, Region, SiteId},
     race::{Conflict, Order, Shadow},
 };
+pub use atomic::Additions;
 use block::Block;
-use gpuca_core::ir::{Location, MemoryOrdering};
+use gpuca_core::ir::Location;
+use pace::Pace;
 use std::collections::BTreeSet;
 
 /// After a mistake the values may be anything, and so a loop may never end. The run goes on for
@@ -34,6 +38,9 @@ pub struct Outcome<'a> {
     /// The barriers that threads have passed.
     pub barriers: BTreeSet<Location>,
     pub events: Events,
+    /// By site, in a kernel with atomics.
+    pub additions: Vec<Additions>,
+    _share: Share,
 }
 
 /// What happened in a run that is no mistake, but limits what it can be compared with.
@@ -53,7 +60,17 @@ pub struct Events {
 
 impl<'a> Outcome<'a> {
     pub fn is_clean(&self) -> bool {
-        self.mistakes.is_empty() && self.turns <= self.plan.turn_limit
+        self.mistakes.is_empty() && !self.is_given_up()
+    }
+
+    pub fn is_given_up(&self) -> bool {
+        self.turns > self.plan.turn_limit
+    }
+
+    /// Whether a panic is all that went wrong.
+    pub fn has_panicked(&self) -> bool {
+        let is_panic = |mistake: &Mistake| matches!(mistake, Mistake::Panic { .. });
+        !self.mistakes.is_empty() && self.mistakes.iter().all(is_panic)
     }
 
     pub fn clean_buffer(&self, index: usize) -> Option<&Overlay<'a>> {
@@ -92,17 +109,17 @@ struct Run<'a, 'p> {
     roundings: u64,
     barriers: BTreeSet<Location>,
     events: Events,
+    additions: Vec<Additions>,
+    pace: Pace,
 }
 
 pub fn run<'a>(job: &Job<'a>, program: &Program, plan: Plan) -> Outcome<'a> {
-    use MemoryOrdering::{AcquireRelease, Release};
-    let releases = program.any(|op| {
-        matches!(op, OpKind::Atomic { ordering, .. } if matches!(ordering, Release | AcquireRelease))
-    });
+    let (releases, has_open_order) = (program.releases(), program.has_open_order());
     let overlay = |view, bytes| Overlay::new(view, bytes, Shadow::new(releases));
     let buffers = job.buffers.iter().map(|buffer| {
         let bytes = buffer.view.bytes.len();
-        buffer.is_writable.then(|| overlay(buffer.view, bytes))
+        let fits = || job.budget.admits(Overlay::table_bytes(bytes));
+        (buffer.is_writable && fits()).then(|| overlay(buffer.view, bytes))
     });
     let shared_bytes = program.static_shared_bytes + u64::from(job.launch.dynamic_shared_bytes);
 
@@ -130,22 +147,34 @@ pub fn run<'a>(job: &Job<'a>, program: &Program, plan: Plan) -> Outcome<'a> {
         roundings: 0,
         barriers: BTreeSet::new(),
         events: Events::default(),
+        additions: vec![
+            Additions::default();
+            if has_open_order {
+                program.sites.len()
+            } else {
+                0
+            }
+        ],
+        pace: Pace::new(job, program),
     };
+    run.count_memory();
     for turn in 0..blocks {
         if run.is_given_up() {
             break;
         }
         run.block = schedule.pick(turn, blocks) as u32;
+        run.pace.start_block();
         run.order.start_block(run.block);
         run.shared.reset();
         block.run(&mut run);
     }
     if !run.plan.keeps_shadow {
-        run.buffers
-            .iter_mut()
-            .flatten()
-            .for_each(Overlay::drop_shadow);
+        for memory in run.buffers.iter_mut().flatten() {
+            memory.drop_shadow(has_open_order);
+        }
     }
+    let mut share = run.pace.share;
+    share.set(run.buffers.iter().flatten().map(Overlay::footprint).sum());
     Outcome {
         plan: run.plan,
         mistakes: run.mistakes,
@@ -153,6 +182,8 @@ pub fn run<'a>(job: &Job<'a>, program: &Program, plan: Plan) -> Outcome<'a> {
         turns: run.turns,
         barriers: run.barriers,
         events: run.events,
+        additions: run.additions,
+        _share: share,
     }
 }
 

@@ -3,28 +3,34 @@
 //! The rule: two results may differ only as much as what is left open can make a run differ from
 //! itself. Where a buffer differs, the runs are repeated to find out how much that is.
 //!
-//! - In a kernel with atomics, the same elements in another order are the same result. If running
-//!   the threads in another order changes more than that, the buffer is not compared.
+//! - What a line writes may differ as it does in another order of threads, or with other tickets
+//!   from an atomic counter: in the order of its elements, or in the values of some fields.
+//! - Memory by which the launch only organises itself is no result.
 //! - A value may differ by as much as it moves when inexact float operations are rounded a few
 //!   places the wrong way. That is nothing for a value that no rounding leads to.
 //! - Beside rustc's build, it may also move with a NaN's bits, a zero's sign and an address.
 
+mod counter;
 mod difference;
+mod openness;
+mod rounding;
+mod working_memory;
 
 use super::{
     compile::{Rounding, compile},
-    frame::float,
     job::Job,
     mistake::{Actor, Span},
-    plan::{Perturbation, Schedule},
+    plan::{Perturbation, Plan, Schedule, Tickets},
     pointer::Pointer,
-    program::{OpKind, Program},
+    program::{OpKind, Program, SiteId},
     run::{Outcome, run},
 };
-use difference::distance;
+use counter::Counter;
+use difference::Sides;
 pub use difference::{Bits, Difference, Elements};
 use gpuca_core::ir::{AtomicOp, Scalar};
-use std::cell::OnceCell;
+pub use openness::Openness;
+use std::{cell::OnceCell, collections::BTreeMap, rc::Rc};
 
 /// Errors of one sign bound those of any sum. Random ones also show in a difference of sums.
 const PERTURBATIONS: [Perturbation; 5] = [
@@ -38,10 +44,6 @@ const PERTURBATIONS: [Perturbation; 5] = [
 /// How many ways of making the open choices are tried. Each shows a value that depends on some
 /// signs with a chance of about a half.
 const CHOICE_SEEDS: u64 = 32;
-
-/// What float atomics in another order change by less than this share is left to the second part
-/// of the rule, which can still find a missing term.
-const LAST_BITS: f64 = 1e-3;
 
 /// The first scalar of a buffer whose difference the rule does not explain.
 pub struct Mismatch {
@@ -60,21 +62,32 @@ pub struct Tolerance<'a, 'p> {
     job: &'p Job<'a>,
     program: &'p Program,
     runs: Vec<&'p Outcome<'a>>,
+    openness: &'p Openness,
+    counters: OnceCell<BTreeMap<SiteId, Counter>>,
     rounding: Rounding,
     /// Both sides do the same float operations, so rounding excuses no integer made from a float.
     rounds_alike: bool,
     perturbed_program: OnceCell<Option<Program>>,
     reordered: [[OnceCell<Outcome<'a>>; 2]; 2],
+    shifted: [OnceCell<Outcome<'a>>; 2],
     perturbed: Vec<(Perturbation, [OnceCell<Outcome<'a>>; 2])>,
 }
 
 impl<'a, 'p> Tolerance<'a, 'p> {
     /// For two runs of the interpreter.
-    pub fn between(job: &'p Job<'a>, program: &'p Program, runs: [&'p Outcome<'a>; 2]) -> Self {
+    pub fn between(
+        job: &'p Job<'a>,
+        program: &'p Program,
+        runs: [&'p Outcome<'a>; 2],
+        openness: &'p Openness,
+    ) -> Self {
         Self {
             job,
             program,
             runs: runs.into(),
+            openness,
+            counters: OnceCell::new(),
+            shifted: Default::default(),
             rounding: Rounding::Perturbed,
             rounds_alike: false,
             perturbed_program: OnceCell::new(),
@@ -89,6 +102,7 @@ impl<'a, 'p> Tolerance<'a, 'p> {
         program: &'p Program,
         run: &'p Outcome<'a>,
         rounds_alike: bool,
+        openness: &'p Openness,
     ) -> Self {
         let choices = (0..CHOICE_SEEDS).map(Perturbation::Choices);
         let perturbations = PERTURBATIONS.into_iter().chain(choices);
@@ -99,7 +113,7 @@ impl<'a, 'p> Tolerance<'a, 'p> {
             perturbed: perturbations
                 .map(|each| (each, Default::default()))
                 .collect(),
-            ..Self::between(job, program, [run; 2])
+            ..Self::between(job, program, [run; 2], openness)
         }
     }
 
@@ -117,63 +131,68 @@ impl<'a, 'p> Tolerance<'a, 'p> {
     /// `None` if the rule explains the difference.
     pub fn mismatch(
         &self,
-        buffer: usize,
-        elements: &Elements,
-        difference: &Difference,
+        elements: &Elements<'_>,
+        mut difference: Difference,
     ) -> Option<Mismatch> {
-        let mut is_reordered = false;
+        let mut movable = Vec::new();
         if self.program.has_open_order() {
-            if difference.is_permutation() {
-                return None;
+            if self.runs.len() == 2 {
+                self.excuse_handovers(elements, &mut difference);
+                self.excuse_counters(elements, &mut difference);
             }
-            for (side, outcome) in self.reordered() {
-                let Some(memory) = outcome.clean_buffer(buffer) else {
-                    continue;
-                };
-                match elements.compare(self.runs[side].buffers[buffer].as_ref()?, memory) {
-                    Some(change) if change.is_permutation() => is_reordered = true,
-                    Some(change) if !self.is_float_atomic_noise(elements, &change) => return None,
-                    _ => {}
-                }
+            self.excuse_order(elements, &mut difference);
+            movable = self
+                .openness
+                .movable_rows(elements, &difference, self.memories(elements));
+        }
+        self.excuse_rounding(elements, &mut difference, &movable);
+        let first = difference.pairs(elements).position(|(_, a, b)| a != b)?;
+        Some(self.describe(elements, &difference, first))
+    }
+
+    /// Makes experiments until the open order explains the difference, or none is left.
+    fn excuse_order(&self, elements: &Elements<'_>, difference: &mut Difference) {
+        let mut experiments = self.reordered().chain(self.shifted());
+        loop {
+            self.openness
+                .excuse(elements, difference, self.memories(elements));
+            if difference.is_empty() {
+                return;
+            }
+            match experiments.next() {
+                Some((side, outcome)) => self.learn(elements, self.runs[side], outcome),
+                None => return,
             }
         }
+    }
 
-        let mut noise = vec![0.0; difference.values[0].len()];
-        let unexplained = |noise: &[f64]| {
-            let mut pairs = difference.pairs(elements).zip(noise);
-            pairs.position(|((scalar, a, b), &noise)| distance(scalar, a, b) > noise)
+    fn learn(&self, elements: &Elements<'_>, given: &Outcome<'a>, experiment: &Outcome<'a>) {
+        let sides = [given, experiment].map(|run| run.buffers[elements.buffer].as_ref());
+        let Some(mut change) = sides[0]
+            .zip(sides[1])
+            .and_then(|(a, b)| elements.compare(a, b))
+        else {
+            return;
         };
-        for (side, outcome) in self.perturbed() {
-            let Some(memory) = outcome.clean_buffer(buffer) else {
-                continue;
-            };
-            let chooses = matches!(outcome.plan.perturbation, Perturbation::Choices(_));
-            let moved = elements.read(memory, &difference.indices);
-            for ((noise, (scalar, a, b)), moved) in
-                noise.iter_mut().zip(difference.pairs(elements)).zip(moved)
-            {
-                if scalar.is_float() || chooses || !self.rounds_alike {
-                    *noise = distance(scalar, [a, b][side], moved).max(*noise);
-                }
+        if let Tickets::Shifted(_) = experiment.plan.tickets {
+            self.openness.learn_slots(elements, &change, sides);
+        } else if experiment.is_clean() {
+            // Float atomics round otherwise in another order. That must not hide a missing term.
+            if self.adds_floats() && !change.is_permutation(&Vec::from_iter(change.rows())) {
+                self.excuse_rounding(elements, &mut change, &[]);
             }
-            // Rounded values in open slots cannot be matched up.
-            if unexplained(&noise).is_none() || is_reordered && noise.iter().any(|&n| n > 0.0) {
-                return None;
-            }
+            self.openness.learn_order(elements, &change, sides);
         }
-
-        Some(self.describe(buffer, elements, difference, unexplained(&noise)?))
     }
 
     /// The scalar of this index among those of the difference.
     pub fn describe(
         &self,
-        buffer: usize,
-        elements: &Elements,
+        elements: &Elements<'_>,
         difference: &Difference,
         index: usize,
     ) -> Mismatch {
-        let per_element = elements.scalars.len();
+        let (buffer, per_element) = (elements.buffer, elements.scalars.len());
         let (offset, scalar) = elements.scalars[index % per_element];
         let offset = offset + elements.offset(difference.indices[index / per_element]);
         Mismatch {
@@ -188,15 +207,18 @@ impl<'a, 'p> Tolerance<'a, 'p> {
         }
     }
 
-    fn is_float_atomic_noise(&self, elements: &Elements, change: &Difference) -> bool {
-        let adds_floats = self.program.any(|op| {
+    fn adds_floats(&self) -> bool {
+        self.program.any(|op| {
             matches!(op, OpKind::Atomic { operator: AtomicOp::Add, scalar, .. } if scalar.is_float())
-        });
-        adds_floats
-            && change.pairs(elements).all(|(scalar, a, b)| {
-                let size = a.and_then(|bits| float(scalar, bits)).unwrap_or(0.0);
-                distance(scalar, a, b) <= LAST_BITS * size.abs()
-            })
+        })
+    }
+
+    fn counters(&self) -> &BTreeMap<SiteId, Counter> {
+        self.counters.get_or_init(|| Counter::all(self.program))
+    }
+
+    fn memories(&self, elements: &Elements<'_>) -> Sides<'p> {
+        [0, 1].map(|side| self.runs.get(side)?.buffers[elements.buffer].as_ref())
     }
 
     /// The later run is the narrower and so the quicker.
@@ -206,7 +228,13 @@ impl<'a, 'p> Tolerance<'a, 'p> {
 
     /// Each run in the other two orders.
     fn reordered(&self) -> impl Iterator<Item = (usize, &Outcome<'a>)> {
-        let experiments = (0..2).flat_map(|index| self.sides().map(move |side| (index, side)));
+        let has_peers =
+            |&side: &usize| self.runs[side].plan.width() * self.runs[side].plan.blocks() > 1;
+        let experiments = (0..2).flat_map(move |index| {
+            self.sides()
+                .filter(has_peers)
+                .map(move |side| (index, side))
+        });
         experiments.map(|(index, side)| {
             let outcome = self.reordered[index][side].get_or_init(|| {
                 let mut plan = self.runs[side].variation();
@@ -218,6 +246,34 @@ impl<'a, 'p> Tolerance<'a, 'p> {
                 run(self.job, self.program, plan)
             });
             (side, outcome)
+        })
+    }
+
+    /// Each run with later tickets than are due, which shows the slots that come from a counter
+    /// even where one thread takes them all. Tickets of one size stay multiples of it.
+    fn shifted(&self) -> impl Iterator<Item = (usize, &Outcome<'a>)> {
+        self.sides().filter_map(|side| {
+            let given = self.runs[side];
+            let counters = self
+                .counters()
+                .iter()
+                .filter(|(_, counter)| !counter.synchronises);
+            let shifts = counters.map(|(&site, _)| {
+                let additions = given.additions[site as usize];
+                (
+                    site,
+                    additions.step.filter(|_| additions.count > 1).unwrap_or(1),
+                )
+            });
+            let shifts: BTreeMap<_, _> = shifts.collect();
+            let plan = (!shifts.is_empty()).then(|| Plan {
+                tickets: Tickets::Shifted(Rc::new(shifts)),
+                ..given.variation()
+            })?;
+            Some((
+                side,
+                self.shifted[side].get_or_init(|| run(self.job, self.program, plan)),
+            ))
         })
     }
 

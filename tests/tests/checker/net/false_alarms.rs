@@ -126,9 +126,7 @@ fn dealt(block: &mut Block, last: Scatter<usize>) {
 #[test]
 fn the_back_end_deals_the_items() -> Result<()> {
     let rt = checker();
-    for grid in [Grid::blocks(4), Grid::items(100)] {
-        Open::DEALT.run_kernel_call_interface(&rt, grid, &mut rt.zeroed(100)?)?;
-    }
+    Open::DEALT.run_kernel_call_interface(&rt, Grid::blocks(4), &mut rt.zeroed(100)?)?;
     rt.synchronize()
 }
 
