@@ -15,6 +15,9 @@ use super::{
 use crate::executor::Native;
 use gpuca_core::Error;
 
+/// What a large grid may take beyond twice the turns of the first run.
+const TURNS_FOR_MORE_BLOCKS: u64 = 1 << 19;
+
 /// Gives what the launch leaves in the job's buffers, and what is wrong with the kernel.
 pub fn check<'a>(
     job: &Job<'a>,
@@ -59,6 +62,29 @@ fn check_limits(job: &Job<'_>, plan: &Plan) {
     }
 }
 
+/// Runs a plan after the first. A large grid of the checker's choice gives way to a smaller one
+///
+/// - if it is slow, as where each block reads a whole table;
+/// - if it panics. A table with an entry for each block may be as long as its author's device
+///   needs. On a larger one it faults, which is no wrong result.
+fn run_beside<'a>(
+    first: &Outcome<'a>,
+    job: &Job<'a>,
+    program: &Program,
+    plan: Plan,
+) -> Outcome<'a> {
+    let Some(smaller) = plan.with_fewer_blocks(job.launch) else {
+        return run(job, program, plan);
+    };
+    let turn_limit = 2 * first.turns + TURNS_FOR_MORE_BLOCKS;
+    let large = run(job, program, Plan { turn_limit, ..plan });
+    if large.is_clean() || !large.mistakes.is_empty() && !large.has_panicked() {
+        return large;
+    }
+    drop(large);
+    run(job, program, smaller)
+}
+
 fn judge<'a>(
     job: &Job<'a>,
     program: &Program,
@@ -80,17 +106,7 @@ fn judge<'a>(
     let mut last = None;
     for plan in others {
         drop(last.take());
-        let mut other = run(job, program, plan);
-        // A table with an entry for each block may be as long as the author's own device needs.
-        // On another device it faults, which is no wrong result.
-        if let Some(plan) = other
-            .plan
-            .with_fewer_blocks(job.launch)
-            .filter(|_| other.has_panicked())
-        {
-            drop(other);
-            other = run(job, program, plan);
-        }
+        let other = run_beside(first, job, program, plan);
         accept(&other, false)?;
         let has_other_width = other.plan.width() != first.plan.width();
         if has_other_width || other.plan.grid != first.plan.grid {

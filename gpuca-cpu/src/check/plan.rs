@@ -158,7 +158,6 @@ impl Plan {
         let [.., least] = MANY_BLOCKS;
         (most_blocks(launch).is_some() && self.grid[0] > least).then(|| Self {
             grid: [least, 1, 1],
-            turn_limit: u64::MAX,
             ..self.clone()
         })
     }

@@ -58,7 +58,7 @@ pub struct Events {
     pub choices: u64,
 }
 
-impl<'a> Outcome<'a> {
+impl Outcome<'_> {
     pub fn is_clean(&self) -> bool {
         self.mistakes.is_empty() && !self.is_given_up()
     }
@@ -71,10 +71,6 @@ impl<'a> Outcome<'a> {
     pub fn has_panicked(&self) -> bool {
         let is_panic = |mistake: &Mistake| matches!(mistake, Mistake::Panic { .. });
         !self.mistakes.is_empty() && self.mistakes.iter().all(is_panic)
-    }
-
-    pub fn clean_buffer(&self, index: usize) -> Option<&Overlay<'a>> {
-        self.buffers[index].as_ref().filter(|_| self.is_clean())
     }
 
     /// The plan for an experiment on this run, which may upset the kernel so that it never ends.

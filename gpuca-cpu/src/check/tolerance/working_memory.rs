@@ -3,7 +3,6 @@
 
 use super::{
     Tolerance,
-    counter::Counter,
     difference::{Difference, Elements, Spot},
 };
 use crate::check::{
