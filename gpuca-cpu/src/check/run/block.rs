@@ -167,6 +167,7 @@ impl Block {
             return false;
         }
 
+        run.pace.is_abreast = true;
         let op = run.program.ops[position];
         let votes = threads
             .iter()

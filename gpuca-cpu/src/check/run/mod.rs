@@ -151,7 +151,7 @@ pub fn run<'a>(job: &Job<'a>, program: &Program, plan: Plan) -> Outcome<'a> {
                 0
             }
         ],
-        pace: Pace::new(job, program),
+        pace: Pace::new(job),
     };
     run.count_memory();
     for turn in 0..blocks {

@@ -1,11 +1,7 @@
 //! Looks now and then at how far a run is and at what it holds.
 
 use super::Run;
-use crate::check::{
-    budget::Share,
-    job::Job,
-    program::{OpKind, Program},
-};
+use crate::check::{budget::Share, job::Job};
 
 /// The clock is read after this many turns of loops or threads.
 const TURNS_BETWEEN_LOOKS: u64 = 1 << 12;
@@ -24,13 +20,13 @@ pub struct Pace {
     /// The threads of the present block that have returned.
     pub returned: usize,
     started_blocks: usize,
-    /// Threads meet, so they all get on together.
-    is_abreast: bool,
+    /// Threads have met since memory was last counted, so they all get on together.
+    pub is_abreast: bool,
     frame_bytes: usize,
 }
 
 impl Pace {
-    pub fn new(job: &Job<'_>, program: &Program) -> Self {
+    pub fn new(job: &Job<'_>) -> Self {
         job.progress.runs.update(|runs| runs + 1);
         Self {
             share: Share::new(&job.budget),
@@ -38,7 +34,7 @@ impl Pace {
             next_look: TURNS_BETWEEN_LOOKS,
             returned: 0,
             started_blocks: 0,
-            is_abreast: program.any(|op| matches!(op, OpKind::Meet(..))),
+            is_abreast: false,
             frame_bytes: 0,
         }
     }
@@ -93,6 +89,7 @@ impl Run<'_, '_> {
             let (buffers, shares) = (self.buffers.iter().flatten(), self.shares_begun());
             ahead = buffers.map(|memory| memory.likely_growth(shares)).sum();
         }
+        self.pace.is_abreast = false;
         if !self.job.budget.admits(ahead) {
             (self.pace.is_refused, self.has_stopped) = (true, true);
             (self.plan.turn_limit, self.turns) = (0, self.turns + 1);
