@@ -86,7 +86,9 @@ pub mod __private {
         WriteBuffer,
         descriptor::{ElementType, Parameter, ParameterKind, Seal, Width},
         files::json_string,
-        host::{HostBlock, KernelThread, Turns, loops, out_of_line, run_alone, run_either, run_threads},
+        host::{
+            HostBlock, KernelThread, Turns, loops, out_of_line, run_alone, run_either, run_threads,
+        },
         runtime::{TunedKernel, backends},
         view::{Arguments, Form, Signature, Spread, View},
     };

@@ -2,37 +2,87 @@
 
 use super::{
     audit,
+    dependence::Dependences,
     job::Job,
+    memory::Overlay,
     net::Net,
-    plan::{Plan, Schedule},
+    plan::Plan,
+    pointer::Pointer,
     program::Program,
     report::Reporter,
     run::{Outcome, run},
-    width,
 };
 use crate::executor::Native;
 use gpuca_core::Error;
 
-/// Gives the run whose results are kept, and what is wrong with the kernel.
+/// What a large grid may take beyond twice the turns of the first run.
+const TURNS_FOR_MORE_BLOCKS: u64 = 1 << 19;
+
+/// Gives what the launch leaves in the job's buffers, and what is wrong with the kernel.
 pub fn check<'a>(
     job: &Job<'a>,
     program: &Program,
     native: &Native,
-) -> (Outcome<'a>, Option<Error>) {
-    let mut plans = Plan::for_widths(job.launch);
-    // Without atomics, a run that has no race does the same in every order.
-    if program.has_open_order() {
-        if !job.launch.width_may_vary() {
-            plans.push(plans[0].clone());
-        }
-        if let Some(second) = plans.get_mut(1) {
-            second.schedule = Schedule::Backward;
+) -> (Vec<Option<Overlay<'a>>>, Option<Error>) {
+    let mut plans = Plan::all(job.launch, program.has_open_order());
+    job.progress.planned_runs.set(plans.len());
+    check_limits(job, &plans[0]);
+    let first = run(job, program, plans.remove(0));
+    let has_mistakes = !first.mistakes.is_empty();
+    let verdict = match job.budget.refusal() {
+        None => judge(job, program, native, &first, plans).err(),
+        Some(_) => has_mistakes.then(|| Reporter::new(job, program).mistakes(&first, true)),
+    };
+    // A verdict from runs that were cut short means nothing, but a mistake of the first stands.
+    match job.budget.refusal() {
+        None => (first.buffers, verdict),
+        Some(_) if has_mistakes => (Vec::new(), verdict),
+        Some(reason) => (
+            Vec::new(),
+            Some(Error::launch(&job.launch.kernel.name, reason)),
+        ),
+    }
+}
+
+/// Refuses what the checker's stamps and pointers have too few bits for.
+fn check_limits(job: &Job<'_>, plan: &Plan) {
+    let (blocks, most) = (plan.blocks(), u32::MAX);
+    if blocks > most as usize {
+        job.budget.refuse(format!(
+            "it has {blocks} blocks, and the checker takes {most}"
+        ));
+    }
+    for buffer in &job.buffers {
+        if (buffer.view.start + buffer.view.bytes.len()) as u64 > Pointer::REACH {
+            let (name, most) = (&buffer.name, Pointer::REACH);
+            job.budget.refuse(format!(
+                "`{name}` ends past the {most} bytes that the checker takes"
+            ));
         }
     }
-    plans[0].prints = true;
-    let first = run(job, program, plans.remove(0));
-    let error = judge(job, program, native, &first, plans).err();
-    (first, error)
+}
+
+/// Runs a plan after the first. A large grid of the checker's choice gives way to a smaller one
+///
+/// - if it is slow, as where each block reads a whole table;
+/// - if it panics. A table with an entry for each block may be as long as its author's device
+///   needs. On a larger one it faults, which is no wrong result.
+fn run_beside<'a>(
+    first: &Outcome<'a>,
+    job: &Job<'a>,
+    program: &Program,
+    plan: Plan,
+) -> Outcome<'a> {
+    let Some(smaller) = plan.with_fewer_blocks(job.launch) else {
+        return run(job, program, plan);
+    };
+    let turn_limit = 2 * first.turns + TURNS_FOR_MORE_BLOCKS;
+    let large = run(job, program, Plan { turn_limit, ..plan });
+    if large.is_clean() || !large.mistakes.is_empty() && !large.has_panicked() {
+        return large;
+    }
+    drop(large);
+    run(job, program, smaller)
 }
 
 fn judge<'a>(
@@ -52,18 +102,17 @@ fn judge<'a>(
     };
     let net = Net::new(job, program, native);
     accept(first, true).map_err(|error| net.explain(first).unwrap_or(error))?;
+    let dependences = Dependences::new(job, program);
     let mut last = None;
     for plan in others {
         drop(last.take());
-        let other = run(job, program, plan);
+        let other = run_beside(first, job, program, plan);
         accept(&other, false)?;
-        if other.plan.width() != first.plan.width() {
-            let dependences = width::dependences(job, program, [first, &other]);
-            if !dependences.is_empty() {
-                return Err(reporter().dependences([&first.plan, &other.plan], &dependences));
-            }
-            last = Some(other);
+        let has_other_width = other.plan.width() != first.plan.width();
+        if has_other_width || other.plan.grid != first.plan.grid {
+            dependences.check(first, &other)?;
         }
+        last = has_other_width.then_some(other);
     }
     let found = net.compare(last.as_ref().unwrap_or(first), last.is_some());
     found.map_or(Ok(()), Err)
