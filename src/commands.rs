@@ -113,8 +113,8 @@ pub fn list() -> String {
             Width::Exact([x, 1, 1]) => format!("{x} threads"),
             Width::Exact([x, y, 1]) => format!("{x} x {y} threads"),
             Width::Exact([x, y, z]) => format!("{x} x {y} x {z} threads"),
-            Width::Open { max: Some(max), .. } => format!("any width up to {max}"),
-            Width::Open { max: None, .. } => "any width".to_owned(),
+            Width::Open { max: Some(max), .. } => format!("up to {max} threads"),
+            Width::Open { max: None, .. } => "open width".to_owned(),
         };
         if kernel.shared.size() > 0 {
             shape += &format!(", {} bytes shared", kernel.shared.size());

@@ -40,7 +40,7 @@ pub struct Launch<'a> {
     pub program: &'a dyn Program,
     /// The grid of each run.
     pub extent: Extent,
-    /// For a kernel of any width, the width that the user prefers, within the kernel's limit.
+    /// For a kernel of open width, the width that the user prefers, within the kernel's limit.
     pub threads: Option<u32>,
     /// The values of `Builtin::RunIndex`; `0..1` without a run range.
     pub runs: Range<u32>,

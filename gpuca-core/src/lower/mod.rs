@@ -42,6 +42,7 @@ pub use sharing::{Sharing, Threads};
 use std::{
     any,
     collections::{HashMap, hash_map::Entry},
+    panic::{self, AssertUnwindSafe},
     rc::Rc,
 };
 
@@ -50,7 +51,17 @@ const MAX_DEPTH: usize = 8192;
 
 /// The IR of a kernel and of all that it calls, or why there is none.
 pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, Sharing), String> {
-    crate::stack::on_deep_stack(|| lower_here(kernel))
+    // The lowering runs the author's code, such as the comparisons of an enum without data.
+    let attempt = || panic::catch_unwind(AssertUnwindSafe(|| lower_here(kernel)));
+    crate::stack::on_deep_stack(attempt).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
+        Err(format!(
+            "translating it panicked: {}. If that is a comparison of an enum without data, let it \
+             answer for every pair of variants",
+            text.unwrap_or("no message")
+        ))
+    })
 }
 
 fn lower_here(kernel: &KernelDescriptor) -> Result<(Module, Sharing), String> {

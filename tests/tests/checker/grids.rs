@@ -70,7 +70,7 @@ fn an_exact_width_does_not_fix_the_grid() -> Result<()> {
 }
 
 /// The length is taken to be a multiple of the number of blocks.
-#[gpuca_kernel(Chosen, shares, max_threads = 128)]
+#[gpuca_kernel(Chosen, shares, max_threads = 128, any_width)]
 fn shares(block: &Block, marks: Scatter<u32>) {
     let share = marks.len() / block.grid_size();
     for i in block.range(block.index() * share..(block.index() + 1) * share) {

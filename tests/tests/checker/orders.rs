@@ -22,7 +22,7 @@ fn keep_odd(block: &mut Block, numbers: Range<usize>, start: usize, kept: Scatte
     all as u32
 }
 
-#[gpuca_kernel(Beside, count, max_threads = 128)]
+#[gpuca_kernel(Beside, count, max_threads = 128, any_width)]
 fn count(block: &mut Block, kept: Scatter<u32>, count: Scatter<u32>) {
     let all = keep_odd(block, 0..400, 0, kept);
     if block.thread_index() == 0 {
@@ -31,7 +31,7 @@ fn count(block: &mut Block, kept: Scatter<u32>, count: Scatter<u32>) {
 }
 
 /// The buffer also holds a list in open order, its count, and the last thread to come.
-#[gpuca_kernel(Beside, list, max_threads = 128)]
+#[gpuca_kernel(Beside, list, max_threads = 128, any_width)]
 fn list(block: &mut Block, all: Scatter<u32>) {
     for i in block.range(0..100) {
         all.set(2 + all.atomic_add(0, 1) as usize, i as u32);
@@ -41,7 +41,7 @@ fn list(block: &mut Block, all: Scatter<u32>) {
 }
 
 /// Tickets decide who makes each tile, but not what it holds.
-#[gpuca_kernel(Beside, tiles, max_threads = 128)]
+#[gpuca_kernel(Beside, tiles, max_threads = 128, any_width)]
 fn tiles(block: &mut Block, kept: Scatter<u32>, next: Scatter<u32>) {
     loop {
         let mut first = 0;
@@ -82,7 +82,7 @@ struct Node {
     round: u32,
 }
 
-#[gpuca_kernel(Beside, field, max_threads = 128)]
+#[gpuca_kernel(Beside, field, max_threads = 128, any_width)]
 fn field(block: &Block, head: Scatter<u32>, nodes: Scatter<Node>) {
     for i in block.range(0..nodes.len()) {
         let (next, round) = (head.atomic_swap(0, i as u32), (i / block.size()) as u32);
@@ -90,7 +90,7 @@ fn field(block: &Block, head: Scatter<u32>, nodes: Scatter<Node>) {
     }
 }
 
-#[gpuca_kernel(Beside, missed, max_threads = 128)]
+#[gpuca_kernel(Beside, missed, max_threads = 128, any_width)]
 fn missed(block: &Block, head: Scatter<u32>, links: Scatter<u32>) {
     for i in block.range(0..block.size()) {
         links.set(i, head.atomic_swap(0, i as u32));
@@ -108,7 +108,7 @@ fn an_open_value_excuses_neither_the_next_field_nor_a_missing_element() -> Resul
 }
 
 /// The first sum cancels, so its order changes all its digits. The second lacks terms.
-#[gpuca_kernel(Beside, sums, max_threads = 128)]
+#[gpuca_kernel(Beside, sums, max_threads = 128, any_width)]
 fn sums(block: &Block, sums: Scatter<f32>) {
     for i in block.range(0..256) {
         let whole_rounds = 256 / block.size() * block.size();
@@ -122,7 +122,7 @@ fn sums(block: &Block, sums: Scatter<f32>) {
     }
 }
 
-#[gpuca_kernel(Beside, floats, max_threads = 128)]
+#[gpuca_kernel(Beside, floats, max_threads = 128, any_width)]
 fn floats(block: &Block, count: Scatter<u32>, list: Scatter<f32>) {
     for i in block.range(0..list.len()) {
         list.set(
@@ -156,7 +156,7 @@ fn queue(counters: Scatter<u32>, output: Scatter<u32>) {
 }
 
 /// Appends only one item for each thread, to a list that is full anyway.
-#[gpuca_kernel(Beside, overfull, max_threads = 128)]
+#[gpuca_kernel(Beside, overfull, max_threads = 128, any_width)]
 fn overfull(block: &Block, count: Scatter<u32>, list: Scatter<usize>) {
     for i in block.range(0..block.size()) {
         let slot = count.atomic_add(0, 1) as usize;

@@ -19,7 +19,7 @@ fn cancelling(count: usize) -> Vec<f32> {
         .collect()
 }
 
-#[gpuca_kernel(Width, centre, max_threads = 128)]
+#[gpuca_kernel(Width, centre, max_threads = 128, any_width)]
 fn centre(block: &mut Block, values: &[f32], output: Scatter<f32>, signs: Scatter<u32>) {
     let mut sum = 0.0;
     for i in block.range(0..values.len()) {
@@ -51,7 +51,7 @@ fn what_follows_from_a_float_sum_may_differ() -> gpuca::Result<()> {
 }
 
 /// With `skips`, a block of one thread leaves the first term out.
-#[gpuca_kernel(Width, total, max_threads = 128)]
+#[gpuca_kernel(Width, total, max_threads = 128, any_width)]
 fn total(block: &mut Block, skips: bool, values: &[f32], total: Scatter<f32>) {
     let mut sum = 0.0;
     for i in block.grid_range(usize::from(skips && block.size() == 1)..values.len()) {
@@ -85,7 +85,7 @@ fn float_atomics_may_differ_by_rounding_but_not_by_one_term_in_a_thousand() -> g
 }
 
 /// Appends to a list that is too short, and links each item to the one before.
-#[gpuca_kernel(Width, append, max_threads = 128)]
+#[gpuca_kernel(Width, append, max_threads = 128, any_width)]
 fn append(block: &mut Block, state: Scatter<u32>, list: Scatter<u32>, links: Scatter<u32>) {
     for i in block.grid_range(0..links.len()) {
         let slot = state.atomic_add(0, 1) as usize;
@@ -97,7 +97,7 @@ fn append(block: &mut Block, state: Scatter<u32>, list: Scatter<u32>, links: Sca
 }
 
 /// Takes the slots of a whole round at once, so no order of threads changes them.
-#[gpuca_kernel(Width, partition, max_threads = 128)]
+#[gpuca_kernel(Width, partition, max_threads = 128, any_width)]
 fn partition(block: &mut Block, counter: Scatter<u32>, list: Scatter<u32>) {
     for i in block.rounds(0..list.len()) {
         for parity in 0..2 {

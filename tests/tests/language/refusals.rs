@@ -244,3 +244,43 @@ refused! {
         take() + held.0.0
     } => "write `move`";
 }
+
+mod partial_comparison {
+    use super::*;
+
+    #[derive(Clone, Copy, DeviceType)]
+    enum Side {
+        Left,
+        Unknown,
+    }
+
+    impl PartialEq for Side {
+        fn eq(&self, other: &Self) -> bool {
+            match (self, other) {
+                (Side::Left, Side::Left) => true,
+                _ => panic!("an unknown side"),
+            }
+        }
+    }
+
+    struct Case;
+
+    #[gpuca_kernel(Case, default_kernel)]
+    fn kernel<const X: u32>(side: Side, out: Items<u32>) {
+        for (_, out) in out {
+            *out = X * (side == Side::Left) as u32;
+        }
+    }
+
+    fn on(rt: &Runtime) -> gpuca::Result<()> {
+        for _ in 0..2 {
+            let mut out = rt.zeroed(1)?;
+            let launch =
+                Case::run_kernel_call_interface::<1>(rt, Grid::items(1), Side::Left, &mut out);
+            assert_error(launch, "an unknown side");
+        }
+        Ok(())
+    }
+
+    on_backends!(on);
+}

@@ -6,7 +6,7 @@ use gpuca::prelude::*;
 struct Collect;
 
 /// From both ends, on two lines.
-#[gpuca_kernel(Collect, split, max_threads = 128)]
+#[gpuca_kernel(Collect, split, max_threads = 128, any_width)]
 fn split(block: &Block, values: &[u32], counts: Scatter<u32>, list: Scatter<u32>) {
     for i in block.grid_range(0..values.len()) {
         if values[i] % 2 == 1 {
@@ -18,7 +18,7 @@ fn split(block: &Block, values: &[u32], counts: Scatter<u32>, list: Scatter<u32>
 }
 
 /// One addition for each block, after which each thread stores its items together.
-#[gpuca_kernel(Collect, by_blocks, max_threads = 128)]
+#[gpuca_kernel(Collect, by_blocks, max_threads = 128, any_width)]
 fn by_blocks(block: &mut Block, values: &[u32], counts: Scatter<u32>, list: Scatter<u32>) {
     let (rank, total) = block.exclusive_sum(block.grid_range(0..values.len()).count());
     let mut first = 0;
@@ -38,7 +38,7 @@ struct Stage {
     first: u32,
 }
 
-#[gpuca_kernel(Collect, staged, max_threads = 128)]
+#[gpuca_kernel(Collect, staged, max_threads = 128, any_width)]
 fn staged(block: &mut Block<Stage>, values: &[u32], counts: Scatter<u32>, list: Scatter<u32>) {
     if block.thread_index() == 0 {
         block.shared.len = 0;
@@ -74,7 +74,7 @@ fn a_list_may_have_any_order() {
 }
 
 /// Gives up at the first slot past the end.
-#[gpuca_kernel(Collect, some, max_threads = 128)]
+#[gpuca_kernel(Collect, some, max_threads = 128, any_width)]
 fn some(block: &Block, values: &[u32], count: Scatter<u32>, list: Scatter<(u32, f32)>) {
     for i in block.grid_range(0..values.len()) {
         let slot = count.atomic_add(0, 1) as usize;
@@ -103,7 +103,7 @@ fn a_short_list_may_hold_any_items() {
 }
 
 /// Each item takes as many cells as its value's last two bits say.
-#[gpuca_kernel(Collect, allocate, max_threads = 128)]
+#[gpuca_kernel(Collect, allocate, max_threads = 128, any_width)]
 fn allocate(block: &Block, values: &[u32], starts: Scatter<u32>, heap: Scatter<u32>) {
     for i in block.grid_range(0..values.len()) {
         let start = 1 + heap.atomic_add(0, values[i] % 4);
@@ -136,7 +136,7 @@ fn allocations_may_lie_anywhere() {
 const EMPTY: u32 = u32::MAX;
 
 /// Counts and sums by key. With a `growth` the steps of the search get longer.
-#[gpuca_kernel(Collect, probe, max_threads = 128)]
+#[gpuca_kernel(Collect, probe, max_threads = 128, any_width)]
 fn probe(
     block: &Block,
     growth: usize,
@@ -183,7 +183,7 @@ fn keys_that_collide_may_take_any_slots() {
     }
 }
 
-#[gpuca_kernel(Collect, chain, max_threads = 128)]
+#[gpuca_kernel(Collect, chain, max_threads = 128, any_width)]
 fn chain(block: &Block, values: &[u32], heads: Scatter<u32>, links: Scatter<u32>) {
     for i in block.grid_range(0..values.len()) {
         links.set(

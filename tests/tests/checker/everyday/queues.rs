@@ -5,7 +5,7 @@ use gpuca::prelude::*;
 
 struct Queue;
 
-#[gpuca_kernel(Queue, by_threads, max_threads = 128)]
+#[gpuca_kernel(Queue, by_threads, max_threads = 128, any_width)]
 fn by_threads(block: &Block, values: &[u32], next: Scatter<u32>, output: Scatter<u32>) {
     assert!(block.grid_size() > 0);
     loop {
@@ -34,7 +34,7 @@ fn in_chunks(values: &[u32], next: Scatter<u32>, output: Scatter<u32>) {
     }
 }
 
-#[gpuca_kernel(Queue, by_blocks, max_threads = 128)]
+#[gpuca_kernel(Queue, by_blocks, max_threads = 128, any_width)]
 fn by_blocks(block: &mut Block<u32>, values: &[u32], next: Scatter<u32>, output: Scatter<u32>) {
     assert!(block.grid_size() > 0);
     loop {
@@ -54,7 +54,7 @@ fn by_blocks(block: &mut Block<u32>, values: &[u32], next: Scatter<u32>, output:
 }
 
 /// A thread may take two tickets past the end.
-#[gpuca_kernel(Queue, in_rounds, max_threads = 128)]
+#[gpuca_kernel(Queue, in_rounds, max_threads = 128, any_width)]
 fn in_rounds(block: &mut Block, values: &[u32], next: Scatter<u32>, output: Scatter<u32>) {
     assert!(block.grid_size() > 0);
     loop {
@@ -109,7 +109,7 @@ fn a_counter_may_overshoot() {
 }
 
 /// Persistent blocks empty a queue for each half of the values, and append the odd ones.
-#[gpuca_kernel(Queue, filter, max_threads = 128)]
+#[gpuca_kernel(Queue, filter, max_threads = 128, any_width)]
 fn filter(block: &mut Block, values: &[u32], counters: Scatter<u32>, list: Scatter<u32>) {
     let halves = [0, values.len() / 2, values.len()];
     for turn in 0..2 {

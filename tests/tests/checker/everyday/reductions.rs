@@ -6,7 +6,7 @@ use gpuca::prelude::*;
 struct Reduce;
 
 /// The block that is done last adds up the parts.
-#[gpuca_kernel(Reduce, last_block, max_threads = 128)]
+#[gpuca_kernel(Reduce, last_block, max_threads = 128, any_width)]
 fn last_block(
     block: &mut Block,
     values: &[u32],
@@ -56,7 +56,7 @@ fn the_parts_and_the_roll_call_are_no_results() {
 }
 
 /// The first index of the least value, and any index of a value below ten.
-#[gpuca_kernel(Reduce, search, max_threads = 128)]
+#[gpuca_kernel(Reduce, search, max_threads = 128, any_width)]
 fn search(block: &Block, values: &[u32], least: Scatter<u64>, found: Scatter<u32>) {
     for i in block.grid_range(0..values.len()) {
         least.atomic_min(0, u64::from(values[i]) << 32 | i as u64);
@@ -67,7 +67,7 @@ fn search(block: &Block, values: &[u32], least: Scatter<u64>, found: Scatter<u32
 }
 
 /// Any index of the least value.
-#[gpuca_kernel(Reduce, argmin, max_threads = 128)]
+#[gpuca_kernel(Reduce, argmin, max_threads = 128, any_width)]
 fn argmin(block: &Block, values: &[u32], best: Scatter<u32>) {
     for i in block.grid_range(0..values.len()) {
         let mut seen = best.atomic_load(0);
@@ -100,7 +100,7 @@ fn a_tie_may_go_either_way() {
 }
 
 /// Float sums of both signs, by way of shared memory.
-#[gpuca_kernel(Reduce, bins, max_threads = 128)]
+#[gpuca_kernel(Reduce, bins, max_threads = 128, any_width)]
 fn bins(block: &mut Block<[f32; 8]>, values: &[u32], sums: Scatter<f32>) {
     for bin in block.range(0..8) {
         block.shared[bin] = 0.0;

@@ -15,7 +15,7 @@ mistakes! { b;
 }
 
 /// One element for each thread.
-#[gpuca_kernel(NoStride, default_kernel, max_threads = 256)]
+#[gpuca_kernel(NoStride, default_kernel, max_threads = 256, any_width)]
 fn no_stride<const FIXED: bool>(block: &mut Block, input: &[u32], output: Scatter<u32>) {
     let end = if FIXED { input.len() } else { block.size() };
     for i in block.range(0..end) {
@@ -39,7 +39,7 @@ fn forgotten_sum<const FIXED: bool>(block: &mut Block, input: &[u32], output: Sc
 }
 
 /// The length is taken to be a multiple of the width.
-#[gpuca_kernel(DroppedRemainder, default_kernel, max_threads = 64)]
+#[gpuca_kernel(DroppedRemainder, default_kernel, max_threads = 64, any_width)]
 fn dropped_remainder<const FIXED: bool>(block: &mut Block, input: &[u32], output: Scatter<u32>) {
     let share = if FIXED {
         input.len().div_ceil(block.size())
@@ -53,7 +53,7 @@ fn dropped_remainder<const FIXED: bool>(block: &mut Block, input: &[u32], output
 }
 
 /// Halving an odd number of parts loses one.
-#[gpuca_kernel(PowerOfTwoTree, default_kernel, max_threads = 64)]
+#[gpuca_kernel(PowerOfTwoTree, default_kernel, max_threads = 64, any_width)]
 fn power_of_two_tree<const FIXED: bool>(
     block: &mut Block<Cells>,
     input: &[u32],
@@ -97,7 +97,7 @@ fn one_warp_only<const FIXED: bool>(block: &mut Block, input: &[u32], output: Sc
 }
 
 /// The order of a float sum is open. Which terms it has is not.
-#[gpuca_kernel(FloatSumMissesTerms, default_kernel, max_threads = 64)]
+#[gpuca_kernel(FloatSumMissesTerms, default_kernel, max_threads = 64, any_width)]
 fn float_sum_misses_terms<const FIXED: bool>(
     block: &mut Block,
     input: &[u32],
@@ -115,7 +115,7 @@ fn float_sum_misses_terms<const FIXED: bool>(
 }
 
 /// The order of the slots is open. How many are taken is not.
-#[gpuca_kernel(AppendMissesItems, default_kernel, max_threads = 256)]
+#[gpuca_kernel(AppendMissesItems, default_kernel, max_threads = 256, any_width)]
 fn append_misses_items<const FIXED: bool>(
     block: &mut Block,
     input: &[u32],
@@ -132,7 +132,7 @@ fn append_misses_items<const FIXED: bool>(
 }
 
 /// Fills as many cells as there are threads, and needs all 64.
-#[gpuca_kernel(OneCellForEachThread, default_kernel, max_threads = 64)]
+#[gpuca_kernel(OneCellForEachThread, default_kernel, max_threads = 64, any_width)]
 fn one_cell_for_each_thread<const FIXED: bool>(
     block: &mut Block<Cells>,
     input: &[u32],
