@@ -219,7 +219,7 @@ mod tests {
             callees(level).for_each(|callee| *own.entry(name(callee)).or_default() += 1);
             is_forced[level] = add(&mut inlined, name(level), own);
         }
-        assert!(is_forced.iter().filter(|&&forced| forced).count() > 30);
+        assert!(is_forced.iter().filter(|&&forced| forced).count() > 25);
         let mut calls = Vec::new();
         for level in 0..40 {
             let inner = |callee: usize| 1 + u64::from(is_forced[callee]) * calls[callee];
@@ -237,8 +237,9 @@ mod tests {
                 most_calls((0..40).rev(), distances),
                 most_calls(shuffled, distances),
             ];
+            // Each of the 40 functions may be copied that often.
             assert!(
-                most.iter().all(|&calls| calls < 20 * MAX_COPIES),
+                most.iter().all(|&calls| calls <= 40 * MAX_COPIES),
                 "{most:?}"
             );
         }

@@ -44,7 +44,9 @@ fn work_that_each_block_repeats_is_reported() -> Result<()> {
 
 #[gpuca_kernel(Chosen, one_each, threads = 64)]
 fn one_each(block: &Block, marks: Scatter<u32>) {
-    if block.global_index() < marks.len() {
+    // The stride is there, but no loop.
+    let threads = block.grid_size() * block.size();
+    if block.global_index() < marks.len().min(threads) {
         marks.set(block.global_index(), 1);
     }
 }

@@ -108,7 +108,7 @@ macro_rules! before_a_read {
 }
 
 before_a_read! {
-    ENDLESS: Endless, k;
+    ENDLESS: Unending, k;
     in_a_helper { if k >= 4 { halt() } }
     unrelated_counter { let mut _turns = 0_u32; while k >= 4 { _turns += 1 } }
     orbit { let mut j = k; while j > 3 { j = j.wrapping_mul(j) | 4 } }

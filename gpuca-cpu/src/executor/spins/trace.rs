@@ -37,7 +37,6 @@ pub struct Loop {
     pub goes_on: Node,
 }
 
-#[derive(Default)]
 pub struct Trace {
     /// By the node that is written.
     pub writes: Vec<Vec<Write>>,
@@ -77,6 +76,7 @@ struct Value {
 struct Walker<'a> {
     module: &'a Module,
     trace: Trace,
+    nodes: usize,
     time: usize,
     /// Where the pointers in each node may point. Every walk numbers the nodes alike.
     targets: Vec<Vec<Node>>,
@@ -102,7 +102,12 @@ impl<'a> Walker<'a> {
     fn new(module: &'a Module, targets: Vec<Vec<Node>>) -> Self {
         Self {
             module,
-            trace: Trace::default(),
+            // A pointer may point to a node that this walk has yet to reach.
+            trace: Trace {
+                writes: targets.iter().map(|_| Vec::new()).collect(),
+                loops: Vec::new(),
+            },
+            nodes: 0,
             time: 0,
             targets,
             has_grown: false,
@@ -121,7 +126,7 @@ impl<'a> Walker<'a> {
     fn kernel(&mut self) {
         let (entry, globals) = (self.module.entry(), 1 + self.module.globals.len());
         self.condition = self.new_nodes(globals + entry.parameter_count + 1) + globals;
-        let buffers = self.condition + 1..self.trace.writes.len();
+        let buffers = self.condition + 1..self.nodes;
         for node in 0..buffers.end {
             self.write(node, &Value::default());
         }
@@ -147,10 +152,11 @@ impl<'a> Walker<'a> {
     }
 
     fn new_nodes(&mut self, count: usize) -> Node {
-        let first = self.trace.writes.len();
-        self.trace.writes.resize_with(first + count, Vec::new);
-        if self.targets.len() < first + count {
-            self.targets.resize(first + count, Vec::new());
+        let first = self.nodes;
+        self.nodes += count;
+        if self.targets.len() < self.nodes {
+            self.trace.writes.resize_with(self.nodes, Vec::new);
+            self.targets.resize(self.nodes, Vec::new());
         }
         first
     }

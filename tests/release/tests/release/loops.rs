@@ -45,10 +45,12 @@ fn no_barrier(block: &mut Block<Words>, n: usize, input: &[u32], output: Items<'
     if block.thread_index() % n == 1 {
         return;
     }
-    for (i, word) in output {
-        if input[i] > 900 {
+    for word in &input[block.thread_index()..][..2] {
+        if *word > 900 {
             return;
         }
+    }
+    for (i, word) in output {
         *word = input[i];
     }
 }

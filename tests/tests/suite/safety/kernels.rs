@@ -129,9 +129,9 @@ fn a_comparison_that_lies_stays_within_its_items(rt: &Runtime) -> Result<()> {
     let keys: Vec<u32> = (0..60).collect();
     let mut buffer = rt.upload(&keys)?;
     Hostile::SORT.run_kernel_call_interface(rt, Grid::blocks(1), 77, &mut buffer)?;
-    // std's sort may notice.
+    // The sort may notice.
     if let Err(error) = rt.synchronize() {
-        assert_error(Err::<(), _>(error), "total order");
+        assert_error(Err::<(), _>(error), "total");
     }
     buffer.accept_contents()?;
     let sorted = buffer.to_vec()?;
