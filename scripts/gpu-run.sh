@@ -38,11 +38,11 @@ unpack_tests() {
 run_tests() {
     unpack_tests
     run tests . "$programs/tests/gpuca" doctor
-    run tests '^test result|FAILED$|running for over' "$programs/tests/suite" cuda
-    run tests '^test result|FAILED$|running for over' "$programs/tests/language" cuda
-    run tests '^test result|FAILED$|running for over' "$programs/tests/twins" cuda
-    run tests '^test result|FAILED$|running for over' "$programs/tests/examples" cuda
-    run tests '^test result|FAILED$|running for over' "$programs/tests/tpc"
+    local results='^test result|FAILED$|running for over'
+    for tests in suite language twins sizes examples; do
+        run tests "$results" "$programs/tests/$tests" cuda
+    done
+    run tests "$results" "$programs/tests/tpc"
 }
 
 run_sanitizer() {
