@@ -20,6 +20,7 @@ mod width;
 pub use crate::argument::freeze;
 pub use crate::descriptor::{ElementType, MAX_THREADS, Parameter, ParameterKind, Width};
 pub use crate::error::ThreadPosition;
+pub use crate::lower::{Sharing, Threads};
 pub use crate::stack::on_deep_stack;
 pub use command::{Command, Extent, Launch};
 pub use lowered::{ArgumentSlot, LoweredKernel};

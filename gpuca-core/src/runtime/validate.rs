@@ -90,21 +90,19 @@ pub(super) fn fit_grid(
         GridKind::Items(_) => "Grid::items",
         GridKind::Auto => "Grid::auto",
     };
-    if !sharing.strides {
-        if sharing.reads_later_axes || sharing.reads_axes && rows * layers > 1 {
-            return Err(format!(
-                "it takes its work by its position on several axes, but `{name}` lays all blocks \
+    if sharing.takes_by_row || sharing.takes_by_axis && rows * layers > 1 {
+        return Err(format!(
+            "it takes its work by its position on several axes, but `{name}` lays all blocks \
                  along `x`: use `Grid::blocks([x, y, z])`"
-            ));
-        }
-        if sharing.takes_by_place && grid == GridKind::Auto {
-            return Err(
-                "it takes its work by its place in the grid, so what it covers would \
+        ));
+    }
+    if sharing.takes_by_place && grid == GridKind::Auto {
+        return Err(
+            "it takes its work by its place in the grid, so what it covers would \
                 depend on the blocks that `Grid::auto` picks: use `Grid::items` or \
                 `Grid::blocks`, or loop over `Items` or `block.grid_range(…)`"
-                    .into(),
-            );
-        }
+                .into(),
+        );
     }
     if let Extent::Items(items) = shape.extent
         && (sharing.threads != Threads::Any || sharing.sees_blocks || !sharing.strides)

@@ -34,9 +34,7 @@ fn work_that_each_block_repeats_is_reported() -> Result<()> {
             )?;
             total.read_at(0)
         };
-        for grid in [Grid::auto(), Grid::items(len)] {
-            assert_findings(launch(grid), GridDependence, &["total[0]"]);
-        }
+        assert_findings(launch(Grid::auto()), GridDependence, &["total[0]"]);
         assert_eq!(launch(Grid::blocks(3))?, 3 * len as u32);
     }
     Ok(())

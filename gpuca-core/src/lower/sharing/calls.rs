@@ -2,12 +2,16 @@
 
 use crate::{
     ir::{
-        Expr, Function, FunctionId, LocalId, Module, PlaceKind, Stmt, StmtKind, TypeId, TypeKind,
-        walk,
+        Expr, ExprKind, Field, Function, FunctionId, LocalId, Module, PlaceKind, Stmt, StmtKind,
+        TypeId, TypeKind, walk,
     },
     lower::{effects::has_effects, types::Types},
 };
-use std::{cell::OnceCell, collections::HashSet, path::Path};
+use std::{
+    cell::OnceCell,
+    collections::{HashMap, HashSet},
+    path::Path,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
@@ -19,6 +23,15 @@ pub enum Origin {
     /// The rest of core.
     Other,
 }
+
+/// A set of kinds of share.
+pub type Shares = u8;
+pub const ITEMS: Shares = 1;
+pub const RANGE: Shares = 2;
+pub const ROUNDS: Shares = 4;
+
+/// A function of numbers that gives several is followed up to this many statements.
+const FOLLOWED_ARITHMETIC: u64 = 1000;
 
 /// A call statement.
 #[derive(Clone, Copy)]
@@ -37,6 +50,12 @@ pub struct Calls<'a> {
     pub types: &'a Types,
     origins: Vec<Origin>,
     effects: Vec<OnceCell<bool>>,
+    /// For each function, the shares that it takes indices from for its caller.
+    taken: Vec<Shares>,
+    /// For each function, whether it only computes numbers from numbers.
+    arithmetic: Vec<bool>,
+    /// The types of `Items` and of the block's ranges.
+    share_types: HashMap<TypeId, Shares>,
 }
 
 impl<'a> Calls<'a> {
@@ -53,12 +72,112 @@ impl<'a> Calls<'a> {
                 Ok(_) => Origin::Other,
             }
         };
-        Self {
+        let mut calls = Self {
             module,
             types,
             origins: module.functions.iter().map(origin).collect(),
             effects: vec![OnceCell::new(); module.functions.len()],
+            taken: Vec::new(),
+            arithmetic: Vec::new(),
+            share_types: HashMap::new(),
+        };
+        calls.find_shares_taken();
+        calls.find_arithmetic();
+        calls
+    }
+
+    fn find_shares_taken(&mut self) {
+        for (function, &origin) in self.module.functions.iter().zip(&self.origins) {
+            let mut taken = match (origin, &*function.name) {
+                (Origin::Device, "Items::next") => ITEMS,
+                (Origin::Device, "IndexRange::next") => RANGE,
+                (Origin::Device, "Rounds::next") => ROUNDS,
+                _ => 0,
+            };
+            if taken != 0 {
+                let ty = self.peeled(function.locals[0].ty);
+                self.share_types.insert(ty, taken);
+            } else if origin != Origin::Author || is_next(function) {
+                walk::statements(&function.body, &mut |statement| {
+                    if let StmtKind::Call { function, .. } = statement.kind {
+                        taken |= self.taken[function.0 as usize];
+                    }
+                });
+            }
+            self.taken.push(taken);
         }
+    }
+
+    fn find_arithmetic(&mut self) {
+        let mut keep_to_themselves = Vec::new();
+        for (function, size) in (self.module.functions.iter()).zip(self.module.inlined_sizes()) {
+            let mut keeps_to_itself = true;
+            walk::statements(&function.body, &mut |statement| {
+                keeps_to_itself &= match statement.kind {
+                    StmtKind::Call { function, .. } => keep_to_themselves[function.0 as usize],
+                    StmtKind::Sync { .. } | StmtKind::Print { .. } => false,
+                    _ => true,
+                };
+                walk::expressions(statement, &mut |value| {
+                    keeps_to_itself &= !matches!(value.kind, ExprKind::Builtin(_));
+                });
+            });
+            keep_to_themselves.push(keeps_to_itself);
+            let is_number = |ty: TypeId| self.types[ty].scalar().is_some();
+            let parameters = &function.locals[..function.parameter_count];
+            self.arithmetic.push(
+                keeps_to_itself
+                    && parameters.iter().all(|one| is_number(one.ty))
+                    && (is_number(function.result) || size > FOLLOWED_ARITHMETIC),
+            );
+        }
+    }
+
+    pub fn shares_taken_by(&self, function: FunctionId) -> Shares {
+        self.taken[function.0 as usize]
+    }
+
+    pub fn is_arithmetic(&self, function: FunctionId) -> bool {
+        self.arithmetic[function.0 as usize]
+    }
+
+    /// The shares in a value of the type, or behind it.
+    pub fn shares_in(&self, ty: TypeId) -> Shares {
+        let of_fields =
+            |fields: &[Field]| (fields.iter()).fold(0, |all, field| all | self.shares_in(field.ty));
+        match &self.types[ty].kind {
+            _ if let Some(&shares) = self.share_types.get(&ty) => shares,
+            TypeKind::Scalar(_) => 0,
+            TypeKind::Pointer(inner) | TypeKind::Array(inner, _) => self.shares_in(*inner),
+            TypeKind::Struct(fields) => of_fields(fields),
+            TypeKind::Enum { variants, .. } => {
+                (variants.iter()).fold(0, |all, variant| all | of_fields(&variant.fields))
+            }
+        }
+    }
+
+    /// Whether the field tells how far an adapter has got with a share, or with one of its items.
+    pub fn is_progress(&self, ty: TypeId, field: u32) -> bool {
+        let name = &self.types[ty].name;
+        (name.starts_with("Flatten<") && field > 0 || name.starts_with("Chain<"))
+            && self.shares_in(ty) != 0
+    }
+
+    /// The call of `next` that a loop begins with.
+    pub fn driver<'s>(&self, body: &'s [Stmt]) -> Option<&'s Stmt> {
+        let mut all = Vec::new();
+        flatten(body, &mut all);
+        let head = all.into_iter().find(|statement| match statement.kind {
+            StmtKind::Return(_) | StmtKind::Loop { .. } => true,
+            _ => (self.call(statement)).is_some_and(|call| call.method != "by_ref"),
+        })?;
+        (self.call(head)?.method == "next").then_some(head)
+    }
+
+    /// The shares of which each turn of a loop takes the next index.
+    pub fn shares_of_loop(&self, body: &[Stmt]) -> Shares {
+        let call = self.driver(body).and_then(|driver| self.call(driver));
+        call.map_or(0, |call| self.shares_taken_by(call.callee))
     }
 
     pub fn of_origin(&self, origin: Origin) -> impl Iterator<Item = (FunctionId, &'a Function)> {
@@ -143,4 +262,16 @@ impl<'a> Calls<'a> {
 /// The function's name without its type.
 pub fn method(function: &Function) -> &str {
     function.name.rsplit("::").next().unwrap_or_default()
+}
+
+pub fn is_next(function: &Function) -> bool {
+    method(function) == "next" && function.parameter_count == 1
+}
+
+/// All statements at any depth, in the order of the source.
+pub fn flatten<'a>(list: &'a [Stmt], all: &mut Vec<&'a Stmt>) {
+    for statement in list {
+        all.push(statement);
+        walk::inner_lists(statement).for_each(|inner| flatten(inner, all));
+    }
 }

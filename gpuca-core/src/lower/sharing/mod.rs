@@ -1,11 +1,17 @@
 //! Works out how a kernel shares its work among threads and blocks, and so what it needs of a
-//! launch. It reads the calls that the author's code makes into core, before any are inlined.
+//! launch. It reads the kernel before any call is inlined.
+//!
+//! `flow` finds what each of the kernel's effects depends on, and `verdict` judges that. `shares`
+//! judges what is plain from the source: adapters on a share, and leaving a loop over one.
 
 mod calls;
-mod carried;
-mod holders;
-mod position;
+mod expressions;
+mod flow;
+mod marks;
+mod primitives;
 mod shares;
+mod values;
+mod verdict;
 
 use super::types::Types;
 use crate::{
@@ -14,6 +20,8 @@ use crate::{
     ir::{Location, Module},
 };
 use calls::Calls;
+use marks::{BLOCK, DEALT, GRID, PLACE};
+use verdict::Effect;
 
 /// What a kernel needs of its block. Later ones ask for more.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,16 +41,16 @@ pub enum Threads {
 pub struct Sharing {
     /// What it needs of its block.
     pub threads: Threads,
-    /// It loops over `Items` or a `grid_range`, or asks for the grid's size.
+    /// It spreads work over whatever grid it gets.
     pub strides: bool,
     /// It can tell how many blocks there are, or which of them has an item.
     pub(crate) sees_blocks: bool,
-    /// It takes its work by its place in the grid, and by no counter.
+    /// It takes work by its place in the grid, and does not stride over that.
     pub(crate) takes_by_place: bool,
-    /// It asks for its position in the grid by axis.
-    pub(crate) reads_axes: bool,
-    /// And goes on to use `y` or `z`.
-    pub(crate) reads_later_axes: bool,
+    /// It does so by axis.
+    pub(crate) takes_by_axis: bool,
+    /// It does so by `y` or `z`.
+    pub(crate) takes_by_row: bool,
     /// It pairs two `Items`, which line up on the CPU's stretches only at equal lengths.
     pub(crate) zips_items: bool,
 }
@@ -54,33 +62,46 @@ pub fn sharing(
     types: &Types,
 ) -> Result<Sharing, String> {
     let calls = Calls::new(module, types);
-    let position = position::uses(&calls);
     let (is_exact, is_vouched_for) = match kernel.width {
         Width::Exact(_) => (true, false),
         Width::Open { any, .. } => (false, any),
     };
-    let is_fixed = is_exact || position.reads_place;
-    let shares = shares::uses(&calls, is_fixed, is_vouched_for)
-        .map_err(|(Location { file, line }, reason)| format!("{file}:{line}: {reason}"))?;
+    let refuse = |Location { file, line }, reason: &str| format!("{file}:{line}: {reason}");
+    let shares =
+        shares::uses(&calls, is_vouched_for).map_err(|(line, reason)| refuse(line, &reason))?;
+    // Of a kernel that is too large to follow, nothing is assumed but that it needs its threads.
+    let followed = flow::follow(&calls);
+    let is_opaque = followed.is_none();
+    let (effects, tested) = followed.unwrap_or((Vec::new(), PLACE));
+    let any = |test: &dyn Fn(&Effect) -> bool| effects.iter().any(test);
 
-    // Then all threads do the same, and only their effects on each other tell their number.
-    let shares_nothing = !shares.any && !position.picks_first_thread;
+    let is_fixed = is_exact || tested & PLACE != 0 || any(&|effect| effect.has(PLACE));
+    // Otherwise a thread's own state is what the author means.
+    if !is_fixed && !is_vouched_for {
+        let refusals = (effects.iter()).filter_map(|one| Some((module[one.line], one.refusal()?)));
+        if let Some((line, reason)) = refusals.min() {
+            return Err(refuse(line, reason));
+        }
+    }
+    let tells_width = shares.are_visible || any(&Effect::tells_width);
     let threads = match () {
         () if is_vouched_for => Threads::Any,
-        () if is_fixed || shares.takes_single_items => Threads::Fixed,
-        () if shares_nothing && position.involves_others => Threads::Fixed,
-        () if shares.are_visible || position.uses_warps => Threads::Doubtful,
+        // With nothing shared out, it can only be counting its threads.
+        () if is_fixed || tells_width && !shares.any => Threads::Fixed,
+        () if tells_width => Threads::Doubtful,
         () => Threads::Any,
     };
     let has_tiles = (kernel.parameters.iter()).any(|one| one.kind == ParameterKind::Tiles);
+    let strides = tested & DEALT != 0 || any(&Effect::strides);
+    // Its only work may be to assert something.
+    let tests_by_place = !strides && tested & (BLOCK | GRID) == BLOCK;
     Ok(Sharing {
         threads,
-        strides: position.reads_grid_size || position.shares_over_grid || shares.loops_over_items,
-        sees_blocks: position.reads_block || position.reads_grid_size || has_tiles,
-        takes_by_place: (position.reads_block || shares.takes_single_items)
-            && !position.draws_tickets,
-        reads_axes: position.reads_axes,
-        reads_later_axes: position.reads_later_axes,
+        strides,
+        sees_blocks: is_opaque || has_tiles || any(&Effect::sees_blocks),
+        takes_by_place: tests_by_place || any(&|effect| effect.needs_its_blocks(strides)),
+        takes_by_axis: any(&Effect::needs_flat_blocks),
+        takes_by_row: any(&Effect::needs_rows),
         zips_items: shares.zips_items,
     })
 }

@@ -5,10 +5,7 @@
 //! treats each index by itself. A range is documented as one thread's indices, so anything else
 //! only needs a GPU's threads. `Items` reads like the whole buffer, so there it is refused.
 
-use super::{
-    calls::{Call, Calls, Origin, method},
-    carried::{self, Carry},
-};
+use super::calls::{Call, Calls, ITEMS, Origin, flatten, is_next};
 use crate::ir::{Function, Label, Location, Stmt, StmtKind, TypeId, walk};
 use std::collections::HashMap;
 
@@ -39,9 +36,6 @@ pub struct Uses {
     pub any: bool,
     /// It may notice which thread has which index.
     pub are_visible: bool,
-    /// It calls `next` on an `Items` by hand, as a thread with one item does.
-    pub takes_single_items: bool,
-    pub loops_over_items: bool,
     pub zips_items: bool,
 }
 
@@ -60,23 +54,19 @@ type Refusal = (Location, String);
 struct Survey<'a> {
     calls: &'a Calls<'a>,
     shares: HashMap<TypeId, Share>,
-    /// Then a thread's own state is what the author means.
-    knows_its_threads: bool,
     is_vouched_for: bool,
     uses: Uses,
 }
 
-pub fn uses(calls: &Calls<'_>, is_fixed: bool, is_vouched_for: bool) -> Result<Uses, Refusal> {
+pub fn uses(calls: &Calls<'_>, is_vouched_for: bool) -> Result<Uses, Refusal> {
     let mut survey = Survey {
         calls,
         shares: HashMap::new(),
-        knows_its_threads: is_fixed || is_vouched_for,
         is_vouched_for,
         uses: Uses::default(),
     };
     survey.find_shares();
     survey.uses.any = !survey.shares.is_empty();
-    survey.uses.loops_over_items = advances_items_in_a_loop(calls);
     for (_, function) in calls.of_origin(Origin::Author) {
         survey.list(function, &function.body, None)?;
     }
@@ -100,16 +90,26 @@ impl Survey<'_> {
         while known < self.shares.len() {
             known = self.shares.len();
             calls.by_author(|caller, _, call| {
+                let result = calls.module[call.callee].result;
                 let Some(share) = self.share_of(call) else {
+                    // An iterator over shares becomes one here.
+                    let inside = calls.shares_in(result);
+                    if ["flatten", "flat_map"].contains(&call.method) && inside != 0 {
+                        let share = match inside & ITEMS {
+                            0 => Share::Range,
+                            _ => Share::Uneven,
+                        };
+                        self.shares.insert(result, share);
+                    }
                     return;
                 };
                 let uneven = match share {
                     Share::Range => share,
                     Share::Items | Share::Uneven => Share::Uneven,
                 };
-                let (caller, result) = (&calls.module[caller], calls.module[call.callee].result);
+                let caller = &calls.module[caller];
                 let (ty, share) = match call.method {
-                    "next" if is_own_next(caller) => (receiver(caller), uneven),
+                    "next" if is_next(caller) => (receiver(caller), uneven),
                     _ if call.origin == Origin::Author || call.origin == Origin::Other => return,
                     "clone" | "zip" => (result, share),
                     method if ONE_FOR_ONE.contains(&method) => (result, share),
@@ -146,8 +146,7 @@ impl Survey<'_> {
                 && let Some(share) = self.share_of(call)
                 && !driver.is_some_and(|driver| std::ptr::eq(driver, statement))
             {
-                let is_own_adapter = is_own_next(function);
-                (self.call(statement, call, share, is_own_adapter)).map_err(located)?;
+                (self.call(statement, call, share)).map_err(located)?;
             }
             for inner in walk::inner_lists(statement) {
                 self.list(function, inner, inner_driver)?;
@@ -156,20 +155,11 @@ impl Survey<'_> {
         Ok(())
     }
 
-    fn call(
-        &mut self,
-        statement: &Stmt,
-        call: Call<'_>,
-        share: Share,
-        is_own_adapter: bool,
-    ) -> Result<(), String> {
+    fn call(&mut self, statement: &Stmt, call: Call<'_>, share: Share) -> Result<(), String> {
         let method = call.method;
         let is_pure = || !self.calls.has_effects(statement);
         let are_both_items = self.operands(call) == [Some(Share::Items); 2];
         match (call.origin, method, share) {
-            (_, "next", Share::Items | Share::Uneven) if !is_own_adapter => {
-                self.uses.takes_single_items = true;
-            }
             (_, "next", _) => self.uses.are_visible = true,
             (_, "zip", _) if are_both_items => self.uses.zips_items = true,
             (Origin::Author | Origin::Device | Origin::Other, ..) => {}
@@ -207,21 +197,13 @@ impl Survey<'_> {
         flatten(body, &mut all);
         let exits = exits(label, &all);
         let is_exit = |statement: &Stmt| exits.iter().any(|exit| std::ptr::eq(*exit, statement));
-        let head = all.iter().copied().find(|statement| {
-            is_exit(statement)
-                || calls
-                    .call(statement)
-                    .is_some_and(|call| call.method != "by_ref")
-        });
-        let driven = head.and_then(|head| {
-            let call = calls.call(head).filter(|call| call.method == "next")?;
-            Some((head, self.share_of(call)?))
-        });
+        let driver = calls.driver(body);
+        let driven = driver.and_then(|head| Some((head, self.share_of(calls.call(head)?)?)));
         let Some((driver, share)) = driven else {
             return Ok(None);
         };
-        let is_items = share != Share::Range && !is_own_next(function);
-        self.uses.are_visible |= is_own_next(function);
+        let is_items = share != Share::Range && !is_next(function);
+        self.uses.are_visible |= is_next(function);
         if let [_, early, ..] = exits[..] {
             if is_items && !self.is_vouched_for {
                 let reason = "leaving a loop over `Items` early would drop the rest of this \
@@ -230,34 +212,7 @@ impl Survey<'_> {
             }
             self.uses.are_visible |= goes_on_after_effects(calls, body, &is_exit);
         }
-        if is_items && !self.knows_its_threads {
-            match carried::into_memory(calls, function, label, body, driver) {
-                None => {}
-                Some(Carry::Possible) => self.uses.are_visible = true,
-                Some(Carry::Certain(name, location)) => {
-                    let reason = format!(
-                        "what this writes depends on `{name}`, which carries a value from one of \
-                         a thread's `Items` to its next: compute it from the item's index, or \
-                         use a scan. If the result is the same however the items are shared out, \
-                         add `any_width` to the attribute"
-                    );
-                    return Err((calls.module[location], reason));
-                }
-            }
-        }
         Ok(Some(driver))
-    }
-}
-
-fn is_own_next(function: &Function) -> bool {
-    method(function) == "next" && function.parameter_count == 1
-}
-
-/// All statements at any depth, in the order of the source.
-pub fn flatten<'a>(list: &'a [Stmt], all: &mut Vec<&'a Stmt>) {
-    for statement in list {
-        all.push(statement);
-        walk::inner_lists(statement).for_each(|inner| flatten(inner, all));
     }
 }
 
@@ -290,37 +245,4 @@ fn goes_on_after_effects(
                 !inner.last().is_some_and(is_exit) && goes_on_after_effects(calls, inner, is_exit)
             })
     })
-}
-
-fn advances_items_in_a_loop(calls: &Calls<'_>) -> bool {
-    let functions = &calls.module.functions;
-    let mut repeats = vec![false; functions.len()];
-    // Callers follow their callees.
-    for (index, function) in functions.iter().enumerate().rev() {
-        let mut repeated = Vec::new();
-        if repeats[index] {
-            flatten(&function.body, &mut repeated);
-        } else {
-            outermost_loops(&function.body, &mut repeated);
-        }
-        for call in repeated.into_iter().filter_map(|one| calls.call(one)) {
-            if call.origin == Origin::Device && call.name == "Items::next" {
-                return true;
-            }
-            repeats[call.callee.0 as usize] = true;
-        }
-    }
-    false
-}
-
-/// Gathers the statements that lie in some loop.
-fn outermost_loops<'a>(list: &'a [Stmt], repeated: &mut Vec<&'a Stmt>) {
-    for statement in list {
-        for inner in walk::inner_lists(statement) {
-            match statement.kind {
-                StmtKind::Loop { .. } => flatten(inner, repeated),
-                _ => outermost_loops(inner, repeated),
-            }
-        }
-    }
 }

@@ -68,6 +68,12 @@ kernels! { COPIES:
             *y = x[i];
         }
     }
+    spread spread_64 |x, y| {
+        let pairs = y.flat_map(|(i, y)| x.get(i).map(|x| (x, y)));
+        for (x, y) in pairs.chain(None) {
+            *y = *x;
+        }
+    }
     by_hand by_hand_64 |x, y| {
         let (mut total, mut scratch) = (0, [0; 2]);
         while let Some((i, y)) = y.next() {
@@ -201,6 +207,63 @@ kernels! { CARRYING:
             *y = *rest.next().unwrap();
         }
     }
+    by_helper by_helper_64 |x, y| {
+        let mut k = 0;
+        for (_, y) in y {
+            *y = count(&mut k);
+        }
+    }
+    captured captured_64 |x, y| {
+        let mut k = 0;
+        y.for_each(|(_, y)| *y = count(&mut k));
+    }
+    owned owned_64 |x, y| {
+        let mut k = 0;
+        for (k, y) in y.map(move |(_, y)| (count(&mut k), y)) {
+            *y = k;
+        }
+    }
+    folded folded_64 |x, y| { y.fold(0, |k, (_, y)| { *y = k; k + 1 }); }
+    filtering filtering_64 |x, y| {
+        let mut k = 0;
+        y.filter(|_| count(&mut k) < 3).for_each(|(_, y)| *y = 1);
+    }
+    flag flag_64 |x, y| {
+        let mut is_over = false;
+        for (i, y) in y {
+            if x[i] == 9 {
+                is_over = true;
+            }
+            if !is_over {
+                *y = 1;
+            }
+        }
+    }
+    largest largest_64 |x, y| {
+        if let Some((_, y)) = y.max_by_key(|(i, _)| x[*i]) {
+            *y = 1;
+        }
+    }
+}
+
+#[gpuca_fn]
+fn count(counter: &mut u32) -> u32 {
+    *counter += 1;
+    *counter
+}
+
+#[gpuca_kernel(Pairs, first_thread_only)]
+fn first_thread_only(block: &mut Block, x: &[u32], y: Items<u32>) {
+    if block.thread_index() == 0 {
+        drain(y.zip(x));
+    }
+}
+
+#[gpuca_kernel(Pairs, flattened)]
+fn flattened(x: &[u32], y: Items<u32>) {
+    for (k, (_, y)) in [y].into_iter().flatten().enumerate() {
+        *y = x[k];
+    }
 }
 
 fn what_depends_on_the_sharing_is_refused(rt: &Runtime) -> Result<()> {
@@ -223,6 +286,8 @@ fn what_depends_on_the_sharing_is_refused(rt: &Runtime) -> Result<()> {
     for variant in LEFT_EARLY.as_flattened() {
         refused(variant, "skip an item with `continue`");
     }
+    refused("flattened", "`enumerate` would act on each thread's share");
+    refused("first_thread_only", "only some threads would go through");
     // At an exact width, a variable is the thread's own on purpose.
     for [open, _] in CARRYING {
         refused(open, "carries a value from one of a thread's `Items`");

@@ -8,6 +8,7 @@ mod items;
 mod misuse;
 mod names;
 mod room;
+mod sharing;
 mod spins;
 mod structs;
 mod views;

@@ -8,6 +8,7 @@ on_backends!(
     the_width_is_the_preferred_one_or_the_limit,
     threads_that_share_nothing_are_all_there,
     a_grid_that_would_miss_work_is_refused,
+    a_kernel_that_strides_takes_any_grid,
 );
 on_backends!(what_notices_its_share_gets_a_gpus_threads, a_block_has_a_gpus_items; cpu, cuda);
 on_backends!(a_kernel_of_any_width_has_one_thread; cpu);
@@ -39,11 +40,6 @@ fn run<'a>(
 #[gpuca_fn]
 fn thread_of<S>(block: &Block<S>) -> usize {
     block.thread_index()
-}
-
-#[gpuca_fn]
-fn is_first(thread: u32) -> bool {
-    thread == 0
 }
 
 kernels! { BY_PLACE:
@@ -135,6 +131,77 @@ kernels! { ON_AXES:
             out.set(block.global_index_3d()[0], 1);
         }
     }
+    rows_beside_a_range(threads = (16, 16)) |block, out| {
+        block.grid_range(0..4).for_each(|i| out.set(i, 0));
+        let [x, y, _] = block.global_index_3d();
+        if x < 64 && y < 64 {
+            out.set(y * 64 + x, 1);
+        }
+    }
+    striding_along_x(threads = (16, 16)) |block, out| {
+        let [first, y, _] = block.global_index_3d();
+        if y < 64 {
+            for x in (first..64).step_by(16 * block.grid_size_3d()[0]) {
+                out.set(y * 64 + x, 1);
+            }
+        }
+    }
+}
+
+kernels! { UNSTRIDED:
+    beside_a_range() |block, out| {
+        block.grid_range(0..4).for_each(|i| out.set(i, 0));
+        if block.global_index() < out.len() {
+            out.set(block.global_index(), 1);
+        }
+    }
+    beside_the_grids_size() |block, out| {
+        assert!(block.grid_size() > 0);
+        out.set(block.global_index(), 1);
+    }
+    appending() |block, out| {
+        if block.global_index() < 1000 {
+            out.set(1 + out.atomic_add(0, 1), 1);
+        }
+    }
+    by_one_ticket() |_block, out| {
+        let i = 1 + out.atomic_add(0, 1);
+        if i < out.len() {
+            out.set(i, 1);
+        }
+    }
+    asserting() |block, out| { assert!(out.get(block.global_index()) == 0) }
+}
+
+kernels! { STRIDING:
+    by_hand() |block, out| {
+        for i in (block.global_index()..4096).step_by(block.size() * block.grid_size()) {
+            out.set(i, 1);
+        }
+    }
+    on_both_axes(threads = (16, 16)) |block, out| {
+        let ([left, top, _], [columns, rows, _]) = (block.global_index_3d(), block.grid_size_3d());
+        for y in (top..64).step_by(16 * rows) {
+            for x in (left..64).step_by(16 * columns) {
+                out.set(y * 64 + x, 1);
+            }
+        }
+    }
+    with_a_first_thread() |block, out| {
+        block.grid_range(1..4096).for_each(|i| out.set(i, 1));
+        if block.global_index() == 0 {
+            out.set(0, 1);
+        }
+    }
+}
+
+fn a_kernel_that_strides_takes_any_grid(rt: &Runtime) -> Result<()> {
+    for kernel in STRIDING {
+        for grid in [Grid::auto(), Grid::items(4096)] {
+            assert_eq!(run(rt, kernel, grid, 4096)?, [1; 4096], "{kernel}");
+        }
+    }
+    Ok(())
 }
 
 fn a_grid_that_would_miss_work_is_refused(rt: &Runtime) -> Result<()> {
@@ -142,7 +209,7 @@ fn a_grid_that_would_miss_work_is_refused(rt: &Runtime) -> Result<()> {
         let launch = run(rt, kernel, Grid::items(4096), 4096);
         assert_error(launch, "`Grid::items` lays all blocks along `x`");
     }
-    for kernel in BY_PLACE {
+    for kernel in [BY_PLACE, UNSTRIDED].concat() {
         let launch = run(rt, kernel, Grid::auto(), 1024);
         assert_error(launch, "the blocks that `Grid::auto` picks");
     }
@@ -198,46 +265,13 @@ fn a_block_has_a_gpus_items(rt: &Runtime) -> Result<()> {
     Ok(())
 }
 
-// Each counts its threads, which no kernel of any width should.
-kernels! { FREE:
-    first_thread() |block, out| {
-        let threads = block.count(true);
-        if block.thread_index() == 0 {
-            out.set(0, threads);
-        }
-    }
-    first_by_helpers(max_threads = 64) |block, out| {
-        let (thread, threads) = (thread_of(block), block.count(true));
-        if is_first(thread as u32) && thread < 1 && matches!(block.global_index(), 0) {
-            out.set(0, threads);
-        }
-    }
-    ranges() |block, out| {
-        let odd = block.range(0..9).filter(|i| i % 2 == 1).map(|i| i * i).sum::<usize>();
-        let mut found = block.range(0..9).any(|i| i == odd);
-        for i in block.range(0..9) {
-            if i == 4 {
-                found = true;
-                break;
-            }
-        }
-        let found = block.broadcast(found, 0);
-        out.atomic_add(0, usize::from(found));
-    }
-    in_rounds() |block, out| {
-        let mut rounds = block.rounds(0..1);
-        #[allow(clippy::while_let_on_iterator)]
-        while let Some(_) = rounds.next() {
-            out.atomic_add(0, 1);
-            block.sync();
-        }
-    }
-    vouched_for(any_width) |block, out| { out.atomic_store(0, block.size()) }
+// It counts its threads, which no kernel of any width should.
+#[gpuca_kernel(Open, vouched_for, any_width)]
+fn vouched_for(block: &mut Block, out: Scatter<usize>) {
+    out.atomic_store(0, block.size());
 }
 
 fn a_kernel_of_any_width_has_one_thread(rt: &Runtime) -> Result<()> {
-    for kernel in FREE {
-        assert_eq!(run(rt, kernel, Grid::blocks(1), 1)?, [1], "{kernel}");
-    }
+    assert_eq!(run(rt, "Open::vouched_for", Grid::blocks(1), 1)?, [1]);
     Ok(())
 }

@@ -1,0 +1,249 @@
+//! The marks of expressions, and reading and writing places.
+
+use super::{
+    flow::Flow,
+    marks::*,
+    values::{Leaf, TAG, Target, Value, field_step, roots},
+    verdict::Kind,
+};
+use crate::ir::{
+    BinaryOp, Builtin, Expr, ExprKind, LocalId, Place, PlaceKind, Scalar, Storage, TypeKind,
+    UnaryOp,
+};
+
+impl Flow<'_> {
+    pub fn value(&self, value: &Expr) -> Value {
+        let types = self.calls.types;
+        if types[value.ty].size == 0 {
+            return Value::default();
+        }
+        let leaf = match &value.kind {
+            ExprKind::Constant(bits) => Leaf {
+                truth: [*bits == 0, *bits != 0].map(|is_so| Who::from(is_so) * ALL_THREADS),
+                ..Leaf::of(0)
+            },
+            ExprKind::Builtin(builtin) => Leaf::of(match *builtin {
+                Builtin::ThreadIndex(_) | Builtin::BlockSize(_) => PLACE,
+                Builtin::BlockIndex(axis) => BLOCK | when(axis > 0, ROW),
+                Builtin::GridSize(axis) => GRID | when(axis > 0, ROWS),
+                Builtin::RunIndex | Builtin::DynamicSharedBytes => 0,
+            }),
+            ExprKind::Load(place, _) => return self.read(&self.address(place)),
+            ExprKind::Tag(place, _) => {
+                Leaf::of(self.read(&self.address(place)).get(&[TAG]).whole().marks)
+            }
+            ExprKind::AddressOf(place) => {
+                let mut address = self.address(place);
+                // A pointer to an element may be moved on to another.
+                if let PlaceKind::Element(array, _) = &place.kind {
+                    address.targets = blurred(self.address(array)).targets;
+                }
+                address
+            }
+            ExprKind::Offset(pointer, count) => {
+                let mut pointer = blurred(self.value(pointer).whole());
+                pointer.marks |= self.marks_of([&**count]);
+                pointer
+            }
+            ExprKind::Cast(inner) => match types[value.ty].kind {
+                TypeKind::Pointer(_) if inner.ty == value.ty => return self.value(inner),
+                TypeKind::Pointer(_) => blurred(self.value(inner).whole()),
+                // It keeps an index apart from 0.
+                _ if types[value.ty].size >= 4 => Leaf {
+                    marks: self.value(inner).whole().marks,
+                    ..Leaf::of(0)
+                },
+                _ => Leaf::of(self.marks_of([&**inner])),
+            },
+            ExprKind::Unary(UnaryOp::Not, inner) => {
+                let Leaf { marks, truth, .. } = self.value(inner).whole();
+                Leaf {
+                    truth: [truth[1], truth[0]],
+                    ..Leaf::of(marks)
+                }
+            }
+            ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right),
+            ExprKind::Unary(_, inner)
+            | ExprKind::MustNotOverflow(inner, _)
+            | ExprKind::Reinterpret(inner) => Leaf::of(self.marks_of([&**inner])),
+            ExprKind::Math(_, operands) => Leaf::of(self.marks_of(operands)),
+            ExprKind::Repeat(element) => self.value(element).whole(),
+            ExprKind::Aggregate { variant, parts } => {
+                let mut whole = Value::default();
+                for (field, part) in (0..).zip(parts) {
+                    *whole.get_mut(&[field_step(*variant, field)]) = self.value(part);
+                }
+                if let TypeKind::Enum { .. } = types[value.ty].kind {
+                    *whole.get_mut(&[TAG]) = Leaf::of(0).into();
+                }
+                return whole;
+            }
+        };
+        leaf.into()
+    }
+
+    /// The marks of something that is computed from all of them.
+    pub fn marks_of<'e>(&self, operands: impl IntoIterator<Item = &'e Expr>) -> Marks {
+        let marks = operands
+            .into_iter()
+            .map(|one| self.value(one).whole().marks);
+        computed(marks.fold(0, |all, one| all | one))
+    }
+
+    fn binary(&self, operator: BinaryOp, left: &Expr, right: &Expr) -> Leaf {
+        use {BinaryOp::*, ExprKind::Constant};
+        let (first, second) = (self.value(left).whole(), self.value(right).whole());
+        let mut result = Leaf::of(first.marks | second.marks);
+        let (index, means_zero) = match (&left.kind, operator, &right.kind) {
+            (_, Equal | LessEqual, Constant(0)) | (_, Less, Constant(1)) => (first.marks, true),
+            (_, NotEqual | Greater, Constant(0)) | (_, GreaterEqual, Constant(1)) => {
+                (first.marks, false)
+            }
+            (Constant(0), Equal | NotEqual | Less, _) => (second.marks, operator == Equal),
+            (_, And | Or, _) if self.calls.types[left.ty].scalar() == Some(Scalar::Bool) => {
+                let both = usize::from(operator == And);
+                result.truth[both] = first.truth[both] & second.truth[both];
+                result.truth[1 - both] = first.truth[1 - both] | second.truth[1 - both];
+                return result;
+            }
+            _ => return result,
+        };
+        if index & NO_INDEX == 0 {
+            let (of_thread, of_block) = (index & THREAD_INDEX != 0, index & BLOCK_INDEX != 0);
+            result.marks = computed(index & !(THREAD_INDEX | BLOCK_INDEX))
+                | when(of_thread, FIRST)
+                | when(of_block, FIRST_BLOCK);
+            if of_thread {
+                result.truth[usize::from(means_zero)] = FIRST_THREAD;
+            }
+            if of_thread && !of_block {
+                result.truth[usize::from(!means_zero)] = OTHER_THREADS;
+            }
+        }
+        result
+    }
+
+    /// Two steps, so that a write copies only a few of a long function's variables.
+    pub fn variable(&self, local: LocalId) -> Target {
+        Target::at(vec![self.frames.len() as u32 - 1, local.0 / 16, local.0])
+    }
+
+    fn address(&self, place: &Place) -> Leaf {
+        let at = |target| Leaf {
+            targets: vec![target],
+            ..Leaf::of(0)
+        };
+        match &place.kind {
+            PlaceKind::Local(local) => at(self.variable(*local)),
+            PlaceKind::Global(global) => at(Target::at(match self.calls.module[*global].storage {
+                Storage::Constant(_) => vec![roots::OUTSIDE],
+                Storage::Shared | Storage::DynamicShared => vec![roots::SHARED, global.0],
+            })),
+            PlaceKind::Deref(pointer) => self.value(pointer).whole(),
+            PlaceKind::Field {
+                base,
+                variant,
+                field,
+            } => {
+                let mut address = within(self.address(base), field_step(*variant, *field));
+                if self.calls.is_progress(base.ty, *field) {
+                    (address.targets.iter_mut()).for_each(|target| target.is_progress = true);
+                }
+                address
+            }
+            PlaceKind::Element(array, index) => match index.kind {
+                ExprKind::Constant(index) => within(self.address(array), index as u32),
+                _ => {
+                    let mut address = blurred(self.address(array));
+                    address.marks |= self.marks_of([&**index]);
+                    address
+                }
+            },
+        }
+    }
+
+    pub fn read(&self, address: &Leaf) -> Value {
+        let values = address.targets.iter().map(|target| {
+            let found = || self.state.memory.get(&target.path);
+            match target.path[0] {
+                roots::OUTSIDE | roots::ITEM => Leaf::pointing_to(roots::OUTSIDE, 0).into(),
+                roots::SHARED => Leaf::of(found().whole().marks).into(),
+                _ if target.is_blurred => found().whole().into(),
+                _ => found(),
+            }
+        });
+        let joined = values.reduce(|mut all: Value, one| {
+            all.join(&one);
+            all
+        });
+        let mut value = joined.unwrap_or_default();
+        let marks = address.marks & !NO_INDEX;
+        if marks != 0 {
+            value.change(&|leaf| leaf.marks |= marks);
+        }
+        value
+    }
+
+    pub fn assign(&mut self, place: &Place, value: Value) {
+        if self.calls.types[place.ty].size > 0 {
+            self.write(&self.address(place), value, Kind::Write);
+        }
+    }
+
+    pub fn set(&mut self, local: LocalId, value: Value) {
+        self.write_variable(&self.variable(local), value, false);
+    }
+
+    /// `kind` is the effect that it is, unless it goes to a variable.
+    pub fn write(&mut self, address: &Leaf, mut value: Value, kind: Kind) {
+        let place = address.marks & !NO_INDEX;
+        value.change(&|leaf| leaf.marks |= place);
+        let marks = value.whole().marks;
+        for target in &address.targets {
+            match target.path[0] {
+                roots::ITEM if kind == Kind::Write => self.note(Kind::WriteItem, marks, true),
+                roots::OUTSIDE | roots::ITEM => self.note(kind, marks, true),
+                roots::SHARED => {
+                    self.note(kind, marks, false);
+                    let marks = pooled(marks | self.control_since(0));
+                    let marks = marks | when(self.is_in_rounds(), ROUND);
+                    let cell = self.state.memory.get_mut(&target.path);
+                    cell.change(&|leaf| leaf.marks |= marks);
+                }
+                _ => self.write_variable(target, value.clone(), address.targets.len() > 1),
+            }
+        }
+    }
+
+    fn write_variable(&mut self, target: &Target, mut value: Value, may_miss: bool) {
+        let (control, who) = (self.control_since(target.path[0] as usize), self.state.who);
+        let turn = if target.is_progress { 0 } else { self.turn };
+        let is_loose = may_miss || target.is_blurred;
+        value.change(&|leaf| {
+            leaf.marks |= control;
+            leaf.marks |= when(turn > 0 && leaf.marks & CARRIED != 0, ACCUMULATED);
+            leaf.truth = leaf.truth.map(|threads| threads & who);
+            (leaf.turn, leaf.is_loose) = (turn, is_loose);
+        });
+        let cell = self.state.memory.get_mut(&target.path);
+        if target.is_blurred {
+            let whole = value.whole();
+            cell.change(&|leaf| leaf.join(&whole));
+        } else if may_miss {
+            cell.join(&value);
+        } else {
+            *cell = value;
+        }
+    }
+}
+
+fn within(mut address: Leaf, step: u32) -> Leaf {
+    let exact = address.targets.iter_mut().filter(|one| !one.is_blurred);
+    exact.for_each(|target| target.path.push(step));
+    address
+}
+
+fn blurred(mut address: Leaf) -> Leaf {
+    (address.targets.iter_mut()).for_each(|target| target.is_blurred = true);
+    address
+}

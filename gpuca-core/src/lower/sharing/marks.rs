@@ -1,0 +1,86 @@
+//! What a value may depend on. One without marks is the same in every thread of every launch shape.
+
+pub type Marks = u32;
+
+macro_rules! marks {
+    ($bit:expr;) => {};
+    ($bit:expr; $(#[$doc:meta])* $name:ident, $($more:tt)*) => {
+        $(#[$doc])*
+        pub const $name: Marks = 1 << $bit;
+        marks!($bit + 1; $($more)*);
+    };
+}
+
+marks! { 0_u32;
+    /// It is the thread's index as it came, so a test for 0 may still make it harmless.
+    THREAD_INDEX,
+    /// Likewise the block's. The index in the grid has both.
+    BLOCK_INDEX,
+    /// It may be something else than such an index.
+    NO_INDEX,
+
+    /// The thread's place in its block, or the block's size.
+    PLACE,
+    /// Whether this is the block's first thread.
+    FIRST,
+    /// The block's place in the grid.
+    BLOCK,
+    /// Whether this is the grid's first block.
+    FIRST_BLOCK,
+    /// The thread's place in the grid, by axis.
+    AXIS,
+    /// The block's `y` or `z`.
+    ROW,
+    /// A test of the block's `y` or `z` in which the grid's size has no part.
+    ROW_LIMIT,
+    /// The grid's size.
+    GRID,
+    /// Its size along `y` or `z`.
+    ROWS,
+
+    /// The index that the thread has in this turn of a loop over its share.
+    OWN,
+    /// A share of the whole grid.
+    DEALT,
+    /// What all threads of a block were dealt.
+    PART,
+    /// An earlier turn.
+    CARRIED,
+    /// Beyond doubt an earlier turn over `Items`. An array's element may instead be scratch space.
+    CARRIED_ITEM,
+    /// Each turn has built on the one before, as for a sum.
+    ACCUMULATED,
+    /// Where this round of `Block::rounds` starts and ends.
+    ROUND,
+    /// The rounds before this one.
+    RUNNING,
+    /// The old value of an atomic update.
+    TICKET,
+    /// A ticket that is drawn again and again.
+    QUEUE,
+}
+
+/// The marks of a block, which are all that shared memory and collectives hand on.
+pub const OF_BLOCK: Marks =
+    BLOCK | FIRST_BLOCK | ROW | GRID | ROWS | PART | ROUND | RUNNING | TICKET | QUEUE;
+
+/// The marks of what is computed from a value.
+pub fn computed(marks: Marks) -> Marks {
+    let place = when(marks & THREAD_INDEX != 0, PLACE) | when(marks & BLOCK_INDEX != 0, BLOCK);
+    marks & !(THREAD_INDEX | BLOCK_INDEX) | place | NO_INDEX
+}
+
+/// The marks of what a block's threads put together.
+pub fn pooled(marks: Marks) -> Marks {
+    computed(marks) & OF_BLOCK | when(marks & DEALT != 0, PART) | NO_INDEX
+}
+
+pub fn when(condition: bool, marks: Marks) -> Marks {
+    if condition { marks } else { 0 }
+}
+
+/// A set of a block's threads.
+pub type Who = u8;
+pub const FIRST_THREAD: Who = 1;
+pub const OTHER_THREADS: Who = 2;
+pub const ALL_THREADS: Who = FIRST_THREAD | OTHER_THREADS;

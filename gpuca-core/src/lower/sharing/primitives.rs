@@ -1,0 +1,139 @@
+//! What indices, shares, collectives and atomics depend on. Their bodies use the thread's place,
+//! but in ways that hide it. Any other method of the block is followed into its body, so a new one
+//! is slow before it is wrong.
+
+use super::{
+    calls::{Call, Origin, ROUNDS},
+    flow::Flow,
+    marks::*,
+    values::{Leaf, TAG, Value, roots},
+    verdict::Kind,
+};
+use crate::ir::{AtomicOp, ExprKind, SyncOp};
+
+impl Flow<'_> {
+    pub fn is_in_rounds(&self) -> bool {
+        self.shares & ROUNDS != 0
+    }
+
+    /// The call's result, if its body is not to be followed.
+    pub fn primitive(&mut self, call: Call<'_>, arguments: &[Value]) -> Option<Value> {
+        if call.origin != Origin::Device {
+            return None;
+        }
+        if ["Items::next", "IndexRange::next", "Rounds::next"].contains(&call.name) {
+            let share = self.read(&arguments[0].whole()).whole().marks;
+            return Some(self.next_index(call.name, share));
+        }
+        let method = call.name.strip_prefix("Block::")?;
+        let operands = (arguments.iter().skip(1)).fold(0, |all, one| all | one.whole().marks);
+        let index = |marks| Leaf {
+            marks,
+            ..Leaf::of(0)
+        };
+        let leaf = match method {
+            "thread_index" => index(THREAD_INDEX),
+            "index" => index(BLOCK_INDEX),
+            "global_index" => index(THREAD_INDEX | BLOCK_INDEX),
+            "range" | "rounds" | "grid_range" => {
+                self.note(Kind::Bounds, operands, false);
+                Leaf::of(operands | when(method == "grid_range", DEALT))
+            }
+            "any" | "all" => self.collective(Kind::Merge, operands),
+            "count" => self.collective(Kind::Add, operands & !ACCUMULATED),
+            "sum" => self.collective(Kind::Add, operands),
+            // The operator may be a minimum, for which the first find will do.
+            "reduce" => self.collective(Kind::Combine, arguments[1].whole().marks),
+            "inclusive_sum" | "exclusive_sum" | "inclusive_scan" | "exclusive_scan" => {
+                let total = self.collective(Kind::Add, arguments[1].whole().marks);
+                let own = if self.is_in_rounds() { OWN } else { CARRIED };
+                let mut pair = Value::from(total.clone());
+                *pair.get_mut(&[0]) = Leaf::of(total.marks | own).into();
+                return Some(pair);
+            }
+            "broadcast" if call.arguments[2].kind == ExprKind::Constant(0) => {
+                self.collective(Kind::Bounds, operands & !FIRST)
+            }
+            _ if method.starts_with("sort") => {
+                self.note(Kind::Bounds, operands, false);
+                Leaf::default()
+            }
+            "warp_index" | "warp_size" | "warp_count" => return None,
+            _ if method.starts_with("warp_") => {
+                self.note(Kind::Warp, operands, false);
+                Leaf::of(operands & !CARRIED_ITEM)
+            }
+            _ => return None,
+        };
+        Some(leaf.into())
+    }
+
+    fn next_index(&mut self, name: &str, share: Marks) -> Value {
+        let is_items = name == "Items::next";
+        let mut marks = share | OWN | when(is_items, DEALT);
+        if self.shares == 0 {
+            // By hand, it is the thread's place. Only a loop gets past the grid's first indices.
+            self.tested |= when(is_items, PLACE);
+            if self.loops == 0 && marks & DEALT != 0 {
+                marks = marks & !DEALT | BLOCK;
+            }
+        }
+        let mut next = Value::from(Leaf::pointing_to(roots::ITEM, marks));
+        if name == "Rounds::next" {
+            *next.get_mut(&[TAG]) = Leaf::of(share).into();
+        }
+        next
+    }
+
+    fn collective(&mut self, kind: Kind, operand: Marks) -> Leaf {
+        self.note(kind, operand, false);
+        let is_of_round = self.is_in_rounds() && operand & (OWN | CARRIED) != 0;
+        Leaf::of(pooled(operand) | when(is_of_round, ROUND))
+    }
+
+    pub fn sync(&mut self, operation: &SyncOp) -> Leaf {
+        match operation {
+            SyncOp::Barrier | SyncOp::Pause | SyncOp::Prefetch(_) => Leaf::default(),
+            SyncOp::BarrierCount(_)
+            | SyncOp::WarpBarrier
+            | SyncOp::Shuffle { .. }
+            | SyncOp::Ballot(_) => Leaf::of(PLACE),
+            SyncOp::Atomic {
+                operator,
+                pointer,
+                operands,
+                ..
+            } => self.atomic(
+                *operator,
+                &self.value(pointer).whole(),
+                self.marks_of(operands),
+            ),
+        }
+    }
+
+    fn atomic(&mut self, operator: AtomicOp, address: &Leaf, operands: Marks) -> Leaf {
+        let old = self.read(address).whole().marks;
+        let kind = match operator {
+            AtomicOp::Load => return Leaf::of(old),
+            AtomicOp::Store => Kind::Write,
+            AtomicOp::Swap => Kind::Log,
+            AtomicOp::CompareExchange => Kind::Combine,
+            AtomicOp::Add | AtomicOp::Xor => Kind::Add,
+            AtomicOp::Min | AtomicOp::Max | AtomicOp::And | AtomicOp::Or => Kind::Merge,
+        };
+        self.write(address, Leaf::of(operands | old & !OF_BLOCK).into(), kind);
+
+        let context = operands | self.control_since(0);
+        let thread = match self.state.who {
+            ALL_THREADS => when(context & (OWN | CARRIED) == 0, CARRIED),
+            _ => FIRST,
+        };
+        let is_in_buffer = (address.targets.iter()).any(|one| one.path[0] == roots::OUTSIDE);
+        let number = match self.loops {
+            // Drawn once, it numbers the threads or the blocks of the grid.
+            0 => when(operator == AtomicOp::Add && is_in_buffer, BLOCK),
+            _ => QUEUE,
+        };
+        Leaf::of(old | context & !CARRIED_ITEM | thread | number | TICKET)
+    }
+}

@@ -1,0 +1,207 @@
+//! What is known of a value, of a variable, and of all memory: a tree with marks at its leaves.
+
+use super::marks::{ALL_THREADS, Marks, Who, computed};
+use std::rc::Rc;
+
+/// The first step of a path. A function's frame has its depth there.
+pub mod roots {
+    /// Buffers and constants, of which nothing is kept.
+    pub const OUTSIDE: u32 = u32::MAX;
+    /// An element of an `Items`.
+    pub const ITEM: u32 = u32::MAX - 1;
+    pub const SHARED: u32 = u32::MAX - 2;
+}
+
+/// The step to an enum's tag.
+pub const TAG: u32 = u32::MAX;
+
+pub fn field_step(variant: u32, field: u32) -> u32 {
+    variant << 16 | field
+}
+
+/// What a pointer may point to.
+#[derive(Clone, PartialEq)]
+pub struct Target {
+    pub path: Vec<u32>,
+    /// It is some part of what the path names.
+    pub is_blurred: bool,
+    /// It is where an adapter keeps its progress, which is no carried value of the author's.
+    pub is_progress: bool,
+}
+
+impl Target {
+    pub fn at(path: Vec<u32>) -> Self {
+        Self {
+            is_blurred: matches!(path[0], roots::OUTSIDE | roots::ITEM),
+            is_progress: false,
+            path,
+        }
+    }
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Leaf {
+    pub marks: Marks,
+    /// For a `bool`, the threads in which it may be false, and true.
+    pub truth: [Who; 2],
+    /// Within how many loops over a share it was written.
+    pub turn: u32,
+    /// That write may have gone elsewhere.
+    pub is_loose: bool,
+    pub targets: Vec<Target>,
+}
+
+impl Leaf {
+    /// The result of some computation.
+    pub fn of(marks: Marks) -> Self {
+        Self {
+            marks: computed(marks),
+            truth: [ALL_THREADS; 2],
+            ..Self::default()
+        }
+    }
+
+    /// It may also hold pointers, but only to that root.
+    pub fn pointing_to(root: u32, marks: Marks) -> Self {
+        Self {
+            targets: vec![Target::at(vec![root])],
+            ..Self::of(marks)
+        }
+    }
+
+    pub fn join(&mut self, other: &Self) {
+        self.marks |= other.marks;
+        self.truth = [0, 1].map(|side| self.truth[side] | other.truth[side]);
+        self.turn = self.turn.max(other.turn);
+        self.is_loose |= other.is_loose;
+        for target in &other.targets {
+            if !self.targets.contains(target) {
+                self.targets.push(target.clone());
+            }
+        }
+    }
+}
+
+/// Copies share what has not changed, since every branch takes one of all memory.
+#[derive(Clone, Default)]
+pub struct Value(Rc<Node>);
+
+#[derive(Clone, Default)]
+struct Node {
+    /// Holds for all that is not among the parts.
+    rest: Leaf,
+    /// Sorted by step.
+    parts: Vec<(u32, Value)>,
+}
+
+impl From<Leaf> for Value {
+    fn from(rest: Leaf) -> Self {
+        let parts = Vec::new();
+        Self(Rc::new(Node { rest, parts }))
+    }
+}
+
+impl Value {
+    fn find(&self, step: u32) -> Result<usize, usize> {
+        self.0.parts.binary_search_by_key(&step, |part| part.0)
+    }
+
+    pub fn get(&self, path: &[u32]) -> Self {
+        match path.split_first().map(|(step, on)| (self.find(*step), on)) {
+            None => self.clone(),
+            Some((Ok(at), on)) => self.0.parts[at].1.get(on),
+            Some((Err(_), _)) => self.0.rest.clone().into(),
+        }
+    }
+
+    pub fn get_mut(&mut self, path: &[u32]) -> &mut Self {
+        let Some((&step, on)) = path.split_first() else {
+            return self;
+        };
+        let found = self.find(step);
+        let node = Rc::make_mut(&mut self.0);
+        if let Err(at) = found {
+            node.parts.insert(at, (step, node.rest.clone().into()));
+        }
+        let (Ok(at) | Err(at)) = found;
+        node.parts[at].1.get_mut(on)
+    }
+
+    /// All parts as one.
+    pub fn whole(&self) -> Leaf {
+        let mut whole = self.0.rest.clone();
+        for (_, part) in &self.0.parts {
+            whole.join(&part.whole());
+        }
+        whole
+    }
+
+    /// Tells whether that has changed anything.
+    pub fn change(&mut self, change: &impl Fn(&mut Leaf)) -> bool {
+        let mut rest = self.0.rest.clone();
+        change(&mut rest);
+        let mut has_changed = self.set_rest(rest);
+        for at in 0..self.0.parts.len() {
+            let mut part = self.0.parts[at].1.clone();
+            if part.change(change) {
+                Rc::make_mut(&mut self.0).parts[at].1 = part;
+                has_changed = true;
+            }
+        }
+        has_changed
+    }
+
+    /// Tells whether the other has added anything.
+    pub fn join(&mut self, other: &Self) -> bool {
+        if Rc::ptr_eq(&self.0, &other.0) {
+            return false;
+        }
+        let mut has_grown = false;
+        for (step, _) in &other.0.parts {
+            if self.find(*step).is_err() {
+                self.get_mut(&[*step]);
+            }
+        }
+        for at in 0..self.0.parts.len() {
+            let (step, mut part) = self.0.parts[at].clone();
+            if part.join(&other.get(&[step])) {
+                Rc::make_mut(&mut self.0).parts[at].1 = part;
+                has_grown = true;
+            }
+        }
+        let mut rest = self.0.rest.clone();
+        rest.join(&other.0.rest);
+        self.set_rest(rest) | has_grown
+    }
+
+    fn set_rest(&mut self, rest: Leaf) -> bool {
+        let differs = rest != self.0.rest;
+        if differs {
+            Rc::make_mut(&mut self.0).rest = rest;
+        }
+        differs
+    }
+}
+
+/// What holds at one point of the kernel.
+#[derive(Clone, Default)]
+pub struct State {
+    pub memory: Value,
+    /// The threads that may get here.
+    pub who: Who,
+}
+
+impl State {
+    /// Tells whether the other has added anything.
+    pub fn join(&mut self, other: &Self) -> bool {
+        if self.who == 0 || other.who == 0 {
+            if other.who != 0 {
+                *self = other.clone();
+            }
+            return other.who != 0;
+        }
+        let has_more = other.who & !self.who != 0;
+        self.who |= other.who;
+        self.memory.join(&other.memory) | has_more
+    }
+}

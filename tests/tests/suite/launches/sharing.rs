@@ -1,0 +1,275 @@
+//! Kernels that never ask for a thread's place. Each gives what it gives with a GPU's threads, and
+//! the CPU runs one thread wherever that is safe.
+
+use gpuca::{Argument, Result, prelude::*, registry::find_kernel};
+use gpuca_core::backend::{LoweredKernel, Threads};
+use gpuca_tests::on_backends;
+
+on_backends!(an_open_width_gives_what_an_exact_one_does; cpu, cuda);
+
+const LEN: usize = 1024;
+
+struct Unstated;
+struct Stated;
+
+/// Each body becomes two kernels, of open and of exact width.
+macro_rules! kernels {
+    ($list:ident |$block:ident, $x:ident, $out:ident| $($name:ident $body:block)*) => {
+        $(const _: () = {
+            #[gpuca_kernel(Unstated, $name)]
+            #[allow(unused_variables)]
+            fn open($block: &mut Block<[u32; 256]>, $x: &[u32], $out: Scatter<u32>) $body
+
+            #[gpuca_kernel(Stated, $name, threads = 256)]
+            #[allow(unused_variables)]
+            fn exact($block: &mut Block<[u32; 256]>, $x: &[u32], $out: Scatter<u32>) $body
+        };)*
+        const $list: &[&str] = &[$(stringify!($name)),*];
+    };
+}
+
+#[gpuca_fn]
+fn is_first(thread: u32) -> bool {
+    thread == 0
+}
+
+/// This block's indices.
+#[gpuca_fn]
+fn tile<S>(block: &Block<S>) -> std::ops::Range<usize> {
+    block.index() * 256..(block.index() + 1) * 256
+}
+
+kernels! { FREE |block, x, out|
+    total {
+        let own: u32 = block.grid_range(0..LEN).filter(|i| i % 2 == 1).map(|i| x[i]).sum();
+        let total = block.sum(own);
+        if block.thread_index() == 0 {
+            out.atomic_add(0, total);
+        }
+    }
+    total_by_every_thread {
+        let mut own = 0;
+        for i in block.grid_range(0..LEN) {
+            own += x[i];
+        }
+        if own > 0 {
+            out.atomic_add(0, own);
+        }
+    }
+    first_by_helpers {
+        let thread = block.thread_index();
+        if is_first(thread as u32) && x[0] > 0 && thread < 1 && matches!(block.global_index(), 0) {
+            out.atomic_add(0, 1);
+        }
+        if thread != 0 {
+            return;
+        }
+        out.atomic_add(1, 1);
+    }
+    extremes {
+        let largest = block.range(tile(block)).map(|i| x[i]).max().unwrap_or(0);
+        let largest = block.reduce(largest, |left: u32, right: u32| left.max(right));
+        block.range(tile(block)).for_each(|i| out.set(i, largest - x[i]));
+    }
+    search {
+        let mut found = block.range(0..LEN).any(|i| x[i] == 200);
+        for i in block.range(0..LEN) {
+            if x[i] == 4 {
+                found = true;
+                break;
+            }
+        }
+        if found {
+            out.atomic_store(0, 1);
+        }
+        let found = block.any(found);
+        out.atomic_max(1, u32::from(found));
+    }
+    histogram {
+        for bin in block.range(0..256) {
+            block.shared[bin] = 0;
+        }
+        block.sync();
+        for i in block.grid_range(0..LEN) {
+            block.shared[x[i] as usize].atomic_add(1);
+        }
+        block.sync();
+        for bin in block.range(0..256) {
+            out.atomic_add(bin, block.shared[bin]);
+        }
+    }
+    own_histogram {
+        let mut counts = [0; 4];
+        block.grid_range(0..LEN).for_each(|i| counts[x[i] as usize % 4] += 1);
+        for (bin, count) in counts.into_iter().enumerate() {
+            out.atomic_add(bin, count);
+        }
+    }
+    reversed_tile {
+        for i in block.range(tile(block)) {
+            block.shared[i % 256] = x[i];
+        }
+        block.sync();
+        for i in block.range(tile(block)) {
+            out.set(i, block.shared[255 - i % 256]);
+        }
+    }
+    scan {
+        let mut so_far = 0;
+        for i in block.rounds(tile(block)) {
+            let (before, total) = block.exclusive_sum(i.map_or(0, |i| x[i]));
+            if let Some(i) = i {
+                out.set(i, so_far + before);
+            }
+            so_far += total;
+        }
+    }
+    queue {
+        loop {
+            let first = block.thread_index() == 0;
+            let ticket = if first { out.atomic_add(0, 1) } else { 0 };
+            let row = block.broadcast(ticket, 0) as usize;
+            if row >= 8 {
+                break;
+            }
+            block.range(1..100).for_each(|i| out.set(row * 100 + i, x[i]));
+        }
+    }
+    window {
+        for i in block.grid_range(0..LEN - 3) {
+            let mut near = [0; 3];
+            near.copy_from_slice(&x[i..i + 3]);
+            near.sort_unstable();
+            out.set(i, near[1]);
+        }
+    }
+}
+
+kernels! { TELLING |block, x, out|
+    ticket_for_each_thread {
+        block.range(0..256).for_each(|i| _ = out.atomic_max(1, x[i]));
+        let ticket = out.atomic_add(0, 1) as usize;
+        if (2..LEN).contains(&ticket) {
+            out.set(ticket, 1);
+        }
+    }
+    ticket_in_shared_memory {
+        if block.thread_index() == 0 {
+            block.shared[0] = 0;
+        }
+        block.sync();
+        let ticket = block.shared[0].atomic_add(1) as usize;
+        out.set(tile(block).start + ticket, 1);
+    }
+    rank {
+        let (rank, _) = block.exclusive_sum(1_usize);
+        out.set(tile(block).start + rank, 1);
+        block.range(0..1).for_each(|_| block.shared[0] = 0);
+    }
+    head_count {
+        let threads = block.count(true) as u32;
+        block.grid_range(0..LEN).for_each(|i| out.set(i, threads));
+    }
+    workers {
+        if block.thread_index() != 0 {
+            out.atomic_max(0, 1);
+        }
+    }
+    first_as_a_value {
+        for i in block.grid_range(0..LEN) {
+            out.set(i, u32::from(block.global_index() > 0));
+        }
+    }
+    range_of_the_first {
+        if block.thread_index() == 0 {
+            block.range(tile(block)).for_each(|i| out.set(i, 1));
+        }
+    }
+    nested_ranges {
+        for row in block.range(0..16) {
+            for column in block.range(0..16) {
+                out.set(tile(block).start + row * 16 + column, 1);
+            }
+        }
+    }
+    kept_in_a_register {
+        let mut own = 0;
+        for i in block.range(tile(block)) {
+            own = x[i];
+        }
+        block.range(tile(block)).for_each(|i| out.set(i, own));
+    }
+    sum_of_the_last {
+        let mut own = 0;
+        for i in block.range(tile(block)) {
+            own = x[i];
+        }
+        let total = block.sum(own);
+        out.atomic_max(block.index(), total);
+    }
+    least_index {
+        if let Some(i) = block.grid_range(0..LEN).min() {
+            out.set(i, x[i]);
+        }
+    }
+    part_of_the_first {
+        let own: u32 = block.range(tile(block)).map(|i| x[i]).sum();
+        if block.thread_index() == 0 {
+            out.set(block.index(), own);
+        }
+    }
+    ring {
+        let mut last = [0; 4];
+        for i in block.grid_range(0..LEN) {
+            last[i % 4] = x[i];
+            out.set(i, last.iter().sum());
+        }
+    }
+    scan_of_each_round {
+        for i in block.rounds(tile(block)) {
+            let (before, _) = block.exclusive_sum(i.map_or(0, |i| x[i]));
+            i.into_iter().for_each(|i| out.set(i, before));
+        }
+    }
+    exchange_in_a_round {
+        for i in block.rounds(tile(block)) {
+            i.into_iter().for_each(|i| block.shared[i % 256] = x[i]);
+            block.sync();
+            i.into_iter().for_each(|i| out.set(i, block.shared[255 - i % 256]));
+        }
+    }
+    owner {
+        block.grid_range(0..LEN).for_each(|i| out.set(i, block.index() as u32));
+    }
+}
+
+#[test]
+fn one_thread_stands_for_a_block_only_where_no_kernel_can_tell() -> Result<()> {
+    for (names, is_free) in [(FREE, true), (TELLING, false)] {
+        for name in names {
+            let kernel = LoweredKernel::new(find_kernel(&format!("Unstated::{name}"))?)?;
+            assert_eq!(kernel.sharing.threads == Threads::Any, is_free, "{name}");
+        }
+    }
+    Ok(())
+}
+
+fn an_open_width_gives_what_an_exact_one_does(rt: &Runtime) -> Result<()> {
+    let x = rt.upload(&Vec::from_iter(
+        (0..LEN as u32).map(|i| (i * 37 + 11) % 101),
+    ))?;
+    let run = |kernel: String, blocks| {
+        let mut out = rt.zeroed::<u32>(LEN)?;
+        let arguments = &mut [Argument::read(&x), Argument::write(&mut out)];
+        rt.launch(find_kernel(&kernel)?, Grid::blocks(blocks), arguments)?;
+        out.to_vec()
+    };
+    for name in [FREE, TELLING].concat() {
+        for blocks in [3, 4] {
+            let exact = run(format!("Stated::{name}"), blocks)?;
+            assert!(exact.iter().any(|&value| value != 0), "{name}");
+            assert_eq!(run(format!("Unstated::{name}"), blocks)?, exact, "{name}");
+        }
+    }
+    Ok(())
+}
