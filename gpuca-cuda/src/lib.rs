@@ -16,6 +16,7 @@ mod needs;
 #[allow(unsafe_code)]
 mod nvrtc;
 mod optimise;
+mod progress;
 mod prove;
 mod window;
 

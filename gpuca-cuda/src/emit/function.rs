@@ -1,12 +1,9 @@
 //! Functions and their control flow.
 
-use std::{
-    collections::{HashMap, HashSet},
-    ptr,
-};
+use std::collections::HashSet;
 
 use gpuca_core::ir::{
-    Expr, ExprKind, Function, FunctionId, Label, LocalId, Stmt, StmtKind,
+    Expr, Function, FunctionId, Label, LocalId, Stmt, StmtKind,
     walk::{self, Use},
 };
 
@@ -16,13 +13,13 @@ use super::{
     effects::Effects,
     expr::Expressions,
     names::Namer,
-    progress::{self, Progress},
     scopes::Declarations,
     writer::Writer,
 };
 use crate::{
     needs::Needs,
     optimise::{Uses, count_uses},
+    progress::{self, Progress},
 };
 
 /// How often a loop that might be waiting for a faulted thread looks at the flag, in turns.
@@ -81,7 +78,6 @@ pub fn define(
         },
         declarations: Declarations::of(function),
         uses: count_uses(&function.body, function.locals.len()),
-        strides: HashMap::new(),
         namer,
         loops: Vec::new(),
         left_by_goto: HashSet::new(),
@@ -103,8 +99,6 @@ struct Body<'a> {
     expressions: Expressions<'a>,
     declarations: Declarations,
     uses: Vec<Uses>,
-    /// The statements that advance a loop's counter, each with a stride that may not be positive.
-    strides: HashMap<*const Stmt, Code>,
     namer: Namer<'a>,
     /// The enclosing loops, each with whether C++'s `continue` runs its step.
     loops: Vec<(Label, bool)>,
@@ -142,11 +136,6 @@ impl Body<'_> {
             _ => {
                 let lines = self.simple(stmt, initialised);
                 if !lines.is_empty() {
-                    self.locate(stmt);
-                }
-                if let Some(stride) = self.strides.remove(&ptr::from_ref(stmt)) {
-                    let stalls = stride.infix("<=", Code::tight("0"));
-                    self.out.line(&format!("if ({stalls}) gpuca::keep_loop();"));
                     self.locate(stmt);
                 }
                 for line in lines {
@@ -309,8 +298,11 @@ impl Body<'_> {
             self.out.line(&format!(
                 "if (++{turns} % {POLLING_PERIOD} == 0) gpuca::stop_if_faulted(launch);"
             ));
-        } else {
-            self.keep_if_endless(stmt);
+        } else if !matches!(
+            progress::of(self.unit.module, &self.uses, stmt),
+            Progress::Certain
+        ) {
+            self.out.line("gpuca::keep_loop();");
         }
         self.loops.push((label, head_step.is_some()));
         if continues_by_goto(body, label, head_step.is_some()) {
@@ -326,19 +318,6 @@ impl Body<'_> {
         }
         self.loops.pop();
         self.close_labelled(label);
-    }
-
-    /// Gives the loop a side effect in the turns that might go on for ever.
-    fn keep_if_endless(&mut self, stmt: &Stmt) {
-        match progress::of(self.unit.module, &self.uses, stmt) {
-            Progress::Certain => {}
-            // These are positive in any type.
-            Progress::ByStride(_, by) if matches!(by.kind, ExprKind::Constant(1..0x80)) => {}
-            Progress::ByStride(update, by) => {
-                (self.strides).insert(ptr::from_ref(update), self.expressions.value(by));
-            }
-            Progress::Unknown => self.out.line("gpuca::keep_loop();"),
-        }
     }
 
     /// Takes a test that leaves the loop off the start of its body.

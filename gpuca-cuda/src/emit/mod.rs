@@ -13,7 +13,6 @@ mod function;
 mod globals;
 mod names;
 mod prelude;
-mod progress;
 mod scopes;
 mod types;
 mod writer;

@@ -20,8 +20,8 @@ use crate::{
     prove::{Analysis, Call, Proofs},
 };
 
-/// Gives each call a function of its own, without the checks that are proved there, and with
-/// 32-bit operations where they are enough.
+/// Gives each call a function of its own, without the checks that are proved there, with
+/// 32-bit operations where they are enough, and with the loops marked that are proved to end.
 pub fn apply_proofs(module: &Module, analysis: &Analysis, proofs: &Proofs) -> Module {
     let mut applied = module.clone();
     if analysis.calls.is_empty() {
@@ -31,7 +31,7 @@ pub fn apply_proofs(module: &Module, analysis: &Analysis, proofs: &Proofs) -> Mo
     let instance = |call: &Call| {
         let mut function = module[call.function].clone();
         let (mut callees, mut checks) = (call.callees.iter(), call.checks.iter());
-        let mut operations = call.operations.iter();
+        let (mut operations, mut loops) = (call.operations.iter(), call.loops.iter());
         mutable::statements(&mut function.body, &mut |stmt| {
             mutable::expressions(stmt, &mut |expr| {
                 if matches!(operations.next(), Some(&Some(claim)) if proofs.has(claim)) {
@@ -44,6 +44,10 @@ pub fn apply_proofs(module: &Module, analysis: &Analysis, proofs: &Proofs) -> Mo
                 }
                 StmtKind::Check { trusted, .. } if !*trusted => {
                     *trusted = proofs.has(*checks.next().expect("each check was walked"));
+                }
+                StmtKind::Loop { ends, .. } => {
+                    let claim = loops.next().expect("each loop was walked");
+                    *ends |= claim.is_some_and(|claim| proofs.has(claim));
                 }
                 _ => {}
             }

@@ -1,4 +1,4 @@
-//! Proves that checks cannot fail, and that 64-bit operations fit into 32 bits.
+//! Proves that checks cannot fail, that 64-bit operations fit into 32 bits, and that loops end.
 //!
 //! It works in two steps, since the second is repeated for launches:
 //!
@@ -49,6 +49,14 @@ enum Claim {
     Holds { reached: Id, condition: Id },
     /// The operands and the result of an operation are all `u32` values.
     Fits { reached: Id, values: [Id; 3] },
+    /// Adding the stride to a loop's counter, or subtracting it, moves it that way without wrapping.
+    Advances {
+        reached: Id,
+        counter: Id,
+        stride: Id,
+        scalar: Scalar,
+        ascends: bool,
+    },
 }
 
 /// One call of a function, with what it has in the order of `ir::walk`.
@@ -60,6 +68,8 @@ pub struct Call {
     pub checks: Vec<ClaimId>,
     /// For each expression.
     pub operations: Vec<Option<ClaimId>>,
+    /// For each loop, the claim by which it ends.
+    pub loops: Vec<Option<ClaimId>>,
 }
 
 pub struct Analysis {
@@ -147,6 +157,12 @@ impl Analysis {
             match *claim {
                 Claim::Holds { reached, condition } => wanted.extend([reached, condition]),
                 Claim::Fits { reached, values } => wanted.extend(values.iter().chain([&reached])),
+                Claim::Advances {
+                    reached,
+                    counter,
+                    stride,
+                    ..
+                } => wanted.extend([reached, counter, stride]),
             }
         }
         Self {
@@ -175,6 +191,20 @@ impl Analysis {
             Claim::Fits { reached, values } => {
                 let fits = |&value: &Id| Interval::of(Scalar::U32).covers(of(value));
                 of(reached).high == 0 || values.iter().all(fits)
+            }
+            Claim::Advances {
+                reached,
+                counter,
+                stride,
+                scalar,
+                ascends,
+            } => {
+                let (counter, stride, all) = (of(counter), of(stride), Interval::of(scalar));
+                let room = match ascends {
+                    true => all.high - counter.high,
+                    false => counter.low - all.low,
+                };
+                of(reached).high == 0 || (0 < stride.low && stride.high <= room)
             }
         });
         Proofs {

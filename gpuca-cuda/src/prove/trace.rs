@@ -12,6 +12,10 @@ use super::{
     layout::Layouts,
     state::{Cell, Mark, Path, State, Target},
 };
+use crate::{
+    optimise::{Uses, count_uses},
+    progress::{self, Progress},
+};
 
 pub struct Tracer<'a> {
     pub module: &'a Module,
@@ -34,6 +38,10 @@ pub struct Frame {
     callees: Vec<usize>,
     checks: Vec<ClaimId>,
     pub operations: HashMap<*const Expr, ClaimId>,
+    uses: Vec<Uses>,
+    /// The operations that move a loop's counter, each with its loop.
+    pub strides: HashMap<*const Expr, *const Stmt>,
+    pub loops: HashMap<*const Stmt, ClaimId>,
 }
 
 /// A place that jumps lead to.
@@ -59,6 +67,7 @@ impl Tracer<'_> {
         let frame = Frame {
             locals: locals.collect(),
             result,
+            uses: count_uses(&function.body, function.locals.len()),
             ..Frame::default()
         };
         let caller = mem::replace(&mut self.frame, frame);
@@ -72,8 +81,11 @@ impl Tracer<'_> {
         self.state.leave_call(mark, &returns);
 
         let frame = mem::replace(&mut self.frame, caller);
-        let mut operations = Vec::new();
+        let (mut operations, mut loops) = (Vec::new(), Vec::new());
         walk::statements(&function.body, &mut |stmt| {
+            if let StmtKind::Loop { .. } = stmt.kind {
+                loops.push(frame.loops.get(&ptr::from_ref(stmt)).copied());
+            }
             walk::expressions(stmt, &mut |expr| {
                 operations.push(frame.operations.get(&ptr::from_ref(expr)).copied());
             });
@@ -84,6 +96,7 @@ impl Tracer<'_> {
             callees: frame.callees,
             checks: frame.checks,
             operations,
+            loops,
         });
     }
 
@@ -127,7 +140,14 @@ impl Tracer<'_> {
             } => self.branch(condition, [(then, true), (otherwise, false)]),
             StmtKind::Loop {
                 label, body, step, ..
-            } => self.repeat(*label, body, step),
+            } => {
+                if let Progress::ByStride(update) =
+                    progress::of(self.module, &self.frame.uses, stmt)
+                {
+                    self.frame.strides.insert(update, stmt);
+                }
+                self.repeat(*label, body, step);
+            }
             StmtKind::Block { label, body } => self.run_to(Jump::Break(*label), body),
             StmtKind::Break(label) => self.jump(Jump::Break(*label)),
             StmtKind::Continue(label) => self.jump(Jump::Continue(*label)),

@@ -235,6 +235,16 @@ impl Tracer<'_> {
             let claim = self.claim(Claim::Fits { reached, values });
             self.frame.operations.insert(ptr::from_ref(whole), claim);
         }
+        if let Some(&counted) = self.frame.strides.get(&ptr::from_ref(whole)) {
+            let claim = self.claim(Claim::Advances {
+                reached: self.state.reached,
+                counter: a,
+                stride: b,
+                scalar,
+                ascends: operator == BinaryOp::Add,
+            });
+            self.frame.loops.insert(counted, claim);
+        }
         Some(result)
     }
 }

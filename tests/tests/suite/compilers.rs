@@ -90,6 +90,9 @@ fn halt() -> ! {
     loop {}
 }
 
+#[gpuca_fn]
+fn work() {}
+
 /// Kernels that read `table[k]` after some code, and the list of their names.
 macro_rules! before_a_read {
     ($list:ident: $class:ident, $k:ident; $($name:ident $code:block)*) => {
@@ -114,6 +117,9 @@ before_a_read! {
     orbit { let mut j = k; while j > 3 { j = j.wrapping_mul(j) | 4 } }
     steps_over_its_end { let mut j = 0_usize; while j != k { j = j.wrapping_add(2) } }
     overflows { let mut j = 0_u8; while j < k as u8 { j += 2 } }
+    overflows_at_work { let mut j = k as u32; while j < u32::MAX - 1 { work(); j += 4 } }
+    underflows_at_work { let mut j = k as i32; while j > i32::MIN + 1 { work(); j -= 4 } }
+    stride_of_zero { let mut j = 0; while j < 9 { work(); j += k % 4 } }
     inclusive_end { let mut j = 0_usize; while j <= k { j = j.wrapping_add(1) } }
     narrow_counter { let mut j = 0_u8; while (j as usize) < k { j = j.wrapping_add(1) } }
     skips_its_step { let mut j = 0; while j < k { if k >= 4 { continue } j += 1 } }
@@ -132,6 +138,9 @@ before_a_read! {
     library { let _ = 3_usize.pow(k as u32) + (0..k).filter(|j| j % 3 == 0).count(); }
     counts_up { let mut j = 0; while j < k && j % 7 != 6 { j += 1 } }
     counts_down { let mut j = k; loop { if j == 0 { break } j -= 1 } }
+    strides_up { let mut j = k as u32; while j < u32::MAX - 3 { work(); j += 4 } }
+    strides_down { let mut j = k as i32; while j > i32::MIN + 3 { work(); j -= 4 } }
+    varying_stride { let mut j = 0; while j < 9 { j += k % 4 + 1 } }
     halves { let mut j = k; while j > 0 { j /= 2 } }
     clears_bits { let mut j = k; while j != 0 { j &= j - 1 } }
 }
@@ -169,7 +178,7 @@ fn only_loops_that_might_not_end_get_a_side_effect() {
         }
     }
     let strides = source("compilers::Strides");
-    assert!(strides.contains("if (stride <= 0) gpuca::keep_loop();"));
+    assert_eq!(strides.matches("gpuca::keep_loop();").count(), 2);
 }
 
 /// It takes an instruction, since the assembler drops a loop that has only an empty `asm`.

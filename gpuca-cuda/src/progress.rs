@@ -2,7 +2,8 @@
 //!
 //! C++ lets a compiler assume that a loop without a side effect ends, and NVIDIA's assembler does
 //! too. The code after such a loop then runs, without the checks that the loop had made needless.
-//! So each turn of a loop gets a side effect, unless the IR or a counter shows that the loop ends.
+//! So each turn of a loop gets a side effect, unless the IR, a counter or a proof shows that the
+//! loop ends.
 
 use std::{collections::HashMap, slice};
 
@@ -15,8 +16,9 @@ use crate::optimise::{Uses, count_uses};
 
 pub enum Progress<'a> {
     Certain,
-    /// It ends if this statement's stride is always positive, which inlining mostly shows.
-    ByStride(&'a Stmt, &'a Expr),
+    /// It ends if this sum or difference, which moves its counter, never wraps and always has a
+    /// positive right operand. That is for `prove` to show.
+    ByStride(&'a Expr),
     Unknown,
 }
 
@@ -43,15 +45,11 @@ pub fn of<'a>(module: &Module, uses: &[Uses], stmt: &'a Stmt) -> Progress<'a> {
     };
     turn.follow(body);
     turn.follow(step);
-    let works = reaches_beyond_locals(body);
     let mut found = Progress::Unknown;
-    for &(update, counter, value) in &turn.updates {
-        match turn.stride(counter, value) {
-            Some(Stride::Exact) => return Progress::Certain,
-            // Only the overflow of an operator, which is the author's error, could keep such a
-            // loop going. It is how kernels stride, so one that does any work is spared the cost.
-            Some(Stride::MustNotOverflow(by)) if works => found = Progress::ByStride(update, by),
-            _ => {}
+    for &(counter, value) in &turn.updates {
+        match turn.progress(counter, value) {
+            Some(Progress::Certain) => return Progress::Certain,
+            other => found = other.unwrap_or(found),
         }
     }
     found
@@ -61,12 +59,6 @@ pub fn of<'a>(module: &Module, uses: &[Uses], stmt: &'a Stmt) -> Progress<'a> {
 enum Bound {
     BelowSomething,
     AboveSomething,
-}
-
-enum Stride<'a> {
-    /// The counter nears its bound, and cannot wrap.
-    Exact,
-    MustNotOverflow(&'a Expr),
 }
 
 /// What every turn does that another one follows.
@@ -79,7 +71,7 @@ struct Turn<'m, 'a> {
     copies: HashMap<LocalId, LocalId>,
     bounded: Vec<(LocalId, Bound)>,
     /// The assignments to locals that nothing else in the loop can change.
-    updates: Vec<(&'a Stmt, LocalId, &'a Expr)>,
+    updates: Vec<(LocalId, &'a Expr)>,
 }
 
 impl<'a> Turn<'_, 'a> {
@@ -103,7 +95,7 @@ impl<'a> Turn<'_, 'a> {
                     if self.inside[local.0 as usize].all == self.uses[local.0 as usize].all {
                         self.copies.extend(self.local(value).map(|of| (local, of)));
                     }
-                    self.updates.push((stmt, local, value));
+                    self.updates.push((local, value));
                 }
                 true
             }
@@ -159,7 +151,7 @@ impl<'a> Turn<'_, 'a> {
     }
 
     /// How `counter = value` moves the counter towards a bound that the turn has tested.
-    fn stride(&self, counter: LocalId, value: &'a Expr) -> Option<Stride<'a>> {
+    fn progress(&self, counter: LocalId, value: &'a Expr) -> Option<Progress<'a>> {
         use BinaryOp::{Add, And, Divide, ShiftRight, Subtract};
         let scalar = self.module[value.ty].scalar()?;
         let (operator, by) = self.operation_on(counter, value)?;
@@ -171,23 +163,20 @@ impl<'a> Turn<'_, 'a> {
             return None;
         }
         let shrinks = match (operator, &by.kind) {
-            (Add | Subtract, ExprKind::Constant(1)) => return Some(Stride::Exact),
-            (Add | Subtract, _) if matches!(value.kind, ExprKind::MustNotOverflow(..)) => {
-                return Some(Stride::MustNotOverflow(by));
-            }
+            (Add | Subtract, ExprKind::Constant(1)) => return Some(Progress::Certain),
+            (Add | Subtract, _) => return Some(Progress::ByStride(bare(value))),
             (Divide, ExprKind::Constant(divisor)) => *divisor > 1,
             (ShiftRight, ExprKind::Constant(count)) => count % (8 * scalar.size()) > 0,
             (And, _) => matches!(self.operation_on(counter, by),
                 Some((Subtract, one)) if one.kind == ExprKind::Constant(1)),
             _ => false,
         };
-        (shrinks && !scalar.is_signed()).then_some(Stride::Exact)
+        (shrinks && !scalar.is_signed()).then_some(Progress::Certain)
     }
 
     /// The operator and the right operand, if the left one is the counter.
     fn operation_on(&self, counter: LocalId, value: &'a Expr) -> Option<(BinaryOp, &'a Expr)> {
-        match &value.kind {
-            ExprKind::MustNotOverflow(operation, _) => self.operation_on(counter, operation),
+        match &bare(value).kind {
             ExprKind::Binary(operator, left, right) if self.local(left) == Some(counter) => {
                 Some((*operator, right))
             }
@@ -210,17 +199,10 @@ impl<'a> Turn<'_, 'a> {
     }
 }
 
-fn reaches_beyond_locals(list: &[Stmt]) -> bool {
-    let mut reaches = false;
-    walk::statements(list, &mut |stmt| {
-        reaches |= match &stmt.kind {
-            StmtKind::Assign(place, _) => walk::root_local(place).is_none(),
-            kind => matches!(kind, StmtKind::Call { .. } | StmtKind::Sync { .. }),
-        };
-        walk::expressions(stmt, &mut |expr| {
-            reaches |=
-                matches!(&expr.kind, ExprKind::Load(place, _) if walk::root_local(place).is_none());
-        });
-    });
-    reaches
+/// An operator that overflows wraps like any other, and may so keep a loop going.
+fn bare(value: &Expr) -> &Expr {
+    match &value.kind {
+        ExprKind::MustNotOverflow(operation, _) => operation,
+        _ => value,
+    }
 }
