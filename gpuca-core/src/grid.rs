@@ -1,6 +1,6 @@
 //! How a kernel is launched: its grid, and the rest of the setup.
 
-use crate::{Event, Stream};
+use crate::{Event, Stream, runtime::OldContents};
 use std::ops::Range;
 
 /// How many blocks a launch has.
@@ -124,6 +124,24 @@ pub struct LaunchSetup<'a> {
     pub(crate) waits: [Option<&'a Event>; MAX_WAITS],
     pub(crate) wait_count: usize,
     pub(crate) record: Option<&'a mut Event>,
+    pub(crate) old_contents: OldContents,
+}
+
+/// For the algorithms, whose kernels the IR cannot show to overwrite. A false claim would let
+/// spoilt data pass for good.
+#[doc(hidden)]
+impl LaunchSetup<'_> {
+    /// The launch makes its outputs good, whatever they held.
+    pub fn replacing_outputs(mut self) -> Self {
+        self.old_contents = OldContents::Replaced;
+        self
+    }
+
+    /// What is spoilt in the launch's outputs stays so, but spoils nothing else.
+    pub fn not_reading_outputs(mut self) -> Self {
+        self.old_contents = OldContents::Unread;
+        self
+    }
 }
 
 impl From<Grid> for LaunchSetup<'_> {
@@ -138,6 +156,7 @@ impl From<Grid> for LaunchSetup<'_> {
             waits: [None; MAX_WAITS],
             wait_count: 0,
             record: None,
+            old_contents: OldContents::Unknown,
         }
     }
 }

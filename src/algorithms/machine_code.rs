@@ -75,6 +75,13 @@ fn needs_nvrtc_batches_stay_in_registers() {
     }
 }
 
+#[test]
+fn the_loops_of_select_are_known_to_end() {
+    let kernel = Select::DEFAULT_KERNEL.instance::<u32, IsOdd>().descriptor();
+    let source = gpuca_cuda::source(&LoweredKernel::new(kernel).unwrap());
+    assert!(!source.contains("gpuca::keep_loop();"), "{source}");
+}
+
 /// These are generic, and so in no registry. `scripts/nvrtc-matrix.sh` sets the variable.
 #[test]
 #[ignore = "needs NVRTC"]

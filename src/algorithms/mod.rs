@@ -30,7 +30,8 @@
 //!
 //! Each algorithm fails as a launch does: if a buffer belongs to another runtime, if memory runs
 //! out, or if an item is too large for shared memory. A panic in an operator is a
-//! [`Fault`](crate::Fault), which the next wait returns.
+//! [`Fault`](crate::Fault), which the next wait returns. What an algorithm overwrites is good
+//! afterwards, even if a fault had [spoilt](crate::Buffer::accept_contents) it.
 
 #[allow(unsafe_code)]
 mod board;

@@ -100,7 +100,9 @@ fn scan<T: Plain, O: Operator<T>>(
     let (mut words, mut values) = board_buffers(rt, tiles)?;
     Scan::run_kernel_call_interface::<T, O>(
         rt,
-        Grid::blocks(tiles).dynamic_shared_bytes(tile_length * size_of::<T>()),
+        Grid::blocks(tiles)
+            .dynamic_shared_bytes(tile_length * size_of::<T>())
+            .replacing_outputs(),
         input,
         operator,
         inclusive,

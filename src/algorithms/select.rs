@@ -36,7 +36,9 @@ pub fn select<T: Plain, P: Predicate<T>>(
     let staged_bytes = (tile_length::<T>() + 1) * size_of::<T>();
     Select::run_kernel_call_interface::<T, P>(
         rt,
-        Grid::blocks(tiles).dynamic_shared_bytes(staged_bytes),
+        Grid::blocks(tiles)
+            .dynamic_shared_bytes(staged_bytes)
+            .not_reading_outputs(),
         input,
         predicate,
         &mut words,
@@ -45,6 +47,11 @@ pub fn select<T: Plain, P: Predicate<T>>(
         &mut total,
     )?;
     let (total, room) = (total.read_at(0)?, output.as_part().len());
+    // The launch has run, and only now is it known how much it has replaced.
+    output
+        .as_part()
+        .part(..total.min(room))?
+        .accept_contents()?;
     if total > room {
         return Err(Error::Invalid(format!(
             "`select` keeps {total} items, but the output has room for {room}"
@@ -92,6 +99,8 @@ fn select_tiles<T: Plain, P: Predicate<T>>(
     }
 
     let start = prefix + earlier_warps as usize;
+    // The constant limit shows that `index` cannot wrap, which spares the loop a side effect.
+    let kept = kept.min(tile_length::<T>() as u32);
     let fitting = output.len().saturating_sub(start).min(kept as usize);
     let (mut index, lanes) = (block.lane() as u32, block.warp_size() as u32);
     let items = &staged::<_, T>(block)[first..][..fitting];

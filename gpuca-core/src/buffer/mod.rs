@@ -146,7 +146,8 @@ macro_rules! readable {
             }
 
             /// Waits for the work that writes it, and counts what it holds as good, to look at
-            /// what a fault has left. The values are valid, but unspecified.
+            /// what a fault has left. The values are valid, but unspecified. Launches then run
+            /// again, and the next wait still returns the fault if no call has.
             ///
             /// What a faulted or skipped launch should have written is *spoilt*, and so is what is
             /// computed from that. Reading it is an error until an upload, a fill or a copy

@@ -63,7 +63,8 @@ impl Runtime {
         kernel: &LoweredKernel,
         arguments: &[Argument<'_>],
     ) -> Result<()> {
-        self.record_event()?.synchronize()?;
+        let end = self.context.lock().timeline.end(self.stream);
+        self.context.wait_for_point(end)?;
         let parameters = kernel.descriptor.parameters.iter().zip(&kernel.slots);
         for ((parameter, slot), argument) in parameters.zip(arguments) {
             let Content::Write(region, _) = argument.content else {

@@ -2,7 +2,7 @@
 
 use super::{
     checksums::Checksum,
-    faults::{Faults, HostThread, report_at_drop},
+    faults::{Faults, HostThread, Verdict, report_at_drop},
     graph::Recording,
     operation::Operation,
     pool::Pool,
@@ -93,11 +93,25 @@ impl Context {
         self.wait_for_points(|_| point.take())
     }
 
+    /// Reports only a fault that has cost a launch at or before the event.
+    pub fn wait_for_event(&self, point: Point, verdict: &Verdict) -> Result<()> {
+        let mut next = Some(point);
+        let mut state = self.wait(|_| next.take())?;
+        state.faults.collect_before(point, verdict)
+    }
+
     /// Waits for the work that conflicts with the access. No more comes while it keeps the lock.
     pub fn wait_for_conflicts(&self, access: &Access) -> Result<MutexGuard<'_, State>> {
+        self.wait(|state| state.unfinished_conflict(access))
+    }
+
+    /// Waits until no fault that is yet to be known can have spoilt what the reads would see.
+    pub fn wait_until_judged(&self, reads: &[Access]) -> Result<MutexGuard<'_, State>> {
         self.wait(|state| {
-            let mut conflicts = state.pool[access.block].uses.conflicts(access);
-            conflicts.find(|&point| !state.timeline.is_complete(point))
+            let mut writers = reads
+                .iter()
+                .filter_map(|read| state.unfinished_conflict(read));
+            writers.next().filter(|_| state.may_yet_fault())
         })
     }
 
@@ -110,6 +124,11 @@ impl Context {
 }
 
 impl State {
+    fn unfinished_conflict(&self, access: &Access) -> Option<Point> {
+        let mut conflicts = self.pool[access.block].uses.conflicts(access);
+        conflicts.find(|&point| !self.timeline.is_complete(point))
+    }
+
     /// The graph that this thread is recording.
     pub fn recording(&mut self) -> Option<&mut Recording> {
         self.recordings
@@ -154,7 +173,7 @@ impl State {
         accesses: &[Access],
     ) -> Result<()> {
         let is_troubled = matches!(operation, Operation::Launch(..)) && self.is_troubled(accesses);
-        if is_troubled && self.skip(accesses) {
+        if is_troubled && self.skip(stream, accesses) {
             return Ok(());
         }
         let point = self.admit(device, stream, accesses)?;
@@ -170,8 +189,7 @@ impl State {
         })?;
         // Only now, since work that the device refuses makes nothing good.
         if is_troubled {
-            let inherited = self.inherited_by(operation);
-            self.set_outputs(accesses, inherited.as_ref());
+            self.judge_outputs(operation, accesses);
         }
         operation.list_effects(number, &self.pool, |effect| self.faults.note(point, effect));
         if matches!(operation, Operation::Copy { .. }) {

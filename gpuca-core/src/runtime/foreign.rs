@@ -1,7 +1,7 @@
 //! Lends buffers and a stream to other libraries.
 
 use super::Runtime;
-use crate::{Argument, Error, Result, argument::Content};
+use crate::{Argument, Error, Result, argument::Content, buffer::Access};
 use std::{
     ops::Range,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
@@ -22,9 +22,11 @@ impl Runtime {
     /// Lets another library, such as cuBLAS, queue work on these buffers on this stream.
     ///
     /// The runtime orders that work as it would a launch with the same arguments, and keeps the
-    /// buffers alive until it has finished. The work must leave valid values in them. A buffer that
-    /// a fault is known to have spoilt is not lent. To the checker, all of a buffer that is lent for
-    /// writing counts as written.
+    /// buffers alive until it has finished. The work must leave valid values in them. To the
+    /// checker, all of a buffer that is lent for writing counts as written.
+    ///
+    /// A buffer that a fault has spoilt is not lent. To know that, the call first waits for the
+    /// work that writes the buffers, unless all launches have finished.
     ///
     /// On CUDA, `queue` runs with the device's primary context current, which is the one that the CUDA
     /// runtime and cudarc use.
@@ -57,16 +59,21 @@ impl Runtime {
             .iter()
             .map(|access| access.addresses.start)
             .collect();
-        let admit = || {
-            let mut state = self.context.lock_to("lend buffers")?;
-            state.admit_foreign(self.device(), self.stream, &accesses)?;
-            Ok::<_, Error>(state.timeline.handle(self.stream).0)
+        let as_read = |access: &Access| Access {
+            writes: false,
+            ..access.clone()
         };
+        let reads: Vec<_> = accesses.iter().map(as_read).collect();
         let _current = self.device().make_current()?;
+        drop(self.context.lock_to("lend buffers")?);
+        let mut state = self.context.wait_until_judged(&reads)?;
+        state.require_lendable(&accesses)?;
+        state.admit(self.device(), self.stream, &accesses)?;
         let handles = RawHandles {
-            stream: admit()?,
+            stream: state.timeline.handle(self.stream).0,
             addresses,
         };
+        drop(state);
         for access in accesses.iter().filter(|access| access.writes) {
             let Range { start, end } = access.addresses;
             if start < end {
@@ -75,7 +82,10 @@ impl Runtime {
         }
         let outcome = catch_unwind(AssertUnwindSafe(|| queue(&handles)));
         // The first ticket may have got its event before the work was queued.
-        let admitted = admit();
+        let admitted = self
+            .context
+            .lock()
+            .admit(self.device(), self.stream, &accesses);
         let result = outcome.unwrap_or_else(|panic| resume_unwind(panic));
         admitted.map(|_| result)
     }

@@ -31,6 +31,7 @@ pub(crate) use context::Context;
 pub use foreign::RawHandles;
 pub use graph::Graph;
 pub use launch::Kernel;
+pub(crate) use operation::OldContents;
 pub use pool::MemoryUsage;
 pub use programs::CompileProgress;
 pub use resident::Resident;

@@ -16,6 +16,17 @@ pub(crate) struct Shape {
     pub threads: Option<u32>,
     pub runs: Range<u32>,
     pub dynamic_shared_bytes: u32,
+    pub old_contents: OldContents,
+}
+
+/// What a launch is declared to do with what its outputs held, where the IR cannot show it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum OldContents {
+    Unknown,
+    /// No result depends on them, but some may stay.
+    Unread,
+    /// No result depends on them, and none stay that anything reads later.
+    Replaced,
 }
 
 impl Shape {

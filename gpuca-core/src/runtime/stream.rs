@@ -1,6 +1,6 @@
 //! Streams and events as users see them.
 
-use super::{Context, Runtime, timeline::Point};
+use super::{Context, Runtime, faults::Verdict, timeline::Point};
 use crate::{Error, Result};
 use std::{fmt, ops::Deref, sync::Arc, time::Duration};
 
@@ -75,7 +75,7 @@ impl Stream {
 /// # Ok::<(), gpuca::Error>(())
 /// ```
 #[derive(Clone, Default)]
-pub struct Event(Option<(Arc<Context>, Point)>);
+pub struct Event(Option<(Arc<Context>, Point, Verdict)>);
 
 impl Event {
     /// An event for [`LaunchSetup::record_event`](crate::LaunchSetup::record_event) to fill in.
@@ -83,16 +83,21 @@ impl Event {
         Self(None)
     }
 
-    /// Waits on the host until it has happened. A fault is reported here.
+    /// Waits on the host until it has happened.
+    ///
+    /// It gives the fault, each time, if a launch before the event has faulted or was skipped, unless
+    /// that had been reported when the event was recorded. A later fault is left to a later wait.
     pub fn synchronize(&self) -> Result<()> {
         match &self.0 {
-            Some((context, point)) => context.wait_for_point(*point),
+            Some((context, point, verdict)) => context.wait_for_event(*point, verdict),
             None => Ok(()),
         }
     }
 
     pub(super) fn is_foreign_to(&self, context: &Context) -> bool {
-        self.0.as_ref().is_some_and(|(own, _)| own.id != context.id)
+        self.0
+            .as_ref()
+            .is_some_and(|(own, ..)| own.id != context.id)
     }
 }
 
@@ -118,10 +123,11 @@ impl Runtime {
 
     /// An event that happens when the work that this stream holds now has finished.
     pub fn record_event(&self) -> Result<Event> {
-        let timeline = &mut self.context.lock().timeline;
-        let end = timeline.end(self.stream);
-        timeline.mark(self.device(), end)?;
-        Ok(Event(Some((self.context.clone(), end))))
+        let mut state = self.context.lock();
+        let end = state.timeline.end(self.stream);
+        state.timeline.mark(self.device(), end)?;
+        let verdict = state.faults.verdict(self.stream);
+        Ok(Event(Some((self.context.clone(), end, verdict))))
     }
 
     /// Makes later work on this stream wait for the event. The host does not wait.
@@ -132,7 +138,7 @@ impl Runtime {
             ));
         }
         match event.0 {
-            Some((_, point)) => {
+            Some((_, point, _)) => {
                 self.context
                     .lock()
                     .timeline

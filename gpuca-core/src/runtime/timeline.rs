@@ -134,6 +134,23 @@ impl Timeline {
         }
     }
 
+    /// For each stream, the first ticket that is one of these unfinished points, or is ordered
+    /// after one. `u64::MAX` if it has none.
+    pub fn first_tickets_from(&self, mut points: Vec<Point>) -> Vec<u64> {
+        let mut first = vec![u64::MAX; self.tracks.len()];
+        while !points.is_empty() {
+            for Point { stream, ticket } in points.drain(..) {
+                first[stream] = first[stream].min(ticket);
+            }
+            for (stream, track) in self.tracks.iter().enumerate() {
+                let mut earlier = track.waits.iter().take_while(|wait| wait.0 < first[stream]);
+                let wait = earlier.find(|(_, awaited)| first[awaited.stream] <= awaited.ticket);
+                points.extend(wait.map(|&(ticket, _)| Point { stream, ticket }));
+            }
+        }
+        first
+    }
+
     /// An event at or after the point.
     pub fn mark(&mut self, device: &dyn Device, point: Point) -> Result<EventHandle> {
         let track = &mut self.tracks[point.stream];

@@ -73,6 +73,7 @@ pub(super) fn shape(kernel: &KernelDescriptor, setup: &LaunchSetup<'_>) -> Resul
             .filter(|_| !is_exact)
             .map(|threads| threads as u32),
         runs: start as u32..end as u32,
+        old_contents: setup.old_contents,
         dynamic_shared_bytes: u32::try_from(bytes)
             .map_err(|_| format!("no device has {bytes} bytes of shared memory"))?,
     })

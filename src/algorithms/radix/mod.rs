@@ -81,7 +81,9 @@ pub fn sort_pairs<K: Plain, V: Plain, S: SortKey<K>>(
         let mut progress = rt.zeroed(tiles * DIGITS)?;
         Distribute::run_kernel_call_interface::<K, V, S>(
             rt,
-            Grid::blocks(tiles).dynamic_shared_bytes(tile_length * size_of::<Entry<K, V>>()),
+            Grid::blocks(tiles)
+                .dynamic_shared_bytes(tile_length * size_of::<Entry<K, V>>())
+                .replacing_outputs(),
             &from.0,
             &from.1,
             Digit::of_pass(order, pass, bits),

@@ -4,7 +4,10 @@ use crate::{Error, runtime::Context};
 use std::{
     io::{self, Write},
     mem,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak, mpsc},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError, Weak,
+        mpsc::{self, RecvTimeoutError},
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -53,10 +56,21 @@ extern "C" fn report_at_exit() {
     }
     drop(sender);
     let deadline = Instant::now() + PATIENCE;
-    while let Ok(error) = errors.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-        let message = "the program ended with an error that nothing waited for";
-        let _ = writeln!(io::stderr(), "gpuca: {message}: {error}");
+    loop {
+        match errors.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(error) => say(&format!("an error that nothing waited for: {error}")),
+            Err(RecvTimeoutError::Disconnected) => return,
+            Err(RecvTimeoutError::Timeout) => {
+                return say(
+                    "work still running, which may yet have failed; call `synchronize` first",
+                );
+            }
+        }
     }
+}
+
+fn say(ending: &str) {
+    let _ = writeln!(io::stderr(), "gpuca: the program ended with {ending}");
 }
 
 pub(crate) fn report_at_drop(error: &Error) {

@@ -21,11 +21,6 @@ pub(crate) enum Effect {
         source: Stretch,
         destination: Stretch,
     },
-    /// Another library may compute any of the destination from any of the source.
-    Derive {
-        source: Stretch,
-        destination: Stretch,
-    },
     /// All of a graph, which holds no other.
     Graph(Arc<[Effect]>),
 }
@@ -46,14 +41,6 @@ impl Effect {
                 source,
                 destination,
             } => spoilage.copy(source, destination),
-            Self::Derive {
-                source,
-                destination,
-            } => {
-                if let Some(cause) = spoilage.cause(source) {
-                    spoilage.set(destination, Some(cause));
-                }
-            }
             Self::Launch(_) | Self::Output(_) | Self::Graph(_) => {}
         }
     }
@@ -92,7 +79,7 @@ impl Journal {
         self.0.retain(|entry| !timeline.is_complete(entry.point));
     }
 
-    /// Empties the journal, and gives what the fault has spoilt. `lost` gets the thread of each
+    /// Empties the journal, and gives what the fault has spoilt. `lost` gets the entry of each
     /// launch that did not, or may not, run to its end.
     ///
     /// Only a launch that is ordered before the faulting one is sure to have finished. One on
@@ -102,7 +89,7 @@ impl Journal {
         &mut self,
         (cause, number): (&Cause, Option<u64>),
         timeline: &mut Timeline,
-        mut lost: impl FnMut(HostThread),
+        mut lost: impl FnMut(&Entry),
     ) -> Spoilage {
         self.drop_all_finished(timeline);
         let has_faulted = |step: &_| matches!(*step, Effect::Launch(own) if Some(own) == number);
@@ -122,7 +109,7 @@ impl Journal {
             let finished = own.map_or(0, |(_, step)| step);
             for step in &entry.effect.steps()[finished..] {
                 match step {
-                    Effect::Launch(_) => lost(entry.thread),
+                    Effect::Launch(_) => lost(&entry),
                     Effect::Output(output) => spoilt.set(output, Some(cause.clone())),
                     _ => step.move_data(&mut spoilt),
                 }

@@ -9,16 +9,18 @@ mod exit;
 mod incidents;
 mod journal;
 mod spoilage;
+mod verdict;
 
 pub(crate) use exit::{report_at_drop, watch_until_exit};
 pub(crate) use incidents::HostThread;
 pub(crate) use journal::Effect;
 pub(crate) use spoilage::Stretch;
+pub(crate) use verdict::Verdict;
 
 use super::{
     Context,
     context::State,
-    operation::{Operation, Shape},
+    operation::{OldContents, Operation, Shape},
     overwrite::overwrites_unread,
     timeline::Point,
 };
@@ -31,7 +33,11 @@ use crate::{
 use incidents::Incidents;
 use journal::{Entry, Journal};
 use spoilage::Spoilage;
-use std::sync::Arc;
+use std::{
+    mem,
+    sync::{Arc, OnceLock},
+};
+use verdict::Loss;
 
 /// One fault. Its address tells it from an equal one.
 type Cause = Arc<Error>;
@@ -46,12 +52,15 @@ pub(crate) struct Faults {
     spoilage: Spoilage,
     journal: Journal,
     launches: u64,
+    /// For each stream, the ticket of its last launch or replay.
+    last_launches: Vec<u64>,
+    next_loss: Arc<OnceLock<Loss>>,
 }
 
 impl Faults {
     /// Whether nothing is spoilt and launches run, which is all that most work needs to ask.
     pub fn is_clear(&self) -> bool {
-        self.incidents.unheard.is_none() && self.spoilage.is_empty()
+        self.incidents.blocker().is_none() && self.spoilage.is_empty()
     }
 
     pub fn next_launch_number(&mut self) -> u64 {
@@ -61,6 +70,11 @@ impl Faults {
 
     /// Notes work that has been queued at this point.
     pub fn note(&mut self, point: Point, effect: Effect) {
+        if let Effect::Launch(_) | Effect::Graph(_) = effect {
+            let streams = self.last_launches.len().max(point.stream + 1);
+            self.last_launches.resize(streams, 0);
+            self.last_launches[point.stream] = point.ticket;
+        }
         effect.move_data(&mut self.spoilage);
         self.journal.push(Entry {
             point,
@@ -69,10 +83,28 @@ impl Faults {
         });
     }
 
-    /// What this thread's wait reports.
+    /// What this thread's wait for a stream reports.
     pub fn collect(&mut self) -> Result<()> {
         let cause = self.incidents.collect(HostThread::current());
         cause.map_or(Ok(()), |cause| Err(Error::clone(&cause)))
+    }
+
+    /// For an event that is recorded on the stream now.
+    pub fn verdict(&self, stream: usize) -> Verdict {
+        Verdict {
+            known: self.incidents.before_event(stream),
+            next_loss: self.next_loss.clone(),
+        }
+    }
+
+    /// What this thread's wait for an event reports, once the event's point has finished.
+    pub fn collect_before(&mut self, point: Point, verdict: &Verdict) -> Result<()> {
+        let Some(cause) = verdict.cause(point) else {
+            return Ok(());
+        };
+        self.incidents
+            .hear(HostThread::current(), Some(point.stream), cause);
+        Err(Error::clone(cause))
     }
 }
 
@@ -94,22 +126,41 @@ impl State {
         if device.has_fault()
             && let Some(error) = device.take_fault()?
         {
-            let (faults, cause) = (&mut self.faults, Arc::new(error));
-            let spoilt = faults.journal.judge(
-                (&cause, device.faulted_launch()),
-                &mut self.timeline,
-                |thread| faults.incidents.owe(thread, &cause),
-            );
-            for (stretch, cause) in spoilt.into_stretches() {
-                if self.pool.has(stretch.tenant) {
-                    faults.spoilage.set(&stretch, Some(cause));
-                }
-            }
-            faults.incidents.unheard = Some(cause);
+            self.judge(Arc::new(error), device.faulted_launch());
         }
         self.timeline.complete_all();
         self.faults.journal.clear();
         Ok(())
+    }
+
+    /// Works out what the fault of the launch with this number has cost. The device is idle.
+    fn judge(&mut self, cause: Cause, number: Option<u64>) {
+        let (faults, mut lost) = (&mut self.faults, Vec::new());
+        let spoilt = faults
+            .journal
+            .judge((&cause, number), &mut self.timeline, |entry| {
+                faults.incidents.owe(entry.thread, &cause);
+                faults
+                    .incidents
+                    .note_gap(entry.thread, entry.point.stream, &cause);
+                lost.push(entry.point);
+            });
+        for (stretch, cause) in spoilt.into_stretches() {
+            if self.pool.has(stretch.tenant) {
+                faults.spoilage.set(&stretch, Some(cause));
+            }
+        }
+        mem::take(&mut faults.next_loss).get_or_init(|| Loss {
+            cause: cause.clone(),
+            first_tickets: self.timeline.first_tickets_from(lost),
+        });
+        faults.incidents.raise(cause);
+    }
+
+    /// Whether a launch is unfinished, so that a fault might yet spoil what looks good.
+    pub(super) fn may_yet_fault(&self) -> bool {
+        let mut launches = self.faults.last_launches.iter().enumerate();
+        launches.any(|(stream, &ticket)| !self.timeline.is_complete(Point { stream, ticket }))
     }
 
     /// Follows each piece of work, once all its effects are noted.
@@ -134,7 +185,7 @@ impl State {
         if !self.timeline.is_idle() {
             self.settle_all(device)?;
         }
-        let unheard = self.faults.incidents.unheard.take();
+        let unheard = self.faults.incidents.take_unheard();
         Ok(unheard.map(Arc::unwrap_or_clone))
     }
 }
@@ -157,18 +208,18 @@ impl State {
     /// Whether a known fault has any bearing on work with these accesses.
     pub(super) fn is_troubled(&self, accesses: &[Access]) -> bool {
         !self.faults.is_clear()
-            && (self.faults.incidents.unheard.is_some() || self.cause_in(accesses).is_some())
+            && (self.faults.incidents.blocker().is_some() || self.cause_in(accesses).is_some())
     }
 
     /// Why a launch does nothing. On a spoilt input it could only fault again, or hang.
     fn reason_to_skip(&self, accesses: &[Access]) -> Option<Cause> {
         let inputs = accesses.iter().filter(|access| !access.writes);
-        let unheard = self.faults.incidents.unheard.clone();
-        unheard.or_else(|| self.cause_in(inputs))
+        let blocker = self.faults.incidents.blocker().cloned();
+        blocker.or_else(|| self.cause_in(inputs))
     }
 
     /// Gives `true`, and spoils its outputs, if the launch is to do nothing.
-    pub(super) fn skip(&mut self, accesses: &[Access]) -> bool {
+    pub(super) fn skip(&mut self, stream: usize, accesses: &[Access]) -> bool {
         let Some(cause) = self.reason_to_skip(accesses) else {
             return false;
         };
@@ -176,19 +227,27 @@ impl State {
         // Without an output, only a wait can tell that it has not run.
         let is_output = |access: &Access| access.writes && !access.addresses.is_empty();
         let incidents = &mut self.faults.incidents;
-        if incidents.unheard.is_some() || !accesses.iter().any(is_output) {
+        incidents.note_gap(HostThread::current(), stream, &cause);
+        if incidents.blocker().is_some() || !accesses.iter().any(is_output) {
             incidents.owe(HostThread::current(), &cause);
         }
         true
     }
 
-    /// The fault behind an output whose old contents the launch may read, or leave in place.
-    pub(super) fn inherited_by(&self, operation: Operation<'_>) -> Option<Cause> {
+    /// Makes the outputs of a launch that runs good, unless it may read spoilt old contents of one,
+    /// or leave them in place.
+    pub(super) fn judge_outputs(&mut self, operation: Operation<'_>, accesses: &[Access]) {
         let Operation::Launch(compiled, shape, arguments) = operation else {
-            return None;
+            return;
         };
-        (0..arguments.len())
-            .find_map(|index| self.inherited_through(&compiled.kernel, shape, arguments, index))
+        let inherited = match shape.old_contents {
+            OldContents::Unread => return,
+            OldContents::Replaced => None,
+            OldContents::Unknown => (0..arguments.len()).find_map(|index| {
+                self.inherited_through(&compiled.kernel, shape, arguments, index)
+            }),
+        };
+        self.set_outputs(accesses, inherited.as_ref());
     }
 
     fn inherited_through(
@@ -210,33 +269,18 @@ impl State {
         let Some(cause) = self.cause_in(accesses) else {
             return Ok(());
         };
-        self.faults.incidents.hear(HostThread::current(), &cause);
+        self.faults
+            .incidents
+            .hear(HostThread::current(), None, &cause);
         Err(Error::clone(&cause).of_spoilt_buffer())
     }
 
-    /// As `admit`, for the work of another library.
-    pub(super) fn admit_foreign(
-        &mut self,
-        device: &dyn Device,
-        stream: usize,
-        accesses: &[Access],
-    ) -> Result<()> {
+    /// As `require_good`, for the work of another library, whose outputs a refusal spoils.
+    pub(super) fn require_lendable(&mut self, accesses: &[Access]) -> Result<()> {
         if let Some(cause) = self.cause_in(accesses) {
             self.set_outputs(accesses, Some(&cause));
-            return self.require_good(accesses);
         }
-        let point = self.admit(device, stream, accesses)?;
-        for output in accesses.iter().filter(|access| access.writes) {
-            for input in accesses {
-                let [source, destination] = [input, output].map(|side| self.pool.stretch(side));
-                let effect = Effect::Derive {
-                    source,
-                    destination,
-                };
-                self.faults.note(point, effect);
-            }
-        }
-        self.conclude(device)
+        self.require_good(accesses)
     }
 
     /// Gives up a hold on a block, whose spoilage goes with its last holder.
@@ -251,7 +295,12 @@ impl Context {
     /// Waits for the work that writes the region, and counts whatever it holds then as good.
     pub fn accept(&self, region: Region) -> Result<()> {
         let mut state = self.wait_for_conflicts(&region.read())?;
-        state.set_outputs(&[region.write()], None);
+        let stretch = state.pool.stretch(&region.write());
+        let faults = &mut state.faults;
+        for (_, cause) in faults.spoilage.meeting(&stretch) {
+            faults.incidents.accept(&cause);
+        }
+        faults.spoilage.set(&stretch, None);
         Ok(())
     }
 

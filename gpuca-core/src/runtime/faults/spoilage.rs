@@ -24,7 +24,7 @@ impl Spoilage {
     }
 
     /// The spoilt ranges that meet the stretch, uncut, from the last to the first.
-    fn meeting(&self, stretch: &Stretch) -> impl Iterator<Item = (Range<u64>, Cause)> {
+    pub fn meeting(&self, stretch: &Stretch) -> impl Iterator<Item = (Range<u64>, Cause)> {
         let Range { start, end } = stretch.addresses;
         let ranges = self.0.get(&stretch.tenant).filter(|_| start < end);
         let earlier = ranges.into_iter().flat_map(move |all| all.range(..end));

@@ -5,7 +5,7 @@ use super::{
     kernels::{break_on, mix, mix_in},
     reopen,
 };
-use gpuca::{Argument, Error, Result, prelude::*};
+use gpuca::{Argument, Error, Result, algorithms::*, prelude::*};
 use gpuca_tests::{assert_error, expect_fault, on_backends};
 use std::{fmt::Debug, thread};
 
@@ -35,6 +35,12 @@ everywhere!(
     a_replay_is_judged_step_by_step,
     a_skipped_launch_without_outputs_is_reported,
     algorithms_pass_it_on_and_work_afterwards,
+    algorithms_make_good_what_they_overwrite,
+    a_graph_of_algorithms_recovers_from_a_skipped_replay,
+    an_event_reports_what_was_lost_before_it,
+    an_event_reports_a_loss_on_a_stream_that_it_waited_for,
+    an_event_reports_a_launch_that_was_skipped_for_its_input,
+    an_event_reports_what_another_thread_has_heard_of,
 );
 on_backends!(a_fault_in_a_tuning_run_spoils_the_outputs);
 on_backends!(a_failed_check_spoils_the_outputs; check);
@@ -127,9 +133,9 @@ fn accepted_contents_are_good(rt: &Runtime) -> Result<()> {
     let (mut buffer, mut sum) = (rt.upload(&[4, 5])?, rt.zeroed(1)?);
     break_on(rt, 0, &mut buffer)?;
     buffer.part(1..)?.accept_contents()?;
-    // Accepting is not collecting.
-    expect_fault(rt.synchronize());
     mix(rt, &buffer.part(1..)?, &mut sum)?;
+    // Launches run again, but the fault is not lost.
+    expect_fault(rt.synchronize());
     assert_eq!(good_elements(&buffer), [None, Some(5)]);
     assert_eq!(sum.to_vec()?, [5]);
     Ok(())
@@ -151,11 +157,9 @@ fn the_host_cannot_borrow_spoilt_pinned_memory(rt: &Runtime) -> Result<()> {
 fn a_spoilt_buffer_goes_to_no_other_runtime_or_library(rt: &Runtime) -> Result<()> {
     let (mut input, mut output) = (rt.zeroed(1)?, rt.zeroed::<u32>(1)?);
     break_on(rt, 0, &mut input)?;
-    // A GPU's runtime cannot know yet, and lends them.
-    let _ = rt.with_raw(
-        &[Argument::read(&input), Argument::write(&mut output)],
-        |_| (),
-    );
+    let copy = input.try_clone()?;
+    let lent = [Argument::read(&copy), Argument::write(&mut output)];
+    assert_spoilt(rt.with_raw(&lent, |_| unreachable!()));
     assert_spoilt(output.to_vec());
     assert_spoilt(rt.with_raw(&[Argument::read(&input)], |_| unreachable!()));
     let other = Runtime::new("cpu")?;
@@ -226,7 +230,6 @@ fn a_skipped_launch_without_outputs_is_reported(rt: &Runtime) -> Result<()> {
 }
 
 fn algorithms_pass_it_on_and_work_afterwards(rt: &Runtime) -> Result<()> {
-    use gpuca::algorithms::{Ascending, ByValue, Sum, histogram, inclusive_scan, reduce, sort};
     let (mut items, mut output) = (spoilt(rt, 3)?, rt.zeroed(3)?);
     assert_spoilt(reduce(rt, &items, Sum));
     inclusive_scan(rt, &items, &mut output, Sum)?;
@@ -240,6 +243,97 @@ fn algorithms_pass_it_on_and_work_afterwards(rt: &Runtime) -> Result<()> {
     assert_eq!([items.to_vec()?, output.to_vec()?], [[0, 2, 2], [1, 0, 2]]);
     assert_eq!(reduce(rt, &items, Sum)?, 4);
     Ok(())
+}
+
+#[derive(Clone, Copy, DeviceType)]
+struct Odd;
+
+#[gpuca_fn]
+impl Predicate<u32> for Odd {
+    fn test(&self, item: &u32) -> bool {
+        *item % 2 == 1
+    }
+}
+
+fn algorithms_make_good_what_they_overwrite(rt: &Runtime) -> Result<()> {
+    let (items, mut sums, mut kept) = (rt.upload(&[1, 2, 3])?, spoilt(rt, 4)?, spoilt(rt, 3)?);
+    exclusive_scan(rt, &items, &mut sums, Sum)?;
+    assert_eq!(sums.to_vec()?, [0, 1, 3, 6]);
+    assert_eq!(select(rt, &items, &mut kept, Odd)?, 2);
+    assert_eq!(good_elements(&kept), [Some(1), Some(3), None]);
+
+    let (foreign, mut output) = (Runtime::new("cpu")?.upload(&[1])?, spoilt(rt, 1)?);
+    assert_error(
+        inclusive_scan(rt, &foreign, &mut output, Sum),
+        "another runtime",
+    );
+    assert_spoilt(output.to_vec());
+    Ok(())
+}
+
+fn a_graph_of_algorithms_recovers_from_a_skipped_replay(rt: &Runtime) -> Result<()> {
+    let (mut keys, mut values) = (rt.zeroed::<u32>(3)?, rt.zeroed::<u32>(3)?);
+    let mut sums = rt.zeroed(3)?;
+    let graph = rt.record_graph(|| {
+        sort_pairs(rt, &mut keys, &mut values, Ascending)?;
+        inclusive_scan(rt, &values, &mut sums, Sum)
+    })?;
+    break_on(rt, 0, &mut keys)?;
+    rt.replay(&graph)?;
+    assert_spoilt(sums.to_vec());
+    rt.write(&[9, 7, 8], &mut keys)?;
+    rt.replay(&graph)?;
+    assert_spoilt(sums.to_vec());
+    rt.write(&[9, 7, 8], &mut keys)?;
+    rt.write(&[1, 2, 3], &mut values)?;
+    rt.replay(&graph)?;
+    assert_eq!([keys.to_vec()?, sums.to_vec()?], [[7, 8, 9], [2, 5, 6]]);
+    Ok(())
+}
+
+fn an_event_reports_what_was_lost_before_it(rt: &Runtime) -> Result<()> {
+    let mut events = Vec::new();
+    for job in 0..6 {
+        match job {
+            3 => break_on(rt, 0, &mut rt.zeroed(1)?)?,
+            _ => mix_in(rt, job, &mut rt.zeroed(1)?)?,
+        }
+        events.push(rt.record_event()?);
+    }
+    for _ in 0..2 {
+        let are_ok = events.iter().map(|event| event.synchronize().is_ok());
+        assert_eq!(
+            are_ok.collect::<Vec<_>>(),
+            [true, true, true, false, false, false]
+        );
+        mix_in(rt, 1, &mut rt.zeroed(1)?)?;
+        rt.record_event()?.synchronize()?;
+    }
+    rt.synchronize()
+}
+
+fn an_event_reports_a_loss_on_a_stream_that_it_waited_for(rt: &Runtime) -> Result<()> {
+    let (second, third) = (rt.stream()?, rt.stream()?);
+    let before = second.record_event()?;
+    break_on(rt, 0, &mut rt.zeroed(1)?)?;
+    third.wait_event(&rt.record_event()?)?;
+    second.wait_event(&third.record_event()?)?;
+    expect_fault(second.record_event()?.synchronize());
+    before.synchronize()
+}
+
+fn an_event_reports_a_launch_that_was_skipped_for_its_input(rt: &Runtime) -> Result<()> {
+    mix(rt, &spoilt(rt, 1)?, &mut rt.zeroed(1)?)?;
+    rt.stream()?.record_event()?.synchronize()?;
+    expect_fault(rt.record_event()?.synchronize());
+    rt.record_event()?.synchronize()
+}
+
+fn an_event_reports_what_another_thread_has_heard_of(rt: &Runtime) -> Result<()> {
+    break_on(rt, 0, &mut rt.zeroed(1)?)?;
+    expect_fault(thread::scope(|scope| scope.spawn(|| rt.synchronize()).join()).unwrap());
+    expect_fault(rt.record_event()?.synchronize());
+    rt.synchronize()
 }
 
 #[gpuca_kernel(Spoiler, tuned, max_threads = N, instances = [32, 64])]
@@ -336,5 +430,19 @@ fn work_without_waits_is_judged_after_any_number_of_launches() -> Result<()> {
     assert_eq!(early.to_vec()?, [1]);
     assert_spoilt(broken.to_vec());
     assert_spoilt(late.to_vec());
+    Ok(())
+}
+
+#[test]
+fn lending_waits_only_while_a_launch_could_spoil_the_buffers() -> Result<()> {
+    let (rt, audit) = Auditor::open(false)?;
+    let (mut lent, mut other) = (rt.upload(&[1])?, rt.upload(&[1])?);
+    let is_busy_in =
+        |buffer: Argument<'_>| rt.with_raw(&[buffer], |_| audit.lock().unwrap().unfinished() > 0);
+    assert!(is_busy_in(Argument::read(&lent))?);
+    rt.synchronize()?;
+    mix(&rt, &lent, &mut other)?;
+    assert!(is_busy_in(Argument::write(&mut lent))?);
+    assert!(!is_busy_in(Argument::read(&other))?);
     Ok(())
 }
