@@ -109,7 +109,7 @@ impl Mailbox {
     /// `stream` is a stream of this GPU, whose context is current, and no kernel is running.
     pub unsafe fn take_fault(&self, stream: Handle) -> Result<Option<Fault>> {
         let slots = self.slots();
-        if slots.faulted.swap(0, Acquire) == 0 {
+        if !self.has_fault() {
             return Ok(None);
         }
         let read = |slot: &AtomicU32| slot.load(Relaxed);
@@ -130,6 +130,8 @@ impl Mailbox {
             sys::cuMemsetD8Async(flag, 0, size_of::<u32>(), stream).or_cannot("clear a fault")?;
             sys::cuStreamSynchronize(stream).or_cannot("clear a fault")?;
         }
+        // Last: while the device's flag makes launches do nothing, the host must see a fault.
+        slots.faulted.store(0, Release);
         let source = (location.file, location.line);
         Ok(Some(Fault::new(&kernel.name, source, position, message)))
     }

@@ -23,10 +23,19 @@ pub fn count() -> Result<usize> {
         _ => status.error("start NVIDIA's driver").to_string(),
     };
     let sees_none = [Status::SUCCESS, Status::NO_DEVICE, Status::STUB_LIBRARY].contains(&status);
-    if sees_none && (env::var_os("CUDA_VISIBLE_DEVICES").is_some() || !has_card()) {
+    if sees_none && !expects_gpu() {
         return Err(Error::Unavailable(error));
     }
     Err(Error::System(error))
+}
+
+/// A batch system sets the variable to name a job's GPUs. Only an empty or negative value hides all.
+fn expects_gpu() -> bool {
+    let Some(visible) = env::var_os("CUDA_VISIBLE_DEVICES") else {
+        return has_card();
+    };
+    let first = visible.as_encoded_bytes().trim_ascii().first();
+    !matches!(first, None | Some(b'-'))
 }
 
 /// Whether Linux lists a graphics card of NVIDIA's. A driver without its kernel module sees none.

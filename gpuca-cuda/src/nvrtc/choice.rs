@@ -63,7 +63,7 @@ fn installed() -> impl Iterator<Item = Result<&'static Nvrtc, String>> {
     })
 }
 
-/// The first that compiles for an architecture such as `sm_90`, and whose code the driver loads.
+/// The first that works, that compiles for an architecture such as `sm_90`, and whose code the driver loads.
 pub fn choose(architecture: &str, driver: Option<Version>) -> Result<&'static Nvrtc, String> {
     let mut reasons = Vec::new();
     for nvrtc in installed() {
@@ -113,7 +113,7 @@ impl Nvrtc {
         // As in `sm_90`, `sm_90a` and `compute_90`.
         let number = architecture.trim_matches(|letter: char| !letter.is_ascii_digit());
         if (number.parse()).is_ok_and(|number| self.architectures.contains(&number)) {
-            return Ok(());
+            return self.release().map(drop);
         }
         let known = self.architectures.iter().map(|known| format!("sm_{known}"));
         let known = known.collect::<Vec<_>>().join(", ");

@@ -2,6 +2,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod faults;
 mod machine;
 
 use gpuca::{Argument, Error, Result, prelude::*};
@@ -72,6 +73,15 @@ fn an_nvrtc_before_12_3_is_refused_unused() {
 }
 
 #[test]
+fn a_broken_nvrtc_does_not_hide_one_that_works() {
+    if is_guest(launch_on_cuda) {
+        return;
+    }
+    let machine = hopper().with("MOCK_DRIVER", "13000");
+    (machine.with_nvrtc([13, 0, 0], FROM_TURING)).says(&["V12.8.61", "ran on cuda"]);
+}
+
+#[test]
 fn a_patch_of_nvrtc_does_not_get_the_cached_code_of_another() {
     if is_guest(launch_on_cuda) {
         return;
@@ -109,8 +119,11 @@ fn the_cpu_is_taken_in_silence_if_it_is_asked_for_or_no_gpu_is_visible() {
     let asked = hopper()
         .with("MOCK_GPUS", "61")
         .with("GPUCA_BACKEND", "cpu");
-    let hidden = (hopper().with("CUDA_VISIBLE_DEVICES", "")).with("MOCK_FAIL_cuInit", "100");
-    assert_eq!([asked.run(), hidden.run()], ["ran on cpu\n"; 2]);
+    assert_eq!(asked.run(), "ran on cpu\n");
+    let seeing =
+        |gpus| (hopper().with("CUDA_VISIBLE_DEVICES", gpus)).with("MOCK_FAIL_cuInit", "100");
+    assert_eq!([seeing("").run(), seeing("-1").run()], ["ran on cpu\n"; 2]);
+    seeing("0").says(&["not on `cuda`", "CUDA error 100", "ran on cpu"]);
 }
 
 #[test]

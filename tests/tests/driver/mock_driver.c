@@ -1,5 +1,6 @@
 // A driver whose memory is the heap and whose kernels do nothing. It aborts at a call that
-// needs a context, if the current one is not a GPU's.
+// needs a context, if the current one is not a GPU's. A kernel of the class `Broken` faults, which
+// shows at the next wait, and one of the class `Endless` makes that wait hang.
 //
 //   MOCK_GPUS      each GPU's compute capability, as in "61 90"
 //   MOCK_DRIVER    the version of CUDA, as in 12080
@@ -8,11 +9,37 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { INVALID_VALUE = 1, INVALID_CONTEXT = 201, PRIMARY = 1000, MAX_GPUS = 8 };
 
 static __thread long contexts[16];
 static __thread int depth;
+
+// As in `emit/prelude`.
+typedef struct { unsigned faulted, kernel, others[10]; long launch; } Mailbox;
+typedef struct { long faulted, prints[2]; Mailbox* mailbox; } Status;
+typedef struct { Status* status; unsigned others[5], kernel; long number; } Launch;
+
+enum { IDLE = 1, BROKEN, ENDLESS };
+
+static Launch faulting;
+static int is_pending, hangs;
+
+// The broken kernel has one parameter of its own, which `Launch` follows.
+static void start(long function, Launch** parameters) {
+    if (faulting.status && faulting.status->faulted) fprintf(stderr, "skipped a launch\n");
+    else if (function == BROKEN && !is_pending) faulting = *parameters[1], is_pending = 1;
+    hangs |= function == ENDLESS;
+}
+
+static void finish(void) {
+    while (hangs) pause();
+    if (!is_pending) return;
+    *faulting.status->mailbox = (Mailbox){.faulted = 1, .kernel = faulting.kernel, .launch = faulting.number};
+    faulting.status->faulted = 1;
+    is_pending = 0;
+}
 
 static int setting(const char* prefix, const char* name) {
     char variable[99];
@@ -60,12 +87,12 @@ IN_CONTEXT(cuMemsetD8Async, (void* to, unsigned char value, size_t bytes), memse
 
 IN_CONTEXT(cuStreamCreate, (long* stream), *stream = 1)
 IN_CONTEXT(cuStreamDestroy_v2, ())
-IN_CONTEXT(cuStreamSynchronize, ())
+IN_CONTEXT(cuStreamSynchronize, (), finish())
 IN_CONTEXT(cuStreamWaitEvent, ())
 IN_CONTEXT(cuEventCreate, (long* event), *event = 1)
 IN_CONTEXT(cuEventDestroy_v2, ())
 IN_CONTEXT(cuEventRecord, ())
-IN_CONTEXT(cuEventSynchronize, ())
+IN_CONTEXT(cuEventSynchronize, (), finish())
 IN_CONTEXT(cuEventElapsedTime, (float* milliseconds), *milliseconds = 1)
 
 IN_CONTEXT(cuStreamBeginCapture_v2, ())
@@ -77,9 +104,10 @@ IN_CONTEXT(cuGraphLaunch, ())
 
 // The mock of NVRTC makes cubins of text.
 IN_CONTEXT(cuModuleLoadData, (long* module, char* cubin), *module = 1; fprintf(stderr, "loaded %s", cubin))
-IN_CONTEXT(cuModuleGetFunction, (long* function), *function = 1)
+IN_CONTEXT(cuModuleGetFunction, (long* function, long module, char* name),
+    *function = strstr(name, "Broken") ? BROKEN : strstr(name, "Endless") ? ENDLESS : IDLE)
 IN_CONTEXT(cuModuleUnload, ())
 IN_CONTEXT(cuFuncGetAttribute, (int* value), *value = 0)
 IN_CONTEXT(cuFuncSetAttribute, ())
 IN_CONTEXT(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int* blocks), *blocks = 1)
-IN_CONTEXT(cuLaunchKernelEx, ())
+IN_CONTEXT(cuLaunchKernelEx, (void* configuration, long function, Launch** parameters), start(function, parameters))

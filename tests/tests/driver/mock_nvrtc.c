@@ -1,4 +1,5 @@
 // An NVRTC of version MAJOR.MINOR.PATCH for ARCHITECTURES, whose every product is its PTX's head.
+// With a PATCH of 0 it is broken, and compiles nothing.
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +20,7 @@ int nvrtcDestroyProgram() { return 0; }
 
 int nvrtcCompileProgram() {
     if (MAJOR == 12 && MINOR < 3) abort();
-    return 0;
+    return PATCH == 0;
 }
 
 #define PRODUCT(name) \
