@@ -1,6 +1,8 @@
 //! What C++ leaves undefined and Rust does not. `scripts/nvrtc-matrix.sh` runs the tests called
 //! `needs_nvrtc_…` with each compiler.
 
+#![allow(clippy::swap_with_temporary, clippy::while_immutable_condition)]
+
 use gpuca::{Result, prelude::*, registry::find_kernel};
 use gpuca_core::backend::LoweredKernel;
 use gpuca_tests::{architecture, on_backends};
@@ -86,7 +88,7 @@ impl Iterator for Cycle {
 #[gpuca_fn]
 #[track_caller]
 fn halt() -> ! {
-    #[expect(clippy::empty_loop)]
+    #[allow(clippy::empty_loop)]
     loop {}
 }
 

@@ -1,5 +1,7 @@
 //! Arrays of length zero and other types without a size, which C++ lacks, in every position.
 
+#![allow(clippy::deref_addrof, clippy::unnecessary_fallible_conversions)]
+
 use std::convert::Infallible;
 
 use gpuca::{Result, prelude::*};

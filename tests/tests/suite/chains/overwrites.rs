@@ -1,5 +1,7 @@
 //! Which launches make a spoilt output good: those that assign every element unread.
 
+#![allow(clippy::assign_op_pattern)]
+
 use super::kernels::break_on;
 use gpuca::{Argument, Result, prelude::*, registry::find_kernel};
 use gpuca_tests::{expect_fault, on_backends};

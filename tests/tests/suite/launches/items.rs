@@ -313,6 +313,7 @@ fn by_method(particles: Scatter<Particle>) {
 }
 
 #[gpuca_kernel(Pairs, by_borrow, threads = 1)]
+#[allow(clippy::swap_with_temporary)]
 fn by_borrow(particles: Scatter<Particle>) {
     std::mem::swap(&mut particles.get(0), &mut particles.get(1));
 }
