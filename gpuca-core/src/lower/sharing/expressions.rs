@@ -7,8 +7,8 @@ use super::{
     verdict::Kind,
 };
 use crate::ir::{
-    BinaryOp, Builtin, Expr, ExprKind, LocalId, Place, PlaceKind, Scalar, Storage, TypeKind,
-    UnaryOp,
+    BinaryOp, Builtin, Expr, ExprKind, LocalId, Place, PlaceKind, Scalar, Storage, Type, TypeId,
+    TypeKind, UnaryOp,
 };
 
 impl Flow<'_> {
@@ -36,24 +36,19 @@ impl Flow<'_> {
                 let mut address = self.address(place);
                 // A pointer to an element may be moved on to another.
                 if let PlaceKind::Element(array, _) = &place.kind {
-                    address.targets = blurred(self.address(array)).targets;
+                    address.targets = self.address(array).blurred().targets;
                 }
                 address
             }
             ExprKind::Offset(pointer, count) => {
-                let mut pointer = blurred(self.value(pointer).whole());
+                let mut pointer = self.value(pointer).whole().blurred();
                 pointer.marks |= self.marks_of([&**count]);
                 pointer
             }
             ExprKind::Cast(inner) => match types[value.ty].kind {
                 TypeKind::Pointer(_) if inner.ty == value.ty => return self.value(inner),
-                TypeKind::Pointer(_) => blurred(self.value(inner).whole()),
-                // It keeps an index apart from 0.
-                _ if types[value.ty].size >= 4 => Leaf {
-                    marks: self.value(inner).whole().marks,
-                    ..Leaf::of(0)
-                },
-                _ => Leaf::of(self.marks_of([&**inner])),
+                TypeKind::Pointer(_) => self.value(inner).whole().blurred(),
+                _ => self.cast(inner, value.ty),
             },
             ExprKind::Unary(UnaryOp::Not, inner) => {
                 let Leaf { marks, truth, .. } = self.value(inner).whole();
@@ -67,7 +62,7 @@ impl Flow<'_> {
             | ExprKind::MustNotOverflow(inner, _)
             | ExprKind::Reinterpret(inner) => Leaf::of(self.marks_of([&**inner])),
             ExprKind::Math(_, operands) => Leaf::of(self.marks_of(operands)),
-            ExprKind::Repeat(element) => self.value(element).whole(),
+            ExprKind::Repeat(element) => self.value(element).whole().blurred(),
             ExprKind::Aggregate { variant, parts } => {
                 let mut whole = Value::default();
                 for (field, part) in (0..).zip(parts) {
@@ -88,6 +83,24 @@ impl Flow<'_> {
             .into_iter()
             .map(|one| self.value(one).whole().marks);
         computed(marks.fold(0, |all, one| all | one))
+    }
+
+    fn cast(&self, value: &Expr, to: TypeId) -> Leaf {
+        let (from, to) = (&self.calls.types[value.ty], &self.calls.types[to]);
+        let is_float = |ty: &Type| ty.scalar().is_some_and(Scalar::is_float);
+        let mut marks = self.value(value).whole().marks;
+        // A total that fits a thread's part need not fit a block's.
+        if self.shares == 0 && !is_float(from) && (to.size > from.size || is_float(to)) {
+            marks &= !ACCUMULATED;
+        }
+        // A narrower type would not keep an index apart from 0.
+        if to.size < 4 {
+            marks = computed(marks);
+        }
+        Leaf {
+            marks,
+            ..Leaf::of(0)
+        }
     }
 
     fn binary(&self, operator: BinaryOp, left: &Expr, right: &Expr) -> Leaf {
@@ -123,6 +136,19 @@ impl Flow<'_> {
         result
     }
 
+    /// Notes in the variable that a branch has tested what it holds.
+    pub fn assume(&mut self, condition: &Expr, holds: bool) {
+        match &condition.kind {
+            ExprKind::Unary(UnaryOp::Not, inner) => self.assume(inner, !holds),
+            ExprKind::Load(place, _) if let PlaceKind::Local(local) = place.kind => {
+                let path = self.variable(local).path;
+                let cell = self.state.memory.get_mut(&path);
+                cell.change(&|leaf| leaf.truth[usize::from(!holds)] = 0);
+            }
+            _ => {}
+        }
+    }
+
     /// Two steps, so that a write copies only a few of a long function's variables.
     pub fn variable(&self, local: LocalId) -> Target {
         Target::at(vec![self.frames.len() as u32 - 1, local.0 / 16, local.0])
@@ -154,7 +180,7 @@ impl Flow<'_> {
             PlaceKind::Element(array, index) => match index.kind {
                 ExprKind::Constant(index) => within(self.address(array), index as u32),
                 _ => {
-                    let mut address = blurred(self.address(array));
+                    let mut address = self.address(array).blurred();
                     address.marks |= self.marks_of([&**index]);
                     address
                 }
@@ -168,7 +194,7 @@ impl Flow<'_> {
             match target.path[0] {
                 roots::OUTSIDE | roots::ITEM => Leaf::pointing_to(roots::OUTSIDE, 0).into(),
                 roots::SHARED => Leaf::of(found().whole().marks).into(),
-                _ if target.is_blurred => found().whole().into(),
+                _ if target.is_blurred => found().whole().blurred().into(),
                 _ => found(),
             }
         });
@@ -196,21 +222,28 @@ impl Flow<'_> {
 
     /// `kind` is the effect that it is, unless it goes to a variable.
     pub fn write(&mut self, address: &Leaf, mut value: Value, kind: Kind) {
-        let place = address.marks & !NO_INDEX;
+        let (marks, place) = (value.whole().marks, address.marks & !NO_INDEX);
         value.change(&|leaf| leaf.marks |= place);
-        let marks = value.whole().marks;
         for target in &address.targets {
             match target.path[0] {
-                roots::ITEM if kind == Kind::Write => self.note(Kind::WriteItem, marks, true),
-                roots::OUTSIDE | roots::ITEM => self.note(kind, marks, true),
+                roots::ITEM if kind == Kind::Write => {
+                    self.note_at(Kind::WriteItem, marks, place, true)
+                }
+                roots::OUTSIDE | roots::ITEM => self.note_at(kind, marks, place, true),
                 roots::SHARED => {
-                    self.note(kind, marks, false);
-                    let marks = pooled(marks | self.control_since(0));
+                    self.note_at(kind, marks, place, false);
+                    let marks = pooled(marks | place | self.control_since(0));
                     let marks = marks | when(self.is_in_rounds(), ROUND);
                     let cell = self.state.memory.get_mut(&target.path);
                     cell.change(&|leaf| leaf.marks |= marks);
                 }
-                _ => self.write_variable(target, value.clone(), address.targets.len() > 1),
+                _ => {
+                    // A list that grows from turn to turn has room for one thread's share.
+                    if target.is_blurred && place & CARRIED != 0 && self.shares != 0 {
+                        self.note(Kind::OfOneThread, 0);
+                    }
+                    self.write_variable(target, value.clone(), address.targets.len() > 1);
+                }
             }
         }
     }
@@ -218,16 +251,16 @@ impl Flow<'_> {
     fn write_variable(&mut self, target: &Target, mut value: Value, may_miss: bool) {
         let (control, who) = (self.control_since(target.path[0] as usize), self.state.who);
         let turn = if target.is_progress { 0 } else { self.turn };
-        let is_loose = may_miss || target.is_blurred;
+        let control = control | when(turn > 0 && (may_miss || target.is_blurred), SCRATCH);
         value.change(&|leaf| {
             leaf.marks |= control;
             leaf.marks |= when(turn > 0 && leaf.marks & CARRIED != 0, ACCUMULATED);
             leaf.truth = leaf.truth.map(|threads| threads & who);
-            (leaf.turn, leaf.is_loose) = (turn, is_loose);
+            leaf.turn = turn;
         });
         let cell = self.state.memory.get_mut(&target.path);
         if target.is_blurred {
-            let whole = value.whole();
+            let whole = value.whole().blurred();
             cell.change(&|leaf| leaf.join(&whole));
         } else if may_miss {
             cell.join(&value);
@@ -240,10 +273,5 @@ impl Flow<'_> {
 fn within(mut address: Leaf, step: u32) -> Leaf {
     let exact = address.targets.iter_mut().filter(|one| !one.is_blurred);
     exact.for_each(|target| target.path.push(step));
-    address
-}
-
-fn blurred(mut address: Leaf) -> Leaf {
-    (address.targets.iter_mut()).for_each(|target| target.is_blurred = true);
     address
 }

@@ -4,7 +4,7 @@
 use super::{
     calls::{Call, Calls, ITEMS, Origin, ROUNDS, Shares, is_next},
     marks::*,
-    values::{Leaf, State, Value, roots},
+    values::{Leaf, State, TAG, Value, roots},
     verdict::{Effect, Kind},
 };
 use crate::ir::{Function, Label, LocalId, LocationId, Stmt, StmtKind};
@@ -98,11 +98,15 @@ impl Flow<'_> {
         (self.frames.iter().skip(depth)).fold(0, |all, frame| all | frame.control)
     }
 
-    /// `marks` are those of its operands, and of where it goes.
-    pub fn note(&mut self, kind: Kind, marks: Marks, is_in_buffer: bool) {
+    pub fn note(&mut self, kind: Kind, value: Marks) {
+        self.note_at(kind, value, 0, false);
+    }
+
+    pub fn note_at(&mut self, kind: Kind, value: Marks, address: Marks, is_in_buffer: bool) {
         let effect = Effect {
             kind,
-            operands: computed(marks),
+            value: computed(value),
+            address,
             control: self.control_since(0),
             who: self.state.who,
             shares: self.shares,
@@ -171,7 +175,13 @@ impl Flow<'_> {
             StmtKind::Call { .. } => {
                 let calls = self.calls;
                 let call = calls.call(statement).expect("it is a call");
-                let result = self.call(call);
+                let mut result = self.call(call);
+                if call.method == "next" && self.frame().takes_whole_shares {
+                    // An adapter looks at items on its way to the next, but only its end is the end.
+                    let is_share = calls.shares_taken_by(call.callee) != 0;
+                    let tag = result.get_mut(&[TAG]);
+                    tag.change(&|leaf| leaf.marks &= !when(is_share, INDEX));
+                }
                 self.set(call.result, result);
             }
             StmtKind::Sync { result, operation } => {
@@ -188,10 +198,11 @@ impl Flow<'_> {
                 let marks = marks | when(marks & (ROW | GRID) == ROW, ROW_LIMIT);
                 self.tested |= marks;
                 let (before, mut after) = (self.state.clone(), State::default());
-                for (list, who) in [(otherwise, truth[0]), (then, truth[1])] {
+                for (list, who, holds) in [(otherwise, truth[0], false), (then, truth[1], true)] {
                     self.state = before.clone();
                     // It knows nothing of a value that was never written.
                     self.state.who &= if truth == [0; 2] { ALL_THREADS } else { who };
+                    self.assume(condition, holds);
                     self.list(list, marks, is_authors);
                     after.join(&self.state);
                 }
@@ -220,7 +231,7 @@ impl Flow<'_> {
             }
             StmtKind::Print { report, .. } => {
                 let marks = self.marks_of(&report.words);
-                self.note(Kind::Log, marks, true);
+                self.note_at(Kind::Log, marks, 0, true);
             }
         }
     }
@@ -254,6 +265,7 @@ impl Flow<'_> {
 
     fn repeat(&mut self, label: Label, body: &[Stmt], step: &[Stmt], is_authors: bool) {
         let (site, first) = (self.site, self.jumps.len());
+        let (outer, line) = (self.frame().control, self.line);
         let shares = self.calls.shares_of_loop(body);
         let is_whole = self.start_shares(shares);
         self.loops += 1;
@@ -269,13 +281,10 @@ impl Flow<'_> {
             self.land(first, Landing::NextTurn(label));
             let known = goes_on;
             goes_on |= self.merge_jumps(first);
+            goes_on |= when(goes_on & GRID != 0, STRIDE);
             self.list(step, goes_on, is_authors);
             if shares != 0 {
-                self.state.memory.change(&|leaf| {
-                    if leaf.turn >= turn {
-                        leaf.marks |= aged(leaf, kinds);
-                    }
-                });
+                self.end_turn(kinds);
             }
             if !head.join(&self.state) && goes_on == known || self.steps > MOST_STEPS {
                 break;
@@ -284,14 +293,20 @@ impl Flow<'_> {
         self.heads.insert(site, (head, goes_on));
 
         self.loops -= 1;
+        let ends_early = is_whole && goes_on & !outer & INDEX != 0;
+        if ends_early {
+            (self.site, self.line) = ((usize::MAX - site.0, site.1), line);
+            self.note(Kind::Leave(kinds), 0);
+        }
         if shares != 0 {
             self.turn -= 1;
             for jump in &mut self.jumps[first..] {
                 let memory = &mut jump.state.memory;
                 memory.change(&|leaf| leaf.turn = leaf.turn.min(turn - 1));
                 if is_whole {
-                    memory.change(&|leaf| end_shares(leaf, kinds));
-                    jump.control = marks_after_shares(jump.control, kinds);
+                    let partial = when(ends_early, ACCUMULATED);
+                    memory.change(&|leaf| leaf.marks = after(kinds, leaf.marks) & !partial);
+                    jump.control = after(kinds, jump.control);
                 }
             }
         }
@@ -302,12 +317,27 @@ impl Flow<'_> {
         self.land(first, Landing::After(label));
     }
 
+    /// What this turn has written is carried into the next.
+    fn end_turn(&mut self, shares: Shares) {
+        let turn = self.turn;
+        let is_written = |leaf: &Leaf| leaf.turn >= turn;
+        for variable in self.state.memory.paths(3, &is_written) {
+            let value = self.state.memory.get_mut(&variable);
+            let own = carrier(variable[0] as usize * 5 + variable[2] as usize);
+            value.change(&|leaf| {
+                if is_written(leaf) {
+                    leaf.marks = carried(shares, leaf.marks, own);
+                }
+            });
+        }
+    }
+
     /// Tells whether the thread now starts on all of these shares, and is in no other.
     fn start_shares(&mut self, shares: Shares) -> bool {
         if shares == 0 || !self.frame().takes_whole_shares {
             return false;
         }
-        self.note(Kind::Start(shares), 0, false);
+        self.note(Kind::Start(shares), 0);
         let is_outermost = self.shares == 0;
         if is_outermost {
             self.shares = shares;
@@ -335,8 +365,10 @@ impl Flow<'_> {
         let mut result = self.run(callee, arguments, call.origin == Origin::Author);
         if is_whole {
             self.shares = 0;
-            self.state.memory.change(&|leaf| end_shares(leaf, shares));
-            result.change(&|leaf| end_shares(leaf, shares));
+            self.state
+                .memory
+                .change(&|leaf| leaf.marks = after(shares, leaf.marks));
+            result.change(&|leaf| leaf.marks = after(shares, leaf.marks));
         }
         if call.name == "Block::global_index_3d" {
             result.change(&|leaf| leaf.marks |= AXIS);
@@ -345,21 +377,27 @@ impl Flow<'_> {
     }
 }
 
-/// What a variable gains if a turn has written it, and the next one starts.
-fn aged(leaf: &Leaf, shares: Shares) -> Marks {
-    if shares == ROUNDS && leaf.marks & (ROUND | OWN) == ROUND {
-        return RUNNING;
-    }
-    CARRIED | when(shares & ITEMS != 0 && !leaf.is_loose, CARRIED_ITEM)
+/// The marks of the variable `own` in the turn after the one that wrote it.
+fn carried(shares: Shares, marks: Marks, own: Marks) -> Marks {
+    let feeders = (marks & CARRIERS & !own) << FEEDER_SHIFT;
+    let age = match shares == ROUNDS && marks & (ROUND | OWN) == ROUND {
+        true => RUNNING | when(marks & own != 0, ACCUMULATED),
+        false => of_earlier_turn(shares, marks),
+    };
+    marks & !(CARRIERS | INDEX) | own | feeders | age
 }
 
-fn end_shares(leaf: &mut Leaf, shares: Shares) {
-    let certain = if leaf.is_loose { 0 } else { shares };
-    leaf.marks = marks_after_shares(leaf.marks, certain);
+/// What belonged to one turn now belongs to the thread's last, and all rounds are in.
+fn after(shares: Shares, marks: Marks) -> Marks {
+    let is_of_last_turn = marks & OWN != 0 || marks & (RUNNING | ACCUMULATED) == RUNNING;
+    let past = match () {
+        () if is_of_last_turn => marks | of_earlier_turn(shares, marks),
+        () if marks & CARRIED == 0 => marks & !(ACCUMULATED | CARRIERS),
+        () => marks,
+    };
+    past & !(OWN | INDEX | ROUND | RUNNING)
 }
 
-/// What belonged to one index now belongs to the thread's last, and all rounds are in.
-fn marks_after_shares(marks: Marks, shares: Shares) -> Marks {
-    let carried = CARRIED | when(shares & ITEMS != 0, CARRIED_ITEM);
-    marks & !(OWN | ROUND | RUNNING) | when(marks & OWN != 0, carried)
+fn of_earlier_turn(shares: Shares, marks: Marks) -> Marks {
+    CARRIED | when(shares & ITEMS != 0 && marks & SCRATCH == 0, CARRIED_ITEM)
 }

@@ -1,6 +1,6 @@
 //! What a value may depend on. One without marks is the same in every thread of every launch shape.
 
-pub type Marks = u32;
+pub type Marks = u64;
 
 macro_rules! marks {
     ($bit:expr;) => {};
@@ -37,17 +37,23 @@ marks! { 0_u32;
     GRID,
     /// Its size along `y` or `z`.
     ROWS,
+    /// A loop whose end depends on the grid's size.
+    STRIDE,
 
-    /// The index that the thread has in this turn of a loop over its share.
+    /// This turn of a loop over the thread's share.
     OWN,
+    /// That turn's index, and not only whether there is one.
+    INDEX,
     /// A share of the whole grid.
     DEALT,
     /// What all threads of a block were dealt.
     PART,
     /// An earlier turn.
     CARRIED,
-    /// Beyond doubt an earlier turn over `Items`. An array's element may instead be scratch space.
+    /// Beyond doubt an earlier turn over `Items`.
     CARRIED_ITEM,
+    /// A turn's write to some element of an array, which may be scratch space.
+    SCRATCH,
     /// Each turn has built on the one before, as for a sum.
     ACCUMULATED,
     /// Where this round of `Block::rounds` starts and ends.
@@ -60,9 +66,20 @@ marks! { 0_u32;
     QUEUE,
 }
 
+/// The upper half names the variables that have carried it out of a turn, by a bit for each.
+pub const CARRIERS: Marks = 0xFFFF << 32;
+/// The carriers that have gone into other carriers, in the same order.
+pub const FEEDERS: Marks = CARRIERS << FEEDER_SHIFT;
+pub const FEEDER_SHIFT: u32 = 16;
+
+/// Variables share a bit once there are too many.
+pub fn carrier(number: usize) -> Marks {
+    1 << (32 + number % CARRIERS.count_ones() as usize)
+}
+
 /// The marks of a block, which are all that shared memory and collectives hand on.
 pub const OF_BLOCK: Marks =
-    BLOCK | FIRST_BLOCK | ROW | GRID | ROWS | PART | ROUND | RUNNING | TICKET | QUEUE;
+    BLOCK | FIRST_BLOCK | ROW | GRID | ROWS | STRIDE | PART | ROUND | RUNNING | TICKET | QUEUE;
 
 /// The marks of what is computed from a value.
 pub fn computed(marks: Marks) -> Marks {

@@ -19,9 +19,9 @@ use crate::{
     descriptor::{ParameterKind, Width},
     ir::{Location, Module},
 };
-use calls::Calls;
-use marks::{BLOCK, DEALT, GRID, PLACE};
-use verdict::Effect;
+use calls::{Calls, ITEMS};
+use marks::{BLOCK, DEALT, GRID, Marks, PLACE};
+use verdict::{Effect, Kind};
 
 /// What a kernel needs of its block. Later ones ask for more.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,13 +69,17 @@ pub fn sharing(
     let refuse = |Location { file, line }, reason: &str| format!("{file}:{line}: {reason}");
     let shares =
         shares::uses(&calls, is_vouched_for).map_err(|(line, reason)| refuse(line, &reason))?;
-    // Of a kernel that is too large to follow, nothing is assumed but that it needs its threads.
     let followed = flow::follow(&calls);
     let is_opaque = followed.is_none();
-    let (effects, tested) = followed.unwrap_or((Vec::new(), PLACE));
+    let (effects, tested) = followed.unwrap_or_else(|| (Vec::new(), guess_tests(&calls)));
     let any = |test: &dyn Fn(&Effect) -> bool| effects.iter().any(test);
 
     let is_fixed = is_exact || tested & PLACE != 0 || any(&|effect| effect.has(PLACE));
+    let leaves_items = |one: &&Effect| matches!(one.kind, Kind::Leave(kinds) if kinds & ITEMS != 0);
+    let exits = effects.iter().filter(leaves_items);
+    if !is_vouched_for && let Some(line) = exits.map(|exit| module[exit.line]).min() {
+        return Err(refuse(line, shares::LEAVES_ITEMS));
+    }
     // Otherwise a thread's own state is what the author means.
     if !is_fixed && !is_vouched_for {
         let refusals = (effects.iter()).filter_map(|one| Some((module[one.line], one.refusal()?)));
@@ -83,7 +87,8 @@ pub fn sharing(
             return Err(refuse(line, reason));
         }
     }
-    let tells_width = shares.are_visible || any(&Effect::tells_width);
+    let totals = (effects.iter()).fold(0, |all, effect| all | effect.totals());
+    let tells_width = shares.are_visible || any(&|effect| effect.tells_width(totals));
     let threads = match () {
         () if is_vouched_for => Threads::Any,
         // With nothing shared out, it can only be counting its threads.
@@ -104,4 +109,17 @@ pub fn sharing(
         takes_by_row: any(&Effect::needs_rows),
         zips_items: shares.zips_items,
     })
+}
+
+/// For a kernel that is too large to follow: it needs its threads, and tests what it asks for.
+fn guess_tests(calls: &Calls<'_>) -> Marks {
+    let mut marks = PLACE;
+    calls.by_author(|_, _, call| {
+        marks |= match call.name.strip_suffix("_3d").unwrap_or(call.name) {
+            "Block::index" | "Block::global_index" => BLOCK,
+            "Block::grid_size" => GRID,
+            _ => 0,
+        };
+    });
+    marks
 }

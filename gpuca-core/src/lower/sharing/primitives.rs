@@ -36,8 +36,9 @@ impl Flow<'_> {
             "index" => index(BLOCK_INDEX),
             "global_index" => index(THREAD_INDEX | BLOCK_INDEX),
             "range" | "rounds" | "grid_range" => {
-                self.note(Kind::Bounds, operands, false);
-                Leaf::of(operands | when(method == "grid_range", DEALT))
+                let share = operands | when(method == "grid_range", DEALT);
+                self.note(Kind::Bounds, share);
+                Leaf::of(share)
             }
             "any" | "all" => self.collective(Kind::Merge, operands),
             "count" => self.collective(Kind::Add, operands & !ACCUMULATED),
@@ -54,13 +55,13 @@ impl Flow<'_> {
             "broadcast" if call.arguments[2].kind == ExprKind::Constant(0) => {
                 self.collective(Kind::Bounds, operands & !FIRST)
             }
-            _ if method.starts_with("sort") => {
-                self.note(Kind::Bounds, operands, false);
+            "sort_raw" => {
+                self.note(Kind::Bounds, operands);
                 Leaf::default()
             }
             "warp_index" | "warp_size" | "warp_count" => return None,
             _ if method.starts_with("warp_") => {
-                self.note(Kind::Warp, operands, false);
+                self.note(Kind::OfOneThread, operands);
                 Leaf::of(operands & !CARRIED_ITEM)
             }
             _ => return None,
@@ -78,15 +79,15 @@ impl Flow<'_> {
                 marks = marks & !DEALT | BLOCK;
             }
         }
-        let mut next = Value::from(Leaf::pointing_to(roots::ITEM, marks));
-        if name == "Rounds::next" {
-            *next.get_mut(&[TAG]) = Leaf::of(share).into();
-        }
+        let mut next = Value::from(Leaf::pointing_to(roots::ITEM, marks | INDEX));
+        // All threads have the same number of rounds.
+        let tag = if name == "Rounds::next" { share } else { marks };
+        *next.get_mut(&[TAG]) = Leaf::of(tag).into();
         next
     }
 
     fn collective(&mut self, kind: Kind, operand: Marks) -> Leaf {
-        self.note(kind, operand, false);
+        self.note(kind, operand);
         let is_of_round = self.is_in_rounds() && operand & (OWN | CARRIED) != 0;
         Leaf::of(pooled(operand) | when(is_of_round, ROUND))
     }
@@ -121,7 +122,7 @@ impl Flow<'_> {
             AtomicOp::Add | AtomicOp::Xor => Kind::Add,
             AtomicOp::Min | AtomicOp::Max | AtomicOp::And | AtomicOp::Or => Kind::Merge,
         };
-        self.write(address, Leaf::of(operands | old & !OF_BLOCK).into(), kind);
+        self.write(address, Leaf::of(operands).into(), kind);
 
         let context = operands | self.control_since(0);
         let thread = match self.state.who {
@@ -129,11 +130,9 @@ impl Flow<'_> {
             _ => FIRST,
         };
         let is_in_buffer = (address.targets.iter()).any(|one| one.path[0] == roots::OUTSIDE);
-        let number = match self.loops {
-            // Drawn once, it numbers the threads or the blocks of the grid.
-            0 => when(operator == AtomicOp::Add && is_in_buffer, BLOCK),
-            _ => QUEUE,
-        };
+        let is_counter = operator == AtomicOp::Add && is_in_buffer && address.marks & BLOCK == 0;
+        // Drawn once, a ticket numbers the threads or the blocks of the grid.
+        let number = when(is_counter, if self.loops == 0 { BLOCK } else { QUEUE });
         Leaf::of(old | context & !CARRIED_ITEM | thread | number | TICKET)
     }
 }

@@ -30,6 +30,12 @@ const TOTALS: &[&str] = &[
     "sum",
 ];
 
+/// Atomics that a search may end with, since later finds would change nothing that counts.
+const VERDICTS: &[&str] = &["atomic_max", "atomic_min", "atomic_or", "atomic_store"];
+
+pub const LEAVES_ITEMS: &str = "leaving a loop over `Items` early would drop the rest of this \
+    thread's share, and no other's: skip an item with `continue`";
+
 #[derive(Default)]
 pub struct Uses {
     /// Whether it goes through a share at all.
@@ -163,6 +169,8 @@ impl Survey<'_> {
             (_, "next", _) => self.uses.are_visible = true,
             (_, "zip", _) if are_both_items => self.uses.zips_items = true,
             (Origin::Author | Origin::Device | Origin::Other, ..) => {}
+            // Every thread would go through the other side.
+            (_, "chain", _) if self.operands(call).contains(&None) => self.uses.are_visible = true,
             _ if [ONE_FOR_ONE, ITEM_BY_ITEM, TOTALS]
                 .concat()
                 .contains(&method) => {}
@@ -206,11 +214,9 @@ impl Survey<'_> {
         self.uses.are_visible |= is_next(function);
         if let [_, early, ..] = exits[..] {
             if is_items && !self.is_vouched_for {
-                let reason = "leaving a loop over `Items` early would drop the rest of this \
-                    thread's share, and no other's: skip an item with `continue`";
-                return Err((calls.module[early.location], reason.into()));
+                return Err((calls.module[early.location], LEAVES_ITEMS.into()));
             }
-            self.uses.are_visible |= goes_on_after_effects(calls, body, &is_exit);
+            self.uses.are_visible |= does_work(calls, body, &is_exit);
         }
         Ok(Some(driver))
     }
@@ -233,16 +239,13 @@ fn exits<'a>(own: Label, all: &[&'a Stmt]) -> Vec<&'a Stmt> {
     all.iter().copied().filter(leaves).collect()
 }
 
-/// A loop that has effects only on its way out is a search, and misses nothing by ending early.
-fn goes_on_after_effects(
-    calls: &Calls<'_>,
-    list: &[Stmt],
-    is_exit: &dyn Fn(&Stmt) -> bool,
-) -> bool {
+/// Whether a loop that may end early has other effects than a search's verdict on its way out.
+fn does_work(calls: &Calls<'_>, list: &[Stmt], is_exit: &dyn Fn(&Stmt) -> bool) -> bool {
+    let leaves = list.last().is_some_and(is_exit);
     list.iter().any(|statement| {
-        calls.has_effects(statement)
-            || walk::inner_lists(statement).any(|inner| {
-                !inner.last().is_some_and(is_exit) && goes_on_after_effects(calls, inner, is_exit)
-            })
+        let is_verdict =
+            (calls.call(statement)).is_some_and(|call| VERDICTS.contains(&call.method));
+        calls.has_effects(statement) && !(leaves && is_verdict)
+            || walk::inner_lists(statement).any(|inner| does_work(calls, inner, is_exit))
     })
 }

@@ -46,8 +46,6 @@ pub struct Leaf {
     pub truth: [Who; 2],
     /// Within how many loops over a share it was written.
     pub turn: u32,
-    /// That write may have gone elsewhere.
-    pub is_loose: bool,
     pub targets: Vec<Target>,
 }
 
@@ -69,11 +67,16 @@ impl Leaf {
         }
     }
 
+    /// For a pointer that may have moved, or whose type is no longer known.
+    pub fn blurred(mut self) -> Self {
+        (self.targets.iter_mut()).for_each(|target| target.is_blurred = true);
+        self
+    }
+
     pub fn join(&mut self, other: &Self) {
         self.marks |= other.marks;
         self.truth = [0, 1].map(|side| self.truth[side] | other.truth[side]);
         self.turn = self.turn.max(other.turn);
-        self.is_loose |= other.is_loose;
         for target in &other.targets {
             if !self.targets.contains(target) {
                 self.targets.push(target.clone());
@@ -134,6 +137,17 @@ impl Value {
             whole.join(&part.whole());
         }
         whole
+    }
+
+    /// The paths of this length to the parts that have a leaf which passes the test.
+    pub fn paths(&self, length: usize, test: &impl Fn(&Leaf) -> bool) -> Vec<Vec<u32>> {
+        if length == 0 {
+            return Vec::from_iter(test(&self.whole()).then(Vec::new));
+        }
+        let inside = self.0.parts.iter().flat_map(|(step, part)| {
+            (part.paths(length - 1, test).into_iter()).map(|on| [&[*step], &on[..]].concat())
+        });
+        inside.collect()
     }
 
     /// Tells whether that has changed anything.

@@ -1,7 +1,7 @@
 //! Judges a kernel's effects: whether they can tell the width, and whether they cover any grid.
 
 use super::{
-    calls::{ITEMS, Shares},
+    calls::{ITEMS, ROUNDS, Shares},
     marks::*,
 };
 use crate::ir::LocationId;
@@ -23,13 +23,17 @@ pub enum Kind {
     Bounds,
     /// Starts to go through shares.
     Start(Shares),
-    Warp,
+    /// Stops going through them, because of an item.
+    Leave(Shares),
+    /// Means something else where one thread stands for many, as does a warp's collective.
+    OfOneThread,
 }
 
 /// What other threads or the host can see.
 pub struct Effect {
     pub kind: Kind,
-    pub operands: Marks,
+    pub value: Marks,
+    pub address: Marks,
     /// What decides whether it happens.
     pub control: Marks,
     pub who: Who,
@@ -42,39 +46,67 @@ pub struct Effect {
 
 impl Effect {
     pub fn has(&self, marks: Marks) -> bool {
-        (self.operands | self.control) & marks != 0
+        (self.value | self.address | self.control) & marks != 0
     }
 
-    /// Whether one thread that stands for its block might give another result than many.
-    pub fn tells_width(&self) -> bool {
+    /// The variables that it makes a total of.
+    pub fn totals(&self) -> Marks {
+        let is_total = matches!(self.kind, Kind::Add | Kind::Combine | Kind::Merge);
+        when(is_total, (self.value | self.address) & CARRIERS)
+    }
+
+    /// Whether one thread that stands for its block might give another result than many. A total
+    /// may depend on the kernel's other `totals`, as the index of a minimum does, but on no other
+    /// state that a thread keeps.
+    pub fn tells_width(&self, totals: Marks) -> bool {
+        if self.has(FEEDERS & !(totals << FEEDER_SHIFT)) || self.tells_rounds() || self.tells_deal()
+        {
+            return true;
+        }
         let is_for_an_index = self.has(OWN) && self.shares != 0;
         match (self.who, self.kind) {
-            (OTHER_THREADS, _) | (FIRST_THREAD, Kind::Start(_)) | (_, Kind::Warp) => true,
+            (_, Kind::Leave(_)) => false,
+            (OTHER_THREADS, _) | (FIRST_THREAD, Kind::Start(_)) | (_, Kind::OfOneThread) => true,
             (FIRST_THREAD, _) => self.has(OWN | CARRIED),
             _ if self.has(FIRST) => true,
-            (_, Kind::Start(_)) => self.has(OWN | CARRIED),
-            (_, Kind::Bounds) => self.operands & (OWN | CARRIED) != 0,
+            (_, Kind::Start(_) | Kind::Bounds) => self.has(OWN | CARRIED),
+            _ if is_for_an_index => self.has(CARRIED),
             (_, Kind::Merge) => false,
-            (_, Kind::Combine) => !self.has(OWN | CARRIED),
-            (_, Kind::Add) if is_for_an_index => self.has(CARRIED),
-            (_, Kind::Add) => self.operands & ACCUMULATED == 0,
-            (_, Kind::Log) if !is_for_an_index => true,
+            (_, Kind::Combine) => !self.has(CARRIED),
+            (_, Kind::Add) => self.value & (CARRIED | ACCUMULATED) != CARRIED | ACCUMULATED,
+            (_, Kind::Log) => true,
             // Any thread may raise a flag for what it has found.
-            _ if !is_for_an_index => self.operands & CARRIED != 0,
-            // Rounds join up by a running total or by a ticket for each.
-            _ if self.has(ROUND) && !self.has(RUNNING | TICKET) => true,
-            // The CPU gives a block other items than a GPU does.
-            _ if self.is_in_buffer && self.control & DEALT != 0 && !self.has(TICKET) => {
-                self.has(CARRIED | BLOCK | FIRST_BLOCK | PART)
-            }
-            _ => self.has(CARRIED),
+            (_, Kind::Write | Kind::WriteItem) => (self.value | self.address) & CARRIED != 0,
         }
+    }
+
+    /// Whether it can tell where one of `Block::rounds` ends.
+    fn tells_rounds(&self) -> bool {
+        if self.who == FIRST_THREAD && self.kind == Kind::Add && self.shares & ROUNDS != 0 {
+            // It may add up the rounds' totals, but not count them.
+            return self.value & ROUND == 0;
+        }
+        // Rounds join up by a running total or by a ticket for each.
+        let joins_up = self.has(TICKET) || self.has(RUNNING) && self.has(ACCUMULATED);
+        self.has(ROUND) && !joins_up
+    }
+
+    /// Whether it can tell which items its block has. The CPU gives it others than a GPU does.
+    fn tells_deal(&self) -> bool {
+        let of_block = match self.kind {
+            Kind::Start(shares) if shares & ITEMS != 0 => return self.has(BLOCK | FIRST_BLOCK),
+            // Each block may have a total of its own.
+            Kind::Add | Kind::Combine | Kind::Merge => self.value | self.control,
+            Kind::Write if !self.is_in_buffer => 0,
+            _ => self.value | self.address | self.control,
+        };
+        self.has(DEALT) && of_block & (BLOCK | FIRST_BLOCK | PART) != 0 && !self.has(TICKET)
     }
 
     /// Why the effect is not that of one loop over all `Items`.
     pub fn refusal(&self) -> Option<&'static str> {
         let is_of_an_item = match self.kind {
-            Kind::Start(shares) if shares & ITEMS != 0 && self.tells_width() => {
+            Kind::Start(shares) if shares & ITEMS != 0 && self.tells_width(CARRIERS) => {
                 return Some(
                     "only some threads would go through their share of the `Items` here: let all \
                      of them loop, and decide by the index that each item comes with",
@@ -94,7 +126,8 @@ impl Effect {
 
     /// Whether it takes part in work that is spread over whatever grid there is.
     pub fn strides(&self) -> bool {
-        self.has(GRID) || self.is_dealt()
+        // A ticket that is compared with the grid's size finds the last block.
+        self.has(STRIDE) || self.has(GRID) && self.has(TICKET) || self.is_dealt()
     }
 
     fn is_dealt(&self) -> bool {
@@ -122,6 +155,6 @@ impl Effect {
 
     /// Whether it would miss work if a block's rows counted as items.
     pub fn needs_flat_blocks(&self) -> bool {
-        self.is_in_buffer && self.has(AXIS) && !self.strides()
+        self.is_in_buffer && self.has(AXIS) && !self.has(GRID) && !self.is_dealt()
     }
 }
