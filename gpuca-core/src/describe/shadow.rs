@@ -121,7 +121,7 @@ impl<L: ?Sized, R> Otherwise for Operands<L, R> {}
 pub mod traits {
     pub use super::{
         AsConstant as _, AsConstructor as _, AsFunction as _, CloneProbe as _, IntegerDigits as _,
-        OptionVariants as _, Otherwise as _, ResultVariants as _, UnsizedStep as _,
+        Invoked as _, OptionVariants as _, Otherwise as _, ResultVariants as _, UnsizedStep as _,
         heap::{Collect as _, Collections as _, Pointers as _, ToText as _, ToVec as _},
     };
     pub use crate::std_twins::operators::{Indexed as _, IndexedMut as _};

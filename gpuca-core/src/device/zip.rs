@@ -5,14 +5,18 @@
 
 use super::Items;
 use gpuca_macros::{DeviceType, gpuca_fn};
-use std::{iter::Copied, ops::Range, slice};
+use std::{
+    iter::Copied,
+    ops::{Range, RangeFrom, RangeInclusive},
+    slice,
+};
 
 /// An [`Items`] and what it is paired with. See [`Items::zip`].
 #[derive(Debug, DeviceType)]
 #[must_use = "iterators are lazy and do nothing unless consumed"]
 pub struct Zip<A, B>(A, B);
 
-/// What [`Items::zip`] pairs with by index: another `Items`, a range of `usize`, a borrowed slice
+/// What [`Items::zip`] pairs with by index: another `Items`, a range of integers, a borrowed slice
 /// or array, and its `iter()`, `iter().copied()`, `chunks`, `chunks_exact` or `windows`.
 #[gpuca_fn]
 #[diagnostic::on_unimplemented(
@@ -108,9 +112,9 @@ impl<I: LinesUp> LinesUp for &mut I {
 
 /// For iterators whose `nth` takes constant time.
 macro_rules! random_access {
-    ($([$($generics:tt)*] $ty:ty),*) => {$(
+    ($([$($generics:tt)*] $ty:ty $(where [$($bounds:tt)*])?),*) => {$(
         #[gpuca_fn]
-        impl<$($generics)*> LinesUp for $ty {
+        impl<$($generics)*> LinesUp for $ty $(where $($bounds)*)? {
             #[inline(always)]
             #[track_caller]
             fn beside(&mut self, index: usize) -> Option<Self::Item> {
@@ -121,7 +125,9 @@ macro_rules! random_access {
 }
 
 random_access! {
-    [] Range<usize>,
+    [T: Clone] Range<T> where [Range<T>: Iterator],
+    [T: Clone] RangeFrom<T> where [RangeFrom<T>: Iterator],
+    [T: Clone] RangeInclusive<T> where [RangeInclusive<T>: Iterator],
     [T] slice::Iter<'_, T>,
     [T] slice::Chunks<'_, T>,
     [T] slice::ChunksExact<'_, T>,

@@ -33,8 +33,14 @@ pub struct Builder<'a> {
     pub moves: Moves,
     /// The variables that patterns have copied into, with the values.
     pub bound_by_value: Vec<(Place, Expr)>,
-    /// How often a constant condition has kept code from being lowered.
-    pub skipped_branches: usize,
+    /// The temporaries that something may name again, so that nothing else can take them over.
+    held: HashSet<LocalId>,
+    /// The temporaries that the author borrows mutably or assigns to, and where.
+    pub changed: Vec<(LocalId, LocationId)>,
+    /// The type of each closure that borrows a place, with that place.
+    pub loans: Vec<(TypeId, Place)>,
+    /// The nodes whose value was a reference that rustc can dereference to another.
+    pub coercible: HashSet<*const Node>,
     /// The place at hand comes from an own `Index` whose elements hold a `&mut`.
     pub lends_from_index: bool,
     pub line: u32,
@@ -57,7 +63,10 @@ impl<'a> Builder<'a> {
             closures: HashMap::new(),
             moves: Moves::default(),
             bound_by_value: Vec::new(),
-            skipped_branches: 0,
+            held: HashSet::new(),
+            changed: Vec::new(),
+            loans: Vec::new(),
+            coercible: HashSet::new(),
             lends_from_index: false,
             line,
         }
@@ -161,7 +170,10 @@ impl<'a> Builder<'a> {
             location,
             tracks_caller: self.outline.tracks_caller,
         });
-        Ok(FunctionId(functions.len() as u32 - 1))
+        let id = FunctionId(functions.len() as u32 - 1);
+        let changed = self.changed.iter().map(|&(local, at)| (id, local, at));
+        self.program.changed_temporaries.extend(changed);
+        Ok(id)
     }
 
     /// A `&mut Block<S>`, whose one field on the device points to the block's `S`.
@@ -275,26 +287,54 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// A temporary that holds the value.
+    /// A temporary that holds the value, and is the caller's alone.
     pub fn spill(&mut self, value: Expr) -> Place {
         match value.kind {
-            ExprKind::Load(place, _) if self.is_temporary(&place) => place,
+            ExprKind::Load(place, _) if self.is_temporary(&place) && self.hold(&place) => place,
             _ => self.copy(value),
         }
+    }
+
+    /// The same for a temporary that the author's code may change.
+    pub fn changeable(&mut self, value: Expr) -> Place {
+        // `{ x }` makes a copy on purpose.
+        let is_variable = matches!(&value.kind, ExprKind::Load(place, _)
+            if walk::root_local(place).is_some() && !self.is_temporary(walk::root(place)));
+        let (place, here) = (self.spill(value), self.here());
+        let local = walk::root_local(&place).filter(|_| !is_variable);
+        self.changed.extend(local.map(|local| (local, here)));
+        place
     }
 
     /// A new temporary that holds the value.
     pub fn copy(&mut self, value: Expr) -> Place {
         let place = self.temporary(value.ty);
+        self.hold(&place);
         self.assign(place.clone(), value);
         place
+    }
+
+    /// Keeps [`spill`](Self::spill) from taking the local over. Gives whether it was still free.
+    fn hold(&mut self, place: &Place) -> bool {
+        walk::root_local(place).is_some_and(|local| self.held.insert(local))
+    }
+
+    /// The value of a temporary that the caller names no more.
+    pub fn release(&mut self, place: Place) -> Expr {
+        if let PlaceKind::Local(local) = place.kind {
+            self.held.remove(&local);
+        }
+        self.load(place)
     }
 
     /// The value in a form that may be used more than once: it reads no memory and does no work.
     pub fn reusable(&mut self, value: Expr) -> Expr {
         match &value.kind {
             ExprKind::Constant(_) | ExprKind::Builtin(_) => value,
-            ExprKind::Load(place, _) if is_local(place) => value,
+            ExprKind::Load(place, _) if is_local(place) => {
+                self.hold(place);
+                value
+            }
             _ => {
                 let place = self.copy(value);
                 self.load(place)
@@ -341,7 +381,7 @@ impl<'a> Builder<'a> {
         let later = self.statements.split_off(position);
         let place = self.copy(value);
         self.statements.extend(later);
-        self.load(place)
+        self.release(place)
     }
 
     /// Evaluates from left to right.

@@ -91,8 +91,7 @@ impl Builder<'_> {
                 return Ok(value);
             }
             Target::Sized(if mutable {
-                self.refuse_lost_write(&value)?;
-                self.spill(value)
+                self.changeable(value)
             } else {
                 self.promote(value)
             })

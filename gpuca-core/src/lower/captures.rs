@@ -4,6 +4,10 @@
 //! `row`, and does not see a later assignment to it. Copying whatever the body only reads gives the
 //! same results, since nothing else can change a place that Rust has really borrowed. What the body
 //! also changes or borrows is held by reference, unless the body consumes it too.
+//!
+//! To borrow what rustc moves differs in two cases only. The variable gets a new value outside the
+//! closure: then the macro has asked rustc what is `Copy`, and any doubt is refused. Or the closure
+//! outlives the variable's frame, which `closures` refuses.
 
 use super::{
     Flow, Stop,
@@ -74,6 +78,21 @@ impl StandIns<'_> {
         Some((path, start, is_indexed || is_element))
     }
 
+    /// The number of the capture that the place is a part of.
+    pub fn holder(&self, captures: &[Capture], place: &Place) -> Option<usize> {
+        let path = self.outermost(&mut place.clone())?.0;
+        let mut all = captures.iter();
+        all.position(|capture| path.starts_with(&capture.path))
+    }
+
+    /// The same place in the variables that the stand-ins stand for, up to its first index.
+    pub fn outside(&self, place: &Place, variables: &[Place]) -> Option<Place> {
+        let mut place = place.clone();
+        let (path, start, _) = self.outermost(&mut place)?;
+        *mutable::root(start) = variables[(path[0] - self.locals.start) as usize].clone();
+        Some(start.clone())
+    }
+
     /// The largest places that the body uses. None is a part of another.
     pub fn captures(&self, body: &mut [Stmt]) -> Vec<Capture> {
         let mut uses = Vec::new();
@@ -125,44 +144,51 @@ pub struct Moves {
     pub whole: Vec<Place>,
     /// Those that it may or may not take: a `&mut`, and parts of which a pattern takes a copy.
     pub parts: Vec<Place>,
-    /// The stand-ins of those that it names in code which was not lowered.
-    skipped: Vec<u32>,
+    /// The variables of those that it names in code which was not lowered.
+    skipped: Vec<Place>,
 }
 
 impl Moves {
-    /// Has the closure hold what it consumes by value. Gives the numbers of those captures.
+    /// Has the closure hold what it consumes by value.
     pub fn settle(
-        &self,
+        &mut self,
         stand_ins: &StandIns,
         captures: &mut [Capture],
         is_move: bool,
-    ) -> Flow<Vec<usize>> {
-        let holder = |place: &Place| {
-            let path = stand_ins.outermost(&mut place.clone())?.0;
-            captures
-                .iter()
-                .position(|capture| path.starts_with(&capture.path))
-        };
-        let named = self
-            .owned
-            .iter()
-            .filter(|_| is_move)
-            .map(|(place, _)| place);
-        let moved: Vec<_> = self.whole.iter().chain(named).filter_map(holder).collect();
-        let skipped =
-            (0..captures.len()).filter(|&number| self.skipped.contains(&captures[number].local()));
-        let mut doubtful = self.parts.iter().filter_map(holder).chain(skipped);
-        if !is_move
-            && doubtful.any(|number| captures[number].by_reference && !moved.contains(&number))
-        {
-            return Err(Stop::Error(
-                "a kernel cannot tell whether this closure takes over a variable that gets a new value outside it: write `move`, or match on a reference".into(),
-            ));
+        is_reassigned: impl Fn(&Capture) -> bool,
+    ) -> Flow<()> {
+        let holder = |place: &Place| stand_ins.holder(captures, place);
+        if is_move {
+            (self.whole).extend(self.owned.iter().map(|(place, _)| place.clone()));
         }
-        for &number in &moved {
-            captures[number].by_reference = false;
+        let moved: Vec<_> = self.whole.iter().filter_map(holder).collect();
+        let parts: Vec<_> = self.parts.iter().filter_map(holder).collect();
+        let types = stand_ins.types;
+        for (number, capture) in captures.iter_mut().enumerate() {
+            capture.by_reference &= !is_move && !moved.contains(&number);
+            // A call may consume a closure, and the shadow's are `Copy` where the author's are not.
+            let is_closure = |ty| matches!(types.flavor(ty), Flavor::Closure(_));
+            let is_doubtful = parts.contains(&number)
+                || self.skipped.contains(walk::root(&capture.place))
+                || types.holds(capture.ty(), &is_closure);
+            if capture.by_reference && is_doubtful && is_reassigned(capture) {
+                return Err(Stop::Error(
+                    "a kernel cannot tell whether this closure takes over a variable that gets a new value outside it: write `move`, or match on a reference".into(),
+                ));
+            }
+            self.whole
+                .extend(moved.contains(&number).then(|| capture.place.clone()));
         }
-        Ok(moved)
+        Ok(())
+    }
+
+    /// A closure's body does to a variable whatever a closure inside it does.
+    pub fn inherit(&mut self, inner: &Self, outside: impl Fn(&Place) -> Option<Place>) {
+        let owned = |(place, is_generic): &(Place, bool)| Some((outside(place)?, *is_generic));
+        self.owned.extend(inner.owned.iter().filter_map(owned));
+        self.whole.extend(inner.whole.iter().filter_map(&outside));
+        self.parts.extend(inner.parts.iter().filter_map(&outside));
+        (self.skipped).extend(inner.skipped.iter().filter_map(&outside));
     }
 }
 
@@ -178,10 +204,9 @@ impl Builder<'_> {
                 }
                 if !self.outline.says(is_copy)
                     && !self.moves.seen.contains(&address)
-                    && let Some(PlaceKind::Local(local)) =
-                        self.variables.get(root.head).map(|variable| &variable.kind)
+                    && let Some(variable) = self.variables.get(root.head)
                 {
-                    self.moves.skipped.push(local.0);
+                    self.moves.skipped.push(walk::root(variable).clone());
                 }
             }
             _ if self.closures.contains_key(&address) => {}

@@ -8,7 +8,7 @@ use super::{
     internal,
     outline::Node,
     places::Target,
-    types::{Flavor, Types},
+    types::Flavor,
 };
 use crate::ir::*;
 
@@ -19,20 +19,6 @@ pub struct Closure {
     /// What it holds, each with its variable's name. Another lowering of the same code, as of a
     /// guard for its next alternative, gives that variable another local.
     captures: Vec<(&'static str, Capture)>,
-    /// The locals that it holds references into.
-    borrowed: Vec<LocalId>,
-}
-
-/// Whether a value of type `whole` has one of type `part` inside it.
-fn holds(types: &Types, whole: TypeId, part: TypeId) -> bool {
-    let any = |fields: &[Field]| fields.iter().any(|field| holds(types, field.ty, part));
-    whole == part
-        || match &types[whole].kind {
-            TypeKind::Struct(fields) => any(fields),
-            TypeKind::Enum { variants, .. } => variants.iter().any(|variant| any(&variant.fields)),
-            TypeKind::Array(element, _) => holds(types, *element, part),
-            _ => false,
-        }
 }
 
 impl Builder<'_> {
@@ -81,7 +67,6 @@ impl Builder<'_> {
         }
         let locals = first..inner.locals.len() as u32;
         inner.body(parameters, body)?;
-        inner.refuse_dangling_closures(&locals)?;
         inner.note_skipped_uses(body);
 
         let stand_ins = StandIns {
@@ -90,35 +75,49 @@ impl Builder<'_> {
         };
         let mut found = stand_ins.captures(&mut inner.statements);
         let is_move = mode.head == "move";
-        let moved = inner.moves.settle(&stand_ins, &mut found, is_move)?;
-        let outside =
-            |capture: &Capture| capture.within(&variables[(capture.local() - first) as usize]);
-        let moved: Vec<_> = moved
-            .into_iter()
-            .map(|number| outside(&found[number]))
-            .collect();
+        let is_reassigned = |capture: &Capture| {
+            let variable = names[(capture.local() - first) as usize].head;
+            self.outline.body.assignments(variable) > node.assignments(variable)
+        };
+        (inner.moves).settle(&stand_ins, &mut found, is_move, is_reassigned)?;
+        let mut loans = Vec::new();
+        let returned = inner.program.types.described(result)?;
+        let stand_ins = StandIns {
+            locals: locals.clone(),
+            types: &inner.program.types,
+        };
+        let outside = |place: &Place| stand_ins.outside(place, &variables);
+        for (ty, place) in &inner.loans {
+            if (stand_ins.holder(&found, place)).is_some_and(|number| found[number].by_reference) {
+                loans.extend(outside(place).map(|place| (*ty, place)));
+            } else if stand_ins.types.holds(returned, &|part| part == *ty) {
+                // rustc allows that only if it consumes the place, which looks like a copy here.
+                return Err(Stop::Error(
+                    "this closure returns one that takes over a local: write `move` on that one"
+                        .into(),
+                ));
+            }
+        }
+        self.moves.inherit(&inner.moves, outside);
         let mut closure = Closure {
             ty: unit,
             captures: Vec::new(),
-            borrowed: Vec::new(),
         };
-        let mut fields = Vec::new();
+        let (mut fields, mut borrowed) = (Vec::new(), Vec::new());
         for (number, capture) in found.iter().enumerate() {
             let position = (capture.local() - first) as usize;
-            let (variable, mut capture) = (&variables[position], capture.clone());
-            capture.by_reference &= !is_move;
             let mut ty = capture.ty();
             if capture.by_reference {
                 ty = inner.program.types.pointer(ty);
-                if let PlaceKind::Local(local) = variable.kind {
-                    closure.borrowed.push(local);
-                }
+                borrowed.push(capture.within(&variables[position]));
             }
             fields.push((
                 format!("{}_{number}", inner.locals[capture.local() as usize].name),
                 ty,
             ));
-            closure.captures.push((names[position].head, capture));
+            closure
+                .captures
+                .push((names[position].head, capture.clone()));
         }
         closure.ty = inner.program.types.closure(fields);
 
@@ -130,7 +129,9 @@ impl Builder<'_> {
         stand_ins.redirect(&mut inner.statements, &found, &places);
         locals.for_each(|local| inner.locals[local as usize].ty = unit);
         let function = inner.finish(format!("{}::closure", self.outline.name))?;
-        self.moves.whole.extend(moved);
+        loans.extend(borrowed.into_iter().map(|place| (closure.ty, place)));
+        loans.retain(|(_, place)| walk::root_local(place).is_some());
+        self.loans.extend(loans);
         self.program
             .types
             .set_flavor(closure.ty, Flavor::Closure(Some(function)));
@@ -163,25 +164,6 @@ impl Builder<'_> {
             }
         };
         (0..).zip(&closure.captures).map(inside).collect()
-    }
-
-    /// rustc lets a closure outlive a local that it borrows only if it also consumes that local,
-    /// which cannot be told from a copy here.
-    fn refuse_dangling_closures(&mut self, stand_ins: &std::ops::Range<u32>) -> Flow<()> {
-        let result = self.program.types.described(self.result)?;
-        let dangles = |closure: &Closure| {
-            closure
-                .borrowed
-                .iter()
-                .any(|local| !stand_ins.contains(&local.0))
-                && holds(&self.program.types, result, closure.ty)
-        };
-        if self.closures.values().any(dangles) {
-            return Err(Stop::Error(
-                "this closure returns one that takes over a local: write `move` on that one".into(),
-            ));
-        }
-        Ok(())
     }
 
     pub fn function_item(&mut self, slot: &Node) -> Flow<Expr> {
@@ -249,16 +231,16 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// An `FnOnce` is called by value, so one that is `Copy` keeps its state. `once` counts the
-    /// references to it. It may itself be a reference to a closure, whose state then goes on.
-    pub fn invoke(&mut self, callee: &Node, arguments: &[Node], once: Option<u8>) -> Flow<Expr> {
+    /// An `FnOnce` is called by value, so one that is `Copy` keeps its state. `once` tells whether
+    /// it stands behind references. If not, it may itself be a `&mut` to a closure, whose state then
+    /// goes on.
+    pub fn invoke(&mut self, callee: &Node, arguments: &[Node], once: Option<bool>) -> Flow<Expr> {
         let target = match once {
-            Some(references) => {
+            Some(is_borrowed) => {
                 let mut closure = self.value(callee)?;
-                for _ in 0..references {
-                    let Some(Target::Sized(place)) = self.dereference(closure) else {
-                        return Err(internal("a closure that is not borrowed"));
-                    };
+                while is_borrowed
+                    && let Some(Target::Sized(place)) = self.dereference(closure.clone())
+                {
                     closure = self.load(place);
                 }
                 Target::Sized(self.copy(closure))

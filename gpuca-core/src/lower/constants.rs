@@ -63,6 +63,20 @@ impl Builder<'_> {
         Ok(self.load(table))
     }
 
+    /// The value of a `const` block, whose type in the witness the second slot has.
+    pub fn const_block(&mut self, slot: &Node, written: &Node) -> Flow<Expr> {
+        let (fact, host) = (self.outline.fact(slot), self.outline.type_ref(written)?.0());
+        match fact {
+            Some(Fact::Constant(ty, _)) if ty.0().id != host.id => Err(Stop::Error(format!(
+                "a kernel would take this `const` block as `{}`, but the host takes it as `{}`: \
+                 put `#[gpuca_fn]` on the `impl` that the host uses, or give the literals a suffix",
+                ty.0().name,
+                host.name
+            ))),
+            _ => self.named_constant(fact),
+        }
+    }
+
     fn refuse_large_table(&self, ty: TypeId) -> Flow<()> {
         match self.numbers_in(ty) {
             ..=MAX_NUMBERS => Ok(()),

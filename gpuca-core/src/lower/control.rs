@@ -16,8 +16,6 @@ pub struct Jump {
     result: Option<Place>,
     /// Its only value so far, if that is constant. rustc promotes such a construct.
     constant: Option<Expr>,
-    /// How many branches had been skipped at its start.
-    skipped: usize,
 }
 
 fn has_pattern(condition: &Node) -> bool {
@@ -129,7 +127,6 @@ impl Builder<'_> {
 
     pub fn leave_unless(&mut self, condition: Expr, label: Label) -> Flow<()> {
         let fails = self.not(condition);
-        self.skipped_branches += usize::from(matches!(fails.kind, ExprKind::Constant(1)));
         self.when(fails, |this| this.leave(label))
     }
 
@@ -163,7 +160,6 @@ impl Builder<'_> {
             ty: hint,
             result: None,
             constant: None,
-            skipped: self.skipped_branches,
         });
         let flow = lower(self, label);
         let jump = self.jumps.pop().expect("it was pushed above");
@@ -175,26 +171,6 @@ impl Builder<'_> {
         })
     }
 
-    /// A branch that is never taken is not lowered, but rustc may have coerced the others to its
-    /// type. That shows only if it has dereferenced them.
-    fn refuse_unknown_coercion(&self, value: &Expr) -> Flow<()> {
-        let types = &self.program.types;
-        let is_twofold = types
-            .pointee(value.ty)
-            .is_some_and(|target| types.is_reference(target));
-        match is_twofold || self.has_own_deref(value) {
-            true => Err(Stop::Error(
-                "a kernel cannot tell the type of these branches, of which one is never taken: write it out in a `let`".into(),
-            )),
-            false => Ok(()),
-        }
-    }
-
-    fn has_own_deref(&self, reference: &Expr) -> bool {
-        let types = &self.program.types;
-        (types.pointee(reference.ty)).is_some_and(|target| types.with_deref.contains(&target))
-    }
-
     fn yield_value(&mut self, label: Label, node: &Node) -> Flow<()> {
         let position = self
             .jumps
@@ -202,10 +178,6 @@ impl Builder<'_> {
             .rposition(|jump| jump.label == label)
             .ok_or_else(|| internal("a value without a target"))?;
         let value = self.hinted(node, self.jumps[position].ty)?;
-        let jump = &self.jumps[position];
-        if jump.ty.is_none() && jump.skipped < self.skipped_branches {
-            self.refuse_unknown_coercion(&value)?;
-        }
         let ty = *self.jumps[position].ty.get_or_insert(value.ty);
         let types = &self.program.types;
         if let (Flavor::Slice(_), Some(_)) = (types.flavor(value.ty), types.pointee(ty)) {
@@ -280,12 +252,7 @@ impl Builder<'_> {
         }
         let condition = self.value(condition)?;
         if let ExprKind::Constant(holds) = condition.kind {
-            self.skipped_branches += 1;
-            let value = self.hinted(if holds == 1 { then } else { otherwise }, hint)?;
-            if hint.is_none() && (holds == 0 || self.has_own_deref(&value)) {
-                self.refuse_unknown_coercion(&value)?;
-            }
-            return Ok(value);
+            return self.hinted(if holds == 1 { then } else { otherwise }, hint);
         }
         self.joined(None, hint, |this, end| {
             let (then, then_end) = this.nested(|this| this.yield_value(end, then))?;
@@ -301,11 +268,10 @@ impl Builder<'_> {
     }
 
     fn match_arms(&mut self, value: &Node, arms: &[Node], hint: Option<TypeId>) -> Flow<Expr> {
-        let (subject, mut reached) = (self.subject(value)?, 0);
-        let value = self.joined(None, hint, |this, end| {
+        let subject = self.subject(value)?;
+        self.joined(None, hint, |this, end| {
             this.labelled_as(end, |this| {
                 for (position, arm) in arms.iter().enumerate() {
-                    reached += 1;
                     let [pattern, guard, body] = &arm.children[..] else {
                         return Err(internal("a malformed arm"));
                     };
@@ -325,11 +291,7 @@ impl Builder<'_> {
                 }
                 Err(Stop::Diverged)
             })
-        })?;
-        if hint.is_none() && reached < arms.len() && self.has_own_deref(&value) {
-            self.refuse_unknown_coercion(&value)?;
-        }
-        Ok(value)
+        })
     }
 
     fn let_statement(

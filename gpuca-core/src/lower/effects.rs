@@ -4,8 +4,8 @@
 
 use super::types::Types;
 use crate::ir::{
-    Expr, ExprKind, Function, FunctionId, LocalId, Place, PlaceKind, Stmt, StmtKind, TypeId,
-    TypeKind, walk,
+    Expr, ExprKind, Function, FunctionId, LocalId, Place, PlaceKind, Stmt, StmtKind, SyncOp,
+    TypeId, TypeKind, walk,
 };
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -19,29 +19,43 @@ enum Memory {
 
 /// It errs towards `true`.
 pub fn has_effects(root: FunctionId, functions: &[Function], types: &Types) -> bool {
-    let mut analysis = Analysis {
-        types,
-        targets: HashMap::new(),
-        reached: BTreeSet::from([root]),
-        has_grown: false,
-        has_effects: false,
-    };
-    let parameters = (0..functions[root.0 as usize].parameter_count as u32)
-        .map(|local| Memory::Local(root, LocalId(local)));
-    for memory in parameters.chain([Memory::Outside]) {
-        analysis.store(memory, &HashSet::from([Memory::Outside]));
-    }
-    while std::mem::take(&mut analysis.has_grown) && !analysis.has_effects {
-        for function in analysis.reached.clone() {
-            walk::statements(&functions[function.0 as usize].body, &mut |statement| {
-                analysis.statement(function, statement);
-            });
-        }
-    }
+    let mut analysis = Analysis::new(root, functions, types);
+    while !analysis.has_effects && analysis.grow() {}
     analysis.has_effects
 }
 
+/// Whether the last statement of the function that uses the local writes to it. A call counts as one
+/// statement.
+pub fn is_written_last(
+    (root, local): (FunctionId, LocalId),
+    functions: &[Function],
+    types: &Types,
+) -> bool {
+    let mut analysis = Analysis::new(root, functions, types);
+    while analysis.grow() {}
+    let (memory, mut callees) = (Memory::Local(root, local), HashMap::new());
+    let mut last = None;
+    // A callee precedes its callers, so the root comes last.
+    for &function in &analysis.reached {
+        let mut most = None;
+        last = None;
+        walk::statements(&functions[function.0 as usize].body, &mut |statement| {
+            let access = analysis.access(function, statement, memory, &callees);
+            (most, last) = (most.max(access), access.or(last));
+        });
+        callees.insert(function, most);
+    }
+    last == Some(Access::Write)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Access {
+    Read,
+    Write,
+}
+
 struct Analysis<'a> {
+    functions: &'a [Function],
     types: &'a Types,
     /// Where the pointers in each piece of memory may point.
     targets: HashMap<Memory, HashSet<Memory>>,
@@ -50,7 +64,85 @@ struct Analysis<'a> {
     has_effects: bool,
 }
 
-impl Analysis<'_> {
+impl<'a> Analysis<'a> {
+    fn new(root: FunctionId, functions: &'a [Function], types: &'a Types) -> Self {
+        let mut analysis = Self {
+            functions,
+            types,
+            targets: HashMap::new(),
+            reached: BTreeSet::from([root]),
+            has_grown: false,
+            has_effects: false,
+        };
+        let parameters = (0..functions[root.0 as usize].parameter_count as u32)
+            .map(|local| Memory::Local(root, LocalId(local)));
+        for memory in parameters.chain([Memory::Outside]) {
+            analysis.store(memory, &HashSet::from([Memory::Outside]));
+        }
+        analysis
+    }
+
+    /// Goes over all statements once. Gives whether that found something new.
+    fn grow(&mut self) -> bool {
+        let functions = self.functions;
+        for function in self.reached.clone() {
+            walk::statements(&functions[function.0 as usize].body, &mut |statement| {
+                self.statement(function, statement);
+            });
+        }
+        std::mem::take(&mut self.has_grown)
+    }
+
+    /// The most that the statement itself may do to the memory, given what each callee may.
+    fn access(
+        &self,
+        owner: FunctionId,
+        statement: &Stmt,
+        memory: Memory,
+        callees: &HashMap<FunctionId, Option<Access>>,
+    ) -> Option<Access> {
+        let mut access = match &statement.kind {
+            StmtKind::Assign(place, _) => {
+                (self.place(owner, place).contains(&memory)).then_some(Access::Write)
+            }
+            StmtKind::Sync {
+                operation: SyncOp::Atomic { pointer, .. },
+                ..
+            } => (self.value(owner, pointer).contains(&memory)).then_some(Access::Write),
+            StmtKind::Call {
+                function,
+                arguments,
+                ..
+            } => {
+                let lends = |argument| {
+                    self.reachable(self.value(owner, argument))
+                        .contains(&memory)
+                };
+                callees[function].filter(|_| arguments.iter().any(lends))
+            }
+            _ => None,
+        };
+        walk::expressions(statement, &mut |value| {
+            if let ExprKind::Load(place, _) | ExprKind::Tag(place, _) = &value.kind
+                && self.place(owner, place).contains(&memory)
+            {
+                access = access.max(Some(Access::Read));
+            }
+        });
+        access
+    }
+
+    /// The memory, and all that pointers lead to from there.
+    fn reachable(&self, mut found: HashSet<Memory>) -> HashSet<Memory> {
+        loop {
+            let next = self.load(found.iter().copied());
+            if next.is_subset(&found) {
+                return found;
+            }
+            found.extend(next);
+        }
+    }
+
     fn statement(&mut self, owner: FunctionId, statement: &Stmt) {
         match &statement.kind {
             StmtKind::Assign(place, value) => {

@@ -31,76 +31,83 @@ impl Builder<'_> {
 
     /// `hint` is the type that the branches of an `if` or the like are coerced to.
     pub fn hinted(&mut self, node: &Node, hint: Option<TypeId>) -> Flow<Expr> {
-        self.at(node, |this| match node.parts() {
-            _ if node.is_place() => this.read(node),
-            ("unit", _) => Ok(this.unit()),
-            ("number", [text, ty]) => this.ty(ty).and_then(|ty| this.number(text.head, ty)),
+        self.at(node, |this| {
+            let value = this.form(node, hint)?;
+            this.confirm_branch_types(node, &value, hint)?;
+            Ok(value)
+        })
+    }
+
+    fn form(&mut self, node: &Node, hint: Option<TypeId>) -> Flow<Expr> {
+        match node.parts() {
+            _ if node.is_place() => self.read(node),
+            ("unit", _) => Ok(self.unit()),
+            ("number", [text, ty]) => self.ty(ty).and_then(|ty| self.number(text.head, ty)),
             (head @ ("cast-integer" | "cast-float"), [text, target]) => {
-                this.cast_literal(head == "cast-float", text, target)
+                self.cast_literal(head == "cast-float", text, target)
             }
-            ("item", [slot]) => match this.outline.fact(slot) {
-                Some(Fact::Constructor(..)) => this.constructor_item(slot),
-                Some(Fact::Path(..)) => this.function_item(slot),
-                fact => this.named_constant(fact),
+            ("item", [slot]) => match self.outline.fact(slot) {
+                Some(Fact::Constructor(..)) => self.constructor_item(slot),
+                Some(Fact::Path(..)) => self.function_item(slot),
+                fact => self.named_constant(fact),
             },
+            ("witnessed", [slot, written]) => self.const_block(slot, written),
             ("construct", [ty, variant, fields @ ..]) => {
                 let fields = fields.iter().map(|field| (field.head, &field.children[0]));
-                this.construct(ty, variant, &fields.collect::<Vec<_>>())
+                self.construct(ty, variant, &fields.collect::<Vec<_>>())
             }
             ("array", [ty, elements @ ..]) => {
-                let (ty, element) = this.array_type(ty)?;
-                let parts = this.in_order(elements, |this, node| this.coerced_to(node, element))?;
-                let ty = this.program.types.described(ty)?;
+                let (ty, element) = self.array_type(ty)?;
+                let parts = self.in_order(elements, |this, node| this.coerced_to(node, element))?;
+                let ty = self.program.types.described(ty)?;
                 Ok(Expr {
                     kind: ExprKind::Aggregate { variant: 0, parts },
                     ty,
                 })
             }
             ("repeat", [ty, value]) => {
-                let (ty, element) = this.array_type(ty)?;
-                let kind = ExprKind::Repeat(this.coerced_to(value, element)?.into());
+                let (ty, element) = self.array_type(ty)?;
+                let kind = ExprKind::Repeat(self.coerced_to(value, element)?.into());
                 Ok(Expr {
                     kind,
-                    ty: this.program.types.described(ty)?,
+                    ty: self.program.types.described(ty)?,
                 })
             }
-            (head @ ("borrow" | "borrow-mut"), [place]) => this
+            (head @ ("borrow" | "borrow-mut"), [place]) => self
                 .target(place, head == "borrow-mut")
-                .map(|target| this.borrow(target)),
-            ("cast", [ty, value]) => this.cast_node(ty, value),
-            ("unary", [method, value, slot]) => this.unary_node(method.head, value, slot),
+                .map(|target| self.borrow(target)),
+            ("cast", [ty, value]) => self.cast_node(ty, value),
+            ("unary", [method, value, slot]) => self.unary_node(method.head, value, slot),
             ("binary", [method, left, right, slot]) => {
-                this.binary_node(method.head, left, right, slot)
+                self.binary_node(method.head, left, right, slot)
             }
             ("compare", [method, left, right, slot]) => {
-                this.compare_node(method.head, left, right, slot)
+                self.compare_node(method.head, left, right, slot)
             }
             ("update", [method, left, right, slot, are_numbers @ ..]) => {
-                let is_generic = are_numbers.iter().any(|slot| !this.outline.says(slot));
-                this.update(method.head, (left, right), slot, is_generic)
+                let is_generic = are_numbers.iter().any(|slot| !self.outline.says(slot));
+                self.update(method.head, (left, right), slot, is_generic)
             }
             (head @ ("and" | "or"), [left, right]) => {
-                this.short_circuit(head == "and", left, right)
+                self.short_circuit(head == "and", left, right)
             }
-            ("assign", [place, value]) => this.assignment(place, value),
-            ("unpack", [pattern, value]) => this.unpack(pattern, value),
+            ("assign", [place, value]) => self.assignment(place, value),
+            ("unpack", [pattern, value]) => self.unpack(pattern, value),
 
-            ("call", [slot, arguments @ ..]) => this.call_node(slot, arguments, false),
-            ("method", [slot, arguments @ ..]) => this.call_node(slot, arguments, true),
+            ("call", [slot, arguments @ ..]) => self.call_node(slot, arguments, false),
+            ("method", [slot, arguments @ ..]) => self.call_node(slot, arguments, true),
             ("invoke", [once, callee, arguments @ ..]) => {
-                // Each type has four slots: for `F`, `&F`, `&mut F` and `&&F`.
-                let form = once
-                    .children
-                    .iter()
-                    .position(|slot| this.outline.says(slot));
-                this.invoke(callee, arguments, form.map(|form| [0, 1, 1, 2][form % 4]))
+                // Each type has two slots: for `F`, and for what refers to one.
+                let mut slots = once.children.iter();
+                let form = slots.position(|slot| self.outline.says(slot));
+                self.invoke(callee, arguments, form.map(|form| form % 2 == 1))
             }
-            ("closure", _) => this.closure(node),
+            ("closure", _) => self.closure(node),
             (head @ ("panic" | "print" | "eprint"), [slot, values @ ..]) => {
-                this.report(head, slot, values)
+                self.report(head, slot, values)
             }
-            _ => this.control(node, hint),
-        })
+            _ => self.control(node, hint),
+        }
     }
 
     fn read(&mut self, node: &Node) -> Flow<Expr> {

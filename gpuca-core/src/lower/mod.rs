@@ -5,6 +5,7 @@
 //! the order of evaluation, pattern tests and the checks behind panics.
 
 mod alternatives;
+mod branch_types;
 mod builder;
 mod calls;
 mod captures;
@@ -19,6 +20,7 @@ mod fold;
 mod fuse;
 mod intrinsics;
 mod long_sorts;
+mod lost_writes;
 mod names;
 mod operators;
 mod outline;
@@ -73,6 +75,7 @@ fn lower_here(kernel: &KernelDescriptor) -> Result<(Module, Sharing), String> {
         .and_then(|outline| Builder::function(&mut program, &outline, Some(kernel)));
     match entry {
         Ok(_) => {
+            lost_writes::refuse_lost_writes(&program)?;
             ending::mark_loops(&mut program);
             let sharing = sharing::sharing(kernel, &program.module, &program.types)?;
             let mut module = Module {
@@ -133,6 +136,8 @@ struct Program {
     texts: reports::Texts,
     /// The closures that were written as an argument or a field, with the function that did so.
     closures_with_bounds: HashMap<TypeId, *const Outline>,
+    /// The temporaries that the author borrows mutably or assigns to, and where.
+    changed_temporaries: Vec<(FunctionId, ir::LocalId, LocationId)>,
     fast_math: bool,
 }
 

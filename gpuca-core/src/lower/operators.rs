@@ -264,7 +264,7 @@ impl Builder<'_> {
             kind: StmtKind::Assign(result.clone(), right),
             location,
         }));
-        let value = self.load(result);
+        let value = self.release(result);
         let condition = if is_and {
             value.clone()
         } else {

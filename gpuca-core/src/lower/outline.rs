@@ -34,6 +34,27 @@ impl Node {
         children.max().map_or(0, |deepest| deepest + 1)
     }
 
+    /// Visits it, and all nodes inside it.
+    pub fn each<'n>(&'n self, visit: &mut impl FnMut(&'n Self)) {
+        visit(self);
+        self.children.iter().for_each(|child| child.each(visit));
+    }
+
+    /// How often the variable, or a field of it, gets a new value in it.
+    pub fn assignments(&self, variable: &str) -> usize {
+        let mut count = 0;
+        self.each(&mut |node| {
+            if let ("assign" | "store", [first, ..]) = node.parts() {
+                let mut place = first;
+                while let ("field" | "consumable", [base, ..]) = place.parts() {
+                    place = base;
+                }
+                count += usize::from(place.head == variable);
+            }
+        });
+        count
+    }
+
     pub fn present(&self) -> Option<&Self> {
         (!self.is_absent()).then_some(self)
     }

@@ -42,8 +42,12 @@ fn is_mere_test(statement: &Stmt) -> bool {
 impl Builder<'_> {
     /// What is matched, in a form that may be looked at many times.
     pub fn subject(&mut self, node: &Node) -> Flow<Target> {
-        // A temporary may be changed through a binding, so it is not promoted.
-        Ok(match self.target(node, !node.is_place())? {
+        if !node.is_place() {
+            // A temporary may be changed through a binding, so it is not promoted.
+            let value = self.value(node)?;
+            return Ok(Target::Sized(self.at(node, |this| Ok(this.spill(value)))?));
+        }
+        Ok(match self.target(node, false)? {
             Target::Sized(place) => Target::Sized(self.pin(place)),
             Target::Slice(reference) => Target::Slice(self.reusable(reference)),
         })

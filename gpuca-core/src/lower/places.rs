@@ -5,7 +5,6 @@ use super::{
 };
 use crate::{
     describe::{FieldShape, Shape, TypeRef},
-    device::SCATTER_SOURCE,
     ir::*,
 };
 
@@ -83,32 +82,12 @@ impl Builder<'_> {
             _ => {
                 let value = this.value(node)?;
                 Ok(Target::Sized(if mutable {
-                    this.refuse_lost_write(&value)?;
-                    this.spill(value)
+                    this.changeable(value)
                 } else {
                     this.promote(value)
                 }))
             }
         })
-    }
-
-    /// The temporary is about to be borrowed mutably, as by `particles.get(i).advance()`.
-    pub fn refuse_lost_write(&self, value: &Expr) -> Flow<()> {
-        if let Some(StmtKind::Call {
-            result, function, ..
-        }) = self.statements.last().map(|statement| &statement.kind)
-            && matches!(&value.kind, ExprKind::Load(place, _) if place.kind == PlaceKind::Local(*result))
-            && let callee = &self.program.module[*function]
-            && callee.name.starts_with("Scatter::get")
-            && self.program.module[callee.location].file == SCATTER_SOURCE
-        {
-            return Err(Stop::Error(
-                "this changes a copy of a `Scatter`'s element, and the change is lost: read it \
-                 into a variable, change that, and write it back with `set`"
-                    .into(),
-            ));
-        }
-        Ok(())
     }
 
     pub fn field_number(&self, ty: TypeId, variant: u32, name: &str) -> Flow<u32> {

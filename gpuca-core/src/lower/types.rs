@@ -252,6 +252,20 @@ impl Types {
         self.pointee(ty).is_some() || matches!(self.flavor(ty), Flavor::Slice(_))
     }
 
+    /// Whether a value of type `whole` has one inside it whose type passes the test.
+    pub fn holds(&self, whole: TypeId, test: &impl Fn(TypeId) -> bool) -> bool {
+        let any = |fields: &[Field]| fields.iter().any(|field| self.holds(field.ty, test));
+        test(whole)
+            || match &self[whole].kind {
+                TypeKind::Struct(fields) => any(fields),
+                TypeKind::Enum { variants, .. } => {
+                    variants.iter().any(|variant| any(&variant.fields))
+                }
+                TypeKind::Array(element, _) => self.holds(*element, test),
+                _ => false,
+            }
+    }
+
     /// The type behind all references to sized types.
     pub fn peeled(&self, ty: TypeId) -> TypeId {
         self.pointee(ty).map_or(ty, |target| self.peeled(target))
@@ -308,6 +322,8 @@ impl Types {
         let id = self.shaped(name, description.shape, description.host_layout);
         self.open.pop();
         let id = id?;
+        // A shape can name a type that has a layout of its own, as `&str` does a number.
+        self.list[id.0 as usize].host_layout &= description.host_layout;
         self.with_deref.extend(description.has_deref.then_some(id));
         if !description.private_fields.is_empty() {
             self.private_fields.insert(id, description.private_fields);

@@ -108,6 +108,13 @@ impl<T: Clone> Clone for Range<T> {
 }
 
 #[gpuca_fn(twin)]
+impl<T: Clone> Clone for RangeFrom<T> {
+    fn clone(&self) -> Self {
+        Clone::clone(&self.start)..
+    }
+}
+
+#[gpuca_fn(twin)]
 impl<T: Clone> Clone for RangeInclusive<T> {
     fn clone(&self) -> Self {
         from_fields(Inclusive {

@@ -46,12 +46,14 @@ pub trait SliceRange: RangeBounds<usize> + Typed + Sized {
 }
 
 macro_rules! ranges {
-    ($($ty:ty, |$range:pat_param, $length:pat_param| $bounds:expr, $written:expr;)*) => {$(
+    ($($ty:ty, |$range:pat_param, $length:pat_param| $bounds:expr, $written:expr $(, $lower:expr)?;)*) => {$(
         #[gpuca_fn(twin)]
         impl SliceRange for $ty {
             fn twin_ends(&self, length: usize) -> (usize, usize) {
                 let ($range, $length) = (self, length);
-                $bounds
+                let (first, end): (usize, usize) = $bounds;
+                let lower: usize = 0 $(+ $lower)?;
+                (first - lower, end - lower)
             }
 
             fn twin_written_end(&self) -> usize {
@@ -79,14 +81,15 @@ macro_rules! ranges {
     )*};
 }
 
-// No slice has `usize::MAX` elements, so an end that saturates never fits.
+// No slice has `usize::MAX` elements, so an end that saturates never fits. An exhausted range
+// lies after its end as an index, but before it as `RangeBounds`.
 ranges! {
     Range<usize>, |range, _| (range.start, range.end), range.end;
     RangeFrom<usize>, |range, length| (range.start, length), 0;
     RangeTo<usize>, |range, _| (0, range.end), range.end;
     RangeFull, |_, length| (0, length), 0;
     RangeToInclusive<usize>, |range, _| (0, range.end.saturating_add(1)), range.end;
-    RangeInclusive<usize>, |range, _| (range.start().saturating_add(range.fields().exhausted as usize), range.end().saturating_add(1)), *range.end();
+    RangeInclusive<usize>, |range, _| (range.start().saturating_add(range.fields().exhausted as usize), range.end().saturating_add(1)), *range.end(), range.fields().exhausted as usize;
 }
 
 #[gpuca_fn(twin)]

@@ -243,18 +243,21 @@ impl Translator<'_> {
         let span = call.paren_token.span.join();
         self.node_at(span, "invoke", |this| {
             let (held, once) = (hidden("closure"), &this.source.generics.once);
-            let forms = |ty| [quote!(#ty), quote!(&#ty), quote!(&mut #ty), quote!(&&#ty)];
-            let once: Vec<_> = once.iter().flat_map(forms).collect();
             let slots: Vec<_> = this.node("once", |this| {
-                once.iter().map(|_| this.noted_slot()).collect()
+                let both = |_| [this.noted_slot(), this.noted_slot()];
+                once.iter().map(both).collect()
             });
             let mut closure = this.callee_value(&call.func);
             if !slots.is_empty() {
-                closure = quote_spanned!(span=> ({
-                    let #held = #closure;
-                    #(__g::Pair(#held, __g::anything::<#once>()).agree(#slots);)*
-                    #held
-                }));
+                let any = call.args.iter().map(|_| quote!(__g::anything()));
+                let invoked = quote_spanned!(span=> #held.gpuca_invoked((#(#any,)*)));
+                let questions = once.iter().zip(slots).map(|(ty, [is, refers])| {
+                    quote_spanned! {span=>
+                        __g::Pair(#held, __g::anything::<#ty>()).agree(#is);
+                        __g::Pair(#invoked, __g::anything::<#ty>()).agree(#refers);
+                    }
+                });
+                closure = quote_spanned!(span=> ({ let #held = #closure; #(#questions)* #held }));
             }
             let arguments = this.expressions(&call.args);
             quote_spanned!(span=> #closure(#(#arguments),*)).into()

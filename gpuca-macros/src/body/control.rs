@@ -3,12 +3,13 @@
 use super::{
     Shadow, Translator, hidden,
     operators::first_span,
-    patterns::{Pattern, matched},
+    patterns::Pattern,
     scope::Kind,
     survey::{borrow_of, declared_values},
 };
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
+use std::slice::from_ref;
 use syn::{
     Block, Expr, ExprBlock, ExprBreak, ExprContinue, ExprForLoop, ExprIf, ExprLet, ExprLoop,
     ExprMatch, ExprReturn, ExprTry, ExprUnsafe, ExprWhile, Item, Local, Pat, Stmt,
@@ -134,7 +135,11 @@ impl Translator<'_> {
                     (None, this.irrefutable_pattern(pattern, primitive))
                 }
             };
-            let value = pattern.matched(value);
+            let value = Shadow {
+                tokens: value,
+                primitive,
+            };
+            let value = this.witnessed_match(from_ref(&pattern), (&init.expr, ty), value);
             quote!(#keyword #pattern #annotation = #value #otherwise;)
         })
     }
@@ -208,7 +213,8 @@ impl Translator<'_> {
         self.node_at(test.let_token.span, "is", |this| {
             let value = this.scrutinee(&test.expr, borrow_of([&*test.pat]));
             let pattern = this.pattern(&test.pat, false);
-            let (keyword, value) = (test.let_token, pattern.matched(value));
+            let value = this.witnessed_match(from_ref(&pattern), (&test.expr, None), value);
+            let keyword = test.let_token;
             quote!(#keyword #pattern = #value).into()
         })
     }
@@ -237,7 +243,8 @@ impl Translator<'_> {
                 });
                 this.scope.leave(depth);
             }
-            let (keyword, value) = (branch.match_token, matched(&patterns, value));
+            let value = this.witnessed_match(&patterns, (&branch.expr, None), value);
+            let keyword = branch.match_token;
             quote_spanned!(branch.brace_token.span.join()=> #keyword #value { #arms }).into()
         })
     }

@@ -74,8 +74,8 @@ impl Translator<'_> {
             "todo" => excuse("not yet implemented")?,
             "unimplemented" => excuse("not implemented")?,
             "assert" => assertion(&arguments(call)?, tokens, span)?,
-            "assert_eq" => comparison(&arguments(call)?, quote_spanned!(span=> ==), span)?,
-            "assert_ne" => comparison(&arguments(call)?, quote_spanned!(span=> !=), span)?,
+            "assert_eq" => comparison(&arguments(call)?, true, span)?,
+            "assert_ne" => comparison(&arguments(call)?, false, span)?,
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
                 let plain = Ident::new(&name["debug_".len()..], span);
                 parse_quote_spanned!(span=> if ::std::cfg!(debug_assertions) { ::std::#plain!(#tokens); })
@@ -177,7 +177,8 @@ fn assertion(arguments: &[Expr], written: &TokenStream, span: Span) -> syn::Resu
     })
 }
 
-fn comparison(arguments: &[Expr], operator: TokenStream, span: Span) -> syn::Result<Expr> {
+/// std tests `==` for `assert_ne!` too, so an own `ne` is not called.
+fn comparison(arguments: &[Expr], wants_equal: bool, span: Span) -> syn::Result<Expr> {
     let [left_value, right_value, message @ ..] = arguments else {
         return Err(syn::Error::new(span, "this assertion needs two values"));
     };
@@ -188,12 +189,16 @@ fn comparison(arguments: &[Expr], operator: TokenStream, span: Span) -> syn::Res
     } else {
         (": {}", Some(quote!(::std::format_args!(#(#message),*),)))
     };
+    let (operator, not) = match wants_equal {
+        true => ("==", Some(quote_spanned!(span=> !))),
+        false => ("!=", None),
+    };
     let text =
         format!("assertion `left {operator} right` failed{gap}\n  left: {{:?}}\n right: {{:?}}");
     Ok(parse_quote_spanned!(span=> {
         let #left = &(#left_value);
         let #right = &(#right_value);
-        if !(*#left #operator *#right) {
+        if #not (*#left == *#right) {
             ::std::panic!(#text, #message #left, #right)
         }
     }))

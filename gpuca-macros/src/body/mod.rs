@@ -420,15 +420,7 @@ impl Translator<'_> {
                 self.literal(expression, &literal.lit, Some(*minus), hint)
             }
             Expr::Path(path) => self.path(path),
-            // The cast types a literal inside the block too.
-            Expr::Const(block)
-                if let Some(syn::Stmt::Expr(tail, None)) = block.block.stmts.last()
-                    && hint.is_some()
-                    && is_literal(tail) =>
-            {
-                self.cast_operand(tail, hint)
-            }
-            Expr::Const(block) => self.constant(block, block.const_token.span),
+            Expr::Const(block) => self.const_block(expression, block, hint),
             Expr::Tuple(tuple) => self.tuple(tuple),
             Expr::Array(array) => self.array(array),
             Expr::Repeat(repeat) => self.repeat(repeat),
@@ -482,13 +474,5 @@ impl Translator<'_> {
         list.into_iter()
             .map(|expression| self.expression(expression))
             .collect()
-    }
-}
-
-/// A literal, with or without signs.
-fn is_literal(expression: &Expr) -> bool {
-    match bare(expression) {
-        Expr::Unary(unary) => !matches!(unary.op, syn::UnOp::Deref(_)) && is_literal(&unary.expr),
-        other => matches!(other, Expr::Lit(_)),
     }
 }

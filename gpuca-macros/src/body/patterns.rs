@@ -4,13 +4,14 @@
 //! against one *route* for each path: the pattern with that path bound, and all else left out.
 
 use super::{
-    Translator, hidden,
+    Shadow, Translator, hidden,
     scope::Kind,
     values::{braced, number_text},
 };
 use crate::spelling::{is_in_capitals, is_snake_case};
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
+use std::collections::HashSet;
 use syn::{
     Expr, ExprPath, Lit, Member, Pat, PatIdent, Path, RangeLimits, Token, UnOp, ext::IdentExt,
     parse_quote, punctuated::Punctuated, spanned::Spanned, visit::Visit,
@@ -24,8 +25,15 @@ pub struct Pattern {
 
 struct Route {
     pattern: TokenStream,
+    end: End,
+}
+
+enum End {
     /// Fills the path's slot, and has the path's type.
-    value: TokenStream,
+    Path(TokenStream),
+    /// A zero that stands for a literal without a suffix, which may be all that makes the value a
+    /// number.
+    Literal(Literal),
 }
 
 impl ToTokens for Pattern {
@@ -40,12 +48,24 @@ impl Pattern {
     }
 }
 
-/// The value that the patterns are matched against, which first passes through their routes.
-pub fn matched(patterns: &[Pattern], value: impl ToTokens) -> TokenStream {
-    let (part, whole) = (hidden("part"), hidden("whole"));
+/// The value that the patterns are matched against, which first passes through their paths' routes.
+fn matched(patterns: &[Pattern], value: impl ToTokens) -> TokenStream {
     let routes = patterns.iter().flat_map(|pattern| &pattern.routes);
-    let arms: Vec<_> = routes
-        .map(|Route { pattern, value }| quote!(&(#pattern) => { __g::behind(#part, #value).matches(); __g::diverge() }))
+    let ends = routes.filter_map(|route| match &route.end {
+        End::Path(end) => Some((&route.pattern, end.clone())),
+        End::Literal(_) => None,
+    });
+    through(ends, value)
+}
+
+/// Gives each of the ends the type of the part of the value that its route leads to.
+fn through<'r>(
+    ends: impl IntoIterator<Item = (&'r TokenStream, TokenStream)>,
+    value: impl ToTokens,
+) -> TokenStream {
+    let (part, whole) = (hidden("part"), hidden("whole"));
+    let arms: Vec<_> = (ends.into_iter())
+        .map(|(route, end)| quote!(&(#route) => { __g::behind(#part, #end).matches(); __g::diverge() }))
         .collect();
     match arms.is_empty() {
         true => value.into_token_stream(),
@@ -53,12 +73,28 @@ pub fn matched(patterns: &[Pattern], value: impl ToTokens) -> TokenStream {
     }
 }
 
+/// The route of a number without a suffix.
+fn literal_route(literal: &Lit) -> Option<Route> {
+    let mut zero = match literal {
+        _ if !literal.suffix().is_empty() => return None,
+        Lit::Int(_) => Literal::u8_unsuffixed(0),
+        Lit::Float(_) => Literal::f32_unsuffixed(0.0),
+        _ => return None,
+    };
+    zero.set_span(literal.span());
+    let part = hidden("part");
+    Some(Route {
+        pattern: quote!(#part @ #zero),
+        end: End::Literal(zero),
+    })
+}
+
 /// The route that ends at `pattern`.
 fn route(pattern: impl ToTokens, value: TokenStream) -> Route {
     let part = hidden("part");
     Route {
         pattern: quote!(#part @ #pattern),
-        value,
+        end: End::Path(value),
     }
 }
 
@@ -110,6 +146,35 @@ impl Translator<'_> {
 
     pub(super) fn irrefutable_pattern(&mut self, pattern: &Pat, primitive: bool) -> Pattern {
         self.whole_pattern(pattern, true, primitive)
+    }
+
+    /// As [`matched`], and has the witness confirm the types of the patterns' literals. `ty` is what
+    /// a `let` coerces the scrutinee to.
+    pub(super) fn witnessed_match(
+        &mut self,
+        patterns: &[Pattern],
+        (scrutinee, ty): (&Expr, Option<&syn::Type>),
+        value: Shadow,
+    ) -> TokenStream {
+        let (mut seen, mut in_shadow, mut in_witness) = (HashSet::new(), Vec::new(), Vec::new());
+        let is_open = !value.primitive && !self.is_trusted;
+        for route in patterns.iter().flat_map(|pattern| &pattern.routes) {
+            if let (End::Literal(zero), true) = (&route.end, is_open)
+                && seen.insert(route.pattern.to_string())
+            {
+                let (slot, link) = (self.slot(), self.link());
+                in_shadow.push((&route.pattern, quote!(__g::literal(#slot, #link, #zero))));
+                in_witness.push((&route.pattern, quote!(__g::written(#link, #zero))));
+            }
+        }
+        if !in_witness.is_empty() {
+            let mut copy = self.witness.of_expression(scrutinee).into_token_stream();
+            if let Some(ty) = ty {
+                copy = quote!(::core::convert::identity::<#ty>(#copy));
+            }
+            self.witness.replace(scrutinee, through(in_witness, copy));
+        }
+        through(in_shadow, matched(patterns, value))
     }
 
     fn whole_pattern(&mut self, pattern: &Pat, is_irrefutable: bool, primitive: bool) -> Pattern {
@@ -181,7 +246,8 @@ impl Translator<'_> {
             Pat::Wild(_) => self.outline.absent(),
             Pat::Rest(_) => self.outline.atom(".."),
             Pat::Lit(literal) => {
-                self.node("equal", |this| this.pattern_literal(&literal.lit, false))
+                let route = self.node("equal", |this| this.pattern_literal(&literal.lit, false));
+                return route.into_iter().collect();
             }
             Pat::Range(range) => {
                 let head = if matches!(range.limits, RangeLimits::Closed(_)) {
@@ -189,9 +255,10 @@ impl Translator<'_> {
                 } else {
                     "until"
                 };
-                self.node(head, |this| {
+                let routes = self.node(head, |this| {
                     [&range.start, &range.end].map(|end| this.range_end(end.as_deref()))
                 });
+                return routes.into_iter().flatten().collect();
             }
             _ => return self.compound_pattern(pattern, context),
         }
@@ -367,7 +434,7 @@ impl Translator<'_> {
     }
 
     /// `(number TEXT _)` takes the type of the value.
-    fn pattern_literal(&mut self, literal: &Lit, negative: bool) {
+    fn pattern_literal(&mut self, literal: &Lit, negative: bool) -> Option<Route> {
         match number_text(literal) {
             Some(text) => self.node("number", |this| {
                 this.outline
@@ -376,20 +443,22 @@ impl Translator<'_> {
             }),
             None => self.pattern_constant(literal),
         }
+        literal_route(literal)
     }
 
-    fn range_end(&mut self, end: Option<&Expr>) {
+    fn range_end(&mut self, end: Option<&Expr>) -> Option<Route> {
         match end {
             None => self.outline.absent(),
-            Some(Expr::Lit(literal)) => self.pattern_literal(&literal.lit, false),
+            Some(Expr::Lit(literal)) => return self.pattern_literal(&literal.lit, false),
             Some(Expr::Unary(syn::ExprUnary {
                 op: UnOp::Neg(_),
                 expr,
                 ..
             })) if let Expr::Lit(literal) = &**expr => {
-                self.pattern_literal(&literal.lit, true);
+                return self.pattern_literal(&literal.lit, true);
             }
             Some(constant) => self.pattern_constant(constant),
         }
+        None
     }
 }

@@ -195,10 +195,10 @@ impl Scope {
         }
     }
 
-    /// The body of the outermost closure without `move` that captures the local.
+    /// The body of the innermost closure without `move` that captures the local.
     pub fn borrower(&self, used: &Resolution) -> Option<&Survey> {
-        let mut between = self.closures.iter().filter(|one| used.position < one.outer);
-        between.find_map(|closure| closure.survey.as_ref())
+        let between = self.closures.iter().filter(|one| used.position < one.outer);
+        between.rev().find_map(|closure| closure.survey.as_ref())
     }
 
     /// Whether a `move` closure captures the local.

@@ -1,7 +1,7 @@
 //! Literals, constants, and what builds tuples, structs, ranges and arrays.
 
 use super::{
-    Shadow, Slot, Translator, hidden_at,
+    Shadow, Slot, Translator, bare, hidden, hidden_at,
     patterns::{last_name, member_name},
 };
 use proc_macro2::{Span, TokenStream};
@@ -21,6 +21,28 @@ pub(super) fn number_text(literal: &Lit) -> Option<String> {
         Lit::Char(character) => u32::from(character.value()).to_string(),
         _ => return None,
     })
+}
+
+/// The literal that the expression ends in, with its signs and without its blocks. A cast types it.
+fn final_literal(expression: &Expr, has_label: &mut bool) -> Option<Expr> {
+    let block = match bare(expression) {
+        literal @ Expr::Lit(_) => return Some(literal.clone()),
+        Expr::Unary(unary) if !matches!(unary.op, syn::UnOp::Deref(_)) => {
+            let (op, operand) = (unary.op, final_literal(&unary.expr, has_label)?);
+            return Some(syn::parse_quote!(#op #operand));
+        }
+        Expr::Block(inner) => {
+            *has_label |= inner.label.is_some();
+            &inner.block
+        }
+        Expr::Const(inner) => &inner.block,
+        Expr::Unsafe(inner) => &inner.block,
+        _ => return None,
+    };
+    match block.stmts.last()? {
+        syn::Stmt::Expr(tail, None) => final_literal(tail, has_label),
+        _ => None,
+    }
 }
 
 fn typed(slot: Slot, span: Span, value: TokenStream) -> Shadow {
@@ -94,6 +116,33 @@ impl Translator<'_> {
             self.immutable(value, span),
         );
         quote_spanned!(span=> __g::constant(#slot, || #value)).into()
+    }
+
+    /// `(witnessed #n #n)`: the value, and the block's type in the witness. Code outside the block
+    /// can decide the types of its literals.
+    pub(super) fn const_block(
+        &mut self,
+        whole: &Expr,
+        block: &syn::ExprConst,
+        hint: Option<&str>,
+    ) -> Shadow {
+        let (span, mut has_label) = (block.const_token.span, false);
+        match hint.and_then(|_| final_literal(whole, &mut has_label)) {
+            Some(_) if has_label => {
+                return self.refuse(whole, "in a kernel, put the cast inside this `const` block");
+            }
+            Some(literal) => return self.cast_operand(&literal, hint),
+            None if self.is_trusted => return self.constant(block, span),
+            None => {}
+        }
+        let (link, held) = (self.link(), hidden("constant"));
+        let told = quote!(({ let #held = #block; __g::written(#link, #held); #held }));
+        self.witness.replace(whole, told);
+        let (slot, written) = self.node_at(span, "witnessed", |this| {
+            (this.noted_slot(), this.noted_slot())
+        });
+        quote_spanned!(span=> __g::witnessed(#written, #link, __g::constant(#slot, || #block)))
+            .into()
     }
 
     /// Where a `static mut` could be read, `const` refuses it.

@@ -15,7 +15,7 @@ use syn::{
 /// What stands in the witness for some nodes of the body, by their addresses.
 #[derive(Default)]
 pub struct Witness {
-    literals: HashMap<*const Expr, TokenStream>,
+    expressions: HashMap<*const Expr, TokenStream>,
     macros: HashMap<*const Macro, TokenStream>,
     /// Whether any literal's type is inferred.
     pub is_needed: bool,
@@ -24,9 +24,13 @@ pub struct Witness {
 impl Witness {
     /// Has the literal tell its type to `link`.
     pub fn add_literal(&mut self, literal: &Expr, link: &Ident) {
+        self.replace(literal, quote!(__g::written(#link, #literal)));
+    }
+
+    /// Puts code that tells a type in the place of the expression.
+    pub fn replace(&mut self, expression: &Expr, code: TokenStream) {
         self.is_needed = true;
-        self.literals
-            .insert(literal, quote!(__g::written(#link, #literal)));
+        self.expressions.insert(expression, code);
     }
 
     pub fn add_macro(&mut self, call: &Macro, expansion: TokenStream) {
@@ -94,13 +98,15 @@ impl Visit<'_> for Survey<'_> {
     }
 
     fn visit_expr(&mut self, expression: &Expr) {
+        let own = self.0.expressions.remove(&std::ptr::from_ref(expression));
         let replacement = match expression {
+            _ if own.is_some() => own,
             Expr::Macro(call) => self.expansion(&call.mac),
             Expr::Path(path) if path.path.is_ident("self") => {
                 let this = hidden("self");
                 Some(quote!(#this))
             }
-            _ => self.0.literals.remove(&std::ptr::from_ref(expression)),
+            _ => None,
         };
         if !self.note(replacement) {
             visit::visit_expr(self, expression);

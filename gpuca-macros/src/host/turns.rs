@@ -54,7 +54,9 @@ impl VisitMut for Counter {
         self.loops += 1;
         let (private, turns) = (private(), Ident::new("__turns", Span::mixed_site()));
         let attrs = std::mem::take(attributes);
-        body.stmts.insert(0, parse_quote!(#turns.count();));
+        // By path, since a trait of the author's could take a method call.
+        body.stmts
+            .insert(0, parse_quote!(#private::Turns::count(&mut #turns);));
         let line = quote_spanned!(span=> &(::core::file!(), ::core::line!()));
         let mut block: syn::ExprBlock =
             parse_quote!({ let mut #turns = #private::Turns::new(#line); });

@@ -129,7 +129,8 @@ fn parameter_value(parameter: &Parameter, argument: TokenStream, thread: &Ident)
     let Parameter { kind, element, .. } = parameter;
     let method = format_ident!("as_{}", format!("{kind:?}").to_lowercase());
     let thread = matches!(kind, Kind::Items | Kind::Tiles).then_some(thread);
-    quote!(#argument.#method::<#element>(#thread))
+    let private = private();
+    quote!(#private::Argument::#method::<#element>(&#argument, #thread))
 }
 
 /// The same for any parameter, from the arguments that the cursor `rest` has left.
@@ -239,7 +240,7 @@ fn descriptor(
         .iter()
         .map(|parameter| match (parameter, name_of(parameter)) {
             (GenericParam::Const(_), name) => quote!(::std::string::ToString::to_string(&#name)),
-            (_, name) => quote!(#private::ElementType::of::<#name>().name()),
+            (_, name) => quote!(#private::ElementType::name(&#private::ElementType::of::<#name>())),
         });
     let (listed, forms) = if parameters.have_views() {
         let signature = quote!(<Self as #private::Signature>);

@@ -97,7 +97,7 @@ fn argument_list(passed: &[Passed]) -> TokenStream {
              ..
          }| match is_view {
             true => quote!(#erased(#name, &mut #list)),
-            false => quote!(#list.push(#erased)),
+            false => quote!(::std::vec::Vec::push(&mut #list, #erased)),
         },
     );
     quote! {

@@ -83,5 +83,6 @@ signatures! {
     [fn digits<R: ?Sized>(_: &R) -> Digits<R>]
     [fn literal<T, W>(_: Slot<Literal<T, W>>, _: PhantomData<W>, _: T) -> T]
     [fn written<W>(_: PhantomData<W>, _: W) -> W]
+    [fn witnessed<T, W>(_: Slot<Of<W>>, _: PhantomData<W>, _: T) -> T]
     [fn scalar<T: Scalar>(_: Slot<Of<T>>)]
 }

@@ -108,7 +108,7 @@ fn loops(function: &mut ItemFn) -> Option<TokenStream> {
             #[inline(always)]
             |#threads, #arguments, #verdict| {
                 #private::loops::proceed(#verdict);
-                let (#thread, #rest) = (#threads.running(), &mut #private::Arguments(#arguments));
+                let (#thread, #rest) = (#private::loops::Threads::running(#threads), &mut #private::Arguments(#arguments));
                 #(#values)*
                 #storage
                 { #body }

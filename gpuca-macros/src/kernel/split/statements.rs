@@ -242,10 +242,11 @@ impl Phase {
             Returns(&turn).visit_stmt_mut(&mut statement);
             quote!(#statement #sequel)
         });
+        let private = crate::paths::private();
         // In a labelled block, no `continue` that a macro hides can skip the store.
         Some(quote! {
-            #rows: for #row in #threads.rows() {
-                for #column in #threads.columns() {
+            #rows: for #row in #private::loops::Threads::rows(#threads) {
+                for #column in #private::loops::Threads::columns(#threads) {
                     #turn: { #load #(#statements)* #store }
                 }
             }

@@ -336,7 +336,9 @@ impl<'a> Variables<'a> {
                     Kind::Tiles => {
                         quote!(let #pattern = unsafe { #private::loops::copy_tiles(&#argument) };)
                     }
-                    _ => quote!(let #pattern = #argument(#threads.running());),
+                    _ => {
+                        quote!(let #pattern = #argument(#private::loops::Threads::running(#threads));)
+                    }
                 }
             }
             Origin::Cheap { local, .. } => {
@@ -346,7 +348,7 @@ impl<'a> Variables<'a> {
             Origin::Uniform | Origin::PerThread => {
                 self.findings.kept.insert(*name);
                 let (mutability, name, slot) = (name.mutability, &name.ident, slot(number));
-                quote!(let #mutability #name = unsafe { #slot.get(#threads) };)
+                quote!(let #mutability #name = unsafe { (&#slot).get(#threads) };)
             }
             Origin::Unset => return None,
         })
@@ -369,7 +371,7 @@ impl<'a> Variables<'a> {
                 hidden("threads"),
                 &self.all[number].name.ident,
             );
-            (!self.is_shadowed(number)).then(|| quote!(#slot.set(#threads, #name);))
+            (!self.is_shadowed(number)).then(|| quote!((&mut #slot).set(#threads, #name);))
         })
         .collect()
     }
@@ -407,7 +409,7 @@ impl<'a> Variables<'a> {
         let slots = (0..self.next())
             .filter(|&number| self.is_kept(number))
             .map(slot);
-        quote!(#private::loops::Kept(::core::marker::PhantomData::<()>) #(.and(#slots.kind()))*)
+        quote!(#private::loops::Kept(::core::marker::PhantomData::<()>) #(.and((&#slots).kind()))*)
     }
 }
 

@@ -1,0 +1,122 @@
+//! Refuses a change to a temporary copy of a `Scatter`'s element that nothing reads afterwards, as
+//! in `particles.get(i).advance()`. It looks like a write to the buffer, and is lost.
+
+use super::{Program, effects::is_written_last};
+use crate::{device::SCATTER_SOURCE, ir::*};
+use std::collections::HashSet;
+
+/// What a value may be a copy of, hold one of, or point to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Origin {
+    /// A `Scatter`'s element of this type.
+    Element(TypeId),
+    Parameter(usize),
+}
+
+type Origins = HashSet<Origin>;
+
+/// The origins of a function's values, blind to fields and to the order of statements.
+struct Copies {
+    locals: Vec<Origins>,
+    result: Origins,
+}
+
+pub fn refuse_lost_writes(program: &Program) -> Result<(), String> {
+    let Program { module, types, .. } = program;
+    let gives_element = |function: &Function| {
+        let names = ["Scatter::get", "Scatter::atomic_load"];
+        names.iter().any(|name| function.name.starts_with(name))
+            && module[function.location].file == SCATTER_SOURCE
+    };
+    if !module.functions.iter().any(gives_element) {
+        return Ok(());
+    }
+    let mut all = Vec::new();
+    for function in &module.functions {
+        let mut copies = Copies::of(function, &all);
+        if gives_element(function) {
+            copies.result = Origins::from([Origin::Element(function.result)]);
+        }
+        all.push(copies);
+    }
+    for &(function, local, location) in &program.changed_temporaries {
+        // What only holds a copy, as an iterator does, is changed for its own sake.
+        let ty = module[function].locals[local.0 as usize].ty;
+        let is_copy = |origin: &Origin| matches!(origin, &Origin::Element(element) if types.holds(element, &|part| part == ty));
+        let origins = &all[function.0 as usize].locals[local.0 as usize];
+        if origins.iter().any(is_copy)
+            && is_written_last((function, local), &module.functions, types)
+        {
+            let Location { file, line } = module[location];
+            return Err(format!(
+                "{file}:{line}: this changes a copy of a `Scatter`'s element, and the change is \
+                 lost: read it into a variable, change that, and write it back with `set`"
+            ));
+        }
+    }
+    Ok(())
+}
+
+impl Copies {
+    fn of(function: &Function, callees: &[Copies]) -> Self {
+        let mut copies = Self {
+            locals: vec![Origins::new(); function.locals.len()],
+            result: Origins::new(),
+        };
+        for number in 0..function.parameter_count {
+            copies.locals[number].insert(Origin::Parameter(number));
+        }
+        let mut has_grown = true;
+        while std::mem::take(&mut has_grown) {
+            walk::statements(&function.body, &mut |statement| {
+                has_grown |= copies.statement(statement, callees);
+            });
+        }
+        copies
+    }
+
+    /// Gives whether it found something new.
+    fn statement(&mut self, statement: &Stmt, callees: &[Copies]) -> bool {
+        let (origins, known) = match &statement.kind {
+            StmtKind::Assign(place, value) if let Some(local) = walk::root_local(place) => {
+                (self.value(value), &mut self.locals[local.0 as usize])
+            }
+            StmtKind::Call {
+                result,
+                function,
+                arguments,
+            } => {
+                let here = |origin: &Origin| match *origin {
+                    Origin::Parameter(number) => self.value(&arguments[number]),
+                    element => Origins::from([element]),
+                };
+                let origins = callees[function.0 as usize].result.iter().flat_map(here);
+                (origins.collect(), &mut self.locals[result.0 as usize])
+            }
+            StmtKind::Return(value) => (self.value(value), &mut self.result),
+            _ => return false,
+        };
+        let before = known.len();
+        known.extend(origins);
+        known.len() > before
+    }
+
+    fn value(&self, value: &Expr) -> Origins {
+        match &value.kind {
+            ExprKind::Load(place, _) | ExprKind::AddressOf(place) => {
+                match &walk::root(place).kind {
+                    PlaceKind::Local(local) => self.locals[local.0 as usize].clone(),
+                    PlaceKind::Deref(pointer) => self.value(pointer),
+                    _ => Origins::new(),
+                }
+            }
+            ExprKind::Offset(inner, _) | ExprKind::Cast(inner) | ExprKind::Repeat(inner) => {
+                self.value(inner)
+            }
+            ExprKind::Aggregate { parts, .. } => {
+                parts.iter().flat_map(|part| self.value(part)).collect()
+            }
+            _ => Origins::new(),
+        }
+    }
+}
