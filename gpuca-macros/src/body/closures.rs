@@ -33,7 +33,7 @@ impl Translator<'_> {
                     this.node("parameter", |this| {
                         let slot = this.noted_slot();
                         let primitive = ty.and_then(|ty| this.primitive(ty)).is_some();
-                        let pattern = this.irrefutable_pattern(pattern, primitive);
+                        let pattern = this.unwitnessed_pattern(pattern, primitive);
                         let value =
                             pattern.matched(quote_spanned!(span=> __g::typed(#slot, #value)));
                         bindings.extend(quote_spanned!(span=> let #pattern = #value;));

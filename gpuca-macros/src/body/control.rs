@@ -297,7 +297,7 @@ impl Translator<'_> {
             let iterator = quote_spanned!(first_span(expr)=> __g::iterate(#slot, #iterable));
             let depth = this.scope.depth();
             let (pattern, body) = this.target(label.as_ref(), true, |this| {
-                (this.irrefutable_pattern(pat, false), this.block(body, None))
+                (this.unwitnessed_pattern(pat, false), this.block(body, None))
             });
             this.scope.leave(depth);
             let item = hidden("item");

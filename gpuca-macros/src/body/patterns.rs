@@ -148,6 +148,19 @@ impl Translator<'_> {
         self.whole_pattern(pattern, true, primitive)
     }
 
+    /// The same for a `for` or a closure, whose value is no expression that the witness could show.
+    pub(super) fn unwitnessed_pattern(&mut self, pattern: &Pat, primitive: bool) -> Pattern {
+        let shadow = self.irrefutable_pattern(pattern, primitive);
+        let is_literal = |route: &Route| matches!(route.end, End::Literal(_));
+        if !primitive && shadow.routes.iter().any(is_literal) {
+            (self.errors).add(
+                pattern,
+                "in a kernel, the numbers in this pattern need a suffix",
+            );
+        }
+        shadow
+    }
+
     /// As [`matched`], and has the witness confirm the types of the patterns' literals. `ty` is what
     /// a `let` coerces the scrutinee to.
     pub(super) fn witnessed_match(

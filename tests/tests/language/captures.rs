@@ -128,6 +128,25 @@ cases! {
     }
     on (5) => [5, 6];
 
+    fn a_consumed_variable_may_be_reassigned_in_an_outer_closure(x: u32) -> [u32; 2] {
+        let mut token = Token(x);
+        let outer = || {
+            let spend = || token.peek() + token.spend();
+            token = Token(7);
+            [spend(), token.peek()]
+        };
+        outer()
+    }
+    on (5) => [10, 7];
+
+    fn a_move_around_a_borrow_takes_the_variable(x: u32) -> [u32; 2] {
+        let mut token = Token(x);
+        let outer = || { token.0 += 1; (move || (|| { let lent = &token; lent.0 })())() };
+        token = Token(7);
+        [outer(), token.0]
+    }
+    on (3) => [4, 7];
+
     fn what_is_written_stays_shared(x: u32) -> ([u32; 3], (u32, u32), u32) {
         let (mut list, mut pair, mut best) = ([x; 3], (1, 2), Some(0));
         let mut step = |i: usize| {

@@ -23,6 +23,14 @@ fn pincer<I: DoubleEndedIterator + ExactSizeIterator<Item = i32>>(mut items: I) 
 }
 
 cases! {
+    fn copy_within_takes_an_exhausted_range(x: u32) -> [u32; 2] {
+        let (mut list, mut range) = ([x, 2], 2..=2);
+        range.next();
+        list.copy_within(range, 0);
+        list
+    }
+    on (1) => [1, 2];
+
     fn ranges(low: i8, high: i8, step: usize) -> [i64; 9] {
         let mut inclusive = low..=high;
         let skipped = inclusive.nth(step).map_or(0, i64::from) + i64::from(inclusive.is_empty());

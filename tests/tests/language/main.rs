@@ -58,6 +58,7 @@ macro_rules! cases {
 mod abstraction;
 mod captures;
 mod control;
+mod copies;
 mod data;
 mod evaluation;
 mod floats;
@@ -71,6 +72,7 @@ mod panics;
 mod promotion;
 mod refusals;
 mod semantics;
+mod spelling;
 
 #[test]
 #[ignore = "needs NVRTC"]

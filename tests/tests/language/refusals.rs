@@ -133,7 +133,95 @@ fn best<const MAX: bool>(values: [u32; 2]) -> u32 {
     pick.unwrap()
 }
 
+#[gpuca_fn]
+impl Token {
+    fn peek(&self) -> u32 {
+        self.0
+    }
+
+    fn spend(self) -> u32 {
+        self.0
+    }
+}
+
+#[gpuca_fn]
+impl std::ops::Mul<u8> for Row {
+    type Output = u32;
+
+    fn mul(self, _: u8) -> u32 {
+        1
+    }
+}
+
+impl std::ops::Mul<i32> for Row {
+    type Output = u32;
+
+    fn mul(self, _: i32) -> u32 {
+        2
+    }
+}
+
 refused! {
+    fn an_impl_of_the_host_types_a_const_block(x) { Row(x) * const { 1 + 1 } }
+        => "the host takes it as `i32`";
+
+    fn a_later_skipped_branch_may_decide_the_type(x) {
+        let lent = &x;
+        *if X == 1 { &lent } else { &7 }
+    } => "one is never taken";
+
+    fn a_skipped_arm_may_decide_the_type(x) {
+        let lent = &x;
+        *match x { _ if X == 1 => &lent, _ => &7 }
+    } => "one is never taken";
+
+    fn a_dead_value_may_decide_the_type(x) {
+        let lent = &x;
+        #[allow(unreachable_code)]
+        let chosen = if x > 0 { &lent } else if x > 1 { &lent } else { unreachable!(); &7 };
+        *chosen
+    } => "one is never taken";
+
+    fn a_skipped_break_may_decide_the_type(x) {
+        let lent = &x;
+        *'found: { if X == 0 { break 'found &7 } &lent }
+    } => "one is never taken";
+
+    fn a_text_shows_its_layout(x) {
+        let texts = ["a", "b"];
+        x + (&raw const texts[1] as usize - &raw const texts[0] as usize) as u32
+    } => "a device lays `&str` out otherwise";
+
+    fn an_iterator_shows_its_layout(x) {
+        let all = [[x].into_iter(), [x].into_iter()];
+        (&raw const all[1] as usize - &raw const all[0] as usize) as u32
+    } => "out otherwise";
+
+    fn a_call_may_consume_a_captured_closure(x) {
+        let make = |token: Token| Holder(move || token.spend());
+        let mut held = make(Token(x)).0;
+        let call = || held() + 1;
+        held = make(Token(7)).0;
+        call() + held()
+    } => "write `move`";
+
+    fn an_inner_closure_may_consume_a_captured_variable(x) {
+        let mut held = (Token(x), 0);
+        let outer = || { let lent = &held; lent.1 + (|| { let (token, _) = held; token.0 })() };
+        held = (Token(7), 1);
+        outer() + held.1
+    } => "write `move`";
+
+    fn a_closure_outlives_the_one_that_holds_its_variable(x) {
+        let token = Token(x);
+        (x > 0).then(move || Holder(|| token.peek() + token.spend())).unwrap().0()
+    } => "write `move` on that one";
+
+    fn a_closure_outlives_two_frames(x) {
+        let make = |token: Token| { let middle = || Holder(|| token.peek() + token.spend()); middle() };
+        make(Token(x)).0()
+    } => "write `move` on that one";
+
     fn branches_make_a_function_pointer(x) { best::<true>([x, 7]) + best::<false>([x, 7]) }
         => "a function pointer or a `dyn`";
 

@@ -11,6 +11,7 @@ on_backends!(
     a_thread_may_take_its_one_item,
     what_depends_on_the_sharing_is_refused,
     a_lost_write_is_refused,
+    a_changed_copy_may_be_written_back,
 );
 
 struct Pairs;
@@ -61,6 +62,12 @@ kernels! { COPIES:
     counted counted_64 |x, y| {
         for ((_, y), count) in y.zip(1..x.len() + 1) {
             *y = count as u32;
+        }
+    }
+    ranges ranges_64 |x, y| {
+        let all = y.zip(5u32..).zip(-5..=400).zip(0u32..x.len() as u32);
+        for ((((_, y), open), closed), half_open) in all {
+            *y = (open as i32 + closed) as u32 - half_open + 1;
         }
     }
     filtered filtered_64 |x, y| {
@@ -257,9 +264,65 @@ fn by_atomic(particles: Scatter<Particle>) {
     particles.get(0).x.atomic_add(1);
 }
 
+#[gpuca_fn]
+fn at(particles: &Scatter<Particle>, index: usize) -> Particle {
+    particles.get(index)
+}
+
+#[gpuca_kernel(Pairs, by_accessor, threads = 1)]
+fn by_accessor(particles: Scatter<Particle>) {
+    at(&particles, 0).x += 1;
+}
+
+#[gpuca_kernel(Pairs, by_closure, threads = 1)]
+fn by_closure(particles: Scatter<Particle>) {
+    let at = |index| (index < particles.len()).then(|| particles.get(index));
+    at(0).unwrap().advance();
+}
+
+#[gpuca_kernel(Pairs, by_branch, threads = 1)]
+fn by_branch(particles: Scatter<Particle>) {
+    let index = particles.len() - 1;
+    (if index > 0 {
+        particles.get(index)
+    } else {
+        Particle { x: 0 }
+    })
+    .x += 1;
+}
+
+#[gpuca_kernel(Pairs, written_back, threads = 1)]
+fn written_back(particles: Scatter<Particle>) {
+    let first = &mut particles.get(0);
+    first.advance();
+    particles.set(0, *first);
+    let Particle { x } = particles.get(0);
+    let mut second = Particle { x };
+    second.advance();
+    particles.set(1, second);
+}
+
+fn a_changed_copy_may_be_written_back(rt: &Runtime) -> Result<()> {
+    let mut particles = rt.zeroed::<Particle>(2)?;
+    let arguments = &mut [Argument::write(&mut particles)];
+    rt.launch(
+        find_kernel("Pairs::written_back")?,
+        Grid::blocks(1),
+        arguments,
+    )?;
+    assert_eq!(
+        Vec::from_iter(particles.to_vec()?.iter().map(|one| one.x)),
+        [1, 2]
+    );
+    Ok(())
+}
+
 fn a_lost_write_is_refused(rt: &Runtime) -> Result<()> {
     let mut particles = rt.zeroed::<Particle>(2)?;
-    for kernel in ["Pairs::by_method", "Pairs::by_borrow", "Pairs::by_atomic"] {
+    for way in [
+        "method", "borrow", "atomic", "accessor", "closure", "branch",
+    ] {
+        let kernel = &format!("Pairs::by_{way}");
         let arguments = &mut [Argument::write(&mut particles)];
         let launch = rt.launch(find_kernel(kernel)?, Grid::blocks(1), arguments);
         assert_error(launch, "the change is lost");
