@@ -73,20 +73,70 @@ impl Draft {
 
     /// Moves the file to its path in one step, once it is on the disk, or sends it to its stream.
     pub fn publish(self) -> io::Result<()> {
-        self.written?;
-        match self.store {
+        let mut batch = Batch::default();
+        batch.add(self)?;
+        batch.publish().map_err(|(_, error)| error)
+    }
+}
+
+/// Complete files that take their places together, or not at all.
+#[derive(Default)]
+pub struct Batch(Vec<(Temporary, PathBuf)>);
+
+impl Batch {
+    /// Puts the draft on the disk. A stream, which can take nothing back, gets its bytes now.
+    pub fn add(&mut self, draft: Draft) -> io::Result<()> {
+        draft.written?;
+        match draft.store {
             Store::Beside(file, temporary) => {
                 file.sync_data()?;
-                drop(file);
-                temporary.rename(&self.path)
+                self.0.push((temporary, draft.path));
+                Ok(())
             }
             // Appending keeps what a shell's `>>` has kept.
             Store::Memory(bytes) => {
-                let mut stream = File::options().append(true).open(&self.path)?;
+                let mut stream = File::options().append(true).open(&draft.path)?;
                 stream.write_all(bytes.get_ref())
             }
         }
     }
+
+    /// Gives the path that could not be replaced, if any. The lock keeps a signal from parting them.
+    pub fn publish(mut self) -> Result<(), (PathBuf, io::Error)> {
+        let mut temporaries = temporaries();
+        replace_all(&mut self.0, &mut temporaries)
+    }
+}
+
+fn replace_all(
+    files: &mut [(Temporary, PathBuf)],
+    temporaries: &mut Vec<PathBuf>,
+) -> Result<(), (PathBuf, io::Error)> {
+    let [(temporary, target), later @ ..] = files else {
+        return Ok(());
+    };
+    // A second link lets the old file come back if a later one fails.
+    let old = temporary.0.with_extension("old");
+    let linked = (!later.is_empty()).then(|| fs::hard_link(&target, &old));
+    let result = match fs::rename(&temporary.0, &target) {
+        Err(error) => Err((target.clone(), error)),
+        Ok(()) => {
+            // Another draft may now take the name.
+            let name = mem::take(&mut temporary.0);
+            temporaries.retain(|path| *path != name);
+            replace_all(later, temporaries).inspect_err(|_| match &linked {
+                Some(Ok(())) => drop(fs::rename(&old, &target)),
+                Some(Err(error)) if error.kind() == ErrorKind::NotFound => {
+                    drop(fs::remove_file(&target));
+                }
+                _ => {}
+            })
+        }
+    };
+    if let Some(Ok(())) = linked {
+        let _ = fs::remove_file(old);
+    }
+    result
 }
 
 impl Write for Draft {
@@ -160,15 +210,6 @@ impl Temporary {
             }
         }
     }
-
-    fn rename(mut self, target: &Path) -> io::Result<()> {
-        let mut temporaries = temporaries();
-        fs::rename(&self.0, target)?;
-        // Another draft may now take the name.
-        let name = mem::take(&mut self.0);
-        temporaries.retain(|path| *path != name);
-        Ok(())
-    }
 }
 
 impl Drop for Temporary {
@@ -179,4 +220,20 @@ impl Drop for Temporary {
             let _ = fs::remove_file(temporaries.swap_remove(place));
         }
     }
+}
+
+#[test]
+fn a_batch_that_fails_late_takes_back_its_earlier_files() -> io::Result<()> {
+    let folder = std::env::temp_dir().join(format!("gpuca-batch-{}", process::id()));
+    fs::create_dir(&folder)?;
+    fs::write(folder.join("old"), "precious")?;
+    let mut batch = Batch::default();
+    for name in ["old", "new", "blocked"] {
+        batch.add(Draft::create(Destination::of(&folder.join(name))?)?)?;
+    }
+    fs::create_dir(folder.join("blocked"))?;
+    assert!(batch.publish().unwrap_err().0.ends_with("blocked"));
+    assert_eq!(fs::read(folder.join("old"))?, b"precious");
+    assert_eq!(folder.read_dir()?.count(), 2);
+    fs::remove_dir_all(folder)
 }

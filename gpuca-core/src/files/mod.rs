@@ -4,7 +4,7 @@ mod destination;
 mod draft;
 
 pub use destination::{Destination, Identity};
-pub use draft::{Draft, abandon_drafts};
+pub use draft::{Batch, Draft, abandon_drafts};
 
 pub(crate) use destination::refuse_read_only;
 

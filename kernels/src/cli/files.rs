@@ -1,9 +1,10 @@
 //! The files that one run of the command names.
 
+use std::io::Write;
 use std::path::Path;
 
 use gpuca::RuntimeSettings;
-use gpuca_core::files::{Destination, Identity};
+use gpuca_core::files::{Batch, Destination, Draft, Identity};
 
 use super::Console;
 use crate::{Error, Result};
@@ -52,7 +53,17 @@ fn is_same(first: &Path, second: &Path) -> bool {
     Identity::of(first).is_some_and(|first| Some(first) == Identity::of(second))
 }
 
-/// Writes a file whole or not at all.
-pub fn write(path: &Path, text: &str) -> Result<()> {
-    Destination::write(path, text.as_bytes()).map_err(|error| Error::unwritable(path, error))
+/// Writes a file that waits for the rest of the batch.
+pub fn add(batch: &mut Batch, path: &Path, text: &str) -> Result<()> {
+    let mut add = || {
+        let mut draft = Draft::create(Destination::of(path)?)?;
+        draft.write_all(text.as_bytes())?;
+        batch.add(draft)
+    };
+    add().map_err(|error| Error::unwritable(path, error))
+}
+
+/// The last act of a run, after its last message, so that no run that fails has replaced a file.
+pub fn publish(batch: Batch) -> Result<()> {
+    (batch.publish()).map_err(|(path, error)| Error::unwritable(&path, error))
 }

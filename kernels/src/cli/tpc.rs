@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::{Args, Subcommand};
+use gpuca_core::files::Batch;
 
 use super::backend::BackendOption;
 use super::progress::with_progress;
 use super::{Console, files};
 use crate::Result;
+use crate::npz::NpzWriter;
 use crate::settings::Settings;
 use crate::tpc::clusters::ClustersStep;
 use crate::tpc::compression::{CompressStep, DecompressStep};
@@ -107,12 +109,17 @@ impl Job {
             }
         };
 
+        let mut batch = Batch::default();
         if let Some(path) = &self.trace {
             let profile = placement.finish_profile()?;
-            files::write(path, &profile.to_chrome_trace())?;
+            files::add(&mut batch, path, &profile.to_chrome_trace())?;
             console.say(profile)?;
         }
-        with_progress("writing", || step.write(&results, &self.output))?;
+        with_progress("writing", || {
+            let mut file = NpzWriter::create(&self.output)?;
+            step.save(&results, &mut file)?;
+            file.finish_in(&mut batch)
+        })?;
         if let Some(warning) = step.warning(&results) {
             let input = self.input.display();
             Console::Error.say(format_args!("warning: {input}: {warning}"))?;
@@ -123,7 +130,8 @@ impl Job {
             describe(&mut times),
             rt.backend(),
             rt.memory_usage().peak_reserved as f64 / f64::from(1 << 20)
-        ))
+        ))?;
+        files::publish(batch)
     }
 }
 

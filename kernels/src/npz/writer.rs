@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use gpuca_core::files::{Destination, Draft};
+use gpuca_core::files::{Batch, Destination, Draft};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
@@ -49,5 +49,12 @@ impl NpzWriter {
         let Self { path, archive } = self;
         let publish = || archive.finish()?.publish();
         publish().map_err(|error| Error::unwritable(&path, error))
+    }
+
+    /// Completes the file, which then waits for the rest of the batch.
+    pub(crate) fn finish_in(self, batch: &mut Batch) -> Result<()> {
+        let Self { path, archive } = self;
+        let add = || batch.add(archive.finish()?);
+        add().map_err(|error| Error::unwritable(&path, error))
     }
 }

@@ -225,6 +225,18 @@ fn a_write_that_fails_leaves_nothing() {
     }
 }
 
+#[test]
+fn a_run_that_fails_after_one_output_replaces_none() {
+    let folder = Folder::new();
+    for rest in [
+        "--output /dev/full --trace old >/dev/null",
+        "--output old >/dev/full",
+        "--output new --trace old >/dev/full",
+    ] {
+        folder.assert_refused(&format!("{CLUSTERS} {rest}"), "No space left");
+    }
+}
+
 /// A frame that takes little work and much memory, and long to write.
 fn with_many_clusters() -> Folder {
     let folder = Folder::new();

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use clap::{Args, value_parser};
 use gpuca::{Chain, Runtime, Steps, profile::Profile};
+use gpuca_core::files::Batch;
 
 use super::backend::BackendOption;
 use super::files;
@@ -97,7 +98,9 @@ impl Demo {
         ))?;
 
         if let Some(path) = &self.picture {
-            files::write(
+            let mut batch = Batch::default();
+            files::add(
+                &mut batch,
                 path,
                 &Picture::new(self.sector, &clusters, links).to_string(),
             )?;
@@ -106,6 +109,7 @@ impl Demo {
                 self.sector,
                 path.display()
             ))?;
+            files::publish(batch)?;
         }
         Ok(())
     }
