@@ -23,6 +23,8 @@ pub struct Program {
     /// A new thread's frame, without builtins and arguments.
     pub frame: Vec<u8>,
     pub sites: Vec<Site>,
+    /// The lines of each `wait_until` that may end by itself.
+    pub timed_waits: Vec<gpuca_core::ir::Location>,
     pub regions: Vec<Region>,
     /// The bytes of [`Space::Tables`].
     pub tables: Vec<u8>,

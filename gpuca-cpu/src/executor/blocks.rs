@@ -158,7 +158,7 @@ impl Job<'_> {
         let dynamic = Layout::from_size_align(self.launch.dynamic_shared_bytes as usize, 16);
         let dynamic = dynamic.expect("shared memory is small");
         let (mut shared, mut dynamic_shared) = (Scratch::default(), Scratch::default());
-        let board = Switchboard::new(&self.waits, &self.program.spins, threads as usize);
+        let board = Switchboard::new(&self.waits, &self.program.lines, threads as usize);
         let block = HostBlock {
             place: Cell::new(self.place(0)),
             shared: shared.room(kernel.shared),
@@ -191,7 +191,7 @@ impl Job<'_> {
                 self.on_own_stack(stacks(), || self.run_blocks(&block, run_threads));
             }
         };
-        match self.program.spins.is_empty() {
+        match self.program.lines.spins.is_empty() {
             true => work(),
             false => watch_loops(&block, work),
         }

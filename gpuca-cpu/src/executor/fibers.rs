@@ -79,7 +79,10 @@ impl<'a, 'w> Fibers<'a, 'w> {
             };
             match (self.all[fiber].resume(()), board.take_latest()) {
                 (CoroutineResult::Yield(Suspension::Polling(location)), _) => {
-                    first_poll.get_or_insert((block.running.get(), location));
+                    // One wait that may end by itself may end all the others.
+                    if first_poll.is_none() || board.is_timed(location) {
+                        first_poll = Some((block.running.get(), location));
+                    }
                     self.polling.push(fiber);
                 }
                 (_, Some((number, is_complete))) => {

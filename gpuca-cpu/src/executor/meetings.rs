@@ -1,6 +1,7 @@
 //! Keeps track of the barriers and collectives that a block's threads have come to.
 
 use super::{
+    WaitLines,
     memory::Scratch,
     panics::Stop,
     waits::{Stall, Waits},
@@ -49,21 +50,23 @@ pub struct Switchboard<'a> {
     latest: Cell<Option<(usize, bool)>>,
     /// Set while all threads of the block are waiting.
     stall: RefCell<Option<Stall<'a>>>,
-    /// The plain loops that wait.
-    spins: &'a [ir::Location],
-    /// The latest run of one, and its latest turn. It does not tell when it ends.
+    lines: &'a WaitLines,
+    /// The latest run of a plain loop that waits, and its latest turn. It does not tell when it ends.
     spin: RefCell<(Stall<'a>, u64)>,
 }
 
 const ENDLESS_WAIT: &str = "this wait can never end: every running thread waits, and a block may \
     wait only for an earlier one";
 
+const OVERLONG_WAIT: &str = "this wait can never end, unless by itself after more than 2^27 turns: \
+    every running thread waits, and a block may wait only for an earlier one";
+
 const ENDLESS_LOOP: &str = "this loop can never end, since no running thread can change what it \
     reads: a block may wait only for an earlier one, and a thread for another of its block only \
     with `block.wait_until(|| …)`";
 
 impl<'a> Switchboard<'a> {
-    pub fn new(waits: &'a Waits, spins: &'a [ir::Location], threads: usize) -> Self {
+    pub fn new(waits: &'a Waits, lines: &'a WaitLines, threads: usize) -> Self {
         let warps = (0..threads)
             .step_by(WARP_SIZE)
             .map(|first| WARP_SIZE.min(threads - first));
@@ -80,9 +83,14 @@ impl<'a> Switchboard<'a> {
             }),
             latest: Cell::new(None),
             stall: RefCell::new(None),
-            spins,
+            lines,
             spin: RefCell::new((Stall::new(waits), 0)),
         }
+    }
+
+    /// Whether the `wait_until` there may end by itself.
+    pub fn is_timed(&self, location: &Location<'_>) -> bool {
+        includes(&self.lines.timed, location.file(), location.line())
     }
 
     pub fn gathering_count(&self) -> usize {
@@ -130,7 +138,10 @@ impl Scheduler for Switchboard<'_> {
     fn pause(&self, location: &'static Location<'static>) {
         let mut stall = self.stall.borrow_mut();
         let stall = stall.get_or_insert_with(|| Stall::new(self.waits));
-        stall.pause(|| Stop::at(location, ENDLESS_WAIT));
+        match self.is_timed(location) {
+            true => stall.pause_patiently(|| Stop::at(location, OVERLONG_WAIT)),
+            false => stall.pause(|| Stop::at(location, ENDLESS_WAIT)),
+        }
     }
 
     fn end_wait(&self) {
@@ -138,7 +149,7 @@ impl Scheduler for Switchboard<'_> {
     }
 
     fn is_wait(&self, (file, line): Line) -> bool {
-        (self.spins.iter()).any(|spin| spin.line == line && spin.file == file)
+        includes(&self.lines.spins, file, line)
     }
 
     /// No other thread of the block may run here, since this one may have borrowed shared memory.
@@ -153,6 +164,10 @@ impl Scheduler for Switchboard<'_> {
             stall.pause(|| Stop::on_line(line, ENDLESS_LOOP));
         }
     }
+}
+
+fn includes(lines: &[ir::Location], file: &str, line: u32) -> bool {
+    lines.iter().any(|one| one.line == line && one.file == file)
 }
 
 #[cold]

@@ -17,6 +17,7 @@ mod waits;
 
 pub use program::Native;
 pub(crate) use quiet::run_quietly;
+pub(crate) use spins::{MAX_TIMED_TURNS, WaitLines};
 
 use crate::{
     MAX_SHARED_BYTES,

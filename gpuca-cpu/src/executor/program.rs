@@ -1,10 +1,10 @@
 //! What the executor learns from a kernel's IR. rustc has compiled the kernel itself already.
 
-use super::{frames, spins};
+use super::{WaitLines, frames};
 use gpuca_core::{
-    backend::{LoweredKernel, Program, on_deep_stack},
+    backend::{LoweredKernel, Program},
     host::loops::Loops,
-    ir::{Function, Location, Module, StmtKind, SyncOp, walk},
+    ir::{Function, Module, StmtKind, SyncOp, walk},
 };
 
 /// How a kernel is run.
@@ -13,8 +13,8 @@ pub struct Native {
     pub loops: Option<Box<dyn Loops>>,
     /// Whether it may wait for another block.
     pub waits: bool,
-    /// The plain loops that do so.
-    pub spins: Vec<Location>,
+    /// Where it does so.
+    pub(crate) lines: WaitLines,
     /// Whether its threads may have to let each other run.
     pub switches: bool,
     /// What the frames of one thread take at most.
@@ -32,11 +32,12 @@ impl Native {
                 matches!(operation(kind), Some(SyncOp::Pause))
             })
         };
-        let spins = on_deep_stack(|| spins::waiting_loops(module));
+        let lines = WaitLines::of(module);
         Self {
-            loops: (kernel.descriptor.loops)().filter(|_| spins.is_empty() && suits_loops(module)),
-            waits: !spins.is_empty() || module.functions.iter().any(waits),
-            spins,
+            loops: (kernel.descriptor.loops)()
+                .filter(|_| lines.spins.is_empty() && suits_loops(module)),
+            waits: !lines.spins.is_empty() || module.functions.iter().any(waits),
+            lines,
             switches: (module.functions.iter()).any(|function| has(function, switches)),
             stack_bytes: frames::stack_bytes(module),
         }

@@ -1,6 +1,6 @@
 //! Waits between blocks: they give up after a fault, and fault if they can never end.
 
-use super::{lock, panics::Stop};
+use super::{MAX_TIMED_TURNS, lock, panics::Stop};
 use std::{
     hint,
     sync::{
@@ -14,6 +14,8 @@ use std::{
 const SPINS: u32 = 64;
 /// How often every worker must poll in vain. Once would do for conditions without side effects.
 const VAIN_POLLS: u32 = 256;
+/// So many polls of a wait that may end by itself count as one, in each of the two epochs.
+const TIMED_POLLS: u64 = MAX_TIMED_TURNS / (2 * VAIN_POLLS as u64);
 
 /// What the workers of a launch know of each other's waits.
 pub struct Waits {
@@ -68,6 +70,7 @@ pub struct Stall<'a> {
     spins: u32,
     epoch: Option<u64>,
     vain_polls: u32,
+    timed_polls: u64,
 }
 
 impl<'a> Stall<'a> {
@@ -77,6 +80,17 @@ impl<'a> Stall<'a> {
             spins: 0,
             epoch: None,
             vain_polls: 0,
+            timed_polls: 0,
+        }
+    }
+
+    /// As `pause`, for a wait that may end by itself.
+    pub fn pause_patiently(&mut self, endless: impl FnOnce() -> Stop) {
+        self.timed_polls += 1;
+        if self.timed_polls.is_multiple_of(TIMED_POLLS) || self.waits.has_faulted.load(Relaxed) {
+            self.pause(endless);
+        } else if self.timed_polls.is_multiple_of(SPINS.into()) {
+            thread::yield_now();
         }
     }
 

@@ -106,7 +106,12 @@ pub fn compile(kernel: &LoweredKernel, rounding: Rounding) -> Result<Program, St
 
     let mut sites: Vec<_> = compiler.sites.into_iter().collect();
     sites.sort_by_key(|&(_, id)| id);
+    let timed_waits = match ops.iter().any(|op| matches!(op.kind, OpKind::Pause(_))) {
+        true => crate::executor::WaitLines::of(module).timed,
+        false => Vec::new(),
+    };
     Ok(Program {
+        timed_waits,
         steps: ops.iter().map(Step::new).collect(),
         ops,
         frame,

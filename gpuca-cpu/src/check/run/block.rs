@@ -2,6 +2,7 @@
 
 use super::{
     Run,
+    patience::Patience,
     thread::{State, Thread},
 };
 use crate::check::{
@@ -13,11 +14,6 @@ use crate::check::{
 };
 use gpuca_core::ir::Builtin;
 use std::ops::Range;
-
-/// A wait is endless after this many turns of every thread in which no memory has changed,
-const MAX_IDLE_ROUNDS: u32 = 1000;
-/// or after this many turns of waiting threads in a row, if the wait itself changes memory.
-const MAX_WAITING_TURNS: usize = 4_000_000;
 
 /// What a shuffle gets from a lane that does not exist.
 const NO_LANE: u32 = 0xBAD0_BAD0;
@@ -62,7 +58,7 @@ impl Block {
         }
 
         let (width, warps) = (self.threads.len(), self.threads.len().div_ceil(WARP));
-        let (mut idle_rounds, mut waiting_turns) = (0, 0);
+        let mut patience = Patience::default();
         while !run.is_given_up() {
             let (changes, mut can_go_on) = (run.changes, false);
             for turn in 0..warps {
@@ -81,24 +77,12 @@ impl Block {
                     .iter()
                     .filter(move |thread| thread.state == state)
             };
-            let Some(waiter) = is(State::Waiting).next() else {
-                continue;
-            };
             if is(State::Ready).next().is_some() {
-                (idle_rounds, waiting_turns) = (0, 0);
-                continue;
-            }
-            idle_rounds = if run.changes == changes {
-                idle_rounds + 1
-            } else {
-                0
-            };
-            waiting_turns += is(State::Waiting).count();
-            if idle_rounds > MAX_IDLE_ROUNDS || waiting_turns > MAX_WAITING_TURNS {
-                let OpKind::Pause(site) = run.program.ops[waiter.position - 1].kind else {
-                    unreachable!("a waiting thread has just paused");
-                };
-                run.stop(Mistake::EndlessWait(run.actor(waiter.index, site)));
+                patience = Patience::default();
+            } else if let Some((waiter, site)) =
+                patience.endless_wait(run, is(State::Waiting), run.changes != changes)
+            {
+                run.stop(Mistake::EndlessWait(run.actor(waiter, site)));
             }
         }
     }

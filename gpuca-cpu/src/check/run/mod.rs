@@ -5,6 +5,7 @@ mod atomic;
 mod block;
 mod choices;
 mod pace;
+mod patience;
 mod rounding;
 mod thread;
 mod unwritten;

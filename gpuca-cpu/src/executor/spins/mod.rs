@@ -1,4 +1,4 @@
-//! Finds the plain loops that wait: those that turn for ever unless another thread writes.
+//! Finds the loops that only wait: those that turn for ever unless another thread writes.
 //!
 //! What decides whether such a loop goes on has no state that could progress by itself. A count
 //! of attempts, or the counter of a work queue, is such state: it lies on a cycle of dependences
@@ -6,7 +6,10 @@
 
 mod trace;
 
-use gpuca_core::ir::{Location, Module};
+use gpuca_core::{
+    backend::on_deep_stack,
+    ir::{Location, Module},
+};
 use std::collections::{BTreeMap, HashSet};
 use trace::{Loop, Node, Trace, Write};
 
@@ -17,18 +20,39 @@ const MAX_FIXED_WRITES: usize = 7;
 /// The trace follows each call, so it leaves out kernels with more statements than this.
 const MAX_INLINED_STATEMENTS: u64 = 1 << 18;
 
-/// The lines on which every loop is a wait, whoever calls it.
-pub fn waiting_loops(module: &Module) -> Vec<Location> {
-    if module.inlined_sizes().last() > Some(&MAX_INLINED_STATEMENTS) {
-        return Vec::new();
+/// The lines of a kernel's waits, whoever calls them.
+#[derive(Default)]
+pub struct WaitLines {
+    /// Where every plain loop is a wait.
+    pub spins: Vec<Location>,
+    /// Where a `wait_until` may end by itself, as one does that counts its attempts.
+    pub timed: Vec<Location>,
+}
+
+/// How long all threads must have waited before such a `wait_until` counts as endless. At the
+/// half microsecond that a GPU takes to poll, this is a minute.
+pub const MAX_TIMED_TURNS: u64 = 1 << 27;
+
+impl WaitLines {
+    pub fn of(module: &Module) -> Self {
+        if module.inlined_sizes().last() > Some(&MAX_INLINED_STATEMENTS) {
+            return Self::default();
+        }
+        let (trace, mut lines) = (on_deep_stack(|| Trace::of(module)), BTreeMap::new());
+        for repeat in &trace.loops {
+            let waits = lines.entry((repeat.line, repeat.pauses)).or_insert(true);
+            *waits = *waits && Turn(&trace, repeat).only_waits();
+        }
+        let mut found = Self::default();
+        for ((line, pauses), only_waits) in lines {
+            match (pauses, only_waits) {
+                (false, true) => found.spins.push(line),
+                (true, false) => found.timed.push(line),
+                _ => {}
+            }
+        }
+        found
     }
-    let (trace, mut lines) = (Trace::of(module), BTreeMap::new());
-    for repeat in &trace.loops {
-        let waits = lines.entry(repeat.line).or_insert(true);
-        *waits = *waits && Turn(&trace, repeat).only_waits();
-    }
-    lines.retain(|_, waits| *waits);
-    lines.into_keys().collect()
 }
 
 /// One turn of a loop.

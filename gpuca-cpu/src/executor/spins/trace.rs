@@ -1,16 +1,51 @@
 //! Walks through a kernel and into each call, and notes what each write depends on.
 //!
-//! It is blind to fields and indices, and a pointer may point wherever it ever does.
+//! It is blind to indices, and to fields but for the pointers that a struct is made of. A pointer
+//! may point wherever it ever does.
 
 use super::reach;
 use gpuca_core::ir::{
     AtomicOp, Expr, ExprKind, Function, Label, Location, Module, Place, PlaceKind, Stmt, StmtKind,
-    Storage, SyncOp, walk,
+    Storage, SyncOp, TypeId, TypeKind, walk,
 };
 use std::{mem, ops::Range};
 
 /// A buffer, a global, a local of one call, or whether some code runs.
 pub type Node = usize;
+
+/// Where a pointer may point.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Target {
+    node: Node,
+    /// The struct and the field in which the pointer lies, if that is known. This keeps a closure's
+    /// captures apart.
+    field: Option<(u32, u32)>,
+}
+
+impl From<Node> for Target {
+    fn from(node: Node) -> Self {
+        Self { node, field: None }
+    }
+}
+
+impl Target {
+    fn may_lie_in(&self, place: &Place) -> bool {
+        match &place.kind {
+            PlaceKind::Field { base, field, .. } => {
+                let is_elsewhere = |(ty, own)| ty == base.ty.0 && own != *field;
+                !self.field.is_some_and(is_elsewhere) && self.may_lie_in(base)
+            }
+            PlaceKind::Element(base, _) => self.may_lie_in(base),
+            _ => true,
+        }
+    }
+
+    /// Only a copy of the whole struct keeps it in its field.
+    fn copied_as(self, ty: TypeId) -> Self {
+        let field = self.field.filter(|&(holder, _)| holder == ty.0);
+        Self { field, ..self }
+    }
+}
 
 pub struct Write {
     /// How many writes the walk has passed before it.
@@ -35,12 +70,14 @@ pub struct Loop {
     pub times: Range<usize>,
     /// Whether it has another turn.
     pub goes_on: Node,
+    /// It is that of a `wait_until`, and `line` is the caller's.
+    pub pauses: bool,
 }
 
 pub struct Trace {
     /// By the node that is written.
     pub writes: Vec<Vec<Write>>,
-    /// Without those that count, and those that `wait_until` deals with.
+    /// Without those that count, and those around a `wait_until`.
     pub loops: Vec<Loop>,
 }
 
@@ -69,7 +106,7 @@ enum Jump {
 #[derive(Default)]
 struct Value {
     inputs: Vec<Node>,
-    targets: Vec<Node>,
+    targets: Vec<Target>,
     keeps_zero: bool,
 }
 
@@ -79,10 +116,12 @@ struct Walker<'a> {
     nodes: usize,
     time: usize,
     /// Where the pointers in each node may point. Every walk numbers the nodes alike.
-    targets: Vec<Vec<Node>>,
+    targets: Vec<Vec<Target>>,
     has_grown: bool,
     /// The nodes of the running call's first local, and of its result.
     frame: (Node, Node),
+    /// The line that `Location::caller` gives, in a function that tracks its caller.
+    caller: Option<Location>,
     /// Whether the statement at hand runs.
     condition: Node,
     /// The places that jumps may lead to, outermost first.
@@ -99,7 +138,7 @@ struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    fn new(module: &'a Module, targets: Vec<Vec<Node>>) -> Self {
+    fn new(module: &'a Module, targets: Vec<Vec<Target>>) -> Self {
         Self {
             module,
             // A pointer may point to a node that this walk has yet to reach.
@@ -112,6 +151,7 @@ impl<'a> Walker<'a> {
             targets,
             has_grown: false,
             frame: (0, 0),
+            caller: None,
             condition: 0,
             exits: Vec::new(),
             exits_within: 0,
@@ -131,7 +171,7 @@ impl<'a> Walker<'a> {
             self.write(node, &Value::default());
         }
         let arguments = buffers.map(|buffer| Value {
-            targets: vec![buffer],
+            targets: vec![buffer.into()],
             ..Value::default()
         });
         let result = self.new_nodes(1);
@@ -244,7 +284,10 @@ impl<'a> Walker<'a> {
             } => {
                 let arguments = arguments.iter().map(|value| self.value(value)).collect();
                 let result = locals + result.0 as usize;
-                self.call(&self.module[*function], arguments, result);
+                let (function, line) = (&self.module[*function], self.line(stmt));
+                let outer = mem::replace(&mut self.caller, function.tracks_caller.then_some(line));
+                self.call(function, arguments, result);
+                self.caller = outer;
             }
             StmtKind::Sync { result, operation } => {
                 let value = self.sync(operation);
@@ -261,7 +304,7 @@ impl<'a> Walker<'a> {
             }
             StmtKind::Loop {
                 label, body, step, ..
-            } => self.repeat(*label, body, step, self.module[stmt.location]),
+            } => self.repeat(*label, body, step, stmt),
             StmtKind::Block { label, body } => self.run_to(Jump::Break(*label), body),
             StmtKind::Break(label) => self.jump(Jump::Break(*label)),
             StmtKind::Continue(label) => self.jump(Jump::Continue(*label)),
@@ -277,13 +320,17 @@ impl<'a> Walker<'a> {
         }
     }
 
+    fn line(&self, stmt: &Stmt) -> Location {
+        self.caller.unwrap_or(self.module[stmt.location])
+    }
+
     fn jump(&mut self, jump: Jump) {
         let exit = self.exits.iter().rposition(|&exit| exit == jump);
         let exit = exit.expect("a jump leaves a statement around it");
         self.jumps.push((exit, self.condition));
     }
 
-    fn repeat(&mut self, label: Label, body: &[Stmt], step: &[Stmt], line: Location) {
+    fn repeat(&mut self, label: Label, body: &[Stmt], step: &[Stmt], stmt: &Stmt) {
         let goes_on = self.hold(&Value::default());
         let (start, jumps, checks, pauses) =
             (self.time, self.jumps.len(), self.checks.len(), self.pauses);
@@ -298,9 +345,23 @@ impl<'a> Walker<'a> {
         self.write(goes_on, &Value::default()).conditions = ends;
         self.land(jumps);
         (self.condition, self.exits_within) = outer;
-        if step.is_empty() && self.pauses == pauses {
+        let mut is_wait_until = false;
+        walk::statements(body, &mut |stmt| {
+            is_wait_until |= matches!(
+                stmt.kind,
+                StmtKind::Sync {
+                    operation: SyncOp::Pause,
+                    ..
+                }
+            );
+        });
+        if step.is_empty() && (is_wait_until || self.pauses == pauses) {
             self.trace.loops.push(Loop {
-                line,
+                line: match is_wait_until {
+                    true => self.line(stmt),
+                    false => self.module[stmt.location],
+                },
+                pauses: is_wait_until,
                 times: start..self.time,
                 goes_on,
             });
@@ -330,7 +391,7 @@ impl<'a> Walker<'a> {
         let mut old = self.inputs_of([pointer]);
         let new = self.inputs_of(operands.last().into_iter().chain([pointer]));
         let operand = operands.first().map(|first| self.hold(&self.value(first)));
-        for target in self.value(pointer).targets {
+        for Target { node: target, .. } in self.value(pointer).targets {
             old.inputs.push(target);
             let Some(operand) = operand else { continue };
             let write = self.write(target, &new);
@@ -365,17 +426,28 @@ impl<'a> Walker<'a> {
     }
 
     /// Where the pointers in the value may point. Adds what it reads to `inputs`.
-    fn pointers(&self, expr: &Expr, inputs: &mut Vec<Node>) -> Vec<Node> {
+    fn pointers(&self, expr: &Expr, inputs: &mut Vec<Node>) -> Vec<Target> {
         let mut targets = match &expr.kind {
             ExprKind::Load(place, _) | ExprKind::Tag(place, _) => {
                 let nodes = self.place(place, inputs);
                 inputs.extend(&nodes);
                 let targets = nodes.iter().flat_map(|&node| &self.targets[node]);
-                targets.copied().collect()
+                let targets = targets.filter(|target| target.may_lie_in(place));
+                targets.map(|target| target.copied_as(expr.ty)).collect()
             }
-            ExprKind::AddressOf(place) => self.place(place, inputs),
+            ExprKind::AddressOf(place) => {
+                (self.place(place, inputs).into_iter().map(Target::from)).collect()
+            }
             _ => {
-                (walk::operands(expr).flat_map(|operand| self.pointers(operand, inputs))).collect()
+                let is_struct = matches!(expr.kind, ExprKind::Aggregate { .. })
+                    && matches!(self.module[expr.ty].kind, TypeKind::Struct(_));
+                let mut targets = Vec::new();
+                for (index, operand) in (0..).zip(walk::operands(expr)) {
+                    let field = is_struct.then_some((expr.ty.0, index));
+                    let own = self.pointers(operand, inputs).into_iter();
+                    targets.extend(own.map(|target| Target { field, ..target }));
+                }
+                targets
             }
         };
         if self.module[expr.ty].scalar().is_some() {
@@ -394,7 +466,10 @@ impl<'a> Walker<'a> {
                 Storage::DynamicShared => vec![0],
                 _ => vec![1 + global.0 as usize],
             },
-            PlaceKind::Deref(pointer) => self.pointers(pointer, inputs),
+            PlaceKind::Deref(pointer) => {
+                let targets = self.pointers(pointer, inputs);
+                targets.into_iter().map(|target| target.node).collect()
+            }
             PlaceKind::Field { base, .. } => self.place(base, inputs),
             PlaceKind::Element(base, index) => {
                 self.pointers(index, inputs);

@@ -13,6 +13,7 @@ mistakes! { b;
     WaitForLaterBlock: EndlessWait, blocks(4), (&mut b.output, &mut b.scratch);
     FlagSkipped: EndlessWait, blocks(4), (&b.input, &mut b.output, &mut b.scratch);
     WaitBeforeBarrier: EndlessWait, blocks(1), (&mut b.output, &mut b.scratch);
+    WaitForAnyFlag: EndlessWait, blocks(1), (&mut b.output, &mut b.scratch);
     PlainSpin: EndlessWait, blocks(1), (&mut b.output, &mut b.scratch);
 }
 
@@ -177,6 +178,23 @@ fn wait_before_barrier<const FIXED: bool>(
         flags.atomic_store_release(0, 1);
     }
     output.set(t, 1);
+}
+
+/// It moves on from flag to flag, but only in a circle.
+#[gpuca_kernel(WaitForAnyFlag, default_kernel, threads = 1)]
+fn wait_for_any_flag<const FIXED: bool>(
+    block: &mut Block,
+    output: Scatter<u32>,
+    flags: Scatter<u32>,
+) {
+    flags.atomic_store(2, FIXED as u32);
+    let mut next = 0;
+    let has_found = || {
+        next = (next + 1) % 3;
+        flags.atomic_load(next) == 1
+    };
+    block.wait_until(has_found); // reported
+    output.set(0, 1);
 }
 
 /// A loop that lets no other thread run. It hangs on the CPU.

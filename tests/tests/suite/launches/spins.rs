@@ -156,6 +156,18 @@ fn until_a_later_block(block: &mut Block, flags: Scatter<'_, u32>, _data: Scatte
     block.wait_until(|| flags.atomic_load(BLOCKS as usize - 1) == 1); // endless
 }
 
+/// Its closure writes one capture and reads through another, which is no progress.
+#[gpuca_kernel(Endless, until_a_value, threads = 256)]
+fn until_a_value(block: &mut Block, flags: Scatter<'_, u32>, data: Scatter<'_, u32>) {
+    let mut value = 0;
+    let has_come = || {
+        value = flags.atomic_load(0);
+        value != 0
+    };
+    block.wait_until(has_come); // endless
+    data.atomic_add(0, value);
+}
+
 /// Each block adds `LONG` to the first word.
 struct Ending;
 
@@ -238,4 +250,43 @@ fn retrying(_flags: Scatter<'_, u32>, data: Scatter<'_, u32>) {
             }
         }
     }
+}
+
+#[gpuca_kernel(Ending, until_a_timeout, threads = 1)]
+fn until_a_timeout(block: &mut Block, flags: Scatter<'_, u32>, data: Scatter<'_, u32>) {
+    let mut count = 0;
+    block.wait_until(|| {
+        count += 1;
+        count == LONG || flags.atomic_load(0) != 0
+    });
+    data.atomic_add(0, count);
+}
+
+/// The first thread can only wait, but for one whose wait ends by itself.
+#[gpuca_kernel(Ending, until_a_count, threads = 2)]
+fn until_a_count(block: &mut Block, flags: Scatter<'_, u32>, data: Scatter<'_, u32>) {
+    let (count, done) = (2 * block.index(), 2 * block.index() + 1);
+    if block.thread_index() == 0 {
+        block.wait_until(|| flags.atomic_load(done) == 1);
+    } else {
+        block.wait_until(|| flags.atomic_add(count, 1) == LONG);
+        flags.atomic_store(done, 1);
+        data.atomic_add(0, LONG);
+    }
+}
+
+#[test]
+fn the_checker_lets_a_wait_end_by_itself() -> Result<()> {
+    let rt = Runtime::new("check")?;
+    for name in ["Ending::until_a_timeout", "Ending::until_a_count"] {
+        let (mut flags, mut data) = (rt.zeroed::<u32>(2)?, rt.zeroed::<u32>(1)?);
+        let arguments = &mut [Argument::write(&mut flags), Argument::write(&mut data)];
+        rt.launch(
+            gpuca::registry::find_kernel(name)?,
+            Grid::blocks(1),
+            arguments,
+        )?;
+        assert_eq!(data.read_at(0)?, LONG);
+    }
+    Ok(())
 }
