@@ -7,27 +7,25 @@
 //!
 //! It goes by names, and may err or forget. That costs time, and changes no result.
 
-use super::Owner;
+use super::{
+    Owner,
+    calls::{self, Calls, Name, add_times, is_built_in},
+};
 use crate::{
-    body::NUMBER_METHODS,
     kernel::identifiers,
     paths::{in_core, private},
-    spelling::is_capitalised,
 };
 use quote::{ToTokens, quote};
 use std::{
     collections::HashMap,
     sync::{LazyLock, Mutex, PoisonError},
 };
-use syn::{
-    Attribute, Block, Expr, ReturnType, Signature, parse_quote,
-    visit::{self, Visit},
-};
+use syn::{Attribute, Block, Expr, ReturnType, Signature, parse_quote};
 
 /// How many copies of a call inlining may make in one function.
 const MAX_COPIES: u64 = 200;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Inlining {
     Forced,
     /// LLVM decides.
@@ -36,13 +34,17 @@ pub enum Inlining {
     Cut,
 }
 
-type Name = (Owner, String);
+/// What the functions so far have shown.
+#[derive(Default)]
+struct Seen {
+    /// For each name, the calls that it makes once all that must be is inlined.
+    inlined: HashMap<Name, Calls>,
+    /// No kernel recurses, so a name that leads back to itself stands for several functions. This
+    /// is how many copies they make if they all form one chain.
+    chained: HashMap<Name, u64>,
+}
 
-/// How often each function is called.
-type Calls = HashMap<Name, u64>;
-
-/// For each function so far, the calls that it makes once all that must be is inlined.
-static INLINED: LazyLock<Mutex<HashMap<Name, Calls>>> = LazyLock::new(Mutex::default);
+static SEEN: LazyLock<Mutex<Seen>> = LazyLock::new(Mutex::default);
 
 pub fn choose(
     owner: Owner,
@@ -53,61 +55,88 @@ pub fn choose(
     if in_core() || has_own_choice(attributes) {
         return Inlining::Forced;
     }
-    let mut survey = Survey {
-        name: (owner, signature.ident.to_string()),
-        calls: Calls::new(),
-        namesakes: Vec::new(),
-        repeats_namesake: false,
-    };
-    survey.visit_block(body);
-    // Then it is the nesting of types that multiplies the calls, and nothing here shows how deep.
-    if survey.repeats_namesake {
-        return Inlining::Hinted;
-    }
-    let mut inlined = INLINED.lock().unwrap_or_else(PoisonError::into_inner);
-    match add(&mut inlined, survey.name, survey.calls) {
-        true => Inlining::Forced,
-        false if fits_a_closure(attributes, signature) => Inlining::Cut,
-        false => Inlining::Hinted,
+    let mut seen = SEEN.lock().unwrap_or_else(PoisonError::into_inner);
+    match seen.choose(owner, signature, body) {
+        Inlining::Cut if !fits_a_closure(attributes, signature) => Inlining::Hinted,
+        choice => choice,
     }
 }
 
-/// Notes a function with its own calls, and gives whether it may be inlined.
-fn add(inlined: &mut HashMap<Name, Calls>, name: Name, own: Calls) -> bool {
-    let mut all = Calls::new();
-    for (callee, &times) in &own {
-        if let Some(inner) = inlined.get(callee) {
-            add_times(&mut all, inner, times);
+impl Seen {
+    fn choose(&mut self, owner: Owner, signature: &Signature, body: &Block) -> Inlining {
+        let name = (owner, signature.ident.to_string());
+        match calls::of(&name, signature, body, &self.inlined) {
+            Some(own) => self.add(name, own),
+            // It is the nesting of types that multiplies the calls, and nothing here shows how deep.
+            None => Inlining::Hinted,
         }
     }
-    let most_copies = |calls: &Calls| calls.values().copied().max().unwrap_or(0);
-    let mut fits = most_copies(&all) <= MAX_COPIES;
-    add_times(&mut all, &own, 1);
 
-    // Its callers may have come first. They have counted an earlier namesake's calls already.
-    let is_new = !inlined.contains_key(&name);
-    let callers = inlined.values_mut().filter(|_| is_new);
-    let callers = callers.filter_map(|calls| Some((*calls.get(&name)?, calls)));
-    let callers: Vec<_> = callers.collect();
-    let branches = own.values().sum::<u64>() > 1;
-    fits &= !branches
-        || (callers.iter())
-            .all(|&(times, _)| times == 1 || times * most_copies(&all) <= MAX_COPIES);
-    if !fits {
-        all.clear();
+    /// Notes a function with its own calls.
+    fn add(&mut self, name: Name, mut own: Calls) -> Inlining {
+        let direct = own.remove(&name).unwrap_or(0);
+        let (mut all, mut cycle, mut indirect) = (Calls::new(), vec![name.clone()], 0_u64);
+        for (callee, &times) in &own {
+            let Some(inner) = self.inlined.get(callee) else {
+                continue;
+            };
+            if let Some(back) = inner.get(&name) {
+                indirect = indirect.saturating_add(back * times);
+                cycle.push(callee.clone());
+            }
+            if !is_built_in(callee) {
+                add_times(&mut all, inner, times);
+            }
+        }
+        all.remove(&name);
+        let mut fits = most_copies(&all) <= MAX_COPIES;
+        add_times(&mut all, &own, 1);
+
+        // Its callers may have come first. They have counted an earlier namesake's calls already.
+        let is_new = !self.inlined.contains_key(&name) && !is_built_in(&name);
+        let callers = self.inlined.values().filter(|_| is_new);
+        let mut callers = callers.filter_map(|calls| calls.get(&name));
+        let named = own.iter().filter(|(callee, _)| !is_built_in(callee));
+        let branches = named.map(|(_, times)| times).sum::<u64>() > 1;
+        fits &= !branches
+            || callers.all(|&times| times == 1 || times * most_copies(&all) <= MAX_COPIES);
+
+        let choice = match fits && self.admits(cycle, indirect.saturating_add(direct)) {
+            true => Inlining::Forced,
+            // A hint would not do for a thin wrapper, which rustc inlines before LLVM weighs it.
+            false if !fits || indirect > 0 => Inlining::Cut,
+            false => Inlining::Hinted,
+        };
+        if choice == Inlining::Cut {
+            all.clear();
+        }
+        for calls in self.inlined.values_mut().filter(|_| is_new) {
+            if let Some(&times) = calls.get(&name) {
+                add_times(calls, &all, times);
+            }
+        }
+        let known = self.inlined.entry(name).or_default();
+        for (callee, times) in all {
+            let most = known.entry(callee).or_default();
+            *most = times.max(*most);
+        }
+        choice
     }
-    for (times, calls) in callers {
-        add_times(calls, &all, times);
+
+    /// Whether the chains of these names have room for a link that makes so many copies.
+    fn admits(&mut self, cycle: Vec<Name>, copies: u64) -> bool {
+        let longest = cycle.iter().filter_map(|name| self.chained.get(name)).max();
+        let longer = copies.saturating_mul(longest.copied().unwrap_or(1));
+        if copies > 1 && longer <= MAX_COPIES {
+            (self.chained).extend(cycle.into_iter().map(|name| (name, longer)));
+        }
+        longer <= MAX_COPIES
     }
-    inlined.insert(name, all);
-    fits
 }
 
-fn add_times(sum: &mut Calls, calls: &Calls, times: u64) {
-    for (callee, count) in calls {
-        let total = sum.entry(callee.clone()).or_default();
-        *total = (*total + count * times).min(u32::MAX.into());
-    }
+fn most_copies(calls: &Calls) -> u64 {
+    let named = calls.iter().filter(|(callee, _)| !is_built_in(callee));
+    named.map(|(_, &times)| times).max().unwrap_or(0)
 }
 
 fn has_own_choice(attributes: &[Attribute]) -> bool {
@@ -155,52 +184,6 @@ impl Inlining {
     }
 }
 
-/// The calls in a body that may be of `#[gpuca_fn]`s.
-struct Survey {
-    name: Name,
-    calls: Calls,
-    /// The receivers and paths by which it calls other functions of its own name.
-    namesakes: Vec<String>,
-    repeats_namesake: bool,
-}
-
-impl Survey {
-    fn call(&mut self, owner: Owner, name: &syn::Ident, through: impl ToTokens) {
-        let callee = (owner, name.to_string());
-        if is_capitalised(name) || (owner == Owner::Type && NUMBER_METHODS.contains(&&*callee.1)) {
-            return;
-        }
-        if callee != self.name {
-            return *self.calls.entry(callee).or_default() += 1;
-        }
-        let through = through.into_token_stream().to_string();
-        self.repeats_namesake |= self.namesakes.contains(&through);
-        self.namesakes.push(through);
-    }
-}
-
-impl Visit<'_> for Survey {
-    fn visit_item(&mut self, _: &syn::Item) {}
-
-    fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
-        self.call(Owner::Type, &call.method, &call.receiver);
-        visit::visit_expr_method_call(self, call);
-    }
-
-    fn visit_expr_call(&mut self, call: &syn::ExprCall) {
-        if let Expr::Path(path) = &*call.func {
-            let mut names = path.path.segments.iter().rev().map(|one| &one.ident);
-            let name = names.next().expect("a path has a name");
-            let owner = match path.qself.is_some() || names.next().is_some_and(is_capitalised) {
-                true => Owner::Type,
-                false => Owner::Module,
-            };
-            self.call(owner, name, path);
-        }
-        visit::visit_expr_call(self, call);
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -213,11 +196,11 @@ mod tests {
                 .into_iter()
                 .filter_map(move |by| level.checked_sub(by))
         };
-        let (mut inlined, mut is_forced) = (HashMap::new(), [false; 40]);
+        let (mut seen, mut is_forced) = (Seen::default(), [false; 40]);
         for level in order {
             let mut own = Calls::new();
             callees(level).for_each(|callee| *own.entry(name(callee)).or_default() += 1);
-            is_forced[level] = add(&mut inlined, name(level), own);
+            is_forced[level] = seen.add(name(level), own) == Inlining::Forced;
         }
         assert!(is_forced.iter().filter(|&&forced| forced).count() > 25);
         let mut calls = Vec::new();
@@ -226,6 +209,57 @@ mod tests {
             calls.push(callees(level).map(inner).sum::<u64>());
         }
         calls.into_iter().max().unwrap()
+    }
+
+    /// The choices for the levels of a chain. In its functions, `$` is a level and `@` the next.
+    fn choices(level: &[&str], order: impl Iterator<Item = usize>) -> Vec<bool> {
+        let (mut seen, mut is_forced) = (Seen::default(), vec![true; 30]);
+        for number in order {
+            for text in level {
+                let text = text.replace('$', &number.to_string());
+                let text = text.replace('@', &(number + 1).to_string());
+                let function: syn::ItemFn = syn::parse_str(&text).unwrap();
+                let owner = match function.sig.receiver() {
+                    Some(_) => Owner::Type,
+                    None => Owner::Module,
+                };
+                let choice = seen.choose(owner, &function.sig, &function.block);
+                is_forced[number] &= choice == Inlining::Forced;
+            }
+        }
+        is_forced
+    }
+
+    #[test]
+    fn a_tree_is_cut_however_its_calls_are_spelt() {
+        let levels: [&[&str]; 10] = [
+            &["fn f$(a: u32) { let g = |x| f@(x); g(a); g(1) }"],
+            &["fn f$(a: u32) { let g = f@; g(a); g(1) }"],
+            &["fn f$(a: u32) { twice(|x| f@(x)) }"],
+            &["fn f$(a: u32) { twice(f@) }"],
+            &["fn f$(a: u32) { assert!(f@(a) < f@(1)); }"],
+            &["fn add(self, a: u32) { S@(a) + 1; S@(1) + a }"],
+            &["fn index(&self, a: u32) { S@(a)[1]; S@(1)[a] }"],
+            &["fn abs(self) { S@(0).abs(); S@(1).abs() }"],
+            &["fn get(self) { S@(0).get(); S@(1).get() }"],
+            &["fn neg(self) { f$() }", "fn f$() { -S@(0); -S@(1) }"],
+        ];
+        for level in levels {
+            for is_forced in [choices(level, 0..30), choices(level, (0..30).rev())] {
+                let longest = is_forced.split(|forced| !forced).map(<[_]>::len).max();
+                assert!(
+                    (5..=10).contains(&longest.unwrap()),
+                    "{level:?}: {is_forced:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn arithmetic_is_no_tree() {
+        let sum = format!("fn f$(a: f32) {{ f@(a){} }}", " + a.abs()".repeat(20));
+        let level = ["fn add(self, a: V) { V::new(a) }", &sum];
+        assert_eq!(choices(&level, (0..30).rev()), [true; 30]);
     }
 
     #[test]

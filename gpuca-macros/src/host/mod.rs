@@ -1,5 +1,6 @@
 //! What the author's function gains for its run on the CPU.
 
+mod calls;
 mod inlining;
 mod turns;
 
