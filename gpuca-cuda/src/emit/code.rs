@@ -9,6 +9,7 @@ enum Binding {
     Tight,
 }
 
+#[derive(Clone)]
 pub struct Code {
     text: String,
     binding: Binding,

@@ -13,7 +13,8 @@ pub struct Effects<'a> {
 }
 
 impl Effects<'_> {
-    pub fn call(&self, function: FunctionId, arguments: &[Expr]) -> Code {
+    /// `result` is the place for one that is [large](super::in_place::is_large).
+    pub fn call(&self, function: FunctionId, result: Option<Code>, arguments: &[Expr]) -> Code {
         let unit = self.expressions.unit;
         let needs = unit.needs[function.0 as usize];
         let arguments = (arguments.iter())
@@ -21,7 +22,10 @@ impl Effects<'_> {
             .map(|argument| self.expressions.value(argument))
             .chain(needs.launch.then(launch))
             .chain(needs.caller.then(|| Code::tight(&self.location)));
-        Code::call(&unit.functions[function.0 as usize], arguments)
+        Code::call(
+            &unit.functions[function.0 as usize],
+            result.into_iter().chain(arguments),
+        )
     }
 
     pub fn check(&self, condition: &Expr, report: &Report) -> String {

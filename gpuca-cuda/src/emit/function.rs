@@ -15,6 +15,7 @@ use super::{
     code::{Code, comma_separated},
     effects::Effects,
     expr::Expressions,
+    in_place::{self, is_large},
     names::Namer,
     progress::{self, Progress},
     scopes::Declarations,
@@ -46,7 +47,14 @@ pub fn define(
         })
         .collect();
 
-    let mut parameters = Vec::new();
+    let returns_in_place = is_large(unit.module, function.result);
+    let returned = in_place::returned_local(function).filter(|_| returns_in_place);
+    let result = returns_in_place.then(|| match returned {
+        Some(local) => locals[local.0 as usize].clone(),
+        None => namer.name("result"),
+    });
+    let result_type = unit.types.name(function.result);
+    let mut parameters = Vec::from_iter(result.iter().map(|name| format!("{result_type}& {name}")));
     for (index, local) in function.locals[..function.parameter_count]
         .iter()
         .enumerate()
@@ -67,13 +75,19 @@ pub fn define(
             true => "__device__ __attribute__((noinline))",
             false => "GPUCA_FN",
         },
-        unit.types.name(function.result),
+        if returns_in_place {
+            "void"
+        } else {
+            result_type
+        },
         unit.functions[id.0 as usize],
         comma_separated(parameters),
     ));
     let mut body = Body {
         unit,
         function,
+        result,
+        returned,
         expressions: Expressions {
             unit,
             locals: &locals,
@@ -100,6 +114,9 @@ pub fn define(
 struct Body<'a> {
     unit: &'a Unit<'a>,
     function: &'a Function,
+    /// The parameter that takes a large result, and the local that it stands for.
+    result: Option<String>,
+    returned: Option<LocalId>,
     expressions: Expressions<'a>,
     declarations: Declarations,
     uses: Vec<Uses>,
@@ -162,14 +179,31 @@ impl Body<'_> {
         walk::local_uses(stmt, &mut |local, how| {
             initialised.take_if(|assigned| *assigned == local && how != Use::Write);
         });
+        initialised.take_if(|local| Some(*local) == self.returned || self.builds_in_place(stmt));
         let locals = self.declarations.before(stmt);
-        for &local in locals {
+        for &local in locals.iter().filter(|&&local| Some(local) != self.returned) {
             if Some(local) != initialised && !self.local_name(local).is_empty() {
                 let declaration = self.declaration(local);
                 self.out.line(&format!("{declaration};"));
             }
         }
         initialised.is_some_and(|local| locals.contains(&local))
+    }
+
+    fn builds_in_place(&self, stmt: &Stmt) -> bool {
+        let module = self.unit.module;
+        match &stmt.kind {
+            StmtKind::Call { function, .. } => is_large(module, module[*function].result),
+            StmtKind::Assign(place, value) if in_place::has_repetition(module, value) => {
+                matches!(value.kind, ExprKind::Repeat(_))
+                    || walk::root_local(place).is_some_and(|local| !self.may_read(stmt, local))
+            }
+            _ => false,
+        }
+    }
+
+    fn may_read(&self, stmt: &Stmt, local: LocalId) -> bool {
+        in_place::may_read(self.unit.module, self.function, stmt, local)
     }
 
     fn local_name(&self, local: LocalId) -> &str {
@@ -205,6 +239,24 @@ impl Body<'_> {
         };
         let line = match &stmt.kind {
             StmtKind::Assign(place, _) if self.unit.is_empty(place.ty) => return Vec::new(),
+            StmtKind::Assign(place, value) if self.builds_in_place(stmt) => {
+                return self.expressions.build(self.expressions.place(place), value);
+            }
+            StmtKind::Call {
+                result,
+                function,
+                arguments,
+            } if self.builds_in_place(stmt) => {
+                let call =
+                    |place: &str| effects.call(*function, Some(Code::tight(place)), arguments);
+                if self.may_read(stmt, *result) {
+                    let ty = self.unit.types.name(self.unit.module[*function].result);
+                    let copy = self.namer.name("copy");
+                    format!("{{ {ty} {copy}; {}; {target}{copy}; }}", call(&copy))
+                } else {
+                    format!("{};", call(self.local_name(*result)))
+                }
+            }
             StmtKind::Assign(_, value) if declares => {
                 format!("{target}{};", self.expressions.value(value))
             }
@@ -215,12 +267,18 @@ impl Body<'_> {
                 function,
                 arguments,
                 ..
-            } => format!("{target}{};", effects.call(*function, arguments)),
+            } => format!("{target}{};", effects.call(*function, None, arguments)),
             StmtKind::Sync { operation, .. } => return effects.sync(&target, operation),
             StmtKind::Check {
                 condition, report, ..
             } => effects.check(condition, report),
             StmtKind::Print { report, stderr } => effects.print(report, *stderr),
+            StmtKind::Return(_) if self.returned.is_some() => "return;".to_owned(),
+            StmtKind::Return(value) if let Some(result) = &self.result => {
+                let mut lines = self.expressions.build(Code::tight(result), value);
+                lines.push("return;".to_owned());
+                return lines;
+            }
             StmtKind::Return(value) if self.unit.is_empty(value.ty) => "return;".to_owned(),
             StmtKind::Return(value) => format!("return {};", self.expressions.value(value)),
             StmtKind::Break(label) => match self.loops.last() {
@@ -367,7 +425,9 @@ impl Body<'_> {
     fn step_in_head(&self, step: &[Stmt]) -> Option<String> {
         let assignments = step.iter().map(|stmt| match &stmt.kind {
             StmtKind::Assign(place, value)
-                if !self.unit.is_empty(place.ty) && self.declarations.before(stmt).is_empty() =>
+                if !self.unit.is_empty(place.ty)
+                    && !self.builds_in_place(stmt)
+                    && self.declarations.before(stmt).is_empty() =>
             {
                 Some(self.expressions.assignment(place, value))
             }

@@ -11,6 +11,7 @@ mod entry;
 mod expr;
 mod function;
 mod globals;
+mod in_place;
 mod names;
 mod prelude;
 mod progress;

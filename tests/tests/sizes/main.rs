@@ -1,5 +1,6 @@
 //! Kernels that are deep, long or large, from a test's thread with its small stack.
 
+mod arrays;
 mod bodies;
 mod stacks;
 
