@@ -43,7 +43,18 @@ impl Choice {
         }))
     }
 
-    pub fn has_path(&self) -> bool {
+    /// Whether it is unlikely to be two words that a file of data has by chance.
+    pub fn is_meant(&self) -> bool {
+        let is_backend = |name| backends().iter().any(|backend| backend.name == name);
+        self.has_path() || self.has_numbered_architecture() || is_backend(&*self.architecture)
+    }
+
+    fn has_numbered_architecture(&self) -> bool {
+        let parts = self.architecture.split_once('_');
+        parts.is_some_and(|(_, number)| number.parse::<u32>().is_ok())
+    }
+
+    fn has_path(&self) -> bool {
         self.family().contains("::")
     }
 
@@ -83,9 +94,8 @@ impl Choice {
     /// A device is called as its back end is, or by a family and a number.
     fn has_possible_architecture(&self, rt: &Runtime) -> bool {
         let name = &*self.architecture;
-        let number = name.split_once('_').map(|(_, number)| number);
         name == rt.architecture()
-            || number.is_some_and(|number| number.parse::<u32>().is_ok())
+            || self.has_numbered_architecture()
             || (name != rt.backend() && backends().iter().any(|backend| backend.name == name))
     }
 

@@ -137,7 +137,7 @@ fn read(mut file: &File) -> io::Result<Text> {
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
     let text = Text::decode(&bytes);
-    let is_choice = |line| matches!(Choice::parse(line), Ok(Some(choice)) if choice.has_path());
+    let is_choice = |line| matches!(Choice::parse(line), Ok(Some(choice)) if choice.is_meant());
     if text.is_binary() && !text.lines().any(is_choice) {
         return Err(io::Error::other("it is no text"));
     }

@@ -101,6 +101,12 @@ fn a_senseless_line_is_named_once_and_costs_no_other() -> Result<()> {
 }
 
 #[test]
+fn a_line_of_zeros_costs_no_other() -> Result<()> {
+    assert_eq!(chosen_by("\0\0\0\0\ncpu Tuned<32, 3>\n\0\0")?, 3);
+    Ok(())
+}
+
+#[test]
 fn saving_adds_a_line_in_the_files_style_and_keeps_every_byte() -> Result<()> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("tuning.txt");
