@@ -2,6 +2,7 @@
 
 use super::{Flow, Stop, builder::Builder, internal, outline::Node, types::Flavor};
 use crate::{describe::Fact, ir::*, stack::on_stack};
+use std::hash::{Hash, Hasher};
 
 /// A constant above this many bytes stays in a table instead of being spelled out at each use.
 const LARGEST_INLINE: u64 = 32;
@@ -11,6 +12,19 @@ const MAX_NUMBERS: u64 = 1 << 24;
 
 /// The host passes a constant by value, so one above this size gets a stack of its own.
 const LARGEST_ON_STACK: u64 = 64 << 10;
+
+/// What a table holds. Its hash takes a sample, since a table may be large and named often.
+#[derive(PartialEq, Eq)]
+pub struct Contents(TypeId, Vec<u64>);
+
+impl Hash for Contents {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self(ty, words) = self;
+        ty.hash(state);
+        let sample = words.iter().step_by(words.len() / 256 + 1);
+        sample.for_each(|word| word.hash(state));
+    }
+}
 
 impl Builder<'_> {
     pub fn number(&mut self, text: &str, ty: TypeId) -> Flow<Expr> {
@@ -53,13 +67,20 @@ impl Builder<'_> {
         self.refuse_large_table(ty)?;
         match self.program.types[ty].size {
             ..=LARGEST_ON_STACK => flatten(&mut words),
-            size => on_stack(8 * size as usize, || flatten(&mut words)),
+            size => on_stack(8 * size as usize, || flatten(&mut words)).map_err(Stop::Error)?,
         }
         // A variant without data is one word, however large its enum.
         if self.program.types[ty].size <= LARGEST_INLINE || words.len() <= 1 {
             return self.decode(ty, &mut words.as_slice());
         }
-        let table = self.table(ty, &mut words.as_slice())?;
+        let contents = Contents(ty, words);
+        let table = match self.program.tables.get(&contents) {
+            Some(&global) => Place {
+                kind: PlaceKind::Global(global),
+                ty,
+            },
+            None => self.table(ty, &mut contents.1.as_slice())?,
+        };
         Ok(self.load(table))
     }
 
@@ -92,7 +113,7 @@ impl Builder<'_> {
         self.refuse_large_table(ty)?;
         let all = *words;
         let value = self.decode(ty, words)?;
-        let key = (ty, all[..all.len() - words.len()].to_vec());
+        let key = Contents(ty, all[..all.len() - words.len()].to_vec());
         let global = match self.program.tables.get(&key) {
             Some(&global) => global,
             None => self.program.global("table", ty, Storage::Constant(value)),

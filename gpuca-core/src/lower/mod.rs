@@ -34,6 +34,7 @@ use crate::{
     KernelDescriptor,
     describe::Callee,
     ir::{self, FunctionId, GlobalId, Location, LocationId, MessageId, Module, TypeId},
+    stack::{DEEP_STACK_BYTES, NO_ROOM, try_on_deep_stack},
 };
 use builder::Builder;
 pub use long_sorts::SHORT_SORT;
@@ -52,8 +53,8 @@ const MAX_DEPTH: usize = 8192;
 /// The IR of a kernel and of all that it calls, or why there is none.
 pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, Sharing), String> {
     // The lowering runs the author's code, such as the comparisons of an enum without data.
-    let attempt = || panic::catch_unwind(AssertUnwindSafe(|| lower_here(kernel)));
-    crate::stack::on_deep_stack(attempt).unwrap_or_else(|payload| {
+    let attempt = |bytes| panic::catch_unwind(AssertUnwindSafe(|| lower_here(kernel, bytes)));
+    try_on_deep_stack(attempt)?.unwrap_or_else(|payload| {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
         Err(format!(
@@ -64,13 +65,14 @@ pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, Sharing), String> {
     })
 }
 
-fn lower_here(kernel: &KernelDescriptor) -> Result<(Module, Sharing), String> {
+fn lower_here(kernel: &KernelDescriptor, stack_bytes: usize) -> Result<(Module, Sharing), String> {
     let mut program = Program {
         fast_math: kernel.fast_math,
+        short_stack: (stack_bytes < DEEP_STACK_BYTES).then_some(stack_bytes),
         ..Program::default()
     };
-    let entry = Outline::new((kernel.describe)())
-        .and_then(|outline| Builder::function(&mut program, &outline, Some(kernel)));
+    let entry =
+        Outline::new((kernel.describe)()).and_then(|outline| program.build(&outline, Some(kernel)));
     match entry {
         Ok(_) => {
             ending::mark_loops(&mut program);
@@ -125,8 +127,10 @@ struct Program {
     callers: Vec<(any::TypeId, &'static str)>,
     /// The sum of their outlines' depths.
     depth: usize,
+    /// What they leave of a stack that is too short for the deepest kernel.
+    short_stack: Option<usize>,
     locations: HashMap<Location, LocationId>,
-    tables: HashMap<(TypeId, Vec<u64>), GlobalId>,
+    tables: HashMap<constants::Contents, GlobalId>,
     /// By the type, and whether it is dynamic.
     shared: HashMap<(TypeId, bool), GlobalId>,
     builtin_messages: HashMap<&'static str, MessageId>,
@@ -170,11 +174,22 @@ impl Program {
         }
         self.callers.push((key, outline.name));
         self.depth += depth;
-        let id = Builder::function(self, outline, None)?;
+        let id = self.build(outline, None)?;
         self.depth -= depth;
         self.callers.pop();
         self.functions.insert(key, id);
         Ok(id)
+    }
+
+    fn build(&mut self, outline: &Outline, kernel: Option<&KernelDescriptor>) -> Flow<FunctionId> {
+        let before = self.short_stack;
+        if let Some(bytes) = before {
+            let left = bytes.checked_sub(outline.body.reach() * (DEEP_STACK_BYTES / MAX_DEPTH));
+            self.short_stack = Some(left.ok_or_else(|| Stop::Located(NO_ROOM.into()))?);
+        }
+        let id = Builder::function(self, outline, kernel);
+        self.short_stack = before;
+        id
     }
 
     fn location(&mut self, location: Location) -> LocationId {

@@ -34,6 +34,13 @@ impl Node {
         children.max().map_or(0, |deepest| deepest + 1)
     }
 
+    /// Its depth if each list lies within the one before it, as the arms of a `match` come to.
+    pub fn reach(&self) -> usize {
+        let lists = self.children.iter().filter(|child| !child.is_atom);
+        let reaches = (1..).zip(lists).map(|(place, list)| place + list.reach());
+        reaches.max().unwrap_or(0)
+    }
+
     pub fn present(&self) -> Option<&Self> {
         (!self.is_absent()).then_some(self)
     }

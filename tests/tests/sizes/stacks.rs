@@ -103,3 +103,42 @@ fn many_runtimes_share_the_mappings_of_the_process() -> Result<()> {
     }
     Ok(())
 }
+
+/// Runs itself again in a process with less address space than the deepest kernel's stack takes.
+#[test]
+#[cfg(target_os = "linux")]
+fn little_address_space_is_enough_or_an_error() -> Result<()> {
+    use std::{env, process::Command};
+    const MARK: &str = "GPUCA_TEST_CONFINED";
+    if env::var_os(MARK).is_none() {
+        let output = Command::new("sh")
+            .args(["-c", r#"ulimit -v 250000 && exec "$@""#, "sh"])
+            .arg(env::current_exe().unwrap())
+            .args([thread::current().name().unwrap(), "--exact"])
+            .envs([
+                (MARK, "1"),
+                ("GPUCA_THREADS", "1"),
+                ("MALLOC_ARENA_MAX", "1"),
+            ])
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+        return Ok(());
+    }
+    let rt = Runtime::new("cpu")?;
+    let mut values = rt.upload(&[3])?;
+    Locals::ALONE.run_kernel_call_interface(&rt, Grid::items(1), &mut values)?;
+    assert_eq!(values.to_vec()?, [4]);
+
+    let mut ballast = Vec::with_capacity(256);
+    let reserve = || {
+        let mut bytes = Vec::<u8>::new();
+        bytes.try_reserve_exact(1 << 20).ok().map(|()| bytes)
+    };
+    ballast.extend(std::iter::from_fn(reserve));
+    ballast.truncate(ballast.len() - 2);
+    let launch = Locals::ON_FIBERS.run_kernel_call_interface(&rt, Grid::items(1), &mut values);
+    drop(ballast);
+    assert_error(launch, "no address space");
+    Ok(())
+}
