@@ -58,6 +58,8 @@ pub struct Arrival {
 
 pub struct Graph {
     nodes: Vec<Node>,
+    /// For each node. A long `match` gives one value as many bounds as it has arms.
+    bare: Vec<Id>,
     shared: HashMap<Node, Id>,
 }
 
@@ -65,6 +67,7 @@ impl Graph {
     pub fn new() -> Self {
         let mut graph = Self {
             nodes: Vec::new(),
+            bare: Vec::new(),
             shared: HashMap::new(),
         };
         assert_eq!([0, 1].map(|truth| graph.constant(truth)), [FALSE, TRUE]);
@@ -77,8 +80,13 @@ impl Graph {
 
     /// A value that equals no other, whatever it is made of.
     pub fn fresh(&mut self, node: Node) -> Id {
+        let id = Id(self.nodes.len() as u32);
+        self.bare.push(match node {
+            Node::Bounded(value, ..) => self.bare(value),
+            _ => id,
+        });
         self.nodes.push(node);
-        Id(self.nodes.len() as u32 - 1)
+        id
     }
 
     /// A value that its operands determine.
@@ -140,11 +148,8 @@ impl Graph {
     }
 
     /// The value without what is known of it.
-    pub fn bare(&self, mut id: Id) -> Id {
-        while let Node::Bounded(value, ..) = *self.node(id) {
-            id = value;
-        }
-        id
+    pub fn bare(&self, id: Id) -> Id {
+        self.bare[id.index()]
     }
 
     /// Intervals cannot show this where the limit varies.

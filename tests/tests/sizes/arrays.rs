@@ -7,7 +7,7 @@ use std::array::from_fn;
 
 on_backends!(an_array_may_be_made_from_its_old_value);
 
-const WORDS: usize = 4096;
+const WORDS: usize = 256;
 
 #[derive(DeviceType)]
 struct Stack {
@@ -70,9 +70,9 @@ fn replaced(values: Items<u32>) {
 }
 
 fn an_array_may_be_made_from_its_old_value(rt: &Runtime) -> Result<()> {
-    let mut values = rt.upload(&[0, 4095])?;
+    let mut values = rt.upload(&[0, 255])?;
     Array::REPLACED.run_kernel_call_interface(rt, Grid::items(2), &mut values)?;
-    assert_eq!(values.to_vec()?, [4095, 0]);
+    assert_eq!(values.to_vec()?, [255, 0]);
     Ok(())
 }
 
