@@ -7,7 +7,7 @@ use std::array::from_fn;
 
 on_backends!(an_array_may_be_made_from_its_old_value);
 
-const WORDS: usize = 256;
+const WORDS: usize = 4096;
 
 #[derive(DeviceType)]
 struct Stack {
@@ -70,9 +70,9 @@ fn replaced(values: Items<u32>) {
 }
 
 fn an_array_may_be_made_from_its_old_value(rt: &Runtime) -> Result<()> {
-    let mut values = rt.upload(&[0, 255])?;
+    let mut values = rt.upload(&[0, 4095])?;
     Array::REPLACED.run_kernel_call_interface(rt, Grid::items(2), &mut values)?;
-    assert_eq!(values.to_vec()?, [255, 0]);
+    assert_eq!(values.to_vec()?, [4095, 0]);
     Ok(())
 }
 
@@ -90,5 +90,14 @@ fn arrays_in_frame(name: &str) -> usize {
 fn needs_nvrtc_an_array_takes_its_room_once() {
     let names = ["Array::repeated", "Array::computed", "Array::constructed"];
     assert_eq!(names.map(arrays_in_frame), [1; 3]);
-    assert!(arrays_in_frame("Array::replaced") > 1);
+}
+
+#[test]
+fn a_result_is_copied_where_the_call_may_read_its_place() {
+    let kernel = LoweredKernel::new(find_kernel("Array::replaced").unwrap()).unwrap();
+    let source = gpuca_cuda::source(&kernel);
+    assert!(
+        source.contains(", old);") && !source.contains("(words, old);"),
+        "{source}"
+    );
 }
