@@ -106,10 +106,12 @@ impl Expressions<'_> {
     }
 }
 
-/// Whether it is a large repetition, or a struct with one.
+/// Whether it is a large repetition, or a struct with one. Zeros are `{}`, which is no call.
 pub fn has_repetition(module: &Module, value: &Expr) -> bool {
     match &value.kind {
-        ExprKind::Repeat(_) => is_large(module, value.ty),
+        ExprKind::Repeat(element) => {
+            is_large(module, value.ty) && element.kind != ExprKind::Constant(0)
+        }
         ExprKind::Aggregate { parts, .. } => parts.iter().any(|part| has_repetition(module, part)),
         _ => false,
     }
