@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use gpuca_core::ir::{
-    Expr, Function, FunctionId, Label, LocalId, Stmt, StmtKind,
+    Expr, ExprKind, Function, FunctionId, Label, LocalId, Stmt, StmtKind,
     walk::{self, Use},
 };
 

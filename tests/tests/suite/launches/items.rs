@@ -184,6 +184,14 @@ kernels! { LEFT_EARLY:
             let 1..9 = *x else { return };
         }
     }
+    matched matched_64 |x, y| {
+        loop {
+            match y.next() {
+                Some((i, y)) if x[i] != 9 => *y = 1,
+                _ => break,
+            }
+        }
+    }
     guarded guarded_64 |x, y| {
         while let Some((i, y)) = y.next() && x[i] != 9 {
             *y = 1;

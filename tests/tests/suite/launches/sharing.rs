@@ -135,6 +135,31 @@ kernels! { FREE |block, x, out|
             block.range(1..100).for_each(|i| out.set(row * 100 + i, x[i]));
         }
     }
+    second_to_be_tested {
+        if block.index() == 0 && block.thread_index() == 0 {
+            out.atomic_add(0, 1);
+        }
+    }
+    place_of_the_least {
+        let (mut least, mut place) = (u32::MAX, 0);
+        for i in block.grid_range(0..LEN) {
+            if x[i] < least {
+                (least, place) = (x[i], i as u32);
+            }
+        }
+        let first = block.reduce((least, place), |left: (u32, u32), right: (u32, u32)| left.min(right));
+        out.atomic_max(0, u32::MAX - (first.0.min(255) << 16 | first.1));
+    }
+    references_in_an_array {
+        let pairs = [(1_u32, 2_u32); 2];
+        for i in block.grid_range(0..LEN) {
+            let mut path = [(&pairs[0], &pairs[0].0); 4];
+            for step in 0..4 {
+                path[step].1 = &path[step].0.1;
+            }
+            out.set(i, *path[i % 4].1);
+        }
+    }
     window {
         for i in block.grid_range(0..LEN - 3) {
             let mut near = [0; 3];
@@ -237,6 +262,64 @@ kernels! { TELLING |block, x, out|
             block.sync();
             i.into_iter().for_each(|i| out.set(i, block.shared[255 - i % 256]));
         }
+    }
+    narrow_part {
+        let mut own = 0_u8;
+        block.grid_range(0..LEN).for_each(|_| own = own.wrapping_add(1));
+        out.atomic_add(0, u32::from(own));
+    }
+    own_list {
+        let (mut list, mut len) = ([0; 4], 0);
+        for i in block.grid_range(0..LEN) {
+            list[len] = x[i];
+            len += 1;
+        }
+        list[..len].iter().for_each(|&bin| _ = out.atomic_max(bin as usize, 1));
+    }
+    own_generator {
+        let (mut state, mut hits) = (1_u32, 0);
+        for _ in block.grid_range(0..LEN) {
+            state = state.wrapping_mul(0x9E37_79B9);
+            hits += state >> 31;
+        }
+        out.atomic_add(0, hits);
+    }
+    up_to_a_zero {
+        let mut len = 0;
+        for i in block.range(0..LEN) {
+            if x[i] == 0 {
+                break;
+            }
+            len += 1;
+        }
+        out.atomic_add(0, len);
+    }
+    first_find {
+        for i in block.grid_range(0..LEN) {
+            if x[i] > 50 {
+                out.set(i, 1);
+                break;
+            }
+        }
+    }
+    count_of_rounds {
+        for _ in block.rounds(0..LEN) {
+            if block.thread_index() == 0 {
+                out.atomic_add(0, 1);
+            }
+        }
+    }
+    last_round {
+        let mut total = 0;
+        for i in block.rounds(0..LEN) {
+            total = block.sum(i.map_or(0, |i| x[i]));
+        }
+        if block.thread_index() == 0 {
+            out.set(block.index(), total);
+        }
+    }
+    range_and_more {
+        block.range(0..4).chain(4..6).for_each(|i| _ = out.atomic_add(i, 1));
     }
     owner {
         block.grid_range(0..LEN).for_each(|i| out.set(i, block.index() as u32));

@@ -156,12 +156,19 @@ kernels! { UNSTRIDED:
         }
     }
     beside_the_grids_size() |block, out| {
-        assert!(block.grid_size() > 0);
-        out.set(block.global_index(), 1);
+        out.set(block.global_index(), block.grid_size());
     }
     appending() |block, out| {
         if block.global_index() < 1000 {
             out.set(1 + out.atomic_add(0, 1), 1);
+        }
+    }
+    retrying() |block, out| {
+        if block.global_index() < 1000 {
+            let mut slot = 0;
+            while out.atomic_compare_exchange(slot, 0, 1).is_err() {
+                slot += 1;
+            }
         }
     }
     by_one_ticket() |_block, out| {
