@@ -42,10 +42,10 @@ fn work_that_each_block_repeats_is_reported() -> Result<()> {
 
 #[gpuca_kernel(Chosen, one_each, threads = 64)]
 fn one_each(block: &Block, marks: Scatter<u32>) {
-    // The stride is there, but no loop.
+    // It strides, but not to the end.
     let threads = block.grid_size() * block.size();
-    if block.global_index() < marks.len().min(threads) {
-        marks.set(block.global_index(), 1);
+    for i in (block.global_index()..marks.len().min(threads)).step_by(threads) {
+        marks.set(i, 1);
     }
 }
 

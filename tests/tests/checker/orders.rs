@@ -169,7 +169,9 @@ fn overfull(block: &Block, count: Scatter<u32>, list: Scatter<usize>) {
 /// Each block adds the whole amount, and looks at what was there.
 #[gpuca_kernel(Beside, watched, threads = 1)]
 fn watched(amount: u32, total: Scatter<u32>) {
-    assert!(total.atomic_add(0, amount) < 1 << 30);
+    for half in [amount / 2; 2] {
+        assert!(total.atomic_add(0, half) < 1 << 30);
+    }
 }
 
 #[test]
