@@ -139,10 +139,10 @@ pub struct GenericNames {
     /// Types and constants.
     pub all: Vec<Ident>,
     pub closures: Vec<Ident>,
-    /// The closures that are only `FnOnce`.
+    /// The closures that are only `FnOnce`, unless a supertrait says more.
     pub once: Vec<Ident>,
     repeatable: Vec<Ident>,
-    /// Whether any type is generic, `Self` included.
+    /// Whether any type is generic, `Self` included, or a `where` may hide what a projection is.
     pub has_types: bool,
 }
 
@@ -152,7 +152,8 @@ impl GenericNames {
         let types = generics.type_params().map(|parameter| &parameter.ident);
         let constants = generics.const_params().map(|parameter| &parameter.ident);
         self.all.extend(types.chain(constants).cloned());
-        self.has_types |= generics.type_params().next().is_some();
+        self.has_types |=
+            generics.type_params().next().is_some() || generics.where_clause.is_some();
         self.once.extend(bounded_by(generics, &["FnOnce"]));
         self.repeatable
             .extend(bounded_by(generics, &["Fn", "FnMut"]));

@@ -3,7 +3,7 @@
 #![allow(missing_docs)]
 
 use super::{Callable, Fact, Flag, Formats, Knows, Of, Value, ValueOf};
-use crate::std_twins as twin;
+use crate::std_twins::{self as twin, operators::Operation};
 
 pub use super::Function;
 pub use crate::std_twins::operators::{probes as operator_probes, slots::*};
@@ -85,7 +85,30 @@ impl<L: Scalar, R: Scalar> Operands<L, R> {
     signatures!([fn agree(&self, _: Slot<Flag<true>>)]);
 }
 
-signatures!([fn operands<O, L: ?Sized, R>(_: Slot<twin::operators::Operation<O, L, R>>) -> Operands<L, R>]);
+/// Asks whether an array or a slice is indexed by a `usize`, which is rustc's own and no call.
+pub struct Indexing<L: ?Sized, I>(PhantomData<I>, PhantomData<L>);
+
+impl<T> Indexing<[T], usize> {
+    signatures!([fn agree(&self, _: Slot<Flag<true>>)]);
+}
+
+impl<T, const N: usize> Indexing<[T; N], usize> {
+    signatures!([fn agree(&self, _: Slot<Flag<true>>)]);
+}
+
+/// Asks whether a call with the tuple `A` leaves an `F` where it is.
+pub struct Invocation<F, A>(pub F, pub A);
+
+impl<F: Repeatable<A>, A> Invocation<F, A> {
+    signatures!([fn agree(&self, _: Slot<Flag<true>>)]);
+}
+
+// A link carries an operator's slot, and that of the answer, to where inference knows the operands.
+signatures! {
+    [fn ask_later<K, A>(_: PhantomData<(K, A)>, _: Slot<K>, _: Slot<A>) -> Slot<K>]
+    [fn operands<O, L: ?Sized, R, A>(_: PhantomData<(Operation<O, L, R>, A)>) -> (Operands<L, R>, Slot<A>)]
+    [fn indexing<O, L: ?Sized, I, A>(_: PhantomData<(Operation<O, L, I>, A)>) -> (Indexing<L, I>, Slot<A>)]
+}
 
 /// Asks whether a write to a part of a temporary goes anywhere. A `Plain` one refers to nothing.
 impl<T: crate::Plain> Type<T> {
@@ -116,6 +139,8 @@ pub trait Otherwise {
 impl<A, B> Otherwise for Pair<A, B> {}
 impl<T: ?Sized> Otherwise for Type<T> {}
 impl<L: ?Sized, R> Otherwise for Operands<L, R> {}
+impl<L: ?Sized, I> Otherwise for Indexing<L, I> {}
+impl<F, A> Otherwise for Invocation<F, A> {}
 
 /// The traits that every shadow has in scope, apart from the twins.
 pub mod traits {

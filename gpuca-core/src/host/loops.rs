@@ -187,6 +187,13 @@ impl<T> Uniform<T> {
     }
 }
 
+/// Passes on what a thread's index is compared with, and tells whether that is a `usize` too.
+#[inline(always)]
+pub fn limit<'a, T: ?Sized>(limit: &'a T, is_number: &mut bool) -> &'a T {
+    *is_number = typeid::of::<T>() == typeid::of::<usize>();
+    limit
+}
+
 /// Gives all copies of a `let` one type, as inference would otherwise type each by its own uses.
 pub fn same_type<T>(_: PhantomData<T>, _: &T) {}
 

@@ -103,6 +103,7 @@ impl Builder<'_> {
             {
                 return Ok(self.take(place.clone()));
             }
+            self.moves.borrowing.insert(node);
             if let Some(reference) = self.borrow_as(&target, ty)? {
                 return Ok(reference);
             }

@@ -6,8 +6,9 @@
 //! also changes or borrows is held by reference, unless the body consumes it too.
 //!
 //! To borrow what rustc moves differs in two cases only. The variable gets a new value outside the
-//! closure: then the macro has asked rustc what is `Copy`, and any doubt is refused. Or the closure
-//! outlives the variable's frame, which `closures` refuses.
+//! closure: then the macro has asked rustc what is `Copy`, and a borrow is refused unless every use
+//! of the variable is shown to take nothing. Or the closure outlives the variable's frame, which
+//! `closures` refuses.
 
 use super::{
     Flow, Stop,
@@ -19,7 +20,7 @@ use crate::ir::{
     walk::{Use, mutable},
     *,
 };
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range, ptr::from_ref};
 
 /// A local's number, then numbers of fields and elements.
 type Path = Vec<u32>;
@@ -136,109 +137,123 @@ impl StandIns<'_> {
 /// What a closure's body consumes, of the variables for which that matters.
 #[derive(Default)]
 pub struct Moves {
-    /// The places that it names which are not `Copy`, and whether the function is generic.
-    pub owned: Vec<(Place, bool)>,
-    /// The nodes that name them, as far as they have been lowered.
-    pub seen: Vec<*const Node>,
-    /// Those of the places that it takes by value.
+    /// The places that it names which are not `Copy`.
+    pub owned: Vec<Place>,
+    /// Those of the places that it certainly takes by value.
     pub whole: Vec<Place>,
-    /// Those that it may or may not take: a `&mut`, and parts of which a pattern takes a copy.
-    pub parts: Vec<Place>,
-    /// The variables of those that it names in code which was not lowered.
-    skipped: Vec<Place>,
+    /// The receivers, and the bindings of patterns, that only borrow.
+    pub borrowing: HashSet<*const Node>,
+    /// The bindings of numbers. They are copies, unless their type is generic.
+    pub numbers: HashSet<*const Node>,
 }
 
 impl Moves {
     /// Has the closure hold what it consumes by value.
-    pub fn settle(
-        &mut self,
-        stand_ins: &StandIns,
-        captures: &mut [Capture],
-        is_move: bool,
-        is_reassigned: impl Fn(&Capture) -> bool,
-    ) -> Flow<()> {
-        let holder = |place: &Place| stand_ins.holder(captures, place);
+    pub fn settle(&mut self, stand_ins: &StandIns, captures: &mut [Capture], is_move: bool) {
         if is_move {
-            (self.whole).extend(self.owned.iter().map(|(place, _)| place.clone()));
+            self.whole.extend_from_slice(&self.owned);
         }
+        let holder = |place: &Place| stand_ins.holder(captures, place);
         let moved: Vec<_> = self.whole.iter().filter_map(holder).collect();
-        let parts: Vec<_> = self.parts.iter().filter_map(holder).collect();
-        let types = stand_ins.types;
         for (number, capture) in captures.iter_mut().enumerate() {
             capture.by_reference &= !is_move && !moved.contains(&number);
-            // A call may consume a closure, and the shadow's are `Copy` where the author's are not.
-            let is_closure = |ty| matches!(types.flavor(ty), Flavor::Closure(_));
-            let is_doubtful = parts.contains(&number)
-                || self.skipped.contains(walk::root(&capture.place))
-                || types.holds(capture.ty(), &is_closure);
-            if capture.by_reference && is_doubtful && is_reassigned(capture) {
-                return Err(Stop::Error(
-                    "a kernel cannot tell whether this closure takes over a variable that gets a new value outside it: write `move`, or match on a reference".into(),
-                ));
-            }
             self.whole
                 .extend(moved.contains(&number).then(|| capture.place.clone()));
         }
-        Ok(())
     }
 
     /// A closure's body does to a variable whatever a closure inside it does.
     pub fn inherit(&mut self, inner: &Self, outside: impl Fn(&Place) -> Option<Place>) {
-        let owned = |(place, is_generic): &(Place, bool)| Some((outside(place)?, *is_generic));
-        self.owned.extend(inner.owned.iter().filter_map(owned));
+        self.owned.extend(inner.owned.iter().filter_map(&outside));
         self.whole.extend(inner.whole.iter().filter_map(&outside));
-        self.parts.extend(inner.parts.iter().filter_map(&outside));
-        (self.skipped).extend(inner.skipped.iter().filter_map(&outside));
+        self.borrowing.extend(&inner.borrowing);
+        self.numbers.extend(&inner.numbers);
     }
 }
 
 impl Builder<'_> {
-    /// Finds the variables of such places in code that never runs. rustc counts a move there too.
-    pub fn note_skipped_uses(&mut self, node: &Node) {
-        let address = std::ptr::from_ref(node);
-        match node.parts() {
-            ("consumable", [place, is_copy, _]) => {
-                let mut root = place;
-                while let [base, ..] = &root.children[..] {
-                    root = base;
-                }
-                if !self.outline.says(is_copy)
-                    && !self.moves.seen.contains(&address)
-                    && let Some(variable) = self.variables.get(root.head)
-                {
-                    self.moves.skipped.push(walk::root(variable).clone());
-                }
-            }
-            _ if self.closures.contains_key(&address) => {}
-            (_, parts) => parts.iter().for_each(|part| self.note_skipped_uses(part)),
+    /// Refuses to borrow a part of a variable that gets a new value outside the closure whose body
+    /// this has lowered, unless rustc certainly borrows it too.
+    pub fn confirm_borrow(&self, closure: &Node, variable: &str, capture: &Capture) -> Flow<()> {
+        let types = &self.program.types;
+        // A call may consume a closure, and the shadow's are `Copy` where the author's are not.
+        let is_closure = |ty| matches!(types.flavor(types.peeled(ty)), Flavor::Closure(_));
+        if capture.by_reference
+            && self.outline.body.assignments(variable) > closure.assignments(variable)
+            && (types.holds(capture.ty(), &is_closure) || self.may_take(closure, variable, false))
+        {
+            return Err(Stop::Error(
+                "a kernel cannot tell whether this closure takes over a variable that gets a new value outside it: write `move`, or match on a reference".into(),
+            ));
         }
+        Ok(())
+    }
+
+    /// Whether the code may move any part of the variable. It reads the outline, since rustc also
+    /// counts code that never runs, of which the lowering has shown nothing.
+    fn may_take(&self, node: &Node, variable: &str, in_move: bool) -> bool {
+        let in_move =
+            in_move || matches!(node.parts(), ("closure", [mode, ..]) if mode.head == "move");
+        if let ("consumable", [place, is_copy, _]) = node.parts() {
+            let mut root = place;
+            while let [base, ..] = &root.children[..] {
+                root = base;
+            }
+            return root.head == variable
+                && !self.outline.says(is_copy)
+                && (in_move || !self.moves.borrowing.contains(&from_ref(node)));
+        }
+        let inspected = self
+            .inspected_place(node)
+            .filter(|_| !in_move)
+            .map(from_ref);
+        (node.children.iter())
+            .any(|part| Some(from_ref(part)) != inspected && self.may_take(part, variable, in_move))
+    }
+
+    /// What the node matches, if none of its patterns takes anything out of that.
+    fn inspected_place<'n>(&self, node: &'n Node) -> Option<&'n Node> {
+        let (subject, patterns): (_, Vec<_>) = match node.parts() {
+            ("let", [ty, subject, _, pattern]) if ty.is_absent() => (subject, vec![pattern]),
+            ("is", [subject, pattern]) => (subject, vec![pattern]),
+            ("match", [subject, arms @ ..]) => (
+                subject,
+                arms.iter().filter_map(|arm| arm.children.first()).collect(),
+            ),
+            _ => return None,
+        };
+        let place = match subject.parts() {
+            ("mutable" | "shared", [place]) => place,
+            _ => subject,
+        };
+        let ("consumable", [_, _, generic]) = place.parts() else {
+            return None;
+        };
+        let mut takes = false;
+        for pattern in patterns {
+            pattern.each(&mut |part| {
+                takes |= matches!(part.head, "bind" | "bind-value")
+                    && !self.moves.borrowing.contains(&from_ref(part))
+                    && !(generic.is_absent() && self.moves.numbers.contains(&from_ref(part)));
+            });
+        }
+        (!takes).then_some(subject)
     }
 
     /// Reads a place by value, which moves it unless it is `Copy`. A `&mut` may be moved or
     /// borrowed again, which only rustc knows.
     pub fn take(&mut self, place: Place) -> Expr {
-        let types = &self.program.types;
-        let is_scalar = types[place.ty].scalar().is_some();
-        for (owned, is_generic) in &self.moves.owned {
-            if types.is_reference(place.ty) {
-                self.moves
-                    .parts
-                    .extend((*owned == place).then(|| place.clone()));
-            } else if *owned == place {
-                self.moves.whole.push(place.clone());
-            } else if is_part_of(&place, owned) && (*is_generic || !is_scalar) {
-                self.moves.parts.push(place.clone());
-            }
+        if !self.program.types.is_reference(place.ty) && self.moves.owned.contains(&place) {
+            self.moves.whole.push(place.clone());
         }
         self.load(place)
     }
 }
 
-fn is_part_of(part: &Place, whole: &Place) -> bool {
+pub fn is_within(part: &Place, whole: &Place) -> bool {
     match &part.kind {
-        PlaceKind::Field { base, .. } | PlaceKind::Element(base, _) => {
-            **base == *whole || is_part_of(base, whole)
-        }
+        _ if part == whole => true,
+        PlaceKind::Field { base, .. } | PlaceKind::Element(base, _) => is_within(base, whole),
         _ => false,
     }
 }

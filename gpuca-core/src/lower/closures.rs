@@ -3,7 +3,7 @@
 use super::{
     Flow, Stop,
     builder::Builder,
-    captures::{Capture, StandIns},
+    captures::{Capture, StandIns, is_within},
     effects::has_effects,
     internal,
     outline::Node,
@@ -67,19 +67,17 @@ impl Builder<'_> {
         }
         let locals = first..inner.locals.len() as u32;
         inner.body(parameters, body)?;
-        inner.note_skipped_uses(body);
 
         let stand_ins = StandIns {
             locals: locals.clone(),
             types: &inner.program.types,
         };
         let mut found = stand_ins.captures(&mut inner.statements);
-        let is_move = mode.head == "move";
-        let is_reassigned = |capture: &Capture| {
+        (inner.moves).settle(&stand_ins, &mut found, mode.head == "move");
+        for capture in &found {
             let variable = names[(capture.local() - first) as usize].head;
-            self.outline.body.assignments(variable) > node.assignments(variable)
-        };
-        (inner.moves).settle(&stand_ins, &mut found, is_move, is_reassigned)?;
+            inner.confirm_borrow(node, variable, capture)?;
+        }
         let mut loans = Vec::new();
         let returned = inner.program.types.described(result)?;
         let stand_ins = StandIns {
@@ -199,10 +197,24 @@ impl Builder<'_> {
         }
     }
 
-    /// If that bound was `FnOnce`, each call takes a copy, and otherwise the state goes on. Only
-    /// the function that wrote the closure can call it without a bound of its own that tells.
+    /// Only the function that wrote the closure can call it without a bound of its own that tells.
+    fn has_unknown_kind(&self, closure: TypeId) -> bool {
+        self.program.closures_with_bounds.get(&closure) == Some(&(self.outline as *const _))
+    }
+
+    /// Whether the statements since `position` assign to the place, a part of it or what holds it.
+    fn is_assigned_since(&self, place: &Place, position: usize) -> bool {
+        let mut found = false;
+        walk::statements(&self.statements[position..], &mut |statement| {
+            found |= matches!(&statement.kind, StmtKind::Assign(target, _)
+                if is_within(place, target) || is_within(target, place));
+        });
+        found
+    }
+
+    /// If that bound was `FnOnce`, each call takes a copy, and otherwise the state goes on.
     fn refuse_unknown_kind(&self, closure: TypeId, id: FunctionId) -> Flow<()> {
-        if self.program.closures_with_bounds.get(&closure) != Some(&(self.outline as *const _)) {
+        if !self.has_unknown_kind(closure) {
             return Ok(());
         }
         let (functions, mut has_state) = (&self.program.module.functions, false);
@@ -274,10 +286,21 @@ impl Builder<'_> {
                     .map(|local| local.ty)
                     .collect();
                 let arguments = std::iter::once(None).chain(arguments.iter().zip(types).map(Some));
-                let values = self.in_order(arguments, |this, argument| match argument {
+                let position = self.statements.len();
+                let mut values = self.in_order(arguments, |this, argument| match argument {
                     None => Ok(this.address(place.clone())),
                     Some((argument, ty)) => this.coerced(argument, ty),
                 })?;
+                // Only a call by value lets its arguments change the callee. One of unknown kind
+                // has no state, so a copy does no harm.
+                if self.has_unknown_kind(place.ty) || self.is_assigned_since(&place, position) {
+                    let closure = self.load(place.clone());
+                    if let ExprKind::Load(held, _) = self.preserve(closure, position).kind
+                        && held != place
+                    {
+                        values[0] = self.address(held);
+                    }
+                }
                 self.emit_call(function, values)
             }
             _ => Err(internal("a call of what is no closure")),

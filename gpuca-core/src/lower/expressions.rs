@@ -97,10 +97,11 @@ impl Builder<'_> {
             ("call", [slot, arguments @ ..]) => self.call_node(slot, arguments, false),
             ("method", [slot, arguments @ ..]) => self.call_node(slot, arguments, true),
             ("invoke", [once, callee, arguments @ ..]) => {
-                // Each type has two slots: for `F`, and for what refers to one.
-                let mut slots = once.children.iter();
-                let form = slots.position(|slot| self.outline.says(slot));
-                self.invoke(callee, arguments, form.map(|form| form % 2 == 1))
+                let form = once.children.chunks(3).find_map(|slots| {
+                    let [is, refers, repeats] = [0, 1, 2].map(|n| self.outline.says(&slots[n]));
+                    ((is || refers) && !repeats).then_some(!is)
+                });
+                self.invoke(callee, arguments, form)
             }
             ("closure", _) => self.closure(node),
             (head @ ("panic" | "print" | "eprint"), [slot, values @ ..]) => {
@@ -258,13 +259,22 @@ impl Builder<'_> {
         self.preserve(value, position)
     }
 
-    fn unpack(&mut self, pattern: &Node, value: &Node) -> Flow<Expr> {
-        let (is_place, before) = (value.is_place(), self.moves.whole.len());
-        let value = self.value(value)?;
-        // The pattern takes only its parts.
-        if is_place {
-            self.moves.parts.extend(self.moves.whole.drain(before..));
+    /// Reads what a pattern is to match. Of a place, that takes only some parts, or none.
+    pub fn matched(
+        &mut self,
+        node: &Node,
+        read: impl FnOnce(&mut Self) -> Flow<Expr>,
+    ) -> Flow<Expr> {
+        let before = self.moves.whole.len();
+        let value = read(self)?;
+        if node.is_place() {
+            self.moves.whole.truncate(before);
         }
+        Ok(value)
+    }
+
+    fn unpack(&mut self, pattern: &Node, value: &Node) -> Flow<Expr> {
+        let value = self.matched(value, |this| this.value(value))?;
         let place = self.spill(value);
         self.bind_target(pattern, Target::Sized(place))?;
         Ok(self.unit())

@@ -4,6 +4,7 @@
 //! bottom-up and makes explicit what Rust leaves implicit: dereferences, borrows, coercions,
 //! the order of evaluation, pattern tests and the checks behind panics.
 
+mod addresses;
 mod alternatives;
 mod branch_types;
 mod builder;
@@ -78,6 +79,7 @@ fn lower_here(kernel: &KernelDescriptor, stack_bytes: usize) -> Result<(Module, 
     match entry {
         Ok(_) => {
             lost_writes::refuse_lost_writes(&program)?;
+            addresses::refuse_addresses_of_tables(&program)?;
             ending::mark_loops(&mut program);
             let sharing = sharing::sharing(kernel, &program.module, &program.types)?;
             let mut module = Module {
@@ -142,6 +144,8 @@ struct Program {
     closures_with_bounds: HashMap<TypeId, *const Outline>,
     /// The temporaries that the author borrows mutably or assigns to, and where.
     changed_temporaries: Vec<(FunctionId, ir::LocalId, LocationId)>,
+    /// The functions that are not gpuca's own.
+    authored: Vec<FunctionId>,
     fast_math: bool,
 }
 

@@ -172,6 +172,12 @@ impl Builder<'_> {
                     self.pattern(inner, subject.clone(), mode)?;
                 }
                 let by_value = head == "bind-value" || (head == "bind" && !mode.by_reference);
+                if !by_value {
+                    self.moves.borrowing.insert(pattern);
+                } else if matches!(&subject, Target::Sized(place) if self.program.types[place.ty].scalar().is_some())
+                {
+                    self.moves.numbers.insert(pattern);
+                }
                 let value = match subject {
                     Target::Sized(place) if by_value => self.take(place),
                     subject => self.borrow(subject),

@@ -41,11 +41,10 @@ impl Builder<'_> {
                 Ok(Target::Sized(place.clone()))
             }
             (head @ ("mutable" | "shared"), [place]) => this.target(place, head == "mutable"),
-            ("consumable", [place, is_copy, generic]) => {
+            ("consumable", [place, is_copy, _]) => {
                 let target = this.target(place, mutable)?;
-                this.moves.seen.push(node);
                 if let (Target::Sized(place), false) = (&target, this.outline.says(is_copy)) {
-                    this.moves.owned.push((place.clone(), !generic.is_absent()));
+                    this.moves.owned.push(place.clone());
                 }
                 Ok(target)
             }
@@ -54,12 +53,8 @@ impl Builder<'_> {
                 this.autoderef(&pointer).ok_or_else(own_deref)
             }
             ("deref", [pointer]) => {
-                // It is a value, which later assignments to the variable it came from leave alone.
-                let mut pointer = this.value(pointer)?;
-                if reads_a_pointer(&pointer) {
-                    let held = this.spill(pointer);
-                    pointer = this.load(held);
-                }
+                let pointer = this.value(pointer)?;
+                let pointer = this.detach(pointer);
                 this.dereference(pointer).ok_or_else(own_deref)
             }
             ("field", [base, name]) => {
@@ -78,7 +73,10 @@ impl Builder<'_> {
                     base = this.autoderef(&base).ok_or_else(own_deref)?;
                 }
             }
-            ("index", [base, index, slot]) => this.index(base, index, slot, mutable),
+            ("index", [base, index, slot, is_built_in @ ..]) => {
+                let is_call = is_built_in.iter().any(|slot| !this.outline.says(slot));
+                this.index((base, index), slot, mutable, is_call)
+            }
             _ => {
                 let value = this.value(node)?;
                 Ok(Target::Sized(if mutable {
@@ -88,6 +86,15 @@ impl Builder<'_> {
                 }))
             }
         })
+    }
+
+    /// The pointer as a value, which later assignments to the variable it came from leave alone.
+    fn detach(&mut self, pointer: Expr) -> Expr {
+        if !reads_a_pointer(&pointer) {
+            return pointer;
+        }
+        let held = self.spill(pointer);
+        self.load(held)
     }
 
     pub fn field_number(&self, ty: TypeId, variant: u32, name: &str) -> Flow<u32> {
@@ -272,7 +279,15 @@ impl Builder<'_> {
         ))
     }
 
-    fn index(&mut self, base: &Node, index: &Node, slot: &Node, mutable: bool) -> Flow<Target> {
+    /// rustc follows the references in the base after it has evaluated the index, unless it calls
+    /// `Index`. It does so for a range, and for a generic type, whatever that turns out to be.
+    fn index(
+        &mut self,
+        (base, index): (&Node, &Node),
+        slot: &Node,
+        mutable: bool,
+        is_call: bool,
+    ) -> Flow<Target> {
         if let [callee] = self.outline.callees(slot) {
             let (_, outline) = self.program.outline(*callee)?;
             if mutable && !outline.name.ends_with("index_mut") {
@@ -288,13 +303,28 @@ impl Builder<'_> {
         }
 
         let base = self.target(base, mutable)?;
-        let (mut base, position) = (self.peel(base), self.statements.len());
+        let mut base = self.peel(base);
+        if is_call {
+            let reference = self.borrow(base);
+            let reference = self.detach(reference);
+            base = self.dereference(reference).ok_or_else(own_deref)?;
+        }
+        let position = self.statements.len();
+        let is_computed =
+            matches!(&base, Target::Slice(slice) if !matches!(slice.kind, ExprKind::Load(..)));
         let index = self.value(index)?;
         let is_range = matches!(self.program.types.flavor(index.ty), Flavor::Range { .. });
         if self.is_overwritten_since(position) {
             base = match base {
                 Target::Sized(array) if !is_range => {
                     Target::Sized(self.preserve_indices(array, position))
+                }
+                Target::Slice(Expr {
+                    kind: ExprKind::Load(holder, _),
+                    ..
+                }) if !is_range => {
+                    let holder = self.preserve_indices(holder, position);
+                    Target::Slice(self.load(holder))
                 }
                 base => {
                     let reference = self.borrow(base);
@@ -314,13 +344,15 @@ impl Builder<'_> {
             ));
         }
         let index = self.reusable(index);
-        let (place, length) = self.element(base, index.clone())?;
+        let (mut place, length) = self.element(base, index.clone())?;
+        if is_computed && let PlaceKind::Deref(pointer) = &mut place.kind {
+            **pointer = self.detach(*pointer.clone());
+        }
         self.check_index(index, length, false)?;
         Ok(Target::Sized(place))
     }
 
-    /// The place with the indices that it had at `position`. Its references are left to be read
-    /// later, since rustc follows those to an array only after it has evaluated the next index.
+    /// The place with the indices that it had at `position`. Its references are left to be read later.
     fn preserve_indices(&mut self, mut place: Place, position: usize) -> Place {
         match &mut place.kind {
             PlaceKind::Local(_) | PlaceKind::Global(_) => {}

@@ -237,27 +237,30 @@ impl Translator<'_> {
         }
     }
 
-    /// A call of an `FnOnce` takes its callee by value, so each slot in `once` tells whether the
-    /// callee has one of the type parameters that can be called in no other way, or refers to one.
+    /// A call of an `FnOnce` takes its callee by value. So for each type parameter that may be no
+    /// more, three slots in `once` tell whether the callee has that type, whether it refers to one,
+    /// and whether the type is an `FnMut` after all.
     fn invocation(&mut self, call: &ExprCall) -> Shadow {
         let span = call.paren_token.span.join();
         self.node_at(span, "invoke", |this| {
             let (held, once) = (hidden("closure"), &this.source.generics.once);
             let slots: Vec<_> = this.node("once", |this| {
-                let both = |_| [this.noted_slot(), this.noted_slot()];
-                once.iter().map(both).collect()
+                let three = |_| [(); 3].map(|()| this.noted_slot());
+                once.iter().map(three).collect()
             });
             let mut closure = this.callee_value(&call.func);
             if !slots.is_empty() {
                 let any = call.args.iter().map(|_| quote!(__g::anything()));
-                let invoked = quote_spanned!(span=> #held.gpuca_invoked((#(#any,)*)));
-                let questions = once.iter().zip(slots).map(|(ty, [is, refers])| {
+                let arguments = hidden("arguments");
+                let invoked = quote_spanned!(span=> #held.gpuca_invoked(#arguments));
+                let questions = once.iter().zip(slots).map(|(ty, [is, refers, repeats])| {
                     quote_spanned! {span=>
                         __g::Pair(#held, __g::anything::<#ty>()).agree(#is);
                         __g::Pair(#invoked, __g::anything::<#ty>()).agree(#refers);
+                        __g::Invocation(__g::anything::<#ty>(), #arguments).agree(#repeats);
                     }
                 });
-                closure = quote_spanned!(span=> ({ let #held = #closure; #(#questions)* #held }));
+                closure = quote_spanned!(span=> ({ let (#held, #arguments) = (#closure, (#(#any,)*)); #(#questions)* #held }));
             }
             let arguments = this.expressions(&call.args);
             quote_spanned!(span=> #closure(#(#arguments),*)).into()

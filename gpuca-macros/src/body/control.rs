@@ -223,7 +223,8 @@ impl Translator<'_> {
     pub(super) fn match_arms(&mut self, branch: &ExprMatch) -> Shadow {
         self.node_at(branch.match_token.span, "match", |this| {
             let borrow = borrow_of(branch.arms.iter().map(|arm| &arm.pat));
-            let value = this.scrutinee(&branch.expr, borrow);
+            let has_guard = branch.arms.iter().any(|arm| arm.guard.is_some());
+            let value = this.waiting(has_guard, |this| this.scrutinee(&branch.expr, borrow));
             let (mut arms, mut patterns) = (TokenStream::new(), Vec::<Pattern>::new());
             for arm in &branch.arms {
                 let depth = this.scope.depth();

@@ -94,6 +94,7 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
         uses_std_functions: false,
         in_unsafe: source.signature.unsafety.is_some(),
         is_trusted: in_core(),
+        place_waits: false,
         operations: 0,
         source,
         errors,
@@ -214,6 +215,8 @@ struct Translator<'a> {
     in_unsafe: bool,
     /// It is core's, whose names are conventional, and whose twins have no original to confirm.
     is_trusted: bool,
+    /// An index or a guard may write between finding the place at hand and using it.
+    place_waits: bool,
     /// How many operators and calls enclose the expression at hand.
     operations: usize,
     source: &'a Source<'a>,

@@ -1,15 +1,16 @@
 //! Operators, casts, places and assignments.
 
 use super::{
-    Shadow, Translator, hidden,
+    Shadow, Slot, Translator, hidden,
     patterns::member_name,
-    survey::{bare, variable_of},
+    survey::{Survey, bare, variable_of},
+    values::final_literal,
 };
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{
     BinOp, Expr, ExprAssign, ExprBinary, ExprCast, ExprField, ExprIndex, ExprRawAddr,
-    ExprReference, ExprUnary, PointerMutability, Type, UnOp, spanned::Spanned,
+    ExprReference, ExprUnary, Lit, PointerMutability, Type, UnOp, spanned::Spanned,
 };
 
 /// The span of an expression's first token, which is where rustc reports its panics. Cheaper
@@ -47,6 +48,37 @@ fn gets_element(expression: &Expr) -> bool {
     match bare(expression) {
         Expr::MethodCall(call) => call.method == "get" || call.method == "get_unchecked",
         _ => false,
+    }
+}
+
+/// Whether it is `_`, with which a cast tells a literal nothing.
+fn is_placeholder(ty: &Type) -> bool {
+    match ty {
+        Type::Paren(syn::TypeParen { elem, .. }) | Type::Group(syn::TypeGroup { elem, .. }) => {
+            is_placeholder(elem)
+        }
+        _ => matches!(ty, Type::Infer(_)),
+    }
+}
+
+/// Whether a type has a `_` or a macro in it, and so may be unknown when rustc comes to the cast.
+fn may_be_open(ty: TokenStream) -> bool {
+    ty.into_iter().any(|token| match token {
+        TokenTree::Group(group) => may_be_open(group.stream()),
+        TokenTree::Ident(name) => name == "_",
+        TokenTree::Punct(mark) => mark.as_char() == '!',
+        TokenTree::Literal(_) => false,
+    })
+}
+
+fn has_own_type(literal: &Expr) -> bool {
+    match literal {
+        Expr::Unary(signed) => has_own_type(&signed.expr),
+        Expr::Lit(syn::ExprLit {
+            lit: number @ (Lit::Int(_) | Lit::Float(_)),
+            ..
+        }) => !number.suffix().is_empty(),
+        _ => true,
     }
 }
 
@@ -126,7 +158,8 @@ impl Translator<'_> {
                 && (variable_of(left).is_none() || matches!(bare(left), Expr::Field(_)));
             let (left, right) = match kind {
                 Kind::Comparison => (this.unmoved_place(left, false), this.unmoved_place(right, false)),
-                _ => (this.place(left, kind == Kind::Assignment), this.expression(right)),
+                Kind::Assignment => (this.unmoved_place(left, true), this.expression(right)),
+                _ => (this.expression(left), this.expression(right)),
             };
             if left.primitive && right.primitive {
                 this.outline.absent();
@@ -134,17 +167,38 @@ impl Translator<'_> {
             }
             let (slot, span) = (this.noted_slot(), op.span());
             let method = Ident::new(method, span);
+            let asked = this.ask_later(slot, order_matters.then_some("operands"));
             let tokens = match kind {
                 Kind::Comparison => quote_spanned!(span=> *__g::#method(#slot, &(#left)) #op *__g::right_ref(#slot, &(#right))),
-                Kind::Assignment => quote_spanned!(span=> *__g::#method(#slot, &(#left)) #op __g::right(#slot, #right)),
+                Kind::Assignment => quote_spanned!(span=> *__g::#method(#asked, &(#left)) #op __g::right(#slot, #right)),
                 _ => quote_spanned!(span=> __g::#method(#slot, #left) #op __g::right(#slot, #right)),
             };
-            if order_matters {
-                let answer = this.noted_slot();
-                return quote_spanned!(span=> { #tokens; __g::operands(#slot).agree(#answer) }).into();
-            }
             Shadow { tokens, primitive: kind == Kind::Comparison }
         })
+    }
+
+    /// Stands for an operator's slot, and adds one for rustc's answer to the question, if any.
+    fn ask_later(&mut self, slot: Slot, question: Option<&str>) -> TokenStream {
+        let Some(question) = question else {
+            return quote!(#slot);
+        };
+        let question = Ident::new(question, Span::call_site());
+        let (link, noted) = (self.link(), self.noted_slot());
+        let [asked, answer] = ["asked", "answer"].map(hidden);
+        self.epilogue.extend(quote! {
+            let (#asked, #answer) = __g::#question(#link);
+            #asked.agree(#answer);
+        });
+        quote!(__g::ask_later(#link, #slot, #noted))
+    }
+
+    /// Translates a place that is used only after other code has run, if `waits`.
+    pub(super) fn waiting<T>(&mut self, waits: bool, place: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.place_waits;
+        self.place_waits |= waits;
+        let result = place(self);
+        self.place_waits = outer;
+        result
     }
 
     /// `(deref VALUE)`, or `(unary METHOD VALUE #n|_)`.
@@ -185,7 +239,16 @@ impl Translator<'_> {
                 };
             }
             let slot = this.noted_slot();
-            let hint = (!matches!(**ty, Type::Infer(_))).then(|| slot.to_string());
+            let hint = (!is_placeholder(ty)).then(|| slot.to_string());
+            if hint.is_some()
+                && may_be_open(ty.to_token_stream())
+                && final_literal(expr, &mut false).is_some_and(|last| !has_own_type(&last))
+            {
+                return this.refuse(
+                    expr,
+                    "a kernel cannot tell whether this cast types the literal: give it a suffix",
+                );
+            }
             let value = this.cast_operand(expr, hint.as_deref());
             quote_spanned!(as_token.span=> __g::typed(#slot, #value #as_token #ty)).into()
         })
@@ -264,12 +327,16 @@ impl Translator<'_> {
         })
     }
 
-    /// `(index BASE INDEX #n)`
+    /// `(index BASE INDEX #n)`. In generic code it may end with a slot that tells whether rustc
+    /// indexes by itself. Otherwise it calls `Index`, and so reads the base at once.
     pub(super) fn index(&mut self, index: &ExprIndex, mutable: bool) -> Shadow {
         let span = index.bracket_token.span.join();
+        let is_generic = self.source.generics.has_types && !self.is_trusted;
+        let waits =
+            is_generic && (self.place_waits || Survey::of_expression(&index.index).may_write);
         self.node_at(first_span(&index.expr), "index", |this| {
             let (base, position) = (
-                this.base(&index.expr, mutable),
+                this.waiting(waits, |this| this.base(&index.expr, mutable)),
                 this.expression(&index.index),
             );
             let (slot, method) = (
@@ -283,7 +350,8 @@ impl Translator<'_> {
                     span,
                 ),
             );
-            quote_spanned!(span=> (*(&#base).#method(#slot))[__g::right(#slot, #position)]).into()
+            let asked = this.ask_later(slot, waits.then_some("indexing"));
+            quote_spanned!(span=> (*(&#base).#method(#asked))[__g::right(#slot, #position)]).into()
         })
     }
 

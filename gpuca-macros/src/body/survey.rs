@@ -11,6 +11,8 @@ use syn::{
 pub struct Survey {
     pub has_items: bool,
     pub has_closures: bool,
+    /// It is more than a place or a literal.
+    pub may_write: bool,
     /// What its items are called. `None` is a glob.
     declared: Vec<Option<Ident>>,
     /// The variable of each assignment with `=`.
@@ -87,6 +89,15 @@ impl Visit<'_> for Survey {
             _ => None,
         };
         self.declared.push(name.cloned());
+    }
+
+    fn visit_expr(&mut self, expression: &Expr) {
+        use Expr::*;
+        self.may_write |= !matches!(
+            expression,
+            Lit(_) | Path(_) | Field(_) | Index(_) | Cast(_) | Paren(_) | Group(_)
+        );
+        visit::visit_expr(self, expression);
     }
 
     fn visit_macro(&mut self, call: &syn::Macro) {

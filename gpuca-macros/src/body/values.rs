@@ -24,23 +24,31 @@ pub(super) fn number_text(literal: &Lit) -> Option<String> {
 }
 
 /// The literal that the expression ends in, with its signs and without its blocks. A cast types it.
-fn final_literal(expression: &Expr, has_label: &mut bool) -> Option<Expr> {
+/// A label or a macro may hide what it ends in.
+pub(super) fn final_literal(expression: &Expr, is_hidden: &mut bool) -> Option<Expr> {
     let block = match bare(expression) {
         literal @ Expr::Lit(_) => return Some(literal.clone()),
         Expr::Unary(unary) if !matches!(unary.op, syn::UnOp::Deref(_)) => {
-            let (op, operand) = (unary.op, final_literal(&unary.expr, has_label)?);
+            let (op, operand) = (unary.op, final_literal(&unary.expr, is_hidden)?);
             return Some(syn::parse_quote!(#op #operand));
         }
         Expr::Block(inner) => {
-            *has_label |= inner.label.is_some();
+            *is_hidden |= inner.label.is_some();
             &inner.block
+        }
+        Expr::Macro(_) => {
+            *is_hidden = true;
+            return Some(expression.clone());
         }
         Expr::Const(inner) => &inner.block,
         Expr::Unsafe(inner) => &inner.block,
         _ => return None,
     };
     match block.stmts.last()? {
-        syn::Stmt::Expr(tail, None) => final_literal(tail, has_label),
+        syn::Stmt::Expr(tail, None) => final_literal(tail, is_hidden),
+        syn::Stmt::Macro(call) if call.semi_token.is_none() => {
+            final_literal(&syn::parse_quote!(#call), is_hidden)
+        }
         _ => None,
     }
 }
@@ -126,9 +134,9 @@ impl Translator<'_> {
         block: &syn::ExprConst,
         hint: Option<&str>,
     ) -> Shadow {
-        let (span, mut has_label) = (block.const_token.span, false);
-        match hint.and_then(|_| final_literal(whole, &mut has_label)) {
-            Some(_) if has_label => {
+        let (span, mut is_hidden) = (block.const_token.span, false);
+        match hint.and_then(|_| final_literal(whole, &mut is_hidden)) {
+            Some(_) if is_hidden => {
                 return self.refuse(whole, "in a kernel, put the cast inside this `const` block");
             }
             Some(literal) => return self.cast_operand(&literal, hint),

@@ -160,6 +160,19 @@ cases! {
         (list, pair, best.unwrap())
     }
     on (4) => ([4, 8, 8], (1, 4), 12);
+
+    fn what_is_shown_to_be_borrowed_may_be_reassigned(x: u32) -> [u32; 2] {
+        let mut held = Some(Token(x));
+        let mut step = || {
+            if let Some(token) = &mut held { token.0 += 1; }
+            if let Some(Token(0)) | None = held { held = Some(Token(9)); }
+            match held { Some(Token(n)) if held.is_some() => n, _ => 0 }
+        };
+        let last = step() + step();
+        held = None;
+        [last, held.is_none() as u32]
+    }
+    on (3) => [9, 1];
 }
 
 #[derive(DeviceType)]

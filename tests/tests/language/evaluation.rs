@@ -149,6 +149,84 @@ macro_rules! with_attribute {
 }
 with_attribute!(cfg(any()));
 
+#[gpuca_fn]
+fn switch<'a, A: std::ops::Index<usize, Output = [u32; 1]>>(
+    first: &'a A,
+    second: &'a A,
+) -> [u32; 3] {
+    let (mut one, mut two, mut three) = (first, first, first);
+    let guarded = match three[0][0] {
+        _ if {
+            three = second;
+            false
+        } =>
+        {
+            0
+        }
+        value => value,
+    };
+    [
+        one[{
+            one = second;
+            0
+        }][0],
+        two[0][{
+            two = second;
+            0
+        }],
+        guarded + three[0][0] - second[0][0],
+    ]
+}
+
+#[gpuca_fn]
+fn switch_slices<'a, T: Copy>(mut first: &'a [T], second: &'a [T]) -> T {
+    first[{
+        first = second;
+        0
+    }]
+}
+
+trait Again: FnMut() -> u32 {}
+
+impl<F: FnMut() -> u32> Again for F {}
+
+#[gpuca_fn]
+fn call_again<F: FnOnce() -> u32 + Again>(mut function: F) -> [u32; 2] {
+    [function(), function()]
+}
+
+#[derive(DeviceType)]
+struct Ticket(u32);
+
+#[derive(DeviceType)]
+struct Once<F: FnOnce(u32) -> u32>(F);
+
+trait Chooses {
+    type Word;
+}
+
+struct Choice<const N: usize>;
+
+impl Chooses for Choice<1> {
+    type Word = u32;
+}
+
+#[gpuca_fn]
+fn toggle<const N: usize>(
+    words: &mut [<Choice<N> as Chooses>::Word; 2],
+    mask: <Choice<N> as Chooses>::Word,
+) where
+    Choice<N>: Chooses,
+    <Choice<N> as Chooses>::Word: BitXorAssign + DeviceType,
+{
+    let mut cursor = 0;
+    words[cursor] ^= {
+        cursor = 1;
+        mask
+    };
+    let _ = cursor;
+}
+
 cases! {
     fn an_assigning_operator_is_a_call_unless_both_are_numbers(a: u32, b: u32) -> [[u32; 2]; 4] {
         let mut sums = [[0; 2]; 4];
@@ -337,4 +415,64 @@ cases! {
         x * const { 1.00000005960464477540 } as f32
     }
     on (1.0) => 1.0000001;
+
+    #[allow(unused_assignments)]
+    fn a_slice_is_read_after_its_index(a: u32, b: u32) -> [u32; 4] {
+        let (mut first, mut second) = ([a], [b]);
+        let (mut slice, mut slices) = (&first[..], [&first[..]]);
+        let read = [
+            slice[{ slice = &second; 0 }],
+            slices[0][{ slices[0] = &second; 0 }],
+            switch_slices(&first, &second),
+        ];
+        let mut target = &mut first[..];
+        target[{ target = &mut second; 0 }] = 9;
+        [read[0], read[1], read[2], first[0]]
+    }
+    on (1, 2) => [2, 2, 2, 1];
+
+    fn a_generic_base_is_read_before_its_index(a: u32, b: u32) -> [u32; 3] {
+        switch(&[[a]], &[[b]])
+    }
+    on (1, 2) => [1, 1, 1];
+
+    #[allow(unused_assignments)]
+    fn a_range_reads_its_base_at_once(a: u32, b: u32) -> [u32; 2] {
+        let (first, second) = ([[a]], [[b]]);
+        let (mut one, mut other) = (&first[..], &first[..]);
+        let guarded = match one[..][0][0] { _ if { one = &second; false } => 0, value => value };
+        [guarded, other[..][0][{ other = &second; 0 }]]
+    }
+    on (1, 2) => [1, 1];
+
+    fn a_supertrait_lets_a_closure_keep_its_state(start: u32) -> [u32; 2] {
+        let mut count = start;
+        call_again(move || { count += 1; count })
+    }
+    on (1) => [2, 3];
+
+    #[allow(unused_assignments)]
+    fn a_call_takes_an_fn_once_before_its_arguments(a: u32, b: u32) -> u32 {
+        let make = |ticket: Ticket| {
+            let spend = move |x: u32| { let spent = ticket; spent.0 + x };
+            Once(spend)
+        };
+        let mut spend = make(Ticket(a)).0;
+        spend({ spend = make(Ticket(b)).0; 10 })
+    }
+    on (1, 2) => 11;
+
+    fn a_where_clause_hides_that_operands_are_numbers(a: u32, b: u32) -> [u32; 2] {
+        let mut words = [a, b];
+        toggle::<1>(&mut words, 4);
+        words
+    }
+    on (1, 2) => [5, 2];
+
+    #[allow(unused_parens)]
+    fn an_inferred_cast_does_not_type_the_literal(x: f32) -> f32 {
+        let factor: f32 = 1.00000005960464477540 as (_);
+        x * factor
+    }
+    on (1.0) => 1.0;
 }

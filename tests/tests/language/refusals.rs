@@ -319,6 +319,41 @@ refused! {
         read() + held.0
     } => "write `move`";
 
+    fn a_pattern_may_take_a_captured_reference(x) {
+        let (mut one, mut other) = (x, 7);
+        let mut held = Some(&mut one);
+        let step = || { let is_some = held.is_some(); if let Some(z) = held { *z += 1; } is_some };
+        held = Some(&mut other);
+        step() as u32 + *held.unwrap()
+    } => "write `move`";
+
+    fn a_rest_pattern_may_take_a_captured_array(x) {
+        let mut held = [Token(x), Token(1)];
+        let read = || { let first = held[0].peek(); let [_, rest @ ..] = held; first + rest[0].0 };
+        held = [Token(7), Token(8)];
+        read() + held[0].0
+    } => "write `move`";
+
+    fn an_arm_that_never_runs_may_take_a_captured_variable(x) {
+        let mut held = Some(Token(x));
+        let read = || { let is_some = held.is_some(); match held { _ => is_some as u32, Some(token) => token.0 } };
+        held = None;
+        read() + held.is_some() as u32
+    } => "write `move`";
+
+    fn a_static_has_no_address(x) {
+        static WORDS: [u32; 2] = [1, 2];
+        (&raw const WORDS[x as usize] as usize - &raw const WORDS as usize) as u32
+    } => "no one address";
+
+    fn a_statics_address_is_followed_through_memory(x) {
+        static WORD: u32 = 1;
+        let mut chosen = &x;
+        let mut choose = || chosen = &WORD;
+        choose();
+        (chosen as *const u32).addr() as u32
+    } => "no one address";
+
     fn a_slice_has_an_own_index(x) { [x, 2][Axis(0)] } => "by `usize` and by ranges";
 
     fn a_pattern_may_consume_a_captured_variable(x) {

@@ -73,6 +73,9 @@ impl<T, E> ResultVariants<T, E> for Result<T, E> {}
 /// A function from the tuple `A` to `R`.
 pub trait Signature<A, R> {}
 
+/// An `FnMut` that takes the tuple `A`.
+pub trait Repeatable<A> {}
+
 /// What a call with the tuple `A` calls. Lookup passes over references as the call does.
 pub trait Invoked<A>: Sized {
     fn gpuca_invoked(&self, _: A) -> Self {
@@ -83,6 +86,7 @@ pub trait Invoked<A>: Sized {
 macro_rules! arities {
     ($($first:ident $($rest:ident)*)?) => {
         impl<F: Fn($($first, $($rest),*)?) -> R, R, $($first, $($rest),*)?> Signature<($($first, $($rest,)*)?), R> for F {}
+        impl<F: FnMut($($first, $($rest),*)?) -> R, R, $($first, $($rest),*)?> Repeatable<($($first, $($rest,)*)?)> for F {}
         impl<F: FnOnce($($first, $($rest),*)?) -> R, R, $($first, $($rest),*)?> Invoked<($($first, $($rest,)*)?)> for F {}
         $(arities!($($rest)*); const _: &str = stringify!($first);)?
     };

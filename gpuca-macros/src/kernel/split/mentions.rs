@@ -57,7 +57,7 @@ impl Access {
 
 #[derive(Default)]
 pub struct Mentions {
-    /// The names that it uses but does not declare, other than those of constants and types.
+    /// The names that it uses but does not declare, those of items included.
     pub names: Vec<(String, Access)>,
     /// It calls a method `sync`.
     pub syncs: bool,
@@ -79,11 +79,6 @@ impl Mentions {
         collector.visit_expr(expression);
         collector.found
     }
-}
-
-/// By Rust's conventions. A kernel that keeps another name between phases is not split.
-pub fn is_variable(name: &Ident) -> bool {
-    !name.unraw().to_string().starts_with(char::is_uppercase)
 }
 
 /// The names in a pattern, those of constants included.
@@ -114,7 +109,7 @@ struct Collector {
 impl Collector {
     fn name(&mut self, name: &Ident, access: Access) {
         let text = name.unraw().to_string();
-        if is_variable(name) && !self.inner.contains(&text) {
+        if !self.inner.contains(&text) {
             self.found.names.push((text, access));
         }
     }

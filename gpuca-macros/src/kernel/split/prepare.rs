@@ -2,7 +2,7 @@
 
 use super::{
     hidden,
-    mentions::{Mentions, bindings, is_variable},
+    mentions::{Mentions, bindings},
     variables::is_copy,
 };
 use crate::{body::expansion, kernel::parameters::Parameters};
@@ -10,7 +10,7 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use std::collections::HashMap;
 use syn::{
-    Expr, ItemFn, Local, Pat, Stmt,
+    Expr, ItemFn, Local, Pat, PatIdent, Stmt,
     ext::IdentExt,
     parse_quote,
     visit::{self, Visit},
@@ -79,9 +79,7 @@ impl Visit<'_> for Survey {
     fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
         // `ref mut` would change a variable with no sign of that where it is named.
         self.is_hard |= pattern.by_ref.is_some() && pattern.mutability.is_some();
-        if is_variable(&pattern.ident) {
-            self.declare(&pattern.ident);
-        }
+        self.declare(&pattern.ident);
         visit::visit_pat_ident(self, pattern);
     }
 
@@ -132,8 +130,9 @@ fn separate(local: &Local) -> Option<Vec<Stmt>> {
         return None;
     };
     let used = Mentions::of_expression(&init.expr).names;
-    // A later value must not see an earlier name.
-    let is_plain = |pattern: &Pat| matches!(pattern, Pat::Ident(name) if used.iter().all(|(used, _)| name.ident.unraw() != used));
+    // A later value must not see an earlier name, nor `ref` borrow a variable in place of its copy.
+    let is_unused = |name: &PatIdent| used.iter().all(|(used, _)| name.ident.unraw() != used);
+    let is_plain = |pattern: &Pat| matches!(pattern, Pat::Ident(name) if name.subpat.is_none() && name.by_ref.is_none() && is_unused(name));
     let pairs = patterns.elems.iter().zip(&values.elems);
     let statements = pairs
         .map(|(pattern, value)| syn::parse2(quote!(#(#attributes)* let #pattern = #value;)).ok());

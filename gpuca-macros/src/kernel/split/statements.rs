@@ -226,11 +226,18 @@ impl Phase {
         }
         let [threads, row, column] = ["threads", "row", "column"].map(hidden);
         let [rows, turn] = ["'rows", "'turn"].map(|name| Lifetime::new(name, Span::mixed_site()));
+        let (private, mut prelude) = (crate::paths::private(), TokenStream::new());
         if let [(Stmt::Expr(Expr::If(branch), _), _)] = &mut self.statements[..]
             && branch.else_branch.is_none()
-            && holds_for_the_first_threads(&branch.cond, variables)
+            && let Some((thread, operator, limit)) = first_threads(&branch.cond, variables)
         {
-            branch.else_branch = Some((parse_quote!(else), parse_quote!({ break #rows })));
+            // The author's own `<` may hold again for a later thread.
+            let is_number = hidden("is_number");
+            prelude = quote!(let mut #is_number = false;);
+            *branch.cond =
+                parse_quote!(#thread #operator *#private::loops::limit(&(#limit), &mut #is_number));
+            let exit = parse_quote!({ if #is_number { break #rows } });
+            branch.else_branch = Some((parse_quote!(else), exit));
         }
         let load = variables.load(quote!(#row, #column), self.first, &self.uses)?;
         let store = if is_last {
@@ -242,29 +249,31 @@ impl Phase {
             Returns(&turn).visit_stmt_mut(&mut statement);
             quote!(#statement #sequel)
         });
-        let private = crate::paths::private();
         // In a labelled block, no `continue` that a macro hides can skip the store.
         Some(quote! {
             #rows: for #row in #private::loops::Threads::rows(#threads) {
                 for #column in #private::loops::Threads::columns(#threads) {
-                    #turn: { #load #(#statements)* #store }
+                    #turn: { #load #prelude #(#statements)* #store }
                 }
             }
         })
     }
 }
 
-/// Whether it is like `t < half`. The loop can then end at the first thread that fails it, which
-/// leaves LLVM a loop without a branch.
-fn holds_for_the_first_threads(condition: &Expr, variables: &Variables<'_>) -> bool {
-    let Expr::Binary(comparison) = bare(condition) else {
-        return false;
+/// The parts of a condition like `t < half`. The loop can end at the first thread that fails it,
+/// which leaves LLVM a loop without a branch.
+fn first_threads(condition: &Expr, variables: &Variables<'_>) -> Option<(Expr, BinOp, Expr)> {
+    let Expr::Binary(syn::ExprBinary {
+        left, op, right, ..
+    }) = bare(condition)
+    else {
+        return None;
     };
-    let limit = Mentions::of_expression(&comparison.right);
-    let needed = variables.needed_for_uniform(&variables.resolve(&limit));
-    matches!(comparison.op, BinOp::Lt(_) | BinOp::Le(_))
-        && variables.is_thread_index(&comparison.left)
-        && needed.is_some_and(|needed| needed.is_empty())
+    let uses = variables.resolve(&Mentions::of_expression(right));
+    let fits = matches!(op, BinOp::Lt(_) | BinOp::Le(_))
+        && variables.is_thread_index(left)
+        && variables.needed_for_uniform(&uses)?.is_empty();
+    fits.then(|| (*left.clone(), *op, *right.clone()))
 }
 
 /// Makes each `return` end only the thread's turn.

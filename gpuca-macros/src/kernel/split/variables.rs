@@ -2,12 +2,13 @@
 
 use super::{
     hidden,
-    mentions::{Access, BLOCK_WIDE, Mentions, THREAD_PLACE, bindings, is_variable},
+    mentions::{Access, BLOCK_WIDE, Mentions, THREAD_PLACE, bindings},
 };
 use crate::{
     body::bare,
     kernel::parameters::{Kind, Parameter},
     paths::private,
+    spelling::is_capitalised,
 };
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -124,7 +125,7 @@ impl<'a> Variables<'a> {
     fn declare(&mut self, pattern: &'a Pat, origin: Origin<'a>) -> Option<()> {
         for name in bindings(pattern) {
             // It may be a constant, or a name that lends out what is only a copy.
-            if !is_variable(&name.ident) || name.by_ref.is_some() {
+            if is_capitalised(&name.ident) || name.by_ref.is_some() {
                 return None;
             }
             self.visible.push(self.next());
@@ -177,7 +178,6 @@ impl<'a> Variables<'a> {
             && bindings(&local.pat)
                 .iter()
                 .all(|name| name.mutability.is_none())
-            && inputs.len() == mentions.names.len()
             && inputs.iter().all(is_fixed)
     }
 

@@ -273,3 +273,42 @@ macro_rules! scaled {
 }
 
 scaled!(1 + 2);
+
+#[gpuca_kernel(Loops, tuples_that_reuse_names, threads = 64)]
+#[allow(non_snake_case)]
+fn tuples_that_reuse_names(block: &Block, n: usize, input: &[u32], output: Scatter<'_, u32>) {
+    if n > 0 {
+        let (X, Y) = (input[block.thread_index()], 3);
+        let (X, Y) = (X + Y, X * Y);
+        let c = 7;
+        let (a @ c, b) = (1, c);
+        output.set(block.global_index(), 100 * X + Y + a + b + c);
+    }
+}
+
+/// Only odd numbers are less.
+#[derive(Clone, Copy, DeviceType)]
+struct Odd;
+
+#[gpuca_fn]
+impl PartialEq<Odd> for usize {
+    fn eq(&self, _: &Odd) -> bool {
+        false
+    }
+}
+
+#[gpuca_fn]
+impl PartialOrd<Odd> for usize {
+    fn partial_cmp(&self, _: &Odd) -> Option<std::cmp::Ordering> {
+        (*self % 2 == 1).then_some(std::cmp::Ordering::Less)
+    }
+}
+
+#[gpuca_kernel(Loops, an_own_comparison, threads = 64)]
+fn an_own_comparison(block: &mut Block, _n: usize, input: &[u32], output: Scatter<'_, u32>) {
+    let t = block.thread_index();
+    block.sync();
+    if t < Odd {
+        output.set(block.global_index(), input[t]);
+    }
+}
