@@ -7,8 +7,15 @@ use super::{
     entry::{shared_memory, threads_of},
     instructions::with_best_instructions,
 };
-use crate::{Argument, Block, DeviceType, Tiles, backend::Width};
-use std::{convert::Infallible, marker::PhantomData, mem::MaybeUninit, ops::Range, ptr};
+use crate::{
+    Argument, Block, DeviceType, Tiles,
+    backend::Width,
+    device::SCATTER_SOURCE,
+    ir::{Local, Module},
+};
+use std::{
+    convert::Infallible, marker::PhantomData, mem::MaybeUninit, ops::Range, path::Path, ptr,
+};
 
 /// Copying more than this for a thread at each barrier costs more than a switch of fibers.
 const MAX_KEPT_BYTES: usize = 1024;
@@ -20,6 +27,9 @@ pub trait Loops: Send + Sync {
     /// # Safety
     /// As [`HostEntry`](super::HostEntry) says.
     unsafe fn run(&self, block: &HostBlock<'_>, arguments: &[Argument<'_>]);
+
+    /// Whether the macro may have taken a method of the author's for one of gpuca's.
+    fn mistakes_a_method(&self, module: &Module) -> bool;
 }
 
 /// For a kernel that is not split.
@@ -27,16 +37,26 @@ pub fn none() -> Option<Box<dyn Loops>> {
     None
 }
 
-/// The loops of a kernel with the shared struct `S`, if `V` lets them run.
+/// The loops of a kernel with the shared struct `S`, if `V` lets them run. `methods` are those of
+/// `Block` and `Scatter` that the macro goes by.
 pub fn of<S: 'static, V: Verdict>(
+    methods: &'static [&'static str],
     width: impl Fn() -> Width + Send + Sync + 'static,
     body: impl Fn(&mut Threads<S>, &[Argument<'_>], PhantomData<V>) + Send + Sync + 'static,
 ) -> Option<Box<dyn Loops>> {
     let kind = PhantomData;
-    V::IS_FIT.then(|| Box::new(Body { width, body, kind }) as _)
+    V::IS_FIT.then(|| {
+        Box::new(Body {
+            methods,
+            width,
+            body,
+            kind,
+        }) as _
+    })
 }
 
 struct Body<W, B, S, V> {
+    methods: &'static [&'static str],
     width: W,
     body: B,
     kind: PhantomData<fn(S, V)>,
@@ -64,6 +84,24 @@ where
             },
         );
     }
+
+    fn mistakes_a_method(&self, module: &Module) -> bool {
+        has_namesake(module, self.methods)
+    }
+}
+
+/// A trait's method wins over gpuca's of the same name if its `self` fits at an earlier step.
+fn has_namesake(module: &Module, methods: &[&str]) -> bool {
+    let directory = Path::new(SCATTER_SOURCE).parent();
+    module.functions.iter().any(|function| {
+        let is_ours = |receiver: &Local| {
+            let name = module[receiver.ty].name.trim_start_matches('&');
+            name.starts_with("Block<") || name.starts_with("Scatter<") || name == "Block"
+        };
+        (function.name.rsplit_once("::")).is_some_and(|(_, name)| methods.contains(&name))
+            && function.locals.first().is_some_and(is_ours)
+            && Path::new(module[function.location].file).parent() != directory
+    })
 }
 
 /// The threads of a block, of which one is running.

@@ -1,6 +1,6 @@
 //! Refuses to turn a pointer into a table into a number. Tables are told apart by their contents,
 //! and a small one is made anew for each borrow, so a `static` has no one address as it has in Rust.
-//! gpuca's own code may, since it asks only for the alignment.
+//! gpuca's own code may, since it asks only for the alignment, or whether it is null.
 
 use super::Program;
 use crate::ir::*;
@@ -24,7 +24,8 @@ struct Pointers<'a> {
 pub fn refuse_addresses_of_tables(program: &Program) -> Result<(), String> {
     let Program { module, types, .. } = program;
     let mut exposed = Vec::new();
-    for &id in &program.authored {
+    let callers = (0..).map(FunctionId).zip(&program.crates);
+    for (id, &origin) in callers.filter(|(_, origin)| **origin != "gpuca") {
         walk::statements(&module[id].body, &mut |statement| {
             let mut note = |pointer: &Expr| {
                 if types.pointee(pointer.ty).is_some() {
@@ -37,13 +38,14 @@ pub fn refuse_addresses_of_tables(program: &Program) -> Result<(), String> {
                 ..
             } = &statement.kind
                 && module[*function].name.ends_with("::addr")
-                && !program.authored.contains(function)
+                && program.crates[function.0 as usize] == "gpuca_core"
             {
                 arguments.iter().for_each(&mut note);
             }
             walk::expressions(statement, &mut |value| {
                 if let ExprKind::Cast(pointer) = &value.kind
                     && types[value.ty].scalar().is_some()
+                    && origin != "gpuca_core"
                 {
                     note(pointer);
                 }

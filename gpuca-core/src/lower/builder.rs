@@ -171,10 +171,7 @@ impl<'a> Builder<'a> {
             tracks_caller: self.outline.tracks_caller,
         });
         let id = FunctionId(functions.len() as u32 - 1);
-        let root = self.outline.module.split("::").next();
-        if !matches!(root, Some("gpuca" | "gpuca_core")) {
-            self.program.authored.push(id);
-        }
+        (self.program.crates).extend(self.outline.module.split("::").next());
         let changed = self.changed.iter().map(|&(local, at)| (id, local, at));
         self.program.changed_temporaries.extend(changed);
         Ok(id)

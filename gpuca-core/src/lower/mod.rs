@@ -144,8 +144,8 @@ struct Program {
     closures_with_bounds: HashMap<TypeId, *const Outline>,
     /// The temporaries that the author borrows mutably or assigns to, and where.
     changed_temporaries: Vec<(FunctionId, ir::LocalId, LocationId)>,
-    /// The functions that are not gpuca's own.
-    authored: Vec<FunctionId>,
+    /// The crate that each function comes from.
+    crates: Vec<&'static str>,
     fast_math: bool,
 }
 

@@ -35,7 +35,8 @@ impl Native {
         let lines = WaitLines::of(module);
         Self {
             loops: (kernel.descriptor.loops)()
-                .filter(|_| lines.spins.is_empty() && suits_loops(module)),
+                .filter(|_| lines.spins.is_empty() && suits_loops(module))
+                .filter(|loops| !loops.mistakes_a_method(module)),
             waits: !lines.spins.is_empty() || module.functions.iter().any(waits),
             lines,
             switches: (module.functions.iter()).any(|function| has(function, switches)),

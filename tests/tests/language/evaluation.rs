@@ -150,6 +150,7 @@ macro_rules! with_attribute {
 with_attribute!(cfg(any()));
 
 #[gpuca_fn]
+#[allow(unused_assignments)]
 fn switch<'a, A: std::ops::Index<usize, Output = [u32; 1]>>(
     first: &'a A,
     second: &'a A,
@@ -179,6 +180,7 @@ fn switch<'a, A: std::ops::Index<usize, Output = [u32; 1]>>(
 }
 
 #[gpuca_fn]
+#[allow(unused_assignments)]
 fn switch_slices<'a, T: Copy>(mut first: &'a [T], second: &'a [T]) -> T {
     first[{
         first = second;

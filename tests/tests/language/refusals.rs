@@ -343,7 +343,7 @@ refused! {
 
     fn a_static_has_no_address(x) {
         static WORDS: [u32; 2] = [1, 2];
-        (&raw const WORDS[x as usize] as usize - &raw const WORDS as usize) as u32
+        (&WORDS[x as usize] as *const u32 as usize - WORDS.as_ptr() as usize) as u32
     } => "no one address";
 
     fn a_statics_address_is_followed_through_memory(x) {

@@ -30,6 +30,8 @@ pub const THREAD_PLACE: &[&str] = &[
     "lane",
     "warp_index",
 ];
+/// Those of a `Scatter` that never change.
+pub const LENGTHS: &[&str] = &["len", "is_empty"];
 /// Other methods that take a few instructions.
 const CHEAP: &[&str] = &["len", "min", "max", "clamp", "div_ceil", "saturating_sub"];
 

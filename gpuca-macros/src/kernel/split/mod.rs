@@ -17,7 +17,8 @@
 //! 2. rustc, unless all that is kept is a `DeviceType`, and so `Copy` and free of borrows, and is
 //!    small. For other types the form stands behind a call that never returns, and so is not
 //!    borrow-checked.
-//! 3. The executor, if the IR shows a print, or a barrier or a collective that is not split at.
+//! 3. The executor, if the IR shows a print, a barrier or a collective that is not split at, or a
+//!    method of the author's that may hide one of the block's.
 
 mod mentions;
 mod prepare;
@@ -33,6 +34,7 @@ use crate::{
     function::{lint_attributes, silence},
     paths::private,
 };
+use mentions::{BLOCK_WIDE, LENGTHS, THREAD_PLACE};
 pub use prepare::identifiers;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -101,9 +103,11 @@ fn loops(function: &mut ItemFn) -> Option<TokenStream> {
     });
     let shared = shared_type(&parameters);
     let (storage, kept) = (variables.storage(), variables.kept_types());
+    let methods = [BLOCK_WIDE, THREAD_PLACE, LENGTHS].concat();
     Some(quote! {
         use #private::loops::Unfit as _;
         #private::loops::of::<#shared, _>(
+            &[#(#methods),*],
             || Self::WIDTH,
             #[inline(always)]
             |#threads, #arguments, #verdict| {

@@ -2,7 +2,7 @@
 
 use super::{
     hidden,
-    mentions::{Access, BLOCK_WIDE, Mentions, THREAD_PLACE, bindings},
+    mentions::{Access, BLOCK_WIDE, LENGTHS, Mentions, THREAD_PLACE, bindings},
 };
 use crate::{
     body::bare,
@@ -416,5 +416,5 @@ impl<'a> Variables<'a> {
 /// Whether that use of the parameter gives the same in all threads and at all times.
 fn is_constant(parameter: &Parameter, access: &Access) -> bool {
     matches!(parameter.kind, Kind::Value | Kind::Reference | Kind::Slice)
-        || (parameter.kind == Kind::Scatter && access.calls_one_of(&["len", "is_empty"]))
+        || (parameter.kind == Kind::Scatter && access.calls_one_of(LENGTHS))
 }

@@ -249,3 +249,34 @@ macro_rules! with_its_own_word {
 }
 
 with_its_own_word!(word);
+
+mod hiding {
+    use super::*;
+
+    #[gpuca_fn]
+    trait Mirrored {
+        fn warp_count(&mut self) -> usize;
+    }
+
+    #[gpuca_fn]
+    impl Mirrored for Block<Words> {
+        fn warp_count(&mut self) -> usize {
+            63 - self.thread_index()
+        }
+    }
+
+    #[gpuca_kernel(Fibers, a_trait_hides_a_method, threads = 64)]
+    fn a_trait_hides_a_method(
+        block: &mut Block<Words>,
+        _n: usize,
+        input: &[u32],
+        output: Scatter<'_, u32>,
+    ) {
+        let mut own = block.warp_count();
+        while own > 63 {
+            block.sync();
+            own -= 1;
+        }
+        output.set(block.global_index(), input[own]);
+    }
+}
