@@ -98,7 +98,7 @@ fn has_namesake(module: &Module, methods: &[&str]) -> bool {
             let name = module[receiver.ty].name.trim_start_matches('&');
             name.starts_with("Block<") || name.starts_with("Scatter<") || name == "Block"
         };
-        (function.name.rsplit_once("::")).is_some_and(|(_, name)| methods.contains(&name))
+        (function.name.rsplit("::").next()).is_some_and(|name| methods.contains(&name))
             && function.locals.first().is_some_and(is_ours)
             && Path::new(module[function.location].file).parent() != directory
     })

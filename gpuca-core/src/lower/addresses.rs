@@ -37,7 +37,7 @@ pub fn refuse_addresses_of_tables(program: &Program) -> Result<(), String> {
                 arguments,
                 ..
             } = &statement.kind
-                && module[*function].name.ends_with("::addr")
+                && module[*function].name.rsplit("::").next() == Some("addr")
                 && program.crates[function.0 as usize] == "gpuca_core"
             {
                 arguments.iter().for_each(&mut note);

@@ -178,8 +178,22 @@ impl Builder<'_> {
         let types = &self.program.types;
         // A call may consume a closure, and the shadow's are `Copy` where the author's are not.
         let is_closure = |ty| matches!(types.flavor(types.peeled(ty)), Flavor::Closure(_));
+        let (mut place, mut path) = (&capture.place, Vec::new());
+        loop {
+            place = match &place.kind {
+                PlaceKind::Field { base, field, .. } => {
+                    path.insert(0, &*types[base.ty].fields(0)[*field as usize].name);
+                    base
+                }
+                PlaceKind::Element(base, _) => {
+                    path.clear();
+                    base
+                }
+                _ => break path.insert(0, variable),
+            };
+        }
         if capture.by_reference
-            && self.outline.body.assignments(variable) > closure.assignments(variable)
+            && self.outline.body.assignments(&path) > closure.assignments(&path)
             && (types.holds(capture.ty(), &is_closure) || self.may_take(closure, variable, false))
         {
             return Err(Stop::Error(
@@ -194,14 +208,16 @@ impl Builder<'_> {
     fn may_take(&self, node: &Node, variable: &str, in_move: bool) -> bool {
         let in_move =
             in_move || matches!(node.parts(), ("closure", [mode, ..]) if mode.head == "move");
-        if let ("consumable", [place, is_copy, _]) = node.parts() {
+        if let ("consumable", [place, is_copy, how]) = node.parts() {
             let mut root = place;
             while let [base, ..] = &root.children[..] {
                 root = base;
             }
+            let is_borrowed =
+                how.head == "borrowed" || self.moves.borrowing.contains(&from_ref(node));
             return root.head == variable
                 && !self.outline.says(is_copy)
-                && (in_move || !self.moves.borrowing.contains(&from_ref(node)));
+                && (in_move || !is_borrowed);
         }
         let inspected = self
             .inspected_place(node)

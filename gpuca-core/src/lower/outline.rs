@@ -40,16 +40,25 @@ impl Node {
         self.children.iter().for_each(|child| child.each(visit));
     }
 
-    /// How often the variable, or a field of it, gets a new value in it.
-    pub fn assignments(&self, variable: &str) -> usize {
+    /// How often a place gets a new value in it, as a whole or in part. The path is a variable, and
+    /// then names of fields.
+    pub fn assignments(&self, path: &[&str]) -> usize {
         let mut count = 0;
         self.each(&mut |node| {
             if let ("assign" | "store", [first, ..]) = node.parts() {
-                let mut place = first;
-                while let ("field" | "consumable", [base, ..]) = place.parts() {
+                let (mut place, mut names) = (first, Vec::new());
+                while let (head @ ("field" | "consumable"), [base, name, ..]) = place.parts() {
+                    names.extend((head == "field").then_some(name.head));
                     place = base;
                 }
-                count += usize::from(place.head == variable);
+                names.push(place.head);
+                count += usize::from(
+                    names
+                        .iter()
+                        .rev()
+                        .zip(path)
+                        .all(|(one, other)| one == other),
+                );
             }
         });
         count

@@ -74,12 +74,13 @@ impl Translator<'_> {
         used.is_some_and(|used| self.scope.is_moved(&used)) && self.may_be_consumed(place)
     }
 
-    /// `(consumable PLACE #n generic|_)`, where the slot tells whether the place is `Copy`.
-    pub(super) fn consumable(&mut self, place: &Expr) -> Shadow {
+    /// `(consumable PLACE #n borrowed|generic|_)`, where the slot tells whether the place is `Copy`.
+    pub(super) fn consumable(&mut self, place: &Expr, is_borrowed: bool) -> Shadow {
         let (span, link, held) = (first_span(place), self.link(), hidden("place"));
         let (place, slot) = self.node("consumable", |this| {
             let parts = (this.plain_place(place, false), this.noted_slot());
             match this.source.generics.has_types {
+                _ if is_borrowed => this.outline.atom("borrowed"),
                 true => this.outline.atom("generic"),
                 false => this.outline.absent(),
             }

@@ -412,7 +412,7 @@ impl Translator<'_> {
                 Shadow { tokens, ..inner }
             }
             Expr::Path(_) | Expr::Field(_) if self.may_be_consumed(expression) => {
-                self.consumable(expression)
+                self.consumable(expression, false)
             }
             Expr::Lit(literal) => self.literal(expression, &literal.lit, None, hint),
             Expr::Unary(syn::ExprUnary {

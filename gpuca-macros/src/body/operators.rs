@@ -273,7 +273,7 @@ impl Translator<'_> {
     pub(super) fn unmoved_place(&mut self, expression: &Expr, mutable: bool) -> Shadow {
         match expression {
             Expr::Path(_) | Expr::Field(_) if self.is_consumed_by_move(expression) => {
-                self.consumable(expression)
+                self.consumable(expression, true)
             }
             _ => self.plain_place(expression, mutable),
         }
