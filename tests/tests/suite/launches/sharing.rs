@@ -1,6 +1,8 @@
 //! Kernels that never ask for a thread's place. Each gives what it gives with a GPU's threads, and
 //! the CPU runs one thread wherever that is safe.
 
+#![allow(clippy::needless_range_loop)]
+
 use gpuca::{Argument, Result, prelude::*, registry::find_kernel};
 use gpuca_core::backend::{LoweredKernel, Threads};
 use gpuca_tests::on_backends;
