@@ -15,7 +15,11 @@ pub struct KeepGroups;
 
 impl VisitMut for KeepGroups {
     // Parentheses are not allowed in these, or not needed.
-    fn visit_pat_mut(&mut self, _: &mut syn::Pat) {}
+    fn visit_pat_mut(&mut self, pattern: &mut syn::Pat) {
+        if !matches!(pattern, syn::Pat::Range(_)) {
+            visit_mut::visit_pat_mut(self, pattern);
+        }
+    }
 
     fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
 

@@ -10,7 +10,9 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
     BinOp, Expr, ExprAssign, ExprBinary, ExprCast, ExprField, ExprIndex, ExprRawAddr,
-    ExprReference, ExprUnary, Lit, PointerMutability, Type, UnOp, spanned::Spanned,
+    ExprReference, ExprUnary, Lit, PointerMutability, Type, UnOp,
+    spanned::Spanned,
+    visit::{self, Visit},
 };
 
 /// The span of an expression's first token, which is where rustc reports its panics. Cheaper
@@ -153,7 +155,8 @@ impl Translator<'_> {
         self.node_at(first_span(left), head, |this| {
             this.outline.atom(method);
             let order_matters = kind == Kind::Assignment
-                && this.source.generics.has_types
+                // Where the right side gives no value, the lowering does not learn its type.
+                && (this.source.generics.has_types || may_jump(right))
                 && !matches!(bare(right), Expr::Lit(_))
                 && (variable_of(left).is_none() || matches!(bare(left), Expr::Field(_)));
             let (left, right) = match kind {
@@ -467,4 +470,24 @@ impl Translator<'_> {
             place => self.node("store", |this| this.unmoved_place(place, true).tokens),
         }
     }
+}
+
+fn may_jump(expression: &Expr) -> bool {
+    struct Jumps(bool);
+    impl Visit<'_> for Jumps {
+        fn visit_expr(&mut self, inner: &Expr) {
+            self.0 |= matches!(
+                inner,
+                Expr::Return(_)
+                    | Expr::Break(_)
+                    | Expr::Continue(_)
+                    | Expr::Try(_)
+                    | Expr::Macro(_)
+            );
+            visit::visit_expr(self, inner);
+        }
+    }
+    let mut jumps = Jumps(false);
+    jumps.visit_expr(expression);
+    jumps.0
 }

@@ -477,4 +477,14 @@ cases! {
         x * factor
     }
     on (1.0) => 1.0;
+
+    fn a_borrowed_operand_that_jumps_comes_after_the_place(x: u32) -> usize {
+        const HAS_OPERAND: bool = false;
+        let (mut words, mut cursor) = ([0_u32; 2], 0);
+        'update: {
+            words[next(&mut cursor)] ^= if HAS_OPERAND { &x } else { break 'update };
+        }
+        cursor + words[0] as usize
+    }
+    on (7) => 1;
 }

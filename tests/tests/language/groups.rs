@@ -99,3 +99,18 @@ cases! {
     fn a_called_field_is_no_method(x: u32) -> [u32; 2] { Called::both(&Called { number: || x }) }
     on (3) => [3, 1000];
 }
+
+macro_rules! typed {
+    ($len:expr) => {
+        cases! {
+            fn the_type_of_a_variable_keeps_it_too(x: u32) -> [u32; 2] {
+                let copies: [u32; $len * 2] = [x; _];
+                let total = |copies: [u32; $len * 2]| copies.iter().sum();
+                [copies.len() as u32, total([x; _])]
+            }
+            on (1) => [8, 8];
+        }
+    };
+}
+
+typed!(2 + 2);

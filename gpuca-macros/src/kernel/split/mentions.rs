@@ -2,10 +2,11 @@
 
 use super::prepare::identifiers;
 use crate::body::bare;
-use proc_macro2::Ident;
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::{
     BinOp, Expr, Label, Lifetime, Pat, PatIdent, Stmt, Token, UnOp,
     ext::IdentExt,
+    parse::Parser,
     punctuated::Punctuated,
     visit::{self, Visit},
 };
@@ -270,16 +271,29 @@ impl Visit<'_> for Collector {
                 }
             }
         }
-        // A format string names variables too.
-        let text = call.tokens.to_string();
-        let placeholders = text.split('{').skip(1);
-        let names = placeholders.filter_map(|rest| rest.split(['}', ':']).next());
-        for name in
-            names.filter_map(|name| syn::parse::Parser::parse_str(Ident::parse_any, name).ok())
-        {
+        for name in names_in_formats(call.tokens.clone()) {
             self.name(&name, Access::Read);
         }
     }
+}
+
+/// The words between braces in string literals, which may name variables.
+fn names_in_formats(tokens: TokenStream) -> Vec<Ident> {
+    let names = tokens.into_iter().flat_map(|token| match token {
+        TokenTree::Group(group) => names_in_formats(group.stream()),
+        other => {
+            let text = syn::parse2(other.into()).map(|text: syn::LitStr| text.value());
+            let text = text.unwrap_or_default();
+            let placeholders = text
+                .split('{')
+                .skip(1)
+                .filter_map(|rest| rest.split('}').next());
+            let words =
+                placeholders.flat_map(|inside| inside.split([':', '.', '$', '<', '^', '>']));
+            Vec::from_iter(words.filter_map(|word| Ident::parse_any.parse_str(word).ok()))
+        }
+    });
+    names.collect()
 }
 
 /// Whether it costs little, apart from its operands, and changes nothing.

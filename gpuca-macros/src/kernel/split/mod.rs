@@ -103,7 +103,7 @@ fn loops(function: &mut ItemFn) -> Option<TokenStream> {
     });
     let shared = shared_type(&parameters);
     let (storage, kept) = (variables.storage(), variables.kept_types());
-    let methods = [BLOCK_WIDE, THREAD_PLACE, LENGTHS].concat();
+    let methods = [BLOCK_WIDE, THREAD_PLACE, LENGTHS, &["sync"]].concat();
     Some(quote! {
         use #private::loops::Unfit as _;
         #private::loops::of::<#shared, _>(

@@ -85,13 +85,19 @@ impl Visit<'_> for Survey {
 
     fn visit_macro(&mut self, call: &syn::Macro) {
         let opaque = ["return", "break", "continue", "sync", "ref"];
-        let is_opaque = |name: &Ident| opaque.iter().any(|word| name == word);
+        let is_opaque = |name: &Ident| opaque.iter().any(|word| name.unraw() == word);
         self.is_hard |= identifiers(call.tokens.clone()).iter().any(is_opaque);
+    }
+
+    fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
+        // The block's methods are known by their plain names.
+        self.is_hard |= call.method != call.method.unraw();
+        visit::visit_expr_method_call(self, call);
     }
 
     fn visit_path_segment(&mut self, segment: &syn::PathSegment) {
         // As in `Block::sync(block)`.
-        self.is_hard |= segment.ident == "sync";
+        self.is_hard |= segment.ident.unraw() == "sync";
         visit::visit_path_segment(self, segment);
     }
 }

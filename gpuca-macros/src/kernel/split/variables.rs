@@ -58,6 +58,8 @@ pub struct Variables<'a> {
     block: Option<&'a PatType>,
     /// The parameters that a phase has changed.
     spent: Vec<usize>,
+    /// The items that cheap variables are computed from, which no later variable may hide.
+    items: HashSet<String>,
     /// How many loops of the whole block enclose the statement at hand.
     pub loops: usize,
     pub findings: Findings,
@@ -91,6 +93,7 @@ impl<'a> Variables<'a> {
             visible: Vec::new(),
             block,
             spent: Vec::new(),
+            items: HashSet::new(),
             loops: 0,
             findings,
         };
@@ -128,6 +131,9 @@ impl<'a> Variables<'a> {
             if is_capitalised(&name.ident) || name.by_ref.is_some() {
                 return None;
             }
+            if self.items.contains(&name.ident.unraw().to_string()) {
+                return None;
+            }
             self.visible.push(self.next());
             self.all.push(Variable {
                 name,
@@ -157,6 +163,11 @@ impl<'a> Variables<'a> {
             },
             Some(_) => Origin::PerThread,
         };
+        if let Origin::Cheap { .. } = origin {
+            let names = mentions.names.iter().map(|(name, _)| name);
+            let items = Vec::from_iter(names.filter(|name| self.find(name).is_none()).cloned());
+            self.items.extend(items);
+        }
         self.declare(&local.pat, origin)?;
         Some(self.same_types(first))
     }
@@ -219,14 +230,15 @@ impl<'a> Variables<'a> {
     /// Whether it is `block.method()`.
     pub fn is_call_on_block(&self, expression: &Expr, method: &str) -> bool {
         matches!(bare(expression), Expr::MethodCall(call)
-            if call.method == method && matches!(self.origin_of(&call.receiver), Some(Origin::Block)))
+            if call.method == method && call.args.is_empty() && matches!(self.origin_of(&call.receiver), Some(Origin::Block)))
     }
 
     pub fn is_thread_index(&self, expression: &Expr) -> bool {
         match self.origin_of(expression) {
             Some(Origin::Cheap { local, inputs, .. }) => {
                 let value = local.init.as_ref().map(|init| bare(&init.expr));
-                matches!(value, Some(Expr::MethodCall(call)) if call.method == "thread_index")
+                matches!(value, Some(Expr::MethodCall(call))
+                    if call.method == "thread_index" && call.args.is_empty() && matches!(bare(&call.receiver), Expr::Path(_)))
                     && matches!(inputs[..], [(input, _)] if matches!(self.all[input].origin, Origin::Block))
             }
             _ => self.is_call_on_block(expression, "thread_index"),

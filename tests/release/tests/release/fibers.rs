@@ -280,3 +280,44 @@ mod hiding {
         output.set(block.global_index(), input[own]);
     }
 }
+
+mod flushing {
+    use super::*;
+
+    #[gpuca_fn]
+    trait Flush {
+        fn sync(&self, output: Scatter<'_, u32>);
+    }
+
+    #[gpuca_fn]
+    impl Flush for Block {
+        fn sync(&self, output: Scatter<'_, u32>) {
+            output.set(self.global_index(), 7);
+        }
+    }
+
+    #[gpuca_kernel(Fibers, an_own_sync, threads = 64)]
+    fn an_own_sync(block: &Block, _n: usize, _input: &[u32], output: Scatter<'_, u32>) {
+        block.sync(output);
+    }
+}
+
+#[gpuca_fn]
+fn reach() -> usize {
+    2
+}
+
+#[gpuca_kernel(Fibers, a_variable_hides_a_function, threads = 64)]
+fn a_variable_hides_a_function(
+    block: &mut Block,
+    _n: usize,
+    input: &[u32],
+    output: Scatter<'_, u32>,
+) {
+    let offset = reach;
+    let reach = offset() + 1;
+    for i in 0..reach {
+        block.sync();
+        output.set(block.global_index(), input[offset() + i]);
+    }
+}

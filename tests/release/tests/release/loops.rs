@@ -312,3 +312,24 @@ fn an_own_comparison(block: &mut Block, _n: usize, input: &[u32], output: Scatte
         output.set(block.global_index(), input[t]);
     }
 }
+
+#[gpuca_fn]
+trait ByColumns {
+    fn thread_index(self) -> usize;
+}
+
+#[gpuca_fn]
+impl ByColumns for [usize; 3] {
+    fn thread_index(self) -> usize {
+        self[0] * 8 + self[1]
+    }
+}
+
+#[gpuca_kernel(Loops, an_own_thread_index, threads = (8, 8))]
+fn an_own_thread_index(block: &mut Block, _n: usize, input: &[u32], output: Scatter<'_, u32>) {
+    let t = block.thread_index_3d().thread_index();
+    block.sync();
+    if t < 20 {
+        output.set(block.global_index(), input[t]);
+    }
+}
