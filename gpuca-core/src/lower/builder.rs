@@ -7,6 +7,7 @@ use super::{
     control::Jump,
     internal,
     outline::{Node, Outline},
+    reborrows::Reborrows,
     stability::{is_local, is_temporary, may_write},
     tidy::tidy,
 };
@@ -39,6 +40,7 @@ pub struct Builder<'a> {
     pub changed: Vec<(LocalId, LocationId)>,
     /// The type of each closure that borrows a place, with that place.
     pub loans: Vec<(TypeId, Place)>,
+    pub reborrows: Reborrows,
     /// The nodes whose value was a reference that rustc can dereference to another.
     pub coercible: HashSet<*const Node>,
     /// The place at hand comes from an own `Index` whose elements hold a `&mut`.
@@ -66,6 +68,7 @@ impl<'a> Builder<'a> {
             held: HashSet::new(),
             changed: Vec::new(),
             loans: Vec::new(),
+            reborrows: Default::default(),
             coercible: HashSet::new(),
             lends_from_index: false,
             line,

@@ -3,7 +3,8 @@
 //! Rust captures places, not variables: `|i| row[i]` holds what `row` points to, so it may outlive
 //! `row`, and does not see a later assignment to it. Copying whatever the body only reads gives the
 //! same results, since nothing else can change a place that Rust has really borrowed. What the body
-//! also changes or borrows is held by reference, unless the body consumes it too.
+//! also changes or borrows is held by reference, unless the body consumes it too. What lies
+//! behind a reference is left to `reborrows`.
 //!
 //! To borrow what rustc moves differs in two cases only. The variable gets a new value outside the
 //! closure: then the macro has asked rustc what is `Copy`, and a borrow is refused unless every use
@@ -14,6 +15,7 @@ use super::{
     Flow, Stop,
     builder::Builder,
     outline::Node,
+    reborrows::has_separate_fields,
     types::{Flavor, Types},
 };
 use crate::ir::{
@@ -40,18 +42,22 @@ pub struct StandIns<'a> {
     pub types: &'a Types,
 }
 
-impl StandIns<'_> {
+impl<'a> StandIns<'a> {
+    pub fn new(locals: &Range<u32>, types: &'a Types) -> Self {
+        let locals = locals.clone();
+        Self { locals, types }
+    }
+
     /// `None` unless the place is a stand-in, or a part of one that always exists.
     fn path(&self, place: &Place) -> Option<Path> {
         let (base, step) = match &place.kind {
             PlaceKind::Local(local) => {
                 return self.locals.contains(&local.0).then(|| vec![local.0]);
             }
-            PlaceKind::Field { base, field, .. } => {
-                let is_whole = matches!(self.types[base.ty].kind, TypeKind::Enum { .. })
-                    || matches!(self.types.flavor(base.ty), Flavor::Slice(_));
-                (base, (!is_whole).then_some(*field)?)
-            }
+            PlaceKind::Field { base, field, .. } => (
+                base,
+                has_separate_fields(self.types, base.ty).then_some(*field)?,
+            ),
             PlaceKind::Element(base, index) => match (&self.types[base.ty].kind, &index.kind) {
                 (TypeKind::Array(_, length), ExprKind::Constant(index)) if index < length => {
                     (base, u32::try_from(*index).ok()?)

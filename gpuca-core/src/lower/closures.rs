@@ -8,9 +8,11 @@ use super::{
     internal,
     outline::Node,
     places::Target,
+    reborrows::{Mention, origin},
     types::Flavor,
 };
 use crate::ir::*;
+use std::ops::Range;
 
 /// A closure expression that has been lowered.
 #[derive(Clone)]
@@ -19,6 +21,10 @@ pub struct Closure {
     /// What it holds, each with its variable's name. Another lowering of the same code, as of a
     /// guard for its next alternative, gives that variable another local.
     captures: Vec<(&'static str, Capture)>,
+    /// The references that it holds after those.
+    reborrowed: Vec<(&'static str, Place)>,
+    /// `None` with `move`.
+    mentions: Option<Vec<(&'static str, Mention)>>,
 }
 
 impl Builder<'_> {
@@ -35,13 +41,46 @@ impl Builder<'_> {
                 false => self.load(place),
             }
         });
+        let mut parts = Vec::from_iter(parts);
+        for (variable, mut place) in closure.reborrowed {
+            *origin(&mut place) = self.variables[variable].clone();
+            parts.push(self.load(place));
+        }
+        if let Some(mentions) = closure.mentions {
+            self.reborrows.closures.insert(closure.ty);
+            for (variable, mut mention) in mentions {
+                *origin(&mut mention.place) = self.variables[variable].clone();
+                self.reborrows.mentions.push(mention);
+            }
+        }
         Ok(Expr {
-            kind: ExprKind::Aggregate {
-                variant: 0,
-                parts: parts.collect(),
-            },
+            kind: ExprKind::Aggregate { variant: 0, parts },
             ty: closure.ty,
         })
+    }
+
+    /// Gives each reference that the closure reborrows a variable of its own, and both.
+    fn reborrow(&mut self, locals: &Range<u32>, mentions: &[Mention]) -> Flow<Vec<(Place, Place)>> {
+        let stand_ins = StandIns::new(locals, &self.program.types);
+        let references = stand_ins.reborrowed(mentions);
+        let is_in_doubt = |reference| {
+            (self.reborrows.raw_pointers.iter()).any(|raw| stand_ins.lies_behind(reference, raw))
+        };
+        if references.iter().any(is_in_doubt) {
+            return Err(Stop::Error(
+                "a kernel cannot tell whether this closure holds a pointer or what lies behind it: write `move`".into(),
+            ));
+        }
+        let with_copy = |reference: Place| {
+            let copy = self.temporary(reference.ty);
+            StandIns::new(locals, &self.program.types).replace(
+                &mut self.statements,
+                &reference,
+                &copy,
+            );
+            (reference, copy)
+        };
+        Ok(references.into_iter().map(with_copy).collect())
     }
 
     /// Lowers the body on stand-ins for the outer variables, and then puts the captures in their
@@ -68,22 +107,27 @@ impl Builder<'_> {
         let locals = first..inner.locals.len() as u32;
         inner.body(parameters, body)?;
 
-        let stand_ins = StandIns {
-            locals: locals.clone(),
-            types: &inner.program.types,
+        let is_move = mode.head == "move";
+        let mentions = (!is_move).then(|| {
+            StandIns::new(&locals, &inner.program.types)
+                .mentions(&inner.statements, &inner.reborrows)
+        });
+        let reborrowed = inner.reborrow(&locals, mentions.as_deref().unwrap_or_default())?;
+        let name_of = |place: &Place| {
+            let local = walk::root_local(origin(&mut place.clone())).expect("it is a stand-in");
+            names[(local.0 - first) as usize].head
         };
+
+        let stand_ins = StandIns::new(&locals, &inner.program.types);
         let mut found = stand_ins.captures(&mut inner.statements);
-        (inner.moves).settle(&stand_ins, &mut found, mode.head == "move");
+        (inner.moves).settle(&stand_ins, &mut found, is_move);
         for capture in &found {
             let variable = names[(capture.local() - first) as usize].head;
             inner.confirm_borrow(node, variable, capture)?;
         }
         let mut loans = Vec::new();
         let returned = inner.program.types.described(result)?;
-        let stand_ins = StandIns {
-            locals: locals.clone(),
-            types: &inner.program.types,
-        };
+        let stand_ins = StandIns::new(&locals, &inner.program.types);
         let outside = |place: &Place| stand_ins.outside(place, &variables);
         for (ty, place) in &inner.loans {
             if (stand_ins.holder(&found, place)).is_some_and(|number| found[number].by_reference) {
@@ -100,6 +144,13 @@ impl Builder<'_> {
         let mut closure = Closure {
             ty: unit,
             captures: Vec::new(),
+            reborrowed: Vec::from_iter(
+                reborrowed
+                    .iter()
+                    .map(|(place, _)| (name_of(place), place.clone())),
+            ),
+            mentions: mentions
+                .map(|all| Vec::from_iter(all.into_iter().map(|one| (name_of(&one.place), one)))),
         };
         let (mut fields, mut borrowed) = (Vec::new(), Vec::new());
         for (number, capture) in found.iter().enumerate() {
@@ -117,14 +168,20 @@ impl Builder<'_> {
                 .captures
                 .push((names[position].head, capture.clone()));
         }
+        for (name, reference) in &closure.reborrowed {
+            fields.push((format!("{name}_{}", fields.len()), reference.ty));
+        }
         closure.ty = inner.program.types.closure(fields);
 
         let places = inner.captured_places(this, &closure);
-        let stand_ins = StandIns {
-            locals: locals.clone(),
-            types: &inner.program.types,
-        };
+        let stand_ins = StandIns::new(&locals, &inner.program.types);
         stand_ins.redirect(&mut inner.statements, &found, &places);
+        let body = std::mem::take(&mut inner.statements);
+        for ((_, copy), held) in reborrowed.into_iter().zip(&places[found.len()..]) {
+            let reference = inner.load(held.clone());
+            inner.assign(copy, reference);
+        }
+        inner.statements.extend(body);
         locals.for_each(|local| inner.locals[local as usize].ty = unit);
         let function = inner.finish(format!("{}::closure", self.outline.name))?;
         loans.extend(borrowed.into_iter().map(|place| (closure.ty, place)));
@@ -151,17 +208,19 @@ impl Builder<'_> {
             kind: PlaceKind::Deref(this.into()),
             ty: closure.ty,
         };
-        let inside = |(number, (_, capture)): (u32, &(&str, Capture))| {
-            let field = self.field(all.clone(), 0, number);
-            if !capture.by_reference {
-                return field;
-            }
-            Place {
-                kind: PlaceKind::Deref(self.load(field).into()),
-                ty: capture.ty(),
+        let inside = |number: usize| {
+            let field = self.field(all.clone(), 0, number as u32);
+            match closure.captures.get(number) {
+                Some((_, capture)) if capture.by_reference => Place {
+                    kind: PlaceKind::Deref(self.load(field).into()),
+                    ty: capture.ty(),
+                },
+                _ => field,
             }
         };
-        (0..).zip(&closure.captures).map(inside).collect()
+        (0..closure.captures.len() + closure.reborrowed.len())
+            .map(inside)
+            .collect()
     }
 
     pub fn function_item(&mut self, slot: &Node) -> Flow<Expr> {

@@ -27,6 +27,7 @@ mod operators;
 mod outline;
 mod patterns;
 mod places;
+mod reborrows;
 mod reports;
 mod sharing;
 mod stability;

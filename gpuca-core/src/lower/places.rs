@@ -48,11 +48,14 @@ impl Builder<'_> {
                 }
                 Ok(target)
             }
-            ("deref", [pointer]) if pointer.is_place() => {
+            ("deref", [pointer, is_unsafe @ ..]) if pointer.is_place() => {
                 let pointer = this.target(pointer, mutable)?;
+                if let (Target::Sized(pointer), [_]) = (&pointer, is_unsafe) {
+                    this.reborrows.raw_pointers.push(pointer.clone());
+                }
                 this.autoderef(&pointer).ok_or_else(own_deref)
             }
-            ("deref", [pointer]) => {
+            ("deref", [pointer, ..]) => {
                 let pointer = this.value(pointer)?;
                 let pointer = this.detach(pointer);
                 this.dereference(pointer).ok_or_else(own_deref)

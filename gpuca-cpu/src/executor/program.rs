@@ -4,7 +4,7 @@ use super::{WaitLines, frames};
 use gpuca_core::{
     backend::{LoweredKernel, Program},
     host::loops::Loops,
-    ir::{Function, Module, StmtKind, SyncOp, walk},
+    ir::{ExprKind, Function, Module, StmtKind, SyncOp, walk},
 };
 
 /// How a kernel is run.
@@ -59,6 +59,21 @@ fn suits_loops(module: &Module) -> bool {
     };
     let mut functions = module.functions.iter();
     functions.all(|function| is_sync(function) || !needs_fibers(function))
+        && !shows_addresses(module)
+}
+
+/// A variable has another address in each of the loops.
+fn shows_addresses(module: &Module) -> bool {
+    let mut found = false;
+    for function in &module.functions {
+        walk::statements(&function.body, &mut |statement| {
+            walk::expressions(statement, &mut |value| {
+                found |= matches!(&value.kind, ExprKind::Cast(inner)
+                    if module[inner.ty].scalar().is_none() && module[value.ty].scalar().is_some());
+            });
+        });
+    }
+    found
 }
 
 fn switches(kind: &StmtKind) -> bool {

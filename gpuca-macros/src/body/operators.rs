@@ -260,7 +260,13 @@ impl Translator<'_> {
     fn dereference(&mut self, unary: &ExprUnary, mutable: bool) -> Shadow {
         // rustc borrows what holds a `&mut` mutably, but not what holds a raw pointer.
         let (op, mutable) = (unary.op, mutable && !self.in_unsafe);
-        let pointer = self.node("deref", |this| this.unmoved_place(&unary.expr, mutable));
+        let pointer = self.node("deref", |this| {
+            let pointer = this.unmoved_place(&unary.expr, mutable);
+            if this.in_unsafe {
+                this.outline.atom("unsafe");
+            }
+            pointer
+        });
         quote!(#op #pointer).into()
     }
 

@@ -286,7 +286,11 @@ impl Translator<'_> {
             Pat::Reference(reference) => {
                 let routes = self.node("deref", |this| this.part(&mut reference.pat, context));
                 let (and, mutability) = (reference.and_token, reference.mutability);
-                within(routes, |inner| quote!(#and #mutability (#inner)))
+                // The span decides by which edition's rules the pattern is checked.
+                within(
+                    routes,
+                    |inner| quote_spanned!(and.span=> #and #mutability (#inner)),
+                )
             }
             Pat::Or(or) => self.node("or", |this| {
                 let is_irrefutable = false;
@@ -423,7 +427,8 @@ impl Translator<'_> {
         });
         if may_be_constant {
             // Makes it an error if the name is a constant after all.
-            binding.subpat = Some((Default::default(), Box::new(parse_quote!(_))));
+            let span = binding.ident.span();
+            binding.subpat = Some((syn::Token![@](span), syn::parse_quote_spanned!(span=> _)));
         }
         routes
     }

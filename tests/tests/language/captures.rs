@@ -195,3 +195,79 @@ fn a_closure_that_would_dangle_is_refused(rt: &Runtime) -> gpuca::Result<()> {
 }
 
 on_backends!(a_closure_that_would_dangle_is_refused);
+
+#[derive(DeviceType)]
+struct Reader<'a> {
+    rest: &'a [u32],
+    scale: u32,
+}
+
+#[gpuca_fn]
+impl Reader<'_> {
+    fn skip(&mut self) {
+        self.rest = &self.rest[1..];
+    }
+
+    fn sum_of_next(&mut self, count: usize) -> u32 {
+        let words = (0..count).map(|i| (0..1).map(|k| self.scale * self.rest[i + k]).sum::<u32>());
+        self.rest = &self.rest[count..];
+        words.sum()
+    }
+
+    fn skip_twice(&mut self) -> u32 {
+        let mut next = || {
+            (0..1).for_each(|_| self.skip());
+            self.rest[0]
+        };
+        next() * 100 + next()
+    }
+}
+
+#[derive(DeviceType)]
+enum Only<'a> {
+    Pair(u32, &'a u32),
+}
+
+cases! {
+    fn a_closure_holds_what_the_last_reference_leads_to(x: u32) -> [u32; 2] {
+        let words = [1, 2, 30, 40, 50];
+        let mut reader = Reader { rest: &words, scale: x };
+        [reader.sum_of_next(2), reader.skip_twice()]
+    }
+    on (1) => [3, 4050];
+
+    fn it_writes_there_too(x: u32) -> [u32; 2] {
+        let (mut first, mut second) = (x, x);
+        let mut inner = &mut first;
+        let outer = &mut inner;
+        let mut flip = || **outer ^= 1;
+        *outer = &mut second;
+        flip();
+        [first, second]
+    }
+    on (4) => [5, 4];
+
+    fn it_outlives_the_references_on_the_way(x: u32) -> u32 {
+        let words = [x, 7, 9];
+        let rows = [0, 1].map(|start| {
+            let reader = &Reader { rest: &words[start..], scale: 1 };
+            (0..1).map(|k| reader.rest[k])
+        });
+        rows.into_iter().flatten().fold(0, |all, word| 10 * all + word)
+    }
+    on (3) => 37;
+
+    fn an_enum_of_one_variant_is_captured_by_fields(x: u32) -> u32 {
+        let other = 100;
+        let mut only = Only::Pair(1, &x);
+        let mut add = || {
+            let Only::Pair(ref mut sum, &term) = only;
+            *sum += term;
+            *sum
+        };
+        let Only::Pair(_, ref mut term) = only;
+        *term = &other;
+        add()
+    }
+    on (5) => 6;
+}

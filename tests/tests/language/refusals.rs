@@ -407,3 +407,13 @@ mod partial_comparison {
 
     on_backends!(on);
 }
+
+refused! {
+    fn a_reference_behind_a_raw_pointer(x) {
+        let pair = (&x, x);
+        let pointer = &raw const pair;
+        // SAFETY: the pair is alive.
+        let read = || unsafe { *(*pointer).0 };
+        read()
+    } => "holds a pointer or what lies behind it";
+}

@@ -321,3 +321,12 @@ fn a_variable_hides_a_function(
         output.set(block.global_index(), input[offset() + i]);
     }
 }
+
+#[gpuca_kernel(Fibers, an_address_is_kept, threads = 64)]
+fn an_address_is_kept(block: &mut Block, _n: usize, input: &[u32], output: Scatter<'_, u32>) {
+    let words = [input[0]; 4];
+    let start = words.as_ptr() as usize;
+    block.sync();
+    let offset = (&raw const words[2] as usize).wrapping_sub(start);
+    output.set(block.global_index(), offset as u32);
+}
