@@ -34,6 +34,8 @@ pub struct Builder<'a> {
     pub moves: Moves,
     /// The variables that patterns have copied into, with the values.
     pub bound_by_value: Vec<(Place, Expr)>,
+    /// The places of a destructuring assignment, with the parts that go there.
+    pub unpacked: Vec<(*const Node, Place)>,
     /// The temporaries that something may name again, so that nothing else can take them over.
     held: HashSet<LocalId>,
     /// The temporaries that the author borrows mutably or assigns to, and where.
@@ -68,6 +70,7 @@ impl<'a> Builder<'a> {
             held: HashSet::new(),
             changed: Vec::new(),
             loans: Vec::new(),
+            unpacked: Vec::new(),
             reborrows: Default::default(),
             coercible: HashSet::new(),
             lends_from_index: false,

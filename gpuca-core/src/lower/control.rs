@@ -323,7 +323,7 @@ impl Builder<'_> {
                 Expr {
                     kind: ExprKind::Load(place, _),
                     ..
-                } if value.is_place() => Target::Sized(self.pin(place)),
+                } if value.is_place() => Target::Sized(self.pin_whole(place)),
                 constant if value.head == "shared" => Target::Sized(self.promote(constant)),
                 value => Target::Sized(self.spill(value)),
             },

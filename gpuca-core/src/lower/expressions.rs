@@ -1,10 +1,11 @@
 //! Values: the dispatch on a node's form, and the constructors.
 
-use super::{Flow, Stop, builder::Builder, internal, outline::Node, places::Target};
+use super::{Flow, Stop, builder::Builder, internal, outline::Node};
 use crate::{
     describe::{Fact, Shape, TypeRef},
     ir::*,
 };
+use std::{collections::HashMap, mem::take, ptr::from_ref};
 
 impl Builder<'_> {
     pub fn value(&mut self, node: &Node) -> Flow<Expr> {
@@ -193,7 +194,12 @@ impl Builder<'_> {
         let variant = ty.map_or(Ok(0), |ty| self.variant(ty, named))?;
         let mut values = self.in_order(fields, |this, &(name, value)| {
             let Some(ty) = ty else {
-                return this.value(value);
+                let known =
+                    field_type(described, name).and_then(|ty| this.program.types.so_far(ty));
+                return match known.filter(|_| closures.iter().all(|field| field.0 != name)) {
+                    Some(ty) => this.coerced(value, ty),
+                    None => this.value(value),
+                };
             };
             let number = this.field_number(ty, variant, name)?;
             this.coerced(
@@ -212,7 +218,7 @@ impl Builder<'_> {
 
         let position = self.statements.len();
         let base = base
-            .map(|base| self.place(base, false).map(|place| self.pin(place)))
+            .map(|base| self.place(base, false).map(|place| self.pin_whole(place)))
             .transpose()?;
         if base.is_some() {
             values = values
@@ -273,10 +279,18 @@ impl Builder<'_> {
         Ok(value)
     }
 
+    /// As rustc does: binds the parts that are assigned, and only then finds their places.
     fn unpack(&mut self, pattern: &Node, value: &Node) -> Flow<Expr> {
-        let value = self.matched(value, |this| this.value(value))?;
-        let place = self.spill(value);
-        self.bind_target(pattern, Target::Sized(place))?;
+        let subject = self.subject(value)?;
+        self.bind_target(pattern, subject)?;
+        let mut nodes = HashMap::new();
+        pattern.each(&mut |node| _ = nodes.insert(from_ref(node), node));
+        for (node, part) in take(&mut self.unpacked) {
+            let place = self.place(nodes[&node], true)?;
+            let value = self.load(part);
+            let value = self.coerce(value, place.ty)?;
+            self.assign(place, value);
+        }
         Ok(self.unit())
     }
 }
@@ -289,4 +303,11 @@ fn closure_fields(ty: TypeRef) -> Vec<(&'static str, TypeRef)> {
         .into_iter()
         .filter(|field| matches!(field.1.0().shape, Shape::Closure));
     closures.map(|field| (field.0, field.1)).collect()
+}
+
+fn field_type(ty: TypeRef, name: &str) -> Option<TypeRef> {
+    let Shape::Struct(fields, _) = ty.0().shape else {
+        return None;
+    };
+    (fields.into_iter()).find_map(|field| (field.0 == name).then_some(field.1))
 }

@@ -48,7 +48,7 @@ impl Builder<'_> {
             return Ok(Target::Sized(self.at(node, |this| Ok(this.spill(value)))?));
         }
         Ok(match self.target(node, false)? {
-            Target::Sized(place) => Target::Sized(self.pin(place)),
+            Target::Sized(place) => Target::Sized(self.pin_whole(place)),
             Target::Slice(reference) => Target::Slice(self.reusable(reference)),
         })
     }
@@ -156,8 +156,9 @@ impl Builder<'_> {
     }
 
     pub fn is_variant(&mut self, place: Place, variant: u32) -> Flow<Expr> {
-        let TypeKind::Enum { tag, variants } = self.kind(place.ty) else {
-            return Ok(self.constant(Scalar::Bool, 1));
+        let (tag, variants) = match self.kind(place.ty) {
+            TypeKind::Enum { tag, variants } if variants.len() > 1 => (tag, variants),
+            _ => return Ok(self.constant(Scalar::Bool, 1)),
         };
         let discriminant = self.constant(*tag, variants[variant as usize].discriminant);
         let tag = self.tag(place)?;
@@ -196,12 +197,12 @@ impl Builder<'_> {
                 Ok(())
             }
             ("store", [place]) => {
-                let (Target::Sized(source), place) = (subject, self.place(place, true)?) else {
+                let Target::Sized(source) = subject else {
                     return Err(internal("a slice by value"));
                 };
                 let value = self.load(source);
-                let value = self.coerce(value, place.ty)?;
-                self.assign(place, value);
+                let part = self.copy(value);
+                self.unpacked.push((place, part));
                 Ok(())
             }
             ("deref", [inner]) => {

@@ -1,7 +1,12 @@
 //! Places: variables, fields, indexing, and the dereferences and coercions that Rust inserts.
 
 use super::{
-    Flow, Stop, builder::Builder, internal, outline::Node, stability::is_fixed, types::Flavor,
+    Flow, Stop,
+    builder::Builder,
+    internal,
+    outline::Node,
+    stability::{is_fixed, is_path},
+    types::Flavor,
 };
 use crate::{
     describe::{FieldShape, Shape, TypeRef},
@@ -192,6 +197,16 @@ impl Builder<'_> {
         Place {
             kind: PlaceKind::Deref(self.load(pointer).into()),
             ty,
+        }
+    }
+
+    /// As `pin`, for a place that is only taken apart, during which rustc lets no reference on the
+    /// way to it change. A closure then mentions the parts, and not the whole.
+    pub fn pin_whole(&mut self, place: Place) -> Place {
+        if is_path(&place) {
+            place
+        } else {
+            self.pin(place)
         }
     }
 

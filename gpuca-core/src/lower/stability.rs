@@ -37,6 +37,17 @@ pub fn is_fixed(place: &Place) -> bool {
     }
 }
 
+/// Whether the place is found from a local by fields and pointers alone.
+pub fn is_path(place: &Place) -> bool {
+    match &place.kind {
+        PlaceKind::Field { base, .. } => is_path(base),
+        PlaceKind::Deref(pointer) => {
+            matches!(&pointer.kind, ExprKind::Load(place, _) if is_path(place))
+        }
+        _ => is_fixed(place),
+    }
+}
+
 /// Whether finding the place reads only locals.
 pub fn is_repeatable(place: &Place) -> bool {
     match &place.kind {

@@ -10,9 +10,7 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
     BinOp, Expr, ExprAssign, ExprBinary, ExprCast, ExprField, ExprIndex, ExprRawAddr,
-    ExprReference, ExprUnary, Lit, PointerMutability, Type, UnOp,
-    spanned::Spanned,
-    visit::{self, Visit},
+    ExprReference, ExprUnary, Lit, PointerMutability, Type, UnOp, spanned::Spanned,
 };
 
 /// The span of an expression's first token, which is where rustc reports its panics. Cheaper
@@ -156,7 +154,7 @@ impl Translator<'_> {
             this.outline.atom(method);
             let order_matters = kind == Kind::Assignment
                 // Where the right side gives no value, the lowering does not learn its type.
-                && (this.source.generics.has_types || may_jump(right))
+                && (this.source.generics.has_types || may_diverge(right))
                 && !matches!(bare(right), Expr::Lit(_))
                 && (variable_of(left).is_none() || matches!(bare(left), Expr::Field(_)));
             let (left, right) = match kind {
@@ -478,22 +476,15 @@ impl Translator<'_> {
     }
 }
 
-fn may_jump(expression: &Expr) -> bool {
-    struct Jumps(bool);
-    impl Visit<'_> for Jumps {
-        fn visit_expr(&mut self, inner: &Expr) {
-            self.0 |= matches!(
-                inner,
-                Expr::Return(_)
-                    | Expr::Break(_)
-                    | Expr::Continue(_)
-                    | Expr::Try(_)
-                    | Expr::Macro(_)
-            );
-            visit::visit_expr(self, inner);
-        }
+/// Whether it has any part that might give no value.
+fn may_diverge(expression: &Expr) -> bool {
+    match bare(expression) {
+        Expr::Lit(_) | Expr::Path(_) => false,
+        Expr::Field(field) => may_diverge(&field.base),
+        Expr::Unary(unary) => may_diverge(&unary.expr),
+        Expr::Cast(cast) => may_diverge(&cast.expr),
+        Expr::Index(index) => may_diverge(&index.expr) || may_diverge(&index.index),
+        Expr::Binary(binary) => may_diverge(&binary.left) || may_diverge(&binary.right),
+        _ => true,
     }
-    let mut jumps = Jumps(false);
-    jumps.visit_expr(expression);
-    jumps.0
 }

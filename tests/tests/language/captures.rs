@@ -271,3 +271,25 @@ cases! {
     }
     on (5) => 6;
 }
+
+cases! {
+    fn a_pattern_mentions_only_its_parts(x: u32) -> [u32; 3] {
+        let (words, other) = ([x, 7], 9);
+        let mut reader = Reader { rest: &words, scale: 2 };
+        let mut pair = (3, &x);
+        let mut only = Only::Pair(1, &x);
+        let outer = &mut &mut reader;
+        let head = || match outer.rest { [first, ..] => *first, [] => 0 };
+        outer.rest = &words[1..];
+        let unpack = || { let first; (first, _) = pair; first + *pair.1 };
+        pair.1 = &other;
+        let mut add = || match only {
+            Only::Pair(0, _) => 0,
+            Only::Pair(ref mut sum, &term) => { *sum += term; *sum }
+        };
+        let Only::Pair(_, ref mut term) = only;
+        *term = &other;
+        [head(), unpack(), add()]
+    }
+    on (5) => [5, 8, 6];
+}
