@@ -1,6 +1,7 @@
 //! The cluster and link finders on the checker, whatever the back end of the other tests.
 
 use gpuca::Runtime;
+use gpuca_core::backend::{LoweredKernel, Threads};
 use gpuca_kernels::__private::{ClustersStep, LinksStep, Settings};
 use gpuca_kernels::tpc::{
     Cluster, ClusterSettings, Gains, LinkSettings, find_clusters, find_links,
@@ -62,4 +63,16 @@ fn each_barrier_of_the_link_finder_is_needed() {
 #[ignore = "needs NVRTC"]
 fn needs_nvrtc_every_kernel_compiles() {
     gpuca_tests::assert_kernels_compile(&gpuca::registry::kernels());
+}
+
+#[test]
+fn the_cpu_runs_one_thread_for_each_block_of_every_kernel() -> gpuca::Result<()> {
+    let mut slow = Vec::new();
+    for kernel in gpuca::registry::kernels() {
+        if LoweredKernel::new(kernel)?.sharing.threads != Threads::Any {
+            slow.push(kernel.to_string());
+        }
+    }
+    assert_eq!(slow, [""; 0]);
+    Ok(())
 }

@@ -193,7 +193,7 @@ impl Flow<'_> {
             let found = || self.state.memory.get(&target.path);
             match target.path[0] {
                 roots::OUTSIDE | roots::ITEM => Leaf::pointing_to(roots::OUTSIDE, 0).into(),
-                roots::SHARED => Leaf::of(found().whole().marks).into(),
+                roots::SHARED => Leaf::of(pooled(found().whole().marks)).into(),
                 _ if target.is_blurred => found().whole().blurred().into(),
                 _ => found(),
             }

@@ -379,12 +379,11 @@ impl Flow<'_> {
 
 /// The marks of the variable `own` in the turn after the one that wrote it.
 fn carried(shares: Shares, marks: Marks, own: Marks) -> Marks {
-    let feeders = (marks & CARRIERS & !own) << FEEDER_SHIFT;
     let age = match shares == ROUNDS && marks & (ROUND | OWN) == ROUND {
         true => RUNNING | when(marks & own != 0, ACCUMULATED),
-        false => of_earlier_turn(shares, marks),
+        false => of_earlier_turn(shares, marks) | (marks & CARRIERS & !own) << FEEDER_SHIFT,
     };
-    marks & !(CARRIERS | INDEX) | own | feeders | age
+    marks & !(CARRIERS | INDEX) | own | age
 }
 
 /// What belonged to one turn now belongs to the thread's last, and all rounds are in.

@@ -78,7 +78,7 @@ pub fn carrier(number: usize) -> Marks {
 }
 
 /// The marks of a block, which are all that shared memory and collectives hand on.
-pub const OF_BLOCK: Marks =
+const OF_BLOCK: Marks =
     BLOCK | FIRST_BLOCK | ROW | GRID | ROWS | STRIDE | PART | ROUND | RUNNING | TICKET | QUEUE;
 
 /// The marks of what is computed from a value.
@@ -89,7 +89,8 @@ pub fn computed(marks: Marks) -> Marks {
 
 /// The marks of what a block's threads put together.
 pub fn pooled(marks: Marks) -> Marks {
-    computed(marks) & OF_BLOCK | when(marks & DEALT != 0, PART) | NO_INDEX
+    let kept = OF_BLOCK | when(marks & RUNNING != 0, ACCUMULATED);
+    computed(marks) & kept | when(marks & DEALT != 0, PART) | NO_INDEX
 }
 
 pub fn when(condition: bool, marks: Marks) -> Marks {

@@ -87,7 +87,8 @@ impl Flow<'_> {
     }
 
     fn collective(&mut self, kind: Kind, operand: Marks) -> Leaf {
-        self.note(kind, operand);
+        // It is what is done with the result that may tell the rounds apart.
+        self.note(kind, operand & !ROUND);
         let is_of_round = self.is_in_rounds() && operand & (OWN | CARRIED) != 0;
         Leaf::of(pooled(operand) | when(is_of_round, ROUND))
     }
