@@ -273,6 +273,7 @@ cases! {
 }
 
 cases! {
+    #[allow(unused_assignments)]
     fn a_pattern_mentions_only_its_parts(x: u32) -> [u32; 3] {
         let (words, other) = ([x, 7], 9);
         let mut reader = Reader { rest: &words, scale: 2 };
