@@ -32,6 +32,8 @@ pub const ROUNDS: Shares = 4;
 
 /// A function of numbers that gives several is followed up to this many statements.
 const FOLLOWED_ARITHMETIC: u64 = 1000;
+/// One that may be the operator of a total is followed up to this many.
+const SHORT: u64 = 40;
 
 /// A call statement.
 #[derive(Clone, Copy)]
@@ -54,8 +56,10 @@ pub struct Calls<'a> {
     taken: Vec<Shares>,
     /// For each function, whether it only computes numbers from numbers.
     arithmetic: Vec<bool>,
+    /// For each function, its statements with all calls inlined.
+    sizes: Vec<u64>,
     /// The types of `Items` and of the block's ranges.
-    share_types: HashMap<TypeId, Shares>,
+    pub share_types: HashMap<TypeId, Shares>,
 }
 
 impl<'a> Calls<'a> {
@@ -79,6 +83,7 @@ impl<'a> Calls<'a> {
             effects: vec![OnceCell::new(); module.functions.len()],
             taken: Vec::new(),
             arithmetic: Vec::new(),
+            sizes: module.inlined_sizes(),
             share_types: HashMap::new(),
         };
         calls.find_shares_taken();
@@ -95,7 +100,7 @@ impl<'a> Calls<'a> {
                 _ => 0,
             };
             if taken != 0 {
-                let ty = self.peeled(function.locals[0].ty);
+                let ty = self.types.peeled(function.locals[0].ty);
                 self.share_types.insert(ty, taken);
             } else if origin != Origin::Author || is_next(function) {
                 walk::statements(&function.body, &mut |statement| {
@@ -110,7 +115,7 @@ impl<'a> Calls<'a> {
 
     fn find_arithmetic(&mut self) {
         let mut keep_to_themselves = Vec::new();
-        for (function, size) in (self.module.functions.iter()).zip(self.module.inlined_sizes()) {
+        for (function, &size) in self.module.functions.iter().zip(&self.sizes) {
             let mut keeps_to_itself = true;
             walk::statements(&function.body, &mut |statement| {
                 keeps_to_itself &= match statement.kind {
@@ -139,6 +144,21 @@ impl<'a> Calls<'a> {
 
     pub fn is_arithmetic(&self, function: FunctionId) -> bool {
         self.arithmetic[function.0 as usize]
+    }
+
+    pub fn is_short(&self, function: FunctionId) -> bool {
+        self.sizes[function.0 as usize] <= SHORT
+    }
+
+    /// The closure in which `Block::reduce` hands its operator to the warp.
+    pub fn operator_of(&self, reduce: Call<'_>) -> Option<&'a Function> {
+        let mut all = Vec::new();
+        flatten(&self.module[reduce.callee].body, &mut all);
+        let first = all.into_iter().find_map(|statement| self.call(statement))?;
+        let closure = first.arguments.last()?.ty;
+        self.module.functions.iter().find(|function| {
+            function.parameter_count == 3 && self.types.peeled(function.locals[0].ty) == closure
+        })
     }
 
     /// The shares in a value of the type, or behind it.
@@ -214,14 +234,6 @@ impl<'a> Calls<'a> {
                 }
             });
         }
-    }
-
-    /// What stands behind all pointers.
-    pub fn peeled(&self, mut ty: TypeId) -> TypeId {
-        while let TypeKind::Pointer(target) = self.types[ty].kind {
-            ty = target;
-        }
-        ty
     }
 
     /// Whether the statement itself does more than compute the function's own variables.

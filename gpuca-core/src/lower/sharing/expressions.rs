@@ -3,12 +3,13 @@
 use super::{
     flow::Flow,
     marks::*,
+    totals::{self, Total},
     values::{Leaf, TAG, Target, Value, field_step, roots},
     verdict::Kind,
 };
 use crate::ir::{
-    BinaryOp, Builtin, Expr, ExprKind, LocalId, Place, PlaceKind, Scalar, Storage, Type, TypeId,
-    TypeKind, UnaryOp,
+    BinaryOp, Builtin, Expr, ExprKind, LocalId, MathOp, Place, PlaceKind, Scalar, Storage, Type,
+    TypeId, TypeKind, UnaryOp,
 };
 
 impl Flow<'_> {
@@ -20,6 +21,7 @@ impl Flow<'_> {
         let leaf = match &value.kind {
             ExprKind::Constant(bits) => Leaf {
                 truth: [*bits == 0, *bits != 0].map(|is_so| Who::from(is_so) * ALL_THREADS),
+                total: Total::constant(types[value.ty].scalar(), *bits),
                 ..Leaf::of(0)
             },
             ExprKind::Builtin(builtin) => Leaf::of(match *builtin {
@@ -51,17 +53,25 @@ impl Flow<'_> {
                 _ => self.cast(inner, value.ty),
             },
             ExprKind::Unary(UnaryOp::Not, inner) => {
-                let Leaf { marks, truth, .. } = self.value(inner).whole();
+                let inner = self.value(inner).whole();
                 Leaf {
-                    truth: [truth[1], truth[0]],
-                    ..Leaf::of(marks)
+                    truth: [inner.truth[1], inner.truth[0]],
+                    ..self.function(&[inner])
                 }
             }
             ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right),
-            ExprKind::Unary(_, inner)
-            | ExprKind::MustNotOverflow(inner, _)
-            | ExprKind::Reinterpret(inner) => Leaf::of(self.marks_of([&**inner])),
-            ExprKind::Math(_, operands) => Leaf::of(self.marks_of(operands)),
+            ExprKind::Unary(UnaryOp::Negate, inner) | ExprKind::MustNotOverflow(inner, _) => {
+                let Leaf { marks, total, .. } = self.value(inner).whole();
+                Leaf {
+                    total,
+                    ..Leaf::of(marks)
+                }
+            }
+            ExprKind::Reinterpret(inner) => self.function(&[self.value(inner).whole()]),
+            ExprKind::Math(function, operands) => {
+                let operands = Vec::from_iter(operands.iter().map(|one| self.value(one).whole()));
+                self.math(*function, &operands)
+            }
             ExprKind::Repeat(element) => self.value(element).whole().blurred(),
             ExprKind::Aggregate { variant, parts } => {
                 let mut whole = Value::default();
@@ -85,10 +95,43 @@ impl Flow<'_> {
         computed(marks.fold(0, |all, one| all | one))
     }
 
+    /// The result of any function of the operands.
+    pub fn function(&self, operands: &[Leaf]) -> Leaf {
+        Leaf {
+            total: totals::of_function(operands, self.shares != 0),
+            ..Leaf::of(operands.iter().fold(0, |all, one| all | one.marks))
+        }
+    }
+
+    fn arithmetic(&self, operator: BinaryOp, operands: [&Leaf; 2], is_float: bool) -> Leaf {
+        Leaf {
+            total: totals::of_operator(operator, operands, is_float, self.shares != 0),
+            ..Leaf::of(operands[0].marks | operands[1].marks)
+        }
+    }
+
+    fn math(&self, function: MathOp, operands: &[Leaf]) -> Leaf {
+        match (function, operands) {
+            (MathOp::MulAdd, [left, right, term]) => {
+                let product = self.arithmetic(BinaryOp::Multiply, [left, right], true);
+                self.arithmetic(BinaryOp::Add, [&product, term], true)
+            }
+            (MathOp::Min | MathOp::Max, [left, right]) => Leaf {
+                total: left.total.join(right.total),
+                ..Leaf::of(left.marks | right.marks | totals::compared([left, right]))
+            },
+            _ => self.function(operands),
+        }
+    }
+
     fn cast(&self, value: &Expr, to: TypeId) -> Leaf {
         let (from, to) = (&self.calls.types[value.ty], &self.calls.types[to]);
         let is_float = |ty: &Type| ty.scalar().is_some_and(Scalar::is_float);
-        let mut marks = self.value(value).whole().marks;
+        let value = self.value(value).whole();
+        let (mut marks, mut total) = (value.marks, value.total);
+        if is_float(from) && !is_float(to) && !total.is_identity() {
+            total = self.function(&[value]).total;
+        }
         // A total that fits a thread's part need not fit a block's.
         if self.shares == 0 && !is_float(from) && (to.size > from.size || is_float(to)) {
             marks &= !ACCUMULATED;
@@ -99,6 +142,7 @@ impl Flow<'_> {
         }
         Leaf {
             marks,
+            total,
             ..Leaf::of(0)
         }
     }
@@ -106,14 +150,24 @@ impl Flow<'_> {
     fn binary(&self, operator: BinaryOp, left: &Expr, right: &Expr) -> Leaf {
         use {BinaryOp::*, ExprKind::Constant};
         let (first, second) = (self.value(left).whole(), self.value(right).whole());
-        let mut result = Leaf::of(first.marks | second.marks);
+        let ty = self.calls.types[left.ty].scalar();
+        let mut result = match operator {
+            Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual => {
+                Leaf::of(first.marks | second.marks | totals::compared([&first, &second]))
+            }
+            _ => self.arithmetic(
+                operator,
+                [&first, &second],
+                ty.is_some_and(Scalar::is_float),
+            ),
+        };
         let (index, means_zero) = match (&left.kind, operator, &right.kind) {
             (_, Equal | LessEqual, Constant(0)) | (_, Less, Constant(1)) => (first.marks, true),
             (_, NotEqual | Greater, Constant(0)) | (_, GreaterEqual, Constant(1)) => {
                 (first.marks, false)
             }
             (Constant(0), Equal | NotEqual | Less, _) => (second.marks, operator == Equal),
-            (_, And | Or, _) if self.calls.types[left.ty].scalar() == Some(Scalar::Bool) => {
+            (_, And | Or, _) if ty == Some(Scalar::Bool) => {
                 let both = usize::from(operator == And);
                 result.truth[both] = first.truth[both] & second.truth[both];
                 result.truth[1 - both] = first.truth[1 - both] | second.truth[1 - both];

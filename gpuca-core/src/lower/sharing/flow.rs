@@ -2,9 +2,9 @@
 //! loops, and notes what each of its effects depends on.
 
 use super::{
-    calls::{Call, Calls, ITEMS, Origin, ROUNDS, Shares, is_next},
+    calls::{Call, Calls, ITEMS, Origin, RANGE, ROUNDS, Shares, is_next},
     marks::*,
-    values::{Leaf, State, TAG, Value, roots},
+    values::{Leaf, State, TAG, Target, Value, roots},
     verdict::{Effect, Kind},
 };
 use crate::ir::{Function, Label, LocalId, LocationId, Stmt, StmtKind};
@@ -143,6 +143,17 @@ impl Flow<'_> {
         *self.state.memory.get_mut(&path[..1]) = Value::default();
         self.frames.pop();
         result
+    }
+
+    /// Runs a function as if in a turn over a range. Gives its result, and what it has tested.
+    pub fn run_as_turn(&mut self, function: &Function, arguments: Vec<Value>) -> (Value, Marks) {
+        let (site, line, tested) = (self.site, self.line, mem::take(&mut self.tested));
+        let shares = mem::replace(&mut self.shares, RANGE);
+        let result = self.run(function, arguments, false);
+        let own = self.tested;
+        (self.site, self.line, self.shares) = (site, line, shares);
+        self.tested |= tested;
+        (result, own)
     }
 
     /// Runs the statements under a further condition.
@@ -351,11 +362,22 @@ impl Flow<'_> {
             return result;
         }
         if self.calls.is_arithmetic(call.callee) {
-            let marks = (arguments.iter()).fold(0, |all, one| all | one.whole().marks);
-            if marks & (THREAD_INDEX | BLOCK_INDEX | FIRST) == 0 {
+            let operands = Vec::from_iter(arguments.iter().map(Value::whole));
+            let marks = (operands.iter()).fold(0, |all, one| all | one.marks);
+            // It may be a total's operator, as `wrapping_add` is, or give its identity.
+            let may_total =
+                marks & CARRIED != 0 || operands.iter().all(|one| one.total.is_identity());
+            let is_followed = marks & (THREAD_INDEX | BLOCK_INDEX | FIRST) != 0
+                || may_total && self.calls.is_short(call.callee);
+            if !is_followed {
                 // It may check its arguments.
                 self.tested |= marks;
-                return Leaf::pointing_to(roots::OUTSIDE, marks).into();
+                let targets = vec![Target::at(vec![roots::OUTSIDE])];
+                return Leaf {
+                    targets,
+                    ..self.function(&operands)
+                }
+                .into();
             }
         }
         let consumes = call.origin == Origin::Iterators && call.method != "next";

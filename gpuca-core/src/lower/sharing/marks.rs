@@ -56,6 +56,8 @@ marks! { 0_u32;
     SCRATCH,
     /// Each turn has built on the one before, as for a sum.
     ACCUMULATED,
+    /// It uses a thread's part of a total so that the parts do not add up.
+    NONLINEAR,
     /// Where this round of `Block::rounds` starts and ends.
     ROUND,
     /// The rounds before this one.

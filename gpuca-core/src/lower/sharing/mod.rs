@@ -10,6 +10,7 @@ mod flow;
 mod marks;
 mod primitives;
 mod shares;
+mod totals;
 mod values;
 mod verdict;
 
@@ -85,6 +86,9 @@ pub fn sharing(
         let refusals = (effects.iter()).filter_map(|one| Some((module[one.line], one.refusal()?)));
         if let Some((line, reason)) = refusals.min() {
             return Err(refuse(line, reason));
+        }
+        if let Some((line, reason)) = &shares.by_position {
+            return Err(refuse(*line, reason));
         }
     }
     let totals = (effects.iter()).fold(0, |all, effect| all | effect.totals());

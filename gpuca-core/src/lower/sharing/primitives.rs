@@ -9,7 +9,7 @@ use super::{
     values::{Leaf, TAG, Value, roots},
     verdict::Kind,
 };
-use crate::ir::{AtomicOp, ExprKind, SyncOp};
+use crate::ir::{AtomicOp, Expr, ExprKind, SyncOp};
 
 impl Flow<'_> {
     pub fn is_in_rounds(&self) -> bool {
@@ -31,6 +31,7 @@ impl Flow<'_> {
             marks,
             ..Leaf::of(0)
         };
+        let part = |kind| self.contributed(kind, call.arguments[1].ty, &arguments[1]);
         let leaf = match method {
             "thread_index" => index(THREAD_INDEX),
             "index" => index(BLOCK_INDEX),
@@ -40,13 +41,17 @@ impl Flow<'_> {
                 self.note(Kind::Bounds, share);
                 Leaf::of(share)
             }
-            "any" | "all" => self.collective(Kind::Merge, operands),
+            "any" | "all" => self.collective(Kind::Merge, part(Kind::Merge)),
             "count" => self.collective(Kind::Add, operands & !ACCUMULATED),
-            "sum" => self.collective(Kind::Add, operands),
+            "sum" => self.collective(Kind::Add, part(Kind::Add)),
             // The operator may be a minimum, for which the first find will do.
-            "reduce" => self.collective(Kind::Combine, arguments[1].whole().marks),
+            "reduce" => {
+                let part = part(Kind::Combine);
+                let misfits = self.shares == 0 && !self.operator_fits(call, &arguments[1]);
+                self.collective(Kind::Combine, part | when(misfits, NONLINEAR))
+            }
             "inclusive_sum" | "exclusive_sum" | "inclusive_scan" | "exclusive_scan" => {
-                let total = self.collective(Kind::Add, arguments[1].whole().marks);
+                let total = self.collective(Kind::Add, part(Kind::Add));
                 let own = if self.is_in_rounds() { OWN } else { CARRIED };
                 let mut pair = Value::from(total.clone());
                 *pair.get_mut(&[0]) = Leaf::of(total.marks | own).into();
@@ -105,15 +110,11 @@ impl Flow<'_> {
                 pointer,
                 operands,
                 ..
-            } => self.atomic(
-                *operator,
-                &self.value(pointer).whole(),
-                self.marks_of(operands),
-            ),
+            } => self.atomic(*operator, &self.value(pointer).whole(), operands),
         }
     }
 
-    fn atomic(&mut self, operator: AtomicOp, address: &Leaf, operands: Marks) -> Leaf {
+    fn atomic(&mut self, operator: AtomicOp, address: &Leaf, operands: &[Expr]) -> Leaf {
         let old = self.read(address).whole().marks;
         let kind = match operator {
             AtomicOp::Load => return Leaf::of(old),
@@ -123,6 +124,10 @@ impl Flow<'_> {
             AtomicOp::Add | AtomicOp::Xor => Kind::Add,
             AtomicOp::Min | AtomicOp::Max | AtomicOp::And | AtomicOp::Or => Kind::Merge,
         };
+        let operands = operands
+            .iter()
+            .map(|one| self.contributed(kind, one.ty, &self.value(one)));
+        let operands = computed(operands.fold(0, |all, one| all | one));
         self.write(address, Leaf::of(operands).into(), kind);
 
         let context = operands | self.control_since(0);

@@ -2,8 +2,8 @@
 //! of the block.
 //!
 //! Who has which index stays hidden only while every thread goes through its whole share and
-//! treats each index by itself. A range is documented as one thread's indices, so anything else
-//! only needs a GPU's threads. `Items` reads like the whole buffer, so there it is refused.
+//! treats each index by itself. `Items` reads like the whole buffer, so there anything else is
+//! refused. A range is documented as one thread's indices, so most of it only needs a GPU's threads.
 
 use super::calls::{Call, Calls, ITEMS, Origin, flatten, is_next};
 use crate::ir::{Function, Label, Location, Stmt, StmtKind, TypeId, walk};
@@ -30,6 +30,9 @@ const TOTALS: &[&str] = &[
     "sum",
 ];
 
+/// Adapters that go by an item's position in the share.
+const BY_POSITION: &[&str] = &["enumerate", "nth", "skip", "step_by", "take", "zip"];
+
 /// Atomics that a search may end with, since later finds would change nothing that counts.
 const VERDICTS: &[&str] = &["atomic_max", "atomic_min", "atomic_or", "atomic_store"];
 
@@ -43,6 +46,8 @@ pub struct Uses {
     /// It may notice which thread has which index.
     pub are_visible: bool,
     pub zips_items: bool,
+    /// It goes by position in a range, which means something only at a known width.
+    pub by_position: Option<Refusal>,
 }
 
 /// What an iterator draws on. Later ones allow less.
@@ -83,14 +88,14 @@ impl Survey<'_> {
     /// Finds the types of shares, of the adapters around them, and of the author's own wrappers.
     fn find_shares(&mut self) {
         let calls = self.calls;
-        let receiver = |function: &Function| calls.peeled(function.locals[0].ty);
-        for (_, function) in calls.of_origin(Origin::Device) {
-            let share = match &*function.name {
-                "Items::next" => Share::Items,
-                "IndexRange::next" | "Rounds::next" => Share::Range,
-                _ => continue,
+        let receiver = |function: &Function| calls.types.peeled(function.locals[0].ty);
+        for (&ty, &kind) in &calls.share_types {
+            let share = if kind == ITEMS {
+                Share::Items
+            } else {
+                Share::Range
             };
-            self.shares.insert(receiver(function), share);
+            self.shares.insert(ty, share);
         }
         let mut known = 0;
         while known < self.shares.len() {
@@ -122,13 +127,16 @@ impl Survey<'_> {
                     method if ITEM_BY_ITEM.contains(&method) => (result, uneven),
                     _ => return,
                 };
-                self.shares.entry(calls.peeled(ty)).or_insert(share);
+                self.shares.entry(calls.types.peeled(ty)).or_insert(share);
             });
         }
     }
 
     fn operands(&self, call: Call<'_>) -> Vec<Option<Share>> {
-        let types = call.arguments.iter().map(|one| self.calls.peeled(one.ty));
+        let types = call
+            .arguments
+            .iter()
+            .map(|one| self.calls.types.peeled(one.ty));
         types.map(|ty| self.shares.get(&ty).copied()).collect()
     }
 
@@ -175,7 +183,19 @@ impl Survey<'_> {
                 .concat()
                 .contains(&method) => {}
             (_, "any" | "all", _) | (_, "find" | "find_map", Share::Range) if is_pure() => {}
-            (_, _, Share::Range) => self.uses.are_visible = true,
+            (_, _, Share::Range) => {
+                self.uses.are_visible = true;
+                let are_both_ranges = self.operands(call) == [Some(Share::Range); 2];
+                if BY_POSITION.contains(&method) && !are_both_ranges {
+                    let reason = format!(
+                        "`{method}` would act on each thread's own indices, and not on the whole \
+                         range: decide by the index itself, or give the kernel `threads = N` if \
+                         that is meant"
+                    );
+                    let line = self.calls.module[statement.location];
+                    self.uses.by_position.get_or_insert((line, reason));
+                }
+            }
             (_, "zip", _) => {
                 return Err(
                     "this `zip` would pair each thread's share of an `Items` with the start \

@@ -1,6 +1,9 @@
 //! What is known of a value, of a variable, and of all memory: a tree with marks at its leaves.
 
-use super::marks::{ALL_THREADS, Marks, Who, computed};
+use super::{
+    marks::{ALL_THREADS, Marks, Who, computed},
+    totals::Total,
+};
 use std::rc::Rc;
 
 /// The first step of a path. A function's frame has its depth there.
@@ -46,6 +49,7 @@ pub struct Leaf {
     pub truth: [Who; 2],
     /// Within how many loops over a share it was written.
     pub turn: u32,
+    pub total: Total,
     pub targets: Vec<Target>,
 }
 
@@ -55,6 +59,7 @@ impl Leaf {
         Self {
             marks: computed(marks),
             truth: [ALL_THREADS; 2],
+            total: Total::UNKNOWN,
             ..Self::default()
         }
     }
@@ -77,6 +82,7 @@ impl Leaf {
         self.marks |= other.marks;
         self.truth = [0, 1].map(|side| self.truth[side] | other.truth[side]);
         self.turn = self.turn.max(other.turn);
+        self.total = self.total.join(other.total);
         for target in &other.targets {
             if !self.targets.contains(target) {
                 self.targets.push(target.clone());

@@ -10,6 +10,7 @@ use gpuca_tests::on_backends;
 on_backends!(an_open_width_gives_what_an_exact_one_does; cpu, cuda);
 
 const LEN: usize = 1024;
+const ORIGIN: (f32, i32) = (0.0, 0);
 
 struct Unstated;
 struct Stated;
@@ -35,6 +36,22 @@ fn is_first(thread: u32) -> bool {
     thread == 0
 }
 
+#[gpuca_fn]
+#[derive(Clone, Copy, Default, DeviceType)]
+struct Pair(u32, [u32; 2]);
+
+#[gpuca_fn]
+impl std::ops::Add for Pair {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(
+            self.0 + other.0,
+            std::array::from_fn(|i| self.1[i] + other.1[i]),
+        )
+    }
+}
+
 /// This block's indices.
 #[gpuca_fn]
 fn tile<S>(block: &Block<S>) -> std::ops::Range<usize> {
@@ -57,6 +74,52 @@ kernels! { FREE |block, x, out|
         if own > 0 {
             out.atomic_add(0, own);
         }
+    }
+    totals_from_identities {
+        let (mut sum, mut product, mut counts) = (u32::default(), 1_u32, [ORIGIN; 2]);
+        let mut squares = f32::from(0_u8);
+        for i in block.grid_range(0..LEN) {
+            for shift in 0..2 {
+                sum = sum.wrapping_add(x[i] << shift);
+            }
+            product = product.wrapping_mul(x[i] | 1);
+            counts[i % 2].1 -= 1;
+            squares = (x[i] as f32).mul_add(x[i] as f32, squares);
+        }
+        out.atomic_add(0, sum.wrapping_mul(3) + block.grid_range(0..9).count() as u32);
+        let product = block.reduce(product, |left: u32, right: u32| left.wrapping_mul(right));
+        let (count, squares) = (block.sum(-counts[1].1), block.sum(squares / 4.0));
+        let has_any = block.any(sum > 0);
+        if block.thread_index() == 0 && has_any {
+            out.atomic_add(1, count as u32 + (squares * 4.0) as u32);
+            out.atomic_add(2, product.trailing_zeros());
+        }
+    }
+    total_of_a_struct {
+        let add = |sum: Pair, i: usize| sum + Pair(x[i], [1, x[i] % 2]);
+        let total = block.sum(block.range(0..LEN).fold(Pair::default(), add));
+        out.atomic_max(0, total.0 + total.1[0] + total.1[1]);
+    }
+    bounds_and_a_count {
+        let merge = |left: (u32, u32, u32), right: (u32, u32, u32)| {
+            (left.0.min(right.0), left.1.max(right.1), left.2 + right.2)
+        };
+        let own = block.range(1..9).map(|i| (x[i], x[i], 1)).fold((u32::MAX, 0, 0), merge);
+        let (least, most, count) = block.reduce(own, merge);
+        let most = most + block.reduce(own.1, u32::max);
+        out.atomic_max(0, (most - least) * count);
+    }
+    tie_broken_by_hand {
+        let best = |left: (u32, usize, u32), right: (u32, usize, u32)| {
+            if right.0 > left.0 || right.0 == left.0 && right.1 < left.1 { right } else { left }
+        };
+        let own = block.range(0..LEN).map(|i| (x[i], i, x[i / 2])).fold((0, 0, 0), best);
+        let (_, place, payload) = block.reduce(own, best);
+        out.atomic_max(place, payload + 1);
+    }
+    scaled_maximum {
+        let largest = block.grid_range(0..LEN).fold(-1.0_f32, |most, i| most.max(x[i] as f32));
+        out.atomic_max(0, (largest * 10.0) as u32);
     }
     first_by_helpers {
         let thread = block.thread_index();
@@ -178,6 +241,61 @@ kernels! { TELLING |block, x, out|
         let ticket = out.atomic_add(0, 1) as usize;
         if (2..LEN).contains(&ticket) {
             out.set(ticket, 1);
+        }
+    }
+    sum_from_a_bias {
+        let mut own = x[0];
+        block.range(0..LEN).for_each(|i| own += x[i]);
+        let total = block.sum(own);
+        out.atomic_max(0, total);
+    }
+    reduction_from_a_bias {
+        let own = block.range(0..LEN).fold((0, 1), |own, i| (own.0 + 1, own.1 + x[i]));
+        let add = |left: (u32, u32), right: (u32, u32)| (left.0 + right.0, left.1 + right.1);
+        let total = block.reduce(own, add);
+        out.atomic_max(0, total.1);
+    }
+    product_from_three {
+        let own = block.range(0..9).fold(3_u32, |own, i| own.wrapping_mul(x[i] | 1));
+        let total = block.reduce(own, |left: u32, right: u32| left.wrapping_mul(right));
+        out.atomic_max(0, total);
+    }
+    unbroken_tie {
+        let best = |left: (u32, usize), right: (u32, usize)| if right.0 > left.0 { right } else { left };
+        let own = block.range(0..LEN).map(|i| (x[i], i)).fold((0, 0), best);
+        let (_, place) = block.reduce(own, best);
+        out.atomic_max(place, 1);
+    }
+    reduction_by_another_operator {
+        let largest = block.reduce(block.range(0..LEN).map(|i| x[i]).sum(), u32::max);
+        out.atomic_max(0, largest);
+    }
+    term_after_the_loop {
+        out.atomic_add(0, block.grid_range(0..LEN).map(|i| x[i]).sum::<u32>() + 1);
+    }
+    quotient_of_a_part {
+        out.atomic_add(0, block.grid_range(0..LEN).map(|i| x[i]).sum::<u32>() / 7);
+    }
+    root_of_a_part {
+        let own: f32 = block.range(0..LEN).map(|i| x[i] as f32).sum();
+        let total = block.sum(own.sqrt());
+        out.atomic_max(0, total as u32);
+    }
+    sum_of_maxima {
+        out.atomic_add(0, block.range(0..LEN).fold(0, |most, i| most.max(x[i])));
+    }
+    largest_part {
+        out.atomic_max(0, block.range(0..LEN).map(|i| x[i]).sum::<u32>().reverse_bits());
+    }
+    hash_of_a_share {
+        let mut hash = 0_u32;
+        block.range(0..LEN).for_each(|i| hash = hash.wrapping_mul(31).wrapping_add(x[i]));
+        out.atomic_add(0, hash & 0xFFFF);
+    }
+    parts_above_a_limit {
+        let own: u32 = block.range(0..LEN).map(|i| x[i]).sum();
+        if own > 200 {
+            out.atomic_add(0, own);
         }
     }
     ticket_in_shared_memory {

@@ -9,6 +9,7 @@ on_backends!(
     threads_that_share_nothing_are_all_there,
     a_grid_that_would_miss_work_is_refused,
     a_kernel_that_strides_takes_any_grid,
+    a_position_in_a_range_needs_a_known_width,
 );
 on_backends!(what_notices_its_share_gets_a_gpus_threads, a_block_has_a_gpus_items; cpu, cuda);
 on_backends!(a_kernel_of_any_width_has_one_thread; cpu);
@@ -224,9 +225,14 @@ fn a_grid_that_would_miss_work_is_refused(rt: &Runtime) -> Result<()> {
 }
 
 kernels! { NOTICING:
-    numbered() |block, out| {
+    numbered(threads = 256) |block, out| {
         for (turn, i) in block.grid_range(0..1024).enumerate() {
             out.set(i, i + turn);
+        }
+    }
+    beside_another_range() |block, out| {
+        for (i, j) in block.grid_range(0..1024).zip(block.grid_range(5..1029)) {
+            out.set(i, j - 5);
         }
     }
     returning() |block, out| {
@@ -252,6 +258,22 @@ fn what_notices_its_share_gets_a_gpus_threads(rt: &Runtime) -> Result<()> {
     for kernel in NOTICING {
         let all = Vec::from_iter(0..1024);
         assert_eq!(run(rt, kernel, Grid::items(1024), 1024)?, all, "{kernel}");
+    }
+    Ok(())
+}
+
+kernels! { BY_POSITION:
+    enumerated() |block, out| { block.range(0..9).enumerate().for_each(|(k, i)| out.set(k, i)) }
+    zipped() |block, out| { block.range(0..3).zip([4, 5, 6]).for_each(|(i, x)| out.set(i, x)) }
+    zipped_in() |block, out| { (4..7).zip(block.range(0..3)).for_each(|(x, i)| out.set(i, x)) }
+    skipped() |block, out| { block.grid_range(0..9).skip(1).for_each(|i| out.set(i, 1)) }
+    stepped() |block, out| { block.range(0..9).map(|i| i + 1).step_by(2).for_each(|i| out.set(i, 1)) }
+}
+
+fn a_position_in_a_range_needs_a_known_width(rt: &Runtime) -> Result<()> {
+    for kernel in BY_POSITION {
+        let launch = run(rt, kernel, Grid::blocks(1), 10);
+        assert_error(launch, "would act on each thread's own indices");
     }
     Ok(())
 }
