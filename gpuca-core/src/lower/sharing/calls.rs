@@ -32,7 +32,7 @@ pub const ROUNDS: Shares = 4;
 
 /// A function of numbers that gives several is followed up to this many statements.
 const FOLLOWED_ARITHMETIC: u64 = 1000;
-/// One that may be the operator of a total is followed up to this many.
+/// A function of core with up to this many statements, its callees' included, may be a total's operator.
 const SHORT: u64 = 40;
 
 /// A call statement.
@@ -93,10 +93,8 @@ impl<'a> Calls<'a> {
 
     fn find_shares_taken(&mut self) {
         for (function, &origin) in self.module.functions.iter().zip(&self.origins) {
-            let mut taken = match (origin, &*function.name) {
-                (Origin::Device, "Items::next") => ITEMS,
-                (Origin::Device, "IndexRange::next") => RANGE,
-                (Origin::Device, "Rounds::next") => ROUNDS,
+            let mut taken = match origin {
+                Origin::Device => share_of_next(&function.name),
                 _ => 0,
             };
             if taken != 0 {
@@ -150,7 +148,7 @@ impl<'a> Calls<'a> {
         self.sizes[function.0 as usize] <= SHORT
     }
 
-    /// The closure in which `Block::reduce` hands its operator to the warp.
+    /// The closure in which `Block::reduce` hands its operator to the warp, in its first call.
     pub fn operator_of(&self, reduce: Call<'_>) -> Option<&'a Function> {
         let mut all = Vec::new();
         flatten(&self.module[reduce.callee].body, &mut all);
@@ -268,6 +266,16 @@ impl<'a> Calls<'a> {
             }
         }
         false
+    }
+}
+
+/// The share of which the device's function of this name takes the next index.
+pub fn share_of_next(name: &str) -> Shares {
+    match name {
+        "Items::next" => ITEMS,
+        "IndexRange::next" => RANGE,
+        "Rounds::next" => ROUNDS,
+        _ => 0,
     }
 }
 

@@ -3,13 +3,13 @@
 use super::{
     flow::Flow,
     marks::*,
-    totals::{self, Total},
+    totals::{PRODUCT, Total, UNTRACED},
     values::{Leaf, TAG, Target, Value, field_step, roots},
     verdict::Kind,
 };
 use crate::ir::{
-    BinaryOp, Builtin, Expr, ExprKind, LocalId, MathOp, Place, PlaceKind, Scalar, Storage, Type,
-    TypeId, TypeKind, UnaryOp,
+    BinaryOp, Builtin, Expr, ExprKind, LocalId, Place, PlaceKind, Scalar, Storage, Type, TypeId,
+    TypeKind, UnaryOp,
 };
 
 impl Flow<'_> {
@@ -56,23 +56,34 @@ impl Flow<'_> {
                 let inner = self.value(inner).whole();
                 Leaf {
                     truth: [inner.truth[1], inner.truth[0]],
-                    ..self.function(&[inner])
+                    ..self.function(&[&inner])
                 }
             }
             ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right),
             ExprKind::Unary(UnaryOp::Negate, inner) | ExprKind::MustNotOverflow(inner, _) => {
-                let Leaf { marks, total, .. } = self.value(inner).whole();
-                Leaf {
-                    total,
-                    ..Leaf::of(marks)
+                let inner = self.value(inner).whole();
+                let mut result = self.function(&[&inner]);
+                let negates = matches!(value.kind, ExprKind::Unary(..));
+                if !(negates && inner.total.operators == PRODUCT) {
+                    result.total = inner.total;
                 }
+                result
             }
-            ExprKind::Reinterpret(inner) => self.function(&[self.value(inner).whole()]),
+            ExprKind::Reinterpret(inner) => self.function(&[&self.value(inner).whole()]),
             ExprKind::Math(function, operands) => {
                 let operands = Vec::from_iter(operands.iter().map(|one| self.value(one).whole()));
-                self.math(*function, &operands)
+                self.math(*function, &Vec::from_iter(&operands), self.number(value.ty))
             }
-            ExprKind::Repeat(element) => self.value(element).whole().blurred(),
+            ExprKind::Repeat(element) => {
+                let mut all = self.value(element).whole().blurred();
+                if !matches!(
+                    types[element.ty].kind,
+                    TypeKind::Scalar(_) | TypeKind::Array(..)
+                ) {
+                    all.total = all.total.under(UNTRACED);
+                }
+                all
+            }
             ExprKind::Aggregate { variant, parts } => {
                 let mut whole = Value::default();
                 for (field, part) in (0..).zip(parts) {
@@ -95,33 +106,9 @@ impl Flow<'_> {
         computed(marks.fold(0, |all, one| all | one))
     }
 
-    /// The result of any function of the operands.
-    pub fn function(&self, operands: &[Leaf]) -> Leaf {
-        Leaf {
-            total: totals::of_function(operands, self.shares != 0),
-            ..Leaf::of(operands.iter().fold(0, |all, one| all | one.marks))
-        }
-    }
-
-    fn arithmetic(&self, operator: BinaryOp, operands: [&Leaf; 2], is_float: bool) -> Leaf {
-        Leaf {
-            total: totals::of_operator(operator, operands, is_float, self.shares != 0),
-            ..Leaf::of(operands[0].marks | operands[1].marks)
-        }
-    }
-
-    fn math(&self, function: MathOp, operands: &[Leaf]) -> Leaf {
-        match (function, operands) {
-            (MathOp::MulAdd, [left, right, term]) => {
-                let product = self.arithmetic(BinaryOp::Multiply, [left, right], true);
-                self.arithmetic(BinaryOp::Add, [&product, term], true)
-            }
-            (MathOp::Min | MathOp::Max, [left, right]) => Leaf {
-                total: left.total.join(right.total),
-                ..Leaf::of(left.marks | right.marks | totals::compared([left, right]))
-            },
-            _ => self.function(operands),
-        }
+    /// A pointer counts as its address.
+    fn number(&self, ty: TypeId) -> Scalar {
+        self.calls.types[ty].scalar().unwrap_or(Scalar::U64)
     }
 
     fn cast(&self, value: &Expr, to: TypeId) -> Leaf {
@@ -129,12 +116,14 @@ impl Flow<'_> {
         let is_float = |ty: &Type| ty.scalar().is_some_and(Scalar::is_float);
         let value = self.value(value).whole();
         let (mut marks, mut total) = (value.marks, value.total);
-        if is_float(from) && !is_float(to) && !total.is_identity() {
-            total = self.function(&[value]).total;
-        }
         // A total that fits a thread's part need not fit a block's.
-        if self.shares == 0 && !is_float(from) && (to.size > from.size || is_float(to)) {
+        let widens = self.shares == 0 && !is_float(from) && (to.size > from.size || is_float(to));
+        if widens {
             marks &= !ACCUMULATED;
+        }
+        let may_have_wrapped = widens && from.size < 4;
+        if (may_have_wrapped || is_float(from) && !is_float(to)) && !total.is_zero_or_one() {
+            total = self.function(&[&value]).total;
         }
         // A narrower type would not keep an index apart from 0.
         if to.size < 4 {
@@ -150,16 +139,12 @@ impl Flow<'_> {
     fn binary(&self, operator: BinaryOp, left: &Expr, right: &Expr) -> Leaf {
         use {BinaryOp::*, ExprKind::Constant};
         let (first, second) = (self.value(left).whole(), self.value(right).whole());
-        let ty = self.calls.types[left.ty].scalar();
+        let ty = self.number(left.ty);
         let mut result = match operator {
             Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual => {
-                Leaf::of(first.marks | second.marks | totals::compared([&first, &second]))
+                self.comparison(operator, [&first, &second], ty)
             }
-            _ => self.arithmetic(
-                operator,
-                [&first, &second],
-                ty.is_some_and(Scalar::is_float),
-            ),
+            _ => self.arithmetic(operator, [&first, &second], ty),
         };
         let (index, means_zero) = match (&left.kind, operator, &right.kind) {
             (_, Equal | LessEqual, Constant(0)) | (_, Less, Constant(1)) => (first.marks, true),
@@ -167,7 +152,7 @@ impl Flow<'_> {
                 (first.marks, false)
             }
             (Constant(0), Equal | NotEqual | Less, _) => (second.marks, operator == Equal),
-            (_, And | Or, _) if ty == Some(Scalar::Bool) => {
+            (_, And | Or, _) if ty == Scalar::Bool => {
                 let both = usize::from(operator == And);
                 result.truth[both] = first.truth[both] & second.truth[both];
                 result.truth[1 - both] = first.truth[1 - both] | second.truth[1 - both];

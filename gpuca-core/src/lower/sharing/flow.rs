@@ -4,11 +4,12 @@
 use super::{
     calls::{Call, Calls, ITEMS, Origin, RANGE, ROUNDS, Shares, is_next},
     marks::*,
-    values::{Leaf, State, TAG, Target, Value, roots},
+    totals::Sources,
+    values::{Leaf, State, TAG, Value, roots},
     verdict::{Effect, Kind},
 };
 use crate::ir::{Function, Label, LocalId, LocationId, Stmt, StmtKind};
-use std::{collections::HashMap, mem, ptr};
+use std::{cell::Cell, collections::HashMap, mem, ptr};
 
 /// The statements that are run before the kernel counts as too large to follow.
 const MOST_STEPS: u32 = 200_000;
@@ -60,6 +61,8 @@ pub struct Flow<'a> {
     effects: HashMap<Site, Effect>,
     /// What branches and checks depend on.
     pub tested: Marks,
+    /// The fields of a reduction's left operand that its operator has brought together with the right's.
+    pub met: Cell<Sources>,
     steps: u32,
 }
 
@@ -80,6 +83,7 @@ pub fn follow(calls: &Calls<'_>) -> Option<(Vec<Effect>, Marks)> {
         line: entry.location,
         effects: HashMap::new(),
         tested: 0,
+        met: Cell::default(),
         steps: 0,
     };
     flow.state.who = ALL_THREADS;
@@ -145,15 +149,13 @@ impl Flow<'_> {
         result
     }
 
-    /// Runs a function as if in a turn over a range. Gives its result, and what it has tested.
-    pub fn run_as_turn(&mut self, function: &Function, arguments: Vec<Value>) -> (Value, Marks) {
-        let (site, line, tested) = (self.site, self.line, mem::take(&mut self.tested));
-        let shares = mem::replace(&mut self.shares, RANGE);
+    /// Runs a function on stand-ins, as if in a turn over a range.
+    pub fn run_as_turn(&mut self, function: &Function, arguments: Vec<Value>) -> Value {
+        let outer = (self.site, self.line, self.shares);
+        self.shares = RANGE;
         let result = self.run(function, arguments, false);
-        let own = self.tested;
-        (self.site, self.line, self.shares) = (site, line, shares);
-        self.tested |= tested;
-        (result, own)
+        (self.site, self.line, self.shares) = outer;
+        result
     }
 
     /// Runs the statements under a further condition.
@@ -236,6 +238,10 @@ impl Flow<'_> {
             StmtKind::Check { condition, .. } => {
                 let Leaf { marks, truth, .. } = self.value(condition).whole();
                 self.tested |= computed(marks);
+                // It may fail at one width only.
+                if marks & NONLINEAR != 0 && is_authors {
+                    self.note(Kind::OfOneThread, 0);
+                }
                 if truth[0] != 0 && truth[1] == 0 {
                     self.state.who = 0;
                 }
@@ -365,19 +371,16 @@ impl Flow<'_> {
             let operands = Vec::from_iter(arguments.iter().map(Value::whole));
             let marks = (operands.iter()).fold(0, |all, one| all | one.marks);
             // It may be a total's operator, as `wrapping_add` is, or give its identity.
-            let may_total =
-                marks & CARRIED != 0 || operands.iter().all(|one| one.total.is_identity());
+            let is_short = self.calls.is_short(call.callee);
             let is_followed = marks & (THREAD_INDEX | BLOCK_INDEX | FIRST) != 0
-                || may_total && self.calls.is_short(call.callee);
+                || marks & CARRIED != 0 && (is_short || call.origin == Origin::Author)
+                || is_short && operands.iter().all(|one| one.total.is_zero_or_one());
             if !is_followed {
                 // It may check its arguments.
                 self.tested |= marks;
-                let targets = vec![Target::at(vec![roots::OUTSIDE])];
-                return Leaf {
-                    targets,
-                    ..self.function(&operands)
-                }
-                .into();
+                let mut result = Leaf::pointing_to(roots::OUTSIDE, marks);
+                result.total = self.function(&Vec::from_iter(&operands)).total;
+                return result.into();
             }
         }
         let consumes = call.origin == Origin::Iterators && call.method != "next";

@@ -3,12 +3,14 @@
 //!
 //! `flow` finds what each of the kernel's effects depends on, and `verdict` judges that. `shares`
 //! judges what is plain from the source: adapters on a share, and leaving a loop over one.
+//! `totals` follows a thread's part of a total, and `reductions` judges how the parts are combined.
 
 mod calls;
 mod expressions;
 mod flow;
 mod marks;
 mod primitives;
+mod reductions;
 mod shares;
 mod totals;
 mod values;
@@ -56,7 +58,8 @@ pub struct Sharing {
     pub(crate) zips_items: bool,
 }
 
-/// Fails where the result would depend on which thread has which of the `Items`.
+/// Fails where the result would depend on which thread has which of the `Items`, or on a position
+/// in a thread's share of a range.
 pub fn sharing(
     kernel: &KernelDescriptor,
     module: &Module,

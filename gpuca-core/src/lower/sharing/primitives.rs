@@ -3,9 +3,10 @@
 //! is slow before it is wrong.
 
 use super::{
-    calls::{Call, Origin, ROUNDS},
+    calls::{Call, Origin, ROUNDS, share_of_next},
     flow::Flow,
     marks::*,
+    totals::{SUM, TURNS_INDEX, XOR},
     values::{Leaf, TAG, Value, roots},
     verdict::Kind,
 };
@@ -21,7 +22,7 @@ impl Flow<'_> {
         if call.origin != Origin::Device {
             return None;
         }
-        if ["Items::next", "IndexRange::next", "Rounds::next"].contains(&call.name) {
+        if share_of_next(call.name) != 0 {
             let share = self.read(&arguments[0].whole()).whole().marks;
             return Some(self.next_index(call.name, share));
         }
@@ -31,7 +32,7 @@ impl Flow<'_> {
             marks,
             ..Leaf::of(0)
         };
-        let part = |kind| self.contributed(kind, call.arguments[1].ty, &arguments[1]);
+        let part = |operator| self.contributed(operator, call.arguments[1].ty, &arguments[1]);
         let leaf = match method {
             "thread_index" => index(THREAD_INDEX),
             "index" => index(BLOCK_INDEX),
@@ -41,17 +42,18 @@ impl Flow<'_> {
                 self.note(Kind::Bounds, share);
                 Leaf::of(share)
             }
-            "any" | "all" => self.collective(Kind::Merge, part(Kind::Merge)),
+            "any" | "all" => self.collective(Kind::Merge, part(Some(0))),
             "count" => self.collective(Kind::Add, operands & !ACCUMULATED),
-            "sum" => self.collective(Kind::Add, part(Kind::Add)),
+            "sum" => self.collective(Kind::Add, part(Some(SUM))),
             // The operator may be a minimum, for which the first find will do.
             "reduce" => {
-                let part = part(Kind::Combine);
+                let part = part(None);
+                // Within a loop over a share, any use of a part tells the width.
                 let misfits = self.shares == 0 && !self.operator_fits(call, &arguments[1]);
                 self.collective(Kind::Combine, part | when(misfits, NONLINEAR))
             }
             "inclusive_sum" | "exclusive_sum" | "inclusive_scan" | "exclusive_scan" => {
-                let total = self.collective(Kind::Add, part(Kind::Add));
+                let total = self.collective(Kind::Add, part(Some(SUM)));
                 let own = if self.is_in_rounds() { OWN } else { CARRIED };
                 let mut pair = Value::from(total.clone());
                 *pair.get_mut(&[0]) = Leaf::of(total.marks | own).into();
@@ -84,7 +86,9 @@ impl Flow<'_> {
                 marks = marks & !DEALT | BLOCK;
             }
         }
-        let mut next = Value::from(Leaf::pointing_to(roots::ITEM, marks | INDEX));
+        let mut index = Leaf::pointing_to(roots::ITEM, marks | INDEX);
+        index.total.sources = TURNS_INDEX;
+        let mut next = Value::from(index);
         // All threads have the same number of rounds.
         let tag = if name == "Rounds::next" { share } else { marks };
         *next.get_mut(&[TAG]) = Leaf::of(tag).into();
@@ -124,9 +128,15 @@ impl Flow<'_> {
             AtomicOp::Add | AtomicOp::Xor => Kind::Add,
             AtomicOp::Min | AtomicOp::Max | AtomicOp::And | AtomicOp::Or => Kind::Merge,
         };
+        let of_total = match (operator, kind) {
+            (AtomicOp::Xor, _) => Some(XOR),
+            (_, Kind::Add) => Some(SUM),
+            (_, Kind::Merge) => Some(0),
+            _ => None,
+        };
         let operands = operands
             .iter()
-            .map(|one| self.contributed(kind, one.ty, &self.value(one)));
+            .map(|one| self.contributed(of_total, one.ty, &self.value(one)));
         let operands = computed(operands.fold(0, |all, one| all | one));
         self.write(address, Leaf::of(operands).into(), kind);
 

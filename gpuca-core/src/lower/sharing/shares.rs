@@ -5,7 +5,7 @@
 //! treats each index by itself. `Items` reads like the whole buffer, so there anything else is
 //! refused. A range is documented as one thread's indices, so most of it only needs a GPU's threads.
 
-use super::calls::{Call, Calls, ITEMS, Origin, flatten, is_next};
+use super::calls::{Call, Calls, ITEMS, Origin, RANGE, flatten, is_next};
 use crate::ir::{Function, Label, Location, Stmt, StmtKind, TypeId, walk};
 use std::collections::HashMap;
 
@@ -125,6 +125,7 @@ impl Survey<'_> {
                     "clone" | "zip" => (result, share),
                     method if ONE_FOR_ONE.contains(&method) => (result, share),
                     method if ITEM_BY_ITEM.contains(&method) => (result, uneven),
+                    _ if share == Share::Range && calls.shares_in(result) != 0 => (result, share),
                     _ => return,
                 };
                 self.shares.entry(calls.types.peeled(ty)).or_insert(share);
@@ -186,10 +187,13 @@ impl Survey<'_> {
             (_, _, Share::Range) => {
                 self.uses.are_visible = true;
                 let are_both_ranges = self.operands(call) == [Some(Share::Range); 2];
-                if BY_POSITION.contains(&method) && !are_both_ranges {
+                // All threads have the same rounds.
+                let mut types = call.arguments.iter().map(|one| one.ty);
+                let is_of_range = types.any(|ty| self.calls.shares_in(ty) & RANGE != 0);
+                if BY_POSITION.contains(&method) && is_of_range && !are_both_ranges {
                     let reason = format!(
                         "`{method}` would act on each thread's own indices, and not on the whole \
-                         range: decide by the index itself, or give the kernel `threads = N` if \
+                         range: decide by the index itself, or say `threads = N` or `any_width` if \
                          that is meant"
                     );
                     let line = self.calls.module[statement.location];

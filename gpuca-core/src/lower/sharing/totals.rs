@@ -2,39 +2,56 @@
 //! the part of one only if each starts from the identity, and one operator is used throughout.
 
 use super::{
-    calls::Call,
     flow::Flow,
-    marks::*,
-    values::{Leaf, Value, field_step, roots},
-    verdict::Kind,
+    marks::{CARRIED, NONLINEAR, when},
+    values::Leaf,
 };
-use crate::{
-    ir::{BinaryOp, Field, Scalar, TypeId, TypeKind},
-    lower::types::Types,
-};
+use crate::ir::{BinaryOp, MathOp, Scalar};
 
-const SUM: u8 = 1;
-const PRODUCT: u8 = 2;
-const OTHER_OPERATOR: u8 = 4;
+/// A set of operators. Picking one of two values, as for a maximum, is none.
+pub type Operators = u8;
+pub const SUM: Operators = 1;
+pub const XOR: Operators = 2;
+pub const PRODUCT: Operators = 4;
+const OTHER_OPERATOR: Operators = 8;
+/// The fields of an array's elements are not told apart, so nothing is known.
+pub const UNTRACED: Operators = 16;
+
+/// Whether it is one of the operators whose identity is known.
+pub fn is_plain(operators: Operators) -> bool {
+    [SUM, XOR, PRODUCT].contains(&operators)
+}
 
 const ZERO: u8 = 1;
 const ONE: u8 = 2;
 const OTHER_START: u8 = 4;
 
+/// A set of values that a number is computed from, without a load between. The lowest bits are the
+/// fields of a reduction's left operand, and from `RIGHT` on those of its right one.
+pub type Sources = u32;
+pub const RIGHT: u32 = 15;
+pub const TURNS_INDEX: Sources = 1 << (2 * RIGHT);
+
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Total {
-    /// What turns have done to it. Picking one of two values, as for a maximum, is not noted.
-    operators: u8,
+    /// What turns have done to it.
+    pub operators: Operators,
     /// What it may be in a thread that has no index.
     starts: u8,
+    has_negative_terms: bool,
+    pub sources: Sources,
 }
 
 impl Total {
     pub const UNKNOWN: Self = Self::starting_from(OTHER_START);
 
     const fn starting_from(starts: u8) -> Self {
-        let operators = 0;
-        Self { operators, starts }
+        Self {
+            operators: 0,
+            starts,
+            has_negative_terms: false,
+            sources: 0,
+        }
     }
 
     pub fn constant(ty: Option<Scalar>, bits: u64) -> Self {
@@ -54,155 +71,140 @@ impl Total {
         Self {
             operators: self.operators | other.operators,
             starts: self.starts | other.starts,
+            has_negative_terms: self.has_negative_terms || other.has_negative_terms,
+            sources: self.sources | other.sources,
         }
     }
 
-    /// Whether it is 0 or 1, and no part of a total.
-    pub fn is_identity(self) -> bool {
-        self == Self::starting_from(ZERO) || self == Self::starting_from(ONE)
+    pub fn is_zero_or_one(self) -> bool {
+        self.operators == 0 && self.starts != 0 && self.starts & OTHER_START == 0
     }
 
-    fn starts_from(self, identity: u8) -> bool {
+    /// Whether it starts from the identity of its operator, which is plain.
+    pub fn starts_from_identity(self) -> bool {
+        let identity = if self.operators == PRODUCT { ONE } else { ZERO };
         self.starts & !identity == 0
     }
 
-    fn under(mut self, operator: u8) -> Self {
+    fn is(self, constant: u8) -> bool {
+        self.operators == 0 && self.starts == constant
+    }
+
+    pub fn under(mut self, operator: Operators) -> Self {
         self.operators |= operator;
         self
     }
 }
 
-fn is_part(leaf: &Leaf) -> bool {
+/// Whether earlier turns have gone into it.
+pub fn is_part(leaf: &Leaf) -> bool {
     leaf.marks & CARRIED != 0
 }
 
-/// What the operands that are parts have in common.
-fn of_parts<'a>(operands: impl IntoIterator<Item = &'a Leaf>) -> Option<Total> {
-    let parts = operands.into_iter().filter(|one| is_part(one));
+fn of_parts(operands: &[&Leaf]) -> Option<Total> {
+    let parts = operands.iter().filter(|one| is_part(one));
     parts.map(|one| one.total).reduce(Total::join)
 }
 
-/// The result of any function of the operands.
-pub fn of_function<'a>(operands: impl IntoIterator<Item = &'a Leaf>, is_in_turn: bool) -> Total {
-    match (of_parts(operands), is_in_turn) {
-        (Some(parts), true) => parts.under(OTHER_OPERATOR),
-        // The first turn does not yet know which variables it carries, so it must add no start.
-        (None, true) => Total::default(),
-        (parts, false) => parts.unwrap_or_default().join(Total::UNKNOWN),
-    }
-}
-
-/// The result of arithmetic on numbers of the type.
-pub fn of_operator(
-    operator: BinaryOp,
-    [left, right]: [&Leaf; 2],
-    is_float: bool,
-    is_in_turn: bool,
-) -> Total {
-    use BinaryOp::*;
-    let Some(parts) = of_parts([left, right]) else {
-        return of_function([], is_in_turn);
-    };
-    let is_one_part = is_part(left) != is_part(right);
-    match (operator, is_in_turn) {
-        (Add | Xor, true) if is_one_part => parts.under(SUM),
-        (Subtract, true) if !is_part(right) => parts.under(SUM),
-        (Multiply, true) if is_one_part => parts.under(PRODUCT),
-        (And | Or, true) if parts.operators == 0 => parts,
-        // Every thread adds such a term.
-        (Add | Subtract, false) => left.total.join(right.total),
-        // A factor can be taken out of a sum.
-        (Multiply, false) if is_one_part && parts.operators == SUM => parts,
-        (Divide, false) if is_float && !is_part(right) && parts.operators == SUM => parts,
-        _ => of_function([left, right], is_in_turn),
-    }
-}
-
-/// A comparison may ask whether a part has any terms, but its size depends on the width.
-pub fn compared([left, right]: [&Leaf; 2]) -> Marks {
-    let is_measured = |part: &Leaf, limit: &Leaf| {
-        let zero = Total::starting_from(ZERO);
-        is_part(part) && matches!(part.total.operators, SUM | PRODUCT) && limit.total != zero
-    };
-    when(
-        is_measured(left, right) || is_measured(right, left),
-        NONLINEAR,
-    )
-}
-
 impl Flow<'_> {
-    /// The marks of what a thread brings to an effect of this kind.
-    pub fn contributed(&self, kind: Kind, ty: TypeId, value: &Value) -> Marks {
-        let fits = |total: Total| match (kind, total.operators) {
-            (Kind::Add | Kind::Combine, SUM) => total.starts_from(ZERO),
-            (Kind::Add, _) => false,
-            (Kind::Combine, PRODUCT) => total.starts_from(ONE),
-            (Kind::Merge, operators) => operators == 0,
-            // An author's operator may merge any state, such as a mean and a variance.
-            _ => true,
-        };
-        let all_fit = self.parts(ty, value).iter().all(|part| fits(part.1));
-        value.whole().marks | when(!all_fit, NONLINEAR)
+    /// The result of an operation. Notes the fields in which a reduction's operands meet here.
+    fn result(&self, operands: &[&Leaf], total: Total) -> Leaf {
+        let (mut marks, mut sources) = (0, 0);
+        for operand in operands {
+            let own = operand.total.sources & !TURNS_INDEX;
+            let earlier = sources & !TURNS_INDEX;
+            self.met
+                .update(|met| met | own & earlier >> RIGHT | earlier & own >> RIGHT);
+            (marks, sources) = (marks | operand.marks, sources | operand.total.sources);
+        }
+        Leaf {
+            total: Total { sources, ..total },
+            ..Leaf::of(marks)
+        }
     }
 
-    /// Runs the operator of a `Block::reduce`, and tells whether it goes on as the turns began.
-    pub fn operator_fits(&mut self, reduce: Call<'_>, value: &Value) -> bool {
-        let parts = self.parts(reduce.arguments[1].ty, value);
-        if parts.is_empty() {
-            return true;
-        }
-        let Some(operator) = self.calls.operator_of(reduce) else {
-            return false;
+    /// The result of any function of the operands.
+    pub fn function(&self, operands: &[&Leaf]) -> Leaf {
+        let total = match (of_parts(operands), self.shares != 0) {
+            (Some(parts), true) => parts.under(OTHER_OPERATOR),
+            // The first turn does not yet know which variables it carries, so it must add no start.
+            (None, true) => Total::default(),
+            (parts, false) => parts.unwrap_or_default().join(Total::UNKNOWN),
         };
-        let unknown = Value::from(Leaf::pointing_to(roots::OUTSIDE, 0));
-        let (mut left, mut right) = (unknown.clone(), unknown.clone());
-        for (number, (path, _)) in parts.iter().enumerate() {
-            *left.get_mut(path) = Leaf::of(carrier(number) | CARRIED).into();
-            *right.get_mut(path) = Leaf::of(carrier(number)).into();
-        }
-        let (result, tested) = self.run_as_turn(operator, vec![unknown, left, right]);
+        self.result(operands, total)
+    }
 
-        // A field that goes with the winner of another needs a second key, as both may be equal.
-        let breaks_ties = (tested & CARRIERS).count_ones() > 1;
-        parts.iter().enumerate().all(|(number, (path, of_turns))| {
-            let (merged, own) = (result.get(path).whole(), carrier(number));
-            let goes_along = merged.marks & CARRIERS & !own != 0 && tested & own == 0;
-            match [of_turns.operators, merged.total.operators] {
-                [0, 0] => !goes_along || breaks_ties,
-                [ours, theirs] => ours == theirs || ours > PRODUCT && theirs > PRODUCT,
+    pub fn arithmetic(&self, operator: BinaryOp, operands: [&Leaf; 2], ty: Scalar) -> Leaf {
+        use BinaryOp::*;
+        let ([left, right], Some(mut parts)) = (operands, of_parts(&operands)) else {
+            return self.function(&operands);
+        };
+        let is_in_turn = self.shares != 0;
+        let term = if is_part(left) { right } else { left };
+        // A reduction must take its right operand as it is.
+        let is_changed = term.total.sources & !TURNS_INDEX != 0 && term.total.starts == 0;
+        let has_term = !is_part(term) && !is_changed;
+        let is_scaled = has_term && parts.operators == SUM;
+        let total = match (operator, is_in_turn) {
+            (Add, true) if has_term => {
+                let is_signed = ty.is_signed() || ty.is_float();
+                parts.has_negative_terms |= is_signed && !term.total.is_zero_or_one();
+                parts.under(SUM)
             }
-        })
-    }
-
-    /// The numbers in the value that are parts of totals, by their paths.
-    fn parts(&self, ty: TypeId, value: &Value) -> Vec<(Vec<u32>, Total)> {
-        let numbers = numbers(self.calls.types, ty).into_iter();
-        let part = |path: Vec<u32>| {
-            let leaf = value.get(&path).whole();
-            is_part(&leaf).then_some((path, leaf.total))
+            (Subtract, true) if has_term && is_part(left) => {
+                parts.has_negative_terms = true;
+                parts.under(SUM)
+            }
+            (Xor, true) if has_term => parts.under(XOR),
+            (Multiply, true) if has_term => parts.under(PRODUCT),
+            (And | Or, true) if parts.operators == 0 => parts,
+            // The span between a thread's extremes is no extreme.
+            (Subtract, false) if !has_term && parts.operators == 0 => parts.under(OTHER_OPERATOR),
+            // A term that every thread adds counts as a start.
+            (Add | Subtract, false) if parts.operators == SUM => left.total.join(right.total),
+            (Xor, false) if parts.operators == XOR => left.total.join(right.total),
+            (Multiply, false) if is_scaled => parts,
+            (ShiftLeft, false) if is_scaled && is_part(left) => parts,
+            (Divide, false) if is_scaled && is_part(left) && ty.is_float() => parts,
+            _ => return self.function(&operands),
         };
-        numbers.filter_map(part).collect()
+        self.result(&operands, total)
     }
-}
 
-/// The paths to the numbers in a value of the type. A long array counts as one.
-fn numbers(types: &Types, ty: TypeId) -> Vec<Vec<u32>> {
-    let of_variant = |variant: u32, fields: &[Field]| {
-        let fields = (0..).zip(fields);
-        Vec::from_iter(fields.map(|(number, field)| (field_step(variant, number), field.ty)))
-    };
-    let members = match &types[ty].kind {
-        TypeKind::Struct(fields) => of_variant(0, fields),
-        TypeKind::Array(element, len @ ..=16) => {
-            (0..*len as u32).map(|at| (at, *element)).collect()
+    /// A comparison may ask whether a part has any terms, but its size depends on the width.
+    pub fn comparison(&self, operator: BinaryOp, operands: [&Leaf; 2], ty: Scalar) -> Leaf {
+        use BinaryOp::*;
+        let [left, right] = operands;
+        let measures = |part: &Leaf, limit: Total, is_at_one: bool| {
+            let total = part.total;
+            // In a turn, other operators compare what they compute on their way.
+            let is_total = is_plain(total.operators)
+                || self.shares == 0 && total.operators != 0 && total.operators & UNTRACED == 0;
+            let is_at_zero = limit.is(ZERO) || is_at_one && limit.is(ONE) && !ty.is_float();
+            let ignores_sign = matches!(operator, Equal | NotEqual) || !total.has_negative_terms;
+            is_part(part) && is_total && !(is_at_zero && ignores_sign)
+        };
+        let is_measure = measures(left, right.total, matches!(operator, Less | GreaterEqual))
+            || measures(right, left.total, false);
+        // Terms may cancel, so the answer may only spare adding a 0.
+        let signed = of_parts(&operands).filter(|parts| parts.has_negative_terms);
+        let operators = signed.map_or(0, |parts| parts.operators);
+        let mut result = self.result(&operands, Total::starting_from(ZERO | ONE).under(operators));
+        result.marks |= when(is_measure, NONLINEAR);
+        result
+    }
+
+    pub fn math(&self, function: MathOp, operands: &[&Leaf], ty: Scalar) -> Leaf {
+        match (function, operands) {
+            (MathOp::MulAdd, &[left, right, term]) => {
+                let product = self.arithmetic(BinaryOp::Multiply, [left, right], ty);
+                self.arithmetic(BinaryOp::Add, [&product, term], ty)
+            }
+            (MathOp::Min | MathOp::Max, &[left, right]) => Leaf {
+                total: left.total.join(right.total),
+                ..self.comparison(BinaryOp::Less, [left, right], ty)
+            },
+            _ => self.function(operands),
         }
-        TypeKind::Enum { variants, .. } => ((0..).zip(variants))
-            .flat_map(|(number, variant)| of_variant(number, &variant.fields))
-            .collect(),
-        TypeKind::Scalar(_) | TypeKind::Pointer(_) | TypeKind::Array(..) => return vec![Vec::new()],
-    };
-    let inside = |(step, ty): (u32, TypeId)| {
-        (numbers(types, ty).into_iter()).map(move |on| [vec![step], on].concat())
-    };
-    members.into_iter().flat_map(inside).collect()
+    }
 }

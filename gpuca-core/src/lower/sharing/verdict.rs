@@ -59,8 +59,8 @@ impl Effect {
     /// may depend on the kernel's other `totals`, as the index of a minimum does, but on no other
     /// state that a thread keeps.
     pub fn tells_width(&self, totals: Marks) -> bool {
-        let own_state = NONLINEAR | FEEDERS & !(totals << FEEDER_SHIFT);
-        if self.has(own_state) || self.tells_rounds() || self.tells_deal() {
+        let own_state = FEEDERS & !(totals << FEEDER_SHIFT);
+        if self.has(own_state | NONLINEAR) || self.tells_rounds() || self.tells_deal() {
             return true;
         }
         let is_for_an_index = self.has(OWN) && self.shares != 0;

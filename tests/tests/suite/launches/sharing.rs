@@ -52,6 +52,11 @@ impl std::ops::Add for Pair {
     }
 }
 
+#[gpuca_fn]
+fn add_logarithm(sum: f32, term: f32) -> f32 {
+    sum + term.ln_1p().floor()
+}
+
 /// This block's indices.
 #[gpuca_fn]
 fn tile<S>(block: &Block<S>) -> std::ops::Range<usize> {
@@ -116,6 +121,40 @@ kernels! { FREE |block, x, out|
         let own = block.range(0..LEN).map(|i| (x[i], i, x[i / 2])).fold((0, 0, 0), best);
         let (_, place, payload) = block.reduce(own, best);
         out.atomic_max(place, payload + 1);
+    }
+    bounding_box {
+        let least = |left: [f32; 2], right: [f32; 2]| std::array::from_fn(|j| left[j].min(right[j]));
+        let points = block.range(1..9).map(|i| [x[i] as f32, x[i + 9] as f32]);
+        let corner = block.reduce(points.fold([f32::INFINITY; 2], least), least);
+        out.atomic_max(0, (corner[0] + corner[1]) as u32);
+    }
+    merge_that_skips_empty_parts {
+        let merge = |left: (u32, u32), right: (u32, u32)| match right.0 {
+            0 => left,
+            _ => (left.0 + right.0, left.1.max(right.1)),
+        };
+        let total = block.reduce(block.range(0..9).map(|i| (1, x[i])).fold((0, 0), merge), merge);
+        out.atomic_max(total.0 as usize, total.1);
+    }
+    long_helper {
+        let own = block.range(0..LEN).map(|i| x[i] as f32).fold(0.0, add_logarithm);
+        let total = block.sum(own);
+        out.atomic_max(0, total as u32);
+    }
+    statistics_by_class {
+        let (mut classes, mut count, mut parity) = ([(0, u32::MAX); 4], 0, 0);
+        for i in block.grid_range(0..LEN) {
+            let class = &mut classes[i % 4];
+            *class = (class.0 + x[i], class.1.min(x[i]));
+            count += i32::from(x[i] > 50);
+            parity ^= x[i];
+        }
+        out.atomic_add(0, classes[1].0);
+        out.atomic_min(1, classes[1].1);
+        out.atomic_xor(2, parity);
+        if count >= 1 {
+            out.atomic_add(3, (count as u32) << 4);
+        }
     }
     scaled_maximum {
         let largest = block.grid_range(0..LEN).fold(-1.0_f32, |most, i| most.max(x[i] as f32));
@@ -265,6 +304,50 @@ kernels! { TELLING |block, x, out|
         let own = block.range(0..LEN).map(|i| (x[i], i)).fold((0, 0), best);
         let (_, place) = block.reduce(own, best);
         out.atomic_max(place, 1);
+    }
+    place_alone {
+        let best = |left: usize, right: usize| if x[right] > x[left] { right } else { left };
+        let place = block.reduce(block.range(0..LEN).fold(0, best), best);
+        out.atomic_max(place, 1);
+    }
+    tie_beside_another_key {
+        let best = |left: (u32, usize, u32), right: (u32, usize, u32)| {
+            let winner = if right.0 > left.0 { right } else { left };
+            (winner.0, winner.1, left.2.min(right.2))
+        };
+        let own = block.range(0..LEN).map(|i| (x[i], i, x[i])).fold((0, 0, u32::MAX), best);
+        let (_, place, _) = block.reduce(own, best);
+        out.atomic_max(place, 1);
+    }
+    sign_of_a_part {
+        let own: i32 = block.range(0..LEN).map(|i| x[i] as i32 - 50).sum();
+        if own > 0 {
+            out.atomic_add(0, own as u32);
+        }
+    }
+    parts_that_cancel {
+        let own: i32 = block.range(0..4).map(|i| i as i32 * 2 - 3).sum();
+        let is_uneven = block.any(own != 0);
+        out.atomic_max(0, 1 + u32::from(is_uneven));
+    }
+    sum_of_parities {
+        out.atomic_add(0, block.range(0..LEN).fold(0, |parity, i| parity ^ x[i]));
+    }
+    operator_of_the_loop {
+        let add_square = |sum: u64, term: u64| sum.wrapping_add(term.wrapping_mul(term));
+        let own = block.range(0..LEN).map(|i| x[i].into()).fold(0, add_square);
+        let total = block.reduce(own, add_square);
+        out.atomic_max(0, total as u32);
+    }
+    narrow_part_of_a_reduction {
+        let own = block.range(0..LEN).fold(0_u8, |count, _| count.wrapping_add(1));
+        let total = block.reduce(u32::from(own), |left: u32, right: u32| left + right);
+        out.atomic_max(0, total);
+    }
+    numbered_rounds {
+        for (round, i) in block.rounds(tile(block)).enumerate() {
+            i.into_iter().for_each(|i| out.set(i, round as u32 + 1));
+        }
     }
     reduction_by_another_operator {
         let largest = block.reduce(block.range(0..LEN).map(|i| x[i]).sum(), u32::max);
