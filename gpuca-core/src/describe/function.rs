@@ -49,6 +49,8 @@ pub enum Fact {
     Constructor(TypeRef, fn() -> Option<u32>),
     /// A path before braces: its type, and the variants that it may be.
     Braced(TypeRef, fn() -> Vec<u32>),
+    /// The name of a type in the shadow, and in the witness.
+    Names([fn() -> &'static str; 2]),
     /// The answer to a question about types.
     Flag(bool),
     /// Formats the values of a panic or a print.

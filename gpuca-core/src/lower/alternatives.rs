@@ -26,21 +26,35 @@ pub fn choices(pattern: &Node) -> Vec<Vec<(&Node, &Node)>> {
 }
 
 /// Whether rustc's order is that of [`choices`], or cannot show. It goes from left to right only
-/// through tuples, and the order shows only if two or-patterns can each match in several ways.
+/// through tuples, and the order shows only if two or-patterns can each match in several ways,
+/// and one of them binds.
 pub fn has_known_order(pattern: &Node, outline: &Outline) -> bool {
     let mut overlapping = Vec::new();
     find_overlapping(pattern, outline, true, &mut overlapping);
-    overlapping.len() < 2 || overlapping.iter().all(|&in_tuples| in_tuples)
+    overlapping.len() < 2
+        || overlapping.iter().all(|&(_, in_tuples)| in_tuples)
+        || !overlapping.iter().any(|(or, _)| binds(or))
 }
 
-fn find_overlapping(pattern: &Node, outline: &Outline, in_tuples: bool, found: &mut Vec<bool>) {
+fn find_overlapping<'n>(
+    pattern: &'n Node,
+    outline: &Outline,
+    in_tuples: bool,
+    found: &mut Vec<(&'n Node, bool)>,
+) {
     let cases = &pattern.children;
-    if pattern.head == "or" && cases.len() > 1 && binds(pattern) {
+    if pattern.head == "or" && cases.len() > 1 {
         let overlaps = |(number, case): (usize, &Node)| {
             let mut later = cases[number + 1..].iter();
             later.any(|other| !are_disjoint(case, other, outline))
         };
-        found.extend(cases.iter().enumerate().any(overlaps).then_some(in_tuples));
+        found.extend(
+            cases
+                .iter()
+                .enumerate()
+                .any(overlaps)
+                .then_some((pattern, in_tuples)),
+        );
     }
     let is_tuple = matches!(pattern.parts(), ("positions", [name, ..]) if name.is_absent());
     for part in cases {

@@ -156,10 +156,12 @@ pub struct Moves {
 impl Moves {
     /// Has the closure hold what it consumes by value.
     pub fn settle(&mut self, stand_ins: &StandIns, captures: &mut [Capture], is_move: bool) {
-        if is_move {
-            self.whole.extend_from_slice(&self.owned);
-        }
         let holder = |place: &Place| stand_ins.holder(captures, place);
+        if is_move {
+            // What is only the base of a captured field stays behind, from edition 2021 on.
+            let held = self.owned.iter().filter(|place| holder(place).is_some());
+            self.whole.extend(held.cloned());
+        }
         let moved: Vec<_> = self.whole.iter().filter_map(holder).collect();
         for (number, capture) in captures.iter_mut().enumerate() {
             capture.by_reference &= !is_move && !moved.contains(&number);
@@ -198,8 +200,10 @@ impl Builder<'_> {
                 _ => break path.insert(0, variable),
             };
         }
+        let later = self.outline.body.statements_from(closure).iter();
+        let assignments: usize = later.map(|statement| statement.assignments(&path)).sum();
         if capture.by_reference
-            && self.outline.body.assignments(&path) > closure.assignments(&path)
+            && assignments > closure.assignments(&path)
             && (types.holds(capture.ty(), &is_closure) || self.may_take(closure, variable, false))
         {
             return Err(Stop::Error(

@@ -244,6 +244,11 @@ impl Builder<'_> {
     pub fn constant_tree(&self, value: &Expr) -> Option<Expr> {
         let kind = match &value.kind {
             ExprKind::Constant(_) => value.kind.clone(),
+            // What has no size gets no table.
+            ExprKind::Load(..) if self.program.types[value.ty].size == 0 => ExprKind::Aggregate {
+                variant: self.program.types.inhabited_variant(value.ty).unwrap_or(0),
+                parts: Vec::new(),
+            },
             ExprKind::Load(place, _) => return self.table_part(place).cloned(),
             ExprKind::AddressOf(place)
                 if self.table_part(place).is_some() || self.program.types[place.ty].size == 0 =>

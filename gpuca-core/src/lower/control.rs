@@ -319,7 +319,7 @@ impl Builder<'_> {
                     .and_then(|value| self.bind(pattern, value));
             }
             // A place that needs no coercion stays a place, which the pattern may borrow from.
-            Some(ty) => match self.matched(value, |this| this.coerced_to(value, ty))? {
+            Some(ty) => match self.inspected(value, |this| this.coerced_to(value, ty))? {
                 Expr {
                     kind: ExprKind::Load(place, _),
                     ..

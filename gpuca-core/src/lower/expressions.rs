@@ -54,7 +54,9 @@ impl Builder<'_> {
             },
             ("witnessed", [slot, written]) => self.const_block(slot, written),
             ("construct", [ty, variant, fields @ ..]) => {
-                let fields = fields.iter().map(|field| (field.head, &field.children[0]));
+                let fields = fields
+                    .iter()
+                    .map(|field| (field.field_name(), &field.children[0]));
                 self.construct(ty, variant, &fields.collect::<Vec<_>>())
             }
             ("array", [ty, elements @ ..]) => {
@@ -113,9 +115,12 @@ impl Builder<'_> {
     }
 
     fn read(&mut self, node: &Node) -> Flow<Expr> {
-        self.lends_from_index = false;
+        // The place's indices are read too.
+        let outer = take(&mut self.lends_from_index);
         let place = self.place(node, false)?;
-        if self.lends_from_index && self.program.types.is_reference(place.ty) {
+        if std::mem::replace(&mut self.lends_from_index, outer)
+            && self.program.types.is_reference(place.ty)
+        {
             return Err(Stop::Error(
                 "an own `Index` needs its borrow written out here: `&*base[index]` or `&mut *base[index]`".into(),
             ));
@@ -265,8 +270,8 @@ impl Builder<'_> {
         self.preserve(value, position)
     }
 
-    /// Reads what a pattern is to match. Of a place, that takes only some parts, or none.
-    pub fn matched(
+    /// Reads what is to be matched or formatted. Of a place, that takes only some parts, or none.
+    pub fn inspected(
         &mut self,
         node: &Node,
         read: impl FnOnce(&mut Self) -> Flow<Expr>,

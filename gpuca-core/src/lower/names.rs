@@ -4,7 +4,8 @@ use super::{Flow, Stop, outline::Node};
 use crate::describe::{Callee, Fact};
 use std::any::TypeId;
 
-/// Rewrites the nodes that may be a local or an item into the one that their slot says.
+/// Rewrites the nodes that may be a local or an item into the one that their slot says, and
+/// confirms the types of arguments.
 pub fn settle(
     node: &mut Node,
     fact: &impl Fn(&Node) -> Option<&'static Fact>,
@@ -17,7 +18,6 @@ pub fn settle(
         is_atom: false,
         line,
     };
-    // A field's node has the field's name as its head, and one child.
     if let ("name" | "bind-name" | "local", [local, slot]) = node.parts() {
         let is_local = matches!(fact(slot), Some(Fact::Local | Fact::Flag(true)));
         if node.head == "local" && !is_local {
@@ -34,6 +34,17 @@ pub fn settle(
             (_, false) => list("item", vec![kept]),
         };
         return Ok(());
+    }
+    for check in (node.children).extract_if(.., |child| child.head == "passed" && !child.is_atom) {
+        if let Some(Fact::Names(names)) = fact(&check.children[0]) {
+            let [ours, hosts] = names.map(|name| name().replace("::{{closure}}", ""));
+            if ours != hosts {
+                return Err(Stop::Located(format!(
+                    "{file}:{line}: Rust passes `{hosts}` here, and a kernel would pass `{ours}`: put \
+                     `#[gpuca_fn]` on the `impl` that Rust uses, or give the argument its type in a `let`"
+                )));
+            }
+        }
     }
     let mut children = node.children.iter_mut();
     children.try_for_each(|child| settle(child, fact, file))

@@ -64,11 +64,26 @@ impl Node {
         count
     }
 
+    /// The parts of a function's body that may run once the inner node has.
+    pub fn statements_from(&self, inner: &Self) -> &[Self] {
+        let holds_it = |statement: &Self| {
+            let mut found = false;
+            statement.each(&mut |node| found |= std::ptr::eq(node, inner));
+            found
+        };
+        &self.children[self.children.iter().position(holds_it).unwrap_or(0)..]
+    }
+
     /// Its depth if each list lies within the one before it, as the arms of a `match` come to.
     pub fn reach(&self) -> usize {
         let lists = self.children.iter().filter(|child| !child.is_atom);
         let reaches = (1..).zip(lists).map(|(place, list)| place + list.reach());
         reaches.max().unwrap_or(0)
+    }
+
+    /// The field that it gives a value or a pattern for.
+    pub fn field_name(&self) -> &'static str {
+        self.head.trim_end_matches(':')
     }
 
     pub fn present(&self) -> Option<&Self> {

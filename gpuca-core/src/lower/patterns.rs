@@ -61,6 +61,7 @@ impl Builder<'_> {
     /// Matches a temporary that nothing else uses, so that a plain binding can take it over.
     pub fn bind_temporary(&mut self, pattern: &Node, place: Place) -> Flow<()> {
         if let ("bind", [variable]) = pattern.parts() {
+            self.refuse_only_value(variable, place.ty)?;
             self.name(variable.head, place);
             return Ok(());
         }
@@ -165,6 +166,33 @@ impl Builder<'_> {
         Ok(self.binary(BinaryOp::Equal, tag, discriminant))
     }
 
+    /// In a pattern that cannot fail, a capitalised name may be that of the type's only value.
+    /// Taking it for a variable does no harm, unless that is a reference.
+    fn refuse_only_value(&self, variable: &Node, ty: TypeId) -> Flow<()> {
+        let types = &self.program.types;
+        let varies = |ty: TypeId| match &types[ty].kind {
+            TypeKind::Enum { variants, .. } => {
+                variants.iter().filter(|one| one.fields.is_empty()).count() > 1
+            }
+            TypeKind::Scalar(_) | TypeKind::Pointer(_) => true,
+            _ => matches!(
+                types.flavor(ty),
+                Flavor::Closure(_) | Flavor::FunctionItem(_)
+            ),
+        };
+        let name = variable.head.split('.').next().unwrap_or_default();
+        let target = types.peeled(ty);
+        if name.trim_start_matches('_').starts_with(char::is_uppercase)
+            && target != ty
+            && !types.holds(target, &varies)
+        {
+            return Err(super::Stop::Error(format!(
+                "a kernel cannot tell whether `{name}` is a variable or the only value of its type: write `_`, or a name in lower case"
+            )));
+        }
+        Ok(())
+    }
+
     fn pattern(&mut self, pattern: &Node, subject: Target, mode: Mode) -> Flow<()> {
         match pattern.parts() {
             _ if pattern.is_atom => Ok(()),
@@ -183,6 +211,7 @@ impl Builder<'_> {
                     Target::Sized(place) if by_value => self.take(place),
                     subject => self.borrow(subject),
                 };
+                self.refuse_only_value(variable, value.ty)?;
                 // The alternatives of an or-pattern share their variables.
                 let place = self
                     .variables
@@ -323,7 +352,7 @@ impl Builder<'_> {
         for (position, field) in fields.iter().enumerate() {
             let (number, pattern) = match rest {
                 _ if head == "fields" => (
-                    self.field_number(place.ty, variant, field.head)?,
+                    self.field_number(place.ty, variant, field.field_name())?,
                     &field.children[0],
                 ),
                 Some(rest) if position == rest => continue,

@@ -151,7 +151,7 @@ impl Builder<'_> {
         };
         let values = self.in_order(values, |this, node| match node.head {
             "deref" | "index" => this.target(node, false).map(|target| this.borrow(target)),
-            _ => this.value(node),
+            _ => this.inspected(node, |this| this.value(node)),
         })?;
         let (mut words, mut schemas) = (Vec::new(), Vec::new());
         for value in values {

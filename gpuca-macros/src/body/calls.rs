@@ -188,7 +188,7 @@ impl Translator<'_> {
                 return quote_spanned!(span=> #probe(#(#arguments),*).record(#slot, __g::PhantomData::<(_, _, *const ())>)).into();
             }
             let callee = this.callee(path, slot, call.args.len());
-            let arguments = this.expressions(&call.args);
+            let arguments = this.arguments(&call.args).into_iter().map(|one| one.in_call(span));
             quote_spanned!(call.paren_token.span.join()=> (#callee)(#(#arguments),*)).into()
         })
     }

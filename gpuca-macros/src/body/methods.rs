@@ -4,6 +4,7 @@
 
 use super::{
     Recursion, Shadow, Translator,
+    arguments::Argument,
     calls::RECURSION,
     hidden, hidden_at,
     survey::{Survey, bare},
@@ -115,19 +116,20 @@ impl Translator<'_> {
         let tokens = self.node_at(span, "method", |this| {
             let (slot, receiver) = (this.noted_slot(), this.expression(receiver));
             let receiver = quote_spanned!(span=> __g::receiver(#link, &(#receiver)));
-            let mut arguments = this.expressions(args);
+            let mut arguments = this.arguments(args);
             repeated = this.repeat_call(call, &link, &mut arguments);
+            let passed = arguments.iter().map(|argument| argument.in_call(span));
             let is_closure = |argument| matches!(bare(argument), Expr::Closure(_));
             let found = if NUMBER_METHODS.contains(&&*name) {
-                quote_spanned!(span=> #receiver.#probe #turbofish(#(#arguments),*))
+                quote_spanned!(span=> #receiver.#probe #turbofish(#(#passed),*))
             } else if !this.is_trusted
                 && is_operator_method(&name, args.len())
                 && turbofish.is_none()
                 && !args.iter().any(is_closure)
             {
-                operator_lookup(receiver, method, &arguments)
+                this.operator_lookup(receiver, method, arguments.first())
             } else {
-                quote_spanned!(span=> (*#receiver).#probe #turbofish(#(#arguments),*))
+                quote_spanned!(span=> (*#receiver).#probe #turbofish(#(#passed),*))
             };
             quote_spanned!(span=> #found.record(#slot, #link))
         });
@@ -149,13 +151,49 @@ impl Translator<'_> {
         quote_spanned!(span=> ({ let #result = #tokens; #confirmation; #result })).into()
     }
 
+    /// An operator's method is found only where its trait is imported, which rustc must tell. The
+    /// probe is looked up with and without the operators' twins, and the answer chooses.
+    fn operator_lookup(
+        &mut self,
+        receiver: TokenStream,
+        method: &Ident,
+        argument: Option<&Argument>,
+    ) -> TokenStream {
+        let (span, probe) = (method.span(), probe_name(method));
+        let [scope, with, without, value, found] =
+            ["scope", "with", "without", "value", "found"].map(|name| hidden_at(name, span));
+        let [operand, binding, first, second, check] = argument.map_or_else(Default::default, |argument| {
+            let (shadow, [first, second]) = (&argument.shadow, [self.link(), self.link()]);
+            let taken = quote_spanned!(span=> __g::Scope::choose(#scope, __g::conjure(#first), __g::conjure(#second)));
+            [
+                quote!(__g::Operand),
+                quote_spanned!(span=> let #value = #shadow;),
+                quote_spanned!(span=> __g::argument(#first, #value)),
+                quote_spanned!(span=> __g::argument(#second, #value)),
+                argument.passed(taken, span),
+            ]
+        });
+        quote_spanned!(span=> ({
+            let #scope = __g::Operand.#method(#operand);
+            let (#with, #without) = __g::Scope::split(&#scope, #receiver);
+            #binding
+            let #found = __g::Scope::choose(
+                #scope,
+                { use __g::operator_probes::*; (*#with).#probe(#first) },
+                (*#without).#probe(#second),
+            );
+            #check;
+            #found
+        }))
+    }
+
     /// A statement that makes the author's own call, with values of the same types. A closure would
     /// lose its expected signature on the way, so a call with one is left out.
     fn repeat_call(
         &mut self,
         call: &ExprMethodCall,
         link: &Ident,
-        arguments: &mut [Shadow],
+        arguments: &mut [Argument],
     ) -> TokenStream {
         let has_closure = |argument| Survey::of_expression(argument).has_closures;
         if self.is_trusted || call.args.iter().any(has_closure) {
@@ -163,8 +201,8 @@ impl Translator<'_> {
         }
         let (method, turbofish, span) = (&call.method, &call.turbofish, call.method.span());
         let links: Vec<_> = arguments.iter().map(|_| self.link()).collect();
-        for (argument, link) in arguments.iter_mut().zip(&links) {
-            argument.tokens = quote_spanned!(span=> __g::argument(#link, #argument));
+        for (Argument { shadow, .. }, link) in arguments.iter_mut().zip(&links) {
+            shadow.tokens = quote_spanned!(span=> __g::argument(#link, #shadow));
         }
         let keyword = self.in_unsafe.then(|| quote!(unsafe));
         quote_spanned! {span=>
@@ -246,23 +284,4 @@ pub fn rival(methods: &[(&Ident, usize)], by_value: bool) -> TokenStream {
 pub fn any_arguments(count: usize) -> TokenStream {
     let arguments = std::iter::repeat_n(quote!(loop {}), count);
     quote!(#(#arguments),*)
-}
-
-/// An operator's method is found only where its trait is imported, which rustc must tell. The
-/// probe is looked up with and without the operators' twins, and the answer chooses.
-fn operator_lookup(receiver: TokenStream, method: &Ident, arguments: &[Shadow]) -> TokenStream {
-    let (span, probe) = (method.span(), probe_name(method));
-    let [scope, with, without, value] =
-        ["scope", "with", "without", "value"].map(|name| hidden_at(name, span));
-    let values: Vec<_> = arguments.iter().map(|_| &value).collect();
-    let operands = arguments.iter().map(|_| quote!(__g::Operand));
-    quote_spanned!(span=> ({
-        let #scope = __g::Operand.#method(#(#operands),*);
-        let ((#with, #without), #(#values),*) = (__g::Scope::split(&#scope, #receiver), #(#arguments),*);
-        __g::Scope::choose(
-            #scope,
-            { use __g::operator_probes::*; (*#with).#probe(#(#values),*) },
-            (*#without).#probe(#(#values),*),
-        )
-    }))
 }

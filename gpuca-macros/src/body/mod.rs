@@ -9,6 +9,7 @@
 //! The shadow could resolve a name, or infer a type, otherwise than the author's function does.
 //! So whatever it guesses, rustc confirms: see `calls`, `methods`, `patterns` and `witness`.
 
+mod arguments;
 mod associated;
 mod calls;
 mod closures;

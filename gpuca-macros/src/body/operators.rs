@@ -2,7 +2,7 @@
 
 use super::{
     Shadow, Slot, Translator, hidden,
-    patterns::member_name,
+    patterns::{field_head, member_name},
     survey::{Survey, bare, variable_of},
     values::final_literal,
 };
@@ -461,7 +461,7 @@ impl Translator<'_> {
                 this.only_variant(&record.path);
                 let fields = record.fields.iter().map(|field| {
                     let member = &field.member;
-                    let part = this.node(&member_name(member), |this| this.assignee(&field.expr));
+                    let part = this.node(&field_head(member), |this| this.assignee(&field.expr));
                     quote!(#member: #part,)
                 });
                 let (path, fields, dots) = (

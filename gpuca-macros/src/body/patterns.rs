@@ -8,7 +8,7 @@ use super::{
     scope::Kind,
     values::{braced, number_text},
 };
-use crate::spelling::{is_in_capitals, is_snake_case};
+use crate::spelling::{is_capitalised, is_in_capitals, is_snake_case};
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use std::collections::HashSet;
@@ -129,6 +129,11 @@ pub fn member_name(member: &Member) -> String {
         Member::Named(name) => name.unraw().to_string(),
         Member::Unnamed(index) => index.index.to_string(),
     }
+}
+
+/// The head of a field's node. The colon keeps it from being taken for another kind of node.
+pub(super) fn field_head(member: &Member) -> String {
+    member_name(member) + ":"
 }
 
 pub fn last_name(path: &Path) -> String {
@@ -368,7 +373,7 @@ impl Translator<'_> {
         routes
     }
 
-    /// `NAME|BRACED (FIELD PATTERN)…`
+    /// `NAME|BRACED (FIELD: PATTERN)…`
     fn struct_pattern(&mut self, record: &mut syn::PatStruct, context: Context) -> Vec<Route> {
         let (path, mut routes) = (&record.path, Vec::new());
         if self.names_its_variant(path) {
@@ -385,7 +390,7 @@ impl Translator<'_> {
             // `Atom { Z }` means `Atom { Z: Z }`, in which `Z` may be a constant.
             field.colon_token.get_or_insert_default();
             let member = &field.member;
-            let inner = self.node(&member_name(member), |this| {
+            let inner = self.node(&field_head(member), |this| {
                 this.part(&mut field.pat, context)
             });
             routes.extend(within(inner, |inner| quote!(#path { #member: #inner, .. })));
@@ -425,7 +430,9 @@ impl Translator<'_> {
             let inner = binding.subpat.as_mut();
             inner.map_or(Vec::new(), |(_, inner)| this.subpattern(inner, context))
         });
-        if may_be_constant {
+        // The lowering sees to a capitalised one that is the only value of its type.
+        let may_be_only_value = is_bare && !context.primitive && !self.is_trusted;
+        if may_be_constant || may_be_only_value && !is_capitalised(&name) {
             // Makes it an error if the name is a constant after all.
             let span = binding.ident.span();
             binding.subpat = Some((syn::Token![@](span), syn::parse_quote_spanned!(span=> _)));

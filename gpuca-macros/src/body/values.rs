@@ -2,7 +2,7 @@
 
 use super::{
     Shadow, Slot, Translator, bare, hidden, hidden_at,
-    patterns::{last_name, member_name},
+    patterns::{field_head, last_name},
 };
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -191,7 +191,7 @@ impl Translator<'_> {
         })
     }
 
-    /// `(construct TYPE VARIANT (FIELD VALUE)… (.. BASE)?)`, with the variant as in a pattern.
+    /// `(construct TYPE VARIANT (FIELD: VALUE)… (.. BASE)?)`, with the variant as in a pattern.
     pub(super) fn struct_literal(&mut self, literal: &ExprStruct) -> Shadow {
         let path = ExprPath {
             attrs: Vec::new(),
@@ -208,7 +208,7 @@ impl Translator<'_> {
             }
             let fields = literal.fields.iter().map(|field| {
                 let member = &field.member;
-                let value = this.node(&member_name(member), |this| this.expression(&field.expr));
+                let value = this.node(&field_head(member), |this| this.expression(&field.expr));
                 quote!(#member: #value,)
             });
             let fields: TokenStream = fields.collect();

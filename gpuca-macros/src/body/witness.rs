@@ -1,7 +1,7 @@
-//! The witness: a copy of the body in which only literals are touched, so that rustc infers their
-//! types exactly as in the author's function.
+//! The witness: a copy of the body in which only literals and arguments are touched, so that rustc
+//! infers their types exactly as in the author's function.
 
-use super::{NUMBER_METHODS, hidden};
+use super::{NUMBER_METHODS, hidden, operators::first_span};
 use crate::depth;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
@@ -17,7 +17,9 @@ use syn::{
 pub struct Witness {
     expressions: HashMap<*const Expr, TokenStream>,
     macros: HashMap<*const Macro, TokenStream>,
-    /// Whether any literal's type is inferred.
+    /// The link to which each of these arguments tells its type.
+    arguments: HashMap<*const Expr, Ident>,
+    /// Whether it has any type to tell.
     pub is_needed: bool,
 }
 
@@ -25,6 +27,11 @@ impl Witness {
     /// Has the literal tell its type to `link`.
     pub fn add_literal(&mut self, literal: &Expr, link: &Ident) {
         self.replace(literal, quote!(__g::written(#link, #literal)));
+    }
+
+    pub fn add_argument(&mut self, argument: &Expr, link: &Ident) {
+        self.is_needed = true;
+        self.arguments.insert(argument, link.clone());
     }
 
     /// Puts code that tells a type in the place of the expression.
@@ -42,7 +49,7 @@ impl Witness {
         survey.visit_expr(expression);
         Replace {
             replacements: survey.1.into_iter(),
-            receivers: 0,
+            nested: 0,
         }
         .visit_expr_mut(&mut copy);
         copy
@@ -53,22 +60,24 @@ impl Witness {
         survey.visit_block(block);
         Replace {
             replacements: survey.1.into_iter(),
-            receivers: 0,
+            nested: 0,
         }
         .visit_block_mut(&mut copy);
         copy
     }
 }
 
-/// Lists the replacement, if any, of each statement and expression. A copy has other addresses,
-/// but the same order.
-struct Survey<'a>(&'a mut Witness, Vec<Option<TokenStream>>);
+/// What replaces a statement or an expression, and the link that it tells its type as an argument.
+type Change = (Option<TokenStream>, Option<Ident>);
+
+/// Lists the change to each statement and expression. A copy has other addresses, but the same order.
+struct Survey<'a>(&'a mut Witness, Vec<Change>);
 
 impl Survey<'_> {
-    /// Whether there is one.
-    fn note(&mut self, replacement: Option<TokenStream>) -> bool {
-        self.1.push(replacement);
-        matches!(self.1.last(), Some(Some(_)))
+    /// Whether it is a replacement.
+    fn note(&mut self, change: Change) -> bool {
+        self.1.push(change);
+        matches!(self.1.last(), Some((Some(_), _)))
     }
 
     fn expansion(&mut self, call: &Macro) -> Option<TokenStream> {
@@ -92,7 +101,7 @@ impl Visit<'_> for Survey<'_> {
             Stmt::Macro(call) => self.expansion(&call.mac),
             _ => None,
         };
-        if !self.note(replacement) {
+        if !self.note((replacement, None)) {
             visit::visit_stmt(self, statement);
         }
     }
@@ -108,16 +117,17 @@ impl Visit<'_> for Survey<'_> {
             }
             _ => None,
         };
-        if !self.note(replacement) {
+        let link = self.0.arguments.remove(&std::ptr::from_ref(expression));
+        if !self.note((replacement, link)) {
             visit::visit_expr(self, expression);
         }
     }
 }
 
 struct Replace {
-    replacements: std::vec::IntoIter<Option<TokenStream>>,
-    /// How many receivers it has put in blocks.
-    receivers: usize,
+    replacements: std::vec::IntoIter<Change>,
+    /// How many receivers and arguments it has put in brackets.
+    nested: usize,
 }
 
 impl VisitMut for Replace {
@@ -144,8 +154,8 @@ impl VisitMut for Replace {
         let (name, span) = (call.method.to_string(), call.method.span());
         if NUMBER_METHODS.contains(&&*name) {
             let (mut receiver, held) = (call.receiver.to_token_stream(), hidden("receiver"));
-            self.receivers += 1;
-            if self.receivers.is_multiple_of(depth::PARSED_AT_ONCE) {
+            self.nested += 1;
+            if self.nested.is_multiple_of(depth::PARSED_AT_ONCE) {
                 receiver = depth::parsed_later(receiver);
             }
             let is_of_ord = ["min", "max", "clamp"].contains(&&*name);
@@ -169,7 +179,7 @@ impl VisitMut for Replace {
     }
 
     fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
-        match (self.replacements.next().flatten(), &*statement) {
+        match (self.replacements.next().unwrap_or_default().0, &*statement) {
             (Some(tokens), Stmt::Macro(call)) => {
                 *statement = Stmt::Expr(Expr::Verbatim(tokens), call.semi_token);
             }
@@ -178,9 +188,19 @@ impl VisitMut for Replace {
     }
 
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
-        match self.replacements.next().flatten() {
+        let (replacement, link) = self.replacements.next().unwrap_or_default();
+        let told = link.map(|link| (link, first_span(expression)));
+        match replacement {
             Some(tokens) => *expression = Expr::Verbatim(tokens),
             None => visit_mut::visit_expr_mut(self, expression),
+        }
+        if let Some((link, span)) = told {
+            let mut told = quote_spanned!(span=> __g::written(#link, #expression));
+            self.nested += 1;
+            if self.nested.is_multiple_of(depth::PARSED_AT_ONCE) {
+                told = depth::parsed_later(told);
+            }
+            *expression = Expr::Verbatim(told);
         }
     }
 }

@@ -294,3 +294,40 @@ cases! {
     }
     on (5) => [5, 8, 6];
 }
+
+#[derive(Debug, DeviceType)]
+struct Tally {
+    sum: u32,
+    scale: u32,
+}
+
+#[gpuca_fn]
+impl Tally {
+    fn add(&mut self, term: u32) {
+        self.sum += term;
+    }
+}
+
+cases! {
+    fn formatting_takes_nothing(x: u32) -> u32 {
+        let mut tally = Tally { sum: 0, scale: 1 };
+        (1..4).for_each(|term| {
+            tally.add(term);
+            assert!(term < 9, "{tally:?}");
+        });
+        tally.scale = x;
+        tally.sum * tally.scale
+    }
+    on (2) => 12;
+
+    fn an_inner_move_of_a_number_leaves_the_rest(x: u32) -> u32 {
+        let mut tally = Tally { sum: 0, scale: 2 };
+        tally.sum = x;
+        (1..4).for_each(|len| {
+            let term = (0..len).map(move |i| i * tally.scale).sum();
+            tally.add(term);
+        });
+        tally.sum
+    }
+    on (10) => 18;
+}

@@ -34,7 +34,20 @@ fn numbers() -> [&'static u32; 3] {
     [bound, matched, &(SETTINGS.0 as u32 + Level::Low as u32)]
 }
 
+#[gpuca_fn]
+fn beside_nothing() -> &'static ((), u32) {
+    const NOTHING: ((),) = ((),);
+    &(NOTHING.0, 5)
+}
+
 cases! {
+    fn a_part_without_a_size_is_constant(x: u32) -> u32 {
+        let pair = beside_nothing();
+        let other = |x: u32| [x; 4][x as usize % 4];
+        other(x) + pair.1
+    }
+    on (2) => 7;
+
     fn a_table_holds_an_empty_row(row: usize) -> u32 { rows()[row].0.iter().sum::<u32>() + rows()[row].1 }
     on (0) => 1, (1) => 5;
 

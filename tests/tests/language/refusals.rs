@@ -417,3 +417,111 @@ refused! {
         read()
     } => "holds a pointer or what lies behind it";
 }
+
+#[derive(DeviceType)]
+struct Clause {
+    r#match: Token,
+}
+
+#[derive(Clone, Copy, DeviceType)]
+enum Single {
+    Only = 7,
+}
+
+#[derive(DeviceType)]
+struct Lender<'a>([&'a mut u32; 1]);
+
+#[gpuca_fn]
+impl<'a> std::ops::Index<usize> for Lender<'a> {
+    type Output = [&'a mut u32; 1];
+
+    fn index(&self, _: usize) -> &Self::Output {
+        &self.0
+    }
+}
+
+#[gpuca_fn]
+impl std::ops::IndexMut<usize> for Lender<'_> {
+    fn index_mut(&mut self, _: usize) -> &mut Self::Output {
+        &mut self.0
+    }
+}
+
+#[derive(Clone, Copy, DeviceType)]
+struct Joiner;
+
+#[gpuca_fn]
+impl Joiner {
+    fn pass<T>(self, value: T) -> T {
+        value
+    }
+}
+
+#[gpuca_fn]
+impl std::ops::Add<&[u32]> for Joiner {
+    type Output = u32;
+
+    fn add(self, _: &[u32]) -> u32 {
+        1
+    }
+}
+
+impl std::ops::Add<&[u32; 2]> for Joiner {
+    type Output = u32;
+
+    fn add(self, _: &[u32; 2]) -> u32 {
+        2
+    }
+}
+
+refused! {
+    fn an_argument_that_the_result_coerces(x) {
+        let pair = [x, x];
+        let words: &[u32] = Joiner.pass(&pair);
+        words[1]
+    } => "Rust passes `&[u32]` here, and a kernel would pass `&[u32; 2]`";
+
+    fn an_argument_that_fits_an_impl_without_the_attribute(x) {
+        std::ops::Add::add(Joiner, &[x, x])
+    } => "Rust passes `&[u32; 2]` here";
+
+    fn the_same_for_an_operators_method(x) {
+        use std::ops::Add;
+        Joiner.add(&[x, x])
+    } => "Rust passes `&[u32; 2]` here";
+
+    fn a_field_that_is_named_like_a_keyword(x) {
+        let mut token = Token(x);
+        let peek = || {
+            let seen = token.peek();
+            if false {
+                return Clause { r#match: token }.r#match.0;
+            }
+            seen
+        };
+        token = Token(7);
+        peek() + token.0
+    } => "takes over a variable";
+
+    fn overlapping_alternatives_of_which_one_binds(x) {
+        let mut log = 0;
+        #[allow(clippy::match_overlapping_arm)]
+        match (Some((1, 2)), x) {
+            (Some((y, _) | (_, y)), 0..=5 | 0..=9) if { log = log * 10 + y; false } => 0,
+            _ => log,
+        }
+    } => "two `|` patterns that overlap";
+
+    fn an_own_index_under_a_variable_index(x) {
+        let (mut word, at) = (x, 0);
+        let mut lender = Lender([&mut word]);
+        let lent: &mut u32 = lender[0][at];
+        *lent
+    } => "an own `Index` needs its borrow written out";
+
+    fn the_only_variant_behind_a_reference(x) {
+        use Single::Only;
+        let Only = &Single::Only;
+        x + Only as u32
+    } => "the only value of its type";
+}

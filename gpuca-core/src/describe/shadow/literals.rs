@@ -1,4 +1,4 @@
-//! The types of literals and of primitive names.
+//! The types of literals, of arguments and of primitive names.
 //!
 //! The bounds that the shadow adds could give a literal another type than the host's, so the
 //! *witness*, a second copy of the body that is otherwise untouched, tells the host's.
@@ -8,7 +8,7 @@ use crate::{
     describe::{Fact, Knows, Of, Typed},
     std_twins::{BehindFloat, BehindInteger},
 };
-use std::ops::Deref;
+use std::{any::type_name, ops::Deref};
 
 /// A number, a `bool` or a `char`.
 #[diagnostic::on_unimplemented(
@@ -50,6 +50,14 @@ where
     const FACT: Fact = Of::<T>::FACT;
 }
 
+/// Knows the type `T` of an argument, which is `W` in the witness. Each copy of the body has
+/// closures of its own, so only the types' names can be compared.
+pub struct Passed<T, W>(PhantomData<(T, W)>);
+
+impl<T, W> Knows for Passed<T, W> {
+    const FACT: Fact = Fact::Names([type_name::<T>, type_name::<W>]);
+}
+
 /// Gives the number that a receiver of type `R` is, or a `u8` if it is none.
 pub struct Digits<R: ?Sized>(PhantomData<R>);
 
@@ -82,6 +90,7 @@ impl<R: ?Sized> Deref for Digits<R> {
 signatures! {
     [fn digits<R: ?Sized>(_: &R) -> Digits<R>]
     [fn literal<T, W>(_: Slot<Literal<T, W>>, _: PhantomData<W>, _: T) -> T]
+    [fn passed<T, W>(_: Slot<Passed<T, W>>, _: PhantomData<W>, _: T) -> T]
     [fn written<W>(_: PhantomData<W>, _: W) -> W]
     [fn witnessed<T, W>(_: Slot<Of<W>>, _: PhantomData<W>, _: T) -> T]
     [fn scalar<T: Scalar>(_: Slot<Of<T>>)]
