@@ -146,7 +146,8 @@ impl<F, A> Otherwise for Invocation<F, A> {}
 pub mod traits {
     pub use super::{
         AsConstant as _, AsConstructor as _, AsFunction as _, CloneProbe as _, IntegerDigits as _,
-        Invoked as _, OptionVariants as _, Otherwise as _, ResultVariants as _, UnsizedStep as _,
+        Invoked as _, OptionVariants as _, OtherBorrow as _, Otherwise as _, ResultVariants as _,
+        UnsizedStep as _,
         heap::{Collect as _, Collections as _, Pointers as _, ToText as _, ToVec as _},
     };
     pub use crate::std_twins::operators::{Indexed as _, IndexedMut as _};

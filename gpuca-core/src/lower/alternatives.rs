@@ -94,6 +94,9 @@ fn are_disjoint(one: &Node, other: &Node, outline: &Outline) -> bool {
         let mut pairs = ones.iter().zip(others);
         !has_rest && pairs.any(|(one, other)| are_disjoint(one, other, outline))
     };
+    if let (Some(one), Some(other)) = (interval(one), interval(other)) {
+        return one.1 < other.0 || other.1 < one.0;
+    }
     match (one.parts(), other.parts()) {
         (("equal", [one]), ("equal", [other])) => differ(constant(one), constant(other)),
         (
@@ -106,6 +109,21 @@ fn are_disjoint(one: &Node, other: &Node, outline: &Outline) -> bool {
         (("deref", ones), ("deref", others)) => any_part(ones, others),
         _ => false,
     }
+}
+
+/// The least and the greatest integer that a pattern of literals matches.
+fn interval(pattern: &Node) -> Option<(i128, i128)> {
+    let number = |end: &Node, open: i128| match end.parts() {
+        ("number", [text, _]) => text.head.parse().ok(),
+        _ => end.is_absent().then_some(open),
+    };
+    let (low, high, gap) = match pattern.parts() {
+        ("equal", [value]) => (value, value, 0),
+        ("up-to", [low, high]) => (low, high, 0),
+        ("until", [low, high]) => (low, high, 1),
+        _ => return None,
+    };
+    Some((number(low, i128::MIN)?, number(high, i128::MAX)? - gap))
 }
 
 /// Whether both are known in the same way, and are not the same.

@@ -158,7 +158,7 @@ impl Moves {
     pub fn settle(&mut self, stand_ins: &StandIns, captures: &mut [Capture], is_move: bool) {
         let holder = |place: &Place| stand_ins.holder(captures, place);
         if is_move {
-            // What is only the base of a captured field stays behind, from edition 2021 on.
+            // Whether the base of a field is taken too depends on the edition, and on dead code.
             let held = self.owned.iter().filter(|place| holder(place).is_some());
             self.whole.extend(held.cloned());
         }
@@ -225,9 +225,9 @@ impl Builder<'_> {
             }
             let is_borrowed =
                 how.head == "borrowed" || self.moves.borrowing.contains(&from_ref(node));
-            return root.head == variable
-                && !self.outline.says(is_copy)
-                && (in_move || !is_borrowed);
+            // `move` may take the base of a field too.
+            let takes = root.head == variable && !self.outline.says(is_copy);
+            return takes && (in_move || !is_borrowed) || self.may_take(place, variable, in_move);
         }
         let inspected = self
             .inspected_place(node)

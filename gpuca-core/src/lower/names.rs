@@ -5,7 +5,7 @@ use crate::describe::{Callee, Fact};
 use std::any::TypeId;
 
 /// Rewrites the nodes that may be a local or an item into the one that their slot says, and
-/// confirms the types of arguments.
+/// confirms the types of paths and arguments.
 pub fn settle(
     node: &mut Node,
     fact: &impl Fn(&Node) -> Option<&'static Fact>,
@@ -35,16 +35,19 @@ pub fn settle(
         };
         return Ok(());
     }
-    for check in (node.children).extract_if(.., |child| child.head == "passed" && !child.is_atom) {
+    for check in (node.children).extract_if(.., |child| child.head == "same" && !child.is_atom) {
         if let Some(Fact::Names(names)) = fact(&check.children[0]) {
             let [ours, hosts] = names.map(|name| name().replace("::{{closure}}", ""));
             if ours != hosts {
                 return Err(Stop::Located(format!(
-                    "{file}:{line}: Rust passes `{hosts}` here, and a kernel would pass `{ours}`: put \
-                     `#[gpuca_fn]` on the `impl` that Rust uses, or give the argument its type in a `let`"
+                    "{file}:{line}: Rust infers `{hosts}` here, and a kernel would infer `{ours}`: \
+                     write the type out, or put `#[gpuca_fn]` on the `impl` that Rust uses"
                 )));
             }
         }
+    }
+    if let ("checked", [_]) = node.parts() {
+        *node = node.children.remove(0);
     }
     let mut children = node.children.iter_mut();
     children.try_for_each(|child| settle(child, fact, file))

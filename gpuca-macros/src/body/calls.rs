@@ -7,7 +7,9 @@ use super::{
     Recursion, Shadow, Slot, Translator,
     associated::{associated_probe, with_operators},
     hidden, hidden_at,
+    instances::Check,
     survey::bare,
+    witness::Role,
 };
 use crate::spelling::{
     self, Question, is_capitalised, is_in_capitals, is_primitive, is_snake_case,
@@ -187,14 +189,15 @@ impl Translator<'_> {
                 let (probe, arguments) = (associated_probe(path, None), this.expressions(&call.args));
                 return quote_spanned!(span=> #probe(#(#arguments),*).record(#slot, __g::PhantomData::<(_, _, *const ())>)).into();
             }
-            let callee = this.callee(path, slot, call.args.len());
-            let arguments = this.arguments(&call.args).into_iter().map(|one| one.in_call(span));
+            let check = this.check(&call.func, Role::Path);
+            let callee = this.callee(path, slot, call.args.len(), &check);
+            let arguments = this.expressions(&call.args);
             quote_spanned!(call.paren_token.span.join()=> (#callee)(#(#arguments),*)).into()
         })
     }
 
     /// The path, in a block that also calls it and its probe with arguments of the same types.
-    fn callee(&mut self, path: &ExprPath, slot: Slot, count: usize) -> TokenStream {
+    fn callee(&mut self, path: &ExprPath, slot: Slot, count: usize, check: &Check) -> TokenStream {
         let span = last_ident(path).span();
         let [function, companion] = ["function", "companion"].map(|name| hidden_at(name, span));
         let values = (0..count).map(|n| hidden_at(&format!("argument{n}"), span));
@@ -218,10 +221,11 @@ impl Translator<'_> {
                 },
             ),
         };
+        let checked = check.of(quote_spanned!(span=> *#function), span);
         // Behind `&mut`, it keeps the bounds from which a closure argument takes its signature.
         quote_spanned!(span=> *{
             let (#function, (#values)) = (&mut #path, __g::anything());
-            (#probe).confirm(#slot, *#function, (*#function)(#values));
+            (#probe).confirm(#slot, #checked, (*#function)(#values));
             #function
         })
     }
@@ -267,12 +271,32 @@ impl Translator<'_> {
         })
     }
 
+    pub(super) fn may_be_function(&self, path: &ExprPath) -> bool {
+        !self.is_trusted && self.local_of(path).is_none() && !self.is_constant(path)
+    }
+
+    fn is_constant(&self, path: &ExprPath) -> bool {
+        let name = last_ident(path);
+        let is_parameter = |name: &Ident| self.source.generics.all.contains(name);
+        is_in_capitals(name) || name == "None" || path.path.get_ident().is_some_and(is_parameter)
+    }
+
+    /// `(checked ITEM (same #n))`
+    pub(super) fn function_value(&mut self, whole: &Expr, path: &ExprPath) -> Shadow {
+        self.node("checked", |this| {
+            let (item, span) = (this.item(path), path.span());
+            let value = hidden_at("item", span);
+            let checked = this
+                .check(whole, Role::Path)
+                .of(quote_spanned!(span=> *#value), span);
+            quote_spanned!(span=> (*{ let #value = &mut #item; #checked; #value })).into()
+        })
+    }
+
     /// `(item #n)`: a constant, or a function or a constructor that is passed on.
     pub(super) fn item(&mut self, path: &ExprPath) -> Shadow {
         let (name, span): (_, Span) = (last_ident(path), path.span());
-        let is_parameter = |name: &Ident| self.source.generics.all.contains(name);
-        if is_in_capitals(name) || name == "None" || path.path.get_ident().is_some_and(is_parameter)
-        {
+        if self.is_constant(path) {
             return self.constant(path, span);
         }
         let slot = self.node("item", Self::noted_slot);

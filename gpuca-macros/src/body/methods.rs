@@ -4,9 +4,9 @@
 
 use super::{
     Recursion, Shadow, Translator,
-    arguments::Argument,
     calls::RECURSION,
     hidden, hidden_at,
+    instances::Argument,
     survey::{Survey, bare},
 };
 use crate::bounds::is_operator_method;
@@ -116,9 +116,12 @@ impl Translator<'_> {
         let tokens = self.node_at(span, "method", |this| {
             let (slot, receiver) = (this.noted_slot(), this.expression(receiver));
             let receiver = quote_spanned!(span=> __g::receiver(#link, &(#receiver)));
-            let mut arguments = this.arguments(args);
+            let mut arguments =
+                Vec::from_iter(args.iter().map(|one| this.method_argument(one, span)));
             repeated = this.repeat_call(call, &link, &mut arguments);
-            let passed = arguments.iter().map(|argument| argument.in_call(span));
+            let passed = arguments
+                .iter()
+                .map(|argument| argument.check.of(&argument.shadow, span));
             let is_closure = |argument| matches!(bare(argument), Expr::Closure(_));
             let found = if NUMBER_METHODS.contains(&&*name) {
                 quote_spanned!(span=> #receiver.#probe #turbofish(#(#passed),*))
@@ -170,7 +173,7 @@ impl Translator<'_> {
                 quote_spanned!(span=> let #value = #shadow;),
                 quote_spanned!(span=> __g::argument(#first, #value)),
                 quote_spanned!(span=> __g::argument(#second, #value)),
-                argument.passed(taken, span),
+                argument.check.of(taken, span),
             ]
         });
         quote_spanned!(span=> ({
@@ -204,9 +207,10 @@ impl Translator<'_> {
         for (Argument { shadow, .. }, link) in arguments.iter_mut().zip(&links) {
             shadow.tokens = quote_spanned!(span=> __g::argument(#link, #shadow));
         }
+        // As fields, the values may still be coerced.
         let keyword = self.in_unsafe.then(|| quote!(unsafe));
         quote_spanned! {span=>
-            #keyword { __g::gives(#link, __g::found(#link).#method #turbofish(#(__g::conjure(#links)),*)) };
+            #keyword { __g::gives(#link, __g::found(#link).#method #turbofish(#((__g::conjure(#links),).0),*)) };
         }
     }
 }

@@ -9,11 +9,11 @@
 //! The shadow could resolve a name, or infer a type, otherwise than the author's function does.
 //! So whatever it guesses, rustc confirms: see `calls`, `methods`, `patterns` and `witness`.
 
-mod arguments;
 mod associated;
 mod calls;
 mod closures;
 mod control;
+mod instances;
 mod macros;
 mod methods;
 mod names;
@@ -423,6 +423,7 @@ impl Translator<'_> {
             }) if let Expr::Lit(literal) = &**expr => {
                 self.literal(expression, &literal.lit, Some(*minus), hint)
             }
+            Expr::Path(path) if self.may_be_function(path) => self.function_value(expression, path),
             Expr::Path(path) => self.path(path),
             Expr::Const(block) => self.const_block(expression, block, hint),
             Expr::Tuple(tuple) => self.tuple(tuple),

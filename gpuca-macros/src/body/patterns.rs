@@ -14,7 +14,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use std::collections::HashSet;
 use syn::{
     Expr, ExprPath, Lit, Member, Pat, PatIdent, Path, RangeLimits, Token, UnOp, ext::IdentExt,
-    parse_quote, punctuated::Punctuated, spanned::Spanned, visit::Visit,
+    parse_quote, punctuated::Punctuated, spanned::Spanned, visit_mut::VisitMut,
 };
 
 /// A pattern of the shadow.
@@ -105,6 +105,13 @@ fn within(routes: Vec<Route>, outer: impl Fn(TokenStream) -> TokenStream) -> Vec
         ..route
     };
     routes.into_iter().map(lengthen).collect()
+}
+
+/// Makes it an error if the name is a constant after all.
+fn must_be_a_variable(binding: &mut PatIdent) {
+    let span = binding.ident.span();
+    let anything = || (Token![@](span), syn::parse_quote_spanned!(span=> _));
+    binding.subpat.get_or_insert_with(anything);
 }
 
 fn is_rest(pattern: &Pat) -> bool {
@@ -212,15 +219,16 @@ impl Translator<'_> {
 
     /// For `let` without a value: the pattern, and statements that tell each binding's type.
     pub(super) fn declare_bindings(&mut self, pattern: &Pat) -> (TokenStream, TokenStream) {
-        struct Names<'a>(Vec<&'a proc_macro2::Ident>);
-        impl<'a> Visit<'a> for Names<'a> {
-            fn visit_pat_ident(&mut self, binding: &'a PatIdent) {
-                self.0.push(&binding.ident);
+        struct Names(Vec<proc_macro2::Ident>);
+        impl VisitMut for Names {
+            fn visit_pat_ident_mut(&mut self, binding: &mut PatIdent) {
+                self.0.push(binding.ident.clone());
+                must_be_a_variable(binding);
             }
         }
-        let mut names = Names(Vec::new());
-        names.visit_pat(pattern);
-        let facts = names.0.into_iter().map(|name| {
+        let (mut names, mut pattern) = (Names(Vec::new()), pattern.clone());
+        names.visit_pat_mut(&mut pattern);
+        let facts = names.0.iter().map(|name| {
             let local = self.scope.declare(name, Kind::Local);
             let slot = self.node(&local, Self::noted_slot);
             quote_spanned!(name.span()=> __g::typed(#slot, #name);)
@@ -433,9 +441,7 @@ impl Translator<'_> {
         // The lowering sees to a capitalised one that is the only value of its type.
         let may_be_only_value = is_bare && !context.primitive && !self.is_trusted;
         if may_be_constant || may_be_only_value && !is_capitalised(&name) {
-            // Makes it an error if the name is a constant after all.
-            let span = binding.ident.span();
-            binding.subpat = Some((syn::Token![@](span), syn::parse_quote_spanned!(span=> _)));
+            must_be_a_variable(binding);
         }
         routes
     }

@@ -1,4 +1,4 @@
-//! The witness: a copy of the body in which only literals and arguments are touched, so that rustc
+//! The witness: a copy of the body in which only literals, paths and arguments are touched, so that rustc
 //! infers their types exactly as in the author's function.
 
 use super::{NUMBER_METHODS, hidden, operators::first_span};
@@ -12,13 +12,20 @@ use syn::{
     visit_mut::{self, VisitMut},
 };
 
+pub enum Role {
+    /// It tells the type that it is coerced to.
+    Argument,
+    /// It tells its own, and keeps the bounds from which a closure takes its signature.
+    Path,
+}
+
 /// What stands in the witness for some nodes of the body, by their addresses.
 #[derive(Default)]
 pub struct Witness {
     expressions: HashMap<*const Expr, TokenStream>,
     macros: HashMap<*const Macro, TokenStream>,
-    /// The link to which each of these arguments tells its type.
-    arguments: HashMap<*const Expr, Ident>,
+    /// The link to which each of these tells its type.
+    types: HashMap<*const Expr, (Role, Ident)>,
     /// Whether it has any type to tell.
     pub is_needed: bool,
 }
@@ -29,9 +36,9 @@ impl Witness {
         self.replace(literal, quote!(__g::written(#link, #literal)));
     }
 
-    pub fn add_argument(&mut self, argument: &Expr, link: &Ident) {
+    pub fn add_type(&mut self, expression: &Expr, role: Role, link: &Ident) {
         self.is_needed = true;
-        self.arguments.insert(argument, link.clone());
+        self.types.insert(expression, (role, link.clone()));
     }
 
     /// Puts code that tells a type in the place of the expression.
@@ -67,8 +74,8 @@ impl Witness {
     }
 }
 
-/// What replaces a statement or an expression, and the link that it tells its type as an argument.
-type Change = (Option<TokenStream>, Option<Ident>);
+/// What replaces a statement or an expression, and the link that it tells its type to.
+type Change = (Option<TokenStream>, Option<(Role, Ident)>);
 
 /// Lists the change to each statement and expression. A copy has other addresses, but the same order.
 struct Survey<'a>(&'a mut Witness, Vec<Change>);
@@ -117,7 +124,7 @@ impl Visit<'_> for Survey<'_> {
             }
             _ => None,
         };
-        let link = self.0.arguments.remove(&std::ptr::from_ref(expression));
+        let link = self.0.types.remove(&std::ptr::from_ref(expression));
         if !self.note((replacement, link)) {
             visit::visit_expr(self, expression);
         }
@@ -194,8 +201,11 @@ impl VisitMut for Replace {
             Some(tokens) => *expression = Expr::Verbatim(tokens),
             None => visit_mut::visit_expr_mut(self, expression),
         }
-        if let Some((link, span)) = told {
-            let mut told = quote_spanned!(span=> __g::written(#link, #expression));
+        if let Some(((role, link), span)) = told {
+            let mut told = match role {
+                Role::Argument => quote_spanned!(span=> __g::written(#link, #expression)),
+                Role::Path => quote_spanned!(span=> (*__g::named(#link, &mut #expression))),
+            };
             self.nested += 1;
             if self.nested.is_multiple_of(depth::PARSED_AT_ONCE) {
                 told = depth::parsed_later(told);

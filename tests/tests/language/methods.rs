@@ -179,3 +179,46 @@ cases! {
     }
     on (1.0) => (64, 32, 2.0, 5_000_000_000);
 }
+
+#[derive(DeviceType)]
+struct Meter(usize);
+
+#[gpuca_fn]
+impl Meter {
+    fn measure<T>(&mut self, value: T) -> T {
+        self.0 = size_of::<T>();
+        value
+    }
+
+    fn add(&mut self, words: &[u32]) {
+        self.0 += words.len();
+    }
+}
+
+cases! {
+    fn the_expected_result_decides_the_instance(x: u32) -> [usize; 3] {
+        let (mut meter, pair) = (Meter(0), [x, x]);
+        let _: &[u32] = meter.measure(&pair);
+        let found = (x > 1).then_some(&pair);
+        let row: &[u32] = found.map_or(&[], |row| row);
+        let kept: Option<&[u32]> = (x > 0).then_some(&pair);
+        [meter.0, row.len(), kept.map_or(9, |words| words.len())]
+    }
+    on (0) => [16, 0, 9], (2) => [16, 2, 2];
+
+    fn a_method_named_like_an_operator_coerces_its_argument(x: u32) -> usize {
+        let mut meter = Meter(0);
+        meter.add(&[x, x]);
+        meter.add(&mut [x]);
+        meter.0
+    }
+    on (1) => 3;
+
+    fn disjoint_ranges_leave_one_order_for_a_guard(x: u8) -> u8 {
+        match (Some((0, x)), x) {
+            (Some((y, 0) | (0, y)), b'a'..=b'z' | b'A'..b'[') if y > b'B' => y,
+            _ => 0,
+        }
+    }
+    on (b'A') => 0, (b'c') => b'c';
+}

@@ -475,20 +475,39 @@ impl std::ops::Add<&[u32; 2]> for Joiner {
 }
 
 refused! {
-    fn an_argument_that_the_result_coerces(x) {
-        let pair = [x, x];
-        let words: &[u32] = Joiner.pass(&pair);
+    fn a_variable_that_the_result_coerces(x) {
+        let pair = &[x, x];
+        let words: &[u32] = Joiner.pass(pair);
         words[1]
-    } => "Rust passes `&[u32]` here, and a kernel would pass `&[u32; 2]`";
+    } => "Rust infers `&[u32]` here, and a kernel would infer `&[u32; 2]`";
 
     fn an_argument_that_fits_an_impl_without_the_attribute(x) {
         std::ops::Add::add(Joiner, &[x, x])
-    } => "Rust passes `&[u32; 2]` here";
+    } => "Add<&[u32; 2]>>::add` here";
+
+    fn the_same_through_a_variable(x) {
+        let pair = [x, x];
+        let add = std::ops::Add::add;
+        add(Joiner, &pair)
+    } => "Add<&[u32; 2]>>::add` here";
 
     fn the_same_for_an_operators_method(x) {
         use std::ops::Add;
-        Joiner.add(&[x, x])
-    } => "Rust passes `&[u32; 2]` here";
+        Joiner.add(&[x, x].map(|word| word + 1))
+    } => "Rust infers `&[u32; 2]` here";
+
+    fn an_inner_move_in_dead_code(x) {
+        let (mut first, mut second) = (Token(x), Token(7));
+        let mut lent = (&mut first, 0);
+        let count = || {
+            let whole = &mut lent;
+            whole.1 += 1;
+            let peek = move || if false { lent.0.0 } else { 0 };
+            peek()
+        };
+        lent = (&mut second, 50);
+        count() + lent.1
+    } => "takes over a variable";
 
     fn a_field_that_is_named_like_a_keyword(x) {
         let mut token = Token(x);

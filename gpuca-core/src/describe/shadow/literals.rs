@@ -1,4 +1,4 @@
-//! The types of literals, of arguments and of primitive names.
+//! The types of literals, of paths and arguments, and of primitive names.
 //!
 //! The bounds that the shadow adds could give a literal another type than the host's, so the
 //! *witness*, a second copy of the body that is otherwise untouched, tells the host's.
@@ -50,13 +50,36 @@ where
     const FACT: Fact = Of::<T>::FACT;
 }
 
-/// Knows the type `T` of an argument, which is `W` in the witness. Each copy of the body has
+/// Knows the type `T` of a path or an argument, which is `W` in the witness. Each copy of the body has
 /// closures of its own, so only the types' names can be compared.
-pub struct Passed<T, W>(PhantomData<(T, W)>);
+pub struct Same<T, W>(PhantomData<(T, W)>);
 
-impl<T, W> Knows for Passed<T, W> {
+impl<T, W> Knows for Same<T, W> {
     const FACT: Fact = Fact::Names([type_name::<T>, type_name::<W>]);
 }
+
+/// Coerces a borrow to the kind of reference that it is in the witness, `W`.
+pub struct Borrow<W>(PhantomData<W>);
+
+impl<W> Borrow<&W> {
+    signatures!([fn coerced<T: ?Sized>(self, _: &T) -> &T]);
+}
+
+impl<W> Borrow<&[W]> {
+    signatures!([fn coerced<T>(self, _: &[T]) -> &[T]]);
+}
+
+impl<W> Borrow<&mut [W]> {
+    signatures!([fn coerced<T>(self, _: &mut [T]) -> &mut [T]]);
+}
+
+pub trait OtherBorrow: Sized {
+    fn coerced<T>(self, _: T) -> T {
+        diverge()
+    }
+}
+
+impl<W> OtherBorrow for Borrow<W> {}
 
 /// Gives the number that a receiver of type `R` is, or a `u8` if it is none.
 pub struct Digits<R: ?Sized>(PhantomData<R>);
@@ -90,7 +113,9 @@ impl<R: ?Sized> Deref for Digits<R> {
 signatures! {
     [fn digits<R: ?Sized>(_: &R) -> Digits<R>]
     [fn literal<T, W>(_: Slot<Literal<T, W>>, _: PhantomData<W>, _: T) -> T]
-    [fn passed<T, W>(_: Slot<Passed<T, W>>, _: PhantomData<W>, _: T) -> T]
+    [fn same<T, W>(_: Slot<Same<T, W>>, _: PhantomData<W>, _: T) -> T]
+    [fn named<W>(_: PhantomData<W>, _: &mut W) -> &mut W]
+    [fn borrow<W>(_: PhantomData<W>) -> Borrow<W>]
     [fn written<W>(_: PhantomData<W>, _: W) -> W]
     [fn witnessed<T, W>(_: Slot<Of<W>>, _: PhantomData<W>, _: T) -> T]
     [fn scalar<T: Scalar>(_: Slot<Of<T>>)]

@@ -1,0 +1,77 @@
+//! Which instance of a generic function is called. The shadow's context and impls are not quite the
+//! author's, so it could coerce an argument otherwise. The witness tells the host's types: of a
+//! path, and of a method's arguments, as a method has no type to tell.
+
+use super::{Shadow, Slot, Translator, survey::bare, witness::Role};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote_spanned};
+use syn::{
+    Block, Expr, ExprArray, ExprBlock, ExprReference, ExprRepeat, ExprTuple, ExprUnsafe, Stmt,
+};
+
+/// Compares a type of the shadow with the witness's, if they can differ.
+pub struct Check(Option<(Slot, Ident)>);
+
+impl Check {
+    /// The value, which must have the type that the witness tells.
+    pub fn of(&self, value: impl ToTokens, span: Span) -> TokenStream {
+        match &self.0 {
+            Some((slot, link)) => quote_spanned!(span=> __g::same(#slot, #link, #value)),
+            None => value.into_token_stream(),
+        }
+    }
+}
+
+pub struct Argument {
+    pub shadow: Shadow,
+    pub check: Check,
+}
+
+impl Translator<'_> {
+    /// `(same #n)`
+    pub(super) fn check(&mut self, expression: &Expr, role: Role) -> Check {
+        Check((!self.is_trusted).then(|| {
+            let link = self.link();
+            self.witness.add_type(expression, role, &link);
+            (self.node("same", Self::noted_slot), link)
+        }))
+    }
+
+    /// `ARGUMENT (same #n)?`
+    pub(super) fn method_argument(&mut self, argument: &Expr, span: Span) -> Argument {
+        let mut shadow = self.expression(argument);
+        let is_checked = matches!(argument, Expr::Path(path) if self.may_be_function(path));
+        let check = match is_checked || shadow.primitive || yields_closure(argument) {
+            true => Check(None),
+            false => self.check(argument, Role::Argument),
+        };
+        // A probe does not learn what its result is expected to be, which may decide this type.
+        if let (Expr::Reference(_), Some((_, link))) = (bare(argument), &check.0) {
+            shadow.tokens = quote_spanned!(span=> __g::borrow(#link).coerced(#shadow));
+        }
+        Argument { shadow, check }
+    }
+}
+
+/// Such an argument would lose the closure's expected signature on its way through a call.
+fn yields_closure(argument: &Expr) -> bool {
+    let of_block = |block: &Block| matches!(block.stmts.last(), Some(Stmt::Expr(value, None)) if yields_closure(value));
+    match bare(argument) {
+        Expr::Closure(_) => true,
+        Expr::Reference(ExprReference { expr, .. }) | Expr::Repeat(ExprRepeat { expr, .. }) => {
+            yields_closure(expr)
+        }
+        Expr::Array(ExprArray { elems, .. }) | Expr::Tuple(ExprTuple { elems, .. }) => {
+            elems.iter().any(yields_closure)
+        }
+        Expr::Block(ExprBlock { block, .. }) | Expr::Unsafe(ExprUnsafe { block, .. }) => {
+            of_block(block)
+        }
+        Expr::If(branch) => {
+            of_block(&branch.then_branch)
+                || (branch.else_branch.iter()).any(|other| yields_closure(&other.1))
+        }
+        Expr::Match(branch) => branch.arms.iter().any(|arm| yields_closure(&arm.body)),
+        _ => false,
+    }
+}
