@@ -26,6 +26,8 @@ pub struct Function {
     pub location: LocationId,
     /// As `#[track_caller]`: faults and accesses in it are reported where it was called.
     pub tracks_caller: bool,
+    /// It belongs to [`crate::math`], whose steps depend on exactly how they round.
+    pub is_transcendental: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

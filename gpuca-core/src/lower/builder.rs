@@ -175,6 +175,7 @@ impl<'a> Builder<'a> {
             body: tidy(self.statements, &self.program.types),
             location,
             tracks_caller: self.outline.tracks_caller,
+            is_transcendental: self.outline.module.starts_with("gpuca_core::math"),
         });
         let id = FunctionId(functions.len() as u32 - 1);
         (self.program.crates).extend(self.outline.module.split("::").next());

@@ -174,6 +174,8 @@ pub enum Rounded {
     Subtract,
     Multiply,
     MulAdd,
+    /// The operand is the result of a transcendental function.
+    Function,
 }
 
 /// What Rust leaves to the compiler.

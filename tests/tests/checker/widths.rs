@@ -50,6 +50,31 @@ fn what_follows_from_a_float_sum_may_differ() -> gpuca::Result<()> {
     Ok(())
 }
 
+#[gpuca_kernel(Width, waves, max_threads = 128)]
+fn waves(block: &mut Block, forgets: bool, angles: &[f32], output: Scatter<f32>) {
+    let terms = block.range(0..angles.len()).map(|i| angles[i]);
+    let own: f32 = terms.map(|angle| angle.sin() + angle.exp()).sum();
+    let total = block.sum(own);
+    if block.thread_index() == 0 {
+        output.set(0, if forgets { own } else { total.ln().cos() });
+    }
+}
+
+#[test]
+fn the_steps_inside_a_math_function_excuse_nothing() -> gpuca::Result<()> {
+    let rt = checker();
+    let angles = rt.upload(&Vec::from_iter((0..600).map(|i| (i % 211) as f32 / 100.0)))?;
+    let launch = |forgets| {
+        let output = &mut rt.zeroed(1)?;
+        Width::WAVES.run_kernel_call_interface(&rt, Grid::blocks(1), forgets, &angles, output)
+    };
+    launch(false)?;
+    rt.synchronize()?;
+    launch(true)?;
+    assert_eq!(report(rt.synchronize()).findings[0].kind, FindingKind::WidthDependence);
+    Ok(())
+}
+
 /// With `skips`, a block of one thread leaves the first term out.
 #[gpuca_kernel(Width, total, max_threads = 128, any_width)]
 fn total(block: &mut Block, skips: bool, values: &[f32], total: Scatter<f32>) {

@@ -109,7 +109,7 @@ impl<S> Block<S> {
 
     #[track_caller]
     pub fn reduce<T: DeviceType>(&mut self, value: T, operator: impl Fn(T, T) -> T) -> T {
-        // `lower::sharing` finds the operator through this closure.
+        // `lower::sharing` finds an operator that is a function through this closure.
         let of_warp = self.warp_reduce(value, |left: T, right: T| operator(left, right));
         join_warps(self, of_warp, &operator).1
     }

@@ -5,7 +5,10 @@ use crate::{
         Expr, ExprKind, Field, Function, FunctionId, LocalId, Module, PlaceKind, Stmt, StmtKind,
         TypeId, TypeKind, walk,
     },
-    lower::{effects::has_effects, types::Types},
+    lower::{
+        effects::has_effects,
+        types::{Flavor, Types},
+    },
 };
 use std::{
     cell::OnceCell,
@@ -145,18 +148,24 @@ impl<'a> Calls<'a> {
     }
 
     pub fn is_short(&self, function: FunctionId) -> bool {
-        self.sizes[function.0 as usize] <= SHORT
+        self.sizes[function.0 as usize] <= SHORT && !self.module[function].is_transcendental
     }
 
-    /// The closure in which `Block::reduce` hands its operator to the warp, in its first call.
-    pub fn operator_of(&self, reduce: Call<'_>) -> Option<&'a Function> {
+    /// The closure that a collective takes last. If it takes a function, the closure in which its
+    /// first call hands that on, as `Block::reduce` does.
+    pub fn operator_of(&self, collective: Call<'_>) -> Option<&'a Function> {
+        let closure_of = |call: Call<'_>| match self
+            .types
+            .flavor(self.types.peeled(call.arguments.last()?.ty))
+        {
+            Flavor::Closure(function) => function,
+            _ => None,
+        };
         let mut all = Vec::new();
-        flatten(&self.module[reduce.callee].body, &mut all);
-        let first = all.into_iter().find_map(|statement| self.call(statement))?;
-        let closure = first.arguments.last()?.ty;
-        self.module.functions.iter().find(|function| {
-            function.parameter_count == 3 && self.types.peeled(function.locals[0].ty) == closure
-        })
+        flatten(&self.module[collective.callee].body, &mut all);
+        let first = all.into_iter().find_map(|statement| self.call(statement));
+        let closure = closure_of(collective).or_else(|| closure_of(first?))?;
+        Some(&self.module[closure])
     }
 
     /// The shares in a value of the type, or behind it.

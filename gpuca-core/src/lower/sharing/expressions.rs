@@ -3,13 +3,13 @@
 use super::{
     flow::Flow,
     marks::*,
-    totals::{PRODUCT, Total, UNTRACED},
+    totals::{PRODUCT, Total, UNTRACED, is_part},
     values::{Leaf, TAG, Target, Value, field_step, roots},
     verdict::Kind,
 };
 use crate::ir::{
     BinaryOp, Builtin, Expr, ExprKind, LocalId, Place, PlaceKind, Scalar, Storage, Type, TypeId,
-    TypeKind, UnaryOp,
+    TypeKind, UnaryOp, walk,
 };
 
 impl Flow<'_> {
@@ -30,6 +30,25 @@ impl Flow<'_> {
                 Builtin::GridSize(axis) => GRID | when(axis > 0, ROWS),
                 Builtin::RunIndex | Builtin::DynamicSharedBytes => 0,
             }),
+            // A long constant lies in a table, and may be the start of as many totals.
+            ExprKind::Load(
+                Place {
+                    kind: PlaceKind::Global(global),
+                    ..
+                },
+                _,
+            ) if let Storage::Constant(table) = &self.calls.module[*global].storage => {
+                let mut copy = Leaf::pointing_to(roots::OUTSIDE, 0);
+                copy.total = Total::default();
+                walk::within(table, &mut |part| {
+                    if let ExprKind::Constant(bits) = part.kind {
+                        copy.total = copy
+                            .total
+                            .join(Total::constant(types[part.ty].scalar(), bits));
+                    }
+                });
+                copy
+            }
             ExprKind::Load(place, _) => return self.read(&self.address(place)),
             ExprKind::Tag(place, _) => {
                 Leaf::of(self.read(&self.address(place)).get(&[TAG]).whole().marks)
@@ -56,23 +75,23 @@ impl Flow<'_> {
                 let inner = self.value(inner).whole();
                 Leaf {
                     truth: [inner.truth[1], inner.truth[0]],
-                    ..self.function(&[&inner])
+                    ..self.any_function(&[&inner])
                 }
             }
             ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right),
             ExprKind::Unary(UnaryOp::Negate, inner) | ExprKind::MustNotOverflow(inner, _) => {
                 let inner = self.value(inner).whole();
-                let mut result = self.function(&[&inner]);
+                let mut result = self.any_function(&[&inner]);
                 let negates = matches!(value.kind, ExprKind::Unary(..));
-                if !(negates && inner.total.operators == PRODUCT) {
+                if !negates || self.shares == 0 && inner.total.operators != PRODUCT {
                     result.total = inner.total;
                 }
                 result
             }
-            ExprKind::Reinterpret(inner) => self.function(&[&self.value(inner).whole()]),
+            ExprKind::Reinterpret(inner) => self.any_function(&[&self.value(inner).whole()]),
             ExprKind::Math(function, operands) => {
                 let operands = Vec::from_iter(operands.iter().map(|one| self.value(one).whole()));
-                self.math(*function, &Vec::from_iter(&operands), self.number(value.ty))
+                self.math(*function, &Vec::from_iter(&operands), self.scalar(value.ty))
             }
             ExprKind::Repeat(element) => {
                 let mut all = self.value(element).whole().blurred();
@@ -107,7 +126,7 @@ impl Flow<'_> {
     }
 
     /// A pointer counts as its address.
-    fn number(&self, ty: TypeId) -> Scalar {
+    fn scalar(&self, ty: TypeId) -> Scalar {
         self.calls.types[ty].scalar().unwrap_or(Scalar::U64)
     }
 
@@ -123,7 +142,7 @@ impl Flow<'_> {
         }
         let may_have_wrapped = widens && from.size < 4;
         if (may_have_wrapped || is_float(from) && !is_float(to)) && !total.is_zero_or_one() {
-            total = self.function(&[&value]).total;
+            total = self.any_function(&[&value]).total;
         }
         // A narrower type would not keep an index apart from 0.
         if to.size < 4 {
@@ -139,7 +158,7 @@ impl Flow<'_> {
     fn binary(&self, operator: BinaryOp, left: &Expr, right: &Expr) -> Leaf {
         use {BinaryOp::*, ExprKind::Constant};
         let (first, second) = (self.value(left).whole(), self.value(right).whole());
-        let ty = self.number(left.ty);
+        let ty = self.scalar(left.ty);
         let mut result = match operator {
             Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual => {
                 self.comparison(operator, [&first, &second], ty)
@@ -294,6 +313,9 @@ impl Flow<'_> {
         value.change(&|leaf| {
             leaf.marks |= control;
             leaf.marks |= when(turn > 0 && leaf.marks & CARRIED != 0, ACCUMULATED);
+            if (turn > 0 || leaf.marks & OWN != 0) && !is_part(leaf) {
+                leaf.total = leaf.total.assigned_in_turn();
+            }
             leaf.truth = leaf.truth.map(|threads| threads & who);
             leaf.turn = turn;
         });

@@ -238,10 +238,6 @@ impl Flow<'_> {
             StmtKind::Check { condition, .. } => {
                 let Leaf { marks, truth, .. } = self.value(condition).whole();
                 self.tested |= computed(marks);
-                // It may fail at one width only.
-                if marks & NONLINEAR != 0 && is_authors {
-                    self.note(Kind::OfOneThread, 0);
-                }
                 if truth[0] != 0 && truth[1] == 0 {
                     self.state.who = 0;
                 }
@@ -379,7 +375,7 @@ impl Flow<'_> {
                 // It may check its arguments.
                 self.tested |= marks;
                 let mut result = Leaf::pointing_to(roots::OUTSIDE, marks);
-                result.total = self.function(&Vec::from_iter(&operands)).total;
+                result.total = self.any_function(&Vec::from_iter(&operands)).total;
                 return result.into();
             }
         }

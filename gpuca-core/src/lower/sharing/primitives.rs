@@ -3,10 +3,10 @@
 //! is slow before it is wrong.
 
 use super::{
-    calls::{Call, Origin, ROUNDS, share_of_next},
+    calls::{Call, ITEMS, Origin, ROUNDS, Shares, share_of_next},
     flow::Flow,
     marks::*,
-    totals::{SUM, TURNS_INDEX, XOR},
+    totals::{PICK, SUM, TURNS_INDEX, XOR},
     values::{Leaf, TAG, Value, roots},
     verdict::Kind,
 };
@@ -22,9 +22,9 @@ impl Flow<'_> {
         if call.origin != Origin::Device {
             return None;
         }
-        if share_of_next(call.name) != 0 {
+        if let kind @ 1.. = share_of_next(call.name) {
             let share = self.read(&arguments[0].whole()).whole().marks;
-            return Some(self.next_index(call.name, share));
+            return Some(self.next_index(kind, share));
         }
         let method = call.name.strip_prefix("Block::")?;
         let operands = (arguments.iter().skip(1)).fold(0, |all, one| all | one.whole().marks);
@@ -42,18 +42,20 @@ impl Flow<'_> {
                 self.note(Kind::Bounds, share);
                 Leaf::of(share)
             }
-            "any" | "all" => self.collective(Kind::Merge, part(Some(0))),
+            "any" | "all" => self.collective(Kind::Merge, part(Some(PICK))),
             "count" => self.collective(Kind::Add, operands & !ACCUMULATED),
             "sum" => self.collective(Kind::Add, part(Some(SUM))),
             // The operator may be a minimum, for which the first find will do.
             "reduce" => {
-                let part = part(None);
-                // Within a loop over a share, any use of a part tells the width.
-                let misfits = self.shares == 0 && !self.operator_fits(call, &arguments[1]);
-                self.collective(Kind::Combine, part | when(misfits, NONLINEAR))
+                let part = self.combined(call, &arguments[1]);
+                self.collective(Kind::Combine, part)
             }
             "inclusive_sum" | "exclusive_sum" | "inclusive_scan" | "exclusive_scan" => {
-                let total = self.collective(Kind::Add, part(Some(SUM)));
+                let part = match method.ends_with("sum") {
+                    true => part(Some(SUM)),
+                    false => self.combined(call, &arguments[1]),
+                };
+                let total = self.collective(Kind::Add, part);
                 let own = if self.is_in_rounds() { OWN } else { CARRIED };
                 let mut pair = Value::from(total.clone());
                 *pair.get_mut(&[0]) = Leaf::of(total.marks | own).into();
@@ -76,8 +78,8 @@ impl Flow<'_> {
         Some(leaf.into())
     }
 
-    fn next_index(&mut self, name: &str, share: Marks) -> Value {
-        let is_items = name == "Items::next";
+    fn next_index(&mut self, kind: Shares, share: Marks) -> Value {
+        let is_items = kind == ITEMS;
         let mut marks = share | OWN | when(is_items, DEALT);
         if self.shares == 0 {
             // By hand, it is the thread's place. Only a loop gets past the grid's first indices.
@@ -90,7 +92,7 @@ impl Flow<'_> {
         index.total.sources = TURNS_INDEX;
         let mut next = Value::from(index);
         // All threads have the same number of rounds.
-        let tag = if name == "Rounds::next" { share } else { marks };
+        let tag = if kind == ROUNDS { share } else { marks };
         *next.get_mut(&[TAG]) = Leaf::of(tag).into();
         next
     }
@@ -131,7 +133,7 @@ impl Flow<'_> {
         let of_total = match (operator, kind) {
             (AtomicOp::Xor, _) => Some(XOR),
             (_, Kind::Add) => Some(SUM),
-            (_, Kind::Merge) => Some(0),
+            (_, Kind::Merge) => Some(PICK),
             _ => None,
         };
         let operands = operands

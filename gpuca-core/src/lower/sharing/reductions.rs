@@ -4,7 +4,9 @@ use super::{
     calls::Call,
     flow::Flow,
     marks::{CARRIED, Marks, NONLINEAR, when},
-    totals::{Operators, RIGHT, TURNS_INDEX, Total, UNTRACED, is_part, is_plain},
+    totals::{
+        Operators, PICK, RIGHT, TURNS_INDEX, Total, UNTRACED, is_intricate, is_part, is_plain,
+    },
     values::{Leaf, Value, field_step, roots},
 };
 use crate::{
@@ -31,13 +33,20 @@ impl Flow<'_> {
         value.whole().marks | when(!self.parts(ty, value).iter().all(fits), NONLINEAR)
     }
 
-    /// Runs the operator of a `Block::reduce`, and tells whether it is that of the turns.
-    pub fn operator_fits(&mut self, reduce: Call<'_>, value: &Value) -> bool {
-        let parts = self.parts(reduce.arguments[1].ty, value);
+    /// The same for a collective that takes an operator.
+    pub fn combined(&mut self, collective: Call<'_>, value: &Value) -> Marks {
+        // Within a loop over a share, any use of a part tells the width.
+        let misfits = self.shares == 0 && !self.operator_fits(collective, value);
+        self.contributed(None, collective.arguments[1].ty, value) | when(misfits, NONLINEAR)
+    }
+
+    /// Runs the operator of a reduction or a scan, and tells whether it is that of the turns.
+    fn operator_fits(&mut self, collective: Call<'_>, value: &Value) -> bool {
+        let parts = self.parts(collective.arguments[1].ty, value);
         if parts.is_empty() {
             return true;
         }
-        let Some(operator) = self.calls.operator_of(reduce) else {
+        let Some(operator) = self.calls.operator_of(collective) else {
             return false;
         };
         let unknown = Value::from(Leaf::pointing_to(roots::OUTSIDE, 0));
@@ -55,19 +64,19 @@ impl Flow<'_> {
         let result = self.run_as_turn(operator, vec![unknown, left, right]);
 
         // What goes along with the winner of a key needs a second key, as two may be equal.
-        let picked = || numbered().filter(|(_, part)| part.total.operators == 0 && !part.is_flag);
+        let picked =
+            || numbered().filter(|(_, part)| part.total.operators == PICK && !part.is_flag);
         let is_place = |part: &Part| part.total.sources & TURNS_INDEX != 0;
         let (keys, others): (Vec<_>, Vec<_>) =
             picked().partition(|one| self.met.get() & one.0 != 0);
-        let breaks_ties = others
-            .iter()
-            .all(|(_, part)| keys.len() > 1 && !is_place(part));
+        let has_place = |fields: &[(_, &Part)]| fields.iter().any(|(_, part)| is_place(part));
+        let breaks_ties =
+            others.is_empty() || keys.len() > 1 && (has_place(&keys) || !has_place(&others));
         breaks_ties
             && parts.iter().all(|part| {
-                let both = [part.total, result.get(&part.path).whole().total];
-                let is_intricate =
-                    |total: Total| total.operators != 0 && !is_plain(total.operators);
-                both[0].operators == both[1].operators || both.into_iter().all(is_intricate)
+                let both =
+                    [part.total, result.get(&part.path).whole().total].map(|total| total.operators);
+                both[0] == both[1] || both.into_iter().all(is_intricate)
             })
     }
 

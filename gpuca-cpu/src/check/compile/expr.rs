@@ -147,10 +147,19 @@ impl<'a> Compiler<'a> {
             OpKind::Math(MathOp::MulAdd, scalar) => (Rounded::MulAdd, scalar),
             _ => return kind,
         };
-        match self.rounding != Rounding::Ieee && scalar.is_float() {
+        match self.perturbs() && scalar.is_float() {
             true => OpKind::Perturbed(operation, scalar),
             false => kind,
         }
+    }
+
+    /// Inside `sin`, a few places in one step are a whole quadrant, so only its result is moved.
+    pub(super) fn perturbs(&self) -> bool {
+        let is_in_math = self
+            .calls
+            .iter()
+            .any(|call| call.function.is_transcendental);
+        self.rounding != Rounding::Ieee && !is_in_math
     }
 
     fn cast(&mut self, operand: &'a Expr, to: Scalar, into: Option<Slot>) -> Value {

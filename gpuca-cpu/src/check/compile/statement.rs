@@ -3,7 +3,7 @@
 use super::{Call, Compiler, NOTHING, Target, Value, place::Spot};
 use crate::check::{
     frame::Slot,
-    program::{Meeting, OpKind, Speech},
+    program::{Meeting, OpKind, Rounded, Speech},
 };
 use gpuca_core::ir::{
     BinaryOp, Expr, ExprKind, FunctionId, LocalId, Location, LocationId, Place, PlaceKind, Scalar,
@@ -79,6 +79,18 @@ impl<'a> Compiler<'a> {
             self.exit(function.location);
         }
         self.calls.pop();
+        if function.is_transcendental
+            && self.perturbs()
+            && value == Value::Passing(result)
+            && let Some(scalar @ (Scalar::F32 | Scalar::F64)) =
+                self.module[function.result].scalar()
+        {
+            self.emit(
+                OpKind::Perturbed(Rounded::Function, scalar),
+                result,
+                &[value],
+            );
+        }
         self.stack = stack;
         value
     }

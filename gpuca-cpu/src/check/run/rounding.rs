@@ -29,6 +29,7 @@ impl Run<'_, '_> {
                     Rounded::Subtract => sum(a, -b),
                     Rounded::Multiply => product,
                     Rounded::MulAdd => (a.mul_add(b, c), product.1 && sum(product.0, c).1),
+                    Rounded::Function => (a, a.fract() == 0.0),
                 };
                 let moved = value + (value.abs().next_up() - value.abs()) * <$float>::from(places);
                 let stays = is_exact || places == 0 || !moved.is_finite();

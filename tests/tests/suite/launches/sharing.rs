@@ -10,6 +10,7 @@ use gpuca_tests::on_backends;
 on_backends!(an_open_width_gives_what_an_exact_one_does; cpu, cuda);
 
 const LEN: usize = 1024;
+const NO_COUNTS: [u32; 20] = [0; 20];
 const ORIGIN: (f32, i32) = (0.0, 0);
 
 struct Unstated;
@@ -155,6 +156,30 @@ kernels! { FREE |block, x, out|
         if count >= 1 {
             out.atomic_add(3, (count as u32) << 4);
         }
+    }
+    running_softmax {
+        let (mut most, mut sum) = (f32::MIN, 0.0);
+        for i in block.range(0..LEN) {
+            let value = x[i] as f32;
+            if value > most {
+                (most, sum) = (value, sum * (most - value).exp2());
+            }
+            sum += (value - most).exp2();
+        }
+        let largest = block.reduce(most, f32::max);
+        let total = block.sum(sum * (most - largest).exp2());
+        out.atomic_max(0, (total * 10.0) as u32);
+    }
+    careful_sums {
+        let (mut checked, mut counts) = (0_u32, NO_COUNTS);
+        for i in block.range(0..LEN) {
+            checked = checked.checked_add(x[i]).unwrap();
+            counts[i % 20] += 1_u32;
+        }
+        debug_assert!(checked < 1 << 30);
+        let reduced = block.range(0..LEN).map(|i| x[i]).reduce(|left, right| left + right);
+        let total = block.sum(checked + reduced.unwrap_or(0)) + block.sum(counts[3]);
+        out.atomic_max(0, total);
     }
     scaled_maximum {
         let largest = block.grid_range(0..LEN).fold(-1.0_f32, |most, i| most.max(x[i] as f32));
@@ -348,6 +373,14 @@ kernels! { TELLING |block, x, out|
         for (round, i) in block.rounds(tile(block)).enumerate() {
             i.into_iter().for_each(|i| out.set(i, round as u32 + 1));
         }
+    }
+    scan_by_another_operator {
+        let own = block.range(0..LEN).map(|i| x[i]).sum();
+        let (_, largest) = block.inclusive_scan(own, |left: u32, right: u32| left.max(right));
+        out.atomic_max(0, largest);
+    }
+    alternating_sum {
+        out.atomic_add(0, block.range(0..4).fold(0, |sum: i32, i| -sum + x[i] as i32) as u32);
     }
     reduction_by_another_operator {
         let largest = block.reduce(block.range(0..LEN).map(|i| x[i]).sum(), u32::max);
