@@ -26,11 +26,18 @@ pub fn choices(pattern: &Node) -> Vec<Vec<(&Node, &Node)>> {
 }
 
 /// Whether rustc's order is that of [`choices`], or cannot show. It goes from left to right only
-/// through tuples, and the order shows only if two or-patterns can each match in several ways,
-/// and one of them binds.
-pub fn has_known_order(pattern: &Node, outline: &Outline) -> bool {
-    let mut overlapping = Vec::new();
+/// through tuples, and the order shows only if two or-patterns can each match in several ways. One
+/// that binds nothing only repeats the guard, which shows if that has effects.
+pub fn has_known_order(pattern: &Node, guard: &Node, outline: &Outline) -> bool {
+    let (mut overlapping, mut has_effects) = (Vec::new(), false);
     find_overlapping(pattern, outline, true, &mut overlapping);
+    guard.each(&mut |part| {
+        has_effects |= matches!(
+            part.head,
+            "assign" | "unpack" | "update" | "call" | "method" | "invoke" | "print" | "eprint"
+        );
+    });
+    overlapping.retain(|(or, _)| has_effects || binds(or));
     overlapping.len() < 2
         || overlapping.iter().all(|&(_, in_tuples)| in_tuples)
         || !overlapping.iter().any(|(or, _)| binds(or))

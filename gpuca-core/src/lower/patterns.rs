@@ -92,7 +92,7 @@ impl Builder<'_> {
         guard: &Node,
         failure: Label,
     ) -> Flow<()> {
-        if !alternatives::has_known_order(pattern, self.outline) {
+        if !alternatives::has_known_order(pattern, guard, self.outline) {
             return Err(super::Stop::Error(
                 "Rust leaves open in which order this guard tries two `|` patterns that overlap: give each alternative of one an arm".into(),
             ));

@@ -189,9 +189,13 @@ impl Translator<'_> {
                 let (probe, arguments) = (associated_probe(path, None), this.expressions(&call.args));
                 return quote_spanned!(span=> #probe(#(#arguments),*).record(#slot, __g::PhantomData::<(_, _, *const ())>)).into();
             }
-            let check = this.check(&call.func, Role::Path);
-            let callee = this.callee(path, slot, call.args.len(), &check);
             let arguments = this.expressions(&call.args);
+            // Numbers are never coerced.
+            let check = match arguments.iter().all(|argument| argument.primitive) {
+                true => Check::default(),
+                false => this.check(&call.func, Role::Path),
+            };
+            let callee = this.callee(path, slot, call.args.len(), &check);
             quote_spanned!(call.paren_token.span.join()=> (#callee)(#(#arguments),*)).into()
         })
     }

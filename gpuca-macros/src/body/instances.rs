@@ -2,14 +2,16 @@
 //! author's, so it could coerce an argument otherwise. The witness tells the host's types: of a
 //! path, and of a method's arguments, as a method has no type to tell.
 
-use super::{Shadow, Slot, Translator, survey::bare, witness::Role};
+use super::{Shadow, Slot, Translator, operators::first_span, survey::bare, witness::Role};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
+use std::ptr::from_ref;
 use syn::{
     Block, Expr, ExprArray, ExprBlock, ExprReference, ExprRepeat, ExprTuple, ExprUnsafe, Stmt,
 };
 
 /// Compares a type of the shadow with the witness's, if they can differ.
+#[derive(Default)]
 pub struct Check(Option<(Slot, Ident)>);
 
 impl Check {
@@ -37,11 +39,44 @@ impl Translator<'_> {
         }))
     }
 
+    /// rustc expects of the operand of `-` or `!` what it expects of the result. Notes the parts
+    /// that it then coerces.
+    pub(super) fn note_operand(&mut self, operand: &Expr) {
+        match bare(operand) {
+            Expr::Reference(reference) => self.note_operand(&reference.expr),
+            Expr::Struct(literal) => {
+                let values = literal.fields.iter().map(|field| &field.expr);
+                self.coerced
+                    .extend(values.filter(|value| !yields_closure(value)).map(from_ref));
+            }
+            inner @ (Expr::Block(_)
+            | Expr::Unsafe(_)
+            | Expr::If(_)
+            | Expr::Match(_)
+            | Expr::Loop(_)) => {
+                self.coerced.insert(inner);
+            }
+            _ => {}
+        }
+    }
+
+    /// `(checked VALUE (same #n)?)`, for such a part.
+    pub(super) fn coerced_part(&mut self, part: &Expr, hint: Option<&str>) -> Shadow {
+        self.node("checked", |this| {
+            let mut shadow = this.cast_operand(part, hint);
+            if !shadow.primitive && hint.is_none() {
+                shadow.tokens = this
+                    .check(part, Role::Argument)
+                    .of(&shadow, first_span(part));
+            }
+            shadow
+        })
+    }
+
     /// `ARGUMENT (same #n)?`
     pub(super) fn method_argument(&mut self, argument: &Expr, span: Span) -> Argument {
         let mut shadow = self.expression(argument);
-        let is_checked = matches!(argument, Expr::Path(path) if self.may_be_function(path));
-        let check = match is_checked || shadow.primitive || yields_closure(argument) {
+        let check = match shadow.primitive || yields_closure(argument) {
             true => Check(None),
             false => self.check(argument, Role::Argument),
         };

@@ -39,6 +39,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use scope::Scope;
 use slots::{Slot, Slots};
+use std::collections::HashSet;
 use survey::Survey;
 use syn::{Block, Expr, FnArg, Signature, Type, visit_mut::VisitMut};
 use witness::Witness;
@@ -84,6 +85,7 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
         slots,
         survey: Survey::of_block(source.body),
         witness: Witness::default(),
+        coerced: HashSet::new(),
         links: Vec::new(),
         primitives: Vec::new(),
         questions: Vec::new(),
@@ -198,6 +200,8 @@ struct Translator<'a> {
     result: Slot,
     survey: Survey,
     witness: Witness,
+    /// The expressions ahead whose types the witness is to confirm.
+    coerced: HashSet<*const Expr>,
     /// Variables that carry a type from one part of the shadow to another.
     links: Vec<Ident>,
     /// The slots that tell what names such as `f32` mean.
@@ -406,6 +410,9 @@ impl Translator<'_> {
     }
 
     fn form(&mut self, expression: &Expr, hint: Option<&str>) -> Shadow {
+        if self.coerced.remove(&std::ptr::from_ref(expression)) {
+            return self.coerced_part(expression, hint);
+        }
         match expression {
             Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
                 let inner = self.cast_operand(expr, hint);

@@ -212,6 +212,7 @@ impl Translator<'_> {
         };
         self.node_at(op.span(), "unary", |this| {
             this.outline.atom(method);
+            this.note_operand(expr);
             let operand = this.cast_operand(expr, hint);
             if operand.primitive {
                 this.outline.absent();

@@ -225,6 +225,11 @@ impl Translator<'_> {
                 self.0.push(binding.ident.clone());
                 must_be_a_variable(binding);
             }
+
+            fn visit_field_pat_mut(&mut self, field: &mut syn::FieldPat) {
+                field.colon_token.get_or_insert_default();
+                self.visit_pat_mut(&mut field.pat);
+            }
         }
         let (mut names, mut pattern) = (Names(Vec::new()), pattern.clone());
         names.visit_pat_mut(&mut pattern);

@@ -24,8 +24,8 @@ pub enum Role {
 pub struct Witness {
     expressions: HashMap<*const Expr, TokenStream>,
     macros: HashMap<*const Macro, TokenStream>,
-    /// The link to which each of these tells its type.
-    types: HashMap<*const Expr, (Role, Ident)>,
+    /// The links to which each of these tells a type, innermost first.
+    types: HashMap<*const Expr, Vec<(Role, Ident)>>,
     /// Whether it has any type to tell.
     pub is_needed: bool,
 }
@@ -38,7 +38,10 @@ impl Witness {
 
     pub fn add_type(&mut self, expression: &Expr, role: Role, link: &Ident) {
         self.is_needed = true;
-        self.types.insert(expression, (role, link.clone()));
+        self.types
+            .entry(expression)
+            .or_default()
+            .push((role, link.clone()));
     }
 
     /// Puts code that tells a type in the place of the expression.
@@ -74,8 +77,8 @@ impl Witness {
     }
 }
 
-/// What replaces a statement or an expression, and the link that it tells its type to.
-type Change = (Option<TokenStream>, Option<(Role, Ident)>);
+/// What replaces a statement or an expression, and the links that it tells types to.
+type Change = (Option<TokenStream>, Vec<(Role, Ident)>);
 
 /// Lists the change to each statement and expression. A copy has other addresses, but the same order.
 struct Survey<'a>(&'a mut Witness, Vec<Change>);
@@ -108,7 +111,7 @@ impl Visit<'_> for Survey<'_> {
             Stmt::Macro(call) => self.expansion(&call.mac),
             _ => None,
         };
-        if !self.note((replacement, None)) {
+        if !self.note((replacement, Vec::new())) {
             visit::visit_stmt(self, statement);
         }
     }
@@ -124,8 +127,8 @@ impl Visit<'_> for Survey<'_> {
             }
             _ => None,
         };
-        let link = self.0.types.remove(&std::ptr::from_ref(expression));
-        if !self.note((replacement, link)) {
+        let links = self.0.types.remove(&std::ptr::from_ref(expression));
+        if !self.note((replacement, links.unwrap_or_default())) {
             visit::visit_expr(self, expression);
         }
     }
@@ -133,8 +136,19 @@ impl Visit<'_> for Survey<'_> {
 
 struct Replace {
     replacements: std::vec::IntoIter<Change>,
-    /// How many receivers and arguments it has put in brackets.
+    /// How many of the enclosing expressions it puts in brackets.
     nested: usize,
+}
+
+impl Replace {
+    /// Visits what is to stand in brackets, if `adds_them`. Tells whether rustc must parse it later.
+    fn in_brackets(&mut self, adds_them: bool, visit: impl FnOnce(&mut Self)) -> bool {
+        self.nested += usize::from(adds_them);
+        let is_deep = adds_them && self.nested.is_multiple_of(depth::PARSED_AT_ONCE);
+        visit(self);
+        self.nested -= usize::from(adds_them);
+        is_deep
+    }
 }
 
 impl VisitMut for Replace {
@@ -157,12 +171,14 @@ impl VisitMut for Replace {
     /// A number whose type is still open has no inherent methods, so Rust takes a trait's where the
     /// shadow takes the number's. rustc refuses the test for such a number.
     fn visit_expr_method_call_mut(&mut self, call: &mut syn::ExprMethodCall) {
-        visit_mut::visit_expr_method_call_mut(self, call);
         let (name, span) = (call.method.to_string(), call.method.span());
-        if NUMBER_METHODS.contains(&&*name) {
+        let is_of_number = NUMBER_METHODS.contains(&&*name);
+        let is_deep = self.in_brackets(is_of_number, |this| {
+            visit_mut::visit_expr_method_call_mut(this, call)
+        });
+        if is_of_number {
             let (mut receiver, held) = (call.receiver.to_token_stream(), hidden("receiver"));
-            self.nested += 1;
-            if self.nested.is_multiple_of(depth::PARSED_AT_ONCE) {
+            if is_deep {
                 receiver = depth::parsed_later(receiver);
             }
             let is_of_ord = ["min", "max", "clamp"].contains(&&*name);
@@ -194,23 +210,32 @@ impl VisitMut for Replace {
         }
     }
 
+    /// A shorthand would print only its name.
+    fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
+        field.colon_token.get_or_insert_default();
+        visit_mut::visit_field_value_mut(self, field);
+    }
+
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
-        let (replacement, link) = self.replacements.next().unwrap_or_default();
-        let told = link.map(|link| (link, first_span(expression)));
-        match replacement {
+        let (replacement, links) = self.replacements.next().unwrap_or_default();
+        let span = (!links.is_empty()).then(|| first_span(expression));
+        let is_deep = self.in_brackets(span.is_some(), |this| match replacement {
             Some(tokens) => *expression = Expr::Verbatim(tokens),
-            None => visit_mut::visit_expr_mut(self, expression),
-        }
-        if let Some(((role, link), span)) = told {
-            let mut told = match role {
-                Role::Argument => quote_spanned!(span=> __g::written(#link, #expression)),
-                Role::Path => quote_spanned!(span=> (*__g::named(#link, &mut #expression))),
-            };
-            self.nested += 1;
-            if self.nested.is_multiple_of(depth::PARSED_AT_ONCE) {
-                told = depth::parsed_later(told);
-            }
-            *expression = Expr::Verbatim(told);
-        }
+            None => visit_mut::visit_expr_mut(this, expression),
+        });
+        let Some(span) = span else { return };
+        let told =
+            (links.into_iter()).fold(
+                expression.to_token_stream(),
+                |inner, (role, link)| match role {
+                    Role::Argument => quote_spanned!(span=> __g::written(#link, #inner)),
+                    Role::Path => quote_spanned!(span=> (*__g::named(#link, &mut #inner))),
+                },
+            );
+        *expression = Expr::Verbatim(if is_deep {
+            depth::parsed_later(told)
+        } else {
+            told
+        });
     }
 }

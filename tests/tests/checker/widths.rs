@@ -71,7 +71,10 @@ fn the_steps_inside_a_math_function_excuse_nothing() -> gpuca::Result<()> {
     launch(false)?;
     rt.synchronize()?;
     launch(true)?;
-    assert_eq!(report(rt.synchronize()).findings[0].kind, FindingKind::WidthDependence);
+    assert_eq!(
+        report(rt.synchronize()).findings[0].kind,
+        FindingKind::WidthDependence
+    );
     Ok(())
 }
 

@@ -222,3 +222,42 @@ cases! {
     }
     on (b'A') => 0, (b'c') => b'c';
 }
+
+mod shorthand {
+    #[derive(gpuca::DeviceType)]
+    pub struct Bounds {
+        pub ceiling: u32,
+        pub floor: u32,
+    }
+
+    #[allow(non_upper_case_globals)]
+    pub const ceiling: u32 = 4;
+}
+
+cases! {
+    fn a_borrow_of_a_number_whose_type_is_open(x: u32) -> u32 {
+        let mut count = x;
+        for step in &[1, 2, 3] {
+            count += (-2..0).contains(&-step) as u32;
+        }
+        count
+    }
+    on (1) => 3;
+
+    fn a_shorthand_field_names_a_constant(floor: u32) -> u32 {
+        use shorthand::{Bounds, ceiling};
+        let bounds = Bounds { ceiling, floor };
+        let Bounds { floor, .. };
+        floor = bounds.floor;
+        bounds.ceiling - floor
+    }
+    on (1) => 3;
+
+    fn a_guard_without_effects_may_be_repeated(x: u32) -> u32 {
+        match Some((x.checked_sub(9), (0, x))) {
+            Some((None | Some(0), (0, y) | (y, 0))) if y > 1 => y,
+            _ => 0,
+        }
+    }
+    on (5) => 5, (10) => 0;
+}

@@ -544,3 +544,44 @@ refused! {
         x + Only as u32
     } => "the only value of its type";
 }
+
+#[allow(non_upper_case_globals)]
+const kPair: &[u32; 2] = &[1, 2];
+
+#[derive(DeviceType)]
+struct Signed<T> {
+    words: T,
+}
+
+#[gpuca_fn]
+impl<'a> std::ops::Neg for Signed<&'a [u32]> {
+    type Output = Signed<&'a [u32]>;
+
+    fn neg(self) -> Self::Output {
+        self
+    }
+}
+
+#[gpuca_fn]
+impl<'a> std::ops::Neg for Signed<&'a [u32; 2]> {
+    type Output = Signed<&'a [u32]>;
+
+    fn neg(self) -> Self::Output {
+        Signed {
+            words: &self.words[1..],
+        }
+    }
+}
+
+refused! {
+    fn a_constant_that_the_result_coerces(x) {
+        let words: &[u32] = Joiner.pass(kPair);
+        x + words[1]
+    } => "Rust infers `&[u32]` here";
+
+    fn an_operand_that_the_result_coerces(x) {
+        let pair = [x, x];
+        let signed: Signed<&[u32]> = Joiner.pass(-Signed { words: &pair });
+        signed.words.len() as u32
+    } => "Rust infers `&[u32]` here";
+}

@@ -78,8 +78,9 @@ macro_rules! chains {
         }
 
         #[gpuca_fn]
+        #[allow(clippy::unnecessary_literal_unwrap)]
         fn long_chain(value: u32) -> u32 {
-            value$(.wrapping_mul($n))*
+            Some([value]).unwrap()[0]$(.wrapping_mul([$n][0]))*
         }
 
         #[gpuca_fn]

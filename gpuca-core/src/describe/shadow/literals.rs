@@ -58,23 +58,38 @@ impl<T, W> Knows for Same<T, W> {
     const FACT: Fact = Fact::Names([type_name::<T>, type_name::<W>]);
 }
 
+/// Stands for a type in a twin's bound. A twin may have one impl where the host has several, and
+/// rustc would infer the type from that. A projection waits until the type is known.
+pub trait Awaited {
+    type Itself: ?Sized;
+}
+
+impl<T: ?Sized> Awaited for T {
+    type Itself = T;
+}
+
 /// Coerces a borrow to the kind of reference that it is in the witness, `W`.
 pub struct Borrow<W>(PhantomData<W>);
 
+// Lookup tries `self`, then `&self`, then `&mut self`. So a target that is still open is no slice.
 impl<W> Borrow<&W> {
     signatures!([fn coerced<T: ?Sized>(self, _: &T) -> &T]);
 }
 
+impl<W> Borrow<&mut W> {
+    signatures!([fn coerced<T: ?Sized>(self, _: &mut T) -> &mut T]);
+}
+
 impl<W> Borrow<&[W]> {
-    signatures!([fn coerced<T>(self, _: &[T]) -> &[T]]);
+    signatures!([fn coerced<T>(&self, _: &[T]) -> &[T]]);
 }
 
 impl<W> Borrow<&mut [W]> {
-    signatures!([fn coerced<T>(self, _: &mut [T]) -> &mut [T]]);
+    signatures!([fn coerced<T>(&self, _: &mut [T]) -> &mut [T]]);
 }
 
-pub trait OtherBorrow: Sized {
-    fn coerced<T>(self, _: T) -> T {
+pub trait OtherBorrow {
+    fn coerced<T>(&mut self, _: T) -> T {
         diverge()
     }
 }
