@@ -3,14 +3,12 @@
 //! Without specialisation, generic code can use only what its bounds promise. So each type
 //! parameter gains `Typed`, and each bound on a trait of std gains that trait's device twin.
 
-use crate::{paths::private, spelling::is_primitive};
+use crate::paths::private;
 use proc_macro2::Ident;
 use quote::format_ident;
 use syn::{
     GenericArgument, Generics, Path, PathArguments, Token, Type, TypeParamBound, WherePredicate,
-    parse_quote,
-    punctuated::Punctuated,
-    visit_mut::{self, VisitMut},
+    parse_quote, punctuated::Punctuated,
 };
 
 type Bounds = Punctuated<TypeParamBound, Token![+]>;
@@ -183,32 +181,13 @@ pub fn add_twins(bounds: &mut Bounds) {
                 Some(parse_quote!(#twin))
             }
             TypeParamBound::Trait(bound) => {
-                let (lifetimes, mut twin) = (&bound.lifetimes, twin_trait(&bound.path)?);
-                Await.visit_path_mut(&mut twin);
+                let (lifetimes, twin) = (&bound.lifetimes, twin_trait(&bound.path)?);
                 Some(parse_quote!(#lifetimes #twin))
             }
             _ => None,
         })
         .collect();
     bounds.extend(twins);
-}
-
-/// Keeps a twin's bound from deciding a type parameter.
-struct Await;
-
-impl VisitMut for Await {
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        match plain_name(ty) {
-            Some(name) if name == "Self" || is_primitive(name) => {}
-            Some(_) => {
-                let private = private();
-                *ty = parse_quote!(<#ty as #private::shadow::Awaited>::Itself);
-            }
-            // The arguments of a named type may be constants.
-            None if matches!(ty, Type::Path(_)) => {}
-            None => visit_mut::visit_type_mut(self, ty),
-        }
-    }
 }
 
 fn trait_name_is(bound: &syn::TraitBound, name: &str) -> bool {

@@ -32,10 +32,11 @@ pub fn has_known_order(pattern: &Node, guard: &Node, outline: &Outline) -> bool 
     let (mut overlapping, mut has_effects) = (Vec::new(), false);
     find_overlapping(pattern, outline, true, &mut overlapping);
     guard.each(&mut |part| {
-        has_effects |= matches!(
-            part.head,
-            "assign" | "unpack" | "update" | "call" | "method" | "invoke" | "print" | "eprint"
-        );
+        has_effects |= !outline.callees(part).is_empty()
+            || matches!(
+                part.head,
+                "assign" | "unpack" | "update" | "call" | "method" | "invoke" | "print" | "eprint"
+            );
     });
     overlapping.retain(|(or, _)| has_effects || binds(or));
     overlapping.len() < 2
@@ -88,11 +89,19 @@ fn are_disjoint(one: &Node, other: &Node, outline: &Outline) -> bool {
         _ => Some(Err(name.head)),
     };
     let constant = |value: &Node| match (value.parts(), value.children.first()) {
-        (("number", [text, _]), _) => Some(Err(text.head)),
+        // Floats may be equal as `f32`, and both zeros are.
+        (("number", [text, _]), _) => text.head.parse::<f32>().ok().map(Err),
         (_, Some(slot)) if let Some(Fact::Constant(_, flatten)) = outline.fact(slot) => {
             let mut words = Vec::new();
             flatten(&mut words);
-            Some(Ok(words))
+            let unsigned = |word| {
+                if word == 1 << 31 || word == 1 << 63 {
+                    0
+                } else {
+                    word
+                }
+            };
+            Some(Ok(Vec::from_iter(words.into_iter().map(unsigned))))
         }
         _ => None,
     };

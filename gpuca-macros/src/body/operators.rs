@@ -222,7 +222,8 @@ impl Translator<'_> {
                 };
             }
             let (slot, method) = (this.noted_slot(), Ident::new(method, op.span()));
-            quote_spanned!(op.span()=> #op __g::#method(#slot, #operand)).into()
+            // As a field, the operand is not coerced to the type that the result should have.
+            quote_spanned!(op.span()=> #op (__g::#method(#slot, #operand),).0).into()
         })
     }
 

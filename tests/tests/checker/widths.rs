@@ -78,6 +78,25 @@ fn the_steps_inside_a_math_function_excuse_nothing() -> gpuca::Result<()> {
     Ok(())
 }
 
+#[gpuca_kernel(Width, norm)]
+fn norm(block: &mut Block, values: &[f32], output: Scatter<f32>) {
+    let own = block
+        .range(0..values.len())
+        .fold(0.0, |own: f32, i| own.hypot(values[i]));
+    let total = block.reduce(own, f32::hypot);
+    if block.thread_index() == 0 {
+        output.set(0, total);
+    }
+}
+
+#[test]
+fn the_rounding_of_a_math_function_is_excused() -> gpuca::Result<()> {
+    let rt = checker();
+    let values = rt.upload(&Vec::from_iter((0..1000).map(|i| (i % 211) as f32 / 100.0)))?;
+    Width::NORM.run_kernel_call_interface(&rt, Grid::blocks(1), &values, &mut rt.zeroed(1)?)?;
+    rt.synchronize()
+}
+
 /// With `skips`, a block of one thread leaves the first term out.
 #[gpuca_kernel(Width, total, max_threads = 128, any_width)]
 fn total(block: &mut Block, skips: bool, values: &[f32], total: Scatter<f32>) {

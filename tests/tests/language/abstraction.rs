@@ -295,3 +295,56 @@ cases! {
     fn another_crate(x: u32) -> u32 { gpuca_tests::Mixer { salt: 3 }.mix(gpuca_tests::scramble(x)) }
     on (1), (77);
 }
+
+#[gpuca_fn]
+fn scaled<A: std::ops::Mul<B>, B>(value: A, factor: B) -> A::Output {
+    value * factor
+}
+
+#[gpuca_fn]
+fn sum_of_borrows<T: Default + for<'a> std::ops::AddAssign<&'a T>>(terms: &[T]) -> T {
+    let mut sum = T::default();
+    for term in terms {
+        sum += term;
+    }
+    sum
+}
+
+#[gpuca_fn]
+fn negated<T: std::ops::Neg>(value: T) -> T::Output {
+    -value
+}
+
+#[derive(DeviceType)]
+struct Switch(u32);
+
+#[gpuca_fn]
+impl<'a> std::ops::Not for &'a Switch {
+    type Output = &'a Switch;
+
+    fn not(self) -> &'a Switch {
+        self
+    }
+}
+
+#[gpuca_fn]
+impl<'a> std::ops::Not for &'a mut Switch {
+    type Output = &'a Switch;
+
+    fn not(self) -> &'a Switch {
+        self.0 = !self.0;
+        self
+    }
+}
+
+cases! {
+    fn bounds_with_arguments(x: u32) -> u32 { scaled(sum_of_borrows(&[x, 2]), &3) }
+    on (1) => 9;
+
+    fn an_operand_has_another_type_than_the_result(x: i32) -> (bool, i32, u32) {
+        let mut switch = Switch(0);
+        let flipped: &Switch = !&mut switch;
+        ([x > 5, false].iter().all(|flag| !flag), negated(&x), flipped.0)
+    }
+    on (2) => (true, -2, u32::MAX);
+}

@@ -585,3 +585,19 @@ refused! {
         signed.words.len() as u32
     } => "Rust infers `&[u32]` here";
 }
+
+refused! {
+    fn both_zeros_overlap(x) {
+        match (Some((x, 2)), Some(0.0)) {
+            (Some((y, _) | (_, y)), Some(0.0 | -0.0)) if [y].len() > 1 => y,
+            _ => 0,
+        }
+    } => "two `|` patterns that overlap";
+
+    fn an_own_operator_in_a_guard_may_have_effects(x) {
+        match (Some(x), (x, 2)) {
+            (Some(1.. | 0..), (y, _) | (_, y)) if Row(y) * 2_u8 > 1 => y,
+            _ => 0,
+        }
+    } => "two `|` patterns that overlap";
+}

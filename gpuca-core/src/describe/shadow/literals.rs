@@ -58,16 +58,6 @@ impl<T, W> Knows for Same<T, W> {
     const FACT: Fact = Fact::Names([type_name::<T>, type_name::<W>]);
 }
 
-/// Stands for a type in a twin's bound. A twin may have one impl where the host has several, and
-/// rustc would infer the type from that. A projection waits until the type is known.
-pub trait Awaited {
-    type Itself: ?Sized;
-}
-
-impl<T: ?Sized> Awaited for T {
-    type Itself = T;
-}
-
 /// Coerces a borrow to the kind of reference that it is in the witness, `W`.
 pub struct Borrow<W>(PhantomData<W>);
 

@@ -7,7 +7,7 @@ use crate::check::{
 };
 use gpuca_core::ir::{
     BinaryOp, Expr, ExprKind, FunctionId, LocalId, Location, LocationId, Place, PlaceKind, Scalar,
-    Stmt, StmtKind, SyncOp, TypeKind, UnaryOp,
+    Stmt, StmtKind, SyncOp, TypeId, TypeKind, UnaryOp,
 };
 use std::collections::HashMap;
 
@@ -79,20 +79,29 @@ impl<'a> Compiler<'a> {
             self.exit(function.location);
         }
         self.calls.pop();
-        if function.is_transcendental
-            && self.perturbs()
-            && value == Value::Passing(result)
-            && let Some(scalar @ (Scalar::F32 | Scalar::F64)) =
-                self.module[function.result].scalar()
-        {
-            self.emit(
-                OpKind::Perturbed(Rounded::Function, scalar),
-                result,
-                &[value],
-            );
-        }
         self.stack = stack;
+        if function.is_transcendental && self.perturbs() && !matches!(value, Value::Constant(_)) {
+            self.copy(value, result, self.size(function.result));
+            self.perturb_result(function.result, result);
+            return Value::Passing(result);
+        }
         value
+    }
+
+    /// `sin_cos` gives a pair.
+    fn perturb_result(&mut self, ty: TypeId, slot: Slot) {
+        match &self.module[ty].kind {
+            &TypeKind::Scalar(scalar) if scalar.is_float() => {
+                let kind = OpKind::Perturbed(Rounded::Function, scalar);
+                self.emit(kind, slot, &[Value::Passing(slot)]);
+            }
+            TypeKind::Struct(fields) => {
+                for field in fields {
+                    self.perturb_result(field.ty, slot + field.offset as Slot);
+                }
+            }
+            _ => {}
+        }
     }
 
     fn exit(&mut self, location: LocationId) {

@@ -29,7 +29,15 @@ impl Run<'_, '_> {
                     Rounded::Subtract => sum(a, -b),
                     Rounded::Multiply => product,
                     Rounded::MulAdd => (a.mul_add(b, c), product.1 && sum(product.0, c).1),
-                    Rounded::Function => (a, a.fract() == 0.0),
+                    // A cosine beyond 1 would be NaN in `acos`, which excuses anything.
+                    Rounded::Function => {
+                        let reach = <$float>::from(places).abs() * <$float>::EPSILON;
+                        let leaves_range = a.abs() <= 1.0 && a.abs() + reach > 1.0;
+                        (
+                            a,
+                            a.fract() == 0.0 || leaves_range && (a > 0.0) == (places > 0),
+                        )
+                    }
                 };
                 let moved = value + (value.abs().next_up() - value.abs()) * <$float>::from(places);
                 let stays = is_exact || places == 0 || !moved.is_finite();

@@ -49,37 +49,4 @@ fn unmet_bound(hit: Weighted<Hit>) -> u64 {
     hit.score()
 }
 
-#[gpuca_fn]
-impl std::ops::Mul<&[u64]> for Hit {
-    type Output = u64;
-
-    fn mul(self, _: &[u64]) -> u64 {
-        1
-    }
-}
-
-impl std::ops::Mul<&[u64; 2]> for Hit {
-    type Output = u64;
-
-    fn mul(self, _: &[u64; 2]) -> u64 {
-        2
-    }
-}
-
-#[gpuca_fn]
-impl Hit {
-    fn times<T>(self, factor: impl Fn() -> T) -> u64
-    where
-        Hit: std::ops::Mul<T, Output = u64>,
-    {
-        self * factor()
-    }
-}
-
-// The one impl that kernels know must not decide what the closure gives.
-#[gpuca_fn]
-fn closures_result(hit: Hit, pair: &[u64; 2]) -> u64 {
-    hit.times(|| pair)
-}
-
 fn main() {}
