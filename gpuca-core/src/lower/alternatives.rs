@@ -1,7 +1,7 @@
 //! The order in which a guard is tried on the alternatives of or-patterns.
 
 use super::outline::{Node, Outline};
-use crate::describe::Fact;
+use crate::describe::{Fact, Shape};
 
 /// Every way to choose one alternative of each or-pattern, in the order that Rust tries them.
 pub fn choices(pattern: &Node) -> Vec<Vec<(&Node, &Node)>> {
@@ -91,11 +91,12 @@ fn are_disjoint(one: &Node, other: &Node, outline: &Outline) -> bool {
     let constant = |value: &Node| match (value.parts(), value.children.first()) {
         // Floats may be equal as `f32`, and both zeros are.
         (("number", [text, _]), _) => text.head.parse::<f32>().ok().map(Err),
-        (_, Some(slot)) if let Some(Fact::Constant(_, flatten)) = outline.fact(slot) => {
+        (_, Some(slot)) if let Some(Fact::Constant(ty, flatten)) = outline.fact(slot) => {
             let mut words = Vec::new();
             flatten(&mut words);
+            let is_integer = matches!(ty.0().shape, Shape::Scalar(scalar) if !scalar.is_float());
             let unsigned = |word| {
-                if word == 1 << 31 || word == 1 << 63 {
+                if !is_integer && (word == 1 << 31 || word == 1 << 63) {
                     0
                 } else {
                     word

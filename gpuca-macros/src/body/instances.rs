@@ -49,11 +49,7 @@ impl Translator<'_> {
                 self.coerced
                     .extend(values.filter(|value| !yields_closure(value)).map(from_ref));
             }
-            inner @ (Expr::Block(_)
-            | Expr::Unsafe(_)
-            | Expr::If(_)
-            | Expr::Match(_)
-            | Expr::Loop(_)) => {
+            inner if is_branching(inner) => {
                 self.coerced.insert(inner);
             }
             _ => {}
@@ -86,6 +82,23 @@ impl Translator<'_> {
         }
         Argument { shadow, check }
     }
+}
+
+fn is_branching(expression: &Expr) -> bool {
+    matches!(
+        expression,
+        Expr::Block(_) | Expr::Unsafe(_) | Expr::If(_) | Expr::Match(_) | Expr::Loop(_)
+    )
+}
+
+/// Whether rustc gives the expression the type that is expected of it, and not one of its own.
+pub(super) fn takes_expected_type(expression: &Expr) -> bool {
+    let inner = bare(expression);
+    let leaves = matches!(
+        inner,
+        Expr::Macro(_) | Expr::Return(_) | Expr::Break(_) | Expr::Continue(_)
+    );
+    leaves || is_branching(inner)
 }
 
 /// Such an argument would lose the closure's expected signature on its way through a call.

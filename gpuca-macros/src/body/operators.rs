@@ -2,6 +2,7 @@
 
 use super::{
     Shadow, Slot, Translator, hidden,
+    instances::takes_expected_type,
     patterns::{field_head, member_name},
     survey::{Survey, bare, variable_of},
     values::final_literal,
@@ -222,8 +223,13 @@ impl Translator<'_> {
                 };
             }
             let (slot, method) = (this.noted_slot(), Ident::new(method, op.span()));
-            // As a field, the operand is not coerced to the type that the result should have.
-            quote_spanned!(op.span()=> #op (__g::#method(#slot, #operand),).0).into()
+            let operand = quote_spanned!(op.span()=> __g::#method(#slot, #operand));
+            match takes_expected_type(expr) {
+                true => quote_spanned!(op.span()=> #op #operand),
+                // As a field, it is not coerced to the type that the result should have.
+                false => quote_spanned!(op.span()=> #op (#operand,).0),
+            }
+            .into()
         })
     }
 

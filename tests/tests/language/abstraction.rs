@@ -338,6 +338,10 @@ impl<'a> std::ops::Not for &'a mut Switch {
 }
 
 cases! {
+    #[allow(unreachable_code)]
+    fn an_operand_may_give_no_value(x: u32) -> bool { x > 0 || !unreachable!() }
+    on (1) => true;
+
     fn bounds_with_arguments(x: u32) -> u32 { scaled(sum_of_borrows(&[x, 2]), &3) }
     on (1) => 9;
 
