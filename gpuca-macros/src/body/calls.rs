@@ -190,11 +190,7 @@ impl Translator<'_> {
                 return quote_spanned!(span=> #probe(#(#arguments),*).record(#slot, __g::PhantomData::<(_, _, *const ())>)).into();
             }
             let arguments = this.expressions(&call.args);
-            // Numbers are never coerced.
-            let check = match arguments.iter().all(|argument| argument.primitive) {
-                true => Check::default(),
-                false => this.check(&call.func, Role::Path),
-            };
+            let check = this.check(&call.func, Role::Path);
             let callee = this.callee(path, slot, call.args.len(), &check);
             quote_spanned!(call.paren_token.span.join()=> (#callee)(#(#arguments),*)).into()
         })

@@ -11,7 +11,6 @@ use syn::{
 };
 
 /// Compares a type of the shadow with the witness's, if they can differ.
-#[derive(Default)]
 pub struct Check(Option<(Slot, Ident)>);
 
 impl Check {

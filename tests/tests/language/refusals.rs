@@ -601,3 +601,24 @@ refused! {
         }
     } => "two `|` patterns that overlap";
 }
+
+#[gpuca_fn]
+fn no_term<T>() -> Option<T>
+where
+    Joiner: std::ops::Add<T>,
+{
+    None
+}
+
+refused! {
+    fn a_call_without_arguments_that_a_twins_bound_decides(x) {
+        let pair = [x, x];
+        let mut term;
+        if let Some(earlier) = no_term() {
+            term = earlier;
+            let _ = &term;
+        }
+        term = &pair;
+        Joiner + term
+    } => "no_term<&[u32; 2]>` here";
+}
