@@ -6,7 +6,7 @@ use super::{
     closures::Closure,
     control::Jump,
     internal,
-    outline::{Node, Outline},
+    outline::{Node, Outline, variable_name},
     reborrows::Reborrows,
     stability::{is_local, is_temporary, may_write},
     tidy::tidy,
@@ -272,8 +272,7 @@ impl<'a> Builder<'a> {
     /// Makes a temporary the variable `name.n`.
     pub fn name(&mut self, variable: &'static str, place: Place) {
         if let PlaceKind::Local(local) = place.kind {
-            self.locals[local.0 as usize].name =
-                variable.split('.').next().unwrap_or(variable).into();
+            self.locals[local.0 as usize].name = variable_name(variable).into();
         }
         self.variables.insert(variable, place);
     }

@@ -183,6 +183,9 @@ impl Builder<'_> {
     /// Refuses to borrow a part of a variable that gets a new value outside the closure whose body
     /// this has lowered, unless rustc certainly borrows it too.
     pub fn confirm_borrow(&self, closure: &Node, variable: &str, capture: &Capture) -> Flow<()> {
+        if !capture.by_reference {
+            return Ok(());
+        }
         let types = &self.program.types;
         // A call may consume a closure, and the shadow's are `Copy` where the author's are not.
         let is_closure = |ty| matches!(types.flavor(types.peeled(ty)), Flavor::Closure(_));
@@ -202,8 +205,7 @@ impl Builder<'_> {
         }
         let later = self.outline.body.statements_from(closure).iter();
         let assignments: usize = later.map(|statement| statement.assignments(&path)).sum();
-        if capture.by_reference
-            && assignments > closure.assignments(&path)
+        if assignments > closure.assignments(&path)
             && (types.holds(capture.ty(), &is_closure) || self.may_take(closure, variable, false))
         {
             return Err(Stop::Error(

@@ -1,6 +1,9 @@
 //! Settles, in a function's outline, what only rustc could tell the macro about its names.
 
-use super::{Flow, Stop, outline::Node};
+use super::{
+    Flow, Stop,
+    outline::{Node, variable_name},
+};
 use crate::describe::{Callee, Fact};
 use std::any::TypeId;
 
@@ -21,7 +24,7 @@ pub fn settle(
     if let ("name" | "bind-name" | "local", [local, slot]) = node.parts() {
         let is_local = matches!(fact(slot), Some(Fact::Local | Fact::Flag(true)));
         if node.head == "local" && !is_local {
-            let name = local.head.split('.').next().unwrap_or_default();
+            let name = variable_name(local.head);
             return Err(Stop::Located(format!(
                 "{file}:{line}: here `{name}` is an item, and not the variable of that name: rename one"
             )));

@@ -95,6 +95,11 @@ impl Node {
     }
 }
 
+/// A local's name as the author wrote it.
+pub fn variable_name(local: &str) -> &str {
+    local.split_once('.').map_or(local, |(name, _)| name)
+}
+
 /// A parsed function with its facts.
 pub struct Outline {
     pub name: &'static str,

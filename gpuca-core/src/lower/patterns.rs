@@ -5,7 +5,7 @@ use super::{
     alternatives::{self, choices},
     builder::Builder,
     internal,
-    outline::Node,
+    outline::{Node, variable_name},
     places::{Elements, Target},
     types::Flavor,
 };
@@ -180,7 +180,7 @@ impl Builder<'_> {
                 Flavor::Closure(_) | Flavor::FunctionItem(_)
             ),
         };
-        let name = variable.head.split('.').next().unwrap_or_default();
+        let name = variable_name(variable.head);
         let target = types.peeled(ty);
         if name.trim_start_matches('_').starts_with(char::is_uppercase)
             && target != ty

@@ -79,14 +79,21 @@ impl Flow<'_> {
                 }
             }
             ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right),
-            ExprKind::Unary(UnaryOp::Negate, inner) | ExprKind::MustNotOverflow(inner, _) => {
+            ExprKind::Unary(UnaryOp::Negate, inner) => {
                 let inner = self.value(inner).whole();
                 let mut result = self.any_function(&[&inner]);
-                let negates = matches!(value.kind, ExprKind::Unary(..));
-                if !negates || self.shares == 0 && inner.total.operators != PRODUCT {
+                // After the loop, the sign can be taken out of a sum.
+                if self.shares == 0 && inner.total.operators != PRODUCT {
                     result.total = inner.total;
                 }
                 result
+            }
+            ExprKind::MustNotOverflow(inner, _) => {
+                let Leaf { marks, total, .. } = self.value(inner).whole();
+                Leaf {
+                    total,
+                    ..Leaf::of(marks)
+                }
             }
             ExprKind::Reinterpret(inner) => self.any_function(&[&self.value(inner).whole()]),
             ExprKind::Math(function, operands) => {
@@ -312,7 +319,7 @@ impl Flow<'_> {
         let control = control | when(turn > 0 && (may_miss || target.is_blurred), SCRATCH);
         value.change(&|leaf| {
             leaf.marks |= control;
-            leaf.marks |= when(turn > 0 && leaf.marks & CARRIED != 0, ACCUMULATED);
+            leaf.marks |= when(turn > 0 && is_part(leaf), ACCUMULATED);
             if (turn > 0 || leaf.marks & OWN != 0) && !is_part(leaf) {
                 leaf.total = leaf.total.assigned_in_turn();
             }

@@ -59,7 +59,7 @@ impl Total {
 
     const fn starting_from(starts: u8) -> Self {
         Self {
-            operators: 0,
+            operators: PICK,
             starts,
             has_negative_terms: false,
             sources: 0,
@@ -227,7 +227,7 @@ impl Flow<'_> {
             || measures(right, left.total, false);
         // Terms may cancel, so the answers of threads make no flag for the block.
         let signed = of_parts(&operands).filter(|parts| parts.has_negative_terms);
-        let operators = signed.map_or(0, |parts| parts.operators);
+        let operators = signed.map_or(PICK, |parts| parts.operators);
         let mut result =
             self.operation(&operands, Total::starting_from(ZERO | ONE).under(operators));
         result.marks |= when(is_measure, NONLINEAR);
