@@ -14,7 +14,7 @@ trap 'rm -rf "$outside"' EXIT
 export CARGO_TARGET_DIR=$root/target/ci/packages
 export CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 GPUCA_BACKEND=cpu
 
-published=(gpuca gpuca-core gpuca-cpu gpuca-cuda gpuca-macros gpuca-kernels)
+published=(gpuca gpuca-{check,codegen,core,cpu,cuda,ir,macros,runtime} gpuca-kernels)
 only_for_the_command=(clap crc32fast fastrand signal-hook strsim zip)
 largest_package=$((1024 * 1024))
 
@@ -39,7 +39,7 @@ needs() {
 # The arguments say where `cargo install` finds the command.
 install_and_run_demo() {
     rm -rf "$outside/installed"
-    cargo install --quiet --debug --config profile.dev.package.gpuca-cpu.opt-level=0 \
+    cargo install --quiet --debug --config=profile.dev.package.gpuca-{check,cpu}.opt-level=0 \
         --root "$outside/installed" "$@" 2> >(grep -v 'to your PATH' >&2)
     "$outside/installed/bin/gpuca" demo | tail -n 3
 }

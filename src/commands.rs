@@ -10,9 +10,11 @@ use crate::{
     Error, Result,
     registry::{KernelDescriptor, kernels},
 };
-use gpuca_core::{
+use gpuca_core::descriptor::Parameter;
+use gpuca_ir::Width;
+use gpuca_runtime::{
     __private::{backends, json_string, matching_kernels},
-    backend::{LoweredKernel, Parameter, Width},
+    backend::LoweredKernel,
 };
 use std::{
     env,

@@ -64,6 +64,7 @@ pub mod commands;
 pub mod memory;
 
 // Naming a back end's crate links it, and it then registers itself.
+use gpuca_check as _;
 use gpuca_cpu as _;
 
 pub use backend_names::Backend;
@@ -73,27 +74,30 @@ pub use gpuca_core::math;
 pub use gpuca_core::unroll;
 #[doc(inline)]
 pub use gpuca_core::{
-    Argument, Atomic, AtomicInteger, Block, Buffer, Chain, ChainRunner, DeviceType, Dimensions,
-    Error, Event, Fault, Graph, Grid, Items, Kernel, LaunchSetup, MemoryUsage, PinnedBuffer, Plain,
-    RawHandles, ReadBuffer, Result, Runtime, RuntimeSettings, Scatter, Shared, Steps, Stream,
-    Tiles, WARP_SIZE, WriteBuffer,
+    Atomic, AtomicInteger, Block, DeviceType, Items, Plain, Scatter, Shared, Tiles, WARP_SIZE,
 };
 #[doc(inline)]
 pub use gpuca_macros::{DeviceType, gpuca_fn, gpuca_kernel};
+#[doc(inline)]
+pub use gpuca_runtime::{
+    Argument, Buffer, Chain, ChainRunner, Dimensions, Error, Event, Fault, Graph, Grid, Kernel,
+    LaunchSetup, MemoryUsage, PinnedBuffer, RawHandles, ReadBuffer, Result, Runtime,
+    RuntimeSettings, Steps, Stream, WriteBuffer,
+};
 
 #[doc(hidden)]
-pub use gpuca_core::__private;
+pub use gpuca_runtime::__private;
 
 /// What the methods of [`Buffer`] and [`PinnedBuffer`] give: parts, tilings and loans.
 pub mod buffer {
     #[doc(inline)]
-    pub use gpuca_core::{Part, PartMut, PinnedRead, PinnedWrite, Resident, TileBuffer, Tiled};
+    pub use gpuca_runtime::{Part, PartMut, PinnedRead, PinnedWrite, Resident, TileBuffer, Tiled};
 }
 
 /// The reports of the `check` back end, and the checksums that compare two back ends.
 pub mod check {
     #[doc(inline)]
-    pub use gpuca_core::{Action, CheckReport, Checksum, Finding, FindingKind};
+    pub use gpuca_runtime::{Action, CheckReport, Checksum, Finding, FindingKind};
 }
 
 /// The iterators that [`Block`] and [`Items`] give.
@@ -105,13 +109,15 @@ pub mod iter {
 /// The timings that [`Runtime::finish_profile`] gives.
 pub mod profile {
     #[doc(inline)]
-    pub use gpuca_core::{Profile, Resources, Span, SpanKind, SummaryRow};
+    pub use gpuca_runtime::{Profile, Resources, Span, SpanKind, SummaryRow};
 }
 
 /// The program's kernels, for listing them, launching them by name and compiling them ahead.
 pub mod registry {
     #[doc(inline)]
-    pub use gpuca_core::{CompileProgress, KernelDescriptor, find_kernel, kernels};
+    pub use gpuca_core::KernelDescriptor;
+    #[doc(inline)]
+    pub use gpuca_runtime::{CompileProgress, find_kernel, kernels};
 }
 
 /// What most programs need: `use gpuca::prelude::*;`.

@@ -9,15 +9,18 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use gpuca_core::{
+use gpuca_codegen::{
+    emit::Source,
+    forms::{Forms, Packed},
+};
+use gpuca_ir::{LocationId, MAX_FAULT_WORDS, MessageId};
+use gpuca_runtime::{
     Error, Fault, Result,
     backend::{
         ALLOCATION_ALIGN, Allocation, BackendEntry, Command, Device, DeviceInfo, Launch,
         LoweredKernel, MemoryKind, Program, StreamHandle, ThreadPosition,
     },
-    ir::{LocationId, MAX_FAULT_WORDS, MessageId},
 };
-use gpuca_cuda::{Forms, Packed, Source};
 use libloading::Library;
 
 /// Wrong translations that `GPUCA_FUZZ_PLANT` can ask for, to show that they are caught: a name,
@@ -57,7 +60,7 @@ struct Compiled {
     _library: Library,
 }
 
-struct Kernel(Forms<Compiled>);
+struct Kernel(Forms<Compiled, Error>);
 
 impl Program for Kernel {}
 
@@ -136,9 +139,18 @@ impl Gxx {
     /// As for `submit`.
     unsafe fn launch(&self, launch: &Launch) -> Result<()> {
         let Launch { kernel, .. } = launch;
-        let mut bytes = vec![0; kernel.argument_bytes];
+        let mut bytes = vec![0; kernel.argument_bytes()];
         launch.pack_arguments(&mut bytes);
-        let (Kernel(forms), packed) = (launch.program(), Packed::new(launch, [1; 3], &bytes));
+        let (Kernel(forms), packed) = (
+            launch.program(),
+            Packed {
+                kernel,
+                blocks: [1; 3],
+                runs: launch.runs.clone(),
+                dynamic_shared_bytes: 0,
+                arguments: &bytes,
+            },
+        );
         let program = forms.checked(&packed, |source| compile(kernel, source))?;
         let offsets = &program.parameter_offsets;
         let addresses = offsets.iter().map(|&offset| bytes[offset..].as_ptr());

@@ -5,8 +5,9 @@
 
 use fastrand::Rng;
 use gpuca::{Result, registry::find_kernel};
-use gpuca_core::{__private::Typed, backend::LoweredKernel};
-use gpuca_cuda::{Forms, Packed};
+use gpuca_codegen::forms::{Forms, Packed};
+use gpuca_runtime::__private::Typed;
+use gpuca_runtime::backend::LoweredKernel;
 
 use crate::{
     compare::{Findings, Group, on_host},
@@ -22,7 +23,7 @@ impl Group {
         let mut findings = Findings::default();
         for (number, &function) in (self.first..).zip(self.functions) {
             let kernel = LoweredKernel::new(find_kernel(&format!("Avoid::value_of_{number}"))?)?;
-            let forms = Forms::new(&kernel, [1; 3], |_| Ok(()))?;
+            let forms = Forms::new(&kernel, [1; 3], |_| Ok::<_, gpuca::Error>(()))?;
             let mut rng = Rng::with_seed(number.into());
             for (inputs, &blocks) in inputs.iter().zip(BLOCKS.iter().cycle()) {
                 let is_proved = |avoided| {
@@ -57,10 +58,10 @@ impl Group {
 }
 
 fn pack(kernel: &LoweredKernel, inputs: &Inputs, avoided: u64) -> Vec<u8> {
-    let (mut words, mut bytes) = (Vec::new(), vec![0; kernel.argument_bytes]);
+    let (mut words, mut bytes) = (Vec::new(), vec![0; kernel.argument_bytes()]);
     (*inputs, avoided).gpuca_flatten(&mut words);
     let mut words = words.into_iter();
-    for slot in &kernel.slots {
+    for slot in &kernel.parameters {
         (kernel.module).encode(slot.ty, &mut words, &mut bytes[slot.offset..]);
     }
     bytes

@@ -3,12 +3,10 @@
 use crate::{
     __private::Function,
     host::{HostEntry, loops::Loops},
-    view::Form,
+    signature::Form,
 };
+use gpuca_ir::{ParameterKind, Width};
 use std::{any::TypeId, fmt};
-
-/// The most threads that a block can have, on every back end.
-pub const MAX_THREADS: u32 = 1024;
 
 /// One instance of a kernel. `Display` gives its name: `Saxpy`, `Select::above`, `Sum<f32, 4>`.
 pub struct KernelDescriptor {
@@ -112,50 +110,6 @@ impl fmt::Debug for KernelDescriptor {
     }
 }
 
-/// How many threads a kernel's blocks have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Width {
-    /// `threads = …`: exactly these, by axis.
-    Exact([u32; 3]),
-    /// The launch's choice, in one dimension.
-    Open {
-        /// `max_threads = …`. Without it the limit is [`MAX_THREADS`].
-        max: Option<u32>,
-        /// `any_width`: the author vouches that every width gives the same result.
-        any: bool,
-    },
-}
-
-impl Width {
-    /// For `threads = …`. A bad count stops the compilation.
-    #[track_caller]
-    pub const fn exact([x, y, z]: [u64; 3]) -> Self {
-        let threads = x.saturating_mul(y).saturating_mul(z);
-        assert!(
-            threads >= 1 && threads <= MAX_THREADS as u64,
-            "a block has 1 to 1024 threads"
-        );
-        assert!(z <= 64, "a block is at most 64 threads deep");
-        Self::Exact([x as u32, y as u32, z as u32])
-    }
-
-    /// For `max_threads = …`. A bad count stops the compilation.
-    #[track_caller]
-    pub const fn at_most(threads: u64, any: bool) -> Self {
-        let max = Some(Self::exact([threads, 1, 1]).max_threads());
-        Self::Open { max, any }
-    }
-
-    /// The most threads that a block of the kernel may have.
-    pub const fn max_threads(self) -> u32 {
-        match self {
-            Self::Exact([x, y, z]) => x * y * z,
-            Self::Open { max: Some(max), .. } => max,
-            Self::Open { max: None, .. } => MAX_THREADS,
-        }
-    }
-}
-
 /// A parameter of a kernel.
 #[derive(Clone, Copy, Debug)]
 pub struct Parameter {
@@ -169,42 +123,6 @@ pub struct Parameter {
     pub specialized: bool,
     /// Whether its pattern is anything but a name without `mut`, so that the body may change it.
     pub mutable: bool,
-}
-
-/// How a parameter is passed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ParameterKind {
-    /// `T`, copied.
-    Value,
-    /// `&T`: a pointer.
-    Reference,
-    /// `&[T]`: a pointer and a length.
-    Slice,
-    /// `Items<T>`: the pointer, the length of one run's part, the first run, and 0.
-    Items,
-    /// `Tiles<T>`: the pointer, the length, the offset table as a slice (two zeros without one),
-    /// the first run, a tile's width, its height (0 in one dimension), and the length of a row.
-    Tiles,
-    /// `Scatter<T>`: a pointer and a length.
-    Scatter,
-}
-
-impl ParameterKind {
-    /// Whether the kernel can write through it. Nothing that a launch writes overlaps any other
-    /// of its arguments.
-    pub const fn is_writable(self) -> bool {
-        matches!(self, Self::Items | Self::Tiles | Self::Scatter)
-    }
-
-    /// The parameter's type as it is written in a kernel.
-    pub fn spell(self, element: &str) -> String {
-        match self {
-            Self::Value => element.to_owned(),
-            Self::Reference => format!("&{element}"),
-            Self::Slice => format!("&[{element}]"),
-            Self::Items | Self::Tiles | Self::Scatter => format!("{self:?}<{element}>"),
-        }
-    }
 }
 
 /// A Rust type, for checks at run time.

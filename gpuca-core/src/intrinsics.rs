@@ -1,5 +1,5 @@
 //! The IR's primitives, for device-only code in this crate. The lowering knows each by its name;
-//! [`crate::ir`] has their meaning. The host never calls them.
+//! [`gpuca_ir`] has their meaning. The host never calls them.
 
 use crate::describe::{Plain, Typed};
 use gpuca_macros::gpuca_fn;

@@ -1,6 +1,6 @@
 //! The device memory of both back ends, which is the host's heap. It starts as zeros.
 
-use gpuca_core::backend::{ALLOCATION_ALIGN, Allocation, MemoryKind};
+use gpuca_runtime::backend::{ALLOCATION_ALIGN, Allocation, MemoryKind};
 use std::{
     alloc::{self, Layout},
     ptr::{self, NonNull},

@@ -1,21 +1,20 @@
-//! The CPU executor and the race checker of gpuca.
+//! The CPU executor of gpuca.
 
 #![deny(unsafe_code)]
 
 #[doc(hidden)]
-pub mod check;
-#[doc(hidden)]
 #[allow(unsafe_code)]
 pub mod executor;
+#[doc(hidden)]
 #[allow(unsafe_code)]
-mod heap;
+pub mod heap;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// As on an H100, the most that any card has. `GPUCA_SHARED_LIMIT` lowers it.
-const MAX_SHARED_BYTES: usize = 227 << 10;
+pub const MAX_SHARED_BYTES: usize = 227 << 10;
 
 /// No lock here guards anything that a panic could leave half done.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,9 +1,7 @@
 //! From CUDA C++ to PTX or a cubin, under Rust's rules for floats.
 
-use gpuca_core::{
-    Error, Result,
-    backend::{LoweredKernel, on_deep_stack},
-};
+use gpuca_ir::on_deep_stack;
+use gpuca_runtime::{Error, Result, backend::LoweredKernel};
 
 use crate::{
     cache::Cache,

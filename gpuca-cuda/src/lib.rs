@@ -9,18 +9,11 @@ mod compile;
 #[cfg(feature = "cuda")]
 #[allow(unsafe_code)]
 mod driver;
-mod emit;
-mod forms;
-mod inlining;
-mod needs;
 #[allow(unsafe_code)]
 mod nvrtc;
-mod optimise;
-mod progress;
-mod prove;
 mod window;
 
-use gpuca_core::{
+use gpuca_runtime::{
     Result,
     backend::{BackendEntry, LoweredKernel},
 };
@@ -31,11 +24,7 @@ use crate::{
     nvrtc::Product,
 };
 
-#[doc(hidden)]
-pub use crate::{
-    emit::Source,
-    forms::{Forms, Packed},
-};
+use gpuca_codegen::forms;
 
 /// The kernel as CUDA C++ that needs no header.
 pub fn source(kernel: &LoweredKernel) -> String {
@@ -95,7 +84,7 @@ fn diagnose() -> Result<String, String> {
 
 #[cfg(not(feature = "cuda"))]
 mod driver {
-    use gpuca_core::{
+    use gpuca_runtime::{
         Error, Result,
         backend::{Device, DeviceSettings},
     };

@@ -6,17 +6,14 @@
 //! fault does not get this form. One whose accesses stay apart, as around the branch in `sin`, gets
 //! windows of one item, which still spare it the index arithmetic of a general grid.
 
-use gpuca_core::{
-    Result,
-    backend::{LoweredKernel, ParameterKind},
-};
-
 use crate::{
     cache::Cache,
     compile::{Compilation, Target},
-    emit::{self, Source},
     nvrtc::Product,
 };
+use gpuca_codegen::emit::{self, Source};
+use gpuca_ir::ParameterKind;
+use gpuca_runtime::{Result, backend::LoweredKernel};
 
 /// What one access moves at most, and what the buffers must be aligned to.
 pub const ACCESS_BYTES: usize = 16;

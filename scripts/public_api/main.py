@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 # Each snapshot, and the crates whose impls it shows. The first one's exports are listed.
 SNAPSHOTS = {
-    "gpuca": ["gpuca", "gpuca_core", "gpuca_cpu", "gpuca_cuda", "gpuca_macros"],
+    "gpuca": ["gpuca", "gpuca_core", "gpuca_ir", "gpuca_runtime", "gpuca_macros"],
     "gpuca-kernels": ["gpuca_kernels"],
     "macros": ["gpuca_first_program"],
 }

@@ -9,7 +9,7 @@ use super::{
     select::Select,
 };
 use crate::{DeviceType, gpuca_fn, registry::KernelDescriptor};
-use gpuca_core::backend::LoweredKernel;
+use gpuca_runtime::backend::LoweredKernel;
 
 #[derive(Clone, Copy, DeviceType)]
 struct IsOdd;

@@ -1,7 +1,7 @@
 //! The test that each barrier in some source files is needed.
 
 use gpuca::{Result, Runtime};
-use gpuca_cpu::check::audit_barriers;
+use gpuca_check::audit_barriers;
 use std::{fs, path::Path};
 
 /// Runs `work` on the checker, and each of its launches again without each of its barriers.

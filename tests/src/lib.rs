@@ -5,7 +5,7 @@ mod barriers;
 pub use barriers::assert_each_barrier_is_needed;
 
 use gpuca::{Error, Fault, Result, Runtime, registry::KernelDescriptor};
-use gpuca_core::backend::LoweredKernel;
+use gpuca_runtime::backend::LoweredKernel;
 use rayon::prelude::*;
 use std::{
     env,

@@ -1,6 +1,6 @@
 //! Descriptions of types, with rustc's layout.
 
-use crate::ir::Scalar;
+use gpuca_ir::Scalar;
 use std::{
     any,
     cmp::{Ordering, Reverse},

@@ -1,8 +1,29 @@
 //! A launch's arguments as the parameters of a kernel.
 
-use super::KernelThread;
-use crate::{Argument, DeviceType, Items, Plain, Scatter, Tiles};
-use std::{ptr, slice};
+use super::{BoundArgument, KernelThread, ViewShape};
+use crate::{DeviceType, Items, Plain, Scatter, Tiles};
+use std::{hint::unreachable_unchecked, ptr, slice};
+
+#[inline(always)]
+fn pointer<T>(address: u64) -> *mut T {
+    ptr::with_exposed_provenance_mut(address as usize)
+}
+
+/// Takes a buffer's pointer and the fields of its shape, without a branch in each thread.
+macro_rules! unpack {
+    ($argument:expr => $data:ident, $shape:pat) => {
+        let BoundArgument::Buffer {
+            address,
+            shape: $shape,
+            ..
+        } = *$argument
+        else {
+            // SAFETY: the caller has promised that the argument is of this kind.
+            unsafe { unreachable_unchecked() }
+        };
+        let $data = pointer(address);
+    };
+}
 
 /// An argument as the kernel's parameter. Each borrows the argument, so no view is `'static`.
 ///
@@ -10,58 +31,52 @@ use std::{ptr, slice};
 /// that it addresses host memory, and that each thread takes it once.
 #[doc(hidden)]
 #[allow(clippy::missing_safety_doc)]
-impl Argument<'_> {
-    #[inline(always)]
-    fn pointer<T>(&self, word: usize) -> *mut T {
-        ptr::with_exposed_provenance_mut(self.words[word] as usize)
-    }
-
-    #[inline(always)]
-    fn count(&self, word: usize) -> usize {
-        self.words[word] as usize
-    }
-
+impl BoundArgument<'_> {
     #[inline(always)]
     pub unsafe fn as_value<T: DeviceType>(&self) -> T {
-        // SAFETY: the caller's promise.
-        unsafe { self.value_unchecked() }
+        match *self {
+            // SAFETY: the caller's promise.
+            Self::Value(value) => unsafe { *ptr::from_ref(value).cast::<T>() },
+            // SAFETY: as above.
+            Self::Buffer { .. } => unsafe { unreachable_unchecked() },
+        }
     }
 
     #[inline(always)]
     pub unsafe fn as_reference<T: DeviceType>(&self) -> &T {
+        unpack!(self => data, ViewShape::Reference);
         // SAFETY: the caller's promise; nothing writes the buffer during the launch.
-        unsafe { &*self.pointer(0) }
+        unsafe { &*data }
     }
 
     #[inline(always)]
     pub unsafe fn as_slice<T: DeviceType>(&self) -> &[T] {
+        unpack!(self => data, ViewShape::Slice { len });
         // SAFETY: as above.
-        unsafe { slice::from_raw_parts(self.pointer(0), self.count(1)) }
+        unsafe { slice::from_raw_parts(data, len) }
     }
 
     #[inline(always)]
     pub unsafe fn as_items<T: DeviceType>(&self, thread: KernelThread) -> Items<'_, T> {
-        Items::new(self.pointer(0), self.count(1), self.count(2), thread)
+        unpack!(self => data, ViewShape::Items { len, first_run, .. });
+        Items::new(data, len, first_run, thread)
     }
 
     #[inline(always)]
     pub unsafe fn as_tiles<T: Plain>(&self, thread: KernelThread) -> Tiles<'_, T> {
-        let offsets = match self.count(3) {
-            0 => &[],
+        unpack!(self => data, ViewShape::Tiles(shape));
+        let offsets = match shape.offsets {
+            (_, 0) => &[],
             // SAFETY: the caller's promise; nothing writes the table during the launch.
-            len => unsafe { slice::from_raw_parts(self.pointer(2), len) },
+            (table, len) => unsafe { slice::from_raw_parts(pointer(table), len) },
         };
-        Tiles::new(
-            self.pointer(0),
-            self.count(1),
-            offsets,
-            [self.count(4), self.count(5), self.count(6), self.count(7)],
-            thread.place,
-        )
+        let division = [shape.first_run, shape.width, shape.height, shape.row_len];
+        Tiles::new(data, shape.len, offsets, division, thread.place)
     }
 
     #[inline(always)]
     pub unsafe fn as_scatter<T: Plain>(&self) -> Scatter<'_, T> {
-        Scatter::new(self.pointer(0), self.count(1))
+        unpack!(self => data, ViewShape::Slice { len });
+        Scatter::new(data, len)
     }
 }

@@ -1,7 +1,8 @@
 //! What a kernel's entry point calls to run the function that the author wrote.
 
 use super::{HostBlock, KernelThread, instructions::with_best_instructions};
-use crate::{Argument, Block, Plain, backend::Width};
+use crate::{Block, Plain, host::BoundArgument};
+use gpuca_ir::Width;
 use std::mem::MaybeUninit;
 
 /// Runs a kernel as the only thread of its block.
@@ -11,8 +12,8 @@ use std::mem::MaybeUninit;
 #[inline(always)]
 pub unsafe fn run_alone<S: Plain, const N: usize>(
     block: &HostBlock<'_>,
-    arguments: &[Argument<'_>],
-    kernel: impl Fn(&mut Block<S>, KernelThread, &[Argument<'_>; N]),
+    arguments: &[BoundArgument<'_>],
+    kernel: impl Fn(&mut Block<S>, KernelThread, &[BoundArgument<'_>; N]),
 ) {
     // SAFETY: the caller's promise.
     let (arguments, shared) = unsafe { (as_array(arguments), shared_memory::<S>(block)) };
@@ -39,9 +40,9 @@ pub unsafe fn run_alone<S: Plain, const N: usize>(
 #[inline(always)]
 pub unsafe fn run_threads<S: Plain, const N: usize>(
     block: &HostBlock<'_>,
-    arguments: &[Argument<'_>],
+    arguments: &[BoundArgument<'_>],
     width: impl Fn() -> Width,
-    kernel: impl Fn(&mut Block<S>, KernelThread, &[Argument<'_>; N]),
+    kernel: impl Fn(&mut Block<S>, KernelThread, &[BoundArgument<'_>; N]),
 ) {
     with_best_instructions(
         block,
@@ -76,9 +77,9 @@ pub unsafe fn run_threads<S: Plain, const N: usize>(
 #[inline(always)]
 pub unsafe fn run_either<S: Plain, const N: usize>(
     block: &HostBlock<'_>,
-    arguments: &[Argument<'_>],
+    arguments: &[BoundArgument<'_>],
     width: impl Fn() -> Width,
-    kernel: impl Fn(&mut Block<S>, KernelThread, &[Argument<'_>; N]),
+    kernel: impl Fn(&mut Block<S>, KernelThread, &[BoundArgument<'_>; N]),
 ) {
     // SAFETY: the caller's promise.
     unsafe {
@@ -102,7 +103,9 @@ pub(super) fn threads_of(block: &HostBlock<'_>, width: Width) -> [u32; 3] {
 /// # Safety
 /// There are `N`.
 #[inline(always)]
-unsafe fn as_array<'a, 'b, const N: usize>(arguments: &'a [Argument<'b>]) -> &'a [Argument<'b>; N] {
+unsafe fn as_array<'a, 'b, const N: usize>(
+    arguments: &'a [BoundArgument<'b>],
+) -> &'a [BoundArgument<'b>; N] {
     // SAFETY: the caller's promise.
     unsafe { arguments.as_array().unwrap_unchecked() }
 }

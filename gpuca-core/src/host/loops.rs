@@ -7,12 +7,8 @@ use super::{
     entry::{shared_memory, threads_of},
     instructions::with_best_instructions,
 };
-use crate::{
-    Argument, Block, DeviceType, Tiles,
-    backend::Width,
-    device::SCATTER_SOURCE,
-    ir::{Local, Module},
-};
+use crate::{Block, DeviceType, Tiles, device::SCATTER_SOURCE, host::BoundArgument};
+use gpuca_ir::{Local, Module, Width};
 use std::{
     convert::Infallible, marker::PhantomData, mem::MaybeUninit, ops::Range, path::Path, ptr,
 };
@@ -26,7 +22,7 @@ pub trait Loops: Send + Sync {
     ///
     /// # Safety
     /// As [`HostEntry`](super::HostEntry) says.
-    unsafe fn run(&self, block: &HostBlock<'_>, arguments: &[Argument<'_>]);
+    unsafe fn run(&self, block: &HostBlock<'_>, arguments: &[BoundArgument<'_>]);
 
     /// Whether the macro may have taken a method of the author's for one of gpuca's.
     fn mistakes_a_method(&self, module: &Module) -> bool;
@@ -42,7 +38,7 @@ pub fn none() -> Option<Box<dyn Loops>> {
 pub fn of<S: 'static, V: Verdict>(
     methods: &'static [&'static str],
     width: impl Fn() -> Width + Send + Sync + 'static,
-    body: impl Fn(&mut Threads<S>, &[Argument<'_>], PhantomData<V>) + Send + Sync + 'static,
+    body: impl Fn(&mut Threads<S>, &[BoundArgument<'_>], PhantomData<V>) + Send + Sync + 'static,
 ) -> Option<Box<dyn Loops>> {
     let kind = PhantomData;
     V::IS_FIT.then(|| {
@@ -65,9 +61,9 @@ struct Body<W, B, S, V> {
 impl<W, B, S, V> Loops for Body<W, B, S, V>
 where
     W: Fn() -> Width + Send + Sync,
-    B: Fn(&mut Threads<S>, &[Argument<'_>], PhantomData<V>) + Send + Sync,
+    B: Fn(&mut Threads<S>, &[BoundArgument<'_>], PhantomData<V>) + Send + Sync,
 {
-    unsafe fn run(&self, block: &HostBlock<'_>, arguments: &[Argument<'_>]) {
+    unsafe fn run(&self, block: &HostBlock<'_>, arguments: &[BoundArgument<'_>]) {
         // SAFETY: the caller's promise, and no thread runs outside this call.
         let shared = unsafe { shared_memory::<S>(block) };
         with_best_instructions(

@@ -3,7 +3,7 @@
 //! gpuca's own code may, since it asks only for the alignment, or whether it is null.
 
 use super::Program;
-use crate::ir::*;
+use gpuca_ir::*;
 use std::collections::HashSet;
 
 /// What may point into a table, or hold or lead to such a pointer. It is blind to fields, to the

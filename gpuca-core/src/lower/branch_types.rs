@@ -4,7 +4,7 @@
 //! lowered. That shows only if it has dereferenced the others.
 
 use super::{Flow, Stop, builder::Builder, outline::Node, types::Flavor};
-use crate::ir::*;
+use gpuca_ir::*;
 
 impl Builder<'_> {
     /// Refuses a value that a branch of unknown type could have had dereferenced.

@@ -11,7 +11,8 @@ use super::{
     stability::{is_local, is_temporary, may_write},
     tidy::tidy,
 };
-use crate::{KernelDescriptor, describe::TypeRef, ir::*, view::Form};
+use crate::{KernelDescriptor, describe::TypeRef, signature::Form};
+use gpuca_ir::*;
 use std::collections::{HashMap, HashSet};
 
 pub struct Builder<'a> {

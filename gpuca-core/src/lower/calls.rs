@@ -10,9 +10,9 @@ use super::{
 };
 use crate::{
     describe::{Callee, Fact, Shape, TypeRef},
-    ir::*,
     std_twins::functions::OF_A_CLOSURE,
 };
+use gpuca_ir::*;
 
 impl Builder<'_> {
     /// The type of a parameter of `outline`. A closure's is known once it has been passed.

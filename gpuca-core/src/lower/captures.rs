@@ -18,7 +18,7 @@ use super::{
     reborrows::has_separate_fields,
     types::{Flavor, Types},
 };
-use crate::ir::{
+use gpuca_ir::{
     walk::{Use, mutable},
     *,
 };

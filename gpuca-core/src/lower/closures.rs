@@ -11,7 +11,7 @@ use super::{
     reborrows::{Mention, origin},
     types::Flavor,
 };
-use crate::ir::*;
+use gpuca_ir::*;
 use std::ops::Range;
 
 /// A closure expression that has been lowered.

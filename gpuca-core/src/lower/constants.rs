@@ -1,7 +1,8 @@
 //! Literals, constants that the host evaluated, and the tables that hold them.
 
 use super::{Flow, Stop, builder::Builder, internal, outline::Node, types::Flavor};
-use crate::{describe::Fact, ir::*, stack::on_stack};
+use crate::describe::Fact;
+use gpuca_ir::{stack::on_stack, *};
 use std::hash::{Hash, Hasher};
 
 /// A constant above this many bytes stays in a table instead of being spelled out at each use.

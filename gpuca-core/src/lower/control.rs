@@ -4,7 +4,7 @@ use super::{
     Flow, Stop, builder::Builder, flatten::CUT_DEPTH, internal, outline::Node, places::Target,
     types::Flavor,
 };
-use crate::ir::*;
+use gpuca_ir::*;
 
 /// A construct whose value comes from several places.
 pub struct Jump {

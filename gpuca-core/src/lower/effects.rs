@@ -3,7 +3,7 @@
 //! such writes from those to the locals of the function and its callees.
 
 use super::types::Types;
-use crate::ir::{
+use gpuca_ir::{
     Expr, ExprKind, Function, FunctionId, LocalId, Place, PlaceKind, Stmt, StmtKind, SyncOp,
     TypeId, TypeKind, walk,
 };

@@ -4,7 +4,7 @@
 //! open range, or an author's.
 
 use super::{Program, fuse::advances};
-use crate::ir::{Stmt, StmtKind, walk};
+use gpuca_ir::{Stmt, StmtKind, walk};
 
 /// Until now, `ends` marks the `for` loops.
 pub fn mark_loops(program: &mut Program) {

@@ -1,10 +1,8 @@
 //! Values: the dispatch on a node's form, and the constructors.
 
 use super::{Flow, Stop, builder::Builder, internal, outline::Node};
-use crate::{
-    describe::{Fact, Shape, TypeRef},
-    ir::*,
-};
+use crate::describe::{Fact, Shape, TypeRef};
+use gpuca_ir::*;
 use std::{collections::HashMap, mem::take, ptr::from_ref};
 
 impl Builder<'_> {

@@ -3,7 +3,7 @@
 //! Whatever walks, copies or drops a function recurses, and so do the compilers behind a back end.
 //! Code that is shallow already stays as it is.
 
-use crate::ir::{
+use gpuca_ir::{
     Expr, ExprKind, Function, Label, Local, LocalId, Location, Module, Place, PlaceKind, Stmt,
     StmtKind,
     walk::{self, mutable},

@@ -4,7 +4,7 @@
 //! cannot fail, and expressions that Rust promotes to statics.
 
 use super::{builder::Builder, types::Types};
-use crate::ir::{BinaryOp, Expr, ExprKind, Scalar, UnaryOp};
+use gpuca_ir::{BinaryOp, Expr, ExprKind, Scalar, UnaryOp};
 
 /// The integer that the bits stand for.
 pub fn integer(scalar: Scalar, bits: u64) -> i128 {

@@ -4,7 +4,8 @@ use super::{
     Flow, builder::Builder, effects, internal, operators::binary_operator, places::Target,
     types::Flavor,
 };
-use crate::{intrinsics::ordering, ir::*};
+use crate::intrinsics::ordering;
+use gpuca_ir::*;
 
 fn math_operator(name: &str) -> Option<MathOp> {
     macro_rules! table {

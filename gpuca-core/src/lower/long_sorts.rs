@@ -4,7 +4,7 @@
 //! the fault an error of the lowering, which every back end reports.
 
 use super::{Flow, builder::Builder};
-use crate::ir::{
+use gpuca_ir::{
     BinaryOp, Expr, ExprKind, FunctionId, LocalId, Location, Module, PlaceKind, Scalar, StmtKind,
     walk,
 };

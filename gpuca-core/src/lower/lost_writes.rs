@@ -2,7 +2,8 @@
 //! in `particles.get(i).advance()`. It looks like a write to the buffer, and is lost.
 
 use super::{Program, effects::is_written_last};
-use crate::{device::SCATTER_SOURCE, ir::*};
+use crate::device::SCATTER_SOURCE;
+use gpuca_ir::*;
 use std::collections::HashSet;
 
 /// What a value may be a copy of, hold one of, or point to.

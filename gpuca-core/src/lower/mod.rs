@@ -34,13 +34,12 @@ mod stability;
 mod tidy;
 mod types;
 
-use crate::{
-    KernelDescriptor,
-    describe::Callee,
-    ir::{self, FunctionId, GlobalId, Location, LocationId, MessageId, Module, TypeId},
+use crate::{KernelDescriptor, describe::Callee};
+use builder::Builder;
+use gpuca_ir::{
+    self as ir, FunctionId, GlobalId, Location, LocationId, MessageId, Module, TypeId,
     stack::{DEEP_STACK_BYTES, NO_ROOM, try_on_deep_stack},
 };
-use builder::Builder;
 pub use long_sorts::SHORT_SORT;
 use outline::Outline;
 pub use sharing::{Sharing, Threads};
@@ -55,7 +54,7 @@ use std::{
 const MAX_DEPTH: usize = 8192;
 
 /// The IR of a kernel and of all that it calls, or why there is none.
-pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, Sharing), String> {
+pub fn lower(kernel: &KernelDescriptor) -> Result<(ir::Kernel, Sharing), String> {
     // The lowering runs the author's code, such as the comparisons of an enum without data.
     let attempt = |bytes| panic::catch_unwind(AssertUnwindSafe(|| lower_here(kernel, bytes)));
     try_on_deep_stack(attempt)?.unwrap_or_else(|payload| {
@@ -69,7 +68,10 @@ pub fn lower(kernel: &KernelDescriptor) -> Result<(Module, Sharing), String> {
     })
 }
 
-fn lower_here(kernel: &KernelDescriptor, stack_bytes: usize) -> Result<(Module, Sharing), String> {
+fn lower_here(
+    kernel: &KernelDescriptor,
+    stack_bytes: usize,
+) -> Result<(ir::Kernel, Sharing), String> {
     let mut program = Program {
         fast_math: kernel.fast_math,
         short_stack: (stack_bytes < DEEP_STACK_BYTES).then_some(stack_bytes),
@@ -90,10 +92,32 @@ fn lower_here(kernel: &KernelDescriptor, stack_bytes: usize) -> Result<(Module, 
             fuse::fuse_iterators(&mut module);
             long_sorts::refuse_long_sorts(&module)?;
             flatten::flatten(&mut module)?;
-            Ok((module, sharing))
+            Ok((with_signature(kernel, module), sharing))
         }
         Err(Stop::Error(message) | Stop::Located(message)) => Err(message),
         Err(Stop::Diverged | Stop::Unsized { .. }) => unreachable!("a function's body catches it"),
+    }
+}
+
+fn with_signature(kernel: &KernelDescriptor, module: Module) -> ir::Kernel {
+    let mut end = 0;
+    let parameters = kernel.parameters.iter().zip(&module.entry().locals);
+    let parameters = parameters.map(|(parameter, local)| ir::Parameter {
+        name: parameter.name,
+        kind: parameter.kind,
+        mutable: parameter.mutable,
+        ty: local.ty,
+        offset: module[local.ty].place_after(&mut end),
+        size: module[local.ty].size as usize,
+    });
+    ir::Kernel {
+        name: kernel.to_string(),
+        parameters: parameters.collect(),
+        module,
+        width: kernel.width,
+        min_blocks: kernel.min_blocks,
+        fast_math: kernel.fast_math,
+        takes_block: kernel.takes_block,
     }
 }
 

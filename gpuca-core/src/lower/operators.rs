@@ -9,7 +9,7 @@ use super::{
     stability::{is_harmless, is_local, is_repeatable, may_write},
     types::Flavor,
 };
-use crate::ir::*;
+use gpuca_ir::*;
 
 /// The operator behind a method of an operator's trait.
 pub fn binary_operator(method: &str) -> Option<BinaryOp> {

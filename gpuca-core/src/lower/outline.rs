@@ -1,10 +1,8 @@
 //! Parses a function's outline. The macro's `body` module documents each form where it writes it.
 
 use super::{Flow, internal, names};
-use crate::{
-    describe::{Callee, Fact, Function, TypeRef},
-    ir::Location,
-};
+use crate::describe::{Callee, Fact, Function, TypeRef};
+use gpuca_ir::Location;
 
 /// A list with its head, or an atom.
 pub struct Node {

@@ -9,7 +9,7 @@ use super::{
     places::{Elements, Target},
     types::Flavor,
 };
-use crate::ir::*;
+use gpuca_ir::*;
 use std::mem::{replace, take};
 
 /// How a pattern is matched.

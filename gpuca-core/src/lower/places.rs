@@ -8,10 +8,8 @@ use super::{
     stability::{is_fixed, is_path},
     types::Flavor,
 };
-use crate::{
-    describe::{FieldShape, Shape, TypeRef},
-    ir::*,
-};
+use crate::describe::{FieldShape, Shape, TypeRef};
+use gpuca_ir::*;
 
 /// A place, which may be a slice.
 #[derive(Clone)]

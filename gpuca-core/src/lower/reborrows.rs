@@ -7,7 +7,7 @@ use super::{
     captures::StandIns,
     types::{Flavor, Types},
 };
-use crate::ir::{
+use gpuca_ir::{
     walk::{Use, mutable},
     *,
 };

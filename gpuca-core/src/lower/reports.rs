@@ -1,10 +1,8 @@
 //! Checks, panics and prints: the words that the device records, and how the host reads them.
 
 use super::{Flow, Stop, builder::Builder, internal, outline::Node, places::Target, types::Flavor};
-use crate::{
-    describe::{Fact, Value},
-    ir::*,
-};
+use crate::describe::{Fact, Value};
+use gpuca_ir::*;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// An array or a slice shows at most this many elements.
@@ -142,7 +140,7 @@ impl Builder<'_> {
 
     pub fn check_index(&mut self, index: Expr, length: Expr, trusted: bool) -> Flow<()> {
         let inside = self.binary(BinaryOp::Less, index.clone(), length.clone());
-        self.check(inside, crate::ir::BAD_INDEX, [length, index], trusted)
+        self.check(inside, gpuca_ir::BAD_INDEX, [length, index], trusted)
     }
 
     pub fn report(&mut self, head: &str, slot: &Node, values: &[Node]) -> Flow<Expr> {

@@ -7,7 +7,7 @@
 //! | [`is_fixed`] | while the local that points to it is not assigned |
 //! | [`is_repeatable`] | at once, with no statement in between |
 
-use crate::ir::*;
+use gpuca_ir::*;
 
 /// Whether the place is a local that the author did not name.
 pub fn is_temporary(place: &Place, locals: &[Local]) -> bool {

@@ -2,7 +2,7 @@
 //! done, and a branch that only panics into a check.
 
 use super::{fold::not, types::Types};
-use crate::ir::{Expr, ExprKind, Label, Stmt, StmtKind};
+use gpuca_ir::{Expr, ExprKind, Label, Stmt, StmtKind};
 
 pub fn tidy(statements: Vec<Stmt>, types: &Types) -> Vec<Stmt> {
     let mut tidied = Vec::new();
@@ -71,7 +71,7 @@ fn branch(
     condition: Expr,
     mut then: Vec<Stmt>,
     otherwise: Vec<Stmt>,
-    location: crate::ir::LocationId,
+    location: gpuca_ir::LocationId,
     types: &Types,
 ) -> Vec<Stmt> {
     if !is_panic(&then) && (is_panic(&otherwise) || (then.is_empty() && !otherwise.is_empty())) {

@@ -1,10 +1,10 @@
 //! Turns descriptions of types into the IR's. References lose their mutability and lifetime.
 
 use super::{Flow, Stop, internal};
-use crate::{
-    describe::{Callee, EnumRepr, FieldShape, Layout, PrivateField, Shape, TypeRef, VariantShape},
-    ir::{Field, FunctionId, Scalar, Type, TypeId, TypeKind, Variant},
+use crate::describe::{
+    Callee, EnumRepr, FieldShape, Layout, PrivateField, Shape, TypeRef, VariantShape,
 };
+use gpuca_ir::{Field, FunctionId, Scalar, Type, TypeId, TypeKind, Variant};
 use std::{any, collections::HashMap, ops::Index};
 
 /// What the lowering knows of a type beyond its layout.

@@ -12,10 +12,10 @@ use super::{
     stacks::{Reservation, Stacks},
     waits::Waits,
 };
-use gpuca_core::{
+use gpuca_core::host::{BlockPlace, HostBlock, watch_loops};
+use gpuca_runtime::{
     Error, Fault, Result,
     backend::{Extent, Launch, ThreadPosition},
-    host::{BlockPlace, HostBlock, watch_loops},
 };
 use std::{
     alloc::Layout,

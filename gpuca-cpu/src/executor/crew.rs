@@ -1,6 +1,6 @@
 //! The threads that work on a command: the caller, and helpers from a rayon pool.
 
-use gpuca_core::{Error, Result};
+use gpuca_runtime::{Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::{Arc, PoisonError, RwLock};
 

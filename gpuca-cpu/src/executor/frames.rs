@@ -1,6 +1,6 @@
 //! How much stack rustc's build of a kernel needs at most.
 
-use gpuca_core::ir::{ExprKind, Function, Module, PlaceKind, Storage, walk};
+use gpuca_ir::{ExprKind, Function, Module, PlaceKind, Storage, walk};
 
 /// A debug build copies a value at each move, and std's adapters move theirs more often than their
 /// twins do.

@@ -9,8 +9,8 @@ use super::{
 use gpuca_core::{
     WARP_SIZE,
     host::{Group, Line, Meeting, Scheduler},
-    ir,
 };
+use gpuca_ir as ir;
 use std::{
     alloc::Layout,
     cell::{Cell, RefCell},

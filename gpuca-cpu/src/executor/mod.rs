@@ -16,8 +16,8 @@ mod stacks;
 mod waits;
 
 pub use program::Native;
-pub(crate) use quiet::run_quietly;
-pub(crate) use spins::{MAX_TIMED_TURNS, WaitLines};
+pub use quiet::run_quietly;
+pub use spins::{MAX_TIMED_TURNS, WaitLines};
 
 use crate::{
     MAX_SHARED_BYTES,
@@ -25,11 +25,12 @@ use crate::{
     lock,
 };
 use crew::Crew;
-use gpuca_core::{
+use gpuca_core::host::freeze;
+use gpuca_runtime::{
     Error, Result,
     backend::{
         Allocation, BackendEntry, Command, Device, DeviceInfo, DeviceSettings, LoweredKernel,
-        MemoryKind, Program, StreamHandle, freeze,
+        MemoryKind, Program, StreamHandle,
     },
 };
 use std::{
@@ -38,7 +39,7 @@ use std::{
     thread,
 };
 
-gpuca_core::__private::inventory::submit! {
+inventory::submit! {
     BackendEntry {
         name: "cpu",
         rank: Some(0),

@@ -1,6 +1,6 @@
 //! Turns a kernel's panic into a message and a line of source.
 
-use gpuca_core::backend::IN_KERNEL;
+use gpuca_runtime::backend::IN_KERNEL;
 use std::{
     any::Any,
     backtrace::Backtrace,

@@ -1,11 +1,9 @@
 //! What the executor learns from a kernel's IR. rustc has compiled the kernel itself already.
 
 use super::{WaitLines, frames};
-use gpuca_core::{
-    backend::{LoweredKernel, Program},
-    host::loops::Loops,
-    ir::{ExprKind, Function, Module, StmtKind, SyncOp, walk},
-};
+use gpuca_core::host::loops::Loops;
+use gpuca_ir::{ExprKind, Function, Module, StmtKind, SyncOp, walk};
+use gpuca_runtime::backend::{LoweredKernel, Program};
 
 /// How a kernel is run.
 pub struct Native {

@@ -8,7 +8,7 @@ use super::{
     panics::{self, IS_QUIET},
 };
 use corosensei::stack::DefaultStack;
-use gpuca_core::{Error, Fault, backend::Launch};
+use gpuca_runtime::{Error, Fault, backend::Launch};
 use std::{sync::Mutex, thread};
 
 /// The interpreter has run the kernel whatever the caller's stack, so this must too. Only the

@@ -2,7 +2,7 @@
 
 use std::{marker::PhantomData, ptr};
 
-use gpuca_core::Result;
+use gpuca_runtime::Result;
 
 use super::sys::{self, Handle, Status};
 

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ffi::CStr, sync::Mutex, thread};
 
-use gpuca_core::{Error, Result, backend::DeviceInfo};
+use gpuca_runtime::{Error, Result, backend::DeviceInfo};
 
 use super::{
     context::{Context, Current},

@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use gpuca_core::Result;
+use gpuca_runtime::Result;
 
 use super::{
     gpu::Gpu,

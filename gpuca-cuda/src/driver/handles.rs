@@ -2,7 +2,7 @@
 
 use std::{ptr, sync::Mutex};
 
-use gpuca_core::{
+use gpuca_runtime::{
     Result,
     backend::{EventHandle, StreamHandle},
 };

@@ -2,7 +2,9 @@
 
 use std::{ffi::CString, mem, ptr};
 
-use gpuca_core::{
+use crate::{cache::Cache, compile::Compilation, nvrtc::Product};
+use gpuca_codegen::emit::Source;
+use gpuca_runtime::{
     Result,
     backend::{LoweredKernel, Resources},
 };
@@ -11,7 +13,6 @@ use super::{
     gpu::Gpu,
     sys::{self, Handle, Status, function_attribute},
 };
-use crate::{cache::Cache, compile::Compilation, emit::Source, nvrtc::Product};
 
 /// `Launch` of `emit/prelude/base.cuh`.
 #[repr(C)]

@@ -11,10 +11,11 @@ use std::{
     {array, mem},
 };
 
-use gpuca_core::{
+use gpuca_codegen::emit::PRINT_RING_WORDS;
+use gpuca_ir::{LocationId, MAX_FAULT_WORDS, MessageId};
+use gpuca_runtime::{
     Error, Fault, Result,
     backend::{Allocation, LoweredKernel, MemoryKind, ThreadPosition},
-    ir::{LocationId, MAX_FAULT_WORDS, MessageId},
 };
 
 use super::{
@@ -22,7 +23,6 @@ use super::{
     lock, memory,
     sys::{self, Handle},
 };
-use crate::emit::PRINT_RING_WORDS;
 
 #[repr(C)]
 #[derive(Default)]

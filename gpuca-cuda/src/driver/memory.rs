@@ -2,7 +2,7 @@
 
 use std::ptr::{self, NonNull};
 
-use gpuca_core::{
+use gpuca_runtime::{
     Result,
     backend::{Allocation, MemoryKind},
 };

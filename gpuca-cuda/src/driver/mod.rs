@@ -21,7 +21,7 @@ use std::{
     time::Duration,
 };
 
-use gpuca_core::{
+use gpuca_runtime::{
     Error, Result,
     backend::{
         self, Allocation, Command, Device, DeviceInfo, DeviceSettings, EventHandle, LoweredKernel,

@@ -5,9 +5,15 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
-use gpuca_core::{
+use crate::{cache::Cache, window};
+use gpuca_codegen::{
+    emit::{self, Source},
+    forms::{Forms, Packed},
+};
+use gpuca_ir::ParameterKind;
+use gpuca_runtime::{
     Error, Result,
-    backend::{self, Extent, Launch, LoweredKernel, ParameterKind, Resources},
+    backend::{self, Extent, Launch, LoweredKernel, Resources},
 };
 
 use super::{
@@ -15,12 +21,6 @@ use super::{
     loaded::{LaunchArgument, Loaded, Scratch},
     lock,
     sys::Handle,
-};
-use crate::{
-    cache::Cache,
-    emit::{self, Source},
-    forms::{Forms, Packed},
-    window,
 };
 
 const MAX_BLOCKS: u64 = i32::MAX as u64;
@@ -41,8 +41,8 @@ pub struct Program {
     /// What the mailbox knows the kernel by.
     number: u32,
     status_address: u64,
-    forms: Forms<Loaded>,
-    other_widths: Mutex<HashMap<u32, Arc<Forms<Loaded>>>>,
+    forms: Forms<Loaded, Error>,
+    other_widths: Mutex<HashMap<u32, Arc<Forms<Loaded, Error>>>>,
     windowed: OnceLock<Result<Option<Loaded>>>,
 }
 
@@ -108,7 +108,7 @@ impl Program {
         let other = self.for_other_width(launch)?;
         let forms = other.as_deref().unwrap_or(&self.forms);
         let mut blocks = self.blocks_of_a_run(forms.usual(), launch)?;
-        scratch.bytes.resize(launch.kernel.argument_bytes, 0);
+        scratch.bytes.resize(launch.kernel.argument_bytes(), 0);
         launch.pack_arguments(&mut scratch.bytes);
 
         if let Some((windowed, items)) = self.windowed(launch)? {
@@ -126,13 +126,19 @@ impl Program {
             );
             blocks = [1, 1, 1];
         }
-        let packed = Packed::new(launch, blocks, &scratch.bytes);
+        let packed = Packed {
+            kernel: launch.kernel,
+            blocks,
+            runs: launch.runs.clone(),
+            dynamic_shared_bytes: launch.dynamic_shared_bytes,
+            arguments: &scratch.bytes,
+        };
         run(self.choose(forms, launch, &packed)?, blocks, scratch)
     }
 
     fn choose<'a>(
         &self,
-        forms: &'a Forms<Loaded>,
+        forms: &'a Forms<Loaded, Error>,
         launch: &Launch,
         packed: &Packed,
     ) -> Result<&'a Loaded> {
@@ -165,7 +171,7 @@ impl Program {
     }
 
     /// The forms for the launch's width, if that is not the usual one.
-    fn for_other_width(&self, launch: &Launch) -> Result<Option<Arc<Forms<Loaded>>>> {
+    fn for_other_width(&self, launch: &Launch) -> Result<Option<Arc<Forms<Loaded, Error>>>> {
         let (kernel, threads) = (launch.kernel, emit::threads(launch.kernel, launch.threads));
         if threads == self.forms.usual().threads() {
             return Ok(None);
@@ -216,7 +222,7 @@ impl backend::Program for Program {
 
 /// Makes every `Items` among the packed arguments start after this many turns of the grid.
 fn skip_turns(kernel: &LoweredKernel, turns: u64, scratch: &mut Scratch) {
-    for (slot, parameter) in kernel.slots.iter().zip(kernel.descriptor.parameters) {
+    for (slot, parameter) in kernel.parameters.iter().zip(kernel.descriptor.parameters) {
         if parameter.kind == ParameterKind::Items {
             let word = &mut scratch.bytes[slot.offset + TURNS_TAKEN_OFFSET..][..size_of::<u64>()];
             word.copy_from_slice(&turns.to_le_bytes());

@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use gpuca_core::{Error, Result, backend::DeviceInfo};
+use gpuca_runtime::{Error, Result, backend::DeviceInfo};
 
 use super::{
     gpu::{self, Gpu},

@@ -10,7 +10,7 @@ use std::{
 };
 
 use cust as _;
-use gpuca_core::{Error, Result};
+use gpuca_runtime::{Error, Result};
 
 /// A context, module, function, stream, event or graph.
 pub type Handle = *mut c_void;

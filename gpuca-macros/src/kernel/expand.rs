@@ -130,7 +130,7 @@ fn parameter_value(parameter: &Parameter, argument: TokenStream, thread: &Ident)
     let method = format_ident!("as_{}", format!("{kind:?}").to_lowercase());
     let thread = matches!(kind, Kind::Items | Kind::Tiles).then_some(thread);
     let private = private();
-    quote!(#private::Argument::#method::<#element>(&#argument, #thread))
+    quote!(#private::BoundArgument::#method::<#element>(&#argument, #thread))
 }
 
 /// The same for any parameter, from the arguments that the cursor `rest` has left.
@@ -201,7 +201,7 @@ fn host_entry(function: &ItemFn, options: &Options, parameters: &Parameters) -> 
 
         unsafe fn run_on_host(
             #host: &#private::HostBlock<'_>,
-            #arguments: &[#private::Argument<'_>],
+            #arguments: &[#private::BoundArgument<'_>],
         ) {
             unsafe {
                 #private::#run::<#shared, #count>(

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use gpuca::RuntimeSettings;
-use gpuca_core::files::{Batch, Destination, Draft, Identity};
+use gpuca_runtime::files::{Batch, Destination, Draft, Identity};
 
 use super::Console;
 use crate::{Error, Result};

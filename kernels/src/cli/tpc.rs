@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::{Args, Subcommand};
-use gpuca_core::files::Batch;
+use gpuca_runtime::files::Batch;
 
 use super::backend::BackendOption;
 use super::progress::with_progress;

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use gpuca_core::files::{Batch, Destination, Draft};
+use gpuca_runtime::files::{Batch, Destination, Draft};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 

@@ -1,11 +1,12 @@
 //! The cluster and link finders on the checker, whatever the back end of the other tests.
 
 use gpuca::Runtime;
-use gpuca_core::backend::{LoweredKernel, Threads};
+use gpuca_core::lower::Threads;
 use gpuca_kernels::__private::{ClustersStep, LinksStep, Settings};
 use gpuca_kernels::tpc::{
     Cluster, ClusterSettings, Gains, LinkSettings, find_clusters, find_links,
 };
+use gpuca_runtime::backend::LoweredKernel;
 use gpuca_tests::assert_each_barrier_is_needed;
 
 use crate::clusters::{Cells, digits_of};

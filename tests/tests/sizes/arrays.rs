@@ -1,7 +1,7 @@
 //! Large arrays are built where they are to lie.
 
 use gpuca::{Result, prelude::*, registry::find_kernel};
-use gpuca_core::backend::LoweredKernel;
+use gpuca_runtime::backend::LoweredKernel;
 use gpuca_tests::{architecture, on_backends};
 use std::array::from_fn;
 

@@ -4,7 +4,7 @@
 #![allow(clippy::swap_with_temporary, clippy::while_immutable_condition)]
 
 use gpuca::{Result, prelude::*, registry::find_kernel};
-use gpuca_core::backend::LoweredKernel;
+use gpuca_runtime::backend::LoweredKernel;
 use gpuca_tests::{architecture, on_backends};
 
 on_backends!(

@@ -4,7 +4,7 @@ use gpuca::{
     prelude::*,
     registry::{find_kernel, kernels},
 };
-use gpuca_core::backend::LoweredKernel;
+use gpuca_runtime::backend::LoweredKernel;
 
 fn lower(name: &str) -> LoweredKernel {
     LoweredKernel::new(find_kernel(name).unwrap()).unwrap()

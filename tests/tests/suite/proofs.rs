@@ -1,8 +1,11 @@
 //! Checks that the CUDA back end proves away, and those that it must keep.
 
 use gpuca::{Argument, Result, prelude::*, registry::find_kernel};
-use gpuca_core::backend::LoweredKernel;
-use gpuca_cuda::{Forms, Packed, Source};
+use gpuca_codegen::{
+    emit::Source,
+    forms::{Forms, Packed},
+};
+use gpuca_runtime::backend::LoweredKernel;
 use gpuca_tests::{expect_fault, on_backends};
 
 on_backends!(
@@ -112,7 +115,7 @@ kernels! { TREACHEROUS |t, b, n, hit|
     odd_start { for i in (t..n).step_by(4) { hit(i); } }
 }
 
-fn forms(name: &str, threads: [u32; 3]) -> (LoweredKernel, Forms<Source>) {
+fn forms(name: &str, threads: [u32; 3]) -> (LoweredKernel, Forms<Source, gpuca::Error>) {
     let kernel = LoweredKernel::new(find_kernel(name).unwrap()).unwrap();
     let forms = Forms::new(&kernel, threads, Ok).unwrap();
     (kernel, forms)

@@ -1,6 +1,6 @@
 //! Replaces calls by the callee's body, in a block that each `return` leaves.
 
-use crate::ir::{
+use gpuca_ir::{
     Expr, ExprKind, Function, Label, Local, LocalId, LocationId, Place, PlaceKind, Stmt, StmtKind,
     walk::{label_count, mutable},
 };

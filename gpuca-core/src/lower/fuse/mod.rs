@@ -7,7 +7,7 @@
 mod inline;
 mod thread;
 
-use crate::ir::{Function, FunctionId, Module, StmtKind, TypeKind, walk};
+use gpuca_ir::{Function, FunctionId, Module, StmtKind, TypeKind, walk};
 
 pub fn fuse_iterators(module: &mut Module) {
     for index in 0..module.functions.len() {

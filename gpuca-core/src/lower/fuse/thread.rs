@@ -4,7 +4,7 @@
 //! assignments and tests of known variants, and end in a `break`, `continue` or `return`, then a
 //! copy of them replaces the jump.
 
-use crate::ir::{
+use gpuca_ir::{
     BinaryOp, Expr, ExprKind, Label, LocalId, Place, PlaceKind, Stmt, StmtKind, Type, TypeKind,
     UnaryOp,
 };

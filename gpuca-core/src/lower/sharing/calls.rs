@@ -1,14 +1,12 @@
 //! Tells the author's functions from core's, and what a call of one may do.
 
-use crate::{
-    ir::{
-        Expr, ExprKind, Field, Function, FunctionId, LocalId, Module, PlaceKind, Stmt, StmtKind,
-        TypeId, TypeKind, walk,
-    },
-    lower::{
-        effects::has_effects,
-        types::{Flavor, Types},
-    },
+use crate::lower::{
+    effects::has_effects,
+    types::{Flavor, Types},
+};
+use gpuca_ir::{
+    Expr, ExprKind, Field, Function, FunctionId, LocalId, Module, PlaceKind, Stmt, StmtKind,
+    TypeId, TypeKind, walk,
 };
 use std::{
     cell::OnceCell,

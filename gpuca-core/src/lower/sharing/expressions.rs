@@ -7,7 +7,7 @@ use super::{
     values::{Leaf, TAG, Target, Value, field_step, roots},
     verdict::Kind,
 };
-use crate::ir::{
+use gpuca_ir::{
     BinaryOp, Builtin, Expr, ExprKind, LocalId, Place, PlaceKind, Scalar, Storage, Type, TypeId,
     TypeKind, UnaryOp, walk,
 };

@@ -8,7 +8,7 @@ use super::{
     values::{Leaf, State, TAG, Value, roots},
     verdict::{Effect, Kind},
 };
-use crate::ir::{Function, Label, LocalId, LocationId, Stmt, StmtKind};
+use gpuca_ir::{Function, Label, LocalId, LocationId, Stmt, StmtKind};
 use std::{cell::Cell, collections::HashMap, mem, ptr};
 
 /// The statements that are run before the kernel counts as too large to follow.

@@ -17,12 +17,9 @@ mod values;
 mod verdict;
 
 use super::types::Types;
-use crate::{
-    KernelDescriptor,
-    descriptor::{ParameterKind, Width},
-    ir::{Location, Module},
-};
+use crate::KernelDescriptor;
 use calls::{Calls, ITEMS};
+use gpuca_ir::{Location, Module, ParameterKind, Width};
 use marks::{BLOCK, DEALT, GRID, Marks, PLACE};
 use verdict::{Effect, Kind};
 
@@ -47,15 +44,15 @@ pub struct Sharing {
     /// It spreads work over whatever grid it gets.
     pub strides: bool,
     /// It can tell how many blocks there are, or which of them has an item.
-    pub(crate) sees_blocks: bool,
+    pub sees_blocks: bool,
     /// It takes work by its place in the grid, and does not stride over that.
-    pub(crate) takes_by_place: bool,
+    pub takes_by_place: bool,
     /// It does so by axis.
-    pub(crate) takes_by_axis: bool,
+    pub takes_by_axis: bool,
     /// It does so by `y` or `z`.
-    pub(crate) takes_by_row: bool,
+    pub takes_by_row: bool,
     /// It pairs two `Items`, which line up on the CPU's stretches only at equal lengths.
-    pub(crate) zips_items: bool,
+    pub zips_items: bool,
 }
 
 /// Fails where the result would depend on which thread has which of the `Items`, or on a position

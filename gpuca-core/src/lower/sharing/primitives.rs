@@ -10,7 +10,7 @@ use super::{
     values::{Leaf, TAG, Value, roots},
     verdict::Kind,
 };
-use crate::ir::{AtomicOp, Expr, ExprKind, SyncOp};
+use gpuca_ir::{AtomicOp, Expr, ExprKind, SyncOp};
 
 impl Flow<'_> {
     pub fn is_in_rounds(&self) -> bool {

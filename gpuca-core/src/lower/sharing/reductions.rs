@@ -9,10 +9,8 @@ use super::{
     },
     values::{Leaf, Value, field_step, roots},
 };
-use crate::{
-    ir::{Field, Scalar, TypeId, TypeKind},
-    lower::types::Types,
-};
+use crate::lower::types::Types;
+use gpuca_ir::{Field, Scalar, TypeId, TypeKind};
 
 /// A number that is a thread's part of a total.
 struct Part {

@@ -6,7 +6,7 @@
 //! refused. A range is documented as one thread's indices, so most of it only needs a GPU's threads.
 
 use super::calls::{Call, Calls, ITEMS, Origin, RANGE, flatten, is_next};
-use crate::ir::{Function, Label, Location, Stmt, StmtKind, TypeId, walk};
+use gpuca_ir::{Function, Label, Location, Stmt, StmtKind, TypeId, walk};
 use std::collections::HashMap;
 
 /// Adapters that give one item for each, and so keep a share lined up with another.

@@ -6,7 +6,7 @@ use super::{
     marks::{CARRIED, NONLINEAR, when},
     values::Leaf,
 };
-use crate::ir::{BinaryOp, MathOp, Scalar};
+use gpuca_ir::{BinaryOp, MathOp, Scalar};
 
 /// A set of operators. Picking one of two values, as for a maximum, is none.
 pub type Operators = u8;

@@ -4,7 +4,7 @@ use super::{
     calls::{ITEMS, ROUNDS, Shares},
     marks::*,
 };
-use crate::ir::LocationId;
+use gpuca_ir::LocationId;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {

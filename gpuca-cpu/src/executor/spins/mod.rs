@@ -6,10 +6,7 @@
 
 mod trace;
 
-use gpuca_core::{
-    backend::on_deep_stack,
-    ir::{Location, Module},
-};
+use gpuca_ir::{Location, Module, on_deep_stack};
 use std::collections::{BTreeMap, HashSet};
 use trace::{Loop, Node, Trace, Write};
 

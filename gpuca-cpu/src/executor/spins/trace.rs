@@ -4,7 +4,7 @@
 //! may point wherever it ever does.
 
 use super::reach;
-use gpuca_core::ir::{
+use gpuca_ir::{
     AtomicOp, Expr, ExprKind, Function, Label, Location, Module, Place, PlaceKind, Stmt, StmtKind,
     Storage, SyncOp, TypeId, TypeKind, walk,
 };

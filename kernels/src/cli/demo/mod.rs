@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use clap::{Args, value_parser};
 use gpuca::{Chain, Runtime, Steps, profile::Profile};
-use gpuca_core::files::Batch;
+use gpuca_runtime::files::Batch;
 
 use super::backend::BackendOption;
 use super::files;

@@ -25,8 +25,9 @@ use gpuca::{
     prelude::*,
     registry::{KernelDescriptor, kernels},
 };
-use gpuca_core::backend::{LoweredKernel, ParameterKind};
 use gpuca_cpu::executor::Native;
+use gpuca_ir::ParameterKind;
+use gpuca_runtime::backend::LoweredKernel;
 
 /// One for each thread.
 type Words = [u32; 64];

@@ -1,13 +1,11 @@
 //! The checker behind a compiler with a known bug.
 
 use gpuca::{Error, Result, Runtime, gpuca_fn};
-use gpuca_core::{
-    __private::inventory,
-    backend::{
-        Allocation, BackendEntry, Command, Device, DeviceInfo, DeviceSettings, Launch,
-        LoweredKernel, MemoryKind, Program, StreamHandle,
-    },
-    ir::{ExprKind, StmtKind, walk::mutable},
+use gpuca_ir::{ExprKind, StmtKind, walk::mutable};
+use gpuca_runtime::__private::inventory;
+use gpuca_runtime::backend::{
+    Allocation, BackendEntry, Command, Device, DeviceInfo, DeviceSettings, Launch, LoweredKernel,
+    MemoryKind, Program, StreamHandle,
 };
 use std::sync::Arc;
 
@@ -47,7 +45,7 @@ impl Program for Altered {}
 unsafe impl Device for Saboteur {
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn Program>> {
         let mut kernel = LoweredKernel::new(kernel.descriptor)?;
-        let functions = kernel.module.functions.iter_mut();
+        let functions = kernel.ir.module.functions.iter_mut();
         for function in functions.filter(|function| function.name == "is_miscompiled") {
             mutable::statements(&mut function.body, &mut |statement| {
                 if let StmtKind::Return(value) = &mut statement.kind {

@@ -1,7 +1,7 @@
 //! A queued launch allocates nothing on the host, and a long chain leaves its memory flat.
 
 use gpuca::{Error, Result, RuntimeSettings, prelude::*};
-use gpuca_core::backend::{
+use gpuca_runtime::backend::{
     Allocation, Command, Device, DeviceInfo, DeviceSettings, LoweredKernel, MemoryKind, Program,
     StreamHandle,
 };

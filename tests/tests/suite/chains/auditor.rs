@@ -6,7 +6,7 @@
 //! has waited for the launch, or for one that was skipped behind it.
 
 use gpuca::{Argument, DeviceType, Error, Fault, ReadBuffer, Result, Runtime, RuntimeSettings};
-use gpuca_core::backend::{
+use gpuca_runtime::backend::{
     Allocation, Command, Device, DeviceInfo, DeviceSettings, EventHandle, LoweredKernel,
     MemoryKind, NativeGraph, Program, StreamHandle,
 };

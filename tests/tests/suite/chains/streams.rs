@@ -5,7 +5,7 @@ use super::{
     kernels::{Mix, mix, mix_in},
 };
 use gpuca::{Argument, Event, Result, prelude::*};
-use gpuca_core::backend::{Command, StreamHandle};
+use gpuca_runtime::backend::{Command, StreamHandle};
 use gpuca_tests::{assert_error, large, on_backends};
 use rayon::prelude::*;
 use std::{

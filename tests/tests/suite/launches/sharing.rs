@@ -4,7 +4,8 @@
 #![allow(clippy::needless_range_loop)]
 
 use gpuca::{Argument, Result, prelude::*, registry::find_kernel};
-use gpuca_core::backend::{LoweredKernel, Threads};
+use gpuca_core::lower::Threads;
+use gpuca_runtime::backend::LoweredKernel;
 use gpuca_tests::on_backends;
 
 on_backends!(an_open_width_gives_what_an_exact_one_does; cpu, cuda);

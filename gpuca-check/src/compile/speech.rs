@@ -1,0 +1,57 @@
+//! Faults and prints, with what their messages need.
+
+use super::{Compiler, NOTHING, Value, statement::whole_local};
+use crate::program::{OpKind, Speech};
+use gpuca_ir::{BAD_INDEX, Expr, ExprKind, LocationId, Place, PlaceKind, Report, TypeId, TypeKind};
+
+impl<'a> Compiler<'a> {
+    pub(super) fn say(&mut self, speech: Speech, report: &'a Report, location: LocationId) {
+        let first = self.allocate_bytes(8 * report.words.len() as u64, 8);
+        for (word, slot) in report.words.iter().zip((first..).step_by(8)) {
+            self.expr_into(word, slot);
+        }
+        let (start, stride) = self.indexed_slice(report).unzip();
+        let say = OpKind::Say {
+            stride,
+            speech,
+            message: report.message,
+            words: report.words.len() as u32,
+            site: self.site(location),
+        };
+        self.emit(say, 0, &[Value::Passing(first), start.unwrap_or(NOTHING)]);
+    }
+
+    /// The start and the stride of the slice or view whose length a bad index is reported with.
+    fn indexed_slice(&mut self, report: &'a Report) -> Option<(Value, u32)> {
+        if self.module[report.message].template() != BAD_INDEX {
+            return None;
+        }
+        let length = report.words.first()?;
+        let copied = whole_local(length).and_then(|local| self.call().lengths.get(&local).copied());
+        let (slice, element) = copied.or_else(|| self.length_of(length))?;
+        let start = self.module[slice.ty].fields(0)[0].ty;
+        let location = self.call().function.location;
+        Some((self.load(slice, start, location, None), self.size(element)))
+    }
+
+    /// If the expression reads the word after a leading pointer: where, and the pointer's target.
+    pub(super) fn length_of(&self, expr: &'a Expr) -> Option<(&'a Place, TypeId)> {
+        let ExprKind::Load(
+            Place {
+                kind: PlaceKind::Field { base, field: 1, .. },
+                ..
+            },
+            _,
+        ) = &expr.kind
+        else {
+            return None;
+        };
+        let TypeKind::Struct(fields) = &self.module[base.ty].kind else {
+            return None;
+        };
+        match self.module[fields[0].ty].kind {
+            TypeKind::Pointer(element) if fields[0].offset == 0 => Some((base, element)),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! What all runs of one launch share: its arguments and the memory that they name.
+
+use super::{
+    budget::Budget,
+    frame::{ARGUMENTS, Slot, Stored},
+    memory::View,
+    pointer::Pointer,
+    program::{Contents, Program, Region, Space},
+    progress::Progress,
+};
+use gpuca_ir::{Module, Scalar, TypeId, TypeKind};
+use gpuca_runtime::backend::Launch;
+use std::rc::Rc;
+
+/// Among the words of `Tiles`.
+const OFFSET_TABLE_WORD: usize = 2;
+
+#[derive(Clone)]
+pub struct Job<'a> {
+    pub launch: &'a Launch<'a>,
+    pub buffers: Vec<Buffer<'a>>,
+    pub budget: Rc<Budget>,
+    pub progress: Rc<Progress<'a>>,
+}
+
+/// The memory behind a pointer among the arguments.
+#[derive(Clone)]
+pub struct Buffer<'a> {
+    pub name: String,
+    pub address: u64,
+    pub view: View<'a>,
+    pub is_writable: bool,
+    pub element: Option<TypeId>,
+    /// The index of the argument whose elements it holds. An offset table has none.
+    pub argument: Option<usize>,
+    is_reference: bool,
+    /// Where the pointer lies in a frame.
+    slot: Slot,
+}
+
+impl<'a> Job<'a> {
+    /// `view` gives the bytes at an address.
+    pub fn new(launch: &'a Launch<'a>, view: impl Fn(u64, usize) -> View<'a>) -> Self {
+        let (kernel, mut buffers) = (launch.kernel, Vec::new());
+        let module = &kernel.module;
+        let parameters = kernel.descriptor.parameters.iter().zip(&kernel.parameters);
+        for (index, ((parameter, slot), argument)) in parameters.zip(launch.arguments).enumerate() {
+            let Some((address, bytes)) = argument.memory() else {
+                continue;
+            };
+            let first_word = ARGUMENTS + slot.offset as Slot;
+            buffers.push(Buffer {
+                name: parameter.name.to_owned(),
+                address,
+                view: view(address, bytes),
+                is_writable: parameter.kind.is_writable(),
+                element: first_pointee(module, slot.ty),
+                argument: Some(index),
+                is_reference: matches!(module[slot.ty].kind, TypeKind::Pointer(_)),
+                slot: first_word,
+            });
+            if let Some((address, entries)) = argument.offset_table() {
+                let mut types = module.types.iter();
+                let entry = types.position(|ty| ty.scalar() == Some(Scalar::U32));
+                buffers.push(Buffer {
+                    name: format!("{}.offsets", parameter.name),
+                    address,
+                    view: view(address, entries * size_of::<u32>()),
+                    is_writable: false,
+                    element: entry.map(|index| TypeId(index as u32)),
+                    argument: None,
+                    is_reference: false,
+                    slot: first_word + 8 * OFFSET_TABLE_WORD as Slot,
+                });
+            }
+        }
+        Self {
+            launch,
+            buffers,
+            budget: Rc::default(),
+            progress: Rc::new(Progress::new(&kernel.name)),
+        }
+    }
+
+    /// The same job, in which a run may also write to each `&[T]` and `&T`.
+    pub fn with_writable_inputs(&self) -> Self {
+        let mut buffers = self.buffers.clone();
+        for buffer in &mut buffers {
+            buffer.is_writable = buffer.argument.is_some();
+        }
+        Self {
+            buffers,
+            ..self.clone()
+        }
+    }
+
+    pub fn module(&self) -> &'a Module {
+        &self.launch.kernel.module
+    }
+
+    /// The program's regions, and then one for each buffer.
+    pub fn regions(&self, program: &Program) -> Vec<Region> {
+        let mut regions = program.regions.clone();
+        for region in &mut regions {
+            if let Contents::Untyped = region.contents {
+                region.bytes.end += u64::from(self.launch.dynamic_shared_bytes);
+            }
+        }
+        let buffers = self.buffers.iter().enumerate();
+        regions.extend(buffers.map(|(index, buffer)| Region {
+            name: buffer.name.clone(),
+            space: Space::Buffer(index),
+            bytes: buffer.view.start as u64..(buffer.view.start + buffer.view.bytes.len()) as u64,
+            contents: match buffer.element {
+                Some(ty) if buffer.is_reference => Contents::One(ty),
+                Some(ty) => Contents::Many(ty),
+                None => Contents::Untyped,
+            },
+        }));
+        regions
+    }
+
+    /// A new thread's frame with the arguments in it.
+    pub fn frame(&self, program: &Program) -> Vec<u8> {
+        let mut frame = program.frame.clone();
+        self.launch.pack_arguments(&mut frame[ARGUMENTS as usize..]);
+        for (buffer, region) in self.buffers.iter().zip(program.regions.len()..) {
+            let skipped = u64::read(&frame, buffer.slot).wrapping_sub(buffer.address);
+            let pointer = Pointer::new(region, buffer.view.start as u64).moved(skipped);
+            pointer.0.write(&mut frame, buffer.slot);
+        }
+        frame
+    }
+}
+
+/// What the pointer at the start of a view points to.
+fn first_pointee(module: &Module, view: TypeId) -> Option<TypeId> {
+    match &module[view].kind {
+        TypeKind::Pointer(pointee) => Some(*pointee),
+        TypeKind::Struct(fields) => {
+            let mut first = fields.iter().filter(|field| field.offset == 0);
+            first.find_map(|field| first_pointee(module, field.ty))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,328 @@
+//! Puts mistakes into words.
+
+mod cures;
+mod miscompilation;
+mod source;
+
+use super::{
+    job::Job,
+    layout,
+    mistake::{Actor, Mistake, Problem, Span},
+    plan::Plan,
+    program::{Contents, Meeting, Program, Region},
+    race::Kind,
+    run::Outcome,
+    tolerance::{Bits, Mismatch},
+};
+use gpuca_ir::{BinaryOp, MessageId, Scalar};
+use gpuca_runtime::{Action, CheckReport, Error, Fault, Finding, FindingKind};
+
+pub struct Reporter<'a> {
+    job: &'a Job<'a>,
+    program: &'a Program,
+    regions: Vec<Region>,
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(job: &'a Job<'a>, program: &'a Program) -> Self {
+        Self {
+            job,
+            program,
+            regions: job.regions(program),
+        }
+    }
+
+    /// A panic by itself in the first run is the same fault as on every back end.
+    pub fn mistakes(&self, outcome: &Outcome<'_>, is_first_run: bool) -> Error {
+        let (plan, causes) = (&outcome.plan, outcome.mistakes.causes(self.program));
+        if is_first_run && let [(mistake @ Mistake::Panic { actor, message, .. }, _)] = causes[..] {
+            let action = self.action(plan, *actor, "");
+            let position = plan.position(actor.block, actor.thread);
+            let (kernel, line) = (&self.job.launch.kernel.name, (&*action.file, action.line));
+            let mut fault = Fault::new(kernel, line, position, self.text(message));
+            fault.memory = self.memory(mistake);
+            return fault.into();
+        }
+        let findings = causes.into_iter().map(|(mistake, count)| {
+            let mut finding = self.finding(plan, mistake);
+            finding.count = count;
+            finding
+        });
+        self.report(plan, findings.collect())
+    }
+
+    pub fn dependences(&self, plans: [&Plan; 2], dependences: &[Mismatch]) -> Error {
+        let findings = dependences.iter().map(|each| self.dependence(plans, each));
+        self.report(plans[1], findings.collect())
+    }
+
+    fn report(&self, plan: &Plan, findings: Vec<Finding>) -> Error {
+        let kernel = self.job.launch.kernel.name.clone();
+        Error::Check(CheckReport::new(kernel, plan.width() as u32, findings))
+    }
+
+    fn dependence(&self, plans: [&Plan; 2], dependence: &Mismatch) -> Finding {
+        let name = self.name(dependence.span).unwrap_or_default();
+        let is_width = plans[0].width() != plans[1].width();
+        let versions = [0, 1].map(|side| {
+            let value = value(dependence.scalar, dependence.values[side]);
+            match (is_width, plans[side].grid[0]) {
+                (true, _) => format!("{value} at width {}", plans[side].width()),
+                (false, 1) => format!("{value} with 1 block"),
+                (false, blocks) => format!("{value} with {blocks} blocks"),
+            }
+        });
+        let actions = (0..2).filter_map(|side| {
+            let what = format!("writes {}", versions[side]);
+            Some(self.action(plans[side], dependence.writers[side]?, &what))
+        });
+        let [first, second] = &versions;
+        let (kind, premise, help) = match is_width {
+            true => (
+                FindingKind::WidthDependence,
+                "the kernel claims any width",
+                cures::WIDTH,
+            ),
+            false => (
+                FindingKind::GridDependence,
+                "the back end chooses the grid",
+                cures::GRID,
+            ),
+        };
+        let message = format!("{premise}, but `{name}` is {first} and {second}");
+        let mut finding = Finding::new(kind, message, actions.collect(), help);
+        finding.memory = Some(name);
+        finding.count = dependence.elements as u64;
+        finding
+    }
+
+    fn finding(&self, plan: &Plan, mistake: &Mistake) -> Finding {
+        use FindingKind as F;
+        let memory = self.memory(mistake);
+        let name = memory.as_deref().unwrap_or_default();
+        let act = |actor, what: &str| self.action(plan, actor, what);
+        let (kind, message, actions, help) = match *mistake {
+            Mistake::Race { earlier, later, .. } => {
+                let (scope, help) = cures::for_race(earlier, later);
+                let message = format!("two {scope} race on `{name}`");
+                let second = format!("{}, and nothing orders the two", verb(later.0));
+                let actions = vec![act(earlier.1, verb(earlier.0)), act(later.1, &second)];
+                (F::Race, message, actions, help)
+            }
+            Mistake::Unwritten {
+                span,
+                reader,
+                is_part,
+            } => {
+                let what = match is_part {
+                    true => "copies it as part of a larger value, and later uses it",
+                    false => "reads it",
+                };
+                let help = cures::for_unwritten(self.regions[span.pointer.region()].space);
+                let message = format!("`{name}` is read, but nothing has written it");
+                (F::UnwrittenRead, message, vec![act(reader, what)], help)
+            }
+            Mistake::Divergence {
+                waiter,
+                other,
+                arrived,
+                expected,
+            } => {
+                let (group, noun) = meeting_words(waiter.0);
+                let message =
+                    format!("only {arrived} of a {group}'s {expected} threads reach this {noun}");
+                let elsewhere = match other.0 {
+                    Some(meeting) => format!("waits at another {}", meeting_words(meeting).1),
+                    None => "has returned from the kernel".to_owned(),
+                };
+                let actions = vec![act(waiter.1, "waits here"), act(other.1, &elsewhere)];
+                (F::Divergence, message, actions, cures::DIVERGENCE)
+            }
+            Mistake::EndlessWait(actor) => {
+                let action = act(actor, "waits, and no thread that may run will end the wait");
+                let message = "this wait can never end".to_owned();
+                (F::EndlessWait, message, vec![action], cures::WAIT)
+            }
+            Mistake::Spin(actor) => {
+                let action = act(actor, "goes round and round, and changes nothing");
+                let message = "this loop never ends unless another thread runs".to_owned();
+                (F::EndlessWait, message, vec![action], cures::SPIN)
+            }
+            Mistake::BadAccess {
+                span,
+                actor,
+                problem,
+            } => {
+                let (kind, message) = match problem {
+                    Problem::Dangling => (F::BadPointer, "a pointer points to nothing".to_owned()),
+                    Problem::OutOfBounds => (
+                        F::OutOfBounds,
+                        format!("`{name}` is outside {}", self.extent(span)),
+                    ),
+                    Problem::Misaligned(align) => (
+                        F::BadPointer,
+                        format!("`{name}` is not aligned to {align} bytes"),
+                    ),
+                    Problem::ReadOnly => (F::BadPointer, format!("`{name}` is read-only")),
+                };
+                (
+                    kind,
+                    message,
+                    vec![act(actor.1, verb(actor.0))],
+                    cures::POINTER,
+                )
+            }
+            Mistake::BrokenPromise {
+                actor, ref message, ..
+            } => {
+                let message = match &memory {
+                    Some(name) => format!("unchecked access to `{name}`: {}", self.text(message)),
+                    None => format!("unchecked access: {}", self.text(message)),
+                };
+                let action = act(actor, "breaks the promise of its `unsafe` block");
+                (F::OutOfBounds, message, vec![action], cures::UNCHECKED)
+            }
+            Mistake::Overflow {
+                actor,
+                operator,
+                scalar,
+                operands: [left, right],
+            } => {
+                let (symbol, right_type) = match operator {
+                    BinaryOp::Add => ("+", scalar),
+                    BinaryOp::Subtract => ("-", scalar),
+                    BinaryOp::Multiply => ("*", scalar),
+                    BinaryOp::ShiftLeft => ("<<", Scalar::I64),
+                    _ => (">>", Scalar::I64),
+                };
+                let (left, right) = (number(scalar, left), number(right_type, right));
+                // The IR does not tell these apart.
+                let twin = match scalar {
+                    Scalar::U64 => "`usize` or ",
+                    Scalar::I64 => "`isize` or ",
+                    _ => "",
+                };
+                let message = format!(
+                    "`{left} {symbol} {right}` overflows {twin}`{}`",
+                    scalar.name()
+                );
+                (
+                    F::Overflow,
+                    message,
+                    vec![act(actor, "computes it")],
+                    cures::OVERFLOW,
+                )
+            }
+            Mistake::Panic {
+                actor, ref message, ..
+            } => {
+                let what = match &memory {
+                    Some(name) => format!("panics on `{name}`"),
+                    None => "panics".to_owned(),
+                };
+                (
+                    F::Panic,
+                    self.text(message),
+                    vec![act(actor, &what)],
+                    cures::PANIC,
+                )
+            }
+        };
+        let mut finding = Finding::new(kind, message, actions, help);
+        finding.memory = memory;
+        finding
+    }
+
+    fn memory(&self, mistake: &Mistake) -> Option<String> {
+        match *mistake {
+            Mistake::BrokenPromise { element, .. } | Mistake::Panic { element, .. } => {
+                element.and_then(|(first, index)| self.element_name(first, index))
+            }
+            _ => self.name(mistake.span()?),
+        }
+    }
+
+    fn text(&self, (message, words): &(MessageId, Vec<u64>)) -> String {
+        self.job.module()[*message].render(words)
+    }
+
+    fn action(&self, plan: &Plan, actor: Actor, what: &str) -> Action {
+        let (module, site) = (self.job.module(), &self.program.sites[actor.site as usize]);
+        let location = module[site.location];
+        let position = plan.position(actor.block, actor.thread);
+        let mut action = Action::new(what.to_owned(), (location.file, location.line), position);
+        action.source = source::line(location.file, location.line);
+        let callers = site.callers.iter().map(|&caller| module[caller]);
+        action.callers = callers
+            .map(|caller| (caller.file.to_owned(), caller.line))
+            .collect();
+        action
+    }
+
+    fn name(&self, Span { pointer, size }: Span) -> Option<String> {
+        let (module, region) = (self.job.module(), self.regions.get(pointer.region())?);
+        let offset = pointer.offset() - region.bytes.start as i64;
+        let is_inside = (0..(region.bytes.end - region.bytes.start) as i64).contains(&offset);
+        let path = match region.contents {
+            Contents::One(ty) if is_inside => layout::path(module, ty, offset as u64, size),
+            Contents::Many(element) => layout::element_path(module, element, offset, size),
+            Contents::One(_) if offset < 0 => format!(" - {} bytes", -offset),
+            Contents::One(_) => format!(" + {offset} bytes"),
+            Contents::Untyped => format!("[{}]", offset.div_euclid(size.max(1) as i64)),
+        };
+        Some(format!("{}{path}", region.name))
+    }
+
+    /// Counts on from the first element, past the end of its array.
+    fn element_name(&self, first: Span, index: u64) -> Option<String> {
+        let name = self.name(first)?;
+        let (array, first) = name.strip_suffix(']')?.rsplit_once('[')?;
+        Some(format!(
+            "{array}[{}]",
+            index.wrapping_add(first.parse().ok()?)
+        ))
+    }
+
+    fn extent(&self, span: Span) -> String {
+        let region = &self.regions[span.pointer.region()];
+        let (name, bytes) = (&region.name, region.bytes.end - region.bytes.start);
+        match region.contents {
+            Contents::Many(element) => {
+                let length = bytes / self.job.module()[element].size.max(1);
+                format!("`{name}`, whose length is {length}")
+            }
+            _ => format!("the {bytes} bytes of `{name}`"),
+        }
+    }
+}
+
+fn verb(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Read => "reads it",
+        Kind::Write => "writes it",
+        Kind::AtomicRead => "reads it atomically",
+        Kind::AtomicWrite => "writes it atomically",
+    }
+}
+
+/// Who meets, and at what.
+fn meeting_words(meeting: Meeting) -> (&'static str, &'static str) {
+    match meeting.is_for_block() {
+        true => ("block", "barrier"),
+        false => ("warp", "warp operation"),
+    }
+}
+
+fn value(scalar: Scalar, bits: Bits) -> String {
+    bits.map_or("unwritten".to_owned(), |bits| number(scalar, bits))
+}
+
+fn number(scalar: Scalar, bits: u64) -> String {
+    match scalar {
+        Scalar::Bool => (bits != 0).to_string(),
+        Scalar::F32 => format!("{:?}", f32::from_bits(bits as u32)),
+        Scalar::F64 => format!("{:?}", f64::from_bits(bits)),
+        _ if scalar.is_signed() => scalar.sign_extend(bits).to_string(),
+        _ => bits.to_string(),
+    }
+}

@@ -1,0 +1,90 @@
+//! Constant tables and shared memory.
+
+use gpuca_ir::{GlobalId, Module, Storage};
+
+use super::{Unit, expr::Expressions, names::Namer, types::Types, writer::Writer};
+
+/// CUDA allows a block no more static shared memory. A kernel that has more gets it as dynamic.
+const MAX_STATIC_SHARED_BYTES: u64 = 48 * 1024;
+
+pub struct Globals {
+    /// The C++ for each. That of dynamic shared memory is its address.
+    places: Vec<String>,
+    /// The name and the alignment of the block's dynamic shared memory.
+    dynamic: (String, u64),
+    pub reserved_shared_bytes: u32,
+}
+
+impl Globals {
+    pub fn name(module: &Module, types: &Types, namer: &mut Namer) -> Self {
+        let mut align = 16;
+        let mut end: u64 = 0;
+        let mut offsets = Vec::new();
+        for global in &module.globals {
+            let ty = &module[global.ty];
+            offsets.push(end.next_multiple_of(ty.align));
+            if !matches!(global.storage, Storage::Constant(_)) {
+                align = align.max(ty.align);
+                end = end.next_multiple_of(ty.align) + ty.size;
+            }
+        }
+        // The compiler may order and pad static variables in its own way.
+        let fits = end + module.globals.len() as u64 * align <= MAX_STATIC_SHARED_BYTES;
+        let reserved = if fits { 0 } else { end.next_multiple_of(align) };
+        let dynamic = namer.name("dynamic_shared");
+        let places = module.globals.iter().zip(offsets);
+        let places = places.map(|(global, offset)| match global.storage {
+            Storage::DynamicShared => format!("({dynamic} + {reserved})"),
+            Storage::Shared if !fits => {
+                format!("(*({}*)({dynamic} + {offset}))", types.name(global.ty))
+            }
+            _ => namer.name(&global.name),
+        });
+        Self {
+            places: places.collect(),
+            dynamic: (dynamic, align),
+            reserved_shared_bytes: reserved as u32,
+        }
+    }
+
+    pub fn place(&self, global: GlobalId) -> &str {
+        &self.places[global.0 as usize]
+    }
+
+    /// The names of the `__shared__` variables.
+    pub fn static_shared<'a>(&'a self, unit: &'a Unit) -> impl Iterator<Item = &'a String> {
+        let globals = unit.module.globals.iter().zip(&self.places);
+        globals.filter_map(|(global, name)| {
+            let is_shared = matches!(global.storage, Storage::Shared) && !unit.is_empty(global.ty);
+            (is_shared && self.reserved_shared_bytes == 0).then_some(name)
+        })
+    }
+
+    pub fn define(&self, constants: Expressions, out: &mut Writer) {
+        let unit = constants.unit;
+        let mut has_dynamic = self.reserved_shared_bytes > 0;
+        for (global, name) in unit.module.globals.iter().zip(&self.places) {
+            let ty = unit.types.name(global.ty);
+            match &global.storage {
+                Storage::DynamicShared => has_dynamic = true,
+                _ if unit.is_empty(global.ty) => {}
+                // Not `__constant__`, which serves the lanes of a warp one address at a time.
+                Storage::Constant(value) => {
+                    let value = constants.value(value);
+                    out.line(&format!("__device__ {ty} const {name} = {value};"));
+                }
+                Storage::Shared if self.reserved_shared_bytes > 0 => {}
+                Storage::Shared => out.line(&format!("__shared__ {ty} {name};")),
+            }
+        }
+        if has_dynamic {
+            let (name, align) = &self.dynamic;
+            out.line(&format!(
+                "extern __shared__ __align__({align}) u8 {name}[];"
+            ));
+        }
+        if !unit.module.globals.is_empty() {
+            out.line("");
+        }
+    }
+}

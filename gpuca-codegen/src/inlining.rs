@@ -1,0 +1,42 @@
+//! Which functions stay calls. All others are inlined, and proofs follow each call into them.
+
+use gpuca_ir::{Module, StmtKind, walk};
+
+/// Up to this many statements, a kernel is inlined as a whole.
+const MAX_INLINED: u64 = 1 << 15;
+
+/// In a larger one, a function stays a call once it has this many, with what is inlined into it.
+const MAX_INLINED_PART: u64 = 1 << 9;
+
+/// Whether inlining everything would take long, as it does where each function calls the next twice.
+pub fn is_too_large(module: &Module) -> bool {
+    module.inlined_sizes().last() > Some(&MAX_INLINED)
+}
+
+/// For each function, whether it stays a call. One that is called only once never does.
+pub fn stays_a_call(module: &Module) -> Vec<bool> {
+    let count = module.functions.len();
+    let (mut stays, mut sizes, mut calls) = (vec![false; count], vec![0; count], vec![0; count]);
+    if !is_too_large(module) {
+        return stays;
+    }
+    let callee = |kind: &StmtKind| match kind {
+        StmtKind::Call { function, .. } => Some(function.0 as usize),
+        _ => None,
+    };
+    for function in &module.functions {
+        walk::statements(&function.body, &mut |stmt| {
+            callee(&stmt.kind)
+                .into_iter()
+                .for_each(|callee| calls[callee] += 1);
+        });
+    }
+    for (index, function) in module.functions.iter().enumerate() {
+        walk::statements(&function.body, &mut |stmt| {
+            let inlined = callee(&stmt.kind).filter(|&callee| !stays[callee]);
+            sizes[index] += 1 + inlined.map_or(0, |callee| sizes[callee]);
+        });
+        stays[index] = calls[index] > 1 && sizes[index] > MAX_INLINED_PART;
+    }
+    stays
+}

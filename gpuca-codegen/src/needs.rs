@@ -1,0 +1,80 @@
+//! What code needs beyond its own arguments, with everything that it calls.
+
+use gpuca_ir::{AtomicOp, Builtin, ExprKind, Module, Stmt, StmtKind, SyncOp, walk};
+
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    /// The hidden `launch` argument.
+    pub launch: bool,
+    /// The hidden `caller` argument, to report a fault there.
+    pub caller: bool,
+    /// It takes values from other threads and cannot see that they have faulted, so a loop
+    /// around it might wait for ever.
+    pub polling: bool,
+    /// It has a barrier or a warp operation, which all threads must reach at the same place.
+    pub convergence: bool,
+    /// It has a loop.
+    pub loops: bool,
+}
+
+impl Needs {
+    pub fn of_functions(module: &Module) -> Vec<Self> {
+        let mut all = Vec::new();
+        for function in &module.functions {
+            let mut needs = Self::of(&function.body, &all);
+            needs.caller &= function.tracks_caller;
+            all.push(needs);
+        }
+        all
+    }
+
+    pub fn of(list: &[Stmt], functions: &[Self]) -> Self {
+        let mut needs = Self::default();
+        walk::statements(list, &mut |stmt| {
+            match &stmt.kind {
+                StmtKind::Call { function, .. } => {
+                    let callee = functions[function.0 as usize];
+                    needs.launch |= callee.launch;
+                    needs.caller |= callee.caller;
+                    needs.polling |= callee.polling;
+                    needs.convergence |= callee.convergence;
+                    needs.loops |= callee.loops;
+                }
+                StmtKind::Loop { .. } => needs.loops = true,
+                StmtKind::Check { .. } => {
+                    needs.launch = true;
+                    needs.caller = true;
+                }
+                StmtKind::Print { .. } => needs.launch = true,
+                StmtKind::Sync { operation, .. } => match operation {
+                    SyncOp::Shuffle { .. }
+                    | SyncOp::Ballot(_)
+                    | SyncOp::Atomic {
+                        operator: AtomicOp::Load | AtomicOp::Swap | AtomicOp::CompareExchange,
+                        ..
+                    } => {
+                        needs.launch = true;
+                        needs.polling = true;
+                    }
+                    SyncOp::WarpBarrier | SyncOp::Pause => needs.launch = true,
+                    _ => {}
+                },
+                _ => {}
+            }
+            needs.convergence |= matches!(&stmt.kind, StmtKind::Sync { operation, .. }
+                if !matches!(operation, SyncOp::Atomic { .. } | SyncOp::Pause | SyncOp::Prefetch(_)));
+            walk::expressions(stmt, &mut |expr| {
+                needs.launch |= matches!(
+                    expr.kind,
+                    ExprKind::Builtin(
+                        Builtin::BlockIndex(2)
+                            | Builtin::GridSize(2)
+                            | Builtin::RunIndex
+                            | Builtin::DynamicSharedBytes
+                    )
+                );
+            });
+        });
+        needs
+    }
+}

@@ -1,0 +1,211 @@
+//! Makes a barrier count the threads that arrive, if some may have stopped since the last one.
+//!
+//! A thread that faults exits, and the others must not go on to use what it never wrote. Counting
+//! costs time, so the barriers that no check comes before stay plain.
+
+use std::{
+    collections::{HashMap, HashSet},
+    mem, ptr,
+};
+
+use gpuca_ir::{
+    BinaryOp, Expr, ExprKind, FunctionId, Label, Local, LocationId, Module, Scalar, Stmt, StmtKind,
+    SyncOp, TypeId, on_deep_stack, walk::mutable,
+};
+
+use super::{new_local, scalar_type};
+use crate::needs::Needs;
+
+pub fn count_threads(module: &mut Module, block_threads: u32) {
+    let mut survey = Survey {
+        module,
+        needs: Needs::of_functions(module),
+        counting: HashSet::new(),
+        counts_at_start: false,
+        loops: 0,
+        jumps: Vec::new(),
+        calls: HashMap::new(),
+    };
+    on_deep_stack(|| survey.list(&module.entry().body, Exits::AtStart));
+    let (counting, counts_at_start) = (survey.counting, survey.counts_at_start);
+    if counting.is_empty() && !counts_at_start {
+        return;
+    }
+    let roll_call = RollCall {
+        word: scalar_type(module, Scalar::U32),
+        truth: scalar_type(module, Scalar::Bool),
+        block_threads,
+    };
+    for function in &mut module.functions {
+        roll_call.insert(&mut function.body, &counting, &mut function.locals);
+    }
+    if counts_at_start && let Some(entry) = module.functions.last_mut() {
+        let first = roll_call.statements(entry.location, &mut entry.locals);
+        entry.body.splice(..0, first);
+    }
+}
+
+/// Where a thread may have stopped since the last barrier.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Exits {
+    Nowhere,
+    /// Where each thread reads the fault flag, which another block may raise meanwhile.
+    AtStart,
+    Anywhere,
+}
+
+struct Survey<'a> {
+    module: &'a Module,
+    needs: Vec<Needs>,
+    counting: HashSet<*const Stmt>,
+    /// One more barrier at the start saves one in a loop from counting in every turn.
+    counts_at_start: bool,
+    loops: u32,
+    /// The jumps whose target has not been reached. A `return` has no label.
+    jumps: Vec<(Option<Label>, Exits)>,
+    /// What each function has given, by what came before its call and whether that was in a loop.
+    calls: HashMap<(FunctionId, Exits, bool), Exits>,
+}
+
+impl Survey<'_> {
+    /// A jump also counts as going straight on: a thread that faults before it might have.
+    fn list(&mut self, list: &[Stmt], before: Exits) -> Exits {
+        list.iter()
+            .fold(before, |exits, stmt| self.statement(stmt, exits))
+    }
+
+    fn statement(&mut self, stmt: &Stmt, before: Exits) -> Exits {
+        match &stmt.kind {
+            StmtKind::Check { .. }
+            | StmtKind::Sync {
+                operation: SyncOp::Pause,
+                ..
+            } => Exits::Anywhere,
+            StmtKind::Sync {
+                operation: SyncOp::Barrier | SyncOp::BarrierCount(_),
+                ..
+            } => {
+                match before {
+                    Exits::Nowhere => {}
+                    Exits::AtStart if self.loops > 0 => self.counts_at_start = true,
+                    _ => _ = self.counting.insert(ptr::from_ref(stmt)),
+                }
+                Exits::Nowhere
+            }
+            StmtKind::Call { function, .. } => {
+                let call = (*function, before, self.loops > 0);
+                if let Some(&after) = self.calls.get(&call) {
+                    return after;
+                }
+                let outer = mem::take(&mut self.jumps);
+                let after = self.list(&self.module[*function].body, before);
+                let after = self.land(None, after);
+                self.jumps = outer;
+                self.calls.insert(call, after);
+                after
+            }
+            StmtKind::If {
+                then, otherwise, ..
+            } => self.list(then, before).max(self.list(otherwise, before)),
+            StmtKind::Block { label, body } => {
+                let after = self.list(body, before);
+                self.land(Some(*label), after)
+            }
+            StmtKind::Loop {
+                label, body, step, ..
+            } => self.repeat(*label, [body, step], before),
+            StmtKind::Break(label) | StmtKind::Continue(label) => self.jump(Some(*label), before),
+            StmtKind::Return(_) => self.jump(None, before),
+            StmtKind::Assign(..) | StmtKind::Sync { .. } | StmtKind::Print { .. } => before,
+        }
+    }
+
+    fn repeat(&mut self, label: Label, [body, step]: [&[Stmt]; 2], before: Exits) -> Exits {
+        let polls = Needs::of(body, &self.needs).polling;
+        let mut head = if polls { Exits::Anywhere } else { before };
+        self.loops += 1;
+        loop {
+            let end = self.list(body, head);
+            let end = self.land(Some(label), end);
+            let end = end.max(self.list(step, end));
+            if end <= head {
+                self.loops -= 1;
+                return end;
+            }
+            head = end;
+        }
+    }
+
+    fn jump(&mut self, label: Option<Label>, exits: Exits) -> Exits {
+        self.jumps.push((label, exits));
+        exits
+    }
+
+    fn land(&mut self, label: Option<Label>, exits: Exits) -> Exits {
+        let landing = self.jumps.extract_if(.., |jump| jump.0 == label);
+        landing.fold(exits, |all, jump| all.max(jump.1))
+    }
+}
+
+/// A barrier after which the threads stop if one is missing and a fault has been raised.
+struct RollCall {
+    word: TypeId,
+    truth: TypeId,
+    block_threads: u32,
+}
+
+impl RollCall {
+    fn insert(&self, list: &mut Vec<Stmt>, at: &HashSet<*const Stmt>, locals: &mut Vec<Local>) {
+        let counts = list.iter().map(|stmt| at.contains(&ptr::from_ref(stmt)));
+        for (counts, mut stmt) in counts.collect::<Vec<_>>().into_iter().zip(mem::take(list)) {
+            mutable::inner_lists(&mut stmt).for_each(|inner| self.insert(inner, at, locals));
+            if counts {
+                list.extend(self.statements(stmt.location, locals));
+            }
+            // A barrier that counts votes cannot count the threads too.
+            if !counts
+                || !matches!(
+                    stmt.kind,
+                    StmtKind::Sync {
+                        operation: SyncOp::Barrier,
+                        ..
+                    }
+                )
+            {
+                list.push(stmt);
+            }
+        }
+    }
+
+    fn statements(&self, location: LocationId, locals: &mut Vec<Local>) -> [Stmt; 2] {
+        let at = |kind| Stmt { kind, location };
+        let word = |kind| {
+            Box::new(Expr {
+                kind,
+                ty: self.word,
+            })
+        };
+        let truth = |kind| Expr {
+            kind,
+            ty: self.truth,
+        };
+        let (result, present) = new_local(locals, "present", self.word);
+        let sync = |operation| at(StmtKind::Sync { result, operation });
+        let (present, all) = (
+            ExprKind::Load(present, location),
+            ExprKind::Constant(self.block_threads.into()),
+        );
+        [
+            sync(SyncOp::BarrierCount(truth(ExprKind::Constant(1)))),
+            at(StmtKind::If {
+                condition: truth(ExprKind::Binary(
+                    BinaryOp::NotEqual,
+                    word(present),
+                    word(all),
+                )),
+                then: vec![sync(SyncOp::Pause)],
+                otherwise: Vec::new(),
+            }),
+        ]
+    }
+}

@@ -1,0 +1,208 @@
+//! Finds the loops that might not end.
+//!
+//! C++ lets a compiler assume that a loop without a side effect ends, and NVIDIA's assembler does
+//! too. The code after such a loop then runs, without the checks that the loop had made needless.
+//! So each turn of a loop gets a side effect, unless the IR, a counter or a proof shows that the
+//! loop ends.
+
+use std::{collections::HashMap, slice};
+
+use gpuca_ir::{
+    BinaryOp, Expr, ExprKind, Label, LocalId, Module, PlaceKind, Scalar, Stmt, StmtKind, UnaryOp,
+    walk,
+};
+
+use crate::optimise::{Uses, count_uses};
+
+pub enum Progress<'a> {
+    Certain,
+    /// It ends if this sum or difference, which moves its counter, never wraps and always has a
+    /// positive right operand. That is for `prove` to show.
+    ByStride(&'a Expr),
+    Unknown,
+}
+
+/// `uses` are those of the loop's whole function.
+pub fn of<'a>(module: &Module, uses: &[Uses], stmt: &'a Stmt) -> Progress<'a> {
+    let StmtKind::Loop {
+        label,
+        body,
+        step,
+        ends: false,
+        ..
+    } = &stmt.kind
+    else {
+        return Progress::Certain;
+    };
+    let mut turn = Turn {
+        module,
+        label: *label,
+        uses,
+        inside: count_uses(slice::from_ref(stmt), uses.len()),
+        copies: HashMap::new(),
+        bounded: Vec::new(),
+        updates: Vec::new(),
+    };
+    turn.follow(body);
+    turn.follow(step);
+    let mut found = Progress::Unknown;
+    for &(counter, value) in &turn.updates {
+        match turn.progress(counter, value) {
+            Some(Progress::Certain) => return Progress::Certain,
+            other => found = other.unwrap_or(found),
+        }
+    }
+    found
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Bound {
+    BelowSomething,
+    AboveSomething,
+}
+
+/// What every turn does that another one follows.
+struct Turn<'m, 'a> {
+    module: &'m Module,
+    label: Label,
+    uses: &'m [Uses],
+    inside: Vec<Uses>,
+    /// Temporaries, with the local whose value they hold.
+    copies: HashMap<LocalId, LocalId>,
+    bounded: Vec<(LocalId, Bound)>,
+    /// The assignments to locals that nothing else in the loop can change.
+    updates: Vec<(LocalId, &'a Expr)>,
+}
+
+impl<'a> Turn<'_, 'a> {
+    /// Returns whether every such turn gets to the list's end.
+    fn follow(&mut self, list: &'a [Stmt]) -> bool {
+        list.iter().all(|stmt| match &stmt.kind {
+            StmtKind::If {
+                condition,
+                then,
+                otherwise,
+            } if self.only_leaves(then) || self.only_leaves(otherwise) => {
+                let holds = !self.only_leaves(then);
+                self.assume(condition, holds);
+                self.follow(if holds { then } else { otherwise })
+            }
+            StmtKind::Assign(_, value) => {
+                if let Some(local) = walk::assigned_local(stmt)
+                    && self.inside[local.0 as usize].writes == 1
+                    && self.uses[local.0 as usize].borrows == 0
+                {
+                    if self.inside[local.0 as usize].all == self.uses[local.0 as usize].all {
+                        self.copies.extend(self.local(value).map(|of| (local, of)));
+                    }
+                    self.updates.push((local, value));
+                }
+                true
+            }
+            _ => !self.may_continue(slice::from_ref(stmt)),
+        })
+    }
+
+    fn only_leaves(&self, list: &[Stmt]) -> bool {
+        let leaves = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Break(_) | StmtKind::Return(_));
+        list.last().is_some_and(leaves) && !self.may_continue(list)
+    }
+
+    fn may_continue(&self, list: &[Stmt]) -> bool {
+        let mut may = false;
+        walk::statements(list, &mut |stmt| {
+            may |= matches!(stmt.kind, StmtKind::Continue(label) if label == self.label);
+        });
+        may
+    }
+
+    fn assume(&mut self, condition: &Expr, holds: bool) {
+        use BinaryOp::{And, Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual, Or};
+        let (operator, left, right) = match &condition.kind {
+            ExprKind::Unary(UnaryOp::Not, operand) => return self.assume(operand, !holds),
+            ExprKind::Binary(operator, left, right) => (*operator, left, right),
+            _ => return,
+        };
+        let is_zero = right.kind == ExprKind::Constant(0) && self.is_unsigned(right);
+        let (low, high) = match (operator, holds) {
+            (And, true) | (Or, false) => {
+                self.assume(left, holds);
+                return self.assume(right, holds);
+            }
+            (Less, true) | (GreaterEqual, false) => (left, right),
+            (Greater, true) | (LessEqual, false) => (right, left),
+            (NotEqual, true) | (Equal, false) if is_zero => (right, left),
+            _ => return,
+        };
+        for (side, bound) in [(low, Bound::BelowSomething), (high, Bound::AboveSomething)] {
+            // A comparison may have been narrowed.
+            let side = match &side.kind {
+                ExprKind::Cast(wide)
+                    if [side.ty, wide.ty].map(|ty| self.module[ty].scalar())
+                        == [Scalar::U32, Scalar::U64].map(Some) =>
+                {
+                    wide
+                }
+                _ => side,
+            };
+            self.bounded
+                .extend(self.local(side).map(|local| (local, bound)));
+        }
+    }
+
+    /// How `counter = value` moves the counter towards a bound that the turn has tested.
+    fn progress(&self, counter: LocalId, value: &'a Expr) -> Option<Progress<'a>> {
+        use BinaryOp::{Add, And, Divide, ShiftRight, Subtract};
+        let scalar = self.module[value.ty].scalar()?;
+        let (operator, by) = self.operation_on(counter, value)?;
+        let bound = match operator {
+            Add => Bound::BelowSomething,
+            _ => Bound::AboveSomething,
+        };
+        if scalar.is_float() || !self.bounded.contains(&(counter, bound)) {
+            return None;
+        }
+        let shrinks = match (operator, &by.kind) {
+            (Add | Subtract, ExprKind::Constant(1)) => return Some(Progress::Certain),
+            (Add | Subtract, _) => return Some(Progress::ByStride(bare(value))),
+            (Divide, ExprKind::Constant(divisor)) => *divisor > 1,
+            (ShiftRight, ExprKind::Constant(count)) => count % (8 * scalar.size()) > 0,
+            (And, _) => matches!(self.operation_on(counter, by),
+                Some((Subtract, one)) if one.kind == ExprKind::Constant(1)),
+            _ => false,
+        };
+        (shrinks && !scalar.is_signed()).then_some(Progress::Certain)
+    }
+
+    /// The operator and the right operand, if the left one is the counter.
+    fn operation_on(&self, counter: LocalId, value: &'a Expr) -> Option<(BinaryOp, &'a Expr)> {
+        match &bare(value).kind {
+            ExprKind::Binary(operator, left, right) if self.local(left) == Some(counter) => {
+                Some((*operator, right))
+            }
+            _ => None,
+        }
+    }
+
+    fn local(&self, value: &Expr) -> Option<LocalId> {
+        match &value.kind {
+            ExprKind::Load(place, _) if let PlaceKind::Local(local) = place.kind => {
+                Some(*self.copies.get(&local).unwrap_or(&local))
+            }
+            _ => None,
+        }
+    }
+
+    fn is_unsigned(&self, value: &Expr) -> bool {
+        (self.module[value.ty].scalar())
+            .is_some_and(|scalar| !scalar.is_signed() && !scalar.is_float())
+    }
+}
+
+/// An operator that overflows wraps like any other, and may so keep a loop going.
+fn bare(value: &Expr) -> &Expr {
+    match &value.kind {
+        ExprKind::MustNotOverflow(operation, _) => operation,
+        _ => value,
+    }
+}

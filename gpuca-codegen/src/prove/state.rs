@@ -1,0 +1,327 @@
+//! What the locals hold on the path at hand, and where paths meet.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use gpuca_ir::{BinaryOp, Scalar, TypeId};
+
+use super::{
+    facts::{self, Condition, Facts, Learnt},
+    graph::{Arrival, FALSE, Id, Node, TRUE},
+    layout::Slot,
+};
+
+/// What a walk through the kernel takes for granted. One that finds it wrong adds to it, and is
+/// repeated. So only a walk that adds nothing counts.
+#[derive(Default)]
+pub struct Premises {
+    /// Locals that a pointer might reach which is not followed. Their values are unknown.
+    escaped: HashSet<Variable>,
+    /// For each loop, in the order of the walk, the cells that a turn may change.
+    carried: HashMap<usize, BTreeSet<usize>>,
+    pub have_grown: bool,
+}
+
+/// A local of one call, numbered in the order of the walk.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Variable(usize);
+
+/// A part of a local.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Target {
+    pub variable: Variable,
+    /// Its first cell.
+    pub cell: usize,
+    pub ty: TypeId,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cell {
+    /// Not assigned on every path.
+    Unset,
+    /// In a variant that the enum does not hold, so never read.
+    Absent,
+    Integer(Id),
+    /// `None` if it leads to memory or to an escaped local.
+    Pointer(Option<Target>),
+}
+
+struct Home {
+    variable: Variable,
+    scalar: Option<Scalar>,
+    cell: Cell,
+}
+
+pub struct State<'a> {
+    pub facts: Facts,
+    /// A `bool` that can be true if a thread can get here.
+    pub reached: Id,
+    premises: &'a mut Premises,
+    /// The cells of the calls under way.
+    stack: Vec<Home>,
+    /// The cells in the order of change, each with what it held before.
+    changes: Vec<(usize, Cell)>,
+    variables: usize,
+    loops: usize,
+}
+
+/// A point on the path to go back to.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    facts: facts::Mark,
+    changes: usize,
+    cells: usize,
+}
+
+/// A way from a mark to a place where paths meet.
+pub struct Path {
+    reached: Id,
+    written: BTreeMap<usize, Cell>,
+    learnt: Learnt,
+}
+
+/// A loop whose body is being walked.
+pub struct LoopHead {
+    number: usize,
+    /// The cells that the premises have it change.
+    carried: BTreeMap<usize, Cell>,
+}
+
+impl<'a> State<'a> {
+    pub fn new(premises: &'a mut Premises) -> Self {
+        Self {
+            facts: Facts::new(),
+            reached: TRUE,
+            premises,
+            stack: Vec::new(),
+            changes: Vec::new(),
+            variables: 0,
+            loops: 0,
+        }
+    }
+
+    /// A new local, which lasts until [`leave_call`](Self::leave_call).
+    pub fn declare(&mut self, ty: TypeId, slots: &[Slot]) -> Target {
+        self.variables += 1;
+        let (variable, cell) = (Variable(self.variables), self.stack.len());
+        self.stack.extend(slots.iter().map(|slot| Home {
+            variable,
+            scalar: slot.scalar,
+            cell: Cell::Unset,
+        }));
+        Target { variable, cell, ty }
+    }
+
+    /// Whether its cells tell its value.
+    pub fn follows(&self, target: Target) -> bool {
+        let is_alive =
+            (self.stack.get(target.cell)).is_some_and(|home| home.variable == target.variable);
+        is_alive && !self.premises.escaped.contains(&target.variable)
+    }
+
+    pub fn escape(&mut self, variable: Variable) {
+        if self.reached != FALSE {
+            self.premises.have_grown |= self.premises.escaped.insert(variable);
+        }
+    }
+
+    /// For values that go where they are not followed.
+    pub fn lose(&mut self, cells: &[Cell]) {
+        for cell in cells {
+            if let Cell::Pointer(Some(target)) = cell {
+                self.escape(target.variable);
+            }
+        }
+    }
+
+    pub fn unknown(&mut self, scalar: Option<Scalar>) -> Cell {
+        match scalar {
+            Some(scalar) => Cell::Integer(self.facts.graph.unknown(scalar)),
+            None => Cell::Pointer(None),
+        }
+    }
+
+    pub fn read(&mut self, index: usize) -> Cell {
+        let Home {
+            variable,
+            scalar,
+            cell,
+        } = self.stack[index];
+        if cell != Cell::Unset {
+            return cell;
+        }
+        // It may hold a pointer from a path that did assign it.
+        self.escape(variable);
+        self.unknown(scalar)
+    }
+
+    pub fn write(&mut self, index: usize, cell: Cell) {
+        let before = std::mem::replace(&mut self.stack[index].cell, cell);
+        self.changes.push((index, before));
+    }
+
+    /// Goes on only where the condition holds.
+    pub fn branch(&mut self, (condition, holds): Condition) {
+        let graph = &mut self.facts.graph;
+        let taken = if holds {
+            condition
+        } else {
+            graph.not(condition)
+        };
+        self.reached = graph.binary(BinaryOp::And, Scalar::Bool, self.reached, taken);
+        self.facts.assume((condition, holds));
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark {
+            facts: self.facts.mark(),
+            changes: self.changes.len(),
+            cells: self.stack.len(),
+        }
+    }
+
+    /// Ends the path here. `None` if it is dead.
+    pub fn jump(&mut self, mark: Mark) -> Option<Path> {
+        let reached = std::mem::replace(&mut self.reached, FALSE);
+        let changed = self.changes[mark.changes..].iter();
+        let changed = changed.filter(|&&(index, _)| index < mark.cells);
+        (reached != FALSE).then(|| Path {
+            reached,
+            written: changed
+                .map(|&(index, _)| (index, self.stack[index].cell))
+                .collect(),
+            learnt: self.facts.since(mark.facts),
+        })
+    }
+
+    pub fn rewind(&mut self, mark: Mark) {
+        for (index, before) in self.changes.drain(mark.changes..).rev() {
+            self.stack[index].cell = before;
+        }
+        self.facts.rewind(mark.facts);
+    }
+
+    /// As `meet`, and drops the locals that were declared since the mark.
+    pub fn leave_call(&mut self, mark: Mark, returns: &[Path]) {
+        self.meet(mark, returns);
+        self.stack.truncate(mark.cells);
+    }
+
+    /// Goes on from where these paths, which all start at the mark, meet.
+    pub fn meet(&mut self, mark: Mark, paths: &[Path]) {
+        self.rewind(mark);
+        self.reached = paths.iter().fold(FALSE, |any, path| {
+            (self.facts.graph).binary(BinaryOp::Or, Scalar::Bool, any, path.reached)
+        });
+        let written: BTreeSet<_> = paths.iter().flat_map(|path| path.written.keys()).collect();
+        for &index in written {
+            let cell = self.joined(index, paths);
+            self.write(index, cell);
+        }
+        if let [first, others @ ..] = paths {
+            for (at, condition) in first.learnt.conditions.iter().enumerate() {
+                if others
+                    .iter()
+                    .any(|path| path.learnt.conditions.get(at) != Some(condition))
+                {
+                    break;
+                }
+                self.facts.assume(*condition);
+            }
+        }
+    }
+
+    /// What the cell holds at the end of a path that has been rewound.
+    fn after(&self, path: &Path, index: usize) -> Cell {
+        match *path.written.get(&index).unwrap_or(&self.stack[index].cell) {
+            Cell::Integer(value) => Cell::Integer(self.facts.after(&path.learnt, value)),
+            other => other,
+        }
+    }
+
+    fn joined(&mut self, index: usize, paths: &[Path]) -> Cell {
+        let ends = paths.iter().map(|path| (self.after(path, index), path));
+        let (cells, paths): (Vec<_>, Vec<_>) = ends.filter(|end| end.0 != Cell::Absent).unzip();
+        match cells[..] {
+            [] => Cell::Absent,
+            _ if cells.contains(&Cell::Unset) => Cell::Unset,
+            [first, ..] if cells.iter().all(|&cell| cell == first) => first,
+            [Cell::Pointer(_), ..] => {
+                self.lose(&cells);
+                Cell::Pointer(None)
+            }
+            _ => {
+                let arrivals = cells.iter().zip(&paths).map(|(cell, path)| match *cell {
+                    Cell::Integer(value) => Arrival {
+                        reached: path.reached,
+                        value,
+                    },
+                    _ => unreachable!("a cell keeps its type"),
+                });
+                let ways = paths.iter().map(|path| path.learnt.conditions.clone());
+                Cell::Integer(self.facts.join(arrivals.collect(), ways.collect()))
+            }
+        }
+    }
+
+    /// Makes the cells stand for any turn of the loop that starts here.
+    pub fn enter_loop(&mut self) -> LoopHead {
+        self.loops += 1;
+        let (number, mut carried) = (self.loops, BTreeMap::new());
+        for index in self
+            .premises
+            .carried
+            .get(&number)
+            .cloned()
+            .unwrap_or_default()
+        {
+            let cell = match (self.stack[index].cell, self.stack[index].scalar) {
+                (Cell::Unset, _) => continue,
+                (first, Some(scalar)) => {
+                    let first = match first {
+                        Cell::Integer(value) => Some(self.facts.current(value)),
+                        _ => None,
+                    };
+                    Cell::Integer((self.facts.graph).fresh(Node::Carried(
+                        scalar,
+                        first,
+                        Vec::new(),
+                    )))
+                }
+                (first, None) => {
+                    self.lose(&[first]);
+                    Cell::Pointer(None)
+                }
+            };
+            self.write(index, cell);
+            carried.insert(index, cell);
+        }
+        LoopHead { number, carried }
+    }
+
+    /// Leads the path back to the head of the loop, where the mark is.
+    pub fn repeat(&mut self, head: &LoopHead, mark: Mark) {
+        let (reached, path) = (self.reached, self.jump(mark));
+        self.rewind(mark);
+        let Some(path) = path else { return };
+        self.reached = reached;
+        for &index in path.written.keys() {
+            match (head.carried.get(&index), self.after(&path, index)) {
+                (Some(&Cell::Integer(carried)), Cell::Integer(value)) => {
+                    (self.facts.graph).carry(carried, Arrival { reached, value });
+                }
+                (Some(_), Cell::Unset) => self.escape(self.stack[index].variable),
+                (Some(_), last) => self.lose(&[last]),
+                (None, _) if self.stack[index].cell == Cell::Unset => {}
+                (None, last @ Cell::Pointer(_)) if last == self.stack[index].cell => {}
+                (None, _) => {
+                    self.premises
+                        .carried
+                        .entry(head.number)
+                        .or_default()
+                        .insert(index);
+                    self.premises.have_grown = true;
+                }
+            }
+        }
+    }
+}

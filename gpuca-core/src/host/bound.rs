@@ -1,0 +1,165 @@
+//! A launch's arguments once they are validated: what back ends pack, and the host entry takes.
+
+use crate::DeviceType;
+use gpuca_ir::{Module, TypeId};
+use std::cell::RefCell;
+
+/// One argument, bound to its parameter.
+#[derive(Clone, Copy)]
+pub enum BoundArgument<'a> {
+    /// Passed by value.
+    Value(&'a dyn Value),
+    /// Memory of the device.
+    Buffer {
+        /// Of its first element.
+        address: u64,
+        /// Of all runs and tiles together.
+        bytes: usize,
+        /// What the kernel makes of it.
+        shape: ViewShape,
+    },
+}
+
+/// The fields of a view besides its pointer. Lengths count elements.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug)]
+pub enum ViewShape {
+    Reference,
+    /// Also of a `Scatter`.
+    Slice {
+        len: usize,
+    },
+    /// `len` is that of one run's part. Each thread starts after `taken` grid strides.
+    Items {
+        len: usize,
+        first_run: usize,
+        taken: usize,
+    },
+    Tiles(TileShape),
+}
+
+/// How `Tiles` divides its buffer.
+#[derive(Clone, Copy, Debug)]
+pub struct TileShape {
+    /// Of the whole buffer.
+    pub len: usize,
+    /// The address and the length of the `u32` table of offsets. Zeros without one.
+    pub offsets: (u64, usize),
+    /// The start of the launch's run range.
+    pub first_run: usize,
+    /// Of a tile.
+    pub width: usize,
+    /// Of a tile; 0 in one dimension.
+    pub height: usize,
+    /// Of the matrix; 0 in one dimension.
+    pub row_len: usize,
+}
+
+impl BoundArgument<'_> {
+    /// The address and the size in bytes of a buffer.
+    pub fn memory(&self) -> Option<(u64, usize)> {
+        match *self {
+            Self::Value(_) => None,
+            Self::Buffer { address, bytes, .. } => Some((address, bytes)),
+        }
+    }
+
+    /// The address and the length of the offset table of `Tiles`.
+    pub fn offset_table(&self) -> Option<(u64, usize)> {
+        match self {
+            Self::Buffer {
+                shape: ViewShape::Tiles(tiles),
+                ..
+            } if tiles.offsets.1 > 0 => Some(tiles.offsets),
+            _ => None,
+        }
+    }
+
+    /// The same argument, with a buffer moved to `to` if that is given.
+    pub fn relocated(mut self, to: Option<u64>) -> Self {
+        if let (Self::Buffer { address, .. }, Some(to)) = (&mut self, to) {
+            *address = to;
+        }
+        self
+    }
+
+    /// Writes it in the layout of its parameter's type, which fills `bytes`.
+    pub fn pack(&self, module: &Module, ty: TypeId, bytes: &mut [u8]) {
+        let (address, shape) = match *self {
+            Self::Value(value) => return value.encode(module, ty, bytes),
+            Self::Buffer { address, shape, .. } => (address as usize, shape),
+        };
+        // In the order in which the views declare their fields.
+        let fields: &[usize] = match shape {
+            ViewShape::Reference => &[address],
+            ViewShape::Slice { len } => &[address, len],
+            ViewShape::Items {
+                len,
+                first_run,
+                taken,
+            } => &[address, len, first_run, taken],
+            ViewShape::Tiles(TileShape {
+                len,
+                offsets: (table, entries),
+                first_run,
+                width,
+                height,
+                row_len,
+            }) => &[
+                address,
+                len,
+                table as usize,
+                entries,
+                first_run,
+                width,
+                height,
+                row_len,
+            ],
+        };
+        assert_eq!(size_of_val(fields), bytes.len(), "a view has other fields");
+        module.encode(ty, &mut fields.iter().map(|&field| field as u64), bytes);
+    }
+}
+
+/// A [`DeviceType`] behind a reference.
+pub trait Value: Send + Sync {
+    /// Writes the value in the layout of `ty`, which fills `bytes`.
+    fn encode(&self, module: &Module, ty: TypeId, bytes: &mut [u8]);
+
+    /// As `Typed::gpuca_flatten`.
+    fn append_words(&self, words: &mut Vec<u64>);
+
+    /// A copy that a graph can keep.
+    fn boxed(&self) -> Box<dyn Value>;
+}
+
+impl<T: DeviceType> Value for T {
+    fn encode(&self, module: &Module, ty: TypeId, bytes: &mut [u8]) {
+        if T::HOST_LAYOUT {
+            assert_eq!(bytes.len(), size_of::<T>());
+            let destination = bytes.as_mut_ptr();
+            // SAFETY: the sizes agree, and the padding that was copied is made defined at once.
+            unsafe { destination.cast::<T>().write_unaligned(*self) };
+            return freeze(destination);
+        }
+        thread_local!(static WORDS: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) });
+        WORDS.with_borrow_mut(|words| {
+            self.gpuca_flatten(words);
+            module.encode(ty, &mut words.drain(..), bytes);
+        });
+    }
+
+    fn append_words(&self, words: &mut Vec<u64>) {
+        self.gpuca_flatten(words);
+    }
+
+    fn boxed(&self) -> Box<dyn Value> {
+        Box::new(*self)
+    }
+}
+
+/// Gives the undefined bytes behind a pointer, such as padding, unspecified but fixed values.
+pub fn freeze(memory: *mut u8) {
+    // SAFETY: it runs no instruction. The compiler must assume that it wrote the memory.
+    unsafe { std::arch::asm!("/* {} */", in(reg) memory, options(nostack, preserves_flags)) }
+}

@@ -1,0 +1,72 @@
+//! The work that core hands to a device.
+
+use super::{LoweredKernel, Program};
+use gpuca_core::host::BoundArgument;
+use std::{any::Any, ops::Range};
+
+/// One piece of work for a stream. None is empty.
+#[allow(missing_docs)]
+pub enum Command<'a> {
+    Launch(Launch<'a>),
+    /// Between any two kinds of memory. The ranges do not overlap.
+    Copy {
+        source: u64,
+        destination: u64,
+        bytes: usize,
+    },
+    Zero {
+        destination: u64,
+        bytes: usize,
+    },
+}
+
+/// How many blocks serve each index of the run range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// By axis. `x` is below 2^31; `y`, and `z` times the number of runs, are below 2^16.
+    Blocks([u32; 3]),
+    /// The back end's choice, in one dimension, for this many items. Any number of blocks is
+    /// right, since `Items` and grid ranges loop. Only for kernels of any width.
+    Items(u64),
+    /// Enough, in one dimension and over all runs together, to fill the device.
+    Fill,
+}
+
+/// A validated launch. Blocks start in the order of `x`, then `y`, then `z`, then the run.
+pub struct Launch<'a> {
+    /// What was compiled.
+    pub kernel: &'a LoweredKernel,
+    /// What `compile` made of it.
+    pub program: &'a dyn Program,
+    /// The grid of each run.
+    pub extent: Extent,
+    /// For a kernel of open width, the width that the user prefers, within the kernel's limit.
+    pub threads: Option<u32>,
+    /// The values of `Builtin::RunIndex`; `0..1` without a run range.
+    pub runs: Range<u32>,
+    /// The value of `Builtin::DynamicSharedBytes`.
+    pub dynamic_shared_bytes: u32,
+    /// One for each of the descriptor's parameters.
+    pub arguments: &'a [BoundArgument<'a>],
+    /// What [`Device::faulted_launch`](super::Device::faulted_launch) knows it by.
+    pub number: u64,
+}
+
+impl Launch<'_> {
+    /// The program as the type that this device's `compile` returns.
+    pub fn program<P: Program>(&self) -> &P {
+        let program: &dyn Any = self.program;
+        program
+            .downcast_ref()
+            .expect("core gives a device its own programs")
+    }
+
+    /// Writes each argument as the entry function takes it, at its place in
+    /// [`gpuca_ir::Kernel::parameters`]. `bytes` has at least [`gpuca_ir::Kernel::argument_bytes`].
+    pub fn pack_arguments(&self, bytes: &mut [u8]) {
+        for (argument, slot) in self.arguments.iter().zip(&self.kernel.parameters) {
+            let bytes = &mut bytes[slot.offset..][..slot.size];
+            argument.pack(&self.kernel.module, slot.ty, bytes);
+        }
+    }
+}

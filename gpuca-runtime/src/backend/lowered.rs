@@ -1,0 +1,68 @@
+//! A kernel's IR, with what the runtime knows of it besides.
+
+use crate::{Error, Result};
+use gpuca_core::{
+    KernelDescriptor,
+    lower::{Sharing, lower},
+};
+use std::ops::Deref;
+
+/// What CUDA passes to a kernel at most, less room for a back end's own arguments.
+const MAX_ARGUMENT_BYTES: usize = 32_000;
+
+/// What CUDA gives a thread for all its locals. On the CPU more could overflow the stack.
+const MAX_LOCAL_BYTES: u64 = 512 << 10;
+
+/// A kernel instance in the form that back ends compile.
+#[derive(Debug)]
+pub struct LoweredKernel {
+    /// Its options and parameters, and its host entry.
+    pub descriptor: &'static KernelDescriptor,
+    /// All that a compiler needs.
+    pub ir: gpuca_ir::Kernel,
+    /// [`gpuca_ir::Module::shared_bytes`], which each launch checks.
+    pub shared_bytes: usize,
+    /// How it finds its work.
+    pub sharing: Sharing,
+}
+
+impl Deref for LoweredKernel {
+    type Target = gpuca_ir::Kernel;
+
+    fn deref(&self) -> &gpuca_ir::Kernel {
+        &self.ir
+    }
+}
+
+impl LoweredKernel {
+    /// Builds the kernel's IR.
+    pub fn new(descriptor: &'static KernelDescriptor) -> Result<Self> {
+        let refuse = |reason| Error::compile(descriptor, reason);
+        let (ir, sharing) = lower(descriptor).map_err(refuse)?;
+        let (module, argument_bytes) = (&ir.module, ir.argument_bytes());
+        if argument_bytes > MAX_ARGUMENT_BYTES {
+            return Err(refuse(format!(
+                "its arguments take {argument_bytes} bytes, and the limit is \
+                 {MAX_ARGUMENT_BYTES}; put the large ones in a buffer and take them as `&T`"
+            )));
+        }
+
+        for function in &module.functions {
+            let mut types = function.locals.iter().map(|local| &module[local.ty]);
+            if let Some(ty) = types.find(|ty| ty.size > MAX_LOCAL_BYTES) {
+                return Err(refuse(format!(
+                    "`{}` holds a `{}` of {} bytes, and a thread has room for {MAX_LOCAL_BYTES}; \
+                     leave it in a buffer and borrow it",
+                    function.name, ty.name, ty.size
+                )));
+            }
+        }
+
+        Ok(Self {
+            descriptor,
+            shared_bytes: module.shared_bytes(),
+            ir,
+            sharing,
+        })
+    }
+}

@@ -1,0 +1,133 @@
+//! Host memory that the device can reach.
+
+use super::Lease;
+use crate::Result;
+use gpuca_core::DeviceType;
+use std::{
+    fmt,
+    marker::PhantomData,
+    ops::{Deref, DerefMut},
+    ptr::NonNull,
+};
+
+/// An array in pinned host memory.
+///
+/// Copies to and from it run at the full speed of the bus and overlap with kernels. It is also
+/// mapped, so a kernel can take it as an argument and work on it in place.
+///
+/// ```
+/// # use gpuca::prelude::*;
+/// # struct Double;
+/// # #[gpuca_kernel(Double, default_kernel)]
+/// # fn double(values: Items<u32>) { for (_, value) in values { *value *= 2; } }
+/// # let rt = Runtime::from_env()?;
+/// let mut host = rt.pinned_zeroed::<u32>(3)?;
+/// host.write()?.copy_from_slice(&[1, 2, 3]);
+///
+/// let mut device = rt.uninitialized(3)?;
+/// rt.copy(&host, &mut device)?;
+/// Double::run_kernel_call_interface(&rt, Grid::items(3), &mut device)?;
+/// rt.copy(&device, &mut host)?;
+/// assert_eq!(*host.read()?, [2, 4, 6]); // the first call that waits
+/// # Ok::<(), gpuca::Error>(())
+/// ```
+pub struct PinnedBuffer<T> {
+    pub(crate) lease: Lease,
+    element: PhantomData<T>,
+}
+
+impl<T: DeviceType> PinnedBuffer<T> {
+    pub(crate) fn new(lease: Lease) -> Self {
+        Self {
+            lease,
+            element: PhantomData,
+        }
+    }
+
+    /// Waits for the work that writes it, and lends it to the host. An error if it is spoilt.
+    pub fn read(&self) -> Result<PinnedRead<'_, T>> {
+        Loan::new(&self.lease, false).map(PinnedRead)
+    }
+
+    /// Waits for all work that uses it, and lends it to the host. An error if it is spoilt, since
+    /// the host could read it too.
+    pub fn write(&mut self) -> Result<PinnedWrite<'_, T>> {
+        Loan::new(&self.lease, true).map(PinnedWrite)
+    }
+}
+
+/// Borrowing keeps launches and copies away from lent memory, but not the replay of a graph. So
+/// the runtime is told of each loan, and refuses such a replay.
+struct Loan<'a, T> {
+    lease: &'a Lease,
+    writes: bool,
+    elements: NonNull<[T]>,
+}
+
+impl<'a, T> Loan<'a, T> {
+    fn new(lease: &'a Lease, writes: bool) -> Result<Self> {
+        let Lease { context, region } = lease;
+        let start = context.lock().pool.lend(region.block, writes);
+        let loan = Self {
+            lease,
+            writes,
+            elements: NonNull::slice_from_raw_parts(start.cast(), region.len),
+        };
+        drop(context.wait_for_access(&if writes {
+            region.write()
+        } else {
+            region.read()
+        })?);
+        Ok(loan)
+    }
+}
+
+impl<T> Drop for Loan<'_, T> {
+    fn drop(&mut self) {
+        let Lease { context, region } = self.lease;
+        context.lock().pool.end_loan(region.block, self.writes);
+    }
+}
+
+/// The contents of a [`PinnedBuffer`] as a slice.
+pub struct PinnedRead<'a, T>(Loan<'a, T>);
+
+/// The contents of a [`PinnedBuffer`] as a mutable slice.
+pub struct PinnedWrite<'a, T>(Loan<'a, T>);
+
+impl<T: fmt::Debug> fmt::Debug for PinnedRead<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for PinnedWrite<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+impl<T> Deref for PinnedRead<'_, T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: earlier writes have finished, and the loan keeps new ones away.
+        unsafe { self.0.elements.as_ref() }
+    }
+}
+
+impl<T> Deref for PinnedWrite<'_, T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: earlier uses have finished, and the loan keeps new ones away.
+        unsafe { self.0.elements.as_ref() }
+    }
+}
+
+impl<T> DerefMut for PinnedWrite<'_, T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`.
+        unsafe { self.0.elements.as_mut() }
+    }
+}

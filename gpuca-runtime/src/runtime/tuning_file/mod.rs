@@ -1,0 +1,146 @@
+//! The file of saved choices. Each line is an architecture and an instance:
+//!
+//! ```text
+//! sm_90 app::links::Finder<6, 128>  # A comment
+//! ```
+//!
+//! It only ever chooses among right answers, so whatever is wrong with it is named on standard
+//! error and passed over. The last line about a kernel counts, so saving only ever appends.
+
+mod line;
+mod text;
+
+use self::{line::Choice, text::Text};
+use crate::{Result, Runtime, files::refuse_read_only};
+use gpuca_core::KernelDescriptor;
+use std::{
+    collections::BTreeSet,
+    fmt::Display,
+    fs::{self, File},
+    io::{self, ErrorKind, Read, Write},
+    path::{Path, PathBuf},
+    sync::{Mutex, Once, PoisonError},
+};
+
+const HEADER: &str =
+    "# Chosen by gpuca's autotuner: an architecture, and the instance to run on it.";
+const MAX_BYTES: u64 = 16 << 20;
+
+pub(super) struct TuningFile {
+    path: PathBuf,
+    reviewed: Once,
+}
+
+impl TuningFile {
+    /// `None` for `/dev/null`, the usual way to ask for no file.
+    pub fn new(path: &Path) -> Option<Self> {
+        (path != "/dev/null").then(|| Self {
+            path: path.to_owned(),
+            reviewed: Once::new(),
+        })
+    }
+
+    /// The instance on the last line that is about this kernel and device, and that `fits` it.
+    pub fn find(
+        &self,
+        rt: &Runtime,
+        instances: &[&'static KernelDescriptor],
+        fits: impl Fn(&'static KernelDescriptor) -> Result<()>,
+    ) -> Option<&'static KernelDescriptor> {
+        let text = match self
+            .open(File::options().read(true))
+            .and_then(|file| read(&file))
+        {
+            Ok(text) => text,
+            Err(error) if error.kind() == ErrorKind::NotFound && rt.settings().autotune => {
+                return None;
+            }
+            Err(error) => {
+                self.complain(format_args!("cannot be read: {error}"));
+                return None;
+            }
+        };
+        self.reviewed.call_once(|| self.review(rt, &text));
+        let lines: Vec<_> = (1..).zip(text.lines()).collect();
+        lines.into_iter().rev().find_map(|(number, line)| {
+            let choice = Choice::parse(line).ok()??;
+            let instance = *instances.iter().find(|instance| choice.names(instance))?;
+            (choice.architecture == rt.architecture()).then_some(())?;
+            let fitting = fits(instance).inspect_err(|error| self.reject(number, line, error));
+            fitting.ok().map(|()| instance)
+        })
+    }
+
+    /// Adds a line. All others stay as they are, also those that another process adds meanwhile.
+    pub fn save(&self, architecture: &str, instance: &KernelDescriptor) {
+        let append = || {
+            let mut file = self.open(File::options().read(true).append(true).create(true))?;
+            refuse_read_only(&file.metadata()?)?;
+            // Appending is safe without it, so a file system that has no locks will do.
+            let _ = file.lock();
+            let (text, length) = (read(&file)?, file.metadata()?.len());
+            let line = format!("{architecture} {}::{instance}", instance.module_path);
+            let header = text.lines().next().is_none().then_some(HEADER);
+            let bytes = text.continuation(header.into_iter().chain([&*line]));
+            // On a full disk, no half of a line stays.
+            file.write_all(&bytes)
+                .inspect_err(|_| drop(file.set_len(length)))
+        };
+        if let Err(error) = append() {
+            self.complain(format_args!("cannot be written: {error}"));
+        }
+    }
+
+    fn open(&self, options: &fs::OpenOptions) -> io::Result<File> {
+        match fs::metadata(&self.path) {
+            // A pipe or a device may never end.
+            Ok(file) if !file.is_file() || file.len() > MAX_BYTES => {
+                Err(io::Error::other("it is no regular file of up to 16 MiB"))
+            }
+            _ => options.open(&self.path),
+        }
+    }
+
+    /// Names each line that makes no sense, whatever kernel it is about.
+    fn review(&self, rt: &Runtime, text: &Text) {
+        let kernels = crate::kernels();
+        for (number, line) in (1..).zip(text.lines()) {
+            let problem = match Choice::parse(line) {
+                Ok(choice) => choice.and_then(|choice| choice.problem(rt, &kernels)),
+                Err(problem) => Some(problem.to_owned()),
+            };
+            if let Some(problem) = problem {
+                self.reject(number, line, problem);
+            }
+        }
+    }
+
+    fn reject(&self, number: usize, line: &str, problem: impl Display) {
+        let line = line.trim().replace(char::is_control, " ");
+        self.complain(format_args!(
+            "has `{line:.200}` in line {number}, which is ignored: {problem}"
+        ));
+    }
+
+    /// Says each thing once, however many runtimes and kernels come upon it.
+    fn complain(&self, problem: impl Display) {
+        static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        let message = format!("gpuca: the tuning file {} {problem}", self.path.display());
+        let mut said = SAID.lock().unwrap_or_else(PoisonError::into_inner);
+        if said.insert(message.clone()) {
+            eprintln!("{message}");
+        }
+    }
+}
+
+/// Refuses a file of data that was named by mistake, which a further line would damage.
+fn read(mut file: &File) -> io::Result<Text> {
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    let text = Text::decode(&bytes);
+    let is_choice = |line| matches!(Choice::parse(line), Ok(Some(choice)) if choice.is_meant());
+    if text.is_binary() && !text.lines().any(is_choice) {
+        return Err(io::Error::other("it is no text"));
+    }
+    Ok(text)
+}
