@@ -17,7 +17,7 @@ use gpuca_ir::{LocationId, MAX_FAULT_WORDS, MessageId};
 use gpuca_runtime::{
     Error, Fault, Result,
     backend::{
-        ALLOCATION_ALIGN, Allocation, BackendEntry, Command, Device, DeviceInfo, Launch,
+        ALLOCATION_ALIGN, Allocation, BackendEntry, Capabilities, Command, Device, Launch, Limits,
         LoweredKernel, MemoryKind, Program, StreamHandle, ThreadPosition,
     },
 };
@@ -49,7 +49,7 @@ inventory::submit! {
 }
 
 struct Gxx {
-    info: DeviceInfo,
+    capabilities: Capabilities,
     fault: Mutex<Option<Fault>>,
 }
 
@@ -126,10 +126,11 @@ fn layout(bytes: usize) -> alloc::Layout {
 impl Gxx {
     fn new() -> Self {
         Self {
-            info: DeviceInfo {
+            capabilities: Capabilities {
                 name: "g++".to_owned(),
                 architecture: "g++".to_owned(),
-                max_shared_bytes: 0,
+                queues_work: false,
+                limits: Limits::PORTABLE.with_shared_bytes(0),
             },
             fault: Mutex::default(),
         }
@@ -172,8 +173,8 @@ impl Gxx {
 
 // SAFETY: its memory is the heap, and each command has finished when it returns.
 unsafe impl Device for Gxx {
-    fn info(&self) -> &DeviceInfo {
-        &self.info
+    fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
     }
 
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn Program>> {

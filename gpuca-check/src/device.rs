@@ -11,8 +11,8 @@ use gpuca_cpu::{MAX_SHARED_BYTES, executor::Native, lock};
 use gpuca_runtime::{
     Error, Result,
     backend::{
-        self, Allocation, BackendEntry, Command, Device, DeviceInfo, DeviceSettings, Launch,
-        LoweredKernel, MemoryKind, StreamHandle,
+        self, Allocation, BackendEntry, Capabilities, Command, Device, DeviceSettings, Launch,
+        Limits, LoweredKernel, MemoryKind, StreamHandle,
     },
 };
 use std::sync::{Arc, Mutex};
@@ -27,7 +27,7 @@ inventory::submit! {
 }
 
 struct Checker {
-    info: DeviceInfo,
+    capabilities: Capabilities,
     heap: Mutex<Heap>,
     fault: Mutex<Option<Error>>,
 }
@@ -40,10 +40,11 @@ fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
         )));
     }
     Ok(Box::new(Checker {
-        info: DeviceInfo {
+        capabilities: Capabilities {
             name: "the checker".into(),
             architecture: "check".into(),
-            max_shared_bytes: MAX_SHARED_BYTES,
+            queues_work: false,
+            limits: Limits::PORTABLE.with_shared_bytes(MAX_SHARED_BYTES),
         },
         heap: Mutex::default(),
         fault: Mutex::default(),
@@ -83,8 +84,8 @@ impl Checker {
 
 // SAFETY: its memory is the heap, and each command has finished when it returns.
 unsafe impl Device for Checker {
-    fn info(&self) -> &DeviceInfo {
-        &self.info
+    fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
     }
 
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn backend::Program>> {

@@ -46,7 +46,8 @@ pub fn histogram<T: Plain, B: Binning<T>>(
         )));
     }
     rt.zero(counts)?;
-    let shared_bins = if bins <= MOST_SHARED_BINS { bins } else { 0 };
+    let most_shared_bins = MOST_SHARED_BINS.min(rt.max_shared_bytes() / size_of::<u32>());
+    let shared_bins = if bins <= most_shared_bins { bins } else { 0 };
     let tile_length = items_in::<T>(TILE_BYTES)
         .next_multiple_of(ITEMS_PER_BIN)
         .max(ITEMS_PER_BIN * shared_bins.max(1));

@@ -29,8 +29,8 @@ use gpuca_core::host::freeze;
 use gpuca_runtime::{
     Error, Result,
     backend::{
-        Allocation, BackendEntry, Command, Device, DeviceInfo, DeviceSettings, LoweredKernel,
-        MemoryKind, Program, StreamHandle,
+        Allocation, BackendEntry, Capabilities, Command, Device, DeviceSettings, Limits,
+        LoweredKernel, MemoryKind, Program, StreamHandle,
     },
 };
 use std::{
@@ -62,28 +62,29 @@ pub fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
     }
     panics::install_hook();
     let crew = Crew::new(settings.host_threads.unwrap_or_else(core_count))?;
-    let info = DeviceInfo {
+    let capabilities = Capabilities {
         name: format!("CPU with {} threads", crew.size()),
         architecture: "cpu".into(),
-        max_shared_bytes: MAX_SHARED_BYTES,
+        queues_work: false,
+        limits: Limits::PORTABLE.with_shared_bytes(MAX_SHARED_BYTES),
     };
     Ok(Box::new(Cpu {
-        info,
+        capabilities,
         crew,
         fault: Mutex::new(None),
     }))
 }
 
 struct Cpu {
-    info: DeviceInfo,
+    capabilities: Capabilities,
     crew: Crew,
     fault: Mutex<Option<Error>>,
 }
 
 // SAFETY: its memory is the heap, and each command has finished when it returns.
 unsafe impl Device for Cpu {
-    fn info(&self) -> &DeviceInfo {
-        &self.info
+    fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
     }
 
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn Program>> {

@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, ffi::CStr, sync::Mutex, thread};
 
-use gpuca_runtime::{Error, Result, backend::DeviceInfo};
+use gpuca_runtime::{
+    Error, Result,
+    backend::{Capabilities, Limits},
+};
 
 use super::{
     context::{Context, Current},
@@ -19,7 +22,7 @@ const EARLY_START: (i32, Version) = (9, (12, 3));
 
 /// A GPU with its primary context, which other CUDA libraries of the process share.
 pub struct Gpu {
-    pub info: DeviceInfo,
+    pub capabilities: Capabilities,
     pub target: Target,
     pub multiprocessors: u32,
     pub threads_per_multiprocessor: u32,
@@ -74,10 +77,12 @@ impl Gpu {
         })?;
         target.nvrtc.release().map_err(Error::System)?;
         Ok(Self {
-            info: DeviceInfo {
+            capabilities: Capabilities {
                 name: name.to_owned(),
                 architecture,
-                max_shared_bytes: attribute(device_attribute::MAX_SHARED_BYTES)? as usize,
+                queues_work: true,
+                limits: Limits::PORTABLE
+                    .with_shared_bytes(attribute(device_attribute::MAX_SHARED_BYTES)? as usize),
             },
             target,
             multiprocessors: attribute(device_attribute::MULTIPROCESSORS)? as u32,

@@ -24,8 +24,8 @@ use std::{
 use gpuca_runtime::{
     Error, Result,
     backend::{
-        self, Allocation, Command, Device, DeviceInfo, DeviceSettings, EventHandle, LoweredKernel,
-        MemoryKind, NativeGraph, StreamHandle,
+        self, Allocation, Capabilities, Command, Device, DeviceSettings, EventHandle,
+        LoweredKernel, MemoryKind, NativeGraph, StreamHandle,
     },
 };
 
@@ -94,8 +94,8 @@ impl Cuda {
 
 // SAFETY: each method is the driver's call of that meaning.
 unsafe impl Device for Cuda {
-    fn info(&self) -> &DeviceInfo {
-        &self.gpu.info
+    fn capabilities(&self) -> &Capabilities {
+        &self.gpu.capabilities
     }
 
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn backend::Program>> {
@@ -178,10 +178,6 @@ unsafe impl Device for Cuda {
         // SAFETY: the stream is this device's, the context is current, and core has waited.
         let fault = unsafe { self.mailbox.take_fault(self.own_stream.0 as _) }?;
         Ok(fault.map(Error::from))
-    }
-
-    fn queues_work(&self) -> bool {
-        true
     }
 
     fn faulted_launch(&self) -> Option<u64> {

@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use gpuca_runtime::{Error, Result, backend::DeviceInfo};
+use gpuca_runtime::{Error, Result, backend::Capabilities};
 
 use super::{
     gpu::{self, Gpu},
@@ -59,9 +59,9 @@ pub fn describe() -> Result<String, String> {
     };
     let judge = |index| {
         let gpu = Gpu::get(index).map_err(|error| error.to_string())?;
-        let DeviceInfo {
+        let Capabilities {
             name, architecture, ..
-        } = &gpu.info;
+        } = &gpu.capabilities;
         let release = gpu.target.nvrtc.release()?;
         Ok(format!("{name} ({architecture}), with NVRTC {release}"))
     };

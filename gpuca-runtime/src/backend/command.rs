@@ -23,7 +23,7 @@ pub enum Command<'a> {
 /// How many blocks serve each index of the run range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
-    /// By axis. `x` is below 2^31; `y`, and `z` times the number of runs, are below 2^16.
+    /// By axis, within the device's [`Limits::grid_blocks`](super::Limits::grid_blocks).
     Blocks([u32; 3]),
     /// The back end's choice, in one dimension, for this many items. Any number of blocks is
     /// right, since `Items` and grid ranges loop. Only for kernels of any width.

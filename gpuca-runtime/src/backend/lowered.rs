@@ -1,17 +1,12 @@
 //! A kernel's IR, with what the runtime knows of it besides.
 
+use super::Limits;
 use crate::{Error, Result};
 use gpuca_core::{
     KernelDescriptor,
     lower::{Sharing, lower},
 };
 use std::ops::Deref;
-
-/// What CUDA passes to a kernel at most, less room for a back end's own arguments.
-const MAX_ARGUMENT_BYTES: usize = 32_000;
-
-/// What CUDA gives a thread for all its locals. On the CPU more could overflow the stack.
-const MAX_LOCAL_BYTES: u64 = 512 << 10;
 
 /// A kernel instance in the form that back ends compile.
 #[derive(Debug)]
@@ -35,23 +30,29 @@ impl Deref for LoweredKernel {
 }
 
 impl LoweredKernel {
-    /// Builds the kernel's IR.
+    /// Builds the kernel's IR without a device, within [`Limits::PORTABLE`].
     pub fn new(descriptor: &'static KernelDescriptor) -> Result<Self> {
+        Self::within(descriptor, &Limits::PORTABLE)
+    }
+
+    /// Builds the kernel's IR, and refuses it if its arguments or a local exceed the limits.
+    pub fn within(descriptor: &'static KernelDescriptor, limits: &Limits) -> Result<Self> {
+        let (max_argument_bytes, max_local_bytes) = (limits.argument_bytes, limits.local_bytes);
         let refuse = |reason| Error::compile(descriptor, reason);
         let (ir, sharing) = lower(descriptor).map_err(refuse)?;
         let (module, argument_bytes) = (&ir.module, ir.argument_bytes());
-        if argument_bytes > MAX_ARGUMENT_BYTES {
+        if argument_bytes > max_argument_bytes {
             return Err(refuse(format!(
                 "its arguments take {argument_bytes} bytes, and the limit is \
-                 {MAX_ARGUMENT_BYTES}; put the large ones in a buffer and take them as `&T`"
+                 {max_argument_bytes}; put the large ones in a buffer and take them as `&T`"
             )));
         }
 
         for function in &module.functions {
             let mut types = function.locals.iter().map(|local| &module[local.ty]);
-            if let Some(ty) = types.find(|ty| ty.size > MAX_LOCAL_BYTES) {
+            if let Some(ty) = types.find(|ty| ty.size > max_local_bytes) {
                 return Err(refuse(format!(
-                    "`{}` holds a `{}` of {} bytes, and a thread has room for {MAX_LOCAL_BYTES}; \
+                    "`{}` holds a `{}` of {} bytes, and a thread has room for {max_local_bytes}; \
                      leave it in a buffer and borrow it",
                     function.name, ty.name, ty.size
                 )));

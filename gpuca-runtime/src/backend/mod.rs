@@ -13,11 +13,13 @@
 //!
 //! A device that finishes each command before `submit` returns keeps the provided methods.
 
+mod capabilities;
 mod command;
 mod lowered;
 mod width;
 
 pub use crate::error::ThreadPosition;
+pub use capabilities::{Capabilities, Limits};
 pub use command::{Command, Extent, Launch};
 pub use lowered::LoweredKernel;
 
@@ -57,17 +59,6 @@ pub struct DeviceSettings {
     pub host_threads: Option<usize>,
     /// Where to cache compiled code. `None`: the back end's usual place.
     pub cache_dir: Option<std::path::PathBuf>,
-}
-
-/// What a device is and can do.
-#[derive(Clone, Debug)]
-pub struct DeviceInfo {
-    /// For people, such as `NVIDIA H100 80GB HBM3`.
-    pub name: String,
-    /// The key of tuning tables, such as `sm_90` or `cpu`.
-    pub architecture: String,
-    /// Static and dynamic shared memory together, for one block.
-    pub max_shared_bytes: usize,
 }
 
 /// Which memory to allocate.
@@ -150,8 +141,8 @@ thread_local! {
 /// Each method does what it says. Core reaches memory through [`Allocation::host`], and takes what
 /// a download or a finished command leaves there for valid values.
 pub unsafe trait Device: Any + Send + Sync {
-    /// What it is and can do.
-    fn info(&self) -> &DeviceInfo;
+    /// What it is and can do. The answer never changes.
+    fn capabilities(&self) -> &Capabilities;
 
     /// Makes a kernel ready to launch. Core caches the result, and compiles in parallel.
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn Program>>;
@@ -215,12 +206,6 @@ pub unsafe trait Device: Any + Send + Sync {
 
     /// Gives the first fault, and lets launches run again. All streams are idle.
     fn take_fault(&self) -> Result<Option<Error>>;
-
-    /// Whether commands may be unfinished when `submit` returns. If not, core asks for a fault
-    /// after each one.
-    fn queues_work(&self) -> bool {
-        false
-    }
 
     /// The [`Launch::number`] behind the fault that `take_fault` has just given. Every launch that
     /// is ordered before that one ran to its end. Without it, a device that queues work has all

@@ -96,16 +96,20 @@ impl Runtime {
         arguments: &mut [Argument<'_>],
     ) -> Result<Arc<Compiled>> {
         let _span = tracing::trace_span!("launch", %kernel).entered();
-        let mut shape = validate(self.context.id, kernel, setup, arguments)
+        let limits = self.limits();
+        let mut shape = validate(self.context.id, limits, kernel, setup, arguments)
             .map_err(|reason| Error::launch(kernel, reason))?;
         for event in setup.waits.iter().map_while(|&event| event) {
             self.wait_event(event)?;
         }
         let (mut state, compiled) = self.context.compiled(kernel, arguments)?;
-        fit_grid(&compiled.kernel, setup.grid, &mut shape)
+        fit_grid(limits, &compiled.kernel, setup.grid, &mut shape)
             .map_err(|reason| Error::launch(kernel, reason))?;
-        self.context
-            .check_shared_memory(&compiled.kernel, shape.dynamic_shared_bytes as usize)?;
+        self.context.check_shared_memory(
+            limits,
+            &compiled.kernel,
+            shape.dynamic_shared_bytes as usize,
+        )?;
         state.submit(
             self.device(),
             self.stream,

@@ -41,7 +41,7 @@ pub use tuning::TunedKernel;
 
 use crate::{
     Error, Result,
-    backend::{BackendEntry, Device, DeviceSettings},
+    backend::{BackendEntry, Device, DeviceSettings, Limits},
 };
 use context::State;
 use std::{
@@ -160,17 +160,21 @@ impl Runtime {
 
     /// The name of the device, for people.
     pub fn device_name(&self) -> &str {
-        &self.device().info().name
+        &self.device().capabilities().name
     }
 
     /// What tuning tables call the device, such as `sm_90` or `cpu`.
     pub fn architecture(&self) -> &str {
-        &self.device().info().architecture
+        &self.device().capabilities().architecture
     }
 
     /// The most shared memory that a block can have, static and dynamic together, in bytes.
     pub fn max_shared_bytes(&self) -> usize {
-        self.context.max_shared_bytes()
+        self.context.max_shared_bytes(self.limits())
+    }
+
+    fn limits(&self) -> &Limits {
+        &self.device().capabilities().limits
     }
 
     /// The settings that it was opened with.

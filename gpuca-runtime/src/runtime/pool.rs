@@ -80,7 +80,7 @@ impl Shelf {
     /// The most that it may reserve once it has made a block of this size.
     fn budget(&self, device: &dyn Device, size: usize) -> usize {
         // A GPU's driver is slow to allocate, and many streams overlap only with blocks of their own.
-        let least = if device.queues_work() {
+        let least = if device.capabilities().queues_work {
             64 << 20
         } else {
             1 << 20

@@ -131,7 +131,8 @@ impl Context {
             tracing::debug_span!("compile", %kernel).entered(),
             Instant::now(),
         );
-        let mut lowered = LoweredKernel::new(kernel)?;
+        let limits = &self.device.capabilities().limits;
+        let mut lowered = LoweredKernel::within(kernel, limits)?;
         match &key {
             Some(key) => specialize(&mut lowered, key),
             None if is_specialized(kernel) => tracing::info!(
@@ -140,7 +141,7 @@ impl Context {
             ),
             None => {}
         }
-        self.check_shared_memory(&lowered, 0)?;
+        self.check_shared_memory(limits, &lowered, 0)?;
         self.check_locals(&lowered)?;
         let kernel = Arc::new(lowered);
         let program = self.device.compile(&kernel)?;

@@ -1,17 +1,25 @@
 //! Whether a kernel fits the device, or the smaller card that the settings stand for.
 
 use super::Context;
-use crate::{Error, Result, backend::LoweredKernel};
+use crate::{
+    Error, Result,
+    backend::{Limits, LoweredKernel},
+};
 use gpuca_ir::{Module, StmtKind, walk};
 
 impl Context {
-    pub(super) fn max_shared_bytes(&self) -> usize {
-        let device = self.device.info().max_shared_bytes;
+    pub(super) fn max_shared_bytes(&self, limits: &Limits) -> usize {
+        let device = limits.shared_bytes;
         device.min(self.settings.shared_limit.unwrap_or(device))
     }
 
-    pub(super) fn check_shared_memory(&self, kernel: &LoweredKernel, dynamic: usize) -> Result<()> {
-        let (fixed, limit) = (kernel.shared_bytes, self.max_shared_bytes());
+    pub(super) fn check_shared_memory(
+        &self,
+        limits: &Limits,
+        kernel: &LoweredKernel,
+        dynamic: usize,
+    ) -> Result<()> {
+        let (fixed, limit) = (kernel.shared_bytes, self.max_shared_bytes(limits));
         if fixed + dynamic <= limit {
             return Ok(());
         }

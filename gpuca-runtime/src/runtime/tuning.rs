@@ -107,7 +107,9 @@ impl Runtime {
             Some(saved) => saved,
             None if !self.settings().autotune || kernel.instances.len() == 1 => listed,
             // Nothing runs in these three, so the measurement is left for a later launch.
-            None if shape(listed, setup).is_ok_and(|shape| shape.is_empty()) => return Ok(listed),
+            None if shape(self.limits(), listed, setup).is_ok_and(|shape| shape.is_empty()) => {
+                return Ok(listed);
+            }
             None if self.context.lock().recording().is_some() => return Ok(listed),
             None if self.context.would_skip(arguments) => return Ok(listed),
             None => {

@@ -4,7 +4,7 @@ use super::{memory::FOREIGN_BUFFER, operation::Shape};
 use crate::{
     Argument, LaunchSetup,
     argument::Content,
-    backend::{Extent, LoweredKernel},
+    backend::{Extent, Limits, LoweredKernel},
     buffer::{Region, Tiling},
     grid::GridKind,
 };
@@ -16,19 +16,18 @@ use gpuca_core::{
 };
 use gpuca_ir::{ParameterKind, Width};
 
-/// CUDA's limits, which hold on every back end so that a program that runs on one runs on all.
-const MAX_BLOCKS: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
 /// For all axes and runs together. Beyond it, a thread's number in the grid could overflow.
 const MAX_TOTAL_BLOCKS: usize = 1 << 40;
 
 /// Gives the reason if the launch is wrong. Sets the arguments' shapes.
 pub(super) fn validate(
     runtime: u64,
+    limits: &Limits,
     kernel: &KernelDescriptor,
     setup: &LaunchSetup<'_>,
     arguments: &mut [Argument<'_>],
 ) -> Result<Shape, String> {
-    let shape = shape(kernel, setup)?;
+    let shape = shape(limits, kernel, setup)?;
     if arguments.len() != kernel.parameters.len() {
         let (takes, given) = (kernel.parameters.len(), arguments.len());
         return Err(format!("it takes {takes} arguments, but got {given}"));
@@ -40,12 +39,16 @@ pub(super) fn validate(
     Ok(shape)
 }
 
-pub(super) fn shape(kernel: &KernelDescriptor, setup: &LaunchSetup<'_>) -> Result<Shape, String> {
+pub(super) fn shape(
+    limits: &Limits,
+    kernel: &KernelDescriptor,
+    setup: &LaunchSetup<'_>,
+) -> Result<Shape, String> {
     let (start, end) = (setup.runs.start, setup.runs.end);
-    if start > end || end > u32::MAX as usize || end - start > MAX_BLOCKS[2] {
+    let [max_x, _, max_runs] = limits.grid_blocks.map(|count| count as usize);
+    if start > end || end > u32::MAX as usize || end - start > max_runs {
         return Err(format!(
-            "the run range {start}..{end} must ascend, end below 2^32, and hold at most {} runs",
-            MAX_BLOCKS[2]
+            "the run range {start}..{end} must ascend, end below 2^32, and hold at most {max_runs} runs"
         ));
     }
     let max_threads = kernel.width.max_threads() as usize;
@@ -65,11 +68,11 @@ pub(super) fn shape(kernel: &KernelDescriptor, setup: &LaunchSetup<'_>) -> Resul
     }
     let extent = match setup.grid {
         GridKind::Auto => Extent::Fill,
-        GridKind::Items(items) if !is_exact && items <= MAX_BLOCKS[0] * max_threads => {
+        GridKind::Items(items) if !is_exact && items <= max_x * max_threads => {
             Extent::Items(items as u64)
         }
-        GridKind::Items(items) => blocks([items.div_ceil(max_threads), 1, 1], end - start)?,
-        GridKind::Blocks(counts) => blocks(counts, end - start)?,
+        GridKind::Items(items) => blocks(limits, [items.div_ceil(max_threads), 1, 1], end - start)?,
+        GridKind::Blocks(counts) => blocks(limits, counts, end - start)?,
     };
     let bytes = setup.dynamic_shared_bytes;
     Ok(Shape {
@@ -87,6 +90,7 @@ pub(super) fn shape(kernel: &KernelDescriptor, setup: &LaunchSetup<'_>) -> Resul
 
 /// Settles a grid that the launch has left to the back end, by how the kernel finds its work.
 pub(super) fn fit_grid(
+    limits: &Limits,
     kernel: &LoweredKernel,
     grid: GridKind,
     shape: &mut Shape,
@@ -115,25 +119,26 @@ pub(super) fn fit_grid(
         && (sharing.threads != Threads::Any || sharing.sees_blocks || !sharing.strides)
     {
         let count = items.div_ceil(width.into()) as usize;
-        shape.extent = blocks([count, 1, 1], shape.runs.len())?;
+        shape.extent = blocks(limits, [count, 1, 1], shape.runs.len())?;
     }
     Ok(())
 }
 
-fn blocks(counts: [usize; 3], runs: usize) -> Result<Extent, String> {
+fn blocks(limits: &Limits, counts: [usize; 3], runs: usize) -> Result<Extent, String> {
     let [x, y, z] = counts;
-    if x > MAX_BLOCKS[0] || y > MAX_BLOCKS[1] || z.saturating_mul(runs.max(1)) > MAX_BLOCKS[2] {
+    let max = limits.grid_blocks.map(|count| count as usize);
+    if x > max[0] || y > max[1] || z.saturating_mul(runs.max(1)) > max[2] {
         let runs = if runs > 1 {
             format!(" for each of {runs} runs")
         } else {
             String::new()
         };
         return Err(format!(
-            "the grid of {counts:?} blocks{runs} is too large: the limits are {MAX_BLOCKS:?}, \
+            "the grid of {counts:?} blocks{runs} is too large: the limits are {max:?}, \
              where the last is for `z` times the number of runs"
         ));
     }
-    if x * y * z * runs > MAX_TOTAL_BLOCKS {
+    if (x * y).saturating_mul(z * runs) > MAX_TOTAL_BLOCKS {
         return Err(format!(
             "the grid of {counts:?} blocks is too large: a launch has at most 2^40"
         ));

@@ -2,14 +2,22 @@
 
 use clap::Args;
 use gpuca::{Runtime, RuntimeSettings};
+use gpuca_runtime::__private::backends;
 
 use crate::Result;
 
 #[derive(Args)]
 pub struct BackendOption {
     /// Where to run [default: GPUCA_BACKEND, or else the GPU if there is one]
-    #[arg(long, value_parser = ["cpu", "cuda", "check"], ignore_case = true)]
+    #[arg(long, value_parser = backend_names(), ignore_case = true)]
     backend: Option<String>,
+}
+
+/// All that are linked in. Those that are never the default come last.
+fn backend_names() -> Vec<&'static str> {
+    let mut entries = backends();
+    entries.sort_by_key(|entry| (entry.rank.is_none(), entry.name));
+    entries.iter().map(|entry| entry.name).collect()
 }
 
 impl BackendOption {

@@ -166,7 +166,7 @@ impl State {
     /// Follows each piece of work, once all its effects are noted.
     pub(super) fn conclude(&mut self, device: &dyn Device) -> Result<()> {
         let journal = &mut self.faults.journal;
-        if !device.queues_work() {
+        if !device.capabilities().queues_work {
             if device.has_fault() {
                 return self.settle_all(device);
             }

@@ -44,10 +44,10 @@ impl Reconstruction {
     }
 
     fn stream_count(&self, steps: &Steps) -> usize {
-        let is_on_gpu = |step: &&str| steps.runtime(step).backend() == "cuda";
+        let queues_work = |step: &&str| steps.runtime(step).device().capabilities().queues_work;
         match self.settings.chain.streams {
-            0 if Self::STEPS.iter().any(is_on_gpu) => 4,
-            // The other back ends run one command at a time, and lose time between host threads.
+            0 if Self::STEPS.iter().any(queues_work) => 4,
+            // A synchronous device overlaps nothing, and loses time between host threads.
             0 => 1,
             count => count.into(),
         }

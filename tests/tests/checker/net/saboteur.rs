@@ -4,7 +4,7 @@ use gpuca::{Error, Result, Runtime, gpuca_fn};
 use gpuca_ir::{ExprKind, StmtKind, walk::mutable};
 use gpuca_runtime::__private::inventory;
 use gpuca_runtime::backend::{
-    Allocation, BackendEntry, Command, Device, DeviceInfo, DeviceSettings, Launch, LoweredKernel,
+    Allocation, BackendEntry, Capabilities, Command, Device, DeviceSettings, Launch, LoweredKernel,
     MemoryKind, Program, StreamHandle,
 };
 use std::sync::Arc;
@@ -77,8 +77,8 @@ unsafe impl Device for Saboteur {
         unsafe { self.0.submit(stream, command) }
     }
 
-    fn info(&self) -> &DeviceInfo {
-        self.0.info()
+    fn capabilities(&self) -> &Capabilities {
+        self.0.capabilities()
     }
 
     fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Allocation>> {

@@ -2,7 +2,7 @@
 
 use gpuca::{Error, Result, RuntimeSettings, prelude::*};
 use gpuca_runtime::backend::{
-    Allocation, Command, Device, DeviceInfo, DeviceSettings, LoweredKernel, MemoryKind, Program,
+    Allocation, Capabilities, Command, Device, DeviceSettings, LoweredKernel, MemoryKind, Program,
     StreamHandle,
 };
 use gpuca_tests::on_backends;
@@ -48,12 +48,22 @@ unsafe impl GlobalAlloc for Counting {
 }
 
 /// Packs a launch's arguments as a GPU's back end does, and runs nothing.
-struct Idle(Box<dyn Device>);
+struct Idle(Box<dyn Device>, Capabilities);
+
+impl Idle {
+    fn new(cpu: Box<dyn Device>) -> Self {
+        let capabilities = Capabilities {
+            queues_work: true,
+            ..cpu.capabilities().clone()
+        };
+        Self(cpu, capabilities)
+    }
+}
 
 // SAFETY: its memory is the CPU's, and its one test downloads nothing.
 unsafe impl Device for Idle {
-    fn info(&self) -> &DeviceInfo {
-        self.0.info()
+    fn capabilities(&self) -> &Capabilities {
+        &self.1
     }
 
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn Program>> {
@@ -90,10 +100,6 @@ unsafe impl Device for Idle {
 
     fn take_fault(&self) -> Result<Option<Error>> {
         Ok(None)
-    }
-
-    fn queues_work(&self) -> bool {
-        true
     }
 }
 
@@ -145,7 +151,7 @@ fn a_warm_chain_allocates_nothing(rt: &Runtime) -> Result<()> {
 
 #[test]
 fn core_allocates_nothing_for_a_warm_chain() -> Result<()> {
-    let device = Idle(gpuca_cpu::executor::open(&DeviceSettings::default())?);
+    let device = Idle::new(gpuca_cpu::executor::open(&DeviceSettings::default())?);
     a_warm_chain_allocates_nothing(&Runtime::with_device(
         "idle",
         Box::new(device),

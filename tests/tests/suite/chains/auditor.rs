@@ -7,7 +7,7 @@
 
 use gpuca::{Argument, DeviceType, Error, Fault, ReadBuffer, Result, Runtime, RuntimeSettings};
 use gpuca_runtime::backend::{
-    Allocation, Command, Device, DeviceInfo, DeviceSettings, EventHandle, LoweredKernel,
+    Allocation, Capabilities, Command, Device, DeviceSettings, EventHandle, Limits, LoweredKernel,
     MemoryKind, NativeGraph, Program, StreamHandle,
 };
 use std::{
@@ -132,6 +132,7 @@ impl Audit {
 
 pub struct Auditor {
     cpu: Box<dyn Device>,
+    capabilities: Capabilities,
     audit: Arc<Mutex<Audit>>,
     /// Whether it takes graphs whole, as CUDA does. It then orders them, but cannot run them.
     takes_graphs: bool,
@@ -147,11 +148,29 @@ impl Auditor {
         takes_graphs: bool,
         settings: RuntimeSettings,
     ) -> Result<(Runtime, Arc<Mutex<Audit>>)> {
+        Self::build(takes_graphs, settings, None)
+    }
+
+    /// A runtime whose device states these limits, and not the CPU's.
+    pub fn with_limits(limits: Limits) -> Result<Runtime> {
+        Ok(Self::build(false, RuntimeSettings::default(), Some(limits))?.0)
+    }
+
+    fn build(
+        takes_graphs: bool,
+        settings: RuntimeSettings,
+        limits: Option<Limits>,
+    ) -> Result<(Runtime, Arc<Mutex<Audit>>)> {
         let (cpu, audit) = (
             gpuca_cpu::executor::open(&DeviceSettings::default())?,
             Arc::<Mutex<Audit>>::default(),
         );
         let device = Box::new(Self {
+            capabilities: Capabilities {
+                queues_work: true,
+                limits: limits.unwrap_or(cpu.capabilities().limits),
+                ..cpu.capabilities().clone()
+            },
             cpu,
             audit: audit.clone(),
             takes_graphs,
@@ -212,8 +231,8 @@ fn accesses(command: &Command<'_>) -> Vec<Access> {
 
 // SAFETY: the CPU does the work. The tests that let it drop graphs use only numbers.
 unsafe impl Device for Auditor {
-    fn info(&self) -> &DeviceInfo {
-        self.cpu.info()
+    fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
     }
 
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn Program>> {
@@ -294,10 +313,6 @@ unsafe impl Device for Auditor {
         audit.faults_taken += 1;
         audit.faulted_launch = fault.as_ref().map(|fault| fault.launch);
         Ok(fault.map(|fault| fault.error))
-    }
-
-    fn queues_work(&self) -> bool {
-        true
     }
 
     fn faulted_launch(&self) -> Option<u64> {

@@ -2,6 +2,7 @@
 
 mod allocations;
 mod auditor;
+mod capabilities;
 mod cublas;
 mod graphs;
 mod kernels;
