@@ -1,12 +1,8 @@
 //! From CUDA C++ to PTX or a cubin, under Rust's rules for floats.
 
+use crate::nvrtc::{self, Nvrtc, Product, Version};
 use gpuca_ir::on_deep_stack;
-use gpuca_runtime::{Error, Result, backend::LoweredKernel};
-
-use crate::{
-    cache::Cache,
-    nvrtc::{self, Nvrtc, Product, Version},
-};
+use gpuca_runtime::{Error, Result, backend::LoweredKernel, cache::Cache};
 
 /// An architecture such as `sm_90`, with the NVRTC that compiles for it.
 pub struct Target {

@@ -4,7 +4,6 @@
 
 #![deny(unsafe_code)]
 
-mod cache;
 mod compile;
 #[cfg(feature = "cuda")]
 #[allow(unsafe_code)]
@@ -13,15 +12,14 @@ mod driver;
 mod nvrtc;
 mod window;
 
+use crate::{
+    compile::{Compilation, Target},
+    nvrtc::Product,
+};
 use gpuca_runtime::{
     Result,
     backend::{BackendEntry, LoweredKernel},
-};
-
-use crate::{
     cache::Cache,
-    compile::{Compilation, Target},
-    nvrtc::Product,
 };
 
 use gpuca_codegen::forms;

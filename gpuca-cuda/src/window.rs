@@ -7,13 +7,12 @@
 //! windows of one item, which still spare it the index arithmetic of a general grid.
 
 use crate::{
-    cache::Cache,
     compile::{Compilation, Target},
     nvrtc::Product,
 };
 use gpuca_codegen::emit::{self, Source};
 use gpuca_ir::ParameterKind;
-use gpuca_runtime::{Result, backend::LoweredKernel};
+use gpuca_runtime::{Result, backend::LoweredKernel, cache::Cache};
 
 /// What one access moves at most, and what the buffers must be aligned to.
 pub const ACCESS_BYTES: usize = 16;

@@ -10,6 +10,8 @@ mod argument;
 #[allow(unsafe_code)]
 pub mod backend;
 mod buffer;
+#[doc(hidden)]
+pub mod cache;
 mod chain;
 mod error;
 #[doc(hidden)]

@@ -2,11 +2,12 @@
 
 use std::{ffi::CString, mem, ptr};
 
-use crate::{cache::Cache, compile::Compilation, nvrtc::Product};
+use crate::{compile::Compilation, nvrtc::Product};
 use gpuca_codegen::emit::Source;
 use gpuca_runtime::{
     Result,
     backend::{LoweredKernel, Resources},
+    cache::Cache,
 };
 
 use super::{
@@ -73,7 +74,7 @@ impl Loaded {
         unsafe { sys::cuModuleGetFunction(&mut loaded.function, module, entry.as_ptr()) }
             .or_cannot(&action)?;
         let static_bytes = loaded.attribute(function_attribute::STATIC_SHARED_BYTES)?;
-        let room = gpu.info.max_shared_bytes as i32 - static_bytes as i32;
+        let room = gpu.capabilities.limits.shared_bytes as i32 - static_bytes as i32;
         let limit = function_attribute::MAX_DYNAMIC_SHARED_BYTES;
         // SAFETY: the function is loaded.
         unsafe { sys::cuFuncSetAttribute(loaded.function, limit, room) }

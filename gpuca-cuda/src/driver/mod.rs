@@ -27,13 +27,13 @@ use gpuca_runtime::{
         self, Allocation, Capabilities, Command, Device, DeviceSettings, EventHandle,
         LoweredKernel, MemoryKind, NativeGraph, StreamHandle,
     },
+    cache::Cache,
 };
 
 pub use self::survey::describe;
 use self::{
     gpu::Gpu, graph::Graph, handles::Handles, loaded::Scratch, mailbox::Mailbox, program::Program,
 };
-use crate::cache::Cache;
 
 pub fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
     let (index, count) = (settings.index, survey::count()?);

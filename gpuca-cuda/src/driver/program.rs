@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
-use crate::{cache::Cache, window};
+use crate::window;
 use gpuca_codegen::{
     emit::{self, Source},
     forms::{Forms, Packed},
@@ -14,6 +14,7 @@ use gpuca_ir::ParameterKind;
 use gpuca_runtime::{
     Error, Result,
     backend::{self, Extent, Launch, LoweredKernel, Resources},
+    cache::Cache,
 };
 
 use super::{

@@ -65,7 +65,7 @@ impl Destination {
 }
 
 /// The system would let the superuser write such a file.
-pub(crate) fn refuse_read_only(file: &Metadata) -> io::Result<()> {
+pub(super) fn refuse_read_only(file: &Metadata) -> io::Result<()> {
     if file.permissions().readonly() {
         let kind = ErrorKind::PermissionDenied;
         return Err(io::Error::new(kind, "it is read-only"));

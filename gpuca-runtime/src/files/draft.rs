@@ -12,6 +12,15 @@ use std::{
     time::Duration,
 };
 
+/// The start and the end of a temporary file's name.
+const PREFIX: &str = ".gpuca-";
+const SUFFIX: &str = ".partial";
+
+/// Whether a file of this name is the temporary file of a draft, in any process.
+pub(crate) fn is_draft(file_name: &str) -> bool {
+    file_name.starts_with(PREFIX) && file_name.ends_with(SUFFIX)
+}
+
 /// The temporary files of all drafts. One is made, renamed or removed only under this lock.
 static TEMPORARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
@@ -75,6 +84,16 @@ impl Draft {
     pub fn publish(self) -> io::Result<()> {
         let mut batch = Batch::default();
         batch.add(self)?;
+        batch.publish().map_err(|(_, error)| error)
+    }
+
+    /// Atomically replaces whatever has this name, even a link, and does not wait for the disk.
+    /// It is for files whose reader detects the damage that a power failure may then do.
+    pub(crate) fn replace_without_sync(path: PathBuf, bytes: &[u8]) -> io::Result<()> {
+        let (mut file, temporary) = Temporary::beside(&path, false)?;
+        file.write_all(bytes)?;
+        drop(file);
+        let batch = Batch(vec![(temporary, path)]);
         batch.publish().map_err(|(_, error)| error)
     }
 }
@@ -199,7 +218,7 @@ impl Temporary {
         }
         let mut number = 0_u64;
         loop {
-            let name = format!(".gpuca-{}-{number}.partial", process::id());
+            let name = format!("{PREFIX}{}-{number}{SUFFIX}", process::id());
             let path = target.with_file_name(name);
             let mut temporaries = temporaries();
             // Listed first, since that may run out of memory.

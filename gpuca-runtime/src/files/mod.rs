@@ -1,12 +1,14 @@
 //! Writing files, for the library and for the `gpuca` command. Not part of the API.
 
+mod append;
 mod destination;
 mod draft;
 
 pub use destination::{Destination, Identity};
 pub use draft::{Batch, Draft, abandon_drafts};
 
-pub(crate) use destination::refuse_read_only;
+pub(crate) use append::append_locked;
+pub(crate) use draft::is_draft;
 
 use std::fmt::Write;
 

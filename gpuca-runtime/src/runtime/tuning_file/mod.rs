@@ -11,13 +11,13 @@ mod line;
 mod text;
 
 use self::{line::Choice, text::Text};
-use crate::{Result, Runtime, files::refuse_read_only};
+use crate::{Result, Runtime, files::append_locked};
 use gpuca_core::KernelDescriptor;
 use std::{
     collections::BTreeSet,
     fmt::Display,
     fs::{self, File},
-    io::{self, ErrorKind, Read, Write},
+    io::{self, ErrorKind, Read},
     path::{Path, PathBuf},
     sync::{Mutex, Once, PoisonError},
 };
@@ -73,20 +73,14 @@ impl TuningFile {
 
     /// Adds a line. All others stay as they are, also those that another process adds meanwhile.
     pub fn save(&self, architecture: &str, instance: &KernelDescriptor) {
-        let append = || {
-            let mut file = self.open(File::options().read(true).append(true).create(true))?;
-            refuse_read_only(&file.metadata()?)?;
-            // Appending is safe without it, so a file system that has no locks will do.
-            let _ = file.lock();
-            let (text, length) = (read(&file)?, file.metadata()?.len());
-            let line = format!("{architecture} {}::{instance}", instance.module_path);
+        let line = format!("{architecture} {}::{instance}", instance.module_path);
+        let addition = |file: &File| {
+            let text = read(file)?;
             let header = text.lines().next().is_none().then_some(HEADER);
-            let bytes = text.continuation(header.into_iter().chain([&*line]));
-            // On a full disk, no half of a line stays.
-            file.write_all(&bytes)
-                .inspect_err(|_| drop(file.set_len(length)))
+            Ok(text.continuation(header.into_iter().chain([&*line])))
         };
-        if let Err(error) = append() {
+        let file = self.open(File::options().read(true).append(true).create(true));
+        if let Err(error) = file.and_then(|file| append_locked(file, addition)) {
             self.complain(format_args!("cannot be written: {error}"));
         }
     }

@@ -1,33 +1,33 @@
-//! Compiled kernels on disk, safe between processes.
+//! Compiled kernels on disk, for any back end, and safe between processes.
 //!
-//! A file holds a checksum, the whole key, and the cubin. So neither damage nor a collision of
-//! file names can give a wrong kernel: either is a miss. Each write prunes the folder.
+//! A file holds a checksum, the whole key, and the code. So neither damage nor a collision of file
+//! names can give a wrong kernel: either is a miss. Each write evicts the least recently used files.
 
+use crate::files::{Draft, is_draft};
 use std::{
     env,
     fs::{self, File},
     hash::{DefaultHasher, Hasher},
     io,
     path::{Path, PathBuf},
-    process,
-    sync::atomic::{AtomicU64, Ordering},
     time::{Duration, SystemTime},
 };
 
 /// Thousands of kernels.
 const MAX_BYTES: u64 = 512 << 20;
 
-/// A file's time says when it was last used, to within this, so that most hits write nothing.
+/// A hit updates a file's modification time only if that is older than this, so most write nothing.
 const RECENT: Duration = Duration::from_secs(3600);
 
+/// A folder of compiled code, by key.
 pub struct Cache {
-    /// `None` if there is no home to keep it in.
+    /// `None` if the user has no home folder, and then nothing is cached.
     pub folder: Option<PathBuf>,
     max_bytes: u64,
 }
 
 impl Cache {
-    /// Without a choice: `GPUCA_CACHE_DIR`, or `gpuca` among the user's caches.
+    /// The chosen folder, or else `GPUCA_CACHE_DIR`, or `gpuca` among the user's caches.
     pub fn new(chosen: Option<PathBuf>) -> Self {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         let folder = chosen
@@ -40,7 +40,8 @@ impl Cache {
         }
     }
 
-    /// The key must hold everything that affects the result. Trouble with the disk is only logged.
+    /// The key must hold everything that affects the result: the source, the compiler and its
+    /// options. I/O errors are only logged.
     pub fn get_or_build<E>(
         &self,
         key: &str,
@@ -54,24 +55,24 @@ impl Cache {
         if let Ok(file) = fs::read(&path) {
             if let Some((sum, content)) = file.split_first_chunk()
                 && u64::from_le_bytes(*sum) == checksum(content)
-                && let Some(cubin) = content.strip_prefix(header.as_slice())
+                && let Some(code) = content.strip_prefix(header.as_slice())
             {
                 // A folder that cannot be written is not pruned either.
                 let _ = note_use(&path);
-                return Ok(cubin.to_vec());
+                return Ok(code.to_vec());
             }
             tracing::warn!(path = %path.display(), "replacing a damaged cache file");
         }
-        let cubin = build()?;
-        let content = [header.as_slice(), &cubin].concat();
+        let code = build()?;
+        let content = [header.as_slice(), &code].concat();
         let file = [&checksum(&content).to_le_bytes(), content.as_slice()].concat();
         let kept = fs::create_dir_all(folder)
             .and_then(|()| prune(folder, self.max_bytes.saturating_sub(file.len() as u64)))
-            .and_then(|()| write_whole(path, &file));
+            .and_then(|()| Draft::replace_without_sync(path, &file));
         if let Err(error) = kept {
             tracing::warn!(folder = %folder.display(), %error, "cannot cache a compiled kernel");
         }
-        Ok(cubin)
+        Ok(code)
     }
 }
 
@@ -81,12 +82,12 @@ fn checksum(bytes: &[u8]) -> u64 {
     hasher.finish()
 }
 
+fn is_old(modified: SystemTime) -> bool {
+    modified.elapsed().is_ok_and(|age| age > RECENT)
+}
+
 fn note_use(path: &Path) -> io::Result<()> {
-    if fs::metadata(path)?
-        .modified()?
-        .elapsed()
-        .is_ok_and(|age| age > RECENT)
-    {
+    if is_old(fs::metadata(path)?.modified()?) {
         File::options()
             .write(true)
             .open(path)?
@@ -95,45 +96,44 @@ fn note_use(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Removes the files that were used longest ago, until the others fit.
-fn prune(folder: &Path, room: u64) -> io::Result<()> {
+/// Removes the least recently used files until the others fit, and what killed writers have left.
+fn prune(folder: &Path, max_bytes: u64) -> io::Result<()> {
     // Another process may remove any file at any time.
     let files = fs::read_dir(folder)?.filter_map(|entry| {
-        let entry = entry
-            .ok()
-            .filter(|entry| entry.file_name().to_str().is_some_and(is_ours))?;
-        let metadata = entry.metadata().ok()?;
-        Some((metadata.modified().ok()?, metadata.len(), entry.path()))
+        let entry = entry.ok()?;
+        let name = entry.file_name().into_string().ok()?;
+        let is_partial = is_draft(&name);
+        // The user may have chosen a folder that holds other files too.
+        let metadata = (is_partial || is_entry(&name))
+            .then(|| entry.metadata())?
+            .ok()?;
+        Some((
+            metadata.modified().ok()?,
+            metadata.len(),
+            entry.path(),
+            is_partial,
+        ))
     });
     let mut files: Vec<_> = files.collect();
     files.sort_unstable();
     let mut total = 0;
-    for (_, bytes, path) in files.into_iter().rev() {
-        total += bytes;
-        if total > room {
+    for (modified, bytes, path, is_partial) in files.into_iter().rev() {
+        let is_unwanted = if is_partial {
+            is_old(modified)
+        } else {
+            total += bytes;
+            total > max_bytes
+        };
+        if is_unwanted {
             let _ = fs::remove_file(path);
         }
     }
     Ok(())
 }
 
-/// The user may have chosen a folder that holds other files too.
-fn is_ours(file_name: &str) -> bool {
-    file_name.split_once('.').is_some_and(|(stem, extension)| {
-        let is_checksum = stem.len() == 16 && stem.bytes().all(|digit| digit.is_ascii_hexdigit());
-        is_checksum && (extension == "kernel" || extension.ends_with(".partial"))
-    })
-}
-
-fn write_whole(path: PathBuf, bytes: &[u8]) -> io::Result<()> {
-    static WRITES: AtomicU64 = AtomicU64::new(0);
-    let number = WRITES.fetch_add(1, Ordering::Relaxed);
-    let partial = path.with_extension(format!("{}-{number}.partial", process::id()));
-    let written = fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, path));
-    if written.is_err() {
-        let _ = fs::remove_file(partial);
-    }
-    written
+fn is_entry(file_name: &str) -> bool {
+    let stem = file_name.strip_suffix(".kernel");
+    stem.is_some_and(|stem| stem.len() == 16 && stem.bytes().all(|digit| digit.is_ascii_hexdigit()))
 }
 
 #[cfg(test)]
@@ -147,7 +147,7 @@ mod tests {
 
     /// What the cache gives for the key when a build would give `fresh`.
     fn fetch(folder: &Path, key: &str, fresh: &str) -> String {
-        // Room for three files with a key of one letter and a cubin of three.
+        // Room for three files with a key of one letter and code of three.
         let cache = Cache {
             folder: Some(folder.to_owned()),
             max_bytes: 3 * 13,
@@ -182,10 +182,10 @@ mod tests {
     }
 
     #[test]
-    fn what_was_used_longest_ago_makes_room_and_other_files_stay() {
+    fn the_least_recently_used_file_is_evicted_and_other_files_stay() {
         let folder = tempfile::tempdir().unwrap();
         let path = |name| folder.path().join(name);
-        let (foreign, abandoned) = (path("my.kernel"), path("0123456789abcdef.7-0.partial"));
+        let (foreign, abandoned) = (path("my.kernel"), path(".gpuca-7-0.partial"));
         fs::write(&foreign, [0; 100]).unwrap();
         fs::write(&abandoned, [0]).unwrap();
         let fetch_later = |key, fresh| {
@@ -206,6 +206,15 @@ mod tests {
         assert_eq!(found, ["old", "old", "old", "new"]);
         assert!(foreign.exists() && !abandoned.exists());
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 4);
+    }
+
+    #[test]
+    fn a_file_that_another_process_is_writing_stays() {
+        let folder = tempfile::tempdir().unwrap();
+        let draft = folder.path().join(".gpuca-7-0.partial");
+        fs::write(&draft, [0; 100]).unwrap();
+        fetch(folder.path(), "a", "old");
+        assert!(draft.exists());
     }
 
     #[test]
