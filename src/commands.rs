@@ -13,9 +13,10 @@ use crate::{
 use gpuca_core::descriptor::Parameter;
 use gpuca_ir::Width;
 use gpuca_runtime::{
-    __private::{backends, json_string, matching_kernels},
+    __private::{backends, matching_kernels},
     backend::LoweredKernel,
 };
+use serde_json::{Value, json};
 use std::{
     env,
     io::{self, Write},
@@ -132,64 +133,37 @@ pub fn list() -> String {
 
 /// As [`list`], as a JSON array with an object for each kernel.
 pub fn list_json() -> String {
-    let array = |elements: Vec<String>| format!("[{}]", elements.join(", "));
+    let describe_parameter = |parameter: &Parameter| {
+        json!({
+            "name": parameter.name,
+            "type": type_of(parameter),
+            "specialized": parameter.specialized,
+        })
+    };
     let describe = |kernel: &KernelDescriptor| {
-        let arguments = kernel.parameters.iter().map(|parameter| {
-            let (name, ty) = (
-                json_string(parameter.name),
-                json_string(&type_of(parameter)),
-            );
-            format!(
-                r#"{{"name": {name}, "type": {ty}, "specialized": {}}}"#,
-                parameter.specialized
-            )
-        });
         let threads = match kernel.width {
-            Width::Exact(threads) => format!("{threads:?}"),
-            Width::Open { .. } => "null".to_owned(),
+            Width::Exact(threads) => Some(threads),
+            Width::Open { .. } => None,
         };
-        let generics = (kernel.generic_arguments)()
-            .iter()
-            .map(|text| json_string(text))
-            .collect();
-        let (max_threads, shared_bytes) = (kernel.width.max_threads(), kernel.shared.size());
-        let fields = [
-            ("name", json_string(&kernel.to_string())),
-            ("class", json_string(kernel.class())),
-            ("variant", json_string(kernel.variant())),
-            ("generics", array(generics)),
-            ("arguments", array(arguments.collect())),
-            (
-                "shape",
-                format!(
-                    r#"{{"threads": {threads}, "max_threads": {max_threads}, "shared_bytes": {shared_bytes}}}"#
-                ),
-            ),
-            ("fast_math", kernel.fast_math.to_string()),
-            ("module", json_string(kernel.module_path)),
-            (
-                "source",
-                format!(
-                    r#"{{"file": {}, "line": {}}}"#,
-                    json_string(kernel.file),
-                    kernel.line
-                ),
-            ),
-        ];
-        format!(
-            "\n  {{{}}}",
-            fields
-                .map(|(key, value)| format!(r#""{key}": {value}"#))
-                .join(", ")
-        )
+        json!({
+            "name": kernel.to_string(),
+            "class": kernel.class(),
+            "variant": kernel.variant(),
+            "generics": (kernel.generic_arguments)(),
+            "arguments": Value::from_iter(kernel.parameters.iter().map(describe_parameter)),
+            "shape": {
+                "threads": threads,
+                "max_threads": kernel.width.max_threads(),
+                "shared_bytes": kernel.shared.size(),
+            },
+            "fast_math": kernel.fast_math,
+            "module": kernel.module_path,
+            "source": {"file": kernel.file, "line": kernel.line},
+        })
     };
     format!(
-        "[{}\n]\n",
-        kernels()
-            .into_iter()
-            .map(describe)
-            .collect::<Vec<_>>()
-            .join(",")
+        "{:#}\n",
+        Value::from_iter(kernels().into_iter().map(describe))
     )
 }
 

@@ -46,7 +46,6 @@ pub use runtime::{
 pub mod __private {
     pub use crate::{
         Argument, Kernel, LaunchSetup, ReadBuffer, Result, Runtime, TileBuffer, WriteBuffer,
-        files::json_string,
         registry::{Registration, matching_kernels},
         runtime::{TunedKernel, backends},
         view::{Arguments, View},

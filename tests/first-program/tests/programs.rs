@@ -76,14 +76,22 @@ Rows::clear<8>(#[specialize] value: u8, rows: Items<[u8; 8]>)
 ";
     assert_eq!((status, &*list), (0, expected));
     let (status, json, _) = own_command("list --json");
-    assert_eq!(
-        (
-            status,
-            json.matches(r#""class": "Rows", "variant": "clear""#)
-                .count()
-        ),
-        (0, 2)
-    );
+    let listed: Vec<serde_json::Value> = serde_json::from_str(&json).unwrap();
+    let expected = serde_json::json!({
+        "name": "Rows::clear<8>",
+        "class": "Rows",
+        "variant": "clear",
+        "generics": ["8"],
+        "arguments": [
+            {"name": "value", "type": "u8", "specialized": true},
+            {"name": "rows", "type": "Items<[u8; 8]>", "specialized": false},
+        ],
+        "shape": {"threads": [8, 2, 1], "max_threads": 16, "shared_bytes": 32},
+        "fast_math": false,
+        "module": "own_commands",
+        "source": {"file": "tests/first-program/src/bin/own_commands.rs", "line": 8},
+    });
+    assert_eq!((status, listed.len(), &listed[1]), (0, 2, &expected));
 }
 
 #[test]

@@ -1,10 +1,8 @@
 //! What a runtime did and when: a summary table, and a trace for Perfetto.
 
-use crate::{
-    Error, Result,
-    backend::Resources,
-    files::{Destination, json_string},
-};
+mod trace;
+
+use crate::{Error, Result, backend::Resources, files::Destination};
 use std::{
     cmp::Reverse,
     collections::HashMap,
@@ -103,17 +101,6 @@ impl SpanKind {
     }
 }
 
-impl Span {
-    /// The number and the name of its track in a trace.
-    fn track(&self) -> (usize, String) {
-        match (self.kind, self.stream) {
-            (SpanKind::Step, _) => (1, "steps".into()),
-            (_, None) => (2, "host".into()),
-            (_, Some(stream)) => (3 + stream, format!("stream {stream}")),
-        }
-    }
-}
-
 impl Profile {
     pub(crate) fn new(mut spans: Vec<Span>) -> Self {
         spans.sort_by_key(|span| (span.start, Reverse(span.duration)));
@@ -164,36 +151,8 @@ impl Profile {
 
     /// The spans as Chrome trace JSON: a process for each device, and a track for each stream.
     pub fn to_chrome_trace(&self) -> String {
-        let (mut events, mut devices, mut tracks) = (Vec::new(), Vec::new(), Vec::new());
-        let naming = |what: &str, pid: usize, tid: usize, name: &str| {
-            let name = json_string(name);
-            format!(
-                r#"{{"ph":"M","name":"{what}_name","pid":{pid},"tid":{tid},"args":{{"name":{name}}}}}"#
-            )
-        };
-        for span in &self.spans {
-            let known = devices.iter().position(|&device| device == &span.device);
-            let pid = 1 + known.unwrap_or(devices.len());
-            if known.is_none() {
-                devices.push(&span.device);
-                events.push(naming("process", pid, 0, &span.device));
-            }
-            let (tid, track) = span.track();
-            if !tracks.contains(&(pid, tid)) {
-                tracks.push((pid, tid));
-                events.push(naming("thread", pid, tid, &track));
-            }
-            let [start, duration] = [span.start - self.spans[0].start, span.duration]
-                .map(|time| time.as_secs_f64() * 1e6);
-            let (name, category, bytes) = (json_string(&span.name), span.kind.label(), span.bytes);
-            events.push(format!(
-                r#"{{"ph":"X","name":{name},"cat":"{category}","pid":{pid},"tid":{tid},"ts":{start:.3},"dur":{duration:.3},"args":{{"bytes":{bytes}}}}}"#
-            ));
-        }
-        format!(
-            "{{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{}\n]}}\n",
-            events.join(",\n")
-        )
+        let json = serde_json::to_string(&trace::Trace(&self.spans));
+        json.expect("a trace's keys are strings") + "\n"
     }
 
     /// Writes [`to_chrome_trace`](Self::to_chrome_trace) to a file, whole or not at all.
