@@ -10,19 +10,21 @@ mod progress;
 mod registry;
 mod tpc;
 
+use std::env;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::demo::Demo;
 #[cfg(unix)]
 pub use self::endings::Allocator;
-use self::registry::RegistryCommand;
 use self::tpc::TpcCommand;
 use crate::{Error, Result};
+
+const NAME: &str = "gpuca";
 
 const FAILURE: u8 = 1;
 /// Also what clap exits with.
@@ -31,7 +33,7 @@ const BAD_USAGE: u8 = 2;
 /// GPU kernels in plain Rust, and the ALICE TPC reconstruction that is written with them
 #[derive(Parser)]
 #[command(
-    name = "gpuca",
+    name = NAME,
     version,
     after_help = "Exit status: 0 for success, 1 for a failed run or bad input, 2 for bad usage."
 )]
@@ -43,39 +45,42 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Simulate a frame, run the TPC chain on it, check the round trip, and print the timings
+    #[command(display_order = 0)]
     Demo(Demo),
-    #[command(flatten)]
-    Registry(RegistryCommand),
     /// Run a step of the TPC reconstruction from one .npz file to another
-    #[command(subcommand)]
+    #[command(subcommand, display_order = 100)]
     Tpc(TpcCommand),
 }
 
 impl Command {
     fn run(&self) -> Result<()> {
-        if !matches!(self, Self::Registry(_)) {
-            // Left to its first use, the pool would panic where its threads cannot start.
-            let pool = rayon::ThreadPoolBuilder::new().build_global();
-            pool.map_err(Error::no_thread)?;
-        }
+        // Left to its first use, the pool would panic where its threads cannot start.
+        let pool = rayon::ThreadPoolBuilder::new().build_global();
+        pool.map_err(Error::no_thread)?;
         match self {
             Self::Demo(demo) => demo.run(),
-            Self::Registry(command) => command.run(),
             Self::Tpc(step) => step.run(),
         }
     }
 }
 
-fn run() -> Result<()> {
+fn run() -> Result<ExitCode> {
     #[cfg(unix)]
     endings::watch().map_err(Error::no_thread)?;
-    Arguments::parse().command.run()
+    let words: Vec<_> = env::args_os().skip(1).collect();
+    if registry::takes(&words) {
+        return Ok(gpuca::commands::run(NAME, &words));
+    }
+    let parser = Arguments::command().subcommands(registry::subcommands());
+    let parsed = Arguments::from_arg_matches(&parser.get_matches());
+    parsed.unwrap_or_else(|error| error.exit()).command.run()?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Runs the command that the program's arguments name.
 pub fn main() -> ExitCode {
     match run() {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         Err(error) => {
             let _ = writeln!(io::stderr(), "error: {error}");
             ExitCode::from(if matches!(error, Error::Setting(_)) {

@@ -1,58 +1,22 @@
-//! The commands about kernels and back ends, which the library supplies.
+//! `list`, `emit` and `doctor`. The library parses and runs them, and clap only lists them.
 
-use clap::{Subcommand, ValueEnum};
-use gpuca::commands;
+use std::ffi::OsString;
 
-use super::Console;
-use crate::Result;
+use clap::Command;
+use gpuca::commands::COMMANDS;
 
-#[derive(Subcommand)]
-pub enum RegistryCommand {
-    /// List every registered kernel: class, variant, arguments, shape and source
-    List {
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
-    /// Print the code that kernels become on a GPU
-    Emit {
-        /// A class or a kernel, as `gpuca list` names it [default: all kernels]
-        kernel: Option<String>,
-        /// CUDA C++, or PTX, which needs NVRTC but no GPU
-        #[arg(long, default_value = "cuda", ignore_case = true)]
-        format: Format,
-        /// The architecture to compile PTX for
-        #[arg(long, default_value = "sm_90")]
-        arch: String,
-    },
-    /// Say which back ends work here, and what to install for the others
-    Doctor,
+use super::NAME;
+
+/// Whether the program's arguments are for the library.
+pub fn takes(arguments: &[OsString]) -> bool {
+    let is_command = |word: &OsString| COMMANDS.iter().any(|command| word == command.name);
+    arguments.first().is_some_and(is_command)
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Format {
-    Cuda,
-    Ptx,
-}
-
-impl RegistryCommand {
-    pub fn run(&self) -> Result<()> {
-        let text = match self {
-            Self::List { json: false } => commands::list(),
-            Self::List { json: true } => commands::list_json(),
-            Self::Emit {
-                kernel,
-                format,
-                arch,
-            } => {
-                let format = match format {
-                    Format::Cuda => commands::Format::Cuda,
-                    Format::Ptx => commands::Format::Ptx,
-                };
-                commands::emit(kernel.as_deref(), format, arch)?
-            }
-            Self::Doctor => commands::doctor(),
-        };
-        Console::Output.say(text.trim_end())
-    }
+/// Their entries for `gpuca --help` and `gpuca help COMMAND`.
+pub fn subcommands() -> impl Iterator<Item = Command> {
+    COMMANDS.into_iter().map(|command| {
+        let entry = Command::new(command.name).about(command.summary);
+        entry.override_help(command.help(NAME))
+    })
 }

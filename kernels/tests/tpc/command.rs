@@ -152,6 +152,8 @@ fn the_registry_commands_know_the_tpc_kernels() {
             .any(|kernel| kernel["class"] == "CheckPadBaseline")
     );
     assert_eq!(gpuca(here, "emit NoSuchKernel").0, 1);
+    assert_eq!(gpuca(here, "emit --format sass").0, 2);
+    assert_eq!(gpuca(here, "help emit"), gpuca(here, "emit --help"));
 }
 
 #[test]

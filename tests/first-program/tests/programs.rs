@@ -100,6 +100,7 @@ fn emit_prints_the_named_kernels() {
         ("emit", 2),
         ("emit Rows::clear", 2),
         ("emit --format cuda Rows::clear<8>", 1),
+        ("emit Rows::clear<8> --format=CUDA --arch=sm_80", 1),
     ] {
         let (status, source, _) = own_command(arguments);
         assert_eq!(
@@ -128,16 +129,46 @@ fn doctor_reports_on_each_back_end() {
 }
 
 #[test]
-fn bad_usage_exits_with_2() {
-    for arguments in [
-        "",
-        "lisst",
-        "list --yaml",
-        "emit --format sass",
-        "emit --arch",
-        "emit A B",
+fn bad_usage_is_named_and_exits_with_2() {
+    for (arguments, words) in [
+        ("", "a command is missing"),
+        ("lisst", "unknown command 'lisst'"),
+        ("help lisst", "unknown command 'lisst'"),
+        ("list --yaml", "'--yaml'"),
+        ("list --json=1", "'--json'"),
+        ("doctor --json", "'--json'"),
+        (
+            "emit --format sass",
+            "'sass' for '--format' [possible values: cuda, ",
+        ),
+        ("emit --arch", "missing argument for option '--arch'"),
+        (
+            "emit --arch --format ptx",
+            "missing argument for option '--arch'",
+        ),
+        ("emit A B", r#"unexpected argument "B""#),
     ] {
-        assert_eq!(own_command(arguments).0, 2, "{arguments}");
+        let (status, _, error) = own_command(arguments);
+        assert!(
+            status == 2 && error.contains(words) && error.contains("Usage: own-commands"),
+            "{arguments}: {error}"
+        );
+    }
+}
+
+#[test]
+fn each_command_has_help() {
+    for (arguments, words) in [
+        ("--help", "  doctor  Say which"),
+        ("help", "  doctor  Say which"),
+        ("help list", "--json"),
+        (
+            "emit Rows::clear -h",
+            "Usage: own-commands emit [OPTIONS] [KERNEL]",
+        ),
+    ] {
+        let (status, help, _) = own_command(arguments);
+        assert!(status == 0 && help.contains(words), "{arguments}: {help}");
     }
 }
 

@@ -6,6 +6,11 @@
 //! }
 //! ```
 
+mod line;
+
+#[doc(hidden)]
+pub use line::COMMANDS;
+
 use crate::{
     Error, Result,
     registry::{KernelDescriptor, kernels},
@@ -16,18 +21,17 @@ use gpuca_runtime::{
     __private::{backends, matching_kernels},
     backend::LoweredKernel,
 };
+use line::Request;
 use serde_json::{Value, json};
 use std::{
     env,
+    ffi::OsString,
     io::{self, Write},
+    path::Path,
     process::ExitCode,
 };
 
-const USAGE: &str = "\
-Commands:
-  list [--json]                                     every registered kernel
-  emit [KERNEL] [--format cuda|ptx] [--arch sm_90]  the code of a kernel, or of all
-  doctor                                            which back ends work here";
+const BAD_USAGE: u8 = 2;
 
 /// What [`emit`] gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,58 +47,47 @@ pub enum Format {
 ///
 /// The exit status is 0 for success, 1 for a failure, and 2 for bad usage.
 pub fn main() -> ExitCode {
-    let arguments: Vec<_> = env::args_os()
-        .skip(1)
-        .map(|word| word.to_string_lossy().into_owned())
-        .collect();
-    let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
-    let Some(output) = run(&arguments) else {
-        eprintln!(
-            "error: cannot understand `{}`\n\n{USAGE}",
-            arguments.join(" ")
-        );
-        return ExitCode::from(2);
-    };
-    let printed = output.and_then(|text| match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::System(format!("cannot print: {error}")))
-        }
-        _ => Ok(()),
-    });
-    printed.map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    let mut words = env::args_os();
+    let path = words.next().unwrap_or_default();
+    let program = Path::new(&path).file_name().unwrap_or_default();
+    run(&program.to_string_lossy(), &Vec::from_iter(words))
 }
 
-/// Gives `None` for bad usage.
-fn run(arguments: &[&str]) -> Option<Result<String>> {
-    Some(Ok(match arguments {
-        ["list"] => list(),
-        ["list", "--json"] => list_json(),
-        ["doctor"] => doctor(),
-        ["help" | "--help" | "-h"] => format!("{USAGE}\n"),
-        ["emit", options @ ..] => {
-            let (mut kernel, mut format, mut architecture, mut rest) =
-                (None, Format::Cuda, "sm_90", options);
-            loop {
-                match rest {
-                    [] => return Some(emit(kernel, format, architecture)),
-                    ["--format", "cuda", others @ ..] => (format, rest) = (Format::Cuda, others),
-                    ["--format", "ptx", others @ ..] => (format, rest) = (Format::Ptx, others),
-                    ["--arch", name, others @ ..] => (architecture, rest) = (name, others),
-                    [name, others @ ..] if kernel.is_none() && !name.starts_with('-') => {
-                        (kernel, rest) = (Some(*name), others)
-                    }
-                    _ => return None,
-                }
-            }
-        }
-        _ => return None,
-    }))
+/// As [`main`], for a program of this name and these arguments.
+#[doc(hidden)]
+pub fn run(program: &str, arguments: &[OsString]) -> ExitCode {
+    let (status, message) = match line::parse(program, arguments).map(execute) {
+        Ok(Ok(())) => return ExitCode::SUCCESS,
+        Ok(Err(error)) => (ExitCode::FAILURE, error.to_string()),
+        Err(usage) => (ExitCode::from(BAD_USAGE), usage),
+    };
+    let _ = writeln!(io::stderr(), "error: {message}");
+    status
+}
+
+fn execute(request: Request) -> Result<()> {
+    let text = match request {
+        Request::List { json: false } => list(),
+        Request::List { json: true } => list_json(),
+        Request::Emit {
+            kernel,
+            format,
+            architecture,
+        } => emit(kernel.as_deref(), format, &architecture)?,
+        Request::Doctor => doctor(),
+        Request::Help(text) => text,
+    };
+    let mut output = io::stdout();
+    match output
+        .write_all(text.as_bytes())
+        .and_then(|()| output.flush())
+    {
+        // A reader that has gone away, such as `head`, is no failure.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::System(format!(
+            "standard output: cannot be written: {error}"
+        ))),
+        _ => Ok(()),
+    }
 }
 
 fn type_of(parameter: &Parameter) -> String {
@@ -184,11 +177,11 @@ pub fn emit(kernel: Option<&str>, format: Format, architecture: &str) -> Result<
 pub fn doctor() -> String {
     let mut report = String::new();
     for backend in backends() {
-        let (verdict, details) = match (backend.diagnose)() {
+        let (status, details) = match (backend.diagnose)() {
             Ok(details) => ("works", details),
             Err(details) => ("does not work", details),
         };
-        report += &format!("{}: {verdict}\n", backend.name);
+        report += &format!("{}: {status}\n", backend.name);
         report.extend(details.lines().map(|line| format!("    {line}\n")));
     }
     report

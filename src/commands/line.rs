@@ -1,0 +1,169 @@
+//! The command lines of `list`, `emit` and `doctor`. The `gpuca` command passes its own on to this.
+
+use super::Format;
+use lexopt::{Arg, Parser, ValueExt};
+use std::ffi::OsString;
+
+const DEFAULT_ARCHITECTURE: &str = "sm_90";
+
+const FORMATS: [(&str, Format); 2] = [("cuda", Format::Cuda), ("ptx", Format::Ptx)];
+
+/// A command, with its help.
+#[derive(Clone, Copy)]
+pub struct Command {
+    /// The word that selects it.
+    pub name: &'static str,
+    /// Its line in a list of commands.
+    pub summary: &'static str,
+    /// What may follow its name.
+    synopsis: &'static str,
+    /// Its arguments and options, laid out as clap does for the `gpuca` command's others.
+    details: &'static str,
+    /// What it does without options.
+    default: fn() -> Request,
+}
+
+/// All three.
+pub const COMMANDS: [Command; 3] = [
+    Command {
+        name: "list",
+        summary: "List every registered kernel: class, variant, arguments, shape and source",
+        synopsis: " [OPTIONS]",
+        details: "\
+Options:
+      --json  Print JSON
+  -h, --help  Print help",
+        default: || Request::List { json: false },
+    },
+    Command {
+        name: "emit",
+        summary: "Print the code that kernels become on a GPU",
+        synopsis: " [OPTIONS] [KERNEL]",
+        details: "\
+Arguments:
+  [KERNEL]  A class or a kernel, as `list` names it [default: all kernels]
+
+Options:
+      --format <FORMAT>  CUDA C++, or PTX, which needs NVRTC but no GPU [default: cuda] [possible values: cuda, ptx]
+      --arch <ARCH>      The architecture to compile PTX for [default: sm_90]
+  -h, --help             Print help",
+        default: || Request::Emit {
+            kernel: None,
+            format: Format::Cuda,
+            architecture: DEFAULT_ARCHITECTURE.to_owned(),
+        },
+    },
+    Command {
+        name: "doctor",
+        summary: "Say which back ends work here, and what to install for the others",
+        synopsis: "",
+        details: "\
+Options:
+  -h, --help  Print help",
+        default: || Request::Doctor,
+    },
+];
+
+/// What a command line asks for.
+pub(super) enum Request {
+    List {
+        json: bool,
+    },
+    Emit {
+        kernel: Option<String>,
+        format: Format,
+        architecture: String,
+    },
+    Doctor,
+    /// Printing this text.
+    Help(String),
+}
+
+impl Command {
+    /// What `--help` prints in a program of this name.
+    pub fn help(&self, program: &str) -> String {
+        let usage = self.usage(program);
+        format!("{}\n\n{usage}\n\n{}\n", self.summary, self.details)
+    }
+
+    fn usage(&self, program: &str) -> String {
+        format!("Usage: {program} {}{}", self.name, self.synopsis)
+    }
+
+    /// Reads what follows the command's name.
+    fn parse(&self, program: &str, mut parser: Parser) -> Result<Request, lexopt::Error> {
+        let mut request = (self.default)();
+        while let Some(argument) = parser.next()? {
+            match (&mut request, argument) {
+                (_, Arg::Short('h') | Arg::Long("help")) => {
+                    return Ok(Request::Help(self.help(program)));
+                }
+                (Request::List { json }, Arg::Long("json")) => *json = true,
+                (Request::Emit { format, .. }, Arg::Long("format")) => {
+                    *format = parse_format(&parser.value()?.string()?)?;
+                }
+                (Request::Emit { architecture, .. }, Arg::Long("arch")) => {
+                    *architecture = parser.value()?.string()?;
+                    // `--arch --format ptx` has left the value out.
+                    if architecture.starts_with('-') {
+                        let option = Some("--arch".to_owned());
+                        return Err(lexopt::Error::MissingValue { option });
+                    }
+                }
+                (Request::Emit { kernel, .. }, Arg::Value(name)) if kernel.is_none() => {
+                    *kernel = Some(name.string()?);
+                }
+                (_, other) => return Err(other.unexpected()),
+            }
+        }
+        Ok(request)
+    }
+}
+
+fn parse_format(word: &str) -> Result<Format, String> {
+    let found = FORMATS
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(word));
+    found.map(|&(_, format)| format).ok_or_else(|| {
+        let names = FORMATS.map(|(name, _)| name).join(", ");
+        format!("invalid value '{word}' for '--format' [possible values: {names}]")
+    })
+}
+
+/// Reads a program's arguments. The error is the whole message about bad usage.
+pub(super) fn parse(program: &str, arguments: &[OsString]) -> Result<Request, String> {
+    let Some((first, rest)) = arguments.split_first() else {
+        return Err(format!("a command is missing\n\n{}", overview(program)));
+    };
+    let find = |word: &OsString| {
+        let command = COMMANDS.into_iter().find(|command| word == command.name);
+        command.ok_or_else(|| {
+            format!(
+                "unknown command '{}'\n\n{}",
+                word.display(),
+                overview(program)
+            )
+        })
+    };
+    if ["help", "--help", "-h"].iter().any(|help| first == help) {
+        return Ok(Request::Help(match rest.first() {
+            Some(name) => find(name)?.help(program),
+            None => overview(program) + "\n",
+        }));
+    }
+    let command = find(first)?;
+    let request = command.parse(program, Parser::from_args(rest));
+    request.map_err(|error| {
+        let usage = command.usage(program);
+        format!("{error}\n\n{usage}\n\n{}", command.details)
+    })
+}
+
+fn overview(program: &str) -> String {
+    let lines = COMMANDS.map(|command| format!("  {:8}{}\n", command.name, command.summary));
+    format!(
+        "Usage: {program} <COMMAND>\n\nCommands:\n{}\n\
+         `{program} <COMMAND> --help` lists a command's options.",
+        lines.concat()
+    )
+}
