@@ -51,7 +51,7 @@ pub mod __private {
         descriptor::{ElementType, Parameter, Seal},
         expression, first_guess,
         host::{
-            BoundArgument, HostBlock, KernelThread, Turns, loops, out_of_line, run_alone,
+            BoundArgument, HostBlock, Iterations, KernelThread, loops, out_of_line, run_alone,
             run_either, run_threads,
         },
         intrinsics::discriminant,

@@ -4,7 +4,7 @@ use super::{IndexRange, Rounds, WARP_SIZE, position};
 use crate::{
     __private::{Shape, TypeRef, Typed},
     Plain,
-    host::{Group, KernelThread, Meeting, Suspension, widen},
+    host::{Group, KernelThread, Rendezvous, Suspension, widen},
     intrinsics,
 };
 use gpuca_macros::{DeviceType, gpuca_fn};
@@ -309,14 +309,14 @@ impl<S> Block<S> {
                 WARP_SIZE.min(self.size() - self.warp_index() * WARP_SIZE),
             ),
         };
-        let meeting = Meeting {
+        let rendezvous = Rendezvous {
             group,
             thread: thread.index,
             value: typeid::of::<T>(),
             layout: Layout::new::<T>(),
             location: Location::caller(),
         };
-        let (values, is_last) = thread.block().scheduler.join(&meeting);
+        let (values, is_last) = thread.block().scheduler.arrive(&rendezvous);
         let values = values.cast::<T>();
         // SAFETY: the scheduler gives room for a `T` for each thread of the group.
         unsafe { values.add(place).write(value) };
@@ -325,7 +325,7 @@ impl<S> Block<S> {
             combine(unsafe { slice::from_raw_parts_mut(values, count) }, self);
         }
         thread.block().suspend(Suspension::Parked);
-        // SAFETY: the array is valid until this thread joins another meeting.
+        // SAFETY: the array is valid until this thread arrives at another rendezvous.
         unsafe { values.add(place).read() }
     }
 }

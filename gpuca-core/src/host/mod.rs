@@ -4,15 +4,15 @@ mod arguments;
 mod bound;
 mod entry;
 mod instructions;
+mod iterations;
 pub mod loops;
 mod thread;
-mod turns;
 
 pub use bound::{BoundArgument, TileShape, Value, ViewShape, freeze};
 pub use entry::{run_alone, run_either, run_threads};
 pub use instructions::out_of_line;
+pub use iterations::{Iterations, Line, watch_loops};
 pub use thread::KernelThread;
-pub use turns::{Line, Turns, watch_loops};
 
 use corosensei::Yielder;
 use std::{alloc::Layout, any::TypeId, cell::Cell, panic::Location};
@@ -89,7 +89,7 @@ pub(crate) fn widen([x, y, z]: [u32; 3]) -> [usize; 3] {
 /// Why a fiber stops for now. One word, which a switch passes in a register.
 #[derive(Clone, Copy)]
 pub enum Suspension {
-    /// It has joined a meeting, and goes on when the whole group has. Or it has no thread left.
+    /// It has arrived at a rendezvous, and resumes when its group has. Or it has no thread left.
     Parked,
     /// Its condition in the `wait_until` on this line does not hold yet.
     Polling(&'static Location<'static>),
@@ -106,10 +106,10 @@ pub enum Group {
 
 /// One thread's part in a barrier or a collective.
 #[derive(Clone, Copy)]
-pub struct Meeting {
+pub struct Rendezvous {
     /// Who takes part.
     pub group: Group,
-    /// The thread that has come.
+    /// The thread that has arrived.
     pub thread: u32,
     /// The type of the value that each thread brings, on which all must agree.
     pub value: TypeId,
@@ -121,10 +121,10 @@ pub struct Meeting {
 
 /// Keeps track of what the threads of a block wait for. Its calls unwind after a fault.
 pub trait Scheduler {
-    /// Counts the running thread in, which must suspend next. Gives an array with a value for each
-    /// thread of the group, which stays valid until all of them have joined the meeting after this
-    /// one, and whether the thread is the last to come.
-    fn join(&self, meeting: &Meeting) -> (*mut u8, bool);
+    /// Records the running thread's arrival; it must suspend next. Gives an array with a value for
+    /// each thread of the group, which stays valid until all have arrived at the next rendezvous,
+    /// and whether the thread is the last to arrive.
+    fn arrive(&self, rendezvous: &Rendezvous) -> (*mut u8, bool);
 
     /// Lets other blocks get on, while this one can only poll.
     fn pause(&self, location: &'static Location<'static>);
@@ -135,6 +135,6 @@ pub trait Scheduler {
     /// Whether the plain loop on this line can end only by what another thread writes.
     fn is_wait(&self, line: Line) -> bool;
 
-    /// As `pause`, for such a loop. Each thread counts its turns from 1.
-    fn spin(&self, line: Line, turn: u64);
+    /// As `pause`, for such a loop. Each thread counts its iterations from 1.
+    fn spin(&self, line: Line, iteration: u64);
 }

@@ -8,7 +8,7 @@ use super::{
 };
 use gpuca_core::{
     WARP_SIZE,
-    host::{Group, Line, Meeting, Scheduler},
+    host::{Group, Line, Rendezvous, Scheduler},
 };
 use gpuca_ir as ir;
 use std::{
@@ -22,7 +22,7 @@ use std::{
 struct Gathering {
     size: usize,
     arrived: usize,
-    first: Option<Meeting>,
+    first: Option<Rendezvous>,
     /// Meetings use these in turn, so that a thread can join the next one while others have yet
     /// to pick up their results.
     values: [Scratch; 2],
@@ -32,7 +32,7 @@ struct Gathering {
 
 impl Gathering {
     #[cold]
-    fn open(&mut self, meeting: &Meeting) {
+    fn open(&mut self, meeting: &Rendezvous) {
         let layout =
             Layout::from_size_align(meeting.layout.size() * self.size, meeting.layout.align());
         self.turn ^= 1;
@@ -115,7 +115,7 @@ impl<'a> Switchboard<'a> {
 }
 
 impl Scheduler for Switchboard<'_> {
-    fn join(&self, meeting: &Meeting) -> (*mut u8, bool) {
+    fn arrive(&self, meeting: &Rendezvous) -> (*mut u8, bool) {
         let number = match meeting.group {
             Group::Block => 0,
             Group::Warp => 1 + meeting.thread as usize / WARP_SIZE,
@@ -171,7 +171,7 @@ fn includes(lines: &[ir::Location], file: &str, line: u32) -> bool {
 }
 
 #[cold]
-fn mismatch(first: &Meeting, other: &Meeting) -> Stop {
+fn mismatch(first: &Rendezvous, other: &Rendezvous) -> Stop {
     let (thread, file, line) = (first.thread, first.location.file(), first.location.line());
     Stop::at(
         other.location,

@@ -2,7 +2,7 @@
 
 mod calls;
 mod inlining;
-mod turns;
+mod iterations;
 
 pub use inlining::forced_inlining;
 
@@ -29,5 +29,5 @@ pub fn function(
 
 /// Rewrites the body of a kernel. Gives whether that changed it.
 pub fn kernel(signature: &Signature, body: &mut Block) -> bool {
-    turns::function(signature, body) | crate::portable::function(signature, body)
+    iterations::function(signature, body) | crate::portable::function(signature, body)
 }

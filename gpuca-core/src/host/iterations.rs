@@ -1,6 +1,6 @@
-//! Tells the executor of the turns of a plain loop that waits, so that it can end an endless one.
+//! Reports the iterations of a spin loop to the executor, so that it can end an endless one.
 //!
-//! The macros put [`Turns`] in each loop that might be a wait, and the executor knows which are.
+//! The macros put [`Iterations`] in each loop that might spin, and the executor knows which do.
 
 use super::HostBlock;
 use std::{
@@ -9,8 +9,8 @@ use std::{
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-/// Most waits are over within this many turns.
-const UNWATCHED_TURNS: u64 = 64;
+/// Most waits are over within this many iterations.
+const UNWATCHED_ITERATIONS: u64 = 64;
 
 /// How many threads of the host run a kernel with such a loop. It is cheaper to read than `WATCHED`.
 static WATCHERS: AtomicUsize = AtomicUsize::new(0);
@@ -41,15 +41,15 @@ fn with_watched_block<T>(ask: impl FnOnce(&HostBlock<'_>) -> T) -> Option<T> {
     unsafe { WATCHED.get().as_ref() }.map(ask)
 }
 
-/// Counts the turns of one run of a loop. Unless that is a wait, it is a flag that never changes,
+/// Counts the iterations of one run of a loop. Unless it spins, this is a flag that never changes,
 /// whose test the compiler can take out of the loop.
-pub struct Turns {
+pub struct Iterations {
     line: &'static Line,
     is_wait: bool,
     count: u64,
 }
 
-impl Turns {
+impl Iterations {
     /// Before the loop on that line.
     #[inline(always)]
     pub fn new(line: &'static Line) -> Self {
@@ -60,13 +60,13 @@ impl Turns {
         }
     }
 
-    /// At the start of each turn.
+    /// At the start of each iteration.
     #[inline(always)]
     pub fn count(&mut self) {
         if self.is_wait {
             self.count += 1;
-            if self.count > UNWATCHED_TURNS {
-                spin(self.line, self.count - UNWATCHED_TURNS);
+            if self.count > UNWATCHED_ITERATIONS {
+                spin(self.line, self.count - UNWATCHED_ITERATIONS);
             }
         }
     }
@@ -78,6 +78,6 @@ fn is_wait(line: &Line) -> bool {
 }
 
 #[cold]
-fn spin(line: &Line, turn: u64) {
-    with_watched_block(|block| block.scheduler.spin(*line, turn));
+fn spin(line: &Line, iteration: u64) {
+    with_watched_block(|block| block.scheduler.spin(*line, iteration));
 }

@@ -1,4 +1,4 @@
-//! Lets the CPU see the turns of each `while` and `loop` that might wait for another thread.
+//! Lets the CPU see the iterations of each `while` and `loop` that might wait for another thread.
 //!
 //! The executor finds out from the IR which of them do. This only spares the loops that plainly
 //! step towards their end, which are most.
@@ -52,21 +52,23 @@ impl VisitMut for Counter {
             _ => return,
         };
         self.loops += 1;
-        let (private, turns) = (private(), Ident::new("__turns", Span::mixed_site()));
+        let (private, iterations) = (private(), Ident::new("__iterations", Span::mixed_site()));
         let attrs = std::mem::take(attributes);
         // By path, since a trait of the author's could take a method call.
-        body.stmts
-            .insert(0, parse_quote!(#private::Turns::count(&mut #turns);));
+        body.stmts.insert(
+            0,
+            parse_quote!(#private::Iterations::count(&mut #iterations);),
+        );
         let line = quote_spanned!(span=> &(::core::file!(), ::core::line!()));
         let mut block: syn::ExprBlock =
-            parse_quote!({ let mut #turns = #private::Turns::new(#line); });
+            parse_quote!({ let mut #iterations = #private::Iterations::new(#line); });
         let repeat = std::mem::replace(expression, Expr::Verbatim(quote!()));
         block.block.stmts.push(Stmt::Expr(repeat, None));
         *expression = Expr::Block(syn::ExprBlock { attrs, ..block });
     }
 }
 
-/// Whether a test that ends the loop depends on a variable that each turn computes from itself.
+/// Whether a test that ends the loop depends on a variable that each iteration computes from itself.
 fn steps(condition: Option<&Expr>, body: &Block) -> bool {
     let mut flow = Flow::default();
     flow.visit_block(body);
