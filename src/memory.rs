@@ -4,6 +4,7 @@
 //! [`load_wide`] and [`store_wide`] do so at any index, and [`wide_chunks`] in a loop.
 
 use crate::{DeviceType, Plain, gpuca_fn};
+use gpuca_core::__private::address_bits;
 use gpuca_core::intrinsics;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
@@ -112,10 +113,10 @@ fn locate_chunks<T, const N: usize>(first: *const T, length: usize) -> (*const W
     } else {
         0
     };
-    let least = if first.addr() < WIDE { WIDE } else { 0 };
+    let least = if address_bits(first) < WIDE { WIDE } else { 0 };
     let moved = first
         .cast::<u8>()
-        .wrapping_add(least.wrapping_sub(first.addr() % WIDE));
+        .wrapping_add(least.wrapping_sub(address_bits(first) % WIDE));
     (moved.cast::<Wide<T, N>>(), count)
 }
 
@@ -124,7 +125,7 @@ fn locate_chunks<T, const N: usize>(first: *const T, length: usize) -> (*const W
 #[inline(always)]
 fn is_wide<T, const N: usize>(first: *const T) -> bool {
     let bytes = size_of::<[T; N]>();
-    bytes > 0 && bytes.is_multiple_of(WIDE) && (first as usize).is_multiple_of(WIDE)
+    bytes > 0 && bytes.is_multiple_of(WIDE) && address_bits(first).is_multiple_of(WIDE)
 }
 
 /// Tells a GPU that some block will soon read this element, so that it brings the 128 bytes
@@ -209,7 +210,7 @@ pub fn view_mut<T: Plain, U: Plain>(slice: &mut [T]) -> &mut [U] {
 fn viewed_length<T: Plain, U: Plain>(start: *const T, length: usize) -> usize {
     let alignment = align_of::<U>();
     assert!(
-        (start as usize).is_multiple_of(alignment),
+        address_bits(start).is_multiple_of(alignment),
         "the slice is not aligned to the {alignment} bytes that its view needs"
     );
     length * Unpadded::<T>::SIZE / size_of::<U>()

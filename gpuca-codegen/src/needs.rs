@@ -1,6 +1,6 @@
 //! What code needs beyond its own arguments, with everything that it calls.
 
-use gpuca_ir::{AtomicOp, Builtin, ExprKind, Module, Stmt, StmtKind, SyncOp, walk};
+use gpuca_ir::{Builtin, ExprKind, Module, Scope, Stmt, StmtKind, walk};
 
 #[derive(Clone, Copy, Default)]
 pub struct Needs {
@@ -46,23 +46,14 @@ impl Needs {
                     needs.caller = true;
                 }
                 StmtKind::Print { .. } => needs.launch = true,
-                StmtKind::Sync { operation, .. } => match operation {
-                    SyncOp::Shuffle { .. }
-                    | SyncOp::Ballot(_)
-                    | SyncOp::Atomic {
-                        operator: AtomicOp::Load | AtomicOp::Swap | AtomicOp::CompareExchange,
-                        ..
-                    } => {
-                        needs.launch = true;
-                        needs.polling = true;
-                    }
-                    SyncOp::WarpBarrier | SyncOp::Pause => needs.launch = true,
-                    _ => {}
-                },
+                StmtKind::Sync { operation, .. } => {
+                    let info = operation.info();
+                    needs.launch |= info.can_spin || info.may_exit;
+                    needs.polling |= info.can_spin;
+                    needs.convergence |= info.scope != Scope::Thread;
+                }
                 _ => {}
             }
-            needs.convergence |= matches!(&stmt.kind, StmtKind::Sync { operation, .. }
-                if !matches!(operation, SyncOp::Atomic { .. } | SyncOp::Pause | SyncOp::Prefetch(_)));
             walk::expressions(stmt, &mut |expr| {
                 needs.launch |= matches!(
                     expr.kind,

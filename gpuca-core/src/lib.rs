@@ -5,6 +5,13 @@
 // The macros name this crate as its users do.
 extern crate self as gpuca;
 
+/// The origin of the functions below, until a module defines it anew.
+macro_rules! origin {
+    () => {
+        gpuca_ir::Origin::Other
+    };
+}
+
 /// The host's side of a body that only the lowering can supply.
 macro_rules! intrinsic {
     ($($name:ident)?) => {
@@ -49,6 +56,7 @@ pub mod __private {
         KernelDescriptor,
         describe::*,
         descriptor::{ElementType, Parameter, Seal},
+        device::address::address_bits,
         expression, first_guess,
         host::{
             BoundArgument, HostBlock, Iterations, KernelThread, loops, out_of_line, run_alone,
@@ -65,7 +73,7 @@ pub mod __private {
         },
         unknown_trait,
     };
-    pub use gpuca_ir::{ParameterKind, Scalar, Width};
+    pub use gpuca_ir::{ParameterKind, Role, Scalar, Sequence, Width};
     pub use gpuca_macros::{
         confirm_unhidden, gpuca_fn, split_at_barriers, unusual_name, usual_name,
     };

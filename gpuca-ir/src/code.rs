@@ -3,7 +3,7 @@
 // A variant's comment covers its fields.
 #![allow(missing_docs)]
 
-use super::{FunctionId, GlobalId, LocationId, MessageId, TypeId};
+use super::{FunctionId, GlobalId, LocationId, MathOp, MessageId, Origin, Role, SyncOp, TypeId};
 
 /// An index into [`Function::locals`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,7 +15,7 @@ pub struct Label(pub u32);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Function {
-    /// The Rust name, such as `Row::min`. Not unique.
+    /// The Rust name, such as `Row::min`. Not unique, and only for people to read.
     pub name: String,
     /// The first this many locals are the parameters. They may be assigned to.
     pub parameter_count: usize,
@@ -26,8 +26,8 @@ pub struct Function {
     pub location: LocationId,
     /// As `#[track_caller]`: faults and accesses in it are reported where it was called.
     pub tracks_caller: bool,
-    /// It belongs to `gpuca::math`, whose steps depend on exactly how they round.
-    pub is_transcendental: bool,
+    pub origin: Origin,
+    pub role: Option<Role>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -56,6 +56,7 @@ pub enum StmtKind {
     Sync {
         result: LocalId,
         operation: SyncOp,
+        operands: Vec<Expr>,
     },
     If {
         condition: Expr,
@@ -99,61 +100,6 @@ pub enum StmtKind {
 pub struct Report {
     pub message: MessageId,
     pub words: Vec<Expr>,
-}
-
-/// Every thread of the block must reach the same barrier, and every thread of the warp, which
-/// may be a short last one, the same warp operation.
-#[derive(Clone, Debug, PartialEq)]
-pub enum SyncOp {
-    /// Waits for the block, and orders its memory accesses.
-    Barrier,
-    /// A barrier that gives the number of threads whose `bool` is true, as a `u32`.
-    BarrierCount(Expr),
-    /// Waits for the warp, and orders its memory accesses.
-    WarpBarrier,
-    /// The `u32` value of another lane. A lane that does not exist gives an unspecified value.
-    /// Orders no memory.
-    Shuffle { value: Expr, lane: Expr },
-    /// A `u32` with the bit set of each lane whose `bool` is true. Orders no memory.
-    Ballot(Expr),
-    /// Atomic among all threads of the launch. The pointer addresses a 32- or 64-bit scalar in
-    /// shared or global memory. Gives the old value, except for `Store`.
-    Atomic {
-        operator: AtomicOp,
-        ordering: MemoryOrdering,
-        pointer: Expr,
-        operands: Vec<Expr>,
-    },
-    /// One turn of a wait: lets other threads run, and ends this one if the launch has faulted.
-    Pause,
-    /// A hint that some thread will soon read what the pointer addresses. It is no access.
-    Prefetch(Expr),
-}
-
-/// `Load` has no operand, `CompareExchange` has the expected and the new value, and the others
-/// have one. Floats take all but the bitwise ones: they are compared by their bits in
-/// `CompareExchange`, and as by `total_cmp` in `Min` and `Max`, but there a NaN never replaces
-/// anything, and any number replaces a NaN. Integers wrap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AtomicOp {
-    Load,
-    Store,
-    Swap,
-    CompareExchange,
-    Add,
-    Min,
-    Max,
-    And,
-    Or,
-    Xor,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MemoryOrdering {
-    Relaxed,
-    Acquire,
-    Release,
-    AcquireRelease,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -230,6 +176,19 @@ pub enum Builtin {
     DynamicSharedBytes,
 }
 
+impl Builtin {
+    /// The axis that it is for, if it has one.
+    pub const fn axis(self) -> Option<u8> {
+        match self {
+            Self::ThreadIndex(axis)
+            | Self::BlockSize(axis)
+            | Self::BlockIndex(axis)
+            | Self::GridSize(axis) => Some(axis),
+            Self::RunIndex | Self::DynamicSharedBytes => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UnaryOp {
     /// Wraps on integers, and flips the sign of a float.
@@ -261,50 +220,26 @@ pub enum BinaryOp {
     GreaterEqual,
 }
 
-/// Each means what Rust's method of that name means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MathOp {
-    // Of a `u32` or a `u64`. The counts are `u32`.
-    CountOnes,
-    LeadingZeros,
-    TrailingZeros,
-    ReverseBits,
-    /// The high half of the product of two `u64`.
-    MultiplyHigh,
-    // Of floats, exact.
-    Abs,
-    Copysign,
-    Min,
-    Max,
-    Floor,
-    Ceil,
-    Trunc,
-    Round,
-    RoundTiesEven,
-    Sqrt,
-    MulAdd,
-    // Of floats, from the platform's library.
-    Sin,
-    Cos,
-    Tan,
-    Asin,
-    Acos,
-    Atan,
-    Atan2,
-    Sinh,
-    Cosh,
-    Tanh,
-    Asinh,
-    Acosh,
-    Atanh,
-    Exp,
-    Exp2,
-    ExpM1,
-    Ln,
-    Ln1p,
-    Log2,
-    Log10,
-    Powf,
-    Cbrt,
-    Hypot,
+impl BinaryOp {
+    /// As Rust and C spell it.
+    pub const fn symbol(self) -> &'static str {
+        match self {
+            Self::Add => "+",
+            Self::Subtract => "-",
+            Self::Multiply => "*",
+            Self::Divide => "/",
+            Self::Remainder => "%",
+            Self::And => "&",
+            Self::Or => "|",
+            Self::Xor => "^",
+            Self::ShiftLeft => "<<",
+            Self::ShiftRight => ">>",
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::Less => "<",
+            Self::LessEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterEqual => ">=",
+        }
+    }
 }

@@ -23,8 +23,8 @@ pub struct Kernel {
     pub min_blocks: Option<u32>,
     /// Whether floats may be contracted, flushed to zero and approximated.
     pub fast_math: bool,
-    /// Without a `Block`, only its `Items` depend on which thread runs it.
-    pub takes_block: bool,
+    /// The type of its `Block`. Without one, only its `Items` depend on which thread runs it.
+    pub block: Option<TypeId>,
 }
 
 /// A parameter of the entry function. The packed arguments are laid out like a C struct.

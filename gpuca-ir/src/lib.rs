@@ -17,15 +17,24 @@
 
 mod code;
 mod encode;
+mod intrinsics;
 mod kernel;
 mod message;
+pub mod passes;
+mod print;
+mod role;
+mod scalar;
 pub mod stack;
 mod types;
+mod validate;
 pub mod walk;
 
 pub use code::*;
+pub use intrinsics::*;
 pub use kernel::*;
 pub use message::*;
+pub use role::*;
+pub use scalar::*;
 pub use stack::on_deep_stack;
 pub use types::*;
 

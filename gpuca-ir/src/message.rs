@@ -5,14 +5,24 @@ use std::{fmt, sync::Arc};
 /// A fault records at most this many words.
 pub const MAX_FAULT_WORDS: usize = 96;
 
-/// The template of an index's check. Its words are the length and the index.
-pub const BAD_INDEX: &str = "index out of bounds: the len is {} but the index is {}";
+/// What a fault is about, where an analysis needs to know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MessageKind {
+    /// An index is out of bounds. The words are the length and the index.
+    BadIndex,
+    /// A slice is too long to be sorted by a comparison that has effects.
+    LongSort,
+    /// Any other fault, or a print.
+    Other,
+}
 
 type Render = dyn Fn(&[u64]) -> String + Send + Sync;
 
 /// Turns recorded words into the text that the same Rust prints on the CPU.
 #[derive(Clone)]
 pub struct Message {
+    /// What it is about.
+    pub kind: MessageKind,
     template: String,
     render: Arc<Render>,
 }
@@ -20,10 +30,12 @@ pub struct Message {
 impl Message {
     /// A message whose `render` accepts any words, too few of them included.
     pub fn new(
+        kind: MessageKind,
         template: impl Into<String>,
         render: impl Fn(&[u64]) -> String + Send + Sync + 'static,
     ) -> Self {
         Self {
+            kind,
             template: template.into(),
             render: Arc::new(render),
         }

@@ -1,6 +1,6 @@
 //! Types and their layout.
 
-use super::TypeId;
+use super::{Module, Scalar, TypeId};
 
 /// A type with its layout on the device, which every back end must keep.
 #[derive(Clone, Debug)]
@@ -60,73 +60,6 @@ pub struct Variant {
     pub fields: Vec<Field>,
 }
 
-/// `usize` is `U64`, `isize` is `I64`, and `char` is `U32`.
-#[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Scalar {
-    Bool,
-    U8,
-    U16,
-    U32,
-    U64,
-    I8,
-    I16,
-    I32,
-    I64,
-    F32,
-    F64,
-}
-
-impl Scalar {
-    /// The size and the alignment, in bytes.
-    pub const fn size(self) -> u64 {
-        match self {
-            Self::Bool | Self::U8 | Self::I8 => 1,
-            Self::U16 | Self::I16 => 2,
-            Self::U32 | Self::I32 | Self::F32 => 4,
-            Self::U64 | Self::I64 | Self::F64 => 8,
-        }
-    }
-
-    /// Whether it is `f32` or `f64`.
-    pub const fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
-    }
-
-    /// Whether it is a signed integer.
-    pub const fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
-    }
-
-    /// Keeps as many low bits as the type has.
-    pub const fn truncate(self, bits: u64) -> u64 {
-        bits & (u64::MAX >> (64 - 8 * self.size()))
-    }
-
-    /// Reads the type's bits as a signed integer.
-    pub const fn sign_extend(self, bits: u64) -> i64 {
-        let unused = 64 - 8 * self.size();
-        (bits << unused) as i64 >> unused
-    }
-
-    /// The Rust name.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Bool => "bool",
-            Self::U8 => "u8",
-            Self::U16 => "u16",
-            Self::U32 => "u32",
-            Self::U64 => "u64",
-            Self::I8 => "i8",
-            Self::I16 => "i16",
-            Self::I32 => "i32",
-            Self::I64 => "i64",
-            Self::F32 => "f32",
-            Self::F64 => "f64",
-        }
-    }
-}
-
 impl Type {
     /// The fields of a struct, or of one variant of an enum.
     pub fn fields(&self, variant: u32) -> &[Field] {
@@ -143,5 +76,54 @@ impl Type {
             TypeKind::Scalar(scalar) => Some(scalar),
             _ => None,
         }
+    }
+}
+
+impl Module {
+    /// Adds the type if the module lacks it.
+    pub fn scalar_type(&mut self, scalar: Scalar) -> TypeId {
+        let known = self.types.iter().position(|ty| ty.scalar() == Some(scalar));
+        self.known_or_new(
+            known,
+            scalar.name(),
+            TypeKind::Scalar(scalar),
+            scalar.size(),
+        )
+    }
+
+    /// A type of size zero, which is added if the module has none.
+    pub fn unit_type(&mut self) -> TypeId {
+        let is_unit = |ty: &Type| matches!(&ty.kind, TypeKind::Struct(fields) if fields.is_empty());
+        let known = self.types.iter().position(is_unit);
+        self.known_or_new(known, "()", TypeKind::Struct(Vec::new()), 0)
+    }
+
+    fn known_or_new(
+        &mut self,
+        known: Option<usize>,
+        name: &str,
+        kind: TypeKind,
+        size: u64,
+    ) -> TypeId {
+        let index = known.unwrap_or_else(|| {
+            let (name, align) = (name.to_owned(), size.max(1));
+            self.types.push(Type {
+                name,
+                kind,
+                size,
+                align,
+                host_layout: true,
+            });
+            self.types.len() - 1
+        });
+        TypeId(index as u32)
+    }
+
+    /// What the type leads to through any number of pointers.
+    pub fn peeled(&self, mut ty: TypeId) -> TypeId {
+        while let TypeKind::Pointer(target) = self[ty].kind {
+            ty = target;
+        }
+        ty
     }
 }

@@ -1,6 +1,6 @@
 //! Visits the parts of statements. [`mutable`] has the same walks, in the same order.
 
-use super::{Expr, ExprKind, LocalId, Place, PlaceKind, Stmt, StmtKind, SyncOp};
+use super::{Expr, ExprKind, LocalId, Place, PlaceKind, Stmt, StmtKind};
 
 macro_rules! walks {
     ($($mut:ident)?) => {
@@ -43,16 +43,7 @@ macro_rules! walks {
                     within(value, visit);
                 }
                 StmtKind::Call { arguments, .. } => within_all(arguments, visit),
-                StmtKind::Sync { operation, .. } => match operation {
-                    SyncOp::BarrierCount(vote) | SyncOp::Ballot(vote) => within(vote, visit),
-                    SyncOp::Prefetch(pointer) => within(pointer, visit),
-                    SyncOp::Shuffle { value, lane } => within_all([value, lane], visit),
-                    SyncOp::Atomic { pointer, operands, .. } => {
-                        within(pointer, visit);
-                        within_all(operands, visit);
-                    }
-                    SyncOp::Barrier | SyncOp::WarpBarrier | SyncOp::Pause => {}
-                },
+                StmtKind::Sync { operands, .. } => within_all(operands, visit),
                 StmtKind::If { condition: value, .. } | StmtKind::Return(value) => {
                     within(value, visit);
                 }
@@ -150,7 +141,7 @@ walks!();
 /// The walks that may change what they visit.
 pub mod mutable {
     use super::Use;
-    use crate::{Expr, ExprKind, LocalId, Place, PlaceKind, Stmt, StmtKind, SyncOp};
+    use crate::{Expr, ExprKind, LocalId, Place, PlaceKind, Stmt, StmtKind};
 
     walks!(mut);
 

@@ -176,3 +176,10 @@ pub fn describe_foreign_types(items: TokenStream) -> TokenStream {
         .collect::<proc_macro2::TokenStream>()
         .into()
 }
+
+/// Gives a function of core its role. The `#[gpuca_fn]` above it reads it.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn gpuca_role(_: TokenStream, function: TokenStream) -> TokenStream {
+    function
+}

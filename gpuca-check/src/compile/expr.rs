@@ -155,7 +155,8 @@ impl<'a> Compiler<'a> {
     /// Inside `sin`, a few places in one step are a whole quadrant, so only its result is moved.
     pub(super) fn perturbs(&self) -> bool {
         let mut calls = self.calls.iter();
-        self.rounding != Rounding::Ieee && !calls.any(|call| call.function.is_transcendental)
+        self.rounding != Rounding::Ieee
+            && !calls.any(|call| call.function.origin == gpuca_ir::Origin::Math)
     }
 
     fn cast(&mut self, operand: &'a Expr, to: Scalar, into: Option<Slot>) -> Value {

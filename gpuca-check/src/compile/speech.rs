@@ -2,7 +2,9 @@
 
 use super::{Compiler, NOTHING, Value, statement::whole_local};
 use crate::program::{OpKind, Speech};
-use gpuca_ir::{BAD_INDEX, Expr, ExprKind, LocationId, Place, PlaceKind, Report, TypeId, TypeKind};
+use gpuca_ir::{
+    Expr, ExprKind, LocationId, MessageKind, Place, PlaceKind, Report, TypeId, TypeKind,
+};
 
 impl<'a> Compiler<'a> {
     pub(super) fn say(&mut self, speech: Speech, report: &'a Report, location: LocationId) {
@@ -23,7 +25,7 @@ impl<'a> Compiler<'a> {
 
     /// The start and the stride of the slice or view whose length a bad index is reported with.
     fn indexed_slice(&mut self, report: &'a Report) -> Option<(Value, u32)> {
-        if self.module[report.message].template() != BAD_INDEX {
+        if self.module[report.message].kind != MessageKind::BadIndex {
             return None;
         }
         let length = report.words.first()?;

@@ -80,7 +80,10 @@ impl<'a> Compiler<'a> {
         }
         self.calls.pop();
         self.stack = stack;
-        if function.is_transcendental && self.perturbs() && !matches!(value, Value::Constant(_)) {
+        if function.origin == gpuca_ir::Origin::Math
+            && self.perturbs()
+            && !matches!(value, Value::Constant(_))
+        {
             self.copy(value, result, self.size(function.result));
             self.perturb_result(function.result, result);
             return Value::Passing(result);
@@ -139,7 +142,11 @@ impl<'a> Compiler<'a> {
                 };
                 self.define(*result, value);
             }
-            StmtKind::Sync { result, operation } => self.sync(*result, operation, location),
+            StmtKind::Sync {
+                result,
+                operation,
+                operands,
+            } => self.sync(*result, *operation, operands, location),
             StmtKind::If {
                 condition,
                 then,
@@ -326,35 +333,36 @@ impl<'a> Compiler<'a> {
         None
     }
 
-    fn sync(&mut self, result: LocalId, operation: &'a SyncOp, location: LocationId) {
+    fn sync(
+        &mut self,
+        result: LocalId,
+        operation: SyncOp,
+        operands: &'a [Expr],
+        location: LocationId,
+    ) {
         let site = self.site(location);
         let meet = |meeting| OpKind::Meet(meeting, site);
-        let (kind, operands) = match operation {
-            SyncOp::Barrier => (meet(Meeting::Barrier(self.author(location))), vec![]),
-            SyncOp::WarpBarrier => (meet(Meeting::WarpBarrier(self.author(location))), vec![]),
-            SyncOp::BarrierCount(vote) => (meet(Meeting::BarrierCount), vec![vote]),
-            SyncOp::Ballot(vote) => (meet(Meeting::Ballot), vec![vote]),
-            SyncOp::Shuffle { value, lane } => (meet(Meeting::Shuffle), vec![value, lane]),
-            SyncOp::Pause => (OpKind::Pause(site), vec![]),
-            SyncOp::Prefetch(_) => return,
-            SyncOp::Atomic {
-                operator,
-                ordering,
-                pointer,
-                operands,
-            } => {
-                let TypeKind::Pointer(pointee) = self.module[pointer.ty].kind else {
+        let kind = match operation {
+            SyncOp::Barrier => meet(Meeting::Barrier(self.author(location))),
+            SyncOp::WarpBarrier => meet(Meeting::WarpBarrier(self.author(location))),
+            SyncOp::BarrierCount => meet(Meeting::BarrierCount),
+            SyncOp::Ballot => meet(Meeting::Ballot),
+            SyncOp::Shuffle => meet(Meeting::Shuffle),
+            SyncOp::Pause => OpKind::Pause(site),
+            // The first fault ends a run here, so no thread goes on after one.
+            SyncOp::ExitIfFaulted | SyncOp::KeepLoop | SyncOp::Prefetch => return,
+            SyncOp::Atomic(operator, ordering) => {
+                let TypeKind::Pointer(pointee) = self.module[operands[0].ty].kind else {
                     unreachable!("an atomic takes a pointer");
                 };
-                let atomic = OpKind::Atomic {
-                    operator: *operator,
-                    ordering: *ordering,
+                OpKind::Atomic {
+                    operator,
+                    ordering,
                     scalar: self.scalar(pointee),
                     access: self
                         .access(pointee, 0, location)
                         .expect("a scalar has a size"),
-                };
-                (atomic, [pointer].into_iter().chain(operands).collect())
+                }
             }
         };
         let operands: Vec<_> = operands.iter().map(|expr| self.expr(expr, None)).collect();

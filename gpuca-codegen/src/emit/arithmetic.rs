@@ -56,7 +56,7 @@ pub fn unary(operator: UnaryOp, scalar: Scalar, operand: Code) -> Code {
 
 /// The count of a shift comes from [`shift_count`].
 pub fn binary(operator: BinaryOp, scalar: Scalar, left: Code, right: Code) -> Code {
-    let symbol = symbol(operator);
+    let symbol = operator.symbol();
     match operator {
         BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply => {
             let [left, right] = [left, right].map(|side| to_wrapping(scalar, side));
@@ -84,27 +84,6 @@ pub fn shift_count(shifted: Scalar, count: Code, constant: Option<u64>) -> Code 
     match constant {
         Some(count) => Code::tight((count & mask).to_string()),
         None => count.infix("&", Code::tight(mask.to_string())),
-    }
-}
-
-pub fn symbol(operator: BinaryOp) -> &'static str {
-    match operator {
-        BinaryOp::Add => "+",
-        BinaryOp::Subtract => "-",
-        BinaryOp::Multiply => "*",
-        BinaryOp::Divide => "/",
-        BinaryOp::Remainder => "%",
-        BinaryOp::And => "&",
-        BinaryOp::Or => "|",
-        BinaryOp::Xor => "^",
-        BinaryOp::ShiftLeft => "<<",
-        BinaryOp::ShiftRight => ">>",
-        BinaryOp::Equal => "==",
-        BinaryOp::NotEqual => "!=",
-        BinaryOp::Less => "<",
-        BinaryOp::LessEqual => "<=",
-        BinaryOp::Greater => ">",
-        BinaryOp::GreaterEqual => ">=",
     }
 }
 

@@ -55,26 +55,32 @@ impl Effects<'_> {
     }
 
     /// `target` is what takes the result, as in `u32 x = `.
-    pub fn sync(&self, target: &str, operation: &SyncOp) -> Vec<String> {
-        let value = |expr| self.expressions.value(expr);
+    pub fn sync(&self, target: &str, operation: SyncOp, operands: &[Expr]) -> Vec<String> {
+        let values = || {
+            operands
+                .iter()
+                .map(|expr| self.expressions.value(expr))
+                .collect()
+        };
         let (part, name, arguments) = match operation {
             SyncOp::Barrier => return vec!["__syncthreads();".to_owned()],
-            SyncOp::BarrierCount(vote) => {
-                return vec![format!("{target}__syncthreads_count({});", value(vote))];
+            SyncOp::BarrierCount => {
+                return vec![format!(
+                    "{target}{};",
+                    Code::call("__syncthreads_count", values())
+                )];
             }
             SyncOp::WarpBarrier => (Part::Warp, "warp_barrier", vec![launch()]),
-            SyncOp::Shuffle { value: own, lane } => {
-                (Part::Warp, "shuffle", vec![value(own), value(lane)])
+            SyncOp::Shuffle => (Part::Warp, "shuffle", values()),
+            SyncOp::Ballot => (Part::Warp, "ballot", values()),
+            SyncOp::Pause | SyncOp::ExitIfFaulted => {
+                return vec!["gpuca::stop_if_faulted(launch);".to_owned()];
             }
-            SyncOp::Ballot(condition) => (Part::Warp, "ballot", vec![value(condition)]),
-            SyncOp::Pause => return vec!["gpuca::stop_if_faulted(launch);".to_owned()],
-            SyncOp::Prefetch(pointer) => (Part::Prefetch, "prefetch", vec![value(pointer)]),
-            SyncOp::Atomic {
-                operator,
-                ordering,
-                pointer,
-                operands,
-            } => return self.atomic(target, *operator, *ordering, pointer, operands),
+            SyncOp::KeepLoop => (Part::Base, "keep_loop", values()),
+            SyncOp::Prefetch => (Part::Prefetch, "prefetch", values()),
+            SyncOp::Atomic(operator, ordering) => {
+                return self.atomic(target, operator, ordering, &operands[0], &operands[1..]);
+            }
         };
         self.expressions.unit.include(part);
         let call = Code::call(&format!("gpuca::{name}"), arguments);

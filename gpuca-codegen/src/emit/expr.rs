@@ -204,7 +204,7 @@ impl Expressions<'_> {
 
     fn binary(self, operator: BinaryOp, left: &Expr, right: &Expr) -> Code {
         let Some(scalar) = self.unit.module[left.ty].scalar() else {
-            return (self.value(left)).infix(arithmetic::symbol(operator), self.value(right));
+            return (self.value(left)).infix(operator.symbol(), self.value(right));
         };
         let mut second = self.value(right);
         // The compiler turns a constant divisor into a product before the assembler sees it.

@@ -257,7 +257,11 @@ impl Body<'_> {
                 arguments,
                 ..
             } => format!("{target}{};", effects.call(*function, None, arguments)),
-            StmtKind::Sync { operation, .. } => return effects.sync(&target, operation),
+            StmtKind::Sync {
+                operation,
+                operands,
+                ..
+            } => return effects.sync(&target, *operation, operands),
             StmtKind::Check {
                 condition, report, ..
             } => effects.check(condition, report),

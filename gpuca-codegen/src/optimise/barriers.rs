@@ -13,7 +13,7 @@ use gpuca_ir::{
     SyncOp, TypeId, on_deep_stack, walk::mutable,
 };
 
-use super::{new_local, scalar_type};
+use super::new_local;
 use crate::needs::Needs;
 
 pub fn count_threads(module: &mut Module, block_threads: u32) {
@@ -32,8 +32,9 @@ pub fn count_threads(module: &mut Module, block_threads: u32) {
         return;
     }
     let roll_call = RollCall {
-        word: scalar_type(module, Scalar::U32),
-        truth: scalar_type(module, Scalar::Bool),
+        unit: module.unit_type(),
+        word: module.scalar_type(Scalar::U32),
+        truth: module.scalar_type(Scalar::Bool),
         block_threads,
     };
     for function in &mut module.functions {
@@ -82,7 +83,7 @@ impl Survey<'_> {
                 ..
             } => Exits::Anywhere,
             StmtKind::Sync {
-                operation: SyncOp::Barrier | SyncOp::BarrierCount(_),
+                operation: SyncOp::Barrier | SyncOp::BarrierCount,
                 ..
             } => {
                 match before {
@@ -149,6 +150,7 @@ impl Survey<'_> {
 
 /// A barrier after which the threads stop if one is missing and a fault has been raised.
 struct RollCall {
+    unit: TypeId,
     word: TypeId,
     truth: TypeId,
     block_threads: u32,
@@ -190,20 +192,31 @@ impl RollCall {
             ty: self.truth,
         };
         let (result, present) = new_local(locals, "present", self.word);
-        let sync = |operation| at(StmtKind::Sync { result, operation });
+        let (nothing, _) = new_local(locals, "", self.unit);
+        let sync = |result, operation, operands| {
+            at(StmtKind::Sync {
+                result,
+                operation,
+                operands,
+            })
+        };
         let (present, all) = (
             ExprKind::Load(present, location),
             ExprKind::Constant(self.block_threads.into()),
         );
         [
-            sync(SyncOp::BarrierCount(truth(ExprKind::Constant(1)))),
+            sync(
+                result,
+                SyncOp::BarrierCount,
+                vec![truth(ExprKind::Constant(1))],
+            ),
             at(StmtKind::If {
                 condition: truth(ExprKind::Binary(
                     BinaryOp::NotEqual,
                     word(present),
                     word(all),
                 )),
-                then: vec![sync(SyncOp::Pause)],
+                then: vec![sync(nothing, SyncOp::ExitIfFaulted, Vec::new())],
                 otherwise: Vec::new(),
             }),
         ]

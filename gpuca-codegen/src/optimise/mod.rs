@@ -7,8 +7,8 @@ mod rehearse;
 mod uses;
 
 use gpuca_ir::{
-    Function, FunctionId, Local, LocalId, Module, Place, PlaceKind, Scalar, Stmt, StmtKind, Type,
-    TypeId, TypeKind, walk::mutable,
+    Function, FunctionId, Local, LocalId, Module, Place, PlaceKind, Scalar, Stmt, StmtKind, TypeId,
+    walk::mutable,
 };
 
 pub use self::{
@@ -27,7 +27,7 @@ pub fn apply_proofs(module: &Module, analysis: &Analysis, proofs: &Proofs) -> Mo
     if analysis.calls.is_empty() {
         return applied;
     }
-    let word = scalar_type(&mut applied, Scalar::U32);
+    let word = applied.scalar_type(Scalar::U32);
     let instance = |call: &Call| {
         let mut function = module[call.function].clone();
         let (mut callees, mut checks) = (call.callees.iter(), call.checks.iter());
@@ -67,7 +67,7 @@ pub fn finish(mut module: Module, block_threads: u32) -> Module {
     merge_equal_functions(&mut module.functions);
     let (needs, word) = (
         Needs::of_functions(&module),
-        scalar_type(&mut module, Scalar::U32),
+        module.scalar_type(Scalar::U32),
     );
     for function in &mut module.functions {
         rehearse::rehearse_checks(function, &needs);
@@ -95,21 +95,6 @@ fn merge_equal_functions(functions: &mut Vec<Function>) {
         new_ids.push(FunctionId(known.unwrap_or(functions.len()) as u32));
         functions.extend(known.is_none().then_some(function));
     }
-}
-
-/// Adds the type if the kernel has not used it.
-fn scalar_type(module: &mut Module, scalar: Scalar) -> TypeId {
-    let known = (module.types.iter()).position(|ty| ty.scalar() == Some(scalar));
-    TypeId(known.unwrap_or_else(|| {
-        module.types.push(Type {
-            name: scalar.name().to_owned(),
-            kind: TypeKind::Scalar(scalar),
-            size: scalar.size(),
-            align: scalar.size(),
-            host_layout: true,
-        });
-        module.types.len() - 1
-    }) as u32)
 }
 
 fn new_local(locals: &mut Vec<Local>, name: &str, ty: TypeId) -> (LocalId, Place) {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, mem, ptr};
 
-use gpuca_ir::{Expr, FunctionId, Label, LocalId, Module, Scalar, Stmt, StmtKind, SyncOp, walk};
+use gpuca_ir::{Expr, FunctionId, Label, LocalId, Module, Scalar, Stmt, StmtKind, walk};
 
 use super::{
     Call, Claim, ClaimId,
@@ -122,9 +122,13 @@ impl Tracer<'_> {
                 let arguments = arguments.iter().map(|value| self.value(value)).collect();
                 self.call(*function, arguments, Some(self.local(*result)));
             }
-            StmtKind::Sync { result, operation } => {
-                if let SyncOp::Atomic { pointer, .. } = operation {
-                    let pointer = self.value(pointer);
+            StmtKind::Sync {
+                result,
+                operation,
+                operands,
+            } => {
+                if operation.info().accesses_memory {
+                    let pointer = self.value(&operands[0]);
                     self.state.lose(&pointer);
                 }
                 let result = self.local(*result);

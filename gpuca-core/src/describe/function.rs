@@ -1,6 +1,7 @@
 //! Descriptions of functions: the macro's outline, and the facts that rustc inferred for it.
 
 use super::{TypeRef, Typed, Value, types::for_each_tuple};
+use gpuca_ir::{Origin, Role};
 use std::{any, marker::PhantomData, panic::Location};
 
 /// One instance of a device function.
@@ -9,6 +10,8 @@ pub struct Function {
     pub(crate) outline: &'static [&'static str],
     pub(crate) facts: &'static Fact,
     pub(crate) module: &'static str,
+    pub(crate) origin: Origin,
+    pub(crate) role: Option<Role>,
     /// Of the function's name, which the outline's lines count from.
     pub(crate) location: &'static Location<'static>,
 }
@@ -21,8 +24,21 @@ impl Function {
             outline,
             module,
             facts: const { &S::FACT },
+            origin: Origin::Author,
+            role: None,
             location: Location::caller(),
         }
+    }
+
+    /// For core's own functions.
+    pub(crate) fn with_origin(self, origin: Origin) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// For a function that analyses know.
+    pub fn with_role(self, role: Role) -> Self {
+        let role = Some(role);
+        Self { role, ..self }
     }
 }
 

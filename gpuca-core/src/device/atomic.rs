@@ -2,7 +2,7 @@
 
 use super::number::{Number, Update};
 use crate::intrinsics::{self, ordering::RELAXED};
-use gpuca_macros::{DeviceType, gpuca_fn};
+use gpuca_macros::{DeviceType, gpuca_fn, gpuca_role};
 
 /// Relaxed atomics on a number in shared memory or in a tile, such as
 /// `block.shared.counts[i].atomic_add(1)`. [`Scatter`](crate::Scatter) has them for global memory.
@@ -47,6 +47,7 @@ pub trait Atomic: Number {
     /// Writes the value.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(IdempotentAtomic)]
     fn atomic_store(&mut self, value: Self) {
         BlockMemory::store(self, value);
     }
@@ -82,6 +83,7 @@ pub trait Atomic: Number {
     /// Keeps the smaller of the two, and gives the old value.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(IdempotentAtomic)]
     fn atomic_min(&mut self, value: Self) -> Self {
         BlockMemory::min(self, value)
     }
@@ -89,6 +91,7 @@ pub trait Atomic: Number {
     /// Keeps the larger of the two, and gives the old value.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(IdempotentAtomic)]
     fn atomic_max(&mut self, value: Self) -> Self {
         BlockMemory::max(self, value)
     }
@@ -107,6 +110,7 @@ pub trait AtomicInteger: Atomic {
     /// Sets the bits of `value`, and gives the old value.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(IdempotentAtomic)]
     fn atomic_or(&mut self, value: Self) -> Self {
         BlockMemory::or(self, value)
     }

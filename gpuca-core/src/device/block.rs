@@ -7,7 +7,7 @@ use crate::{
     host::{Group, KernelThread, Rendezvous, Suspension, widen},
     intrinsics,
 };
-use gpuca_macros::{DeviceType, gpuca_fn};
+use gpuca_macros::{DeviceType, gpuca_fn, gpuca_role};
 use std::{
     alloc::Layout,
     fmt,
@@ -102,6 +102,7 @@ unsafe impl<S: Typed> Typed for Shared<S> {
 impl<S> Block<S> {
     /// The block's number in the grid, counting along `x` first.
     #[inline(always)]
+    #[gpuca_role(BlockIndex)]
     pub fn index(&self) -> usize {
         let ([x, y, z], [columns, rows, _]) = (self.index_3d(), self.grid_size_3d());
         x + columns * (y + rows * z)
@@ -109,6 +110,7 @@ impl<S> Block<S> {
 
     /// The number of blocks in the grid.
     #[inline(always)]
+    #[gpuca_role(GridSize)]
     pub fn grid_size(&self) -> usize {
         let [x, y, z] = self.grid_size_3d();
         x * y * z
@@ -119,12 +121,14 @@ impl<S> Block<S> {
     /// With `Grid::items(n)`, it is the thread's item if it is below `n`. A loop over
     /// [`grid_range`](Self::grid_range) suits any grid, and is faster on the CPU.
     #[inline(always)]
+    #[gpuca_role(GlobalIndex)]
     pub fn global_index(&self) -> usize {
         self.index() * self.size() + self.thread_index()
     }
 
     /// The thread's position in the grid: CUDA's `blockIdx * blockDim + threadIdx` on each axis.
     #[inline(always)]
+    #[gpuca_role(GlobalIndex3d)]
     pub fn global_index_3d(&self) -> [usize; 3] {
         let (block, size, thread) = (self.index_3d(), self.size_3d(), self.thread_index_3d());
         [
@@ -149,6 +153,7 @@ impl<S> Block<S> {
     /// This thread's indices of a range that the block shares: from its thread index on, in
     /// steps of the block's size.
     #[inline(always)]
+    #[gpuca_role(BlockRange)]
     pub fn range(&self, range: Range<usize>) -> IndexRange {
         IndexRange::new(
             range.start,
@@ -161,6 +166,7 @@ impl<S> Block<S> {
     /// As [`range`](Self::range), but every thread gets equally many rounds, with `None` where
     /// the last round has no index for it. So the loop may hold barriers and collectives.
     #[inline(always)]
+    #[gpuca_role(BlockRange)]
     pub fn rounds(&self, range: Range<usize>) -> Rounds {
         let first = IndexRange::new(range.start, 0, length(&range), self.size());
         Rounds::new(first, self.thread_index())
@@ -332,6 +338,7 @@ impl<S> Block<S> {
 
 #[gpuca_fn(twin)]
 impl<S> Block<S> {
+    #[gpuca_role(BlockIndex3d)]
     pub fn index_3d(&self) -> [usize; 3] {
         [
             intrinsics::block_index(0) as usize,
@@ -340,6 +347,7 @@ impl<S> Block<S> {
         ]
     }
 
+    #[gpuca_role(GridSize)]
     pub fn grid_size_3d(&self) -> [usize; 3] {
         [
             intrinsics::grid_size(0) as usize,
@@ -348,6 +356,7 @@ impl<S> Block<S> {
         ]
     }
 
+    #[gpuca_role(ThreadIndex)]
     pub fn thread_index(&self) -> usize {
         position::thread_in_block()
     }
@@ -376,6 +385,7 @@ impl<S> Block<S> {
         intrinsics::run_index() as usize
     }
 
+    #[gpuca_role(GridRange)]
     pub fn grid_range(&self, range: Range<usize>) -> IndexRange {
         IndexRange::new(
             range.start,
@@ -386,6 +396,7 @@ impl<S> Block<S> {
     }
 
     #[track_caller]
+    #[gpuca_role(BlockSync)]
     pub fn sync(&mut self) {
         intrinsics::barrier();
     }

@@ -2,7 +2,7 @@
 
 use super::{IndexRange, position};
 use crate::{host::KernelThread, intrinsics};
-use gpuca_macros::{DeviceType, gpuca_fn};
+use gpuca_macros::{DeviceType, gpuca_fn, gpuca_role};
 use std::{fmt, marker::PhantomData};
 
 /// A kernel parameter that gives each element of a buffer to exactly one thread.
@@ -55,6 +55,7 @@ impl<T> fmt::Debug for Items<'_, T> {
 impl<T> Items<'_, T> {
     /// The number of elements, of all threads together. In a run range, of one run.
     #[inline(always)]
+    #[gpuca_role(ItemsLen)]
     pub fn len(&self) -> usize {
         self.len
     }
@@ -96,6 +97,7 @@ impl<'a, T> Iterator for Items<'a, T> {
 impl<'a, T> Iterator for Items<'a, T> {
     type Item = (usize, &'a mut T);
 
+    #[gpuca_role(Next(gpuca_ir::Sequence::Items))]
     fn next(&mut self) -> Option<(usize, &'a mut T)> {
         let offset = position::thread_in_grid() + self.taken * position::grid_threads();
         if offset >= self.len {

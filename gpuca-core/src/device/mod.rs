@@ -3,6 +3,13 @@
 //! A method that differs between the host and the device has two bodies: plain Rust for the CPU,
 //! and a twin in terms of the IR's intrinsics. All others are written once.
 
+macro_rules! origin {
+    () => {
+        gpuca_ir::Origin::Device
+    };
+}
+
+pub mod address;
 mod atomic;
 mod block;
 mod collectives;
@@ -18,7 +25,6 @@ pub use atomic::{Atomic, AtomicInteger};
 pub use block::{Block, Shared};
 pub use items::Items;
 pub use ranges::{IndexRange, Rounds};
-pub(crate) use scatter::SCATTER_SOURCE;
 pub use scatter::Scatter;
 pub use tiles::Tiles;
 pub use zip::{LinesUp, Zip};

@@ -1,7 +1,7 @@
 //! Where a thread is on the device. Only twins call these.
 
 use crate::intrinsics::{block_index, block_size, grid_size, thread_index};
-use gpuca_macros::gpuca_fn;
+use gpuca_macros::{gpuca_fn, gpuca_role};
 
 #[gpuca_fn]
 pub fn thread_in_block() -> usize {
@@ -15,6 +15,7 @@ pub fn block_threads() -> usize {
 
 /// The first of the indices that the grid shares which this thread gets.
 #[gpuca_fn]
+#[gpuca_role(ThreadInGrid)]
 pub fn thread_in_grid() -> usize {
     let row = block_index(1) + grid_size(1) * block_index(2);
     let block = block_index(0) as usize + grid_size(0) as usize * row as usize;
@@ -23,6 +24,7 @@ pub fn thread_in_grid() -> usize {
 
 /// The distance to its next one.
 #[gpuca_fn]
+#[gpuca_role(GridThreads)]
 pub fn grid_threads() -> usize {
     grid_size(0) as usize * (grid_size(1) * grid_size(2)) as usize * block_threads()
 }

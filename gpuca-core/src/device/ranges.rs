@@ -1,6 +1,6 @@
 //! Ranges of indices that threads share.
 
-use gpuca_macros::{DeviceType, gpuca_fn};
+use gpuca_macros::{DeviceType, gpuca_fn, gpuca_role};
 
 /// One thread's indices of a range. See [`Block::range`](crate::Block::range).
 // It counts from the range's start, so that a range near `usize::MAX` does not overflow.
@@ -30,6 +30,7 @@ impl Iterator for IndexRange {
     type Item = usize;
 
     #[inline(always)]
+    #[gpuca_role(Next(gpuca_ir::Sequence::Range))]
     fn next(&mut self) -> Option<usize> {
         if self.offset >= self.len {
             return None;
@@ -61,6 +62,7 @@ impl Iterator for Rounds {
     type Item = Option<usize>;
 
     #[inline(always)]
+    #[gpuca_role(Next(gpuca_ir::Sequence::Rounds))]
     fn next(&mut self) -> Option<Option<usize>> {
         if self.first.offset >= self.first.len {
             return None;

@@ -11,7 +11,7 @@ use crate::{
         ordering::{ACQUIRE, ACQUIRE_RELEASE, RELAXED, RELEASE},
     },
 };
-use gpuca_macros::{DeviceType, gpuca_fn};
+use gpuca_macros::{DeviceType, gpuca_fn, gpuca_role};
 use std::{
     cell::Cell,
     fmt,
@@ -19,9 +19,6 @@ use std::{
     mem::MaybeUninit,
     sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release},
 };
-
-/// How the lowering tells its methods from others of their names.
-pub(crate) const SCATTER_SOURCE: &str = file!();
 
 /// A kernel parameter for a buffer that any thread may read and write at any index.
 ///
@@ -84,6 +81,7 @@ impl<T: Plain> Scatter<'_, T> {
     /// Gives a copy of an element. To change the element, [`set`](Self::set) it.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(ScatterRead)]
     pub fn get(&self, index: usize) -> T {
         // SAFETY: `at` checks the index.
         unsafe { Self::read(self.at(index)) }
@@ -103,6 +101,7 @@ impl<T: Plain> Scatter<'_, T> {
     /// The index is below [`len`](Self::len).
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(ScatterRead)]
     pub unsafe fn get_unchecked(&self, index: usize) -> T {
         // SAFETY: the caller's promise.
         unsafe { Self::read(self.at_unchecked(index)) }
@@ -218,12 +217,12 @@ impl<T: Plain> Scatter<'_, T> {
 /// Both bodies of each atomic: the host's method of `Number`, and the intrinsic.
 macro_rules! atomics {
     ($bound:ident; $(
-        $(#[$doc:meta])*
+        $(#[$($attribute:tt)*])*
         $visibility:vis fn $name:ident($($operand:ident),*) $(-> $result:ty)?
             { $host:ident($($host_argument:expr),*), $intrinsic:ident($ordering:ident) }
     )*) => {
         impl<T: $bound> Scatter<'_, T> {$(
-            $(#[$doc])*
+            $(#[$($attribute)*])*
             #[inline(always)]
             #[track_caller]
             $visibility fn $name(&self, index: usize, $($operand: T),*) $(-> $result)? {
@@ -234,6 +233,7 @@ macro_rules! atomics {
 
         #[gpuca_fn(twin)]
         impl<T: $bound> Scatter<'_, T> {$(
+            $(#[$($attribute)*])*
             #[track_caller]
             $visibility fn $name(&self, index: usize, $($operand: T),*) $(-> $result)? {
                 // SAFETY: `at` checks the index.
@@ -246,10 +246,13 @@ macro_rules! atomics {
 atomics! {
     Atomic;
     /// Reads an element atomically.
+    #[gpuca_role(ScatterRead)]
     pub fn atomic_load() -> T { load(Relaxed), atomic_load(RELAXED) }
     /// Writes an element atomically.
+    #[gpuca_role(IdempotentAtomic)]
     pub fn atomic_store(value) { store(value, Relaxed), atomic_store(RELAXED) }
     /// Reads an element, and makes visible what its writer did before `atomic_store_release`.
+    #[gpuca_role(ScatterRead)]
     pub fn atomic_load_acquire() -> T { load(Acquire), atomic_load(ACQUIRE) }
     /// Writes an element, and publishes this thread's earlier writes to `atomic_load_acquire`.
     pub fn atomic_store_release(value) { store(value, Release), atomic_store(RELEASE) }
@@ -263,8 +266,10 @@ atomics! {
     pub fn atomic_add_acq_rel(value) -> T
         { update(Update::Add, value, AcqRel), atomic_add(ACQUIRE_RELEASE) }
     /// Keeps the smaller of an element and `value`, and gives its old value.
+    #[gpuca_role(IdempotentAtomic)]
     pub fn atomic_min(value) -> T { update(Update::Min, value, Relaxed), atomic_min(RELAXED) }
     /// Keeps the larger of an element and `value`, and gives its old value.
+    #[gpuca_role(IdempotentAtomic)]
     pub fn atomic_max(value) -> T { update(Update::Max, value, Relaxed), atomic_max(RELAXED) }
 }
 
@@ -273,6 +278,7 @@ atomics! {
     /// Keeps the bits of an element that `value` has too, and gives its old value.
     pub fn atomic_and(value) -> T { update(Update::And, value, Relaxed), atomic_and(RELAXED) }
     /// Sets the bits of `value` in an element, and gives its old value.
+    #[gpuca_role(IdempotentAtomic)]
     pub fn atomic_or(value) -> T { update(Update::Or, value, Relaxed), atomic_or(RELAXED) }
     /// Flips the bits of `value` in an element, and gives its old value.
     pub fn atomic_xor(value) -> T { update(Update::Xor, value, Relaxed), atomic_xor(RELAXED) }

@@ -4,7 +4,7 @@
 //! `next` on its own first, and leaves a pair of references in memory there. These methods hide it.
 
 use super::Items;
-use gpuca_macros::{DeviceType, gpuca_fn};
+use gpuca_macros::{DeviceType, gpuca_fn, gpuca_role};
 use std::{
     iter::Copied,
     ops::{Range, RangeFrom, RangeInclusive},
@@ -40,6 +40,7 @@ pub trait Indexed: Iterator {
 impl<T> Items<'_, T> {
     /// Pairs each item with the element of the same index, up to the end of the shorter side.
     #[inline(always)]
+    #[gpuca_role(Zip)]
     pub fn zip<U: IntoIterator<IntoIter: LinesUp>>(self, other: U) -> Zip<Self, U::IntoIter> {
         Zip(self, other.into_iter())
     }
@@ -49,6 +50,7 @@ impl<T> Items<'_, T> {
 impl<A, B> Zip<A, B> {
     /// As [`Items::zip`].
     #[inline(always)]
+    #[gpuca_role(Zip)]
     pub fn zip<U: IntoIterator<IntoIter: LinesUp>>(self, other: U) -> Zip<Self, U::IntoIter> {
         Zip(self, other.into_iter())
     }

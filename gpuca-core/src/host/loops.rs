@@ -7,11 +7,9 @@ use super::{
     entry::{shared_memory, threads_of},
     instructions::with_best_instructions,
 };
-use crate::{Block, DeviceType, Tiles, device::SCATTER_SOURCE, host::BoundArgument};
-use gpuca_ir::{Local, Module, Width};
-use std::{
-    convert::Infallible, marker::PhantomData, mem::MaybeUninit, ops::Range, path::Path, ptr,
-};
+use crate::{Block, DeviceType, Tiles, host::BoundArgument};
+use gpuca_ir::{Kernel, Local, Origin, ParameterKind, Width};
+use std::{convert::Infallible, marker::PhantomData, mem::MaybeUninit, ops::Range, ptr};
 
 /// Copying more than this for a thread at each barrier costs more than a switch of fibers.
 const MAX_KEPT_BYTES: usize = 1024;
@@ -25,7 +23,7 @@ pub trait Loops: Send + Sync {
     unsafe fn run(&self, block: &HostBlock<'_>, arguments: &[BoundArgument<'_>]);
 
     /// Whether the macro may have taken a method of the author's for one of gpuca's.
-    fn mistakes_a_method(&self, module: &Module) -> bool;
+    fn mistakes_a_method(&self, kernel: &Kernel) -> bool;
 }
 
 /// For a kernel that is not split.
@@ -81,22 +79,26 @@ where
         );
     }
 
-    fn mistakes_a_method(&self, module: &Module) -> bool {
-        has_namesake(module, self.methods)
+    fn mistakes_a_method(&self, kernel: &Kernel) -> bool {
+        has_namesake(kernel, self.methods)
     }
 }
 
 /// A trait's method wins over gpuca's of the same name if its `self` fits at an earlier step.
-fn has_namesake(module: &Module, methods: &[&str]) -> bool {
-    let directory = Path::new(SCATTER_SOURCE).parent();
+fn has_namesake(kernel: &Kernel, methods: &[&str]) -> bool {
+    let module = &kernel.module;
+    let parameters = kernel.parameters.iter();
+    let scatters = parameters.filter(|parameter| parameter.kind == ParameterKind::Scatter);
+    let ours: Vec<_> = scatters
+        .map(|scatter| scatter.ty)
+        .chain(kernel.block)
+        .collect();
+    let is_ours = |receiver: &Local| ours.contains(&module.peeled(receiver.ty));
     module.functions.iter().any(|function| {
-        let is_ours = |receiver: &Local| {
-            let name = module[receiver.ty].name.trim_start_matches('&');
-            name.starts_with("Block<") || name.starts_with("Scatter<") || name == "Block"
-        };
+        // The macro had only the spelling to go by.
         (function.name.rsplit("::").next()).is_some_and(|name| methods.contains(&name))
             && function.locals.first().is_some_and(is_ours)
-            && Path::new(module[function.location].file).parent() != directory
+            && function.origin != Origin::Device
     })
 }
 

@@ -24,9 +24,8 @@ struct Pointers<'a> {
 pub fn refuse_addresses_of_tables(program: &Program) -> Result<(), String> {
     let Program { module, types, .. } = program;
     let mut exposed = Vec::new();
-    let callers = (0..).map(FunctionId).zip(&program.crates);
-    for (id, &origin) in callers.filter(|(_, origin)| **origin != "gpuca") {
-        walk::statements(&module[id].body, &mut |statement| {
+    for (id, caller) in (0..).map(FunctionId).zip(&module.functions) {
+        walk::statements(&caller.body, &mut |statement| {
             let mut note = |pointer: &Expr| {
                 if types.pointee(pointer.ty).is_some() {
                     exposed.push((id, pointer.clone(), statement.location));
@@ -37,15 +36,14 @@ pub fn refuse_addresses_of_tables(program: &Program) -> Result<(), String> {
                 arguments,
                 ..
             } = &statement.kind
-                && module[*function].name.rsplit("::").next() == Some("addr")
-                && program.crates[function.0 as usize] == "gpuca_core"
+                && module[*function].role == Some(Role::Address)
             {
                 arguments.iter().for_each(&mut note);
             }
             walk::expressions(statement, &mut |value| {
                 if let ExprKind::Cast(pointer) = &value.kind
                     && types[value.ty].scalar().is_some()
-                    && origin != "gpuca_core"
+                    && caller.origin == Origin::Author
                 {
                     note(pointer);
                 }

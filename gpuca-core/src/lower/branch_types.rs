@@ -21,7 +21,7 @@ impl Builder<'_> {
         }
         self.coercible.insert(node);
         // The branches of a twin have one type as they are written.
-        let is_twin = self.outline.module.starts_with("gpuca_core::");
+        let is_twin = self.outline.origin != gpuca_ir::Origin::Author;
         if hint.is_none() && !is_twin && self.has_unknown_branch(node) {
             return Err(Stop::Error(
                 "a kernel cannot tell the type of these branches, of which one is never taken: write it out in a `let`".into(),

@@ -95,11 +95,12 @@ impl<'a> Builder<'a> {
         };
         for parameter in block {
             let ty = builder.parameter_type(outline, parameter)?;
+            builder.program.block = builder.program.types.pointee(ty);
             let block = builder.block_argument(ty)?;
             builder.bind(&parameter.children[1], block)?;
         }
         builder.body(patterns, &outline.body)?;
-        builder.finish(outline.name.into())
+        builder.finish(outline.name.into(), outline.role)
     }
 
     /// Makes a local for each parameter.
@@ -164,7 +165,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds the function to the module.
-    pub fn finish(mut self, name: String) -> Flow<FunctionId> {
+    pub fn finish(mut self, name: String, role: Option<Role>) -> Flow<FunctionId> {
         let location = self.here();
         let result = self.program.types.described(self.result)?;
         let functions = &mut self.program.module.functions;
@@ -176,10 +177,10 @@ impl<'a> Builder<'a> {
             body: tidy(self.statements, &self.program.types),
             location,
             tracks_caller: self.outline.tracks_caller,
-            is_transcendental: self.outline.module.starts_with("gpuca_core::math"),
+            origin: self.outline.origin,
+            role,
         });
         let id = FunctionId(functions.len() as u32 - 1);
-        (self.program.crates).extend(self.outline.module.split("::").next());
         let changed = self.changed.iter().map(|&(local, at)| (id, local, at));
         self.program.changed_temporaries.extend(changed);
         Ok(id)

@@ -136,7 +136,7 @@ impl Builder<'_> {
         {
             let value = self.named_constant(fact)?;
             if value.kind == ExprKind::Constant(OF_A_CLOSURE as u64)
-                && outline.name.ends_with("_of")
+                && outline.role == Some(Role::Layout)
             {
                 return Err(Stop::Error(format!(
                     "a closure has another layout in a kernel, so `{}` cannot measure one, or \

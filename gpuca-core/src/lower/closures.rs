@@ -183,7 +183,10 @@ impl Builder<'_> {
         }
         inner.statements.extend(body);
         locals.for_each(|local| inner.locals[local as usize].ty = unit);
-        let function = inner.finish(format!("{}::closure", self.outline.name))?;
+        let function = inner.finish(
+            format!("{}::closure", self.outline.name),
+            Some(Role::Closure),
+        )?;
         loans.extend(borrowed.into_iter().map(|place| (closure.ty, place)));
         loans.retain(|(_, place)| walk::root_local(place).is_some());
         self.loans.extend(loans);

@@ -4,8 +4,8 @@
 
 use super::types::Types;
 use gpuca_ir::{
-    Expr, ExprKind, Function, FunctionId, LocalId, Place, PlaceKind, Stmt, StmtKind, SyncOp,
-    TypeId, TypeKind, walk,
+    Expr, ExprKind, Function, FunctionId, LocalId, Place, PlaceKind, Stmt, StmtKind, TypeId,
+    TypeKind, walk,
 };
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -106,9 +106,12 @@ impl<'a> Analysis<'a> {
                 (self.place(owner, place).contains(&memory)).then_some(Access::Write)
             }
             StmtKind::Sync {
-                operation: SyncOp::Atomic { pointer, .. },
+                operation,
+                operands,
                 ..
-            } => (self.value(owner, pointer).contains(&memory)).then_some(Access::Write),
+            } if operation.info().accesses_memory => {
+                (self.value(owner, &operands[0]).contains(&memory)).then_some(Access::Write)
+            }
             StmtKind::Call {
                 function,
                 arguments,

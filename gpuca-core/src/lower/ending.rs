@@ -3,23 +3,19 @@
 //! A `for` loop and a loop of this crate end, unless they draw on an iterator that need not: an
 //! open range, or an author's.
 
-use super::{Program, fuse::advances};
-use gpuca_ir::{Stmt, StmtKind, walk};
+use gpuca_ir::{Module, Origin, Role, Sequence, Stmt, StmtKind, walk};
 
 /// Until now, `ends` marks the `for` loops.
-pub fn mark_loops(program: &mut Program) {
-    // Neither for a closure, which may be ours or an author's.
-    let mut is_ours = vec![None; program.module.functions.len()];
-    for (key, id) in &program.functions {
-        let in_core = |module: &str| module.split("::").next() == Some(env!("CARGO_CRATE_NAME"));
-        is_ours[id.0 as usize] = (program.outlines.get(key)).map(|outline| in_core(outline.module));
-    }
+pub fn mark_loops(module: &mut Module) {
     let mut draws_endlessly = Vec::new();
-    for (function, is_ours) in program.module.functions.iter_mut().zip(is_ours) {
-        let calls_such = mark(&mut function.body, is_ours == Some(true), &draws_endlessly);
-        draws_endlessly.push(match is_ours {
-            Some(false) => advances(function),
-            _ => calls_such || advances(function) && function.name.starts_with("RangeFrom::"),
+    for function in &mut module.functions {
+        let is_ours = function.origin != Origin::Author && function.role != Some(Role::Closure);
+        let calls_such = mark(&mut function.body, is_ours, &draws_endlessly);
+        let sequence = function.role.and_then(Role::advances);
+        draws_endlessly.push(match (function.origin, function.role) {
+            (Origin::Author, Some(Role::Closure)) => calls_such,
+            (Origin::Author, _) => sequence.is_some(),
+            _ => calls_such || sequence == Some(Sequence::Endless),
         });
     }
 }

@@ -78,32 +78,24 @@ impl Builder<'_> {
             }
             ("unspecified", []) => Ok(self.unspecified(ty)),
 
-            ("barrier", []) => Ok(self.sync(SyncOp::Barrier, ty)),
-            ("barrier_count", [vote]) => Ok(self.sync(SyncOp::BarrierCount(vote.clone()), ty)),
-            ("warp_barrier", []) => Ok(self.sync(SyncOp::WarpBarrier, ty)),
-            ("ballot", [vote]) => Ok(self.sync(SyncOp::Ballot(vote.clone()), ty)),
-            ("pause", []) => Ok(self.sync(SyncOp::Pause, ty)),
-            ("prefetch", [pointer]) => Ok(self.sync(SyncOp::Prefetch(pointer.clone()), ty)),
+            ("barrier", []) => Ok(self.sync(SyncOp::Barrier, arguments, ty)),
+            ("barrier_count", [_]) => Ok(self.sync(SyncOp::BarrierCount, arguments, ty)),
+            ("warp_barrier", []) => Ok(self.sync(SyncOp::WarpBarrier, arguments, ty)),
+            ("ballot", [_]) => Ok(self.sync(SyncOp::Ballot, arguments, ty)),
+            ("pause", []) => Ok(self.sync(SyncOp::Pause, arguments, ty)),
+            ("prefetch", [_]) => Ok(self.sync(SyncOp::Prefetch, arguments, ty)),
             ("shuffle", [value, lane]) => {
                 let (value, lane) = (self.spill(value.clone()), self.reusable(lane.clone()));
                 self.shuffle(value, &lane)
             }
-            (_, [pointer, operands @ .., order]) if let Some(operator) = atomic_operator(name) => {
+            (_, [operands @ .., order]) if let Some(operator) = atomic_operator(name) => {
                 let ordering = match known(order)? as u8 {
                     ordering::RELAXED => MemoryOrdering::Relaxed,
                     ordering::ACQUIRE => MemoryOrdering::Acquire,
                     ordering::RELEASE => MemoryOrdering::Release,
                     _ => MemoryOrdering::AcquireRelease,
                 };
-                Ok(self.sync(
-                    SyncOp::Atomic {
-                        operator,
-                        ordering,
-                        pointer: pointer.clone(),
-                        operands: operands.into(),
-                    },
-                    ty,
-                ))
+                Ok(self.sync(SyncOp::Atomic(operator, ordering), operands.into(), ty))
             }
 
             ("check_index" | "trust_index", [index, length]) => {
@@ -187,9 +179,13 @@ impl Builder<'_> {
         }
     }
 
-    fn sync(&mut self, operation: SyncOp, ty: TypeId) -> Expr {
+    fn sync(&mut self, operation: SyncOp, operands: Vec<Expr>, ty: TypeId) -> Expr {
         let result = self.new_local(ty);
-        self.emit(StmtKind::Sync { result, operation });
+        self.emit(StmtKind::Sync {
+            result,
+            operation,
+            operands,
+        });
         self.load(Place {
             kind: PlaceKind::Local(result),
             ty,
@@ -246,12 +242,7 @@ impl Builder<'_> {
     /// The bits of a scalar, as the unsigned integer of its size.
     pub fn unsigned_bits(&mut self, value: Expr) -> Flow<Expr> {
         let scalar = self.scalar_of(value.ty)?;
-        let ty = self.program.types.scalar(match scalar.size() {
-            1 => Scalar::U8,
-            2 => Scalar::U16,
-            4 => Scalar::U32,
-            _ => Scalar::U64,
-        });
+        let ty = self.program.types.scalar(scalar.unsigned());
         if scalar.is_float() {
             self.reinterpret(value, ty)
         } else {
@@ -372,11 +363,8 @@ impl Builder<'_> {
             } else {
                 self.binary(BinaryOp::ShiftRight, bits.clone(), count.clone())
             };
-            let operation = SyncOp::Shuffle {
-                value: self.cast(part, word)?,
-                lane: lane.clone(),
-            };
-            let part = self.sync(operation, word);
+            let operands = vec![self.cast(part, word)?, lane.clone()];
+            let part = self.sync(SyncOp::Shuffle, operands, word);
             let part = self.cast(part, bits.ty)?;
             result = if shift == 0 {
                 part

@@ -5,8 +5,8 @@
 
 use super::{Flow, builder::Builder};
 use gpuca_ir::{
-    BinaryOp, Expr, ExprKind, FunctionId, LocalId, Location, Module, PlaceKind, Scalar, StmtKind,
-    walk,
+    BinaryOp, Expr, ExprKind, FunctionId, LocalId, Location, MessageKind, Module, PlaceKind,
+    Scalar, StmtKind, walk,
 };
 
 /// Up to this length std sorts by insertion, as its twin does.
@@ -22,7 +22,7 @@ impl Builder<'_> {
             self.constant(Scalar::U64, SHORT_SORT as u64),
         );
         let is_short = self.binary(BinaryOp::LessEqual, length.clone(), limit);
-        self.check(is_short, TOO_LONG, [length], false)?;
+        self.check(is_short, (MessageKind::LongSort, TOO_LONG), [length], false)?;
         Ok(self.unit())
     }
 }
@@ -70,7 +70,9 @@ fn sorts_short_slices(module: &Module, function: FunctionId) -> bool {
             .body
             .iter()
             .any(|statement| match &statement.kind {
-                StmtKind::Check { report, .. } => module[report.message].template() == TOO_LONG,
+                StmtKind::Check { report, .. } => {
+                    module[report.message].kind == MessageKind::LongSort
+                }
                 StmtKind::Call {
                     function,
                     arguments,

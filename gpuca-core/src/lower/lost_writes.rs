@@ -2,7 +2,6 @@
 //! in `particles.get(i).advance()`. It looks like a write to the buffer, and is lost.
 
 use super::{Program, effects::is_written_last};
-use crate::device::SCATTER_SOURCE;
 use gpuca_ir::*;
 use std::collections::HashSet;
 
@@ -24,11 +23,7 @@ struct Copies {
 
 pub fn refuse_lost_writes(program: &Program) -> Result<(), String> {
     let Program { module, types, .. } = program;
-    let gives_element = |function: &Function| {
-        let names = ["Scatter::get", "Scatter::atomic_load"];
-        names.iter().any(|name| function.name.starts_with(name))
-            && module[function.location].file == SCATTER_SOURCE
-    };
+    let gives_element = |function: &Function| function.role == Some(Role::ScatterRead);
     if !module.functions.iter().any(gives_element) {
         return Ok(());
     }

@@ -37,7 +37,7 @@ mod types;
 use crate::{KernelDescriptor, describe::Callee};
 use builder::Builder;
 use gpuca_ir::{
-    self as ir, FunctionId, GlobalId, Location, LocationId, MessageId, Module, TypeId,
+    self as ir, FunctionId, GlobalId, Location, LocationId, MessageId, Module, TypeId, passes,
     stack::{DEEP_STACK_BYTES, NO_ROOM, try_on_deep_stack},
 };
 pub use long_sorts::SHORT_SORT;
@@ -83,23 +83,27 @@ fn lower_here(
         Ok(_) => {
             lost_writes::refuse_lost_writes(&program)?;
             addresses::refuse_addresses_of_tables(&program)?;
-            ending::mark_loops(&mut program);
             let sharing = sharing::sharing(kernel, &program.module, &program.types)?;
             let mut module = Module {
                 types: program.types.into_list(),
                 ..program.module
             };
+            passes::after("lower", &module);
+            ending::mark_loops(&mut module);
+            passes::after("mark_loops", &module);
             fuse::fuse_iterators(&mut module);
+            passes::after("fuse_iterators", &module);
             long_sorts::refuse_long_sorts(&module)?;
             flatten::flatten(&mut module)?;
-            Ok((with_signature(kernel, module), sharing))
+            passes::after("flatten", &module);
+            Ok((with_signature(kernel, module, program.block), sharing))
         }
         Err(Stop::Error(message) | Stop::Located(message)) => Err(message),
         Err(Stop::Diverged | Stop::Unsized { .. }) => unreachable!("a function's body catches it"),
     }
 }
 
-fn with_signature(kernel: &KernelDescriptor, module: Module) -> ir::Kernel {
+fn with_signature(kernel: &KernelDescriptor, module: Module, block: Option<TypeId>) -> ir::Kernel {
     let mut end = 0;
     let parameters = kernel.parameters.iter().zip(&module.entry().locals);
     let parameters = parameters.map(|(parameter, local)| ir::Parameter {
@@ -117,7 +121,7 @@ fn with_signature(kernel: &KernelDescriptor, module: Module) -> ir::Kernel {
         width: kernel.width,
         min_blocks: kernel.min_blocks,
         fast_math: kernel.fast_math,
-        takes_block: kernel.takes_block,
+        block,
     }
 }
 
@@ -169,8 +173,8 @@ struct Program {
     closures_with_bounds: HashMap<TypeId, *const Outline>,
     /// The temporaries that the author borrows mutably or assigns to, and where.
     changed_temporaries: Vec<(FunctionId, ir::LocalId, LocationId)>,
-    /// The crate that each function comes from.
-    crates: Vec<&'static str>,
+    /// The type of the kernel's `Block`.
+    block: Option<TypeId>,
     fast_math: bool,
 }
 

@@ -92,13 +92,13 @@ impl Builder<'_> {
                 this.binary(NotEqual, value.clone(), constant)
             };
             let nonzero = differs(self, &right, 0);
-            self.check(nonzero, by_zero, [], false)?;
+            self.check(nonzero, (MessageKind::Other, by_zero), [], false)?;
             let not_minus_one = differs(self, &right, u64::MAX);
             if scalar.is_signed() && !matches!(not_minus_one.kind, ExprKind::Constant(1)) {
                 left = self.reusable(left);
                 let not_lowest = differs(self, &left, 1 << (8 * scalar.size() - 1));
                 let fits = self.binary(Or, not_lowest, not_minus_one);
-                self.check(fits, overflow, [], false)?;
+                self.check(fits, (MessageKind::Other, overflow), [], false)?;
             }
         }
         // `x + 0` folds to `x`, which may be an operation that is meant to wrap.

@@ -2,7 +2,7 @@
 
 use super::{Flow, internal, names};
 use crate::describe::{Callee, Fact, Function, TypeRef};
-use gpuca_ir::Location;
+use gpuca_ir::{Location, Origin, Role};
 
 /// A list with its head, or an atom.
 pub struct Node {
@@ -102,6 +102,8 @@ pub fn variable_name(local: &str) -> &str {
 pub struct Outline {
     pub name: &'static str,
     pub module: &'static str,
+    pub origin: Origin,
+    pub role: Option<Role>,
     pub tracks_caller: bool,
     pub result: Node,
     pub parameters: Vec<Node>,
@@ -173,6 +175,8 @@ impl Outline {
         Ok(Self {
             name: name.head,
             module: function.module,
+            origin: function.origin,
+            role: function.role,
             tracks_caller: !tracked.is_absent(),
             result,
             parameters: parameters.children,

@@ -306,14 +306,14 @@ impl Builder<'_> {
     ) -> Flow<Target> {
         if let [callee] = self.outline.callees(slot) {
             let (_, outline) = self.program.outline(*callee)?;
-            if mutable && !outline.name.ends_with("index_mut") {
+            if mutable && outline.role != Some(Role::IndexMut) {
                 return Err(Stop::Error(
                     "an own `IndexMut` needs its borrow written out here: `(&mut base[index])`"
                         .into(),
                 ));
             }
             let reference = self.call_nodes(*callee, &[base, index], true)?;
-            self.lends_from_index |= !outline.name.ends_with("index_mut")
+            self.lends_from_index |= outline.role != Some(Role::IndexMut)
                 && matches!(outline.type_ref(&outline.result)?.0().shape, Shape::Pointer { target, .. } if holds_mutable(target));
             return self.dereference(reference).ok_or_else(own_deref);
         }
@@ -408,7 +408,10 @@ impl Builder<'_> {
         let fits = self.binary(BinaryOp::LessEqual, first.clone(), length.clone());
         self.check(
             fits,
-            "range start index {} out of range for slice of length {}",
+            (
+                MessageKind::Other,
+                "range start index {} out of range for slice of length {}",
+            ),
             [first.clone(), length.clone()],
             false,
         )?;
@@ -427,7 +430,10 @@ impl Builder<'_> {
         );
         self.check(
             fits,
-            "range end index {} out of range for slice of length {}",
+            (
+                MessageKind::Other,
+                "range end index {} out of range for slice of length {}",
+            ),
             [end.clone(), length],
             false,
         )?;
@@ -443,7 +449,10 @@ impl Builder<'_> {
         let ordered = self.binary(BinaryOp::LessEqual, first.clone(), end.clone());
         self.check(
             ordered,
-            "slice index starts at {} but ends at {}",
+            (
+                MessageKind::Other,
+                "slice index starts at {} but ends at {}",
+            ),
             [first.clone(), end.clone()],
             false,
         )?;

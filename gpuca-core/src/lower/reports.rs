@@ -108,7 +108,7 @@ impl Builder<'_> {
     pub fn check<const N: usize>(
         &mut self,
         condition: Expr,
-        template: &'static str,
+        (kind, template): (MessageKind, &'static str),
         words: [Expr; N],
         trusted: bool,
     ) -> Flow<()> {
@@ -122,7 +122,7 @@ impl Builder<'_> {
             .copied()
             .unwrap_or_else(|| {
                 let fill = |text: String, word: &u64| text.replacen("{}", &word.to_string(), 1);
-                self.message(Message::new(template, move |words| {
+                self.message(Message::new(kind, template, move |words| {
                     words.iter().fold(template.into(), fill)
                 }))
             });
@@ -140,7 +140,13 @@ impl Builder<'_> {
 
     pub fn check_index(&mut self, index: Expr, length: Expr, trusted: bool) -> Flow<()> {
         let inside = self.binary(BinaryOp::Less, index.clone(), length.clone());
-        self.check(inside, gpuca_ir::BAD_INDEX, [length, index], trusted)
+        let template = "index out of bounds: the len is {} but the index is {}";
+        self.check(
+            inside,
+            (MessageKind::BadIndex, template),
+            [length, index],
+            trusted,
+        )
     }
 
     pub fn report(&mut self, head: &str, slot: &Node, values: &[Node]) -> Flow<Expr> {
@@ -161,7 +167,7 @@ impl Builder<'_> {
             schemas.push(self.record(Target::Sized(place), &mut words)?);
         }
         let template = format(&vec![Value::Missing("{}"); schemas.len()]);
-        let message = self.message(Message::new(template, move |words| {
+        let message = self.message(Message::new(MessageKind::Other, template, move |words| {
             let mut words = words.iter();
             format(
                 &schemas

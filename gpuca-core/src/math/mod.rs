@@ -21,6 +21,12 @@
 //! assert_eq!(gelu(10.0), 10.0);
 //! ```
 
+macro_rules! origin {
+    () => {
+        gpuca_ir::Origin::Math
+    };
+}
+
 mod double;
 mod single;
 

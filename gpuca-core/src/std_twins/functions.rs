@@ -43,11 +43,13 @@ fn measured<T>(bytes: usize) -> usize {
 }
 
 #[gpuca_fn(twin)]
+#[gpuca_macros::gpuca_role(Layout)]
 pub fn size_of<T>() -> usize {
     on_host!(measured::<T>(std::mem::size_of::<T>()))
 }
 
 #[gpuca_fn(twin)]
+#[gpuca_macros::gpuca_role(Layout)]
 pub fn align_of<T>() -> usize {
     on_host!(measured::<T>(std::mem::align_of::<T>()))
 }

@@ -11,6 +11,7 @@ macro_rules! pointers {
             unsafe fn offset(self, count: isize) -> *$kind T { intrinsic!(offset) }
             fn wrapping_add(self, count: usize) -> *$kind T { intrinsic!(offset) }
             fn cast<U>(self) -> *$kind U { intrinsic!(cast) }
+            #[gpuca_macros::gpuca_role(Address)]
             fn addr(self) -> usize { self as usize }
             fn is_null(self) -> bool { cast::<*$kind T, usize>(self) == 0 }
             unsafe fn read(self) -> T { duplicate(&*self) }

@@ -34,7 +34,7 @@ impl Native {
         Self {
             loops: (kernel.descriptor.loops)()
                 .filter(|_| lines.spins.is_empty() && suits_loops(module))
-                .filter(|loops| !loops.mistakes_a_method(module)),
+                .filter(|loops| !loops.mistakes_a_method(kernel)),
             waits: !lines.spins.is_empty() || module.functions.iter().any(waits),
             lines,
             switches: (module.functions.iter()).any(|function| has(function, switches)),
@@ -75,10 +75,9 @@ fn shows_addresses(module: &Module) -> bool {
 }
 
 fn switches(kind: &StmtKind) -> bool {
-    !matches!(
-        operation(kind),
-        None | Some(SyncOp::Atomic { .. } | SyncOp::Prefetch(_))
-    )
+    operation(kind).is_some_and(|&operation| {
+        operation == SyncOp::Pause || operation.info().scope != gpuca_ir::Scope::Thread
+    })
 }
 
 fn operation(kind: &StmtKind) -> Option<&SyncOp> {

@@ -62,6 +62,8 @@ pub struct Source<'a> {
     /// The type of its `impl`, if that is only a name.
     pub self_name: Option<&'a Ident>,
     pub tracks_caller: bool,
+    /// The path of its `Role`.
+    pub role: Option<&'a TokenStream>,
     /// How a call of the function's own name reaches it, if it certainly does.
     pub recursion: Recursion,
 }
@@ -135,6 +137,11 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
     // Its position comes from this call's span, so that moving the function changes no token.
     let constructor = Ident::new("new", name.span());
     let function = quote_spanned!(name.span()=> __g::Function::#constructor(::core::module_path!(), &[#(#lines),*], #all_facts));
+    // Each part of core defines `origin!` for the modules below it.
+    let origin = translator
+        .is_trusted
+        .then(|| quote!(.with_origin(origin!())));
+    let role = source.role.map(|role| quote!(.with_role(#role)));
     quote! {
         use #private::{probes::*, shadow as __g, shadow::{NoCompanion as __callee, traits::*}};
         #operators
@@ -143,7 +150,7 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
             __g::diverge();
             #statements
         }
-        #function
+        #function #origin #role
     }
 }
 

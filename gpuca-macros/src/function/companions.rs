@@ -62,6 +62,7 @@ pub struct Described<'a> {
     /// Those of the enclosing `impl` or trait.
     outer_generics: GenericNames,
     self_name: Option<Ident>,
+    role: Option<TokenStream>,
     is_valid: bool,
 }
 
@@ -95,6 +96,7 @@ impl<'a> Described<'a> {
             named,
             outer_generics: GenericNames::default(),
             self_name: None,
+            role: super::roles::declared(attributes),
             is_valid,
         }
     }
@@ -108,6 +110,13 @@ impl<'a> Described<'a> {
     /// For a method of that type.
     pub fn of_type(mut self, ty: &Type) -> Self {
         self.self_name = crate::bounds::plain_name(ty).cloned();
+        self
+    }
+
+    /// For a method of the twin of a trait of std, if it is one.
+    pub fn of_twin(mut self, twin: Option<&str>) -> Self {
+        let of_std = || super::roles::of_std_method(twin?, &self.public.ident);
+        self.role = self.role.take().or_else(of_std);
         self
     }
 
@@ -185,6 +194,7 @@ impl<'a> Described<'a> {
             generics,
             self_name: self.self_name.as_ref(),
             tracks_caller,
+            role: self.role.as_ref(),
             recursion,
         };
 

@@ -149,9 +149,9 @@ fn display_name(block: &ItemImpl, method: &ImplItemFn) -> String {
     }
 }
 
-fn descriptions(block: &ItemImpl, errors: &mut Errors) -> TokenStream {
+fn descriptions(block: &ItemImpl, twin: Option<&str>, errors: &mut Errors) -> TokenStream {
     let describe = |method| {
-        described(block, method, errors).description(
+        described(block, method, errors).of_twin(twin).description(
             display_name(block, method),
             &method.block,
             Recursion::Unknown,
@@ -237,7 +237,7 @@ fn quiet() -> TokenStream {
 
 /// The trait has the probes, and requires the descriptions.
 fn own_trait_impl(mut block: ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream {
-    let mut added = descriptions(&block, errors);
+    let mut added = descriptions(&block, None, errors);
     if *mode == Mode::Twin {
         block.items.retain(|item| !matches!(item, ImplItem::Fn(_)));
     } else {
@@ -272,7 +272,7 @@ pub(super) fn twin_impl(block: &ItemImpl, twin: &Path, errors: &mut Errors) -> T
     // These traits of std have no constants, so any here are the twin's.
     let constants = block.items.iter();
     let constants = constants.filter(|item| matches!(item, ImplItem::Const(_)));
-    let descriptions = descriptions(block, errors);
+    let descriptions = descriptions(block, Some(&name), errors);
     let (clause, allow) = (&generics.where_clause, quiet());
     let hints = block
         .attrs
@@ -320,7 +320,7 @@ fn extension(block: &ItemImpl, name: &Ident, errors: &mut Errors) -> TokenStream
         quote!(#header; #probe #marker)
     });
     let declarations: TokenStream = declarations.collect();
-    let descriptions = descriptions(block, errors);
+    let descriptions = descriptions(block, None, errors);
     let sized = (!matches!(**ty, Type::Slice(_))).then(|| quote!(: Sized));
 
     // The numbers' traits get a second one that goes first: see `Receiver`.

@@ -8,6 +8,7 @@ mod guards;
 mod hiding;
 mod impls;
 mod probes;
+mod roles;
 #[cfg(test)]
 mod tests;
 mod traits;

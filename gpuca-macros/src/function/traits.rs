@@ -79,6 +79,7 @@ pub fn expand(definition: &ItemTrait, mode: &Mode, errors: &mut Errors) -> Token
         let described = Described::new(&method.attrs, &method.sig, errors)
             .within(&definition.generics)
             .with_generic_self()
+            .of_twin(is_twin.then(|| name.to_string()).as_deref())
             .require(&conditions);
         companions.extend(match &method.default {
             Some(body) => described.description(

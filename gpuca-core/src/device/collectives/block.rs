@@ -1,7 +1,7 @@
 //! The block's collectives that follow from the primitives.
 
 use crate::{Block, DeviceType};
-use gpuca_macros::gpuca_fn;
+use gpuca_macros::{gpuca_fn, gpuca_role};
 use std::ops::Add;
 
 /// Collectives of a block. All its threads must make the same call, and each is also a barrier.
@@ -10,6 +10,7 @@ impl<S> Block<S> {
     /// Whether any thread passes `true`.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(BlockVote)]
     pub fn any(&mut self, vote: bool) -> bool {
         self.count(vote) != 0
     }
@@ -17,6 +18,7 @@ impl<S> Block<S> {
     /// Whether every thread passes `true`.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(BlockVote)]
     pub fn all(&mut self, vote: bool) -> bool {
         self.count(!vote) == 0
     }
@@ -24,6 +26,7 @@ impl<S> Block<S> {
     /// The sum over the block.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(BlockSum)]
     pub fn sum<T: DeviceType + Add<Output = T>>(&mut self, value: T) -> T {
         self.reduce(value, |left: T, right: T| left + right)
     }
@@ -31,6 +34,7 @@ impl<S> Block<S> {
     /// The sum up to and including this thread, and that over the block.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(BlockPrefixSum)]
     pub fn inclusive_sum<T: DeviceType + Add<Output = T>>(&mut self, value: T) -> (T, T) {
         self.inclusive_scan(value, |left: T, right: T| left + right)
     }
@@ -55,6 +59,7 @@ impl<S> Block<S> {
     /// ```
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(BlockPrefixSum)]
     pub fn exclusive_sum<T: DeviceType + Add<Output = T> + Default>(&mut self, value: T) -> (T, T) {
         self.exclusive_scan(value, T::default(), |left: T, right: T| left + right)
     }
@@ -66,6 +71,7 @@ impl<S> Block<S> {
     /// If the block has no such thread.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(BlockBroadcast)]
     pub fn broadcast<T: DeviceType>(&mut self, value: T, thread: usize) -> T {
         let size = self.size();
         assert!(

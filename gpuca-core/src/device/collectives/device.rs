@@ -20,11 +20,13 @@ fn scratch<'a, T: DeviceType>() -> &'a mut [T; MOST_WARPS] {
 #[gpuca_fn(twin)]
 impl<S> Block<S> {
     #[track_caller]
+    #[gpuca_macros::gpuca_role(WarpCollective)]
     pub fn warp_sync(&mut self) {
         intrinsics::warp_barrier();
     }
 
     #[track_caller]
+    #[gpuca_macros::gpuca_role(WarpCollective)]
     pub fn warp_shuffle<T: DeviceType>(&mut self, value: T, lane: usize) -> T {
         let source = if lane < self.warp_size() {
             lane
@@ -35,12 +37,14 @@ impl<S> Block<S> {
     }
 
     #[track_caller]
+    #[gpuca_macros::gpuca_role(WarpCollective)]
     pub fn warp_ballot(&mut self, vote: bool) -> u32 {
         intrinsics::ballot(vote)
     }
 
     /// One ballot for each bit. The hardware's own instruction takes a turn for each distinct key.
     #[track_caller]
+    #[gpuca_macros::gpuca_role(WarpCollective)]
     pub fn warp_match(&mut self, key: u32, bits: u32) -> u32 {
         let mut peers = u32::MAX >> (WARP_SIZE - self.warp_size());
         intrinsics::unroll(0);
@@ -54,6 +58,7 @@ impl<S> Block<S> {
 
     /// After each step, all lanes of an aligned span hold that span's result.
     #[track_caller]
+    #[gpuca_macros::gpuca_role(WarpCollective)]
     pub fn warp_reduce<T: DeviceType>(&mut self, mut value: T, operator: impl Fn(T, T) -> T) -> T {
         let (lane, lanes) = (self.lane() as u32, self.warp_size() as u32);
         intrinsics::unroll(0);
@@ -79,6 +84,7 @@ impl<S> Block<S> {
     }
 
     #[track_caller]
+    #[gpuca_macros::gpuca_role(WarpCollective)]
     pub fn warp_inclusive_scan<T: DeviceType>(
         &mut self,
         value: T,
@@ -92,6 +98,7 @@ impl<S> Block<S> {
     }
 
     #[track_caller]
+    #[gpuca_macros::gpuca_role(BlockCount)]
     pub fn count(&mut self, vote: bool) -> usize {
         intrinsics::barrier_count(vote) as usize
     }
@@ -108,6 +115,7 @@ impl<S> Block<S> {
     }
 
     #[track_caller]
+    #[gpuca_macros::gpuca_role(BlockReduce)]
     pub fn reduce<T: DeviceType>(&mut self, value: T, operator: impl Fn(T, T) -> T) -> T {
         // `lower::sharing` finds an operator that is a function through this closure.
         let of_warp = self.warp_reduce(value, |left: T, right: T| operator(left, right));
@@ -115,6 +123,7 @@ impl<S> Block<S> {
     }
 
     #[track_caller]
+    #[gpuca_macros::gpuca_role(BlockScan)]
     pub fn inclusive_scan<T: DeviceType>(
         &mut self,
         value: T,
@@ -129,6 +138,7 @@ impl<S> Block<S> {
     }
 
     #[track_caller]
+    #[gpuca_macros::gpuca_role(BlockScan)]
     pub fn exclusive_scan<T: DeviceType>(
         &mut self,
         value: T,

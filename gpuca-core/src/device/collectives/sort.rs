@@ -1,7 +1,7 @@
 //! Sorting by the whole block, in each kind of memory that it owns.
 
 use crate::{Block, Plain, Tiles};
-use gpuca_macros::gpuca_fn;
+use gpuca_macros::{gpuca_fn, gpuca_role};
 use std::{cmp::Ordering, ops::Range};
 
 /// Keeps the device's index arithmetic within 32 bits.
@@ -97,6 +97,7 @@ impl<S> Block<S> {
     /// They were borrowed mutably from the block since that barrier.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(BlockSort)]
     unsafe fn sort_raw<T: Plain>(
         &mut self,
         start: *mut T,

@@ -1,7 +1,7 @@
 //! The warp's collectives that follow from the primitives.
 
 use crate::{Block, DeviceType, WARP_SIZE};
-use gpuca_macros::gpuca_fn;
+use gpuca_macros::{gpuca_fn, gpuca_role};
 use std::ops::Add;
 
 /// Collectives of a warp. All its lanes must make the same call. Only
@@ -28,6 +28,7 @@ impl<S> Block<S> {
     /// The value of the lane `distance` below this one, or this lane's own if there is none.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(WarpCollective)]
     pub fn warp_shuffle_up<T: DeviceType>(&mut self, value: T, distance: usize) -> T {
         let lane = self.lane();
         self.warp_shuffle(
@@ -43,6 +44,7 @@ impl<S> Block<S> {
     /// The value of the lane `distance` above this one, or this lane's own if there is none.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(WarpCollective)]
     pub fn warp_shuffle_down<T: DeviceType>(&mut self, value: T, distance: usize) -> T {
         self.warp_shuffle(value, self.lane() + distance.min(WARP_SIZE))
     }
@@ -50,6 +52,7 @@ impl<S> Block<S> {
     /// The value of lane `lane() ^ mask`, or this lane's own if there is none.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(WarpCollective)]
     pub fn warp_shuffle_xor<T: DeviceType>(&mut self, value: T, mask: usize) -> T {
         self.warp_shuffle(value, self.lane() ^ mask)
     }
@@ -57,6 +60,7 @@ impl<S> Block<S> {
     /// Whether any lane passes `true`.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(WarpCollective)]
     pub fn warp_any(&mut self, vote: bool) -> bool {
         self.warp_ballot(vote) != 0
     }
@@ -64,6 +68,7 @@ impl<S> Block<S> {
     /// Whether every lane passes `true`.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(WarpCollective)]
     pub fn warp_all(&mut self, vote: bool) -> bool {
         self.warp_ballot(!vote) == 0
     }
@@ -71,6 +76,7 @@ impl<S> Block<S> {
     /// The sum over the warp.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(WarpCollective)]
     pub fn warp_sum<T: DeviceType + Add<Output = T>>(&mut self, value: T) -> T {
         self.warp_reduce(value, |left: T, right: T| left + right)
     }
@@ -78,6 +84,7 @@ impl<S> Block<S> {
     /// The sum up to and including this lane, and that over the warp.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(WarpCollective)]
     pub fn warp_inclusive_sum<T: DeviceType + Add<Output = T>>(&mut self, value: T) -> (T, T) {
         self.warp_inclusive_scan(value, |left: T, right: T| left + right)
     }
@@ -85,6 +92,7 @@ impl<S> Block<S> {
     /// The sum of the lanes before this one, and that over the warp.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(WarpCollective)]
     pub fn warp_exclusive_sum<T: DeviceType + Add<Output = T> + Default>(
         &mut self,
         value: T,
@@ -95,6 +103,7 @@ impl<S> Block<S> {
     /// The combination of the lanes before this one, and that of all. Lane 0 gets `identity`.
     #[inline(always)]
     #[track_caller]
+    #[gpuca_role(WarpCollective)]
     pub fn warp_exclusive_scan<T: DeviceType>(
         &mut self,
         value: T,

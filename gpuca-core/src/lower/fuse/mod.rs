@@ -7,7 +7,7 @@
 mod inline;
 mod thread;
 
-use gpuca_ir::{Function, FunctionId, Module, StmtKind, TypeKind, walk};
+use gpuca_ir::{Function, FunctionId, Module, Role, StmtKind, TypeKind, walk};
 
 pub fn fuse_iterators(module: &mut Module) {
     for index in 0..module.functions.len() {
@@ -30,12 +30,8 @@ pub fn fuse_iterators(module: &mut Module) {
     remove_uncalled(&mut module.functions);
 }
 
-pub fn advances(function: &Function) -> bool {
-    let method = function.name.rsplit("::").next();
-    matches!(
-        method,
-        Some("next" | "next_back" | "nth" | "nth_back" | "next_in_loop")
-    )
+fn advances(function: &Function) -> bool {
+    function.role.and_then(Role::advances).is_some()
 }
 
 fn remove_uncalled(functions: &mut Vec<Function>) {

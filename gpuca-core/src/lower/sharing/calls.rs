@@ -5,25 +5,13 @@ use crate::lower::{
     types::{Flavor, Types},
 };
 use gpuca_ir::{
-    Expr, ExprKind, Field, Function, FunctionId, LocalId, Module, PlaceKind, Stmt, StmtKind,
-    TypeId, TypeKind, walk,
+    Expr, ExprKind, Field, Function, FunctionId, LocalId, Module, Origin, PlaceKind, Role,
+    Sequence, Stmt, StmtKind, TypeId, TypeKind, walk,
 };
 use std::{
     cell::OnceCell,
     collections::{HashMap, HashSet},
-    path::Path,
 };
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Origin {
-    Author,
-    /// What kernels see of gpuca: `Block`, `Items` and so on.
-    Device,
-    /// The twins of std's iterators.
-    Iterators,
-    /// The rest of core.
-    Other,
-}
 
 /// A set of kinds of share.
 pub type Shares = u8;
@@ -43,15 +31,14 @@ pub struct Call<'a> {
     pub callee: FunctionId,
     pub arguments: &'a [Expr],
     pub origin: Origin,
-    /// With its type, as in `Block::range`.
-    pub name: &'a str,
+    pub role: Option<Role>,
+    /// Without its type, for messages.
     pub method: &'a str,
 }
 
 pub struct Calls<'a> {
     pub module: &'a Module,
     pub types: &'a Types,
-    origins: Vec<Origin>,
     effects: Vec<OnceCell<bool>>,
     /// For each function, the shares that it takes indices from for its caller.
     taken: Vec<Shares>,
@@ -59,32 +46,25 @@ pub struct Calls<'a> {
     arithmetic: Vec<bool>,
     /// For each function, its statements with all calls inlined.
     sizes: Vec<u64>,
+    /// The types that `flatten`, `flat_map` and `chain` give.
+    adapters: Vec<(Role, TypeId)>,
     /// The types of `Items` and of the block's ranges.
     pub share_types: HashMap<TypeId, Shares>,
 }
 
 impl<'a> Calls<'a> {
     pub fn new(module: &'a Module, types: &'a Types) -> Self {
-        let core = Path::new(file!()).ancestors().nth(3);
-        let core = core.expect("this file lies three folders deep");
-        let origin = |function: &Function| {
-            match Path::new(module[function.location].file).strip_prefix(core) {
-                Err(_) => Origin::Author,
-                Ok(path) if path.starts_with("device") => Origin::Device,
-                Ok(path) if path.starts_with("std_twins/iterators") => Origin::Iterators,
-                // `std::iter::zip` stands among the free functions.
-                Ok(_) if function.name == "zip" => Origin::Iterators,
-                Ok(_) => Origin::Other,
-            }
-        };
         let mut calls = Self {
             module,
             types,
-            origins: module.functions.iter().map(origin).collect(),
             effects: vec![OnceCell::new(); module.functions.len()],
             taken: Vec::new(),
             arithmetic: Vec::new(),
             sizes: module.inlined_sizes(),
+            adapters: (module.functions.iter())
+                .filter_map(|function| Some((function.role?, function.result)))
+                .filter(|(role, _)| matches!(role, Role::Flatten | Role::Chain))
+                .collect(),
             share_types: HashMap::new(),
         };
         calls.find_shares_taken();
@@ -93,15 +73,12 @@ impl<'a> Calls<'a> {
     }
 
     fn find_shares_taken(&mut self) {
-        for (function, &origin) in self.module.functions.iter().zip(&self.origins) {
-            let mut taken = match origin {
-                Origin::Device => share_of_next(&function.name),
-                _ => 0,
-            };
+        for function in &self.module.functions {
+            let mut taken = share_of_next(function.role);
             if taken != 0 {
                 let ty = self.types.peeled(function.locals[0].ty);
                 self.share_types.insert(ty, taken);
-            } else if origin != Origin::Author || is_next(function) {
+            } else if function.origin != Origin::Author || is_next(function) {
                 walk::statements(&function.body, &mut |statement| {
                     if let StmtKind::Call { function, .. } = statement.kind {
                         taken |= self.taken[function.0 as usize];
@@ -146,7 +123,7 @@ impl<'a> Calls<'a> {
     }
 
     pub fn is_short(&self, function: FunctionId) -> bool {
-        self.sizes[function.0 as usize] <= SHORT && !self.module[function].is_transcendental
+        self.sizes[function.0 as usize] <= SHORT && self.module[function].origin != Origin::Math
     }
 
     /// The closure that a collective takes last. If it takes a function, the closure in which its
@@ -183,9 +160,9 @@ impl<'a> Calls<'a> {
 
     /// Whether the field tells how far an adapter has got with a share, or with one of its items.
     pub fn is_progress(&self, ty: TypeId, field: u32) -> bool {
-        let name = &self.types[ty].name;
-        (name.starts_with("Flatten<") && field > 0 || name.starts_with("Chain<"))
-            && self.shares_in(ty) != 0
+        let makes_it = |role| self.adapters.contains(&(role, ty));
+        // The first field of a flattening adapter is the outer iterator.
+        (makes_it(Role::Flatten) && field > 0 || makes_it(Role::Chain)) && self.shares_in(ty) != 0
     }
 
     /// The call of `next` that a loop begins with.
@@ -194,9 +171,9 @@ impl<'a> Calls<'a> {
         flatten(body, &mut all);
         let head = all.into_iter().find(|statement| match statement.kind {
             StmtKind::Return(_) | StmtKind::Loop { .. } => true,
-            _ => (self.call(statement)).is_some_and(|call| call.method != "by_ref"),
+            _ => (self.call(statement)).is_some_and(|call| call.role != Some(Role::ByRef)),
         })?;
-        (self.call(head)?.method == "next").then_some(head)
+        self.call(head)?.is_next().then_some(head)
     }
 
     /// The shares of which each turn of a loop takes the next index.
@@ -207,7 +184,7 @@ impl<'a> Calls<'a> {
 
     pub fn of_origin(&self, origin: Origin) -> impl Iterator<Item = (FunctionId, &'a Function)> {
         let functions = (0..).map(FunctionId).zip(&self.module.functions);
-        functions.filter(move |(id, _)| self.origins[id.0 as usize] == origin)
+        functions.filter(move |(_, function)| function.origin == origin)
     }
 
     pub fn call<'s>(&'s self, statement: &'s Stmt) -> Option<Call<'s>> {
@@ -224,9 +201,9 @@ impl<'a> Calls<'a> {
             result,
             callee: function,
             arguments,
-            origin: self.origins[function.0 as usize],
-            name: &callee.name,
-            method: method(callee),
+            origin: callee.origin,
+            role: callee.role,
+            method: callee.name.rsplit("::").next().unwrap_or_default(),
         })
     }
 
@@ -256,10 +233,10 @@ impl<'a> Calls<'a> {
         let (mut seen, mut open) = (HashSet::from([root]), vec![root]);
         while let Some(id) = open.pop() {
             let (index, function) = (id.0 as usize, &self.module[id]);
-            let iterates = match self.origins[index] {
+            let iterates = match function.origin {
                 Origin::Iterators => true,
-                Origin::Device => method(function) == "next",
-                Origin::Author | Origin::Other => false,
+                Origin::Device => is_next(function),
+                Origin::Author | Origin::Math | Origin::Other => false,
             };
             if iterates {
                 walk::statements(&function.body, &mut |statement| {
@@ -276,23 +253,24 @@ impl<'a> Calls<'a> {
     }
 }
 
-/// The share of which the device's function of this name takes the next index.
-pub fn share_of_next(name: &str) -> Shares {
-    match name {
-        "Items::next" => ITEMS,
-        "IndexRange::next" => RANGE,
-        "Rounds::next" => ROUNDS,
+impl Call<'_> {
+    pub fn is_next(&self) -> bool {
+        matches!(self.role, Some(Role::Next(_)))
+    }
+}
+
+/// The share of which a function of this role takes the next index.
+pub fn share_of_next(role: Option<Role>) -> Shares {
+    match role {
+        Some(Role::Next(Sequence::Items)) => ITEMS,
+        Some(Role::Next(Sequence::Range)) => RANGE,
+        Some(Role::Next(Sequence::Rounds)) => ROUNDS,
         _ => 0,
     }
 }
 
-/// The function's name without its type.
-pub fn method(function: &Function) -> &str {
-    function.name.rsplit("::").next().unwrap_or_default()
-}
-
 pub fn is_next(function: &Function) -> bool {
-    method(function) == "next" && function.parameter_count == 1
+    matches!(function.role, Some(Role::Next(_)))
 }
 
 /// All statements at any depth, in the order of the source.

@@ -2,13 +2,13 @@
 //! loops, and notes what each of its effects depends on.
 
 use super::{
-    calls::{Call, Calls, ITEMS, Origin, RANGE, ROUNDS, Shares, is_next},
+    calls::{Call, Calls, ITEMS, RANGE, ROUNDS, Shares, is_next},
     marks::*,
     totals::Sources,
     values::{Leaf, State, TAG, Value, roots},
     verdict::{Effect, Kind},
 };
-use gpuca_ir::{Function, Label, LocalId, LocationId, Stmt, StmtKind};
+use gpuca_ir::{Function, Label, LocalId, LocationId, Origin, Role, Stmt, StmtKind};
 use std::{cell::Cell, collections::HashMap, mem, ptr};
 
 /// The statements that are run before the kernel counts as too large to follow.
@@ -189,7 +189,7 @@ impl Flow<'_> {
                 let calls = self.calls;
                 let call = calls.call(statement).expect("it is a call");
                 let mut result = self.call(call);
-                if call.method == "next" && self.frame().takes_whole_shares {
+                if call.is_next() && self.frame().takes_whole_shares {
                     // An adapter looks at items on its way to the next, but only its end is the end.
                     let is_share = calls.shares_taken_by(call.callee) != 0;
                     let tag = result.get_mut(&[TAG]);
@@ -197,8 +197,12 @@ impl Flow<'_> {
                 }
                 self.set(call.result, result);
             }
-            StmtKind::Sync { result, operation } => {
-                let value = self.sync(operation);
+            StmtKind::Sync {
+                result,
+                operation,
+                operands,
+            } => {
+                let value = self.sync(*operation, operands);
                 self.set(*result, value.into());
             }
             StmtKind::If {
@@ -379,7 +383,7 @@ impl Flow<'_> {
                 return result.into();
             }
         }
-        let consumes = call.origin == Origin::Iterators && call.method != "next";
+        let consumes = call.origin == Origin::Iterators && !call.is_next();
         let shares = self.calls.shares_taken_by(call.callee);
         let is_whole = consumes && self.start_shares(shares);
         let callee = &self.calls.module[call.callee];
@@ -391,7 +395,7 @@ impl Flow<'_> {
                 .change(&|leaf| leaf.marks = after(shares, leaf.marks));
             result.change(&|leaf| leaf.marks = after(shares, leaf.marks));
         }
-        if call.name == "Block::global_index_3d" {
+        if call.role == Some(Role::GlobalIndex3d) {
             result.change(&|leaf| leaf.marks |= AXIS);
         }
         result

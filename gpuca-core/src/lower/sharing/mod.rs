@@ -19,7 +19,7 @@ mod verdict;
 use super::types::Types;
 use crate::KernelDescriptor;
 use calls::{Calls, ITEMS};
-use gpuca_ir::{Location, Module, ParameterKind, Width};
+use gpuca_ir::{Location, Module, ParameterKind, Role, Width};
 use marks::{BLOCK, DEALT, GRID, Marks, PLACE};
 use verdict::{Effect, Kind};
 
@@ -119,9 +119,11 @@ pub fn sharing(
 fn guess_tests(calls: &Calls<'_>) -> Marks {
     let mut marks = PLACE;
     calls.by_author(|_, _, call| {
-        marks |= match call.name.strip_suffix("_3d").unwrap_or(call.name) {
-            "Block::index" | "Block::global_index" => BLOCK,
-            "Block::grid_size" => GRID,
+        marks |= match call.role {
+            Some(
+                Role::BlockIndex | Role::BlockIndex3d | Role::GlobalIndex | Role::GlobalIndex3d,
+            ) => BLOCK,
+            Some(Role::GridSize) => GRID,
             _ => 0,
         };
     });

@@ -3,14 +3,14 @@
 //! is slow before it is wrong.
 
 use super::{
-    calls::{Call, ITEMS, Origin, ROUNDS, Shares, share_of_next},
+    calls::{Call, ITEMS, ROUNDS, Shares, share_of_next},
     flow::Flow,
     marks::*,
     totals::{PICK, SUM, TURNS_INDEX, XOR},
     values::{Leaf, TAG, Value, roots},
     verdict::Kind,
 };
-use gpuca_ir::{AtomicOp, Expr, ExprKind, SyncOp};
+use gpuca_ir::{AtomicOp, Expr, ExprKind, Origin, Role, Scope, SyncOp};
 
 impl Flow<'_> {
     pub fn is_in_rounds(&self) -> bool {
@@ -19,39 +19,36 @@ impl Flow<'_> {
 
     /// The call's result, if its body is not to be followed.
     pub fn primitive(&mut self, call: Call<'_>, arguments: &[Value]) -> Option<Value> {
-        if call.origin != Origin::Device {
-            return None;
-        }
-        if let kind @ 1.. = share_of_next(call.name) {
+        if let kind @ 1.. = share_of_next(call.role) {
             let share = self.read(&arguments[0].whole()).whole().marks;
             return Some(self.next_index(kind, share));
         }
-        let method = call.name.strip_prefix("Block::")?;
+        let role = call.role.filter(|_| call.origin == Origin::Device)?;
         let operands = (arguments.iter().skip(1)).fold(0, |all, one| all | one.whole().marks);
         let index = |marks| Leaf {
             marks,
             ..Leaf::of(0)
         };
         let part = |operator| self.contributed(operator, call.arguments[1].ty, &arguments[1]);
-        let leaf = match method {
-            "thread_index" => index(THREAD_INDEX),
-            "index" => index(BLOCK_INDEX),
-            "global_index" => index(THREAD_INDEX | BLOCK_INDEX),
-            "range" | "rounds" | "grid_range" => {
-                let share = operands | when(method == "grid_range", DEALT);
+        let leaf = match role {
+            Role::ThreadIndex => index(THREAD_INDEX),
+            Role::BlockIndex => index(BLOCK_INDEX),
+            Role::GlobalIndex => index(THREAD_INDEX | BLOCK_INDEX),
+            Role::BlockRange | Role::GridRange => {
+                let share = operands | when(role == Role::GridRange, DEALT);
                 self.note(Kind::Bounds, share);
                 Leaf::of(share)
             }
-            "any" | "all" => self.collective(Kind::Merge, part(Some(PICK))),
-            "count" => self.collective(Kind::Add, operands & !ACCUMULATED),
-            "sum" => self.collective(Kind::Add, part(Some(SUM))),
+            Role::BlockVote => self.collective(Kind::Merge, part(Some(PICK))),
+            Role::BlockCount => self.collective(Kind::Add, operands & !ACCUMULATED),
+            Role::BlockSum => self.collective(Kind::Add, part(Some(SUM))),
             // The operator may be a minimum, for which the first find will do.
-            "reduce" => {
+            Role::BlockReduce => {
                 let part = self.combined(call, &arguments[1]);
                 self.collective(Kind::Combine, part)
             }
-            "inclusive_sum" | "exclusive_sum" | "inclusive_scan" | "exclusive_scan" => {
-                let part = match method.ends_with("sum") {
+            Role::BlockPrefixSum | Role::BlockScan => {
+                let part = match role == Role::BlockPrefixSum {
                     true => part(Some(SUM)),
                     false => self.combined(call, &arguments[1]),
                 };
@@ -61,15 +58,14 @@ impl Flow<'_> {
                 *pair.get_mut(&[0]) = Leaf::of(total.marks | own).into();
                 return Some(pair);
             }
-            "broadcast" if call.arguments[2].kind == ExprKind::Constant(0) => {
+            Role::BlockBroadcast if call.arguments[2].kind == ExprKind::Constant(0) => {
                 self.collective(Kind::Bounds, operands & !FIRST)
             }
-            "sort_raw" => {
+            Role::BlockSort => {
                 self.note(Kind::Bounds, operands);
                 Leaf::default()
             }
-            "warp_index" | "warp_size" | "warp_count" => return None,
-            _ if method.starts_with("warp_") => {
+            Role::WarpCollective => {
                 self.note(Kind::OfOneThread, operands);
                 Leaf::of(operands & !CARRIED_ITEM)
             }
@@ -104,19 +100,15 @@ impl Flow<'_> {
         Leaf::of(pooled(operand) | when(is_of_round, ROUND))
     }
 
-    pub fn sync(&mut self, operation: &SyncOp) -> Leaf {
+    pub fn sync(&mut self, operation: SyncOp, operands: &[Expr]) -> Leaf {
         match operation {
-            SyncOp::Barrier | SyncOp::Pause | SyncOp::Prefetch(_) => Leaf::default(),
-            SyncOp::BarrierCount(_)
-            | SyncOp::WarpBarrier
-            | SyncOp::Shuffle { .. }
-            | SyncOp::Ballot(_) => Leaf::of(PLACE),
-            SyncOp::Atomic {
-                operator,
-                pointer,
-                operands,
-                ..
-            } => self.atomic(*operator, &self.value(pointer).whole(), operands),
+            SyncOp::Atomic(operator, _) => {
+                self.atomic(operator, &self.value(&operands[0]).whole(), &operands[1..])
+            }
+            SyncOp::Barrier => Leaf::default(),
+            // What any other collective gives or orders depends on the threads that take part.
+            _ if operation.info().scope != Scope::Thread => Leaf::of(PLACE),
+            _ => Leaf::default(),
         }
     }
 

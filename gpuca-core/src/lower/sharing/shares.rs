@@ -5,36 +5,9 @@
 //! treats each index by itself. `Items` reads like the whole buffer, so there anything else is
 //! refused. A range is documented as one thread's indices, so most of it only needs a GPU's threads.
 
-use super::calls::{Call, Calls, ITEMS, Origin, RANGE, flatten, is_next};
-use gpuca_ir::{Function, Label, Location, Stmt, StmtKind, TypeId, walk};
+use super::calls::{Call, Calls, ITEMS, RANGE, flatten, is_next};
+use gpuca_ir::{Function, Label, Location, Origin, Role, Stmt, StmtKind, TypeId, walk};
 use std::collections::HashMap;
-
-/// Adapters that give one item for each, and so keep a share lined up with another.
-const ONE_FOR_ONE: &[&str] = &["by_ref", "cloned", "copied", "inspect", "into_iter", "map"];
-/// Other adapters that treat each item by itself.
-const ITEM_BY_ITEM: &[&str] = &["chain", "filter", "filter_map", "flat_map", "flatten"];
-/// Methods that give the thread's part of a total.
-const TOTALS: &[&str] = &[
-    "count",
-    "fold",
-    "for_each",
-    "max",
-    "max_by",
-    "max_by_key",
-    "min",
-    "min_by",
-    "min_by_key",
-    "product",
-    "reduce",
-    "size_hint",
-    "sum",
-];
-
-/// Adapters that go by an item's position in the share.
-const BY_POSITION: &[&str] = &["enumerate", "nth", "skip", "step_by", "take", "zip"];
-
-/// Atomics that a search may end with, since later finds would change nothing that counts.
-const VERDICTS: &[&str] = &["atomic_max", "atomic_min", "atomic_or", "atomic_store"];
 
 pub const LEAVES_ITEMS: &str = "leaving a loop over `Items` early would drop the rest of this \
     thread's share, and no other's: skip an item with `continue`";
@@ -105,7 +78,7 @@ impl Survey<'_> {
                 let Some(share) = self.share_of(call) else {
                     // An iterator over shares becomes one here.
                     let inside = calls.shares_in(result);
-                    if ["flatten", "flat_map"].contains(&call.method) && inside != 0 {
+                    if call.role == Some(Role::Flatten) && inside != 0 {
                         let share = match inside & ITEMS {
                             0 => Share::Range,
                             _ => Share::Uneven,
@@ -119,12 +92,12 @@ impl Survey<'_> {
                     Share::Items | Share::Uneven => Share::Uneven,
                 };
                 let caller = &calls.module[caller];
-                let (ty, share) = match call.method {
-                    "next" if is_next(caller) => (receiver(caller), uneven),
-                    _ if call.origin == Origin::Author || call.origin == Origin::Other => return,
-                    "clone" | "zip" => (result, share),
-                    method if ONE_FOR_ONE.contains(&method) => (result, share),
-                    method if ITEM_BY_ITEM.contains(&method) => (result, uneven),
+                let (ty, share) = match call.role {
+                    Some(Role::Next(_)) if is_next(caller) => (receiver(caller), uneven),
+                    _ if !matches!(call.origin, Origin::Device | Origin::Iterators) => return,
+                    // These keep a share lined up with another.
+                    Some(Role::ByRef | Role::Clone | Role::Map | Role::Zip) => (result, share),
+                    Some(Role::Chain | Role::Filter | Role::Flatten) => (result, uneven),
                     _ if share == Share::Range && calls.shares_in(result) != 0 => (result, share),
                     _ => return,
                 };
@@ -174,23 +147,28 @@ impl Survey<'_> {
         let method = call.method;
         let is_pure = || !self.calls.has_effects(statement);
         let are_both_items = self.operands(call) == [Some(Share::Items); 2];
-        match (call.origin, method, share) {
-            (_, "next", _) => self.uses.are_visible = true,
-            (_, "zip", _) if are_both_items => self.uses.zips_items = true,
-            (Origin::Author | Origin::Device | Origin::Other, ..) => {}
+        use Role::{
+            ByPosition, ByRef, Chain, Filter, Find, Flatten, Map, Next, Nth, Test, Total, Zip,
+        };
+        match (call.role, share) {
+            (Some(Next(_)), _) => self.uses.are_visible = true,
+            (Some(Zip), _) if are_both_items => self.uses.zips_items = true,
+            _ if call.origin != Origin::Iterators => {}
             // Every thread would go through the other side.
-            (_, "chain", _) if self.operands(call).contains(&None) => self.uses.are_visible = true,
-            _ if [ONE_FOR_ONE, ITEM_BY_ITEM, TOTALS]
-                .concat()
-                .contains(&method) => {}
-            (_, "any" | "all", _) | (_, "find" | "find_map", Share::Range) if is_pure() => {}
-            (_, _, Share::Range) => {
+            (Some(Chain), _) if self.operands(call).contains(&None) => self.uses.are_visible = true,
+            // These treat each item by itself, or give the thread's part of a total.
+            (Some(ByRef | Chain | Filter | Flatten | Map | Total), _) => {}
+            (Some(Test), _) | (Some(Find), Share::Range) if is_pure() => {}
+            (role, Share::Range) => {
                 self.uses.are_visible = true;
                 let are_both_ranges = self.operands(call) == [Some(Share::Range); 2];
                 // All threads have the same rounds.
                 let mut types = call.arguments.iter().map(|one| one.ty);
                 let is_of_range = types.any(|ty| self.calls.shares_in(ty) & RANGE != 0);
-                if BY_POSITION.contains(&method) && is_of_range && !are_both_ranges {
+                if matches!(role, Some(ByPosition | Nth(_) | Zip))
+                    && is_of_range
+                    && !are_both_ranges
+                {
                     let reason = format!(
                         "`{method}` would act on each thread's own indices, and not on the whole \
                          range: decide by the index itself, or say `threads = N` or `any_width` if \
@@ -200,7 +178,7 @@ impl Survey<'_> {
                     self.uses.by_position.get_or_insert((line, reason));
                 }
             }
-            (_, "zip", _) => {
+            (Some(Zip), _) => {
                 return Err(
                     "this `zip` would pair each thread's share of an `Items` with the start \
                     of the other side: call `zip` on the `Items` itself, or use the item's index"
@@ -268,7 +246,7 @@ fn does_work(calls: &Calls<'_>, list: &[Stmt], is_exit: &dyn Fn(&Stmt) -> bool) 
     let leaves = list.last().is_some_and(is_exit);
     list.iter().any(|statement| {
         let is_verdict =
-            (calls.call(statement)).is_some_and(|call| VERDICTS.contains(&call.method));
+            (calls.call(statement)).is_some_and(|call| call.role == Some(Role::IdempotentAtomic));
         calls.has_effects(statement) && !(leaves && is_verdict)
             || walk::inner_lists(statement).any(|inner| does_work(calls, inner, is_exit))
     })

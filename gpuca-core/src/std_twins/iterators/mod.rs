@@ -4,6 +4,12 @@
 //! effects and through overrides. So each twin forwards as std does, also through the unstable
 //! methods, which stand here as `twin_…`: no trait of an author's has such names.
 
+macro_rules! origin {
+    () => {
+        gpuca_ir::Origin::Iterators
+    };
+}
+
 #[macro_use]
 mod fields;
 

@@ -127,12 +127,14 @@ where
 {
     const MARKERS: fn() -> Markers = || Markers::COUNTED.sequential();
 
+    #[gpuca_macros::gpuca_role(Next(gpuca_ir::Sequence::Endless))]
     fn next(&mut self) -> Option<T> {
         let value = self.start;
         self.start = value + T::ONE;
         Some(value)
     }
 
+    #[gpuca_macros::gpuca_role(Nth(gpuca_ir::Sequence::Endless))]
     fn nth(&mut self, skipped: usize) -> Option<T> {
         // The count need not fit the type, so another sum overflows in its place.
         let _overflow = T::MAX + cast(skipped > distance(self.start, T::MAX));

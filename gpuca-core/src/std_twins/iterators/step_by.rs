@@ -26,6 +26,7 @@ impl<I: Iterator> StepBy<I> {
     }
 
     /// In its own loops, std takes the first item by `next` rather than `nth(0)`.
+    #[gpuca_macros::gpuca_role(Advance(gpuca_ir::Sequence::Other))]
     fn next_in_loop(&mut self) -> Option<I::Item> {
         if on_host!(I::STRIDES) {
             self.inner.twin_next_of_steps(self.gap)

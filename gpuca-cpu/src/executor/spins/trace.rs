@@ -289,8 +289,12 @@ impl<'a> Walker<'a> {
                 self.call(function, arguments, result);
                 self.caller = outer;
             }
-            StmtKind::Sync { result, operation } => {
-                let value = self.sync(operation);
+            StmtKind::Sync {
+                result,
+                operation,
+                operands,
+            } => {
+                let value = self.sync(*operation, operands);
                 self.write(locals + result.0 as usize, &value);
             }
             StmtKind::If {
@@ -369,21 +373,15 @@ impl<'a> Walker<'a> {
     }
 
     /// Gives its result. The threads that meet run the same code, so theirs stand for this one's.
-    fn sync(&mut self, operation: &SyncOp) -> Value {
+    fn sync(&mut self, operation: SyncOp, operands: &[Expr]) -> Value {
         match operation {
-            SyncOp::BarrierCount(vote) | SyncOp::Ballot(vote) => self.inputs_of([vote]),
-            SyncOp::Shuffle { value, lane } => self.inputs_of([value, lane]),
-            SyncOp::Atomic {
-                operator,
-                pointer,
-                operands,
-                ..
-            } => self.atomic(*operator, pointer, operands),
+            SyncOp::Atomic(operator, _) => self.atomic(operator, &operands[0], &operands[1..]),
             SyncOp::Pause => {
                 self.pauses += 1;
                 Value::default()
             }
-            SyncOp::Barrier | SyncOp::WarpBarrier | SyncOp::Prefetch(_) => Value::default(),
+            _ if operation.info().result == gpuca_ir::Operand::Unit => Value::default(),
+            _ => self.inputs_of(operands),
         }
     }
 

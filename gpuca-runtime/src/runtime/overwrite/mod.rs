@@ -17,8 +17,7 @@ use crate::{
     backend::{Extent, LoweredKernel},
 };
 use gpuca_ir::{
-    Function, Label, LocalId, Module, ParameterKind, Stmt, StmtKind, SyncOp, TypeId, TypeKind,
-    Width, walk,
+    Function, Label, LocalId, Module, ParameterKind, Stmt, StmtKind, TypeId, TypeKind, Width, walk,
 };
 use std::{mem, path::Path, thread};
 use value::{Number, Value};
@@ -304,9 +303,14 @@ impl Analysis<'_> {
         walk::expressions(stmt, &mut |operand| {
             is_harmless &= self.value(operand, &thread, frame).is_some();
         });
-        if let StmtKind::Sync { result, operation } = &stmt.kind {
-            if let SyncOp::Atomic { pointer, .. } = operation {
-                is_harmless &= self.value(pointer, &thread, frame)? == Value::Unknown;
+        if let StmtKind::Sync {
+            result,
+            operation,
+            operands,
+        } = &stmt.kind
+        {
+            if operation.info().accesses_memory {
+                is_harmless &= self.value(&operands[0], &thread, frame)? == Value::Unknown;
             }
             thread.stack[frame.slot(*result)] = Value::Unknown;
         }
