@@ -14,7 +14,7 @@ macro_rules! origin {
 
 /// The host's side of a body that only the lowering can supply.
 macro_rules! intrinsic {
-    ($($name:ident)?) => {
+    ($intrinsic:expr) => {
         unreachable!("only device code calls an intrinsic")
     };
 }

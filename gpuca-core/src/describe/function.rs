@@ -1,6 +1,6 @@
 //! Descriptions of functions: the macro's outline, and the facts that rustc inferred for it.
 
-use super::{TypeRef, Typed, Value, types::for_each_tuple};
+use super::{Intrinsic, TypeRef, Typed, Value, types::for_each_tuple};
 use gpuca_ir::{Origin, Role};
 use std::{any, marker::PhantomData, panic::Location};
 
@@ -12,6 +12,7 @@ pub struct Function {
     pub(crate) module: &'static str,
     pub(crate) origin: Origin,
     pub(crate) role: Option<Role>,
+    pub(crate) intrinsic: Option<Intrinsic>,
     /// Of the function's name, which the outline's lines count from.
     pub(crate) location: &'static Location<'static>,
 }
@@ -26,6 +27,7 @@ impl Function {
             facts: const { &S::FACT },
             origin: Origin::Author,
             role: None,
+            intrinsic: None,
             location: Location::caller(),
         }
     }
@@ -33,6 +35,11 @@ impl Function {
     /// For core's own functions.
     pub(crate) fn with_origin(self, origin: Origin) -> Self {
         Self { origin, ..self }
+    }
+
+    pub(crate) fn with_intrinsic(self, intrinsic: Intrinsic) -> Self {
+        let intrinsic = Some(intrinsic);
+        Self { intrinsic, ..self }
     }
 
     /// For a function that analyses know.

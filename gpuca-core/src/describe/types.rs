@@ -169,9 +169,10 @@ pub enum Shape {
     Pointer {
         target: TypeRef,
         mutable: bool,
+        is_raw: bool,
     },
-    /// Also a tuple.
     Struct(Vec<FieldShape>, Layout),
+    Tuple(Vec<FieldShape>, Layout),
     Enum(Vec<VariantShape>, EnumRepr, Layout),
     /// A range of std: its bounds, and whether it includes its end.
     Range(Vec<FieldShape>, bool),
@@ -332,13 +333,13 @@ unsafe impl Typed for str {
 }
 
 macro_rules! pointers {
-    ($($ty:ty, $mutable:literal, |$value:pat_param, $words:pat_param| $flatten:expr;)*) => {$(
+    ($($ty:ty, $mutable:literal, $is_raw:literal, |$value:pat_param, $words:pat_param| $flatten:expr;)*) => {$(
         // SAFETY: it claims no layout.
         unsafe impl<T: Typed + ?Sized> Typed for $ty {
             const HOST_LAYOUT: bool = false;
 
             fn gpuca_shape() -> Shape {
-                Shape::Pointer { target: TypeRef::of::<T>(), mutable: $mutable }
+                Shape::Pointer { target: TypeRef::of::<T>(), mutable: $mutable, is_raw: $is_raw }
             }
 
             fn gpuca_flatten(&self, $words: &mut Vec<u64>) {
@@ -355,10 +356,10 @@ macro_rules! pointers {
 
 // The first word says whether the target follows.
 pointers! {
-    &T, false, |value, words| { words.push(1); T::gpuca_flatten(value, words) };
-    &mut T, true, |value, words| { words.push(1); T::gpuca_flatten(value, words) };
-    *const T, false, |_, words| words.push(0);
-    *mut T, true, |_, words| words.push(0);
+    &T, false, false, |value, words| { words.push(1); T::gpuca_flatten(value, words) };
+    &mut T, true, false, |value, words| { words.push(1); T::gpuca_flatten(value, words) };
+    *const T, false, true, |_, words| words.push(0);
+    *mut T, true, true, |_, words| words.push(0);
 }
 
 // SAFETY: it is empty.
@@ -406,7 +407,7 @@ macro_rules! tuple {
 
             fn gpuca_shape() -> Shape {
                 let fields = vec![$(field::<$part>(stringify!($index), offset_of!(Self, $index))),*];
-                Shape::Struct(fields, Layout::new::<Self>())
+                Shape::Tuple(fields, Layout::new::<Self>())
             }
 
             fn gpuca_flatten(&self, _words: &mut Vec<u64>) {

@@ -1,11 +1,12 @@
 //! The order in which a guard is tried on the alternatives of or-patterns.
 
-use super::outline::{Node, Outline};
+use super::outline::Outline;
 use crate::describe::{Fact, Shape};
+use gpuca_outline::{Head, Node, keyword};
 
 /// Every way to choose one alternative of each or-pattern, in the order that Rust tries them.
 pub fn choices(pattern: &Node) -> Vec<Vec<(&Node, &Node)>> {
-    if pattern.head == "or" && !pattern.is_atom {
+    if pattern.head == Head::Or {
         let each = pattern.children.iter().flat_map(|case| {
             choices(case)
                 .into_iter()
@@ -35,7 +36,14 @@ pub fn has_known_order(pattern: &Node, guard: &Node, outline: &Outline) -> bool 
         has_effects |= !outline.callees(part).is_empty()
             || matches!(
                 part.head,
-                "assign" | "unpack" | "update" | "call" | "method" | "invoke" | "print" | "eprint"
+                Head::Assign
+                    | Head::Unpack
+                    | Head::Update
+                    | Head::Call
+                    | Head::Method
+                    | Head::Invoke
+                    | Head::Print
+                    | Head::Eprint
             );
     });
     overlapping.retain(|(or, _)| has_effects || binds(or));
@@ -51,7 +59,7 @@ fn find_overlapping<'n>(
     found: &mut Vec<(&'n Node, bool)>,
 ) {
     let cases = &pattern.children;
-    if pattern.head == "or" && cases.len() > 1 {
+    if pattern.head == Head::Or && cases.len() > 1 {
         let overlaps = |(number, case): (usize, &Node)| {
             let mut later = cases[number + 1..].iter();
             later.any(|other| !are_disjoint(case, other, outline))
@@ -64,19 +72,20 @@ fn find_overlapping<'n>(
                 .then_some((pattern, in_tuples)),
         );
     }
-    let is_tuple = matches!(pattern.parts(), ("positions", [name, ..]) if name.is_absent());
+    let is_tuple = matches!(pattern.parts(), (Head::Positions, [name, ..]) if name.is_absent());
     for part in cases {
         find_overlapping(
             part,
             outline,
-            in_tuples && (is_tuple || pattern.head == "or"),
+            in_tuples && (is_tuple || pattern.head == Head::Or),
             found,
         );
     }
 }
 
 fn binds(pattern: &Node) -> bool {
-    matches!(pattern.head, "bind" | "bind-ref" | "bind-value") || pattern.children.iter().any(binds)
+    matches!(pattern.head, Head::Bind | Head::BindRef | Head::BindValue)
+        || pattern.children.iter().any(binds)
 }
 
 /// Whether certainly no value matches both.
@@ -86,11 +95,11 @@ fn are_disjoint(one: &Node, other: &Node, outline: &Outline) -> bool {
         Some(Fact::Braced(_, candidates)) => <[u32; 1]>::try_from(candidates())
             .ok()
             .map(|[only]| Ok(only)),
-        _ => Some(Err(name.head)),
+        _ => Some(Err(name.text)),
     };
     let constant = |value: &Node| match (value.parts(), value.children.first()) {
         // Floats may be equal as `f32`, and both zeros are.
-        (("number", [text, _]), _) => text.head.parse::<f32>().ok().map(Err),
+        ((Head::Number, [text, _]), _) => text.text.parse::<f32>().ok().map(Err),
         (_, Some(slot)) if let Some(Fact::Constant(ty, flatten)) = outline.fact(slot) => {
             let mut words = Vec::new();
             flatten(&mut words);
@@ -107,7 +116,7 @@ fn are_disjoint(one: &Node, other: &Node, outline: &Outline) -> bool {
         _ => None,
     };
     let any_part = |ones: &[Node], others: &[Node]| {
-        let has_rest = ones.iter().chain(others).any(|part| part.head == "..");
+        let has_rest = ones.iter().chain(others).any(|part| part.is(keyword::REST));
         let mut pairs = ones.iter().zip(others);
         !has_rest && pairs.any(|(one, other)| are_disjoint(one, other, outline))
     };
@@ -115,15 +124,15 @@ fn are_disjoint(one: &Node, other: &Node, outline: &Outline) -> bool {
         return one.1 < other.0 || other.1 < one.0;
     }
     match (one.parts(), other.parts()) {
-        (("equal", [one]), ("equal", [other])) => differ(constant(one), constant(other)),
+        ((Head::Equal, [one]), (Head::Equal, [other])) => differ(constant(one), constant(other)),
         (
-            (head @ ("positions" | "fields"), [name, ones @ ..]),
-            (kind @ ("positions" | "fields"), [other, others @ ..]),
+            (head @ (Head::Positions | Head::Fields), [name, ones @ ..]),
+            (kind @ (Head::Positions | Head::Fields), [other, others @ ..]),
         ) => {
             differ(variant(name), variant(other))
-                || (head == "positions" && kind == head && any_part(ones, others))
+                || (head == Head::Positions && kind == head && any_part(ones, others))
         }
-        (("deref", ones), ("deref", others)) => any_part(ones, others),
+        ((Head::Deref, ones), (Head::Deref, others)) => any_part(ones, others),
         _ => false,
     }
 }
@@ -131,13 +140,13 @@ fn are_disjoint(one: &Node, other: &Node, outline: &Outline) -> bool {
 /// The least and the greatest integer that a pattern of literals matches.
 fn interval(pattern: &Node) -> Option<(i128, i128)> {
     let number = |end: &Node, open: i128| match end.parts() {
-        ("number", [text, _]) => text.head.parse().ok(),
+        (Head::Number, [text, _]) => text.text.parse().ok(),
         _ => end.is_absent().then_some(open),
     };
     let (low, high, gap) = match pattern.parts() {
-        ("equal", [value]) => (value, value, 0),
-        ("up-to", [low, high]) => (low, high, 0),
-        ("until", [low, high]) => (low, high, 1),
+        (Head::Equal, [value]) => (value, value, 0),
+        (Head::UpTo, [low, high]) => (low, high, 0),
+        (Head::Until, [low, high]) => (low, high, 1),
         _ => return None,
     };
     Some((number(low, i128::MIN)?, number(high, i128::MAX)? - gap))

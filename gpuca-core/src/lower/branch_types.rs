@@ -3,8 +3,9 @@
 //! rustc coerces all branches to one type, also those that never give a value and so are not
 //! lowered. That shows only if it has dereferenced the others.
 
-use super::{Flow, Stop, builder::Builder, outline::Node, types::Flavor};
+use super::{Flow, Stop, builder::Builder, types::Flavor};
 use gpuca_ir::*;
+use gpuca_outline::{Head, Node};
 
 impl Builder<'_> {
     /// Refuses a value that a branch of unknown type could have had dereferenced.
@@ -33,15 +34,17 @@ impl Builder<'_> {
     fn has_unknown_branch(&mut self, node: &Node) -> bool {
         let mut branches = Vec::new();
         match node.parts() {
-            ("block", [.., value]) => branches.push(value),
-            ("if", [_, both @ ..]) => branches.extend(both),
-            ("match", [_, arms @ ..]) => {
+            (Head::Block, [.., value]) => branches.push(value),
+            (Head::If, [_, both @ ..]) => branches.extend(both),
+            (Head::Match, [_, arms @ ..]) => {
                 branches.extend(arms.iter().filter_map(|arm| arm.children.last()));
             }
-            (head @ ("labelled" | "loop"), [label, body]) => {
-                branches.extend((head == "labelled").then_some(body));
+            (head @ (Head::Labelled | Head::Loop), [label, body]) => {
+                branches.extend((head == Head::Labelled).then_some(body));
                 body.each(&mut |part| match part.parts() {
-                    ("break", [target, value]) if target.head == label.head => branches.push(value),
+                    (Head::Break, [target, value]) if target.text == label.text => {
+                        branches.push(value)
+                    }
                     _ => {}
                 });
             }
@@ -54,8 +57,8 @@ impl Builder<'_> {
     /// value has none.
     fn has_type(&mut self, node: &Node) -> bool {
         match node.parts() {
-            ("unit" | "return" | "break" | "continue" | "panic", _) => false,
-            ("call" | "method", [slot, ..]) => {
+            (Head::Unit | Head::Return | Head::Break | Head::Continue | Head::Panic, _) => false,
+            (Head::Call | Head::Method, [slot, ..]) => {
                 let result = (self.outline.callee(slot))
                     .and_then(|callee| self.program.outline(callee))
                     .and_then(|(_, callee)| callee.type_ref(&callee.result))

@@ -6,13 +6,14 @@ use super::{
     closures::Closure,
     control::Jump,
     internal,
-    outline::{Node, Outline, variable_name},
+    outline::Outline,
     reborrows::Reborrows,
     stability::{is_local, is_temporary, may_write},
     tidy::tidy,
 };
 use crate::{KernelDescriptor, describe::TypeRef, signature::Form};
 use gpuca_ir::*;
+use gpuca_outline::{Node, variable_name};
 use std::collections::{HashMap, HashSet};
 
 pub struct Builder<'a> {

@@ -4,7 +4,7 @@ use super::{
     Flow, Stop,
     builder::Builder,
     internal,
-    outline::{Node, Outline},
+    outline::Outline,
     places::{Target, own_deref},
     types::Flavor,
 };
@@ -13,15 +13,16 @@ use crate::{
     std_twins::functions::OF_A_CLOSURE,
 };
 use gpuca_ir::*;
+use gpuca_outline::{Head, Node};
 
 impl Builder<'_> {
     /// The type of a parameter of `outline`. A closure's is known once it has been passed.
     pub fn parameter_type(&mut self, outline: &Outline, parameter: &Node) -> Flow<TypeId> {
         let types = &mut self.program.types;
         match parameter.children[0].parts() {
-            ("callable", [depth, slot]) => {
+            (Head::Callable, [depth, slot]) => {
                 let closure = types.described(outline.type_ref(slot)?)?;
-                Ok((0..depth.head.parse().unwrap_or(0))
+                Ok((0..depth.text.parse().unwrap_or(0))
                     .fold(closure, |ty, _: u32| types.pointer(ty)))
             }
             _ => types.described(outline.type_ref(&parameter.children[0])?),
@@ -53,7 +54,7 @@ impl Builder<'_> {
             self.in_order(
                 pairs,
                 |this, (position, (argument, parameter))| match &parameter.children[0] {
-                    ty if ty.head == "callable" => {
+                    ty if ty.head == Head::Callable => {
                         let closure = this.value(argument)?;
                         this.pass_closure(&outline, parameter, closure)
                     }
@@ -68,9 +69,9 @@ impl Builder<'_> {
     }
 
     fn pass_closure(&mut self, outline: &Outline, parameter: &Node, closure: Expr) -> Flow<Expr> {
-        if let ("callable", [depth, slot]) = parameter.children[0].parts() {
+        if let (Head::Callable, [depth, slot]) = parameter.children[0].parts() {
             let types = &mut self.program.types;
-            let ty = (0..depth.head.parse().unwrap_or(0))
+            let ty = (0..depth.text.parse().unwrap_or(0))
                 .try_fold(closure.ty, |ty, _: u32| types.pointee(ty));
             types.bind_closure(
                 outline.type_ref(slot)?,
@@ -120,16 +121,16 @@ impl Builder<'_> {
             let ty = self.parameter_type(&outline, parameter)?;
             arguments.push(self.coerce(value, ty)?);
         }
-        if let ("intrinsic", [name]) = outline.body.parts() {
+        if let Some(intrinsic) = outline.intrinsic {
             let result = self
                 .program
                 .types
                 .described(outline.type_ref(&outline.result)?)?;
-            return self.intrinsic(name.head, arguments, result);
+            return self.intrinsic(intrinsic, arguments, result);
         }
         // rustc promotes `size_of::<T>()` as it does a constant.
-        if let ("block", [value]) = outline.body.parts()
-            && let ("item", [slot]) = value.parts()
+        if let (Head::Block, [value]) = outline.body.parts()
+            && let (Head::Item, [slot]) = value.parts()
             && outline.tracks_caller
             && arguments.is_empty()
             && let fact @ Some(Fact::Constant(..)) = outline.fact(slot)

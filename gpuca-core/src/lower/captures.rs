@@ -14,7 +14,6 @@
 use super::{
     Flow, Stop,
     builder::Builder,
-    outline::Node,
     reborrows::has_separate_fields,
     types::{Flavor, Types},
 };
@@ -22,6 +21,7 @@ use gpuca_ir::{
     walk::{Use, mutable},
     *,
 };
+use gpuca_outline::{Head, Node, keyword};
 use std::{collections::HashSet, ops::Range, ptr::from_ref};
 
 /// A local's number, then numbers of fields and elements.
@@ -218,17 +218,17 @@ impl Builder<'_> {
     /// Whether the code may move any part of the variable. It reads the outline, since rustc also
     /// counts code that never runs, of which the lowering has shown nothing.
     fn may_take(&self, node: &Node, variable: &str, in_move: bool) -> bool {
-        let in_move =
-            in_move || matches!(node.parts(), ("closure", [mode, ..]) if mode.head == "move");
-        if let ("consumable", [place, is_copy, how]) = node.parts() {
+        let in_move = in_move
+            || matches!(node.parts(), (Head::Closure, [mode, ..]) if mode.is(keyword::MOVE));
+        if let (Head::Consumable, [place, is_copy, how]) = node.parts() {
             let mut root = place;
             while let [base, ..] = &root.children[..] {
                 root = base;
             }
             let is_borrowed =
-                how.head == "borrowed" || self.moves.borrowing.contains(&from_ref(node));
+                how.is(keyword::BORROWED) || self.moves.borrowing.contains(&from_ref(node));
             // `move` may take the base of a field too.
-            let takes = root.head == variable && !self.outline.says(is_copy);
+            let takes = root.text == variable && !self.outline.says(is_copy);
             return takes && (in_move || !is_borrowed) || self.may_take(place, variable, in_move);
         }
         let inspected = self
@@ -242,25 +242,25 @@ impl Builder<'_> {
     /// What the node matches, if none of its patterns takes anything out of that.
     fn inspected_place<'n>(&self, node: &'n Node) -> Option<&'n Node> {
         let (subject, patterns): (_, Vec<_>) = match node.parts() {
-            ("let", [ty, subject, _, pattern]) if ty.is_absent() => (subject, vec![pattern]),
-            ("is", [subject, pattern]) => (subject, vec![pattern]),
-            ("match", [subject, arms @ ..]) => (
+            (Head::Let, [ty, subject, _, pattern]) if ty.is_absent() => (subject, vec![pattern]),
+            (Head::Is, [subject, pattern]) => (subject, vec![pattern]),
+            (Head::Match, [subject, arms @ ..]) => (
                 subject,
                 arms.iter().filter_map(|arm| arm.children.first()).collect(),
             ),
             _ => return None,
         };
         let place = match subject.parts() {
-            ("mutable" | "shared", [place]) => place,
+            (Head::Mutable | Head::Shared, [place]) => place,
             _ => subject,
         };
-        let ("consumable", [_, _, generic]) = place.parts() else {
+        let (Head::Consumable, [_, _, generic]) = place.parts() else {
             return None;
         };
         let mut takes = false;
         for pattern in patterns {
             pattern.each(&mut |part| {
-                takes |= matches!(part.head, "bind" | "bind-value")
+                takes |= matches!(part.head, Head::Bind | Head::BindValue)
                     && !self.moves.borrowing.contains(&from_ref(part))
                     && !(generic.is_absent() && self.moves.numbers.contains(&from_ref(part)));
             });

@@ -6,12 +6,12 @@ use super::{
     captures::{Capture, StandIns, is_within},
     effects::has_effects,
     internal,
-    outline::Node,
     places::Target,
     reborrows::{Mention, origin},
     types::Flavor,
 };
 use gpuca_ir::*;
+use gpuca_outline::{Head, Node, keyword};
 use std::ops::Range;
 
 /// A closure expression that has been lowered.
@@ -90,7 +90,7 @@ impl Builder<'_> {
             return Err(internal("a malformed closure"));
         };
         // A name that may have been a local can have turned out to be a constant.
-        let is_local = |name: &&Node| self.variables.contains_key(name.head);
+        let is_local = |name: &&Node| self.variables.contains_key(name.text);
         let names: Vec<_> = names.children.iter().filter(is_local).collect();
         let variables = names.iter().map(|name| self.place(name, false));
         let variables: Vec<_> = variables.collect::<Flow<_>>()?;
@@ -102,12 +102,12 @@ impl Builder<'_> {
         let first = inner.locals.len() as u32;
         for (name, variable) in names.iter().zip(&variables) {
             let stand_in = inner.temporary(variable.ty);
-            inner.name(name.head, stand_in);
+            inner.name(name.text, stand_in);
         }
         let locals = first..inner.locals.len() as u32;
         inner.body(parameters, body)?;
 
-        let is_move = mode.head == "move";
+        let is_move = mode.is(keyword::MOVE);
         let mentions = (!is_move).then(|| {
             StandIns::new(&locals, &inner.program.types)
                 .mentions(&inner.statements, &inner.reborrows)
@@ -115,14 +115,14 @@ impl Builder<'_> {
         let reborrowed = inner.reborrow(&locals, mentions.as_deref().unwrap_or_default())?;
         let name_of = |place: &Place| {
             let local = walk::root_local(origin(&mut place.clone())).expect("it is a stand-in");
-            names[(local.0 - first) as usize].head
+            names[(local.0 - first) as usize].text
         };
 
         let stand_ins = StandIns::new(&locals, &inner.program.types);
         let mut found = stand_ins.captures(&mut inner.statements);
         (inner.moves).settle(&stand_ins, &mut found, is_move);
         for capture in &found {
-            let variable = names[(capture.local() - first) as usize].head;
+            let variable = names[(capture.local() - first) as usize].text;
             inner.confirm_borrow(node, variable, capture)?;
         }
         let mut loans = Vec::new();
@@ -166,7 +166,7 @@ impl Builder<'_> {
             ));
             closure
                 .captures
-                .push((names[position].head, capture.clone()));
+                .push((names[position].text, capture.clone()));
         }
         for (name, reference) in &closure.reborrowed {
             fields.push((format!("{name}_{}", fields.len()), reference.ty));
@@ -254,7 +254,8 @@ impl Builder<'_> {
                 bounded.insert(closure.ty, self.outline);
             }
             // Those have been noted by themselves.
-            None if ["call", "method", "construct", "let"].contains(&node.head) => {}
+            None if [Head::Call, Head::Method, Head::Construct, Head::Let].contains(&node.head) => {
+            }
             None => node.children.iter().for_each(|part| self.note_bound(part)),
         }
     }

@@ -1,8 +1,9 @@
 //! Literals, constants that the host evaluated, and the tables that hold them.
 
-use super::{Flow, Stop, builder::Builder, internal, outline::Node, types::Flavor};
+use super::{Flow, Stop, builder::Builder, internal, types::Flavor};
 use crate::describe::Fact;
 use gpuca_ir::{stack::on_stack, *};
+use gpuca_outline::Node;
 use std::hash::{Hash, Hasher};
 
 /// A constant above this many bytes stays in a table instead of being spelled out at each use.
@@ -57,7 +58,7 @@ impl Builder<'_> {
             _ => Scalar::I32,
         };
         let ty = types.scalar(scalar);
-        self.number(text.head, ty)
+        self.number(text.text, ty)
     }
 
     pub fn named_constant(&mut self, fact: Option<&Fact>) -> Flow<Expr> {

@@ -1,10 +1,10 @@
 //! Statements, branches, loops and jumps.
 
 use super::{
-    Flow, Stop, builder::Builder, flatten::CUT_DEPTH, internal, outline::Node, places::Target,
-    types::Flavor,
+    Flow, Stop, builder::Builder, flatten::CUT_DEPTH, internal, places::Target, types::Flavor,
 };
 use gpuca_ir::*;
+use gpuca_outline::{Head, Node};
 
 /// A construct whose value comes from several places.
 pub struct Jump {
@@ -19,8 +19,8 @@ pub struct Jump {
 }
 
 fn has_pattern(condition: &Node) -> bool {
-    condition.head == "is"
-        || (condition.head == "and" && condition.children.iter().any(has_pattern))
+    condition.head == Head::Is
+        || (condition.head == Head::And && condition.children.iter().any(has_pattern))
 }
 
 impl Builder<'_> {
@@ -39,36 +39,38 @@ impl Builder<'_> {
 
     fn control_form(&mut self, node: &Node, hint: Option<TypeId>) -> Flow<Expr> {
         match node.parts() {
-            ("block", [statements @ .., value]) => {
+            (Head::Block, [statements @ .., value]) => {
                 for statement in statements {
                     let value = self.value(statement)?;
                     self.discard(value);
                 }
                 self.hinted(value, hint)
             }
-            ("let", [ty, value, otherwise, pattern]) => self
+            (Head::Let, [ty, value, otherwise, pattern]) => self
                 .let_statement(ty, value, otherwise, pattern)
                 .map(|()| self.unit()),
-            ("declare", bindings) => {
+            (Head::Declare, bindings) => {
                 for binding in bindings {
                     let place = self.ty(&binding.children[0]).map(|ty| self.temporary(ty))?;
-                    self.name(binding.head, place);
+                    self.name(binding.text, place);
                 }
                 Ok(self.unit())
             }
-            ("if", [condition, then, otherwise]) => self.if_else(condition, then, otherwise, hint),
-            ("match", [value, arms @ ..]) => self.match_arms(value, arms, hint),
-            ("labelled", [name, body]) => self.joined(Some(name), hint, |this, label| {
+            (Head::If, [condition, then, otherwise]) => {
+                self.if_else(condition, then, otherwise, hint)
+            }
+            (Head::Match, [value, arms @ ..]) => self.match_arms(value, arms, hint),
+            (Head::Labelled, [name, body]) => self.joined(Some(name), hint, |this, label| {
                 this.labelled_as(label, |this| this.yield_value(label, body))
             }),
-            ("loop", [name, body]) => self.repeat(
+            (Head::Loop, [name, body]) => self.repeat(
                 name,
                 false,
                 hint,
                 |this, _| this.value(body).map(drop),
                 |_| (),
             ),
-            ("while", [name, condition, body]) => self.repeat(
+            (Head::While, [name, condition, body]) => self.repeat(
                 name,
                 false,
                 None,
@@ -78,26 +80,26 @@ impl Builder<'_> {
                 },
                 |_| (),
             ),
-            ("for", [slot, iterable, name, pattern, body]) => {
+            (Head::For, [slot, iterable, name, pattern, body]) => {
                 self.for_loop(slot, iterable, name, pattern, body)
             }
-            ("break", [name, value]) => {
+            (Head::Break, [name, value]) => {
                 let label = self.named_label(name)?;
                 self.yield_value(label, value)?;
                 self.leave(label)
             }
-            ("continue", [name]) => {
+            (Head::Continue, [name]) => {
                 let label = self.named_label(name)?;
                 self.emit(StmtKind::Continue(label));
                 Err(Stop::Diverged)
             }
-            ("return", [value]) => {
+            (Head::Return, [value]) => {
                 let value = self.coerced_to(value, self.result)?;
                 self.emit(StmtKind::Return(value));
                 Err(Stop::Diverged)
             }
-            ("try", [slot, value]) => self.question_mark(slot, value),
-            (head, _) => Err(internal(format_args!("the form `{head}`"))),
+            (Head::Try, [slot, value]) => self.question_mark(slot, value),
+            (head, _) => Err(internal(format_args!("the node `{head:?}`"))),
         }
     }
 
@@ -114,7 +116,7 @@ impl Builder<'_> {
     }
 
     fn named_label(&self, name: &Node) -> Flow<Label> {
-        let jump = self.jumps.iter().rfind(|jump| jump.name == Some(name.head));
+        let jump = self.jumps.iter().rfind(|jump| jump.name == Some(name.text));
         jump.map(|jump| jump.label)
             .ok_or_else(|| internal("a jump without a target"))
     }
@@ -155,7 +157,7 @@ impl Builder<'_> {
     ) -> Flow<Expr> {
         let label = self.new_label();
         self.jumps.push(Jump {
-            name: name.map(|name| name.head),
+            name: name.map(|name| name.text),
             label,
             ty: hint,
             result: None,
@@ -204,11 +206,11 @@ impl Builder<'_> {
     /// Leaves `failure` unless the condition holds, and binds its patterns.
     pub fn condition(&mut self, node: &Node, failure: Label) -> Flow<()> {
         self.at(node, |this| match node.parts() {
-            ("and", [left, right]) if has_pattern(node) => {
+            (Head::And, [left, right]) if has_pattern(node) => {
                 this.condition(left, failure)?;
                 this.condition(right, failure)
             }
-            ("is", [value, pattern]) => {
+            (Head::Is, [value, pattern]) => {
                 let subject = this.subject(value)?;
                 this.test(pattern, subject, Some(failure))
             }
@@ -227,7 +229,7 @@ impl Builder<'_> {
         hint: Option<TypeId>,
     ) -> Flow<Expr> {
         let (mut arms, mut last) = (vec![(condition, then)], otherwise);
-        while let ("if", [condition, then, rest]) = last.parts() {
+        while let (Head::If, [condition, then, rest]) = last.parts() {
             arms.push((condition, then));
             last = rest;
         }
@@ -305,7 +307,7 @@ impl Builder<'_> {
             .present()
             .map(|ty| self.outline.type_ref(ty))
             .transpose()?;
-        let is_plain = matches!(pattern.parts(), ("bind", [_])) && otherwise.is_absent();
+        let is_plain = matches!(pattern.parts(), (Head::Bind, [_])) && otherwise.is_absent();
         let subject = match ty {
             None if is_plain => {
                 return self
@@ -324,7 +326,7 @@ impl Builder<'_> {
                     kind: ExprKind::Load(place, _),
                     ..
                 } if value.is_place() => Target::Sized(self.pin_whole(place)),
-                constant if value.head == "shared" => Target::Sized(self.promote(constant)),
+                constant if value.head == Head::Shared => Target::Sized(self.promote(constant)),
                 value => Target::Sized(self.spill(value)),
             },
         };

@@ -1,8 +1,9 @@
 //! Values: the dispatch on a node's form, and the constructors.
 
-use super::{Flow, Stop, builder::Builder, internal, outline::Node};
+use super::{Flow, Stop, builder::Builder, internal};
 use crate::describe::{Fact, Shape, TypeRef};
 use gpuca_ir::*;
+use gpuca_outline::{Head, Node, Operator, keyword};
 use std::{collections::HashMap, mem::take, ptr::from_ref};
 
 impl Builder<'_> {
@@ -40,24 +41,22 @@ impl Builder<'_> {
     fn form(&mut self, node: &Node, hint: Option<TypeId>) -> Flow<Expr> {
         match node.parts() {
             _ if node.is_place() => self.read(node),
-            ("unit", _) => Ok(self.unit()),
-            ("number", [text, ty]) => self.ty(ty).and_then(|ty| self.number(text.head, ty)),
-            (head @ ("cast-integer" | "cast-float"), [text, target]) => {
-                self.cast_literal(head == "cast-float", text, target)
+            (Head::Unit, _) => Ok(self.unit()),
+            (Head::Number, [text, ty]) => self.ty(ty).and_then(|ty| self.number(text.text, ty)),
+            (head @ (Head::CastInteger | Head::CastFloat), [text, target]) => {
+                self.cast_literal(head == Head::CastFloat, text, target)
             }
-            ("item", [slot]) => match self.outline.fact(slot) {
+            (Head::Item, [slot]) => match self.outline.fact(slot) {
                 Some(Fact::Constructor(..)) => self.constructor_item(slot),
                 Some(Fact::Path(..)) => self.function_item(slot),
                 fact => self.named_constant(fact),
             },
-            ("witnessed", [slot, written]) => self.const_block(slot, written),
-            ("construct", [ty, variant, fields @ ..]) => {
-                let fields = fields
-                    .iter()
-                    .map(|field| (field.field_name(), &field.children[0]));
+            (Head::Witnessed, [slot, written]) => self.const_block(slot, written),
+            (Head::Construct, [ty, variant, fields @ ..]) => {
+                let fields = fields.iter().map(|field| (field.text, &field.children[0]));
                 self.construct(ty, variant, &fields.collect::<Vec<_>>())
             }
-            ("array", [ty, elements @ ..]) => {
+            (Head::Array, [ty, elements @ ..]) => {
                 let (ty, element) = self.array_type(ty)?;
                 let parts = self.in_order(elements, |this, node| this.coerced_to(node, element))?;
                 let ty = self.program.types.described(ty)?;
@@ -66,7 +65,7 @@ impl Builder<'_> {
                     ty,
                 })
             }
-            ("repeat", [ty, value]) => {
+            (Head::Repeat, [ty, value]) => {
                 let (ty, element) = self.array_type(ty)?;
                 let kind = ExprKind::Repeat(self.coerced_to(value, element)?.into());
                 Ok(Expr {
@@ -74,38 +73,38 @@ impl Builder<'_> {
                     ty: self.program.types.described(ty)?,
                 })
             }
-            (head @ ("borrow" | "borrow-mut"), [place]) => self
-                .target(place, head == "borrow-mut")
+            (head @ (Head::Borrow | Head::BorrowMut), [place]) => self
+                .target(place, head == Head::BorrowMut)
                 .map(|target| self.borrow(target)),
-            ("cast", [ty, value]) => self.cast_node(ty, value),
-            ("unary", [method, value, slot]) => self.unary_node(method.head, value, slot),
-            ("binary", [method, left, right, slot]) => {
-                self.binary_node(method.head, left, right, slot)
+            (Head::Cast, [ty, value]) => self.cast_node(ty, value),
+            (Head::Unary, [name, value, slot]) => self.unary_node(operator(name)?, value, slot),
+            (Head::Binary, [name, left, right, slot]) => {
+                self.binary_node(operator(name)?, left, right, slot)
             }
-            ("compare", [method, left, right, slot]) => {
-                self.compare_node(method.head, left, right, slot)
+            (Head::Compare, [name, left, right, slot]) => {
+                self.compare_node(operator(name)?, left, right, slot)
             }
-            ("update", [method, left, right, slot, are_numbers @ ..]) => {
+            (Head::Update, [name, left, right, slot, are_numbers @ ..]) => {
                 let is_generic = are_numbers.iter().any(|slot| !self.outline.says(slot));
-                self.update(method.head, (left, right), slot, is_generic)
+                self.update(operator(name)?, (left, right), slot, is_generic)
             }
-            (head @ ("and" | "or"), [left, right]) => {
-                self.short_circuit(head == "and", left, right)
+            (head @ (Head::And | Head::Or), [left, right]) => {
+                self.short_circuit(head == Head::And, left, right)
             }
-            ("assign", [place, value]) => self.assignment(place, value),
-            ("unpack", [pattern, value]) => self.unpack(pattern, value),
+            (Head::Assign, [place, value]) => self.assignment(place, value),
+            (Head::Unpack, [pattern, value]) => self.unpack(pattern, value),
 
-            ("call", [slot, arguments @ ..]) => self.call_node(slot, arguments, false),
-            ("method", [slot, arguments @ ..]) => self.call_node(slot, arguments, true),
-            ("invoke", [once, callee, arguments @ ..]) => {
+            (Head::Call, [slot, arguments @ ..]) => self.call_node(slot, arguments, false),
+            (Head::Method, [slot, arguments @ ..]) => self.call_node(slot, arguments, true),
+            (Head::Invoke, [once, callee, arguments @ ..]) => {
                 let form = once.children.chunks(3).find_map(|slots| {
                     let [is, refers, repeats] = [0, 1, 2].map(|n| self.outline.says(&slots[n]));
                     ((is || refers) && !repeats).then_some(!is)
                 });
                 self.invoke(callee, arguments, form)
             }
-            ("closure", _) => self.closure(node),
-            (head @ ("panic" | "print" | "eprint"), [slot, values @ ..]) => {
+            (Head::Closure, _) => self.closure(node),
+            (head @ (Head::Panic | Head::Print | Head::Eprint), [slot, values @ ..]) => {
                 self.report(head, slot, values)
             }
             _ => self.control(node, hint),
@@ -160,10 +159,10 @@ impl Builder<'_> {
     /// The variant that a node names: by its own name, or by a slot.
     pub fn variant(&self, ty: TypeId, node: &Node) -> Flow<u32> {
         let (slot, name) = match node.parts() {
-            ("braced", [slot, name]) => (slot, name),
-            ("only", [name]) => {
+            (Head::Braced, [slot, name]) => (slot, name),
+            (Head::Only, [name]) => {
                 let only = self.program.types.inhabited_variant(ty);
-                return only.map_or_else(|| self.variant_number(ty, name.head), Ok);
+                return only.map_or_else(|| self.variant_number(ty, name.text), Ok);
             }
             _ => (node, node),
         };
@@ -175,18 +174,18 @@ impl Builder<'_> {
             }),
             (Some(Fact::Braced(_, candidates)), TypeKind::Enum { .. }) => match candidates()[..] {
                 [only] => Ok(only),
-                ref untried => Some(self.variant_number(ty, name.head)?)
+                ref untried => Some(self.variant_number(ty, name.text)?)
                     .filter(|named| untried.contains(named))
                     .ok_or_else(|| self.unknown_variant(ty)),
             },
-            _ => self.variant_number(ty, name.head),
+            _ => self.variant_number(ty, name.text),
         }
     }
 
     /// The last of the fields may be `..`, with the base.
     pub fn construct(&mut self, ty: &Node, named: &Node, fields: &[(&str, &Node)]) -> Flow<Expr> {
         let (base, fields) = match fields.split_last() {
-            Some((("..", base), fields)) => (Some(*base), fields),
+            Some(((keyword::REST, base), fields)) => (Some(*base), fields),
             _ => (None, fields),
         };
 
@@ -298,8 +297,13 @@ impl Builder<'_> {
     }
 }
 
+fn operator(name: &Node) -> Flow<Operator> {
+    name.operator()
+        .ok_or_else(|| internal("an unknown operator"))
+}
+
 fn closure_fields(ty: TypeRef) -> Vec<(&'static str, TypeRef)> {
-    let Shape::Struct(fields, _) = ty.0().shape else {
+    let (Shape::Struct(fields, _) | Shape::Tuple(fields, _)) = ty.0().shape else {
         return Vec::new();
     };
     let closures = fields
@@ -309,7 +313,7 @@ fn closure_fields(ty: TypeRef) -> Vec<(&'static str, TypeRef)> {
 }
 
 fn field_type(ty: TypeRef, name: &str) -> Option<TypeRef> {
-    let Shape::Struct(fields, _) = ty.0().shape else {
+    let (Shape::Struct(fields, _) | Shape::Tuple(fields, _)) = ty.0().shape else {
         return None;
     };
     (fields.into_iter()).find_map(|field| (field.0 == name).then_some(field.1))

@@ -30,6 +30,7 @@ mod places;
 mod reborrows;
 mod reports;
 mod sharing;
+mod shuffles;
 mod stability;
 mod tidy;
 mod types;

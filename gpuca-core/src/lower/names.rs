@@ -1,10 +1,8 @@
 //! Settles, in a function's outline, what only rustc could tell the macro about its names.
 
-use super::{
-    Flow, Stop,
-    outline::{Node, variable_name},
-};
+use super::{Flow, Stop};
 use crate::describe::{Callee, Fact};
+use gpuca_outline::{Head, Node, variable_name};
 use std::any::TypeId;
 
 /// Rewrites the nodes that may be a local or an item into the one that their slot says, and
@@ -18,27 +16,27 @@ pub fn settle(
     let list = |head, children| Node {
         head,
         children,
-        is_atom: false,
+        text: "",
         line,
     };
-    if let ("name" | "bind-name" | "local", [local, slot]) = node.parts() {
+    if let (Head::Name | Head::BindName | Head::Local, [local, slot]) = node.parts() {
         let is_local = matches!(fact(slot), Some(Fact::Local | Fact::Flag(true)));
-        if node.head == "local" && !is_local {
-            let name = variable_name(local.head);
+        if node.head == Head::Local && !is_local {
+            let name = variable_name(local.text);
             return Err(Stop::Located(format!(
                 "{file}:{line}: here `{name}` is an item, and not the variable of that name: rename one"
             )));
         }
         let kept = node.children.swap_remove(usize::from(!is_local));
         *node = match (node.head, is_local) {
-            ("bind-name", true) => list("bind", vec![kept]),
-            ("bind-name", false) => list("equal", vec![list("item", vec![kept])]),
+            (Head::BindName, true) => list(Head::Bind, vec![kept]),
+            (Head::BindName, false) => list(Head::Equal, vec![list(Head::Item, vec![kept])]),
             (_, true) => kept,
-            (_, false) => list("item", vec![kept]),
+            (_, false) => list(Head::Item, vec![kept]),
         };
         return Ok(());
     }
-    for check in (node.children).extract_if(.., |child| child.head == "same" && !child.is_atom) {
+    for check in (node.children).extract_if(.., |child| child.head == Head::Same) {
         if let Some(Fact::Names(names)) = fact(&check.children[0]) {
             let [ours, hosts] = names.map(|name| name().replace("::{{closure}}", ""));
             if ours != hosts {
@@ -49,7 +47,7 @@ pub fn settle(
             }
         }
     }
-    if let ("checked", [_]) = node.parts() {
+    if let (Head::Checked, [_]) = node.parts() {
         *node = node.children.remove(0);
     }
     let mut children = node.children.iter_mut();

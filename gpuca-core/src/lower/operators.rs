@@ -4,34 +4,36 @@ use super::{
     Flow, Stop,
     builder::Builder,
     fold, internal,
-    outline::Node,
     places::Target,
     stability::{is_harmless, is_local, is_repeatable, may_write},
     types::Flavor,
 };
+use crate::describe::Shape;
 use gpuca_ir::*;
+use gpuca_outline::{Node, Operator};
 
-/// The operator behind a method of an operator's trait.
-pub fn binary_operator(method: &str) -> Option<BinaryOp> {
+pub fn binary_operator(operator: Operator) -> Flow<BinaryOp> {
     use BinaryOp::*;
-    Some(match method {
-        "add" => Add,
-        "sub" => Subtract,
-        "mul" => Multiply,
-        "div" => Divide,
-        "rem" => Remainder,
-        "bitand" => And,
-        "bitor" => Or,
-        "bitxor" => Xor,
-        "shl" => ShiftLeft,
-        "shr" => ShiftRight,
-        "eq" => Equal,
-        "ne" => NotEqual,
-        "lt" => Less,
-        "le" => LessEqual,
-        "gt" => Greater,
-        "ge" => GreaterEqual,
-        _ => return None,
+    Ok(match operator {
+        Operator::Add => Add,
+        Operator::Sub => Subtract,
+        Operator::Mul => Multiply,
+        Operator::Div => Divide,
+        Operator::Rem => Remainder,
+        Operator::BitAnd => And,
+        Operator::BitOr => Or,
+        Operator::BitXor => Xor,
+        Operator::Shl => ShiftLeft,
+        Operator::Shr => ShiftRight,
+        Operator::Eq => Equal,
+        Operator::Ne => NotEqual,
+        Operator::Lt => Less,
+        Operator::Le => LessEqual,
+        Operator::Gt => Greater,
+        Operator::Ge => GreaterEqual,
+        Operator::Neg | Operator::Not => {
+            return Err(internal("a unary operator with two operands"));
+        }
     })
 }
 
@@ -69,10 +71,9 @@ impl Builder<'_> {
     }
 
     /// An operator on numbers, with its checks.
-    pub fn arithmetic(&mut self, method: &str, left: Expr, right: Expr) -> Flow<Expr> {
+    pub fn arithmetic(&mut self, written: Operator, left: Expr, right: Expr) -> Flow<Expr> {
         use BinaryOp::*;
-        let operator = binary_operator(method)
-            .ok_or_else(|| internal(format_args!("the operator `{method}`")))?;
+        let operator = binary_operator(written)?;
         let (mut left, mut right) = (self.number_behind(left), self.number_behind(right));
         let scalar = self.scalar_of(left.ty)?;
         if matches!(operator, Divide | Remainder) && !scalar.is_float() {
@@ -115,27 +116,27 @@ impl Builder<'_> {
         })
     }
 
-    pub fn unary_arithmetic(&mut self, method: &str, operand: Expr) -> Expr {
+    pub fn unary_arithmetic(&mut self, operator: Operator, operand: Expr) -> Expr {
         let operand = self.number_behind(operand);
-        if method == "not" {
+        if operator == Operator::Not {
             return self.not(operand);
         }
         let value = self.negate(operand);
         self.must_not_overflow(value)
     }
 
-    pub fn unary_node(&mut self, method: &str, operand: &Node, slot: &Node) -> Flow<Expr> {
+    pub fn unary_node(&mut self, operator: Operator, operand: &Node, slot: &Node) -> Flow<Expr> {
         match self.outline.callees(slot) {
             [callee] => self.call_nodes(*callee, &[operand], false),
             _ => self
                 .value(operand)
-                .map(|operand| self.unary_arithmetic(method, operand)),
+                .map(|operand| self.unary_arithmetic(operator, operand)),
         }
     }
 
     pub fn binary_node(
         &mut self,
-        method: &str,
+        operator: Operator,
         left: &Node,
         right: &Node,
         slot: &Node,
@@ -144,7 +145,7 @@ impl Builder<'_> {
             return self.call_nodes(*callee, &[left, right], false);
         }
         let [left, right] = self.pair(left, right, Self::value)?;
-        self.arithmetic(method, left, right)
+        self.arithmetic(operator, left, right)
     }
 
     fn pair(
@@ -161,20 +162,19 @@ impl Builder<'_> {
     /// The slot has `eq` and `ne`, or `lt`, `le`, `gt` and `ge`.
     pub fn compare_node(
         &mut self,
-        method: &str,
+        operator: Operator,
         left: &Node,
         right: &Node,
         slot: &Node,
     ) -> Flow<Expr> {
         let callees = self.outline.callees(slot);
-        let position =
-            ["eq", "ne"]
-                .iter()
-                .position(|name| *name == method)
-                .or(["lt", "le", "gt", "ge"]
-                    .iter()
-                    .position(|name| *name == method));
-        if let Some(callee) = position.and_then(|position| callees.get(position)) {
+        let position = match operator {
+            Operator::Eq | Operator::Lt => 0,
+            Operator::Ne | Operator::Le => 1,
+            Operator::Gt => 2,
+            _ => 3,
+        };
+        if let Some(callee) = callees.get(position) {
             let (_, outline) = self.program.outline(*callee)?;
             let types = outline
                 .parameters
@@ -189,14 +189,14 @@ impl Builder<'_> {
             }
         }
         let [left, right] = self.pair(left, right, Self::value)?;
-        self.arithmetic(method, left, right)
+        self.arithmetic(operator, left, right)
     }
 
     /// `left op= right`. Only where rustc sees two numbers is the right side evaluated first;
     /// elsewhere it is a method call, whatever the types turn out to be.
     pub fn update(
         &mut self,
-        method: &str,
+        operator: Operator,
         (left, right): (&Node, &Node),
         slot: &Node,
         is_generic: bool,
@@ -217,23 +217,23 @@ impl Builder<'_> {
                 place = Place { kind, ty };
             }
             self.statements.extend(evaluation);
-            return self.update_place(method, place, right.ok_or(Stop::Diverged)?);
+            return self.update_place(operator, place, right.ok_or(Stop::Diverged)?);
         }
         self.statements.extend(evaluation);
         let right = right.ok_or(Stop::Diverged)?;
         let (prelude, place) = self.nested(|this| this.place(left, true))?;
         let right = self.after(right, prelude);
-        self.update_place(method, place.ok_or(Stop::Diverged)?, right)
+        self.update_place(operator, place.ok_or(Stop::Diverged)?, right)
     }
 
-    pub fn update_place(&mut self, method: &str, place: Place, right: Expr) -> Flow<Expr> {
+    pub fn update_place(&mut self, operator: Operator, place: Place, right: Expr) -> Flow<Expr> {
         let place = if is_repeatable(&place) {
             place
         } else {
             self.pin(place)
         };
         let left = self.load(place.clone());
-        let value = self.arithmetic(method.trim_end_matches("_assign"), left, right)?;
+        let value = self.arithmetic(operator, left, right)?;
         self.assign(place, value);
         Ok(self.unit())
     }
@@ -279,7 +279,10 @@ impl Builder<'_> {
     }
 
     pub fn cast_node(&mut self, ty: &Node, value: &Node) -> Flow<Expr> {
-        let is_reference = self.outline.type_ref(ty)?.0().name.starts_with('&');
+        let is_reference = matches!(
+            self.outline.type_ref(ty)?.0().shape,
+            Shape::Pointer { is_raw: false, .. }
+        );
         let ty = self.ty(ty)?;
         let is_slice = matches!(self.program.types.flavor(ty), Flavor::Slice(_));
         let value = self.hinted(value, is_slice.then_some(ty))?;

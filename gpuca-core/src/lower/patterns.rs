@@ -5,11 +5,11 @@ use super::{
     alternatives::{self, choices},
     builder::Builder,
     internal,
-    outline::{Node, variable_name},
     places::{Elements, Target},
     types::Flavor,
 };
 use gpuca_ir::*;
+use gpuca_outline::{Head, Node, keyword, variable_name};
 use std::mem::{replace, take};
 
 /// How a pattern is matched.
@@ -25,8 +25,8 @@ struct Mode<'a> {
 
 fn is_rest(pattern: &Node) -> bool {
     match pattern.parts() {
-        ("bind" | "bind-ref" | "bind-value", [_, inner]) => is_rest(inner),
-        (head, _) => head == "..",
+        (Head::Bind | Head::BindRef | Head::BindValue, [_, inner]) => is_rest(inner),
+        _ => pattern.is(keyword::REST),
     }
 }
 
@@ -60,9 +60,9 @@ impl Builder<'_> {
 
     /// Matches a temporary that nothing else uses, so that a plain binding can take it over.
     pub fn bind_temporary(&mut self, pattern: &Node, place: Place) -> Flow<()> {
-        if let ("bind", [variable]) = pattern.parts() {
+        if let (Head::Bind, [variable]) = pattern.parts() {
             self.refuse_only_value(variable, place.ty)?;
-            self.name(variable.head, place);
+            self.name(variable.text, place);
             return Ok(());
         }
         self.bind_target(pattern, Target::Sized(place))
@@ -180,7 +180,7 @@ impl Builder<'_> {
                 Flavor::Closure(_) | Flavor::FunctionItem(_)
             ),
         };
-        let name = variable_name(variable.head);
+        let name = variable_name(variable.text);
         let target = types.peeled(ty);
         if name.trim_start_matches('_').starts_with(char::is_uppercase)
             && target != ty
@@ -195,12 +195,13 @@ impl Builder<'_> {
 
     fn pattern(&mut self, pattern: &Node, subject: Target, mode: Mode) -> Flow<()> {
         match pattern.parts() {
-            _ if pattern.is_atom => Ok(()),
-            (head @ ("bind" | "bind-ref" | "bind-value"), [variable, inner @ ..]) => {
+            _ if pattern.is_atom() => Ok(()),
+            (head @ (Head::Bind | Head::BindRef | Head::BindValue), [variable, inner @ ..]) => {
                 if let [inner] = inner {
                     self.pattern(inner, subject.clone(), mode)?;
                 }
-                let by_value = head == "bind-value" || (head == "bind" && !mode.by_reference);
+                let by_value =
+                    head == Head::BindValue || (head == Head::Bind && !mode.by_reference);
                 if !by_value {
                     self.moves.borrowing.insert(pattern);
                 } else if matches!(&subject, Target::Sized(place) if self.program.types[place.ty].scalar().is_some())
@@ -215,17 +216,17 @@ impl Builder<'_> {
                 // The alternatives of an or-pattern share their variables.
                 let place = self
                     .variables
-                    .get(variable.head)
+                    .get(variable.text)
                     .cloned()
                     .unwrap_or_else(|| self.temporary(value.ty));
-                self.name(variable.head, place.clone());
+                self.name(variable.text, place.clone());
                 if by_value {
                     self.bound_by_value.push((place.clone(), value.clone()));
                 }
                 self.assign(place, value);
                 Ok(())
             }
-            ("store", [place]) => {
+            (Head::Store, [place]) => {
                 let Target::Sized(source) = subject else {
                     return Err(internal("a slice by value"));
                 };
@@ -234,7 +235,7 @@ impl Builder<'_> {
                 self.unpacked.push((place, part));
                 Ok(())
             }
-            ("deref", [inner]) => {
+            (Head::Deref, [inner]) => {
                 let subject = self
                     .autoderef(&subject)
                     .ok_or_else(|| internal("a `&` pattern on a value"))?;
@@ -247,7 +248,7 @@ impl Builder<'_> {
                     },
                 )
             }
-            ("or", cases) => {
+            (Head::Or, cases) => {
                 if let Some((_, case)) = mode
                     .chosen
                     .iter()
@@ -292,7 +293,7 @@ impl Builder<'_> {
         let compare = |this: &mut Self, operator, bound: &Node| {
             let bound = match bound.parts() {
                 _ if bound.is_absent() => return Ok(this.constant(Scalar::Bool, 1)),
-                ("number", [text, _]) => this.number(text.head, value.ty)?,
+                (Head::Number, [text, _]) => this.number(text.text, value.ty)?,
                 _ => this
                     .value(bound)
                     .map(|constant| this.number_behind(constant))?,
@@ -300,12 +301,12 @@ impl Builder<'_> {
             Ok(this.binary(operator, value.clone(), bound))
         };
         Ok(match pattern.parts() {
-            ("equal", [constant]) => Some(compare(self, BinaryOp::Equal, constant)?),
-            (head @ ("up-to" | "until"), [low, high]) => {
+            (Head::Equal, [constant]) => Some(compare(self, BinaryOp::Equal, constant)?),
+            (head @ (Head::UpTo | Head::Until), [low, high]) => {
                 let above = compare(self, BinaryOp::GreaterEqual, low)?;
                 let below = compare(
                     self,
-                    if head == "up-to" {
+                    if head == Head::UpTo {
                         BinaryOp::LessEqual
                     } else {
                         BinaryOp::Less
@@ -314,7 +315,7 @@ impl Builder<'_> {
                 )?;
                 Some(self.binary(BinaryOp::And, above, below))
             }
-            ("or", cases) => {
+            (Head::Or, cases) => {
                 let tests = cases
                     .iter()
                     .map(|case| self.scalar_test(case, subject))
@@ -331,8 +332,10 @@ impl Builder<'_> {
 
     fn structure(&mut self, pattern: &Node, subject: Target, mode: Mode) -> Flow<()> {
         let (head, name, fields, place) = match (pattern.parts(), &subject) {
-            (("elements", patterns), _) => return self.element_patterns(patterns, subject, mode),
-            (("equal", [constant]), _) => {
+            ((Head::Elements, patterns), _) => {
+                return self.element_patterns(patterns, subject, mode);
+            }
+            ((Head::Equal, [constant]), _) => {
                 return self
                     .value(constant)
                     .and_then(|constant| self.equals_constant(constant, subject, mode));
@@ -351,8 +354,8 @@ impl Builder<'_> {
         );
         for (position, field) in fields.iter().enumerate() {
             let (number, pattern) = match rest {
-                _ if head == "fields" => (
-                    self.field_number(place.ty, variant, field.field_name())?,
+                _ if head == Head::Fields => (
+                    self.field_number(place.ty, variant, field.text)?,
                     &field.children[0],
                 ),
                 Some(rest) if position == rest => continue,
@@ -377,7 +380,7 @@ impl Builder<'_> {
             );
             let from_end = self.binary(BinaryOp::Subtract, length.clone(), remaining);
             let part = match rest {
-                Some(rest) if position == rest && pattern.is_atom => continue,
+                Some(rest) if position == rest && pattern.is_atom() => continue,
                 Some(rest) if position == rest => {
                     self.middle(subject.clone(), from_start, from_end)?
                 }

@@ -4,12 +4,12 @@ use super::{
     Flow, Stop,
     builder::Builder,
     internal,
-    outline::Node,
     stability::{is_fixed, is_path},
     types::Flavor,
 };
 use crate::describe::{FieldShape, Shape, TypeRef};
 use gpuca_ir::*;
+use gpuca_outline::{Head, Node};
 
 /// A place, which may be a slice.
 #[derive(Clone)]
@@ -36,50 +36,53 @@ impl Builder<'_> {
     /// A value that is no place gets a temporary, or a table if it is constant and not `mutable`.
     pub fn target(&mut self, node: &Node, mutable: bool) -> Flow<Target> {
         self.at(node, |this| match node.parts() {
-            (name, _) if node.is_atom => {
+            (Head::Atom, _) => {
+                let name = node.text;
                 let place = this
                     .variables
                     .get(name)
                     .ok_or_else(|| internal(format_args!("the unknown local `{name}`")))?;
                 Ok(Target::Sized(place.clone()))
             }
-            (head @ ("mutable" | "shared"), [place]) => this.target(place, head == "mutable"),
-            ("consumable", [place, is_copy, _]) => {
+            (head @ (Head::Mutable | Head::Shared), [place]) => {
+                this.target(place, head == Head::Mutable)
+            }
+            (Head::Consumable, [place, is_copy, _]) => {
                 let target = this.target(place, mutable)?;
                 if let (Target::Sized(place), false) = (&target, this.outline.says(is_copy)) {
                     this.moves.owned.push(place.clone());
                 }
                 Ok(target)
             }
-            ("deref", [pointer, is_unsafe @ ..]) if pointer.is_place() => {
+            (Head::Deref, [pointer, is_unsafe @ ..]) if pointer.is_place() => {
                 let pointer = this.target(pointer, mutable)?;
                 if let (Target::Sized(pointer), [_]) = (&pointer, is_unsafe) {
                     this.reborrows.raw_pointers.push(pointer.clone());
                 }
                 this.autoderef(&pointer).ok_or_else(own_deref)
             }
-            ("deref", [pointer, ..]) => {
+            (Head::Deref, [pointer, ..]) => {
                 let pointer = this.value(pointer)?;
                 let pointer = this.detach(pointer);
                 this.dereference(pointer).ok_or_else(own_deref)
             }
-            ("field", [base, name]) => {
+            (Head::Field, [base, name]) => {
                 let mut base = this.target(base, mutable)?;
                 loop {
                     if let Target::Sized(place) = &base
                         && let TypeKind::Struct(_) = this.kind(place.ty)
-                        && let Ok(number) = this.field_number(place.ty, 0, name.head)
+                        && let Ok(number) = this.field_number(place.ty, 0, name.text)
                         && !this
                             .program
                             .types
-                            .is_private(place.ty, name.head, this.outline.module)
+                            .is_private(place.ty, name.text, this.outline.module)
                     {
                         return Ok(Target::Sized(this.field(place.clone(), 0, number)));
                     }
                     base = this.autoderef(&base).ok_or_else(own_deref)?;
                 }
             }
-            ("index", [base, index, slot, is_built_in @ ..]) => {
+            (Head::Index, [base, index, slot, is_built_in @ ..]) => {
                 let is_call = is_built_in.iter().any(|slot| !this.outline.says(slot));
                 this.index((base, index), slot, mutable, is_call)
             }
@@ -522,7 +525,7 @@ fn holds_mutable(ty: TypeRef) -> bool {
     match ty.0().shape {
         Shape::Pointer { mutable, .. } => mutable,
         Shape::Array(element, _) | Shape::Slice(element) => holds_mutable(element),
-        Shape::Struct(fields, _) => any(&fields),
+        Shape::Struct(fields, _) | Shape::Tuple(fields, _) => any(&fields),
         Shape::Enum(variants, ..) => variants.iter().any(|variant| any(&variant.2)),
         _ => false,
     }

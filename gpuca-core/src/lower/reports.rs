@@ -1,8 +1,9 @@
 //! Checks, panics and prints: the words that the device records, and how the host reads them.
 
-use super::{Flow, Stop, builder::Builder, internal, outline::Node, places::Target, types::Flavor};
+use super::{Flow, Stop, builder::Builder, internal, places::Target, types::Flavor};
 use crate::describe::{Fact, Value};
 use gpuca_ir::*;
+use gpuca_outline::{Head, Node};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// An array or a slice shows at most this many elements.
@@ -149,12 +150,12 @@ impl Builder<'_> {
         )
     }
 
-    pub fn report(&mut self, head: &str, slot: &Node, values: &[Node]) -> Flow<Expr> {
+    pub fn report(&mut self, head: Head, slot: &Node, values: &[Node]) -> Flow<Expr> {
         let Some(&Fact::Format(format)) = self.outline.fact(slot) else {
             return Err(internal("a message without a format"));
         };
         let values = self.in_order(values, |this, node| match node.head {
-            "deref" | "index" => this.target(node, false).map(|target| this.borrow(target)),
+            Head::Deref | Head::Index => this.target(node, false).map(|target| this.borrow(target)),
             _ => this.inspected(node, |this| this.value(node)),
         })?;
         let (mut words, mut schemas) = (Vec::new(), Vec::new());
@@ -176,10 +177,10 @@ impl Builder<'_> {
                     .collect::<Vec<_>>(),
             )
         }));
-        if head != "panic" {
+        if head != Head::Panic {
             self.emit(StmtKind::Print {
                 report: Report { message, words },
-                stderr: head == "eprint",
+                stderr: head == Head::Eprint,
             });
             return Ok(self.unit());
         }

@@ -374,20 +374,20 @@ impl Types {
                     Flavor::Range { inclusive },
                 )
             }
-            Shape::Struct(shapes, _) if shapes.is_empty() && name == "()" => return Ok(self.unit()),
-            Shape::Struct(shapes, layout) => {
-                let flavor = if name.starts_with('(') {
+            Shape::Tuple(shapes, _) if shapes.is_empty() => return Ok(self.unit()),
+            Shape::Struct(ref shapes, layout) | Shape::Tuple(ref shapes, layout) => {
+                let flavor = if let Shape::Tuple(..) = shape {
                     Flavor::Tuple
                 } else {
                     Flavor::Plain
                 };
-                let fields = self.fields(&shapes)?;
+                let fields = self.fields(shapes)?;
                 if !host_layout {
                     (self.packed_struct(name, fields), flavor)
                 } else {
                     let placed = fields
                         .into_iter()
-                        .zip(&shapes)
+                        .zip(shapes)
                         .map(|((name, ty), shape)| Field {
                             name,
                             ty,

@@ -148,7 +148,7 @@ macro_rules! scalars {
         #[gpuca_fn(twin)]
         impl PartialEq for $ty {
             type Known = Builtin;
-            fn eq(&self, other: &Self) -> bool { intrinsic!() }
+            fn eq(&self, other: &Self) -> bool { intrinsic!(Arithmetic(Operator::Eq)) }
         }
 
         #[gpuca_fn(twin)]

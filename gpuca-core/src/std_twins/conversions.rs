@@ -64,7 +64,7 @@ impl<A: Typed, B: From<A>> Knows for Conversion<A, B> {
 #[gpuca_fn(twin)]
 impl<T> From<T> for T {
     fn from(value: T) -> Self {
-        intrinsic!(reinterpret)
+        intrinsic!(Reinterpret)
     }
 }
 
@@ -86,7 +86,7 @@ macro_rules! widenings {
     ($($from:ty => $($to:ty)*;)*) => {$($(
         #[gpuca_fn(twin)]
         impl From<$from> for $to {
-            fn from(value: $from) -> Self { intrinsic!(cast) }
+            fn from(value: $from) -> Self { intrinsic!(Cast) }
         }
     )*)*};
 }
@@ -148,7 +148,7 @@ macro_rules! scalars {
     ($($ty:ty)*) => {$(
         #[gpuca_fn(twin)]
         impl Clone for $ty {
-            fn clone(&self) -> Self { intrinsic!(duplicate) }
+            fn clone(&self) -> Self { intrinsic!(Duplicate) }
         }
 
         #[gpuca_fn(twin)]
@@ -162,7 +162,7 @@ scalars!(char u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
 #[gpuca_fn(twin)]
 impl Clone for bool {
     fn clone(&self) -> Self {
-        intrinsic!(duplicate)
+        intrinsic!(Duplicate)
     }
 }
 
@@ -176,7 +176,7 @@ impl Default for bool {
 #[gpuca_fn(twin)]
 impl<T: ?Sized> Clone for &T {
     fn clone(&self) -> Self {
-        intrinsic!(duplicate)
+        intrinsic!(Duplicate)
     }
 }
 

@@ -65,9 +65,9 @@ fn total_key<T: Float>(value: T) -> T::Bits {
 
 macro_rules! methods {
     (
-        unary { $($unary:ident)* }
-        binary { $($binary:ident)* }
-        transcendental { $($function:ident($($other:ident)?))* }
+        unary { $($unary:ident $unary_op:ident)* }
+        binary { $($binary:ident $binary_op:ident)* }
+        transcendental { $($function:ident($($other:ident)?) $library:ident)* }
         $($written:tt)*
     ) => {
         /// The back end's own library, which only fast math uses.
@@ -76,14 +76,14 @@ macro_rules! methods {
             $(
                 #[gpuca_fn]
                 #[allow(unused_variables)]
-                pub fn $function<T: Float>(x: T $(, $other: T)?) -> T { intrinsic!() }
+                pub fn $function<T: Float>(x: T $(, $other: T)?) -> T { intrinsic!(Math(MathOp::$library)) }
             )*
         }
 
         #[gpuca_fn(extend = FloatMethods)]
         impl<T: Float> T {
-            $(fn $unary(self) -> T { intrinsic!() })*
-            $(fn $binary(self, other: T) -> T { intrinsic!() })*
+            $(fn $unary(self) -> T { intrinsic!(Math(MathOp::$unary_op)) })*
+            $(fn $binary(self, other: T) -> T { intrinsic!(Math(MathOp::$binary_op)) })*
             $(fn $function(self $(, $other: T)?) -> T {
                 if fast_math() { native::$function(self $(, $other)?) } else { math::$function(self $(, $other)?) }
             })*
@@ -93,16 +93,18 @@ macro_rules! methods {
 }
 
 methods! {
-    unary { abs floor ceil trunc round round_ties_even sqrt }
-    binary { copysign min max }
+    unary { abs Abs floor Floor ceil Ceil trunc Trunc round Round round_ties_even RoundTiesEven sqrt Sqrt }
+    binary { copysign Copysign min Min max Max }
     transcendental {
-        sin() cos() tan() asin() acos() atan() atan2(other) sinh() cosh() tanh() asinh() acosh() atanh()
-        exp() exp2() exp_m1() ln() ln_1p() log2() log10() powf(other) cbrt() hypot(other)
+        sin() Sin cos() Cos tan() Tan asin() Asin acos() Acos atan() Atan
+        atan2(other) Atan2 sinh() Sinh cosh() Cosh tanh() Tanh asinh() Asinh acosh() Acosh
+        atanh() Atanh exp() Exp exp2() Exp2 exp_m1() ExpM1 ln() Ln ln_1p() Ln1p
+        log2() Log2 log10() Log10 powf(other) Powf cbrt() Cbrt hypot(other) Hypot
     }
 
-    fn mul_add(self, factor: T, summand: T) -> T { intrinsic!() }
-    fn to_bits(self) -> T::Bits { intrinsic!(reinterpret) }
-    fn from_bits(bits: T::Bits) -> T { intrinsic!(reinterpret) }
+    fn mul_add(self, factor: T, summand: T) -> T { intrinsic!(Math(MathOp::MulAdd)) }
+    fn to_bits(self) -> T::Bits { intrinsic!(Reinterpret) }
+    fn from_bits(bits: T::Bits) -> T { intrinsic!(Reinterpret) }
     fn to_le_bytes(self) -> T::Bytes { self.to_bits().to_le_bytes() }
     fn to_be_bytes(self) -> T::Bytes { self.to_bits().to_be_bytes() }
     fn to_ne_bytes(self) -> T::Bytes { self.to_le_bytes() }

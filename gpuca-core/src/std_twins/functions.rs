@@ -68,12 +68,12 @@ pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(mut make: F) -> [T; N] {
 
 #[gpuca_fn(twin)]
 pub unsafe fn from_raw_parts<'a, T>(start: *const T, length: usize) -> &'a [T] {
-    intrinsic!(slice_at)
+    intrinsic!(SliceAt)
 }
 
 #[gpuca_fn(twin)]
 pub unsafe fn from_raw_parts_mut<'a, T>(start: *mut T, length: usize) -> &'a mut [T] {
-    intrinsic!(slice_at)
+    intrinsic!(SliceAt)
 }
 
 /// The list that `Candidates` walks: one instance of each function, and its twin's companion.

@@ -126,22 +126,22 @@ pub(super) fn limit<T: Integer>(is_negative: bool) -> T {
 #[gpuca_fn(extend = IntegerMethods)]
 impl<T: Integer> T {
     fn wrapping_add(self, other: T) -> T {
-        intrinsic!()
+        intrinsic!(Wrapping(Operator::Add))
     }
     fn wrapping_sub(self, other: T) -> T {
-        intrinsic!()
+        intrinsic!(Wrapping(Operator::Sub))
     }
     fn wrapping_mul(self, other: T) -> T {
-        intrinsic!()
+        intrinsic!(Wrapping(Operator::Mul))
     }
     fn wrapping_neg(self) -> T {
-        intrinsic!()
+        intrinsic!(Wrapping(Operator::Neg))
     }
     fn wrapping_shl(self, count: u32) -> T {
-        intrinsic!()
+        intrinsic!(Wrapping(Operator::Shl))
     }
     fn wrapping_shr(self, count: u32) -> T {
-        intrinsic!()
+        intrinsic!(Wrapping(Operator::Shr))
     }
     fn wrapping_div(self, other: T) -> T {
         self.overflowing_div(other).0

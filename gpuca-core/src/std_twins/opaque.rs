@@ -11,17 +11,17 @@ pub trait Opaque: Typed + Sized {
 
     /// The caller gives the result its mutability.
     fn fields(&self) -> &mut Self::Fields {
-        intrinsic!(reinterpret)
+        intrinsic!(Reinterpret)
     }
 
     fn into_fields(self) -> Self::Fields {
-        intrinsic!(reinterpret)
+        intrinsic!(Reinterpret)
     }
 }
 
 #[gpuca_fn(twin)]
 pub fn from_fields<T: Opaque>(fields: T::Fields) -> T {
-    intrinsic!(reinterpret)
+    intrinsic!(Reinterpret)
 }
 
 /// Implements `Opaque` and `Typed`: `[GENERICS] TYPE => FIELDS;`.

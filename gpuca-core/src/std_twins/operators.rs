@@ -102,14 +102,14 @@ macro_rules! operators {
             #[diagnostic::do_not_recommend]
             impl<L: Primitive + host::$method::Host<R, Output: Typed>, R: Primitive> $binary<R> for L {
                 type Known = Builtin;
-                fn $method(self, right: R) -> Self::Output { intrinsic!() }
+                fn $method(self, right: R) -> Self::Output { intrinsic!(Arithmetic(Operator::$binary)) }
             }
 
             #[gpuca_fn(twin)]
             #[diagnostic::do_not_recommend]
             impl<L: Primitive + host::$method::HostAssign<R>, R: Primitive> $update<R> for L {
                 type Known = Builtin;
-                fn $assign(&mut self, right: R) { intrinsic!() }
+                fn $assign(&mut self, right: R) { intrinsic!(Update(Operator::$binary)) }
             }
 
             impl<L: traits::$binary<R>, R: Typed> Knows for Implemented<operator::$binary, L, R> {
@@ -125,7 +125,7 @@ macro_rules! operators {
             #[diagnostic::do_not_recommend]
             impl<T: Primitive + host::$unary_method::Host<Output: Typed>> $unary for T {
                 type Known = Builtin;
-                fn $unary_method(self) -> Self::Output { intrinsic!() }
+                fn $unary_method(self) -> Self::Output { intrinsic!(Arithmetic(Operator::$unary)) }
             }
 
             impl<T: traits::$unary> Knows for Operation<operator::$unary, T, T> {

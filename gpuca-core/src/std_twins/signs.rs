@@ -47,7 +47,7 @@ impl<T: Signed> T {
         self.wrapping_add(cast(other))
     }
     fn cast_unsigned(self) -> T::Unsigned {
-        intrinsic!(cast)
+        intrinsic!(Cast)
     }
 }
 
@@ -68,7 +68,7 @@ impl<T: Unsigned> T {
             .unwrap_or(limit(other < <T::Signed>::ZERO))
     }
     fn cast_signed(self) -> T::Signed {
-        intrinsic!(cast)
+        intrinsic!(Cast)
     }
     fn div_ceil(self, other: T) -> T {
         self / other + cast(self % other != T::ZERO)

@@ -124,16 +124,16 @@ fn clone_copies<T: Typed + Copy>() -> bool {
 #[gpuca_fn(extend = SliceMethods)]
 impl<T> [T] {
     fn len(&self) -> usize {
-        intrinsic!(slice_length)
+        intrinsic!(SliceLength)
     }
     fn is_empty(&self) -> bool {
         self.len() == 0
     }
     fn as_ptr(&self) -> *const T {
-        intrinsic!(slice_start)
+        intrinsic!(SliceStart)
     }
     fn as_mut_ptr(&mut self) -> *mut T {
-        intrinsic!(slice_start)
+        intrinsic!(SliceStart)
     }
 
     fn get<I: SliceIndex<T>>(&self, index: I) -> Option<&I::Output> {

@@ -14,6 +14,7 @@ use super::{
 use crate::spelling::{
     self, Question, is_capitalised, is_in_capitals, is_primitive, is_snake_case,
 };
+use gpuca_outline::Head;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Expr, ExprCall, ExprPath, Path, PathArguments, spanned::Spanned};
@@ -172,7 +173,7 @@ impl Translator<'_> {
         }
     }
 
-    /// `(call #n ARGUMENT…)`, or `(invoke (once #n…) CALLEE ARGUMENT…)` for a closure.
+    /// `call`, or `invoke` for a closure.
     pub(super) fn call(&mut self, call: &ExprCall) -> Shadow {
         let path = match bare(&call.func) {
             Expr::Path(path) if self.local_of(path).is_none() => path,
@@ -182,7 +183,7 @@ impl Translator<'_> {
             return self.refuse(path, RECURSION);
         }
         let span = last_ident(path).span();
-        self.node_at(span, "call", |this| {
+        self.node_at(span, Head::Call, |this| {
             let slot = this.noted_slot();
             // A twin's associated function has nothing but its probe.
             if this.is_trusted && is_snake_case(last_ident(path)) && matches!(this.owner(path), Owner::Type) {
@@ -246,9 +247,9 @@ impl Translator<'_> {
     /// and whether the type is an `FnMut` after all.
     fn invocation(&mut self, call: &ExprCall) -> Shadow {
         let span = call.paren_token.span.join();
-        self.node_at(span, "invoke", |this| {
+        self.node_at(span, Head::Invoke, |this| {
             let (held, once) = (hidden("closure"), &this.source.generics.once);
-            let slots: Vec<_> = this.node("once", |this| {
+            let slots: Vec<_> = this.node(Head::Once, |this| {
                 let three = |_| [(); 3].map(|()| this.noted_slot());
                 once.iter().map(three).collect()
             });
@@ -281,9 +282,8 @@ impl Translator<'_> {
         is_in_capitals(name) || name == "None" || path.path.get_ident().is_some_and(is_parameter)
     }
 
-    /// `(checked ITEM (same #n))`
     pub(super) fn function_value(&mut self, whole: &Expr, path: &ExprPath) -> Shadow {
-        self.node("checked", |this| {
+        self.node(Head::Checked, |this| {
             let (item, span) = (this.item(path), path.span());
             let value = hidden_at("item", span);
             let checked = this
@@ -293,13 +293,13 @@ impl Translator<'_> {
         })
     }
 
-    /// `(item #n)`: a constant, or a function or a constructor that is passed on.
+    /// `item`: a constant, or a function or a constructor that is passed on.
     pub(super) fn item(&mut self, path: &ExprPath) -> Shadow {
         let (name, span): (_, Span) = (last_ident(path), path.span());
         if self.is_constant(path) {
             return self.constant(path, span);
         }
-        let slot = self.node("item", Self::noted_slot);
+        let slot = self.node(Head::Item, Self::noted_slot);
         let value = self.immutable(path, span);
         let thunk = quote_spanned!(span=> __g::thunk(|| #value));
         if name == "Self" || !(self.is_importable(path) || self.scope.has_function(name)) {

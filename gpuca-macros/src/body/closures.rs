@@ -1,28 +1,28 @@
 //! Closures, and what decides how they capture.
 
 use super::{Shadow, Translator, hidden, operators::first_span, scope::Kind, survey::variable_of};
+use gpuca_outline::{Head, keyword};
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Expr, Pat};
 
 impl Translator<'_> {
-    /// `(closure move|ref RESULT (parameters (parameter TYPE PATTERN)…) BODY (captures LOCAL…))`
     pub(super) fn closure(&mut self, closure: &syn::ExprClosure) -> Shadow {
         if closure.asyncness.is_some() {
             return self.refuse(closure.asyncness, "kernels have no `async`");
         }
         let span = closure.or1_token.span;
-        self.node_at(span, "closure", |this| {
+        self.node_at(span, Head::Closure, |this| {
             this.outline.atom(if closure.capture.is_some() {
-                "move"
+                keyword::MOVE
             } else {
-                "ref"
+                keyword::REF
             });
             let result = this.noted_slot();
             let outer = std::mem::replace(&mut this.result, result);
             this.scope.enter_closure(closure);
             let (mut inputs, mut bindings) = (Vec::new(), TokenStream::new());
-            this.node("parameters", |this| {
+            this.node(Head::Parameters, |this| {
                 for (position, input) in closure.inputs.iter().enumerate() {
                     let value = hidden(&format!("p{position}"));
                     let (pattern, ty) = match input {
@@ -30,7 +30,7 @@ impl Translator<'_> {
                         pattern => (pattern, None),
                     };
                     inputs.push(ty.map_or_else(|| quote!(#value), |ty| quote!(#value: #ty)));
-                    this.node("parameter", |this| {
+                    this.node(Head::Parameter, |this| {
                         let slot = this.noted_slot();
                         let primitive = ty.and_then(|ty| this.primitive(ty)).is_some();
                         let pattern = this.unwitnessed_pattern(pattern, primitive);
@@ -43,7 +43,7 @@ impl Translator<'_> {
             let body: &Expr = &closure.body;
             let body = this.expression(body);
             let captures = this.scope.leave_closure();
-            this.node("captures", |this| {
+            this.node(Head::Captures, |this| {
                 captures.iter().for_each(|local| this.outline.atom(local))
             });
             this.result = outer;
@@ -74,14 +74,13 @@ impl Translator<'_> {
         used.is_some_and(|used| self.scope.is_moved(&used)) && self.may_be_consumed(place)
     }
 
-    /// `(consumable PLACE #n borrowed|generic|_)`, where the slot tells whether the place is `Copy`.
     pub(super) fn consumable(&mut self, place: &Expr, is_borrowed: bool) -> Shadow {
         let (span, link, held) = (first_span(place), self.link(), hidden("place"));
-        let (place, slot) = self.node("consumable", |this| {
+        let (place, slot) = self.node(Head::Consumable, |this| {
             let parts = (this.plain_place(place, false), this.noted_slot());
             match this.source.generics.has_types {
-                _ if is_borrowed => this.outline.atom("borrowed"),
-                true => this.outline.atom("generic"),
+                _ if is_borrowed => this.outline.atom(keyword::BORROWED),
+                true => this.outline.atom(keyword::GENERIC),
                 false => this.outline.absent(),
             }
             parts

@@ -7,6 +7,7 @@ use super::{
     scope::Kind,
     survey::{borrow_of, declared_values},
 };
+use gpuca_outline::Head;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use std::slice::from_ref;
@@ -20,7 +21,6 @@ fn is_ours(attribute: &syn::Attribute) -> bool {
 }
 
 impl Translator<'_> {
-    /// `(block STATEMENT… VALUE)`
     pub(super) fn block(&mut self, block: &Block, hint: Option<&str>) -> Shadow {
         let (depth, outer) = (self.scope.depth(), std::mem::take(&mut self.hoisted));
         let mut shadow = TokenStream::new();
@@ -37,7 +37,7 @@ impl Translator<'_> {
                 names.for_each(|name| self.scope.declare_item(name, kind));
             }
         }
-        self.node("block", |this| {
+        self.node(Head::Block, |this| {
             for (position, statement) in block.stmts.iter().enumerate() {
                 let is_last = position + 1 == block.stmts.len();
                 this.slots.enter_statement();
@@ -78,7 +78,7 @@ impl Translator<'_> {
                 ]);
             }
             if value.is_none() {
-                this.node("unit", |_| ());
+                this.node(Head::Unit, |_| ());
             }
         });
         self.scope.leave(depth);
@@ -90,7 +90,6 @@ impl Translator<'_> {
         }
     }
 
-    /// `(let TYPE|_ VALUE ELSE|_ PATTERN)`, or `(declare (LOCAL TYPE)…)` without a value.
     fn local(&mut self, local: &Local) -> TokenStream {
         let (pattern, ty) = match &local.pat {
             Pat::Type(typed) => (&*typed.pat, Some(&*typed.ty)),
@@ -100,10 +99,10 @@ impl Translator<'_> {
         let (keyword, span) = (local.let_token, local.let_token.span);
         let Some(init) = &local.init else {
             let (names, facts) =
-                self.node_at(span, "declare", |this| this.declare_bindings(pattern));
+                self.node_at(span, Head::Declare, |this| this.declare_bindings(pattern));
             return quote!(#keyword #names #annotation; #facts);
         };
-        self.node_at(span, "let", |this| {
+        self.node_at(span, Head::Let, |this| {
             let primitive = ty.and_then(|ty| this.primitive(ty));
             let slot = match (&primitive, ty) {
                 (Some(name), _) => {
@@ -144,21 +143,20 @@ impl Translator<'_> {
         })
     }
 
-    /// What patterns are matched against: `(mutable|shared PLACE)` if they borrow it.
+    /// What patterns are matched against: `mutable` or `shared` if they borrow it.
     fn scrutinee(&mut self, value: &Expr, borrow: Option<bool>) -> Shadow {
         match borrow {
-            Some(true) => self.node("mutable", |this| this.place(value, true)),
-            Some(false) => self.node("shared", |this| this.expression(value)),
+            Some(true) => self.node(Head::Mutable, |this| this.place(value, true)),
+            Some(false) => self.node(Head::Shared, |this| this.expression(value)),
             None => self.expression(value),
         }
     }
 
-    /// `(labelled LABEL BLOCK)`
     pub(super) fn labelled_block(&mut self, block: &ExprBlock, hint: Option<&str>) -> Shadow {
         let Some(label) = &block.label else {
             return self.block(&block.block, hint);
         };
-        self.node("labelled", |this| {
+        self.node(Head::Labelled, |this| {
             let body = this.target(Some(label), false, |this| this.block(&block.block, hint));
             quote!(#label #body).into()
         })
@@ -188,9 +186,8 @@ impl Translator<'_> {
         result
     }
 
-    /// `(if CONDITION THEN ELSE)`
     pub(super) fn if_else(&mut self, branch: &ExprIf) -> Shadow {
-        self.node_at(branch.if_token.span, "if", |this| {
+        self.node_at(branch.if_token.span, Head::If, |this| {
             let depth = this.scope.depth();
             let condition = this.expression(&branch.cond);
             let then = this.block(&branch.then_branch, None);
@@ -208,9 +205,8 @@ impl Translator<'_> {
         })
     }
 
-    /// `(is VALUE PATTERN)`, only in a condition.
     pub(super) fn let_test(&mut self, test: &ExprLet) -> Shadow {
-        self.node_at(test.let_token.span, "is", |this| {
+        self.node_at(test.let_token.span, Head::Is, |this| {
             let value = this.scrutinee(&test.expr, borrow_of([&*test.pat]));
             let pattern = this.pattern(&test.pat, false);
             let value = this.witnessed_match(from_ref(&pattern), (&test.expr, None), value);
@@ -219,9 +215,8 @@ impl Translator<'_> {
         })
     }
 
-    /// `(match VALUE (arm PATTERN GUARD|_ BODY)…)`
     pub(super) fn match_arms(&mut self, branch: &ExprMatch) -> Shadow {
-        self.node_at(branch.match_token.span, "match", |this| {
+        self.node_at(branch.match_token.span, Head::Match, |this| {
             let borrow = borrow_of(branch.arms.iter().map(|arm| &arm.pat));
             let has_guard = branch.arms.iter().any(|arm| arm.guard.is_some());
             let value = this.waiting(has_guard, |this| this.scrutinee(&branch.expr, borrow));
@@ -229,7 +224,7 @@ impl Translator<'_> {
             for arm in &branch.arms {
                 let depth = this.scope.depth();
                 this.outline.break_line();
-                this.node_at(arm.fat_arrow_token.spans[0], "arm", |this| {
+                this.node_at(arm.fat_arrow_token.spans[0], Head::Arm, |this| {
                     let pattern = this.pattern(&arm.pat, value.primitive);
                     let guard = arm.guard.as_ref().map(|(keyword, guard)| {
                         let guard = this.expression(guard);
@@ -250,7 +245,6 @@ impl Translator<'_> {
         })
     }
 
-    /// `(loop LABEL BODY)`
     pub(super) fn plain_loop(&mut self, repeat: &ExprLoop) -> Shadow {
         let ExprLoop {
             label,
@@ -258,13 +252,12 @@ impl Translator<'_> {
             body,
             ..
         } = repeat;
-        self.node_at(loop_token.span, "loop", |this| {
+        self.node_at(loop_token.span, Head::Loop, |this| {
             let body = this.target(label.as_ref(), true, |this| this.block(body, None));
             quote!(#label #loop_token #body).into()
         })
     }
 
-    /// `(while LABEL CONDITION BODY)`
     pub(super) fn while_loop(&mut self, repeat: &ExprWhile) -> Shadow {
         let ExprWhile {
             label,
@@ -273,7 +266,7 @@ impl Translator<'_> {
             body,
             ..
         } = repeat;
-        self.node_at(while_token.span, "while", |this| {
+        self.node_at(while_token.span, Head::While, |this| {
             let depth = this.scope.depth();
             let (condition, body) = this.target(label.as_ref(), true, |this| {
                 (this.expression(cond), this.block(body, None))
@@ -283,7 +276,6 @@ impl Translator<'_> {
         })
     }
 
-    /// `(for #n ITERABLE LABEL PATTERN BODY)`, where the slot has `into_iter` and `next`.
     pub(super) fn for_loop(&mut self, repeat: &ExprForLoop) -> Shadow {
         let ExprForLoop {
             label,
@@ -293,7 +285,7 @@ impl Translator<'_> {
             body,
             ..
         } = repeat;
-        self.node_at(for_token.span, "for", |this| {
+        self.node_at(for_token.span, Head::For, |this| {
             let (slot, iterable) = (this.noted_slot(), this.expression(expr));
             let iterator = quote_spanned!(first_span(expr)=> __g::iterate(#slot, #iterable));
             let depth = this.scope.depth();
@@ -307,7 +299,6 @@ impl Translator<'_> {
         })
     }
 
-    /// `(break LABEL VALUE)`
     pub(super) fn break_out(&mut self, jump: &ExprBreak) -> Shadow {
         let ExprBreak {
             break_token,
@@ -315,29 +306,27 @@ impl Translator<'_> {
             expr,
             ..
         } = jump;
-        self.node("break", |this| {
+        self.node(Head::Break, |this| {
             this.outline.atom(this.scope.target(label.as_ref()));
             let value = this.expression_or_unit(expr.as_deref());
             quote!(#break_token #label #value).into()
         })
     }
 
-    /// `(continue LABEL)`
     pub(super) fn continue_loop(&mut self, jump: &ExprContinue) -> Shadow {
         let ExprContinue {
             continue_token,
             label,
             ..
         } = jump;
-        self.node("continue", |this| {
+        self.node(Head::Continue, |this| {
             this.outline.atom(this.scope.target(label.as_ref()))
         });
         quote!(#continue_token #label).into()
     }
 
-    /// `(return VALUE)`
     pub(super) fn return_value(&mut self, jump: &ExprReturn) -> Shadow {
-        let value = self.node("return", |this| {
+        let value = self.node(Head::Return, |this| {
             this.expression_or_unit(jump.expr.as_deref())
         });
         let (result, value) = (
@@ -347,10 +336,9 @@ impl Translator<'_> {
         quote_spanned!(jump.return_token.span=> __g::returns(#result, #value)).into()
     }
 
-    /// `(try #n VALUE)`, where the slot converts the error.
     pub(super) fn question_mark(&mut self, attempt: &ExprTry) -> Shadow {
         let span = attempt.question_token.span;
-        self.node_at(span, "try", |this| {
+        self.node_at(span, Head::Try, |this| {
             let (slot, value, result) = (
                 this.noted_slot(),
                 this.expression(&attempt.expr),

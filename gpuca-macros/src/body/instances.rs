@@ -3,6 +3,7 @@
 //! path, and of a method's arguments, as a method has no type to tell.
 
 use super::{Shadow, Slot, Translator, operators::first_span, survey::bare, witness::Role};
+use gpuca_outline::Head;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
 use std::ptr::from_ref;
@@ -29,12 +30,11 @@ pub struct Argument {
 }
 
 impl Translator<'_> {
-    /// `(same #n)`
     pub(super) fn check(&mut self, expression: &Expr, role: Role) -> Check {
         Check((!self.is_trusted).then(|| {
             let link = self.link();
             self.witness.add_type(expression, role, &link);
-            (self.node("same", Self::noted_slot), link)
+            (self.node(Head::Same, Self::noted_slot), link)
         }))
     }
 
@@ -55,9 +55,9 @@ impl Translator<'_> {
         }
     }
 
-    /// `(checked VALUE (same #n)?)`, for such a part.
+    /// `checked`, for such a part.
     pub(super) fn coerced_part(&mut self, part: &Expr, hint: Option<&str>) -> Shadow {
-        self.node("checked", |this| {
+        self.node(Head::Checked, |this| {
             let mut shadow = this.cast_operand(part, hint);
             if !shadow.primitive && hint.is_none() {
                 shadow.tokens = this

@@ -2,6 +2,7 @@
 
 use super::{Shadow, Translator, hidden, patterns::last_name};
 use crate::{function::settle_cfg, spelling::confirm_std_macro};
+use gpuca_outline::Head;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
@@ -11,19 +12,14 @@ use syn::{
 
 const HEAP: &str = "kernels have no heap: use an array, shared memory or a buffer";
 
-/// The primitive that a body of `intrinsic!()` or `intrinsic!(name)` in core stands for.
-pub(super) fn intrinsic_name(body: &Block, function: &Ident) -> Option<String> {
+/// The argument of `intrinsic!(…)`, if that is the body of a function of core.
+pub(super) fn intrinsic(body: &Block) -> Option<&TokenStream> {
     let call = match &body.stmts[..] {
         [Stmt::Expr(Expr::Macro(call), None)] => &call.mac,
         [Stmt::Macro(call)] => &call.mac,
         _ => return None,
     };
-    let name = if call.tokens.is_empty() {
-        function.to_string()
-    } else {
-        call.tokens.to_string()
-    };
-    (call.path.is_ident("intrinsic") && crate::paths::in_core()).then_some(name)
+    (call.path.is_ident("intrinsic") && crate::paths::in_core()).then_some(&call.tokens)
 }
 
 fn arguments(call: &Macro) -> syn::Result<Vec<Expr>> {
@@ -132,23 +128,26 @@ impl Translator<'_> {
         }
     }
 
-    /// `(panic|print|eprint #n VALUE…)`. The slot formats the values on the host.
     fn report(&mut self, name: &str, call: &Macro) -> syn::Result<Shadow> {
         let (span, list) = (call.path.span(), hidden("values"));
         let (mut values, mut nested) = (Vec::new(), Vec::new());
         let text = format_arguments(call, &mut values, &mut nested)?;
         nested.iter().for_each(|path| self.confirm_macro(path));
         values.iter_mut().try_for_each(settle_cfg)?;
-        let (head, ending) = name
-            .strip_suffix("ln")
-            .map_or((name, "{}"), |head| (head, "{}\n"));
+        let (head, ending) = match name {
+            "print" => (Head::Print, "{}"),
+            "println" => (Head::Print, "{}\n"),
+            "eprint" => (Head::Eprint, "{}"),
+            "eprintln" => (Head::Eprint, "{}\n"),
+            _ => (Head::Panic, "{}"),
+        };
         Ok(self.node_at(span, head, |this| {
             let slot = this.noted_slot();
             let shadows: Vec<_> = values.iter().map(|value| this.unmoved_place(value, false)).collect();
             let witnesses: Vec<_> = values.iter().map(|value| this.witness.of_expression(value)).collect();
-            let end = (head == "panic").then(|| quote!(__g::diverge()));
+            let end = (head == Head::Panic).then(|| quote!(__g::diverge()));
             this.witness.add_macro(call, quote!({ #(let _ = &(#witnesses);)* #end }));
-            let finish = Ident::new(if head == "panic" { "panic" } else { "print" }, span);
+            let finish = Ident::new(if head == Head::Panic { "panic" } else { "print" }, span);
             quote_spanned!(span=> __g::#finish(#slot, |#list| ::std::format!(#ending, #text), (#(&(#shadows),)*))).into()
         }))
     }

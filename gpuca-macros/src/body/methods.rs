@@ -10,6 +10,7 @@ use super::{
     survey::{Survey, bare},
 };
 use crate::bounds::is_operator_method;
+use gpuca_outline::Head;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Expr, ExprMethodCall, ext::IdentExt};
@@ -94,7 +95,6 @@ pub struct MethodCall {
 }
 
 impl Translator<'_> {
-    /// `(method #n RECEIVER ARGUMENT…)`
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Shadow {
         let ExprMethodCall {
             receiver,
@@ -113,7 +113,7 @@ impl Translator<'_> {
         let (span, name) = (method.span(), method.unraw().to_string());
         let (probe, link) = (probe_name(method), self.link());
         let mut repeated = TokenStream::new();
-        let tokens = self.node_at(span, "method", |this| {
+        let tokens = self.node_at(span, Head::Method, |this| {
             let (slot, receiver) = (this.noted_slot(), this.expression(receiver));
             let receiver = quote_spanned!(span=> __g::receiver(#link, &(#receiver)));
             let mut arguments =

@@ -1,6 +1,6 @@
 //! Translates a function's body into an outline and a shadow.
 //!
-//! The **outline** is the body's structure as S-expressions, with names resolved. The **shadow**
+//! The **outline** is the body's structure as S-expressions: see [`gpuca_outline`]. The **shadow**
 //! is a copy of the body in which literals, operators and calls pass through numbered zero-sized
 //! slots. It stands in unreachable code, so rustc infers its types but neither borrow-checks nor
 //! compiles it. Inference makes each slot's type carry one fact, such as a literal's type or a
@@ -33,13 +33,14 @@ use crate::{
     paths::{in_core, private},
     spelling::{self, Question, is_primitive},
 };
+use gpuca_outline::{Head, keyword};
 use methods::MethodCall;
 use outline::Outline;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use scope::Scope;
 use slots::{Slot, Slots};
-use std::collections::HashSet;
+use std::{collections::HashSet, fmt::Display};
 use survey::Survey;
 use syn::{Block, Expr, FnArg, Signature, Type, visit_mut::VisitMut};
 use witness::Witness;
@@ -141,6 +142,9 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
     let origin = translator
         .is_trusted
         .then(|| quote!(.with_origin(origin!())));
+    let intrinsic = macros::intrinsic(source.body).map(
+        |intrinsic| quote!(.with_intrinsic({ use crate::describe::intrinsic::*; #intrinsic })),
+    );
     let role = source.role.map(|role| quote!(.with_role(#role)));
     quote! {
         use #private::{probes::*, shadow as __g, shadow::{NoCompanion as __callee, traits::*}};
@@ -150,7 +154,7 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
             __g::diverge();
             #statements
         }
-        #function #origin #role
+        #function #origin #role #intrinsic
     }
 }
 
@@ -274,42 +278,48 @@ impl Translator<'_> {
         Some(slot.to_string())
     }
 
-    fn node<T>(&mut self, head: &str, children: impl FnOnce(&mut Self) -> T) -> T {
+    fn node<T>(&mut self, head: Head, children: impl FnOnce(&mut Self) -> T) -> T {
         self.outline.open(head);
         let result = children(self);
         self.outline.close();
         result
     }
 
+    fn member<T>(&mut self, name: impl Display, child: impl FnOnce(&mut Self) -> T) -> T {
+        self.outline.open_member(name);
+        let result = child(self);
+        self.outline.close();
+        result
+    }
+
     /// A node that is reported on the line of `span`.
-    fn node_at<T>(&mut self, span: Span, head: &str, children: impl FnOnce(&mut Self) -> T) -> T {
+    fn node_at<T>(&mut self, span: Span, head: Head, children: impl FnOnce(&mut Self) -> T) -> T {
         self.outline.mark(span);
         self.node(head, children)
     }
 
-    fn refuse(&mut self, culprit: impl ToTokens, message: impl std::fmt::Display) -> Shadow {
+    fn refuse(&mut self, culprit: impl ToTokens, message: impl Display) -> Shadow {
         self.errors.add(culprit, message);
         self.outline.absent();
         TokenStream::new().into()
     }
 
-    /// `(fn NAME tracked|_ RESULT (parameters (parameter TYPE PATTERN)…) BODY)`
     fn function(&mut self, parameters: &Ident) -> TokenStream {
         let Source {
             signature, body, ..
         } = self.source;
-        self.node("fn", |this| {
+        self.node(Head::Fn, |this| {
             this.outline.atom(&this.source.name);
             this.outline.atom(if this.source.tracks_caller {
-                "tracked"
+                keyword::TRACKED
             } else {
-                "_"
+                keyword::ABSENT
             });
             this.outline.atom(this.result);
             let values: Vec<_> = (0..signature.inputs.len())
                 .map(|n| hidden(&format!("p{n}")))
                 .collect();
-            let bindings: TokenStream = this.node("parameters", |this| {
+            let bindings: TokenStream = this.node(Head::Parameters, |this| {
                 let inputs = signature.inputs.iter().zip(&values);
                 inputs
                     .map(|(input, value)| this.parameter(input, value))
@@ -319,9 +329,9 @@ impl Translator<'_> {
                 this.result,
                 without_lifetimes(crate::function::result_type(signature)),
             );
-            let body = match macros::intrinsic_name(body, &signature.ident) {
-                Some(name) => {
-                    this.node("intrinsic", |this| this.outline.atom(name));
+            let body = match macros::intrinsic(body) {
+                Some(_) => {
+                    this.node(Head::Intrinsic, |_| ());
                     quote!(__g::diverge())
                 }
                 None => this.block(body, None).tokens,
@@ -352,14 +362,14 @@ impl Translator<'_> {
         })
     }
 
-    /// A closure's type is `(callable DEPTH #n)`, behind that many references.
+    /// A closure's type is `callable`, behind that many references.
     fn parameter(&mut self, input: &FnArg, value: &Ident) -> TokenStream {
-        self.node("parameter", |this| match input {
+        self.node(Head::Parameter, |this| match input {
             FnArg::Receiver(receiver) => {
                 let slot = this.noted_slot();
                 let name = Ident::new("self", receiver.self_token.span);
                 let local = this.scope.declare(&name, scope::Kind::Local);
-                this.node("bind", |this| this.outline.atom(local));
+                this.node(Head::Bind, |this| this.outline.atom(local));
                 let name = hidden("self");
                 quote!(let #name = __g::typed(#slot, #value);)
             }
@@ -375,7 +385,7 @@ impl Translator<'_> {
                 let primitive = this.primitive(&input.ty);
                 let closures = &this.source.generics.closures;
                 let fact = if plain_name(ty).is_some_and(|name| closures.contains(name)) {
-                    let slot = this.node("callable", |this| {
+                    let slot = this.node(Head::Callable, |this| {
                         this.outline.atom(depth);
                         this.noted_slot()
                     });
@@ -484,7 +494,7 @@ impl Translator<'_> {
     /// An optional expression whose absence is `()`.
     fn expression_or_unit(&mut self, expression: Option<&Expr>) -> Option<Shadow> {
         if expression.is_none() {
-            self.node("unit", |_| ());
+            self.node(Head::Unit, |_| ());
         }
         expression.map(|expression| self.expression(expression))
     }

@@ -5,6 +5,7 @@ use super::{
     scope::{Kind, Resolution},
     survey::bare,
 };
+use gpuca_outline::Head;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote_spanned};
 use syn::{Expr, ExprPath};
@@ -23,7 +24,7 @@ impl Translator<'_> {
         Some((name, self.scope.resolve(name)?))
     }
 
-    /// `LOCAL`; `(name LOCAL #n)` where it may be a constant; or an item.
+    /// `LOCAL`; `name` where it may be a constant; or an item.
     pub(super) fn path(&mut self, path: &ExprPath) -> Shadow {
         let Some((name, used)) = self.local_of(path) else {
             return self.item(path);
@@ -32,7 +33,7 @@ impl Translator<'_> {
             return self.variable(name, &used);
         }
         self.scope.capture(&used);
-        let value = self.node("name", |this| {
+        let value = self.node(Head::Name, |this| {
             this.outline.atom(&used.local);
             this.local_or_constant(name)
         });
@@ -49,12 +50,12 @@ impl Translator<'_> {
         }
     }
 
-    /// `LOCAL`, or `(local LOCAL #n)` where the slot must confirm that it is one.
+    /// `LOCAL`, or `local` where the slot must confirm that it is one.
     fn variable(&mut self, name: &Ident, used: &Resolution) -> Shadow {
         self.scope.capture(used);
         let (span, variable) = (name.span(), in_shadow(name));
         let tokens = if used.is_doubtful && !self.is_trusted && name != "self" {
-            let slot = self.node("local", |this| {
+            let slot = self.node(Head::Local, |this| {
                 this.outline.atom(&used.local);
                 this.noted_slot()
             });

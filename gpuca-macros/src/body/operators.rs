@@ -3,10 +3,11 @@
 use super::{
     Shadow, Slot, Translator, hidden,
     instances::takes_expected_type,
-    patterns::{field_head, member_name},
+    patterns::member_name,
     survey::{Survey, bare, variable_of},
     values::final_literal,
 };
+use gpuca_outline::{Head, Operator, keyword};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
@@ -83,99 +84,83 @@ fn has_own_type(literal: &Expr) -> bool {
     }
 }
 
-#[derive(PartialEq)]
-enum Kind {
-    Lazy,
-    Arithmetic,
-    Comparison,
-    Assignment,
-}
-
-/// The method of the operator's trait.
-fn classify(operator: &BinOp) -> Option<(&'static str, Kind)> {
-    use Kind::*;
+/// The node, and the operator unless it short-circuits.
+fn classify(operator: &BinOp) -> Option<(Head, Option<Operator>)> {
     Some(match operator {
-        BinOp::And(_) => ("and", Lazy),
-        BinOp::Or(_) => ("or", Lazy),
-        BinOp::Add(_) => ("add", Arithmetic),
-        BinOp::Sub(_) => ("sub", Arithmetic),
-        BinOp::Mul(_) => ("mul", Arithmetic),
-        BinOp::Div(_) => ("div", Arithmetic),
-        BinOp::Rem(_) => ("rem", Arithmetic),
-        BinOp::BitAnd(_) => ("bitand", Arithmetic),
-        BinOp::BitOr(_) => ("bitor", Arithmetic),
-        BinOp::BitXor(_) => ("bitxor", Arithmetic),
-        BinOp::Shl(_) => ("shl", Arithmetic),
-        BinOp::Shr(_) => ("shr", Arithmetic),
-        BinOp::Eq(_) => ("eq", Comparison),
-        BinOp::Ne(_) => ("ne", Comparison),
-        BinOp::Lt(_) => ("lt", Comparison),
-        BinOp::Le(_) => ("le", Comparison),
-        BinOp::Gt(_) => ("gt", Comparison),
-        BinOp::Ge(_) => ("ge", Comparison),
-        BinOp::AddAssign(_) => ("add_assign", Assignment),
-        BinOp::SubAssign(_) => ("sub_assign", Assignment),
-        BinOp::MulAssign(_) => ("mul_assign", Assignment),
-        BinOp::DivAssign(_) => ("div_assign", Assignment),
-        BinOp::RemAssign(_) => ("rem_assign", Assignment),
-        BinOp::BitAndAssign(_) => ("bitand_assign", Assignment),
-        BinOp::BitOrAssign(_) => ("bitor_assign", Assignment),
-        BinOp::BitXorAssign(_) => ("bitxor_assign", Assignment),
-        BinOp::ShlAssign(_) => ("shl_assign", Assignment),
-        BinOp::ShrAssign(_) => ("shr_assign", Assignment),
+        BinOp::And(_) => (Head::And, None),
+        BinOp::Or(_) => (Head::Or, None),
+        BinOp::Add(_) => (Head::Binary, Some(Operator::Add)),
+        BinOp::Sub(_) => (Head::Binary, Some(Operator::Sub)),
+        BinOp::Mul(_) => (Head::Binary, Some(Operator::Mul)),
+        BinOp::Div(_) => (Head::Binary, Some(Operator::Div)),
+        BinOp::Rem(_) => (Head::Binary, Some(Operator::Rem)),
+        BinOp::BitAnd(_) => (Head::Binary, Some(Operator::BitAnd)),
+        BinOp::BitOr(_) => (Head::Binary, Some(Operator::BitOr)),
+        BinOp::BitXor(_) => (Head::Binary, Some(Operator::BitXor)),
+        BinOp::Shl(_) => (Head::Binary, Some(Operator::Shl)),
+        BinOp::Shr(_) => (Head::Binary, Some(Operator::Shr)),
+        BinOp::Eq(_) => (Head::Compare, Some(Operator::Eq)),
+        BinOp::Ne(_) => (Head::Compare, Some(Operator::Ne)),
+        BinOp::Lt(_) => (Head::Compare, Some(Operator::Lt)),
+        BinOp::Le(_) => (Head::Compare, Some(Operator::Le)),
+        BinOp::Gt(_) => (Head::Compare, Some(Operator::Gt)),
+        BinOp::Ge(_) => (Head::Compare, Some(Operator::Ge)),
+        BinOp::AddAssign(_) => (Head::Update, Some(Operator::Add)),
+        BinOp::SubAssign(_) => (Head::Update, Some(Operator::Sub)),
+        BinOp::MulAssign(_) => (Head::Update, Some(Operator::Mul)),
+        BinOp::DivAssign(_) => (Head::Update, Some(Operator::Div)),
+        BinOp::RemAssign(_) => (Head::Update, Some(Operator::Rem)),
+        BinOp::BitAndAssign(_) => (Head::Update, Some(Operator::BitAnd)),
+        BinOp::BitOrAssign(_) => (Head::Update, Some(Operator::BitOr)),
+        BinOp::BitXorAssign(_) => (Head::Update, Some(Operator::BitXor)),
+        BinOp::ShlAssign(_) => (Head::Update, Some(Operator::Shl)),
+        BinOp::ShrAssign(_) => (Head::Update, Some(Operator::Shr)),
         _ => return None,
     })
 }
 
 impl Translator<'_> {
-    /// `(and|or LEFT RIGHT)`, or `(binary|compare|update METHOD LEFT RIGHT #n|_)`. In generic code
-    /// an update may end with a slot that tells whether rustc sees two numbers.
     pub(super) fn binary(&mut self, binary: &ExprBinary) -> Shadow {
         let ExprBinary {
             left, op, right, ..
         } = binary;
-        let Some((method, kind)) = classify(op) else {
+        let Some((head, operator)) = classify(op) else {
             return self.refuse(op, "kernels do not support this operator");
         };
-        let head = match kind {
-            Kind::Lazy => {
-                let (left, right) = self.node(method, |this| {
-                    (this.expression(left), this.expression(right))
-                });
-                return Shadow {
-                    tokens: quote!(#left #op #right),
-                    primitive: true,
-                };
-            }
-            Kind::Arithmetic => "binary",
-            Kind::Comparison => "compare",
-            Kind::Assignment => "update",
+        let Some(operator) = operator else {
+            let (left, right) =
+                self.node(head, |this| (this.expression(left), this.expression(right)));
+            return Shadow {
+                tokens: quote!(#left #op #right),
+                primitive: true,
+            };
         };
         self.node_at(first_span(left), head, |this| {
-            this.outline.atom(method);
-            let order_matters = kind == Kind::Assignment
+            this.outline.atom(operator.method());
+            let order_matters = head == Head::Update
                 // Where the right side gives no value, the lowering does not learn its type.
                 && (this.source.generics.has_types || may_diverge(right))
                 && !matches!(bare(right), Expr::Lit(_))
                 && (variable_of(left).is_none() || matches!(bare(left), Expr::Field(_)));
-            let (left, right) = match kind {
-                Kind::Comparison => (this.unmoved_place(left, false), this.unmoved_place(right, false)),
-                Kind::Assignment => (this.unmoved_place(left, true), this.expression(right)),
+            let (left, right) = match head {
+                Head::Compare => (this.unmoved_place(left, false), this.unmoved_place(right, false)),
+                Head::Update => (this.unmoved_place(left, true), this.expression(right)),
                 _ => (this.expression(left), this.expression(right)),
             };
             if left.primitive && right.primitive {
                 this.outline.absent();
-                return Shadow { tokens: quote!(#left #op #right), primitive: kind != Kind::Assignment };
+                return Shadow { tokens: quote!(#left #op #right), primitive: head != Head::Update };
             }
             let (slot, span) = (this.noted_slot(), op.span());
-            let method = Ident::new(method, span);
+            let suffix = if head == Head::Update { "_assign" } else { "" };
+            let method = Ident::new(&format!("{}{suffix}", operator.method()), span);
             let asked = this.ask_later(slot, order_matters.then_some("operands"));
-            let tokens = match kind {
-                Kind::Comparison => quote_spanned!(span=> *__g::#method(#slot, &(#left)) #op *__g::right_ref(#slot, &(#right))),
-                Kind::Assignment => quote_spanned!(span=> *__g::#method(#asked, &(#left)) #op __g::right(#slot, #right)),
+            let tokens = match head {
+                Head::Compare => quote_spanned!(span=> *__g::#method(#slot, &(#left)) #op *__g::right_ref(#slot, &(#right))),
+                Head::Update => quote_spanned!(span=> *__g::#method(#asked, &(#left)) #op __g::right(#slot, #right)),
                 _ => quote_spanned!(span=> __g::#method(#slot, #left) #op __g::right(#slot, #right)),
             };
-            Shadow { tokens, primitive: kind == Kind::Comparison }
+            Shadow { tokens, primitive: head == Head::Compare }
         })
     }
 
@@ -203,16 +188,15 @@ impl Translator<'_> {
         result
     }
 
-    /// `(deref VALUE)`, or `(unary METHOD VALUE #n|_)`.
     pub(super) fn unary(&mut self, unary: &ExprUnary, hint: Option<&str>) -> Shadow {
         let ExprUnary { op, expr, .. } = unary;
-        let method = match op {
-            UnOp::Neg(_) => "neg",
-            UnOp::Not(_) => "not",
+        let operator = match op {
+            UnOp::Neg(_) => Operator::Neg,
+            UnOp::Not(_) => Operator::Not,
             _ => return self.dereference(unary, false),
         };
-        self.node_at(op.span(), "unary", |this| {
-            this.outline.atom(method);
+        self.node_at(op.span(), Head::Unary, |this| {
+            this.outline.atom(operator.method());
             this.note_operand(expr);
             let operand = this.cast_operand(expr, hint);
             if operand.primitive {
@@ -222,7 +206,7 @@ impl Translator<'_> {
                     primitive: true,
                 };
             }
-            let (slot, method) = (this.noted_slot(), Ident::new(method, op.span()));
+            let (slot, method) = (this.noted_slot(), Ident::new(operator.method(), op.span()));
             let operand = quote_spanned!(op.span()=> __g::#method(#slot, #operand));
             match takes_expected_type(expr) {
                 true => quote_spanned!(op.span()=> #op #operand),
@@ -233,12 +217,11 @@ impl Translator<'_> {
         })
     }
 
-    /// `(cast TYPE VALUE)`
     pub(super) fn cast(&mut self, cast: &ExprCast) -> Shadow {
         let ExprCast {
             expr, as_token, ty, ..
         } = cast;
-        self.node("cast", |this| {
+        self.node(Head::Cast, |this| {
             if let Some(name) = this.primitive(ty) {
                 this.outline.atom(&name);
                 let value = this.cast_operand(expr, Some(&name));
@@ -266,10 +249,10 @@ impl Translator<'_> {
     fn dereference(&mut self, unary: &ExprUnary, mutable: bool) -> Shadow {
         // rustc borrows what holds a `&mut` mutably, but not what holds a raw pointer.
         let (op, mutable) = (unary.op, mutable && !self.in_unsafe);
-        let pointer = self.node("deref", |this| {
+        let pointer = self.node(Head::Deref, |this| {
             let pointer = this.unmoved_place(&unary.expr, mutable);
             if this.in_unsafe {
-                this.outline.atom("unsafe");
+                this.outline.atom(keyword::UNSAFE);
             }
             pointer
         });
@@ -327,7 +310,6 @@ impl Translator<'_> {
         .into()
     }
 
-    /// `(field BASE NAME)`
     pub(super) fn field(&mut self, field: &ExprField, mutable: bool) -> Shadow {
         let ExprField {
             base,
@@ -335,21 +317,21 @@ impl Translator<'_> {
             member,
             ..
         } = field;
-        self.node("field", |this| {
+        self.node(Head::Field, |this| {
             let base = this.base(base, mutable);
             this.outline.atom(member_name(member));
             quote!(#base #dot_token #member).into()
         })
     }
 
-    /// `(index BASE INDEX #n)`. In generic code it may end with a slot that tells whether rustc
+    /// `index`. In generic code it may end with a slot that tells whether rustc
     /// indexes by itself. Otherwise it calls `Index`, and so reads the base at once.
     pub(super) fn index(&mut self, index: &ExprIndex, mutable: bool) -> Shadow {
         let span = index.bracket_token.span.join();
         let is_generic = self.source.generics.has_types && !self.is_trusted;
         let waits =
             is_generic && (self.place_waits || Survey::of_expression(&index.index).may_write);
-        self.node_at(first_span(&index.expr), "index", |this| {
+        self.node_at(first_span(&index.expr), Head::Index, |this| {
             let (base, position) = (
                 this.waiting(waits, |this| this.base(&index.expr, mutable)),
                 this.expression(&index.index),
@@ -370,11 +352,15 @@ impl Translator<'_> {
         })
     }
 
-    /// `(borrow|borrow-mut PLACE)`
     fn borrow(&mut self, place: &Expr, mutable: bool) -> Shadow {
-        self.node(if mutable { "borrow-mut" } else { "borrow" }, |this| {
-            this.unmoved_place(place, mutable)
-        })
+        self.node(
+            if mutable {
+                Head::BorrowMut
+            } else {
+                Head::Borrow
+            },
+            |this| this.unmoved_place(place, mutable),
+        )
     }
 
     pub(super) fn reference(&mut self, reference: &ExprReference) -> Shadow {
@@ -400,7 +386,6 @@ impl Translator<'_> {
         quote!(#and_token #raw #mutability #place).into()
     }
 
-    /// `(assign PLACE VALUE)`, or `(unpack PATTERN VALUE)` with `(store PLACE)` in the pattern.
     pub(super) fn assign(&mut self, assign: &ExprAssign) -> Shadow {
         let ExprAssign {
             left,
@@ -414,7 +399,7 @@ impl Translator<'_> {
         );
         self.node_at(
             first_span(left),
-            if unpacks { "unpack" } else { "assign" },
+            if unpacks { Head::Unpack } else { Head::Assign },
             |this| {
                 let left = if unpacks {
                     this.assignee(left)
@@ -429,7 +414,7 @@ impl Translator<'_> {
 
     fn assignees<'e>(
         &mut self,
-        head: &str,
+        head: Head,
         name: impl FnOnce(&mut Self),
         list: impl IntoIterator<Item = &'e Expr>,
     ) -> Vec<TokenStream> {
@@ -446,30 +431,31 @@ impl Translator<'_> {
                 quote!(#wild)
             }
             Expr::Range(rest) if rest.start.is_none() && rest.end.is_none() => {
-                self.outline.atom("..");
+                self.outline.atom(keyword::REST);
                 quote!(#rest)
             }
             Expr::Tuple(tuple) => {
-                let parts = self.assignees("positions", |this| this.outline.absent(), &tuple.elems);
+                let parts =
+                    self.assignees(Head::Positions, |this| this.outline.absent(), &tuple.elems);
                 quote!((#(#parts,)*))
             }
             Expr::Array(array) => {
-                let parts = self.assignees("elements", |_| (), &array.elems);
+                let parts = self.assignees(Head::Elements, |_| (), &array.elems);
                 quote!([#(#parts),*])
             }
             Expr::Call(call) if let Expr::Path(path) = &*call.func => {
                 let parts = self.assignees(
-                    "positions",
+                    Head::Positions,
                     |this| this.only_variant(&path.path),
                     &call.args,
                 );
                 quote!(#path(#(#parts),*))
             }
-            Expr::Struct(record) => self.node("fields", |this| {
+            Expr::Struct(record) => self.node(Head::Fields, |this| {
                 this.only_variant(&record.path);
                 let fields = record.fields.iter().map(|field| {
                     let member = &field.member;
-                    let part = this.node(&field_head(member), |this| this.assignee(&field.expr));
+                    let part = this.member(member_name(member), |this| this.assignee(&field.expr));
                     quote!(#member: #part,)
                 });
                 let (path, fields, dots) = (
@@ -479,7 +465,7 @@ impl Translator<'_> {
                 );
                 quote!(#path { #fields #dots })
             }),
-            place => self.node("store", |this| this.unmoved_place(place, true).tokens),
+            place => self.node(Head::Store, |this| this.unmoved_place(place, true).tokens),
         }
     }
 }

@@ -1,64 +1,60 @@
-//! Writes the outline: S-expressions, one line per statement.
+//! Writes the outline, and marks the source line of each node.
 
 use super::scope::is_from_macro;
+use gpuca_outline::{Mark, Writer, keyword};
 use proc_macro2::Span;
-use std::fmt::{Display, Write};
+use std::ops::{Deref, DerefMut};
 
 pub struct Outline {
-    lines: Vec<String>,
-    current: String,
-    /// The line of the function's name, which `@n` counts from. In a function that a macro makes,
-    /// the macro's own tokens stand at its call, as in panics, and `@=n` is a line of the caller's.
-    first_line: Option<usize>,
-    marked: String,
+    writer: Writer,
+    /// The line of the function's name. In a function that a macro makes there is none: the macro's
+    /// own tokens stand at its call, as in panics.
+    first_line: Option<u32>,
+    marked: Mark,
     /// How many marks there are, and the span of the last.
     position: (usize, Span),
 }
 
+impl Deref for Outline {
+    type Target = Writer;
+
+    fn deref(&self) -> &Writer {
+        &self.writer
+    }
+}
+
+impl DerefMut for Outline {
+    fn deref_mut(&mut self) -> &mut Writer {
+        &mut self.writer
+    }
+}
+
 impl Outline {
     pub fn new(signature: &syn::Signature) -> Self {
-        let first_line =
-            (!is_from_macro(signature.fn_token.span)).then(|| signature.ident.span().start().line);
+        let name = signature.ident.span();
         Self {
-            lines: Vec::new(),
-            current: String::new(),
-            first_line,
-            marked: "@0".into(),
-            position: (0, signature.ident.span()),
+            writer: Writer::default(),
+            first_line: (!is_from_macro(signature.fn_token.span)).then(|| name.start().line as u32),
+            marked: Mark::Relative(0),
+            position: (0, name),
         }
-    }
-
-    pub fn atom(&mut self, atom: impl Display) {
-        if !self.current.is_empty() {
-            self.current.push(' ');
-        }
-        write!(self.current, "{atom}").expect("a string takes any text");
     }
 
     /// Stands for an optional part that is not there.
     pub fn absent(&mut self) {
-        self.atom('_');
-    }
-
-    pub fn open(&mut self, head: &str) {
-        self.atom('(');
-        self.current.push_str(head);
-    }
-
-    pub fn close(&mut self) {
-        self.current.push(')');
+        self.atom(keyword::ABSENT);
     }
 
     /// Says that what follows stands on the line of `span`.
     pub fn mark(&mut self, span: Span) {
-        let line = span.start().line;
+        let line = span.start().line as u32;
         let mark = match self.first_line {
-            Some(first) => format!("@{}", line.saturating_sub(first)),
-            None if is_from_macro(span) => "@0".into(),
-            None => format!("@={line}"),
+            Some(first) => Mark::Relative(line.saturating_sub(first)),
+            None if is_from_macro(span) => Mark::Relative(0),
+            None => Mark::Absolute(line),
         };
         if mark != self.marked {
-            self.atom(&mark);
+            self.writer.mark(mark);
             self.marked = mark;
             self.position = (self.position.0 + 1, span);
         }
@@ -68,12 +64,7 @@ impl Outline {
         self.position
     }
 
-    pub fn break_line(&mut self) {
-        self.lines.push(std::mem::take(&mut self.current));
-    }
-
-    pub fn into_lines(mut self) -> Vec<String> {
-        self.break_line();
-        self.lines
+    pub fn into_lines(self) -> Vec<String> {
+        self.writer.into_lines()
     }
 }

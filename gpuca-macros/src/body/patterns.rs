@@ -9,6 +9,7 @@ use super::{
     values::{braced, number_text},
 };
 use crate::spelling::{is_capitalised, is_in_capitals, is_snake_case};
+use gpuca_outline::{Head, keyword};
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use std::collections::HashSet;
@@ -138,11 +139,6 @@ pub fn member_name(member: &Member) -> String {
     }
 }
 
-/// The head of a field's node. The colon keeps it from being taken for another kind of node.
-pub(super) fn field_head(member: &Member) -> String {
-    member_name(member) + ":"
-}
-
 pub fn last_name(path: &Path) -> String {
     path.segments
         .last()
@@ -235,7 +231,7 @@ impl Translator<'_> {
         names.visit_pat_mut(&mut pattern);
         let facts = names.0.iter().map(|name| {
             let local = self.scope.declare(name, Kind::Local);
-            let slot = self.node(&local, Self::noted_slot);
+            let slot = self.member(&local, Self::noted_slot);
             quote_spanned!(name.span()=> __g::typed(#slot, #name);)
         });
         (pattern.to_token_stream(), facts.collect())
@@ -275,16 +271,18 @@ impl Translator<'_> {
     fn subpattern(&mut self, pattern: &mut Pat, context: Context) -> Vec<Route> {
         match pattern {
             Pat::Wild(_) => self.outline.absent(),
-            Pat::Rest(_) => self.outline.atom(".."),
+            Pat::Rest(_) => self.outline.atom(keyword::REST),
             Pat::Lit(literal) => {
-                let route = self.node("equal", |this| this.pattern_literal(&literal.lit, false));
+                let route = self.node(Head::Equal, |this| {
+                    this.pattern_literal(&literal.lit, false)
+                });
                 return route.into_iter().collect();
             }
             Pat::Range(range) => {
                 let head = if matches!(range.limits, RangeLimits::Closed(_)) {
-                    "up-to"
+                    Head::UpTo
                 } else {
-                    "until"
+                    Head::Until
                 };
                 let routes = self.node(head, |this| {
                     [&range.start, &range.end].map(|end| this.range_end(end.as_deref()))
@@ -302,7 +300,7 @@ impl Translator<'_> {
             Pat::Ident(binding) => self.name_pattern(binding, context),
             Pat::Path(path) => self.path_pattern(path),
             Pat::Reference(reference) => {
-                let routes = self.node("deref", |this| this.part(&mut reference.pat, context));
+                let routes = self.node(Head::Deref, |this| this.part(&mut reference.pat, context));
                 let (and, mutability) = (reference.and_token, reference.mutability);
                 // The span decides by which edition's rules the pattern is checked.
                 within(
@@ -310,7 +308,7 @@ impl Translator<'_> {
                     |inner| quote_spanned!(and.span=> #and #mutability (#inner)),
                 )
             }
-            Pat::Or(or) => self.node("or", |this| {
+            Pat::Or(or) => self.node(Head::Or, |this| {
                 let is_irrefutable = false;
                 let context = Context {
                     is_irrefutable,
@@ -321,13 +319,13 @@ impl Translator<'_> {
                     .flat_map(|case| this.subpattern(case, context))
                     .collect()
             }),
-            Pat::Slice(slice) => self.node("elements", |this| {
+            Pat::Slice(slice) => self.node(Head::Elements, |this| {
                 within(
                     this.subpatterns(&mut slice.elems, context),
                     |list| quote!([#list]),
                 )
             }),
-            Pat::Tuple(tuple) => self.node("positions", |this| {
+            Pat::Tuple(tuple) => self.node(Head::Positions, |this| {
                 this.outline.absent();
                 within(
                     this.subpatterns(&mut tuple.elems, context),
@@ -335,9 +333,11 @@ impl Translator<'_> {
                 )
             }),
             Pat::TupleStruct(tuple) => {
-                self.node("positions", |this| this.tuple_pattern(tuple, context))
+                self.node(Head::Positions, |this| this.tuple_pattern(tuple, context))
             }
-            Pat::Struct(record) => self.node("fields", |this| this.struct_pattern(record, context)),
+            Pat::Struct(record) => {
+                self.node(Head::Fields, |this| this.struct_pattern(record, context))
+            }
             other => {
                 self.refuse(other, "kernels do not support this kind of pattern");
                 Vec::new()
@@ -350,15 +350,14 @@ impl Translator<'_> {
         self.is_trusted || path.segments[0].ident == "Self"
     }
 
-    /// `(only NAME)`: a pattern that cannot fail names the one variant that has values.
     pub(super) fn only_variant(&mut self, path: &Path) {
-        self.node("only", |this| this.outline.atom(last_name(path)));
+        self.node(Head::Only, |this| this.outline.atom(last_name(path)));
     }
 
-    /// `(braced #n NAME|_)`. The name decides among variants that the slot could not try, unless an
+    /// `braced`. The name decides among variants that the slot could not try, unless an
     /// import could have given it.
     pub(super) fn braced_variant(&mut self, slot: super::Slot, path: &Path) {
-        self.node("braced", |this| {
+        self.node(Head::Braced, |this| {
             this.outline.atom(slot);
             match path.segments.iter().nth_back(1) {
                 Some(owner) if !crate::spelling::is_snake_case(&owner.ident) => {
@@ -403,7 +402,7 @@ impl Translator<'_> {
             // `Atom { Z }` means `Atom { Z: Z }`, in which `Z` may be a constant.
             field.colon_token.get_or_insert_default();
             let member = &field.member;
-            let inner = self.node(&field_head(member), |this| {
+            let inner = self.member(member_name(member), |this| {
                 this.part(&mut field.pat, context)
             });
             routes.extend(within(inner, |inner| quote!(#path { #member: #inner, .. })));
@@ -411,7 +410,6 @@ impl Translator<'_> {
         routes
     }
 
-    /// `(bind|bind-ref|bind-value LOCAL PATTERN?)`, or `(bind-name LOCAL #n)` for what may be a constant.
     fn name_pattern(&mut self, binding: &mut PatIdent, context: Context) -> Vec<Route> {
         let is_bare =
             binding.by_ref.is_none() && binding.mutability.is_none() && binding.subpat.is_none();
@@ -427,16 +425,16 @@ impl Translator<'_> {
         let local = self.scope.declared_since(context.depth, &name);
         let local = local.unwrap_or_else(|| self.scope.declare(&name, kind));
         if kind == Kind::Unknown {
-            return self.node("bind-name", |this| {
+            return self.node(Head::BindName, |this| {
                 this.outline.atom(local);
                 vec![route(&name, this.local_or_constant(&name))]
             });
         }
         let head = match (binding.by_ref, binding.mutability) {
-            (Some(_), _) => "bind-ref",
+            (Some(_), _) => Head::BindRef,
             // Before edition 2024, `mut` binds by value even behind a reference.
-            (None, Some(_)) if context.is_part => "bind-value",
-            _ => "bind",
+            (None, Some(_)) if context.is_part => Head::BindValue,
+            _ => Head::Bind,
         };
         let routes = self.node(head, |this| {
             this.outline.atom(local);
@@ -455,11 +453,11 @@ impl Translator<'_> {
     fn path_pattern(&mut self, path: &ExprPath) -> Vec<Route> {
         let name = &path.path.segments.last().expect("a path has a name").ident;
         if self.is_trusted && !is_in_capitals(name) {
-            self.node("fields", |this| this.outline.atom(name));
+            self.node(Head::Fields, |this| this.outline.atom(name));
             return Vec::new();
         }
-        let value = self.node("equal", |this| {
-            this.node("item", |this| this.local_or_constant(path))
+        let value = self.node(Head::Equal, |this| {
+            this.node(Head::Item, |this| this.local_or_constant(path))
         });
         vec![route(path, value)]
     }
@@ -469,10 +467,9 @@ impl Translator<'_> {
         self.hoisted.extend(quote!(#shadow;));
     }
 
-    /// `(number TEXT _)` takes the type of the value.
     fn pattern_literal(&mut self, literal: &Lit, negative: bool) -> Option<Route> {
         match number_text(literal) {
-            Some(text) => self.node("number", |this| {
+            Some(text) => self.node(Head::Number, |this| {
                 this.outline
                     .atom(format_args!("{}{text}", if negative { "-" } else { "" }));
                 this.outline.absent();

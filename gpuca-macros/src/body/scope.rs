@@ -101,7 +101,7 @@ impl Scope {
 
     pub fn declare(&mut self, name: &Ident, kind: Kind) -> String {
         let (origin, name) = (expansion(name.span()), name.unraw().to_string());
-        let local = format!("{name}.{}", self.declared);
+        let local = gpuca_outline::local_name(&name, self.declared);
         self.declared += 1;
         self.visible.push(Binding {
             name,

@@ -21,7 +21,7 @@ impl ToTokens for Slot {
 
 impl fmt::Display for Slot {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "#{}", self.0)
+        gpuca_outline::SlotNumber(self.0).fmt(formatter)
     }
 }
 

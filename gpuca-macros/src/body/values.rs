@@ -2,8 +2,9 @@
 
 use super::{
     Shadow, Slot, Translator, bare, hidden, hidden_at,
-    patterns::{field_head, last_name},
+    patterns::{last_name, member_name},
 };
+use gpuca_outline::{Head, keyword};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
@@ -64,7 +65,7 @@ pub(super) fn braced(slot: Slot, value: TokenStream, path: &ExprPath) -> TokenSt
 }
 
 impl Translator<'_> {
-    /// `(number TEXT TYPE)`, or `(cast-integer|cast-float TEXT TARGET)` for an operand of a cast,
+    /// `number`, or `cast-integer` or `cast-float` for an operand of a cast,
     /// which a slot would hide the cast's hint from.
     pub(super) fn literal(
         &mut self,
@@ -87,9 +88,9 @@ impl Translator<'_> {
             (_, suffix) => Some(suffix),
         };
         let head = match (named, hint, literal) {
-            (None, Some(_), Lit::Int(_)) => "cast-integer",
-            (None, Some(_), _) => "cast-float",
-            _ => "number",
+            (None, Some(_), Lit::Int(_)) => Head::CastInteger,
+            (None, Some(_), _) => Head::CastFloat,
+            _ => Head::Number,
         };
         let tokens = self.node(head, |this| {
             this.outline.atom(format_args!(
@@ -117,16 +118,16 @@ impl Translator<'_> {
         }
     }
 
-    /// `(item #n)`: the host evaluates it, in a closure that captures nothing.
+    /// `item`: the host evaluates it, in a closure that captures nothing.
     pub(super) fn constant(&mut self, value: impl ToTokens, span: Span) -> Shadow {
         let (slot, value) = (
-            self.node("item", Self::noted_slot),
+            self.node(Head::Item, Self::noted_slot),
             self.immutable(value, span),
         );
         quote_spanned!(span=> __g::constant(#slot, || #value)).into()
     }
 
-    /// `(witnessed #n #n)`: the value, and the block's type in the witness. Code outside the block
+    /// `witnessed`: the value, and the block's type in the witness. Code outside the block
     /// can decide the types of its literals.
     pub(super) fn const_block(
         &mut self,
@@ -146,7 +147,7 @@ impl Translator<'_> {
         let (link, held) = (self.link(), hidden("constant"));
         let told = quote!(({ let #held = #block; __g::written(#link, #held); #held }));
         self.witness.replace(whole, told);
-        let (slot, written) = self.node_at(span, "witnessed", |this| {
+        let (slot, written) = self.node_at(span, Head::Witnessed, |this| {
             (this.noted_slot(), this.noted_slot())
         });
         quote_spanned!(span=> __g::witnessed(#written, #link, __g::constant(#slot, || #block)))
@@ -161,9 +162,9 @@ impl Translator<'_> {
         }
     }
 
-    /// `(construct TYPE _ (FIELD VALUE)…)`, for a type without variants.
+    /// `construct`, for a type without variants.
     fn construct(&mut self, span: Span, fields: impl FnOnce(&mut Self) -> TokenStream) -> Shadow {
-        self.node("construct", |this| {
+        self.node(Head::Construct, |this| {
             let slot = this.noted_slot();
             this.outline.absent();
             typed(slot, span, fields(this))
@@ -173,16 +174,14 @@ impl Translator<'_> {
     fn positions<'e>(&mut self, values: impl IntoIterator<Item = &'e Expr>) -> Vec<Shadow> {
         let values = values.into_iter().enumerate();
         values
-            .map(|(position, value)| {
-                self.node(&position.to_string(), |this| this.expression(value))
-            })
+            .map(|(position, value)| self.member(position, |this| this.expression(value)))
             .collect()
     }
 
     pub(super) fn tuple(&mut self, tuple: &ExprTuple) -> Shadow {
         let span = tuple.paren_token.span.join();
         if tuple.elems.is_empty() {
-            self.node("unit", |_| ());
+            self.node(Head::Unit, |_| ());
             return quote_spanned!(span=> ()).into();
         }
         self.construct(span, |this| {
@@ -191,7 +190,7 @@ impl Translator<'_> {
         })
     }
 
-    /// `(construct TYPE VARIANT (FIELD: VALUE)… (.. BASE)?)`, with the variant as in a pattern.
+    /// `construct`, with the variant as in a pattern.
     pub(super) fn struct_literal(&mut self, literal: &ExprStruct) -> Shadow {
         let path = ExprPath {
             attrs: Vec::new(),
@@ -199,7 +198,7 @@ impl Translator<'_> {
             path: literal.path.clone(),
         };
         let span = path.span();
-        self.node("construct", |this| {
+        self.node(Head::Construct, |this| {
             let slot = this.noted_slot();
             let is_named = literal.rest.is_some() || this.names_its_variant(&literal.path);
             match is_named {
@@ -208,7 +207,7 @@ impl Translator<'_> {
             }
             let fields = literal.fields.iter().map(|field| {
                 let member = &field.member;
-                let value = this.node(&field_head(member), |this| this.expression(&field.expr));
+                let value = this.member(member_name(member), |this| this.expression(&field.expr));
                 quote!(#member: #value,)
             });
             let fields: TokenStream = fields.collect();
@@ -217,7 +216,7 @@ impl Translator<'_> {
                 literal
                     .rest
                     .as_ref()
-                    .map(|base| this.node("..", |this| this.expression(base))),
+                    .map(|base| this.member(keyword::REST, |this| this.expression(base))),
             );
             let value =
                 quote_spanned!(literal.brace_token.span.join()=> #path { #fields #dots #base });
@@ -235,10 +234,10 @@ impl Translator<'_> {
                 [("start", &range.start), ("end", &range.end)].map(|(name, value)| {
                     value
                         .as_ref()
-                        .map(|value| this.node(name, |this| this.expression(value)))
+                        .map(|value| this.member(name, |this| this.expression(value)))
                 });
             if start.is_some() && matches!(limits, RangeLimits::Closed(_)) {
-                this.node("exhausted", |this| {
+                this.member("exhausted", |this| {
                     this.expression(&syn::parse_quote!(false))
                 });
             }
@@ -246,19 +245,17 @@ impl Translator<'_> {
         })
     }
 
-    /// `(array TYPE VALUE…)`
     pub(super) fn array(&mut self, array: &ExprArray) -> Shadow {
         let span = array.bracket_token.span.join();
-        self.node("array", |this| {
+        self.node(Head::Array, |this| {
             let (slot, values) = (this.noted_slot(), this.expressions(&array.elems));
             typed(slot, span, quote_spanned!(span=> [#(#values),*]))
         })
     }
 
-    /// `(repeat TYPE VALUE)`
     pub(super) fn repeat(&mut self, repeat: &ExprRepeat) -> Shadow {
         let span = repeat.bracket_token.span.join();
-        self.node("repeat", |this| {
+        self.node(Head::Repeat, |this| {
             let (slot, value, length) = (
                 this.noted_slot(),
                 this.expression(&repeat.expr),

@@ -455,7 +455,7 @@ pub trait IntoIterator:
 #[diagnostic::do_not_recommend]
 impl<I: Iterator> IntoIterator for I {
     fn into_iter(self) -> I {
-        intrinsic!(reinterpret)
+        intrinsic!(Reinterpret)
     }
 }
 

@@ -208,7 +208,7 @@ macro_rules! clones {
     ($($ty:ty),*) => {$(
         #[gpuca_fn(twin)]
         impl<T> Clone for $ty {
-            fn clone(&self) -> Self { intrinsic!(duplicate) }
+            fn clone(&self) -> Self { intrinsic!(Duplicate) }
         }
     )*};
 }
