@@ -86,5 +86,5 @@ fn philox_gives_its_known_answers(rt: &Runtime) -> Result<()> {
 #[test]
 #[ignore = "needs NVRTC"]
 fn needs_nvrtc_every_kernel_compiles() {
-    gpuca_tests::assert_kernels_compile(&gpuca::registry::kernels());
+    gpuca_tests::assert_kernels_compile(&gpuca::registry::kernels(), &[]);
 }

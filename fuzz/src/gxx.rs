@@ -9,10 +9,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use gpuca_codegen::{
-    emit::Source,
-    forms::{Forms, Packed},
-};
+use gpuca_codegen::{Packed, Variant, Variants};
 use gpuca_ir::{LocationId, MAX_FAULT_WORDS, MessageId};
 use gpuca_runtime::{
     Error, Fault, Result,
@@ -60,7 +57,7 @@ struct Compiled {
     _library: Library,
 }
 
-struct Kernel(Forms<Compiled, Error>);
+struct Kernel(Variants<Compiled, Error>);
 
 impl Program for Kernel {}
 
@@ -78,7 +75,8 @@ fn planted(source: String) -> Result<String> {
     Ok(source.replace(right, wrong))
 }
 
-fn compile(kernel: &LoweredKernel, source: Source) -> Result<Compiled> {
+fn compile(variant: Variant) -> Result<Compiled> {
+    let source = gpuca_cuda::print(&variant);
     let launcher = include_str!("launcher.hpp").replace("ENTRY", &source.entry);
     let text = [include_str!("shim.hpp"), &planted(source.text)?, &launcher].concat();
     let folder = tempfile::tempdir().map_err(system)?;
@@ -104,7 +102,7 @@ fn compile(kernel: &LoweredKernel, source: Source) -> Result<Compiled> {
         .map_err(|error| system(format!("cannot run g++: {error}")))?;
     if !output.status.success() {
         return Err(Error::compile(
-            &kernel.name,
+            &variant.kernel.name,
             String::from_utf8_lossy(&output.stderr),
         ));
     }
@@ -142,7 +140,7 @@ impl Gxx {
         let Launch { kernel, .. } = launch;
         let mut bytes = vec![0; kernel.argument_bytes()];
         launch.pack_arguments(&mut bytes);
-        let (Kernel(forms), packed) = (
+        let (Kernel(variants), packed) = (
             launch.program(),
             Packed {
                 kernel,
@@ -152,7 +150,7 @@ impl Gxx {
                 arguments: &bytes,
             },
         );
-        let program = forms.checked(&packed, |source| compile(kernel, source))?;
+        let program = variants.checked(&packed, compile)?;
         let offsets = &program.parameter_offsets;
         let addresses = offsets.iter().map(|&offset| bytes[offset..].as_ptr());
         let mut addresses: Vec<_> = addresses.chain([ptr::null()]).collect();
@@ -178,8 +176,8 @@ unsafe impl Device for Gxx {
     }
 
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn Program>> {
-        let forms = Forms::new(kernel, [1; 3], |source| compile(kernel, source))?;
-        Ok(Box::new(Kernel(forms)))
+        let variants = Variants::new(kernel, [1; 3], compile)?;
+        Ok(Box::new(Kernel(variants)))
     }
 
     fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Allocation>> {

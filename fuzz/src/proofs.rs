@@ -5,7 +5,7 @@
 
 use fastrand::Rng;
 use gpuca::{Result, registry::find_kernel};
-use gpuca_codegen::forms::{Forms, Packed};
+use gpuca_codegen::{Packed, Variants};
 use gpuca_runtime::__private::Typed;
 use gpuca_runtime::backend::LoweredKernel;
 
@@ -23,11 +23,11 @@ impl Group {
         let mut findings = Findings::default();
         for (number, &function) in (self.first..).zip(self.functions) {
             let kernel = LoweredKernel::new(find_kernel(&format!("Avoid::value_of_{number}"))?)?;
-            let forms = Forms::new(&kernel, [1; 3], |_| Ok::<_, gpuca::Error>(()))?;
+            let variants = Variants::new(&kernel, [1; 3], |_| Ok::<_, gpuca::Error>(()))?;
             let mut rng = Rng::with_seed(number.into());
             for (inputs, &blocks) in inputs.iter().zip(BLOCKS.iter().cycle()) {
                 let is_proved = |avoided| {
-                    forms.cannot_fault(&Packed {
+                    variants.cannot_fault(&Packed {
                         kernel: &kernel,
                         blocks: [blocks, 1, 1],
                         runs: 0..1,

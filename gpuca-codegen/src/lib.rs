@@ -1,13 +1,15 @@
-//! From a kernel's IR to the source text of a GPU's compiler.
+//! From a kernel's IR to the source text that a GPU's compiler takes.
+//!
+//! `prove` is the range analysis, and `passes` rewrite the IR by what it proves. [`Variants`]
+//! decides which optimised variant a launch may run, and the [`printer`] prints one in a back end's
+//! dialect. Nothing here does I/O or knows a vendor.
 
 #![forbid(unsafe_code)]
 
-pub mod emit;
-pub mod forms;
-mod inlining;
-mod needs;
-mod optimise;
-mod progress;
+mod analysis;
+mod passes;
+pub mod printer;
 mod prove;
+mod variants;
 
-pub use forms::{Packed, optimised_for};
+pub use variants::{Packed, VECTOR_BYTES, Variant, Variants, Vectorised, optimised_for};

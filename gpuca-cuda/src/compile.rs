@@ -1,8 +1,8 @@
 //! From CUDA C++ to PTX or a cubin, under Rust's rules for floats.
 
 use crate::nvrtc::{self, Nvrtc, Product, Version};
-use gpuca_ir::on_deep_stack;
-use gpuca_runtime::{Error, Result, backend::LoweredKernel, cache::Cache};
+use gpuca_ir::{Kernel, on_deep_stack};
+use gpuca_runtime::{Error, Result, cache::Cache};
 
 /// An architecture such as `sm_90`, with the NVRTC that compiles for it.
 pub struct Target {
@@ -23,14 +23,14 @@ impl Target {
 /// The kernel's source with what it is compiled by.
 pub struct Compilation<'a> {
     nvrtc: &'static Nvrtc,
-    kernel: &'a LoweredKernel,
+    kernel: &'a Kernel,
     source: &'a str,
     options: Vec<String>,
 }
 
 impl<'a> Compilation<'a> {
-    pub fn new(kernel: &'a LoweredKernel, source: &'a str, target: &Target) -> Self {
-        let floats: &[&str] = if kernel.descriptor.fast_math {
+    pub fn new(kernel: &'a Kernel, source: &'a str, target: &Target) -> Self {
+        let floats: &[&str] = if kernel.fast_math {
             &["--use_fast_math"]
         } else {
             &[

@@ -5,12 +5,12 @@
 #![deny(unsafe_code)]
 
 mod compile;
+mod dialect;
 #[cfg(feature = "cuda")]
 #[allow(unsafe_code)]
 mod driver;
 #[allow(unsafe_code)]
 mod nvrtc;
-mod window;
 
 use crate::{
     compile::{Compilation, Target},
@@ -22,17 +22,28 @@ use gpuca_runtime::{
     cache::Cache,
 };
 
-use gpuca_codegen::forms;
+use gpuca_codegen::Variant;
+
+pub use dialect::print;
 
 /// The kernel as CUDA C++ that needs no header.
 pub fn source(kernel: &LoweredKernel) -> String {
-    forms::usual_source(kernel).text
+    print(&Variant::usual(kernel)).text
 }
 
 /// The kernel as PTX for an architecture such as `sm_90`. Needs NVRTC.
 pub fn ptx(kernel: &LoweredKernel, architecture: &str) -> Result<String> {
-    let ptx = Compilation::new(kernel, &source(kernel), &Target::new(architecture, None)?)
-        .cached(Product::Ptx, &Cache::new(None))?;
+    variant_ptx(&Variant::usual(kernel), architecture)
+}
+
+/// As [`ptx`], for any variant.
+pub fn variant_ptx(variant: &Variant, architecture: &str) -> Result<String> {
+    let ptx = Compilation::new(
+        &variant.kernel,
+        &print(variant).text,
+        &Target::new(architecture, None)?,
+    )
+    .cached(Product::Ptx, &Cache::new(None))?;
     let ptx = String::from_utf8_lossy(&ptx);
     Ok(ptx.trim_end_matches('\0').to_owned())
 }
@@ -41,13 +52,6 @@ pub fn ptx(kernel: &LoweredKernel, architecture: &str) -> Result<String> {
 pub fn cubin(kernel: &LoweredKernel, architecture: &str) -> Result<Vec<u8>> {
     Compilation::new(kernel, &source(kernel), &Target::new(architecture, None)?)
         .cached(Product::Cubin, &Cache::new(None))
-}
-
-/// The CUDA C++ that large launches run instead, if the kernel gains by 16-byte accesses.
-#[doc(hidden)]
-pub fn windowed_source(kernel: &LoweredKernel, architecture: &str) -> Result<Option<String>> {
-    let source = window::source(kernel, &Target::new(architecture, None)?, &Cache::new(None))?;
-    Ok(source.map(|source| source.text))
 }
 
 /// Compiles CUDA C++ that was written by hand, for the baselines of benchmarks and for tests.

@@ -42,9 +42,34 @@ pub struct Parameter {
     pub offset: usize,
     /// In bytes. May be zero.
     pub size: usize,
+    /// What every launch aligns a view's pointer to, in bytes, if that is more than its type asks.
+    pub alignment: Option<u32>,
+}
+
+/// The fields of an `Items`, by their position.
+#[derive(Clone, Copy, Debug)]
+pub enum ItemsField {
+    /// The pointer to the first run's part.
+    Data,
+    /// The length of each run's part.
+    Len,
+    /// The start of the run range.
+    FirstRun,
+    /// How many items the thread has taken.
+    Taken,
 }
 
 impl Kernel {
+    /// The same kernel with other code.
+    pub fn with_module(&self, module: Module) -> Self {
+        Self {
+            name: self.name.clone(),
+            parameters: self.parameters.clone(),
+            module,
+            ..*self
+        }
+    }
+
     /// The block that a GPU runs, given the width that a launch prefers.
     pub fn block_size(&self, preferred: Option<u32>) -> [u32; 3] {
         match self.width {

@@ -158,23 +158,33 @@ pub fn architecture() -> String {
     env::var("GPUCA_TEST_ARCH").unwrap_or_else(|_| "sm_90".to_owned())
 }
 
-/// Compiles each kernel to a cubin, apart from those that tests expect every back end to refuse.
+/// Compiles each kernel to a cubin, apart from the named ones, which the lowering must refuse.
 ///
 /// With `GPUCA_TEST_SHARE=k/n` it takes only every `n`th kernel, from number `k` on.
-pub fn assert_kernels_compile(kernels: &[&'static KernelDescriptor]) {
+pub fn assert_kernels_compile(kernels: &[&'static KernelDescriptor], refused: &[&str]) {
+    for name in refused {
+        let is_known = kernels.iter().any(|kernel| kernel.to_string() == *name);
+        assert!(is_known, "there is no kernel `{name}`");
+    }
     let share = env::var("GPUCA_TEST_SHARE").unwrap_or_else(|_| "0/1".to_owned());
     let numbers = share.split_once('/');
     let (first, step): (usize, usize) = numbers
         .and_then(|(first, step)| first.parse().ok().zip(step.parse().ok()))
         .expect("GPUCA_TEST_SHARE is two numbers, as in 2/5");
     let kernels: Vec<_> = kernels.iter().copied().skip(first).step_by(step).collect();
-    let compile = |kernel: &&'static KernelDescriptor| {
-        let lowered = LoweredKernel::new(kernel).ok()?;
-        Some(gpuca_cuda::cubin(&lowered, &architecture()).err())
+    let complain = |kernel: &&'static KernelDescriptor| match (
+        LoweredKernel::new(kernel),
+        refused.contains(&&*kernel.to_string()),
+    ) {
+        (Ok(lowered), false) => Some(
+            gpuca_cuda::cubin(&lowered, &architecture())
+                .err()?
+                .to_string(),
+        ),
+        (Ok(_), true) => Some(format!("`{kernel}` is not refused")),
+        (Err(error), false) => Some(error.to_string()),
+        (Err(_), true) => None,
     };
-    let outcomes: Vec<_> = kernels.par_iter().filter_map(compile).collect();
-    let has_enough = step > 1 || 2 * outcomes.len() > kernels.len();
-    assert!(has_enough, "few kernels have an IR");
-    let errors: Vec<_> = outcomes.into_iter().flatten().collect();
-    assert!(errors.is_empty(), "{errors:#?}");
+    let complaints: Vec<_> = kernels.par_iter().filter_map(complain).collect();
+    assert!(complaints.is_empty(), "{complaints:#?}");
 }

@@ -19,7 +19,7 @@ impl Id {
     }
 }
 
-/// A value in a thread, in the current turn of each loop around it.
+/// A value in a thread, in the current iteration of each loop around it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Node {
     Constant(i128),
@@ -35,7 +35,7 @@ pub enum Node {
     Bounded(Id, Relation, Id),
     /// Where paths meet.
     Join(Vec<Arrival>),
-    /// At the head of a loop: from before it, and from the end of a turn.
+    /// At the head of a loop: from before it, and from the end of an iteration.
     Carried(Scalar, Option<Id>, Vec<Arrival>),
 }
 

@@ -80,10 +80,10 @@ impl Interval {
     /// Rust's `as`.
     pub fn wrapped(self, scalar: Scalar) -> Self {
         let all = Self::of(scalar);
-        let turns = (self.low - all.low) >> bits(scalar) << bits(scalar);
+        let wraps = (self.low - all.low) >> bits(scalar) << bits(scalar);
         let zeros = self.zeros.min(bits(scalar));
-        if self.high - turns <= all.high {
-            Self::new(self.low - turns, self.high - turns, zeros)
+        if self.high - wraps <= all.high {
+            Self::new(self.low - wraps, self.high - wraps, zeros)
         } else {
             Self::new(all.low, all.high, zeros)
         }

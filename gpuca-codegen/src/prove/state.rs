@@ -16,7 +16,7 @@ use super::{
 pub struct Premises {
     /// Locals that a pointer might reach which is not followed. Their values are unknown.
     escaped: HashSet<Variable>,
-    /// For each loop, in the order of the walk, the cells that a turn may change.
+    /// For each loop, in the order of the walk, the cells that an iteration may change.
     carried: HashMap<usize, BTreeSet<usize>>,
     pub have_grown: bool,
 }
@@ -263,7 +263,7 @@ impl<'a> State<'a> {
         }
     }
 
-    /// Makes the cells stand for any turn of the loop that starts here.
+    /// Makes the cells stand for any iteration of the loop that starts here.
     pub fn enter_loop(&mut self) -> LoopHead {
         self.loops += 1;
         let (number, mut carried) = (self.loops, BTreeMap::new());

@@ -10,9 +10,9 @@ use super::{
     layout::Layouts,
     state::{Cell, Mark, Path, State, Target},
 };
-use crate::{
-    optimise::{Uses, count_uses},
-    progress::{self, Progress},
+use crate::analysis::{
+    termination::{self, Progress},
+    uses::{Uses, count_uses},
 };
 
 pub struct Tracer<'a> {
@@ -144,7 +144,7 @@ impl Tracer<'_> {
                 label, body, step, ..
             } => {
                 if let Progress::ByStride(update) =
-                    progress::of(self.module, &self.frame.uses, stmt)
+                    termination::of(self.module, &self.frame.uses, stmt)
                 {
                     self.frame.strides.insert(update, stmt);
                 }

@@ -230,7 +230,7 @@ impl Tracer<'_> {
         } else {
             result
         };
-        if crate::optimise::gains_by_32_bits(self.module, whole) {
+        if super::gains_by_32_bits(self.module, whole) {
             let (reached, values) = (self.state.reached, [a, b, result]);
             let claim = self.claim(Claim::Fits { reached, values });
             self.frame.operations.insert(ptr::from_ref(whole), claim);

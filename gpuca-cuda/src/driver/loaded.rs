@@ -2,20 +2,16 @@
 
 use std::{ffi::CString, mem, ptr};
 
-use crate::{compile::Compilation, nvrtc::Product};
-use gpuca_codegen::emit::Source;
-use gpuca_runtime::{
-    Result,
-    backend::{LoweredKernel, Resources},
-    cache::Cache,
-};
+use crate::{compile::Compilation, dialect, nvrtc::Product};
+use gpuca_codegen::{Variant, printer::Source};
+use gpuca_runtime::{Result, backend::Resources, cache::Cache};
 
 use super::{
     gpu::Gpu,
     sys::{self, Handle, Status, function_attribute},
 };
 
-/// `Launch` of `emit/prelude/base.cuh`.
+/// `Launch` of `dialect/prelude/base.cuh`.
 #[repr(C)]
 pub struct LaunchArgument {
     pub status: u64,
@@ -34,7 +30,7 @@ pub struct Scratch {
     addresses: Vec<usize>,
 }
 
-/// A kernel on the GPU, in one of its forms.
+/// A kernel on the GPU, in one of its variants.
 pub struct Loaded {
     gpu: &'static Gpu,
     module: Handle,
@@ -49,12 +45,8 @@ unsafe impl Send for Loaded {}
 unsafe impl Sync for Loaded {}
 
 impl Loaded {
-    pub fn new(
-        gpu: &'static Gpu,
-        cache: &Cache,
-        kernel: &LoweredKernel,
-        mut source: Source,
-    ) -> Result<Self> {
+    pub fn new(gpu: &'static Gpu, cache: &Cache, variant: &Variant) -> Result<Self> {
+        let (kernel, mut source) = (&variant.kernel, dialect::print(variant));
         let text = mem::take(&mut source.text);
         let cubin = Compilation::new(kernel, &text, &gpu.target).cached(Product::Cubin, cache)?;
         let entry = CString::new(source.entry.as_str()).expect("an identifier holds no nul");
@@ -86,17 +78,13 @@ impl Loaded {
         self.source.threads
     }
 
-    fn block_threads(&self) -> u32 {
+    pub fn block_threads(&self) -> u32 {
         self.source.threads.iter().product()
-    }
-
-    pub fn items_per_block(&self) -> u64 {
-        u64::from(self.block_threads() * self.source.items_per_thread)
     }
 
     /// # Safety
     /// As for `Device::submit`, the context is current, and `scratch` holds the arguments. They and
-    /// the grid keep what this form takes for granted.
+    /// the grid keep what this variant takes for granted.
     pub unsafe fn launch(
         &self,
         stream: Handle,

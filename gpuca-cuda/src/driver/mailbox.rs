@@ -1,4 +1,4 @@
-//! Receives faults and prints. The layouts are those of `emit/prelude`.
+//! Receives faults and prints. The layouts are those of `dialect/prelude`.
 
 use std::{
     sync::{
@@ -11,7 +11,7 @@ use std::{
     {array, mem},
 };
 
-use gpuca_codegen::emit::PRINT_RING_WORDS;
+use crate::dialect::PRINT_RING_WORDS;
 use gpuca_ir::{LocationId, MAX_FAULT_WORDS, MessageId};
 use gpuca_runtime::{
     Error, Fault, Result,

@@ -64,9 +64,7 @@ impl Launch<'_> {
     /// Writes each argument as the entry function takes it, at its place in
     /// [`gpuca_ir::Kernel::parameters`]. `bytes` has at least [`gpuca_ir::Kernel::argument_bytes`].
     pub fn pack_arguments(&self, bytes: &mut [u8]) {
-        for (argument, slot) in self.arguments.iter().zip(&self.kernel.parameters) {
-            let bytes = &mut bytes[slot.offset..][..slot.size];
-            argument.pack(&self.kernel.module, slot.ty, bytes);
-        }
+        self.kernel
+            .pack_arguments(self.arguments.iter().copied(), bytes);
     }
 }

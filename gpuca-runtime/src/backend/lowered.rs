@@ -4,6 +4,7 @@ use super::Limits;
 use crate::{Error, Result};
 use gpuca_core::{
     KernelDescriptor,
+    host::BoundArgument,
     lower::{Sharing, lower},
 };
 use std::ops::Deref;
@@ -30,6 +31,21 @@ impl Deref for LoweredKernel {
 }
 
 impl LoweredKernel {
+    /// As [`Launch::pack_arguments`](super::Launch::pack_arguments), for other arguments.
+    pub fn pack_arguments<'a>(
+        &self,
+        arguments: impl Iterator<Item = BoundArgument<'a>>,
+        bytes: &mut [u8],
+    ) {
+        for (argument, parameter) in arguments.zip(&self.parameters) {
+            argument.pack(
+                &self.module,
+                parameter.ty,
+                &mut bytes[parameter.offset..][..parameter.size],
+            );
+        }
+    }
+
     /// Builds the kernel's IR without a device, within [`Limits::PORTABLE`].
     pub fn new(descriptor: &'static KernelDescriptor) -> Result<Self> {
         Self::within(descriptor, &Limits::PORTABLE)

@@ -63,7 +63,7 @@ fn each_barrier_of_the_link_finder_is_needed() {
 #[test]
 #[ignore = "needs NVRTC"]
 fn needs_nvrtc_every_kernel_compiles() {
-    gpuca_tests::assert_kernels_compile(&gpuca::registry::kernels());
+    gpuca_tests::assert_kernels_compile(&gpuca::registry::kernels(), &[]);
 }
 
 #[test]

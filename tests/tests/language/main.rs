@@ -77,5 +77,5 @@ mod spelling;
 #[test]
 #[ignore = "needs NVRTC"]
 fn needs_nvrtc_every_kernel_compiles() {
-    gpuca_tests::assert_kernels_compile(&gpuca::registry::kernels());
+    gpuca_tests::assert_kernels_compile(&gpuca::registry::kernels(), &["Escaping"]);
 }

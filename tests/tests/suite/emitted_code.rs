@@ -124,21 +124,6 @@ fn line_directives_lead_to_the_rust_statement() {
 
 #[test]
 #[ignore = "needs NVRTC"]
-fn needs_nvrtc_streaming_kernels_get_16_byte_accesses_and_gathers_do_not() {
-    let windowed = |name| gpuca_cuda::windowed_source(&lower(name), "sm_90").unwrap();
-    let items = |name| {
-        let source = windowed(name)?;
-        (1..=16).find(|items| source.contains(&format!(", 16), {items}, 0 - ")))
-    };
-    assert_eq!(items("programs::Saxpy"), Some(4));
-    assert_eq!(items("gpu_hazards::Stream"), Some(4));
-    assert_eq!(items("Stream::sines"), Some(1));
-    assert!(windowed("Stream::countdown").is_none());
-    assert!(windowed("Emitted::gather").is_none());
-}
-
-#[test]
-#[ignore = "needs NVRTC"]
 fn needs_nvrtc_an_aligned_struct_of_mixed_fields_is_one_access() {
     let ptx = gpuca_cuda::ptx(&lower("Emitted::records"), "sm_90").unwrap();
     for access in ["ld.global.nc.v4.u32", "st.global.v4.u32"] {
@@ -146,8 +131,23 @@ fn needs_nvrtc_an_aligned_struct_of_mixed_fields_is_one_access() {
     }
 }
 
+/// `launches` tests why.
+const REFUSED: &str = "
+    Pairs::alongside Pairs::any Pairs::any_64 Pairs::breaks Pairs::breaks_64 Pairs::by_accessor
+    Pairs::by_atomic Pairs::by_borrow Pairs::by_branch Pairs::by_closure Pairs::by_helper
+    Pairs::by_method Pairs::by_path Pairs::by_path_64 Pairs::captured Pairs::counter
+    Pairs::enumerate Pairs::enumerate_64 Pairs::filtering Pairs::find Pairs::find_64
+    Pairs::first_thread_only Pairs::flag Pairs::flattened Pairs::folded Pairs::guarded
+    Pairs::guarded_64 Pairs::largest Pairs::last Pairs::last_64 Pairs::mapped Pairs::mapped_64
+    Pairs::matched Pairs::matched_64 Pairs::owned Pairs::returns Pairs::returns_64
+    Pairs::reversed Pairs::reversed_64 Pairs::running_sum Pairs::skip Pairs::skip_64
+    Pairs::step_by Pairs::step_by_64 Pairs::take Pairs::take_64 Pairs::take_while
+    Pairs::take_while_64 Open::enumerated Open::skipped Open::stepped Open::zipped
+    Open::zipped_in";
+
 #[test]
 #[ignore = "needs NVRTC"]
 fn needs_nvrtc_every_kernel_compiles() {
-    gpuca_tests::assert_kernels_compile(&kernels());
+    let refused: Vec<_> = REFUSED.split_whitespace().collect();
+    gpuca_tests::assert_kernels_compile(&kernels(), &refused);
 }

@@ -8,6 +8,8 @@ mod empty_types;
 mod gpu_hazards;
 mod launches;
 mod library;
+mod passes;
 mod programs;
 mod proofs;
 mod safety;
+mod streaming;

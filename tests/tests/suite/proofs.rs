@@ -1,10 +1,7 @@
 //! Checks that the CUDA back end proves away, and those that it must keep.
 
 use gpuca::{Argument, Result, prelude::*, registry::find_kernel};
-use gpuca_codegen::{
-    emit::Source,
-    forms::{Forms, Packed},
-};
+use gpuca_codegen::{Packed, Variant, Variants, printer::Source};
 use gpuca_runtime::backend::LoweredKernel;
 use gpuca_tests::{expect_fault, on_backends};
 
@@ -115,10 +112,14 @@ kernels! { TREACHEROUS |t, b, n, hit|
     odd_start { for i in (t..n).step_by(4) { hit(i); } }
 }
 
-fn forms(name: &str, threads: [u32; 3]) -> (LoweredKernel, Forms<Source, gpuca::Error>) {
+fn print(variant: Variant) -> Result<Source> {
+    Ok(gpuca_cuda::print(&variant))
+}
+
+fn variants(name: &str, threads: [u32; 3]) -> (LoweredKernel, Variants<Source, gpuca::Error>) {
     let kernel = LoweredKernel::new(find_kernel(name).unwrap()).unwrap();
-    let forms = Forms::new(&kernel, threads, Ok).unwrap();
-    (kernel, forms)
+    let variants = Variants::new(&kernel, threads, print).unwrap();
+    (kernel, variants)
 }
 
 fn with_launch<T>(kernel: &LoweredKernel, words: &[u64], ask: impl FnOnce(&Packed) -> T) -> T {
@@ -154,29 +155,29 @@ fn least_len(name: &str, n: usize) -> usize {
 #[test]
 fn a_check_is_proved_only_if_it_cannot_fail() {
     for name in PROVABLE.iter().chain(TREACHEROUS) {
-        let (kernel, forms) = forms(name, [THREADS, 1, 1]);
+        let (kernel, variants) = variants(name, [THREADS, 1, 1]);
         for n in [7, 8, 10] {
             let least = least_len(name, n);
             let is_proved = |len: usize| {
                 let words = [n as u64, 0, len as u64];
-                with_launch(&kernel, &words, |launch| forms.cannot_fault(launch))
+                with_launch(&kernel, &words, |launch| variants.cannot_fault(launch))
             };
             assert!(least > 1 && !(0..least).any(is_proved), "{name}, {n}");
             assert!(is_proved(least) || !PROVABLE.contains(name), "{name}, {n}");
         }
-        assert!(forms.usual().text.contains("gpuca::fault("), "{name}");
+        assert!(variants.usual().text.contains("gpuca::fault("), "{name}");
     }
 }
 
 #[test]
-fn a_launch_gets_only_a_form_whose_premises_it_keeps() {
-    let (kernel, forms) = forms("Indexed::row_major", [THREADS, 1, 1]);
+fn a_launch_gets_only_a_variant_whose_premises_it_keeps() {
+    let (kernel, variants) = variants("Indexed::row_major", [THREADS, 1, 1]);
     let texts = |n, len| {
         with_launch(&kernel, &[n, 0, len], |launch| {
-            let unchecked = forms.unchecked(launch, Ok).unwrap();
+            let unchecked = variants.unchecked(launch, print).unwrap();
             (
-                &forms.checked(launch, Ok).unwrap().text,
-                unchecked.map(|form| &form.text),
+                &variants.checked(launch, print).unwrap().text,
+                unchecked.map(|variant| &variant.text),
             )
         })
     };
@@ -200,10 +201,15 @@ fn last_bytes(from: &[u32], bytes: Scatter<u8>) {
 
 #[test]
 fn only_short_buffers_have_their_length_compared_in_32_bits() {
-    let (kernel, forms) = forms("Indexed::last_bytes", [1; 3]);
+    let (kernel, variants) = variants("Indexed::last_bytes", [1; 3]);
     for (len, is_narrow) in [((1 << 31) - 1, true), (1 << 31, false), (1 << 32, false)] {
-        let form = with_launch(&kernel, &[0, 1, 0, len], |launch| forms.checked(launch, Ok));
-        assert_eq!(form.unwrap().text.contains("if (u32(index) >="), is_narrow);
+        let variant = with_launch(&kernel, &[0, 1, 0, len], |launch| {
+            variants.checked(launch, print)
+        });
+        assert_eq!(
+            variant.unwrap().text.contains("if (u32(index) >="),
+            is_narrow
+        );
     }
 }
 
@@ -270,12 +276,14 @@ fn a_barrier_counts_the_threads_if_one_may_have_stopped_since_the_last() {
         let lines = source.text.lines().filter(|line| line.starts_with(' '));
         lines.filter_map(counts).collect()
     };
-    let (_, late_check) = forms("Indexed::late_check", [THREADS, 1, 1]);
+    let (_, late_check) = variants("Indexed::late_check", [THREADS, 1, 1]);
     assert_eq!(counting(late_check.usual()), [true, false, true, true]);
 
-    let (kernel, rounds) = forms("Indexed::rounds", [THREADS, 1, 1]);
+    let (kernel, rounds) = variants("Indexed::rounds", [THREADS, 1, 1]);
     assert_eq!(counting(rounds.usual()), [true, false]);
-    let unchecked = with_launch(&kernel, &[2, 0, 8], |launch| rounds.unchecked(launch, Ok));
+    let unchecked = with_launch(&kernel, &[2, 0, 8], |launch| {
+        rounds.unchecked(launch, print)
+    });
     let unchecked = unchecked.unwrap().unwrap();
     assert_eq!(counting(unchecked), [false, false]);
     // The one for threads that found the fault flag raised at their start.
@@ -292,8 +300,8 @@ fn gathered(i: usize, j: usize, values: &[u32], sum: Scatter<u32>) {
 
 #[test]
 fn neighbouring_checks_share_a_branch() {
-    let (_, forms) = forms("Indexed::gathered", [1; 3]);
-    let mut lines = forms.usual().text.lines();
+    let (_, variants) = variants("Indexed::gathered", [1; 3]);
+    let mut lines = variants.usual().text.lines();
     let joint = lines.find(|line| line.contains(" & u32(")).unwrap();
     assert_eq!(joint.matches("values.length").count(), 2, "{joint}");
 }

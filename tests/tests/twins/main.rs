@@ -77,5 +77,5 @@ fn assert_traces(hashes: &[u64], case: fn(u64) -> u64) {
 #[test]
 #[ignore = "needs NVRTC"]
 fn needs_nvrtc_every_kernel_compiles() {
-    gpuca_tests::assert_kernels_compile(&gpuca::registry::kernels());
+    gpuca_tests::assert_kernels_compile(&gpuca::registry::kernels(), &["Long::printing"]);
 }

@@ -2,10 +2,9 @@
 
 use gpuca_ir::{GlobalId, Module, Storage};
 
-use super::{Unit, expr::Expressions, names::Namer, types::Types, writer::Writer};
-
-/// CUDA allows a block no more static shared memory. A kernel that has more gets it as dynamic.
-const MAX_STATIC_SHARED_BYTES: u64 = 48 * 1024;
+use super::{
+    Declaration, Dialect, Unit, expr::Expressions, names::Namer, types::Types, writer::Writer,
+};
 
 pub struct Globals {
     /// The C++ for each. That of dynamic shared memory is its address.
@@ -16,7 +15,7 @@ pub struct Globals {
 }
 
 impl Globals {
-    pub fn name(module: &Module, types: &Types, namer: &mut Namer) -> Self {
+    pub fn name(module: &Module, dialect: &dyn Dialect, types: &Types, namer: &mut Namer) -> Self {
         let mut align = 16;
         let mut end: u64 = 0;
         let mut offsets = Vec::new();
@@ -29,7 +28,7 @@ impl Globals {
             }
         }
         // The compiler may order and pad static variables in its own way.
-        let fits = end + module.globals.len() as u64 * align <= MAX_STATIC_SHARED_BYTES;
+        let fits = end + module.globals.len() as u64 * align <= dialect.max_static_shared_bytes();
         let reserved = if fits { 0 } else { end.next_multiple_of(align) };
         let dynamic = namer.name("dynamic_shared");
         let places = module.globals.iter().zip(offsets);
@@ -51,7 +50,7 @@ impl Globals {
         &self.places[global.0 as usize]
     }
 
-    /// The names of the `__shared__` variables.
+    /// The names of the variables in static shared memory.
     pub fn static_shared<'a>(&'a self, unit: &'a Unit) -> impl Iterator<Item = &'a String> {
         let globals = unit.module.globals.iter().zip(&self.places);
         globals.filter_map(|(global, name)| {
@@ -68,20 +67,27 @@ impl Globals {
             match &global.storage {
                 Storage::DynamicShared => has_dynamic = true,
                 _ if unit.is_empty(global.ty) => {}
-                // Not `__constant__`, which serves the lanes of a warp one address at a time.
                 Storage::Constant(value) => {
                     let value = constants.value(value);
-                    out.line(&format!("__device__ {ty} const {name} = {value};"));
+                    out.line(
+                        &unit
+                            .dialect
+                            .declare(Declaration::Constant { ty, name, value }),
+                    );
                 }
                 Storage::Shared if self.reserved_shared_bytes > 0 => {}
-                Storage::Shared => out.line(&format!("__shared__ {ty} {name};")),
+                Storage::Shared => {
+                    out.line(&unit.dialect.declare(Declaration::Shared { ty, name }))
+                }
             }
         }
         if has_dynamic {
-            let (name, align) = &self.dynamic;
-            out.line(&format!(
-                "extern __shared__ __align__({align}) u8 {name}[];"
-            ));
+            let (ref name, align) = self.dynamic;
+            out.line(
+                &unit
+                    .dialect
+                    .declare(Declaration::DynamicShared { name, align }),
+            );
         }
         if !unit.module.globals.is_empty() {
             out.line("");

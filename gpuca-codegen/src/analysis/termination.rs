@@ -1,9 +1,4 @@
-//! Finds the loops that might not end.
-//!
-//! C++ lets a compiler assume that a loop without a side effect ends, and NVIDIA's assembler does
-//! too. The code after such a loop then runs, without the checks that the loop had made needless.
-//! So each turn of a loop gets a side effect, unless the IR, a counter or a proof shows that the
-//! loop ends.
+//! Shows that a loop ends, where a counter moves towards a bound that each iteration tests.
 
 use std::{collections::HashMap, slice};
 
@@ -12,7 +7,7 @@ use gpuca_ir::{
     walk,
 };
 
-use crate::optimise::{Uses, count_uses};
+use crate::analysis::uses::{Uses, count_uses};
 
 pub enum Progress<'a> {
     Certain,
@@ -34,7 +29,7 @@ pub fn of<'a>(module: &Module, uses: &[Uses], stmt: &'a Stmt) -> Progress<'a> {
     else {
         return Progress::Certain;
     };
-    let mut turn = Turn {
+    let mut iteration = Iteration {
         module,
         label: *label,
         uses,
@@ -43,11 +38,11 @@ pub fn of<'a>(module: &Module, uses: &[Uses], stmt: &'a Stmt) -> Progress<'a> {
         bounded: Vec::new(),
         updates: Vec::new(),
     };
-    turn.follow(body);
-    turn.follow(step);
+    iteration.follow(body);
+    iteration.follow(step);
     let mut found = Progress::Unknown;
-    for &(counter, value) in &turn.updates {
-        match turn.progress(counter, value) {
+    for &(counter, value) in &iteration.updates {
+        match iteration.progress(counter, value) {
             Some(Progress::Certain) => return Progress::Certain,
             other => found = other.unwrap_or(found),
         }
@@ -61,8 +56,8 @@ enum Bound {
     AboveSomething,
 }
 
-/// What every turn does that another one follows.
-struct Turn<'m, 'a> {
+/// What every iteration does that another one follows.
+struct Iteration<'m, 'a> {
     module: &'m Module,
     label: Label,
     uses: &'m [Uses],
@@ -74,8 +69,8 @@ struct Turn<'m, 'a> {
     updates: Vec<(LocalId, &'a Expr)>,
 }
 
-impl<'a> Turn<'_, 'a> {
-    /// Returns whether every such turn gets to the list's end.
+impl<'a> Iteration<'_, 'a> {
+    /// Returns whether every such iteration gets to the list's end.
     fn follow(&mut self, list: &'a [Stmt]) -> bool {
         list.iter().all(|stmt| match &stmt.kind {
             StmtKind::If {
@@ -150,7 +145,7 @@ impl<'a> Turn<'_, 'a> {
         }
     }
 
-    /// How `counter = value` moves the counter towards a bound that the turn has tested.
+    /// How `counter = value` moves the counter towards a bound that the iteration has tested.
     fn progress(&self, counter: LocalId, value: &'a Expr) -> Option<Progress<'a>> {
         use BinaryOp::{Add, And, Divide, ShiftRight, Subtract};
         let scalar = self.module[value.ty].scalar()?;

@@ -1,9 +1,9 @@
-//! Takes bounds checks out of short counted loops, so that their loads can be in flight together.
+//! Loop versioning: takes bounds checks out of short counted loops, so that their loads can be in flight together.
 //!
 //! The compiler moves no load above a branch that may leave, so `check, load, store` in an unrolled
-//! loop waits for memory once a turn. Such a loop becomes three:
+//! loop waits for memory once an iteration. Such a loop becomes three:
 //!
-//! 1. a rehearsal, which only works out the indices and tests them;
+//! 1. a test loop, which only works out the indices and tests them;
 //! 2. if all pass, the loop without those checks;
 //! 3. otherwise the loop as it was, which faults where and as Rust would.
 
@@ -14,16 +14,16 @@ use gpuca_ir::{
     walk,
 };
 
-use super::{
-    new_local,
+use super::new_local;
+use crate::analysis::{
+    needs::Needs,
     uses::{Uses, count_uses, reads_only},
 };
-use crate::needs::Needs;
 
 /// In a longer loop, working out each index twice costs more than it gains.
 const MAX_BOUND: u64 = 256;
 
-pub fn rehearse_checks(function: &mut Function, needs: &[Needs]) {
+pub fn version_loops(function: &mut Function, needs: &[Needs]) {
     let mut pass = Pass {
         needs,
         locals: function.locals.clone(),
@@ -68,10 +68,10 @@ impl Pass<'_> {
         if !is_straight(work) || !reads_a_slice(work) || Needs::of(work, self.needs).convergence {
             return None;
         }
-        let rehearsed = self.rehearsable(stmt, walk::root_local(counter)?, step, work)?;
+        let hoisted = self.hoistable(stmt, walk::root_local(counter)?, step, work)?;
         let is_check = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Check { .. });
-        let chosen = || work.iter().zip(&rehearsed);
-        if !chosen().any(|(stmt, &rehearsed)| rehearsed && guards_a_slice(stmt)) {
+        let chosen = || work.iter().zip(&hoisted);
+        if !chosen().any(|(stmt, &hoisted)| hoisted && guards_a_slice(stmt)) {
             return None;
         }
 
@@ -91,8 +91,8 @@ impl Pass<'_> {
                 ends: *ends,
             })
         };
-        let rehearsal = chosen().filter(|(_, rehearsed)| **rehearsed);
-        let rehearsal = rehearsal.map(|(stmt, _)| match &stmt.kind {
+        let tests = chosen().filter(|(_, hoisted)| **hoisted);
+        let tests = tests.map(|(stmt, _)| match &stmt.kind {
             StmtKind::Check { condition, .. } => at(StmtKind::If {
                 condition: condition.clone(),
                 then: Vec::new(),
@@ -100,7 +100,7 @@ impl Pass<'_> {
             }),
             _ => stmt.clone(),
         });
-        let unchecked = chosen().filter(|&(stmt, &rehearsed)| !(rehearsed && is_check(stmt)));
+        let unchecked = chosen().filter(|&(stmt, &hoisted)| !(hoisted && is_check(stmt)));
         let unchecked = unchecked.map(|(stmt, _)| stmt.clone());
 
         let (_, first) = new_local(&mut self.locals, "first", counter.ty);
@@ -109,7 +109,7 @@ impl Pass<'_> {
             at(StmtKind::Assign(to.clone(), Expr { kind, ty: to.ty }))
         };
         let passing = vec![
-            copy(first_loop, rehearsal.collect()),
+            copy(first_loop, tests.collect()),
             assign(counter, &first),
             copy(second_loop, unchecked.collect()),
             at(StmtKind::Break(done)),
@@ -129,9 +129,9 @@ impl Pass<'_> {
         })
     }
 
-    /// Which statements of a turn can run ahead: the checks, and the assignments to the turn's
+    /// Which statements of an iteration can run ahead: the checks, and the assignments to the iteration's
     /// own locals, that depend only on the counter and on what the loop leaves alone.
-    fn rehearsable(
+    fn hoistable(
         &self,
         whole: &Stmt,
         counter: LocalId,
@@ -140,30 +140,30 @@ impl Pass<'_> {
     ) -> Option<Vec<bool>> {
         let inside = count_uses(slice::from_ref(whole), self.uses.len());
         let written_once = |local: LocalId| inside[local.0 as usize].writes == 1;
-        let is_foreseeable = |stmt: &Stmt, known: &HashSet<LocalId>| {
+        let is_known_ahead = |stmt: &Stmt, known: &HashSet<LocalId>| {
             reads_only(stmt, |local| {
                 let is_fixed = inside[local.0 as usize].writes == 0;
                 self.uses[local.0 as usize].borrows == 0 && (is_fixed || known.contains(&local))
             })
         };
         let mut known = HashSet::from([counter]);
-        if !written_once(counter) || !step.iter().all(|stmt| is_foreseeable(stmt, &known)) {
+        if !written_once(counter) || !step.iter().all(|stmt| is_known_ahead(stmt, &known)) {
             return None;
         }
-        let rehearsed = work
+        let hoisted = work
             .iter()
             .map(|stmt| match (&stmt.kind, walk::assigned_local(stmt)) {
-                (StmtKind::Check { .. }, _) => is_foreseeable(stmt, &known),
+                (StmtKind::Check { .. }, _) => is_known_ahead(stmt, &known),
                 (StmtKind::Assign(..), Some(local)) => {
                     let is_own = inside[local.0 as usize].all == self.uses[local.0 as usize].all;
                     is_own
                         && written_once(local)
-                        && is_foreseeable(stmt, &known)
+                        && is_known_ahead(stmt, &known)
                         && known.insert(local)
                 }
                 _ => false,
             });
-        Some(rehearsed.collect())
+        Some(hoisted.collect())
     }
 
     fn label(&mut self) -> Label {
@@ -207,7 +207,7 @@ fn retarget(test: &mut Stmt, label: Label) {
     }
 }
 
-/// Every turn runs to its end, and no label would be repeated in a copy.
+/// Every iteration runs to its end, and no label would be repeated in a copy.
 fn is_straight(list: &[Stmt]) -> bool {
     let mut straight = true;
     walk::statements(list, &mut |stmt| {

@@ -17,26 +17,12 @@ use super::{
     scopes::Declarations,
     writer::Writer,
 };
-use crate::{
-    needs::Needs,
-    optimise::{Uses, count_uses},
-    progress::{self, Progress},
-};
-
-/// How often a loop that might be waiting for a faulted thread looks at the flag, in turns.
-const POLLING_PERIOD: u32 = 4096;
 
 /// `by_reference` tells which parameters are not to be copied.
-pub fn define(
-    unit: &Unit,
-    id: FunctionId,
-    by_reference: impl Fn(usize) -> bool,
-    global_names: &Namer,
-    out: &mut Writer,
-) {
+pub fn define(unit: &Unit, id: FunctionId, by_reference: impl Fn(usize) -> bool, out: &mut Writer) {
     let needs = unit.needs[id.0 as usize];
     let function = &unit.module[id];
-    let mut namer = global_names.inner();
+    let mut namer = unit.namer.inner();
     let locals: Vec<_> = (function.locals.iter())
         .map(|local| match unit.is_empty(local.ty) {
             true => String::new(),
@@ -62,16 +48,18 @@ pub fn define(
             parameters.push(format!("{ty}{reference} {}", locals[index]));
         }
     }
-    parameters.extend(needs.launch.then(|| "const Launch& launch".to_owned()));
+    parameters.extend(
+        needs
+            .launch
+            .then(|| unit.dialect.launch_parameter().0.to_owned()),
+    );
     parameters.extend(needs.caller.then(|| "u32 caller".to_owned()));
 
     out.locate(unit.module[function.location]);
     out.open(&format!(
         "{} {} {}({})",
-        match unit.stays_a_call[id.0 as usize] {
-            true => "__device__ __attribute__((noinline))",
-            false => "GPUCA_FN",
-        },
+        unit.dialect
+            .function_qualifiers(!unit.stays_a_call[id.0 as usize]),
         if returns_in_place {
             "void"
         } else {
@@ -91,7 +79,6 @@ pub fn define(
             is_constant: false,
         },
         declarations: Declarations::of(function),
-        uses: count_uses(&function.body, function.locals.len()),
         namer,
         loops: Vec::new(),
         left_by_goto: HashSet::new(),
@@ -115,7 +102,6 @@ struct Body<'a> {
     returned: Option<LocalId>,
     expressions: Expressions<'a>,
     declarations: Declarations,
-    uses: Vec<Uses>,
     namer: Namer<'a>,
     /// The enclosing loops, each with whether C++'s `continue` runs its step.
     loops: Vec<(Label, bool)>,
@@ -336,11 +322,6 @@ impl Body<'_> {
         step: &[Stmt],
         unroll: Option<u32>,
     ) {
-        let turns = Needs::of(body, &self.unit.needs).polling.then(|| {
-            let turns = self.namer.name("turns");
-            self.out.line(&format!("u32 {turns} = 0;"));
-            turns
-        });
         let (condition, body) = self.split_condition(label, body);
         let head_step = self.step_in_head(step);
         let head = match (condition, head_step.as_deref()) {
@@ -356,16 +337,6 @@ impl Body<'_> {
             None => {}
         }
         self.out.open(&head);
-        if let Some(turns) = turns {
-            self.out.line(&format!(
-                "if (++{turns} % {POLLING_PERIOD} == 0) gpuca::stop_if_faulted(launch);"
-            ));
-        } else if !matches!(
-            progress::of(self.unit.module, &self.uses, stmt),
-            Progress::Certain
-        ) {
-            self.out.line("gpuca::keep_loop();");
-        }
         self.loops.push((label, head_step.is_some()));
         if continues_by_goto(body, label, head_step.is_some()) {
             // The braces keep the jump from passing declarations.
@@ -428,7 +399,7 @@ impl Body<'_> {
     }
 }
 
-/// `keyword_works` tells whether `continue` at this depth means the labelled loop's next turn.
+/// `keyword_works` tells whether `continue` at this depth means the labelled loop's next iteration.
 fn continues_by_goto(list: &[Stmt], label: Label, keyword_works: bool) -> bool {
     list.iter().any(|stmt| match stmt.kind {
         StmtKind::Continue(continued) => continued == label && !keyword_works,

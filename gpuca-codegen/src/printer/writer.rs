@@ -2,6 +2,7 @@
 
 use gpuca_ir::Location;
 
+/// Collects the lines of a source.
 #[derive(Default)]
 pub struct Writer {
     text: String,
@@ -11,6 +12,7 @@ pub struct Writer {
 }
 
 impl Writer {
+    /// Writes one line at the current depth.
     pub fn line(&mut self, line: &str) {
         if !line.is_empty() {
             self.text.extend(std::iter::repeat_n("    ", self.depth));
@@ -56,7 +58,7 @@ impl Writer {
         self.presumed = Some(location);
     }
 
-    pub fn finish(self) -> String {
+    pub(super) fn finish(self) -> String {
         self.text
     }
 }

@@ -11,7 +11,7 @@ use gpuca_ir::{
     walk,
 };
 
-use super::uses::{Uses, count_uses, reads_only};
+use crate::analysis::uses::{Uses, count_uses, reads_only};
 
 /// More would hold too many indices in registers.
 const MAX_CHECKS: usize = 8;

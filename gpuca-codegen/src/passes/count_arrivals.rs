@@ -9,14 +9,14 @@ use std::{
 };
 
 use gpuca_ir::{
-    BinaryOp, Expr, ExprKind, FunctionId, Label, Local, LocationId, Module, Scalar, Stmt, StmtKind,
-    SyncOp, TypeId, on_deep_stack, walk::mutable,
+    BinaryOp, Expr, ExprKind, FunctionId, Label, Local, LocationId, Module, Scalar, Scope, Stmt,
+    StmtKind, SyncOp, TypeId, on_deep_stack, walk::mutable,
 };
 
 use super::new_local;
-use crate::needs::Needs;
+use crate::analysis::needs::Needs;
 
-pub fn count_threads(module: &mut Module, block_threads: u32) {
+pub fn count_arrivals(module: &mut Module, block_threads: u32) {
     let mut survey = Survey {
         module,
         needs: Needs::of_functions(module),
@@ -31,17 +31,17 @@ pub fn count_threads(module: &mut Module, block_threads: u32) {
     if counting.is_empty() && !counts_at_start {
         return;
     }
-    let roll_call = RollCall {
+    let barrier = CountingBarrier {
         unit: module.unit_type(),
         word: module.scalar_type(Scalar::U32),
         truth: module.scalar_type(Scalar::Bool),
         block_threads,
     };
     for function in &mut module.functions {
-        roll_call.insert(&mut function.body, &counting, &mut function.locals);
+        barrier.insert(&mut function.body, &counting, &mut function.locals);
     }
     if counts_at_start && let Some(entry) = module.functions.last_mut() {
-        let first = roll_call.statements(entry.location, &mut entry.locals);
+        let first = barrier.statements(entry.location, &mut entry.locals);
         entry.body.splice(..0, first);
     }
 }
@@ -59,7 +59,7 @@ struct Survey<'a> {
     module: &'a Module,
     needs: Vec<Needs>,
     counting: HashSet<*const Stmt>,
-    /// One more barrier at the start saves one in a loop from counting in every turn.
+    /// One more barrier at the start saves one in a loop from counting in every iteration.
     counts_at_start: bool,
     loops: u32,
     /// The jumps whose target has not been reached. A `return` has no label.
@@ -77,15 +77,15 @@ impl Survey<'_> {
 
     fn statement(&mut self, stmt: &Stmt, before: Exits) -> Exits {
         match &stmt.kind {
-            StmtKind::Check { .. }
-            | StmtKind::Sync {
-                operation: SyncOp::Pause,
-                ..
-            } => Exits::Anywhere,
-            StmtKind::Sync {
-                operation: SyncOp::Barrier | SyncOp::BarrierCount,
-                ..
-            } => {
+            StmtKind::Check { .. } => Exits::Anywhere,
+            StmtKind::Sync { operation, .. }
+                if operation.info().may_exit && operation.info().scope == Scope::Thread =>
+            {
+                Exits::Anywhere
+            }
+            StmtKind::Sync { operation, .. }
+                if operation.info().is_barrier && operation.info().scope == Scope::Block =>
+            {
                 match before {
                     Exits::Nowhere => {}
                     Exits::AtStart if self.loops > 0 => self.counts_at_start = true,
@@ -149,14 +149,14 @@ impl Survey<'_> {
 }
 
 /// A barrier after which the threads stop if one is missing and a fault has been raised.
-struct RollCall {
+struct CountingBarrier {
     unit: TypeId,
     word: TypeId,
     truth: TypeId,
     block_threads: u32,
 }
 
-impl RollCall {
+impl CountingBarrier {
     fn insert(&self, list: &mut Vec<Stmt>, at: &HashSet<*const Stmt>, locals: &mut Vec<Local>) {
         let counts = list.iter().map(|stmt| at.contains(&ptr::from_ref(stmt)));
         for (counts, mut stmt) in counts.collect::<Vec<_>>().into_iter().zip(mem::take(list)) {

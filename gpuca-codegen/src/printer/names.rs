@@ -2,6 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use gpuca_ir::Scalar;
+
+use super::Dialect;
+
 /// C++'s keywords, lower-case macros, and what generated code names without a qualifier.
 const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch \
     char char8_t char16_t char32_t class compl concept const consteval constexpr constinit \
@@ -13,38 +17,48 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     true try typedef typeid typename typeof union unsigned using virtual void volatile wchar_t \
     while xor xor_eq \
     assert errno linux offsetof stderr stdin stdout unix va_arg va_copy va_end va_list va_start \
-    threadIdx blockIdx blockDim gridDim u8 u16 u32 u64 i8 i16 i32 i64 f32 f64 \
-    gpuca kernel Array Launch launch caller";
+    Array caller";
 
 /// Hands out the names of one scope, none of which hides a name of an outer one.
 pub struct Namer<'outer> {
+    dialect: &'outer dyn Dialect,
     outer: Option<&'outer Namer<'outer>>,
     taken: HashSet<String>,
     /// The last number tried after each stem.
     numbers: HashMap<String, u32>,
 }
 
-impl Namer<'_> {
-    pub fn global() -> Self {
+impl<'outer> Namer<'outer> {
+    /// For the names outside functions.
+    pub fn global(dialect: &'outer dyn Dialect) -> Self {
+        let scalars = Scalar::ALL.iter().map(|scalar| scalar.name());
         Self {
+            dialect,
             outer: None,
-            taken: RESERVED.split(' ').map(str::to_owned).collect(),
+            taken: RESERVED
+                .split(' ')
+                .chain(scalars)
+                .map(str::to_owned)
+                .collect(),
             numbers: HashMap::new(),
         }
     }
 
+    /// For a function or a struct within this scope.
     pub fn inner(&self) -> Namer<'_> {
         Namer {
+            dialect: self.dialect,
             outer: Some(self),
             taken: HashSet::new(),
             numbers: HashMap::new(),
         }
     }
 
+    /// A new identifier that resembles the name.
     pub fn name(&mut self, rust_name: &str) -> String {
-        let stem = identifier(rust_name);
+        let stem = identifier(rust_name, self.dialect);
         let mut name = stem.clone();
-        while self.is_taken(&name) {
+        while self.is_taken(&name) || self.dialect.is_reserved(&name) {
             let number = self.numbers.entry(stem.clone()).or_insert(1);
             *number += 1;
             name = format!("{stem}_{number}");
@@ -59,7 +73,7 @@ impl Namer<'_> {
 }
 
 /// Joins the name's words with single underscores, and keeps clear of what macros look like.
-pub fn identifier(rust_name: &str) -> String {
+fn identifier(rust_name: &str, dialect: &dyn Dialect) -> String {
     let words = rust_name
         .trim_start_matches("r#")
         .split(|letter: char| !letter.is_alphanumeric())
@@ -82,37 +96,9 @@ pub fn identifier(rust_name: &str) -> String {
         "t".to_owned()
     } else if name.starts_with(|letter: char| letter.is_ascii_digit()) {
         format!("_{name}")
-    } else if is_upper_case || name.starts_with("cuda") {
+    } else if is_upper_case || dialect.has_reserved_prefix(&name) {
         format!("k_{name}")
     } else {
         name
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Namer;
-
-    #[test]
-    fn awkward_names_become_distinct_identifiers() {
-        let mut global = Namer::global();
-        assert_eq!(global.name("Option<&[u32; 4]>"), "Option_u32_4");
-        let mut local = global.inner();
-        let names = [
-            ("Option_u32_4", "Option_u32_4_2"),
-            ("int", "int_2"),
-            ("int_2", "int_2_2"),
-            ("threadIdx", "threadIdx_2"),
-            ("r#type", "type"),
-            ("größe", "gru00f6u00dfe"),
-            ("__device__", "device"),
-            ("NULL", "k_NULL"),
-            ("0", "_0"),
-            ("", "t"),
-            ("", "t_2"),
-        ];
-        for (rust_name, expected) in names {
-            assert_eq!(local.name(rust_name), expected);
-        }
     }
 }

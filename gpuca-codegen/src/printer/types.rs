@@ -2,11 +2,12 @@
 
 use gpuca_ir::{Field, Module, Scalar, Type, TypeId, TypeKind, Variant};
 
-use super::{arithmetic::literal, code::comma_separated, names::Namer, writer::Writer};
+use super::{Dialect, arithmetic::literal, code::comma_separated, names::Namer, writer::Writer};
 
 /// How C++ spells the types of a module. One of size zero is `void`, and has no values.
 pub struct Types<'a> {
     module: &'a Module,
+    dialect: &'a dyn Dialect,
     spellings: Vec<Spelling>,
 }
 
@@ -32,9 +33,15 @@ struct Member {
 }
 
 impl<'a> Types<'a> {
-    pub fn define(module: &'a Module, namer: &mut Namer<'_>, out: &mut Writer) -> Self {
+    pub fn define(
+        module: &'a Module,
+        dialect: &'a dyn Dialect,
+        namer: &mut Namer<'_>,
+        out: &mut Writer,
+    ) -> Self {
         let mut types = Self {
             module,
+            dialect,
             spellings: Vec::new(),
         };
         // Members must not hide the name of any type, so these come first.
@@ -152,7 +159,7 @@ impl<'a> Types<'a> {
             union_members.push(holder);
         }
         out.close(";");
-        assert_layout(name, ty, offsets, out);
+        assert_layout(self.dialect, name, ty, offsets, out);
         self.spellings[index].union_members = Some(union_members);
     }
 
@@ -177,7 +184,8 @@ impl<'a> Types<'a> {
             .iter()
             .map(|Member { name, .. }| format!(" {made}.{name} = {name};"));
         let definition = format!(
-            "static GPUCA_FN {ty} {function}({}) {{ {ty} {made}; {made}.tag = {};{} return {made}; }}",
+            "static {} {ty} {function}({}) {{ {ty} {made}; {made}.tag = {};{} return {made}; }}",
+            self.dialect.function_qualifiers(true),
             comma_separated(parameters),
             literal(tag, variant.discriminant),
             fields.collect::<String>(),
@@ -222,7 +230,7 @@ impl<'a> Types<'a> {
         let offsets = members
             .into_iter()
             .map(|member| (member.name, member.offset));
-        assert_layout(name, ty, offsets, out);
+        assert_layout(self.dialect, name, ty, offsets, out);
     }
 }
 
@@ -270,6 +278,7 @@ fn write_padding(from: u64, to: u64, align: u64, namer: &mut Namer, out: &mut Wr
 }
 
 fn assert_layout(
+    dialect: &dyn Dialect,
     name: &str,
     ty: &Type,
     offsets: impl IntoIterator<Item = (String, u64)>,
@@ -281,7 +290,8 @@ fn assert_layout(
     ));
     for (member, offset) in offsets.into_iter().filter(|&(_, offset)| offset > 0) {
         out.line(&format!(
-            "static_assert(GPUCA_OFFSET({name}, {member}) == {offset});"
+            "static_assert({} == {offset});",
+            dialect.offset_of(name, &member)
         ));
     }
     out.line("");

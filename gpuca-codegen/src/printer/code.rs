@@ -1,4 +1,4 @@
-//! A C++ expression that knows when it needs parentheses.
+//! Expressions as text.
 
 use std::fmt;
 
@@ -9,6 +9,7 @@ enum Binding {
     Tight,
 }
 
+/// An expression that knows when it needs parentheses.
 #[derive(Clone)]
 pub struct Code {
     text: String,
@@ -24,6 +25,7 @@ impl Code {
         }
     }
 
+    /// `function(arguments…)`
     pub fn call(function: &str, arguments: impl IntoIterator<Item = Self>) -> Self {
         Self::tight(format!("{function}({})", comma_separated(arguments)))
     }
@@ -43,6 +45,7 @@ impl Code {
         }
     }
 
+    /// A member or an index behind it.
     pub fn suffixed(self, suffix: &str) -> Self {
         Self::tight(self.at_least(Binding::Tight) + suffix)
     }
@@ -76,6 +79,7 @@ impl fmt::Display for Code {
     }
 }
 
+/// `a, b, c`
 pub fn comma_separated(parts: impl IntoIterator<Item = impl ToString>) -> String {
     let parts: Vec<_> = parts.into_iter().map(|part| part.to_string()).collect();
     parts.join(", ")

@@ -5,9 +5,8 @@ use gpuca_ir::{
 };
 
 use super::{
-    Unit, arithmetic,
+    Helper, Unit, arithmetic,
     code::{Code, comma_separated},
-    prelude::Part,
 };
 
 /// Spells expressions whose type is not of size zero.
@@ -27,10 +26,10 @@ impl Expressions<'_> {
                 None => self.pointer_cast(expr.ty, arithmetic::literal(Scalar::U64, *bits)),
             },
             ExprKind::Builtin(builtin) => self.builtin(*builtin),
-            ExprKind::Load(place, _) if self.is_wide(place) => {
-                self.unit.include(Part::Wide);
-                Code::call("gpuca::load_wide", [self.address(place)])
-            }
+            ExprKind::Load(place, _) if self.is_wide(place) => self
+                .unit
+                .dialect
+                .helper(Helper::LoadWide, vec![self.address(place)]),
             ExprKind::Load(place, _) => self.place(place),
             ExprKind::Tag(place, _) => self.member(place, "tag"),
             ExprKind::AddressOf(place) => self.address(place),
@@ -38,13 +37,18 @@ impl Expressions<'_> {
                 TypeKind::Pointer(target) if self.unit.is_empty(target) => self.value(pointer),
                 _ => self.value(pointer).infix("+", self.value(count)),
             },
-            ExprKind::Unary(operator, operand) => {
-                arithmetic::unary(*operator, self.scalar(operand), self.value(operand))
-            }
+            ExprKind::Unary(operator, operand) => arithmetic::unary(
+                self.unit.dialect,
+                *operator,
+                self.scalar(operand),
+                self.value(operand),
+            ),
             ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right),
             ExprKind::MustNotOverflow(operation, _) => self.value(operation),
             ExprKind::Cast(operand) => self.cast(expr.ty, operand),
-            ExprKind::Reinterpret(operand) if self.scalar(expr) == Scalar::I16 => {
+            ExprKind::Reinterpret(operand)
+                if self.unit.dialect.hides_values_of(self.scalar(expr)) =>
+            {
                 self.cast(expr.ty, operand)
             }
             ExprKind::Reinterpret(operand) => {
@@ -52,7 +56,12 @@ impl Expressions<'_> {
             }
             ExprKind::Math(operator, operands) => {
                 let values = operands.iter().map(|operand| self.value(operand));
-                arithmetic::math(*operator, self.scalar(&operands[0]), values.collect())
+                arithmetic::math(
+                    self.unit.dialect,
+                    *operator,
+                    self.scalar(&operands[0]),
+                    values.collect(),
+                )
             }
             ExprKind::Aggregate { variant, parts } => self.aggregate(expr.ty, *variant, parts),
             ExprKind::Repeat(element) => self.repeat(expr.ty, element),
@@ -62,9 +71,12 @@ impl Expressions<'_> {
     /// An assignment, without its semicolon.
     pub fn assignment(self, place: &Place, value: &Expr) -> String {
         if self.is_wide(place) {
-            self.unit.include(Part::Wide);
             let arguments = [self.address(place), self.value(value)];
-            return Code::call("gpuca::store_wide", arguments).to_string();
+            return self
+                .unit
+                .dialect
+                .helper(Helper::StoreWide, arguments.into())
+                .to_string();
         }
         format!("{} = {}", self.place(place), self.value(value))
     }
@@ -180,26 +192,12 @@ impl Expressions<'_> {
     }
 
     fn builtin(self, builtin: Builtin) -> Code {
-        if self.unit.window.is_some() {
-            // `Items` walks a window as the one thread of a grid would.
-            return Code::tight(match builtin {
-                Builtin::BlockSize(_) | Builtin::GridSize(_) => "1u".to_owned(),
-                _ => "0u".to_owned(),
-            });
+        let threads = |axis: u8| self.unit.threads[axis as usize];
+        match builtin {
+            Builtin::ThreadIndex(axis) if threads(axis) == 1 => arithmetic::literal(Scalar::U32, 0),
+            Builtin::BlockSize(axis) => arithmetic::literal(Scalar::U32, threads(axis).into()),
+            _ => self.unit.dialect.builtin(builtin),
         }
-        let threads = self.unit.threads;
-        let along = |name: &str, axis: u8| format!("{name}.{}", ["x", "y", "z"][axis as usize]);
-        Code::tight(match builtin {
-            Builtin::ThreadIndex(axis) if threads[axis as usize] == 1 => "0u".to_owned(),
-            Builtin::ThreadIndex(axis) => along("threadIdx", axis),
-            Builtin::BlockSize(axis) => format!("{}u", threads[axis as usize]),
-            Builtin::BlockIndex(2) => "launch.block_z()".to_owned(),
-            Builtin::BlockIndex(axis) => along("blockIdx", axis),
-            Builtin::GridSize(2) => "launch.depth".to_owned(),
-            Builtin::GridSize(axis) => along("gridDim", axis),
-            Builtin::RunIndex => "launch.run()".to_owned(),
-            Builtin::DynamicSharedBytes => "launch.dynamic_shared_bytes".to_owned(),
-        })
     }
 
     fn binary(self, operator: BinaryOp, left: &Expr, right: &Expr) -> Code {
@@ -207,11 +205,10 @@ impl Expressions<'_> {
             return (self.value(left)).infix(operator.symbol(), self.value(right));
         };
         let mut second = self.value(right);
-        // The compiler turns a constant divisor into a product before the assembler sees it.
-        if (operator, scalar) == (BinaryOp::Remainder, Scalar::I32)
+        if let Some(function) = self.unit.dialect.operator_workaround(operator, scalar)
             && !matches!(right.kind, ExprKind::Constant(_))
         {
-            return Code::call("gpuca::remainder_i32", [self.value(left), second]);
+            return Code::call(function, [self.value(left), second]);
         }
         if matches!(operator, BinaryOp::ShiftLeft | BinaryOp::ShiftRight) {
             let constant = match right.kind {
@@ -220,7 +217,13 @@ impl Expressions<'_> {
             };
             second = arithmetic::shift_count(scalar, second, constant);
         }
-        arithmetic::binary(operator, scalar, self.value(left), second)
+        arithmetic::binary(
+            self.unit.dialect,
+            operator,
+            scalar,
+            self.value(left),
+            second,
+        )
     }
 
     fn cast(self, to: TypeId, operand: &Expr) -> Code {
@@ -230,10 +233,9 @@ impl Expressions<'_> {
             _ if self.unit.types.name(to) == self.unit.types.name(operand.ty) => value,
             (_, None) => self.pointer_cast(to, value),
             (Some(from), Some(to)) if from.is_float() && !to.is_float() => {
-                self.unit.include(Part::Saturate);
-                Code::call(&format!("gpuca::to_{}", to.name()), [value])
+                self.unit.dialect.helper(Helper::Saturate(to), vec![value])
             }
-            (_, Some(to)) => arithmetic::wrapped(to, value),
+            (_, Some(to)) => self.unit.dialect.convert(to, value),
         }
     }
 
@@ -292,8 +294,9 @@ impl Expressions<'_> {
         } else if self.is_constant {
             self.array(ty, std::iter::repeat_n(element, len as usize))
         } else {
-            self.unit.include(Part::Repeat);
-            Code::call(&format!("gpuca::repeat<{len}>"), [self.value(element)])
+            self.unit
+                .dialect
+                .helper(Helper::Repeat(len), vec![self.value(element)])
         }
     }
 

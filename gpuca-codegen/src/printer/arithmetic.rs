@@ -2,7 +2,7 @@
 
 use gpuca_ir::{BinaryOp, MathOp, Scalar, UnaryOp};
 
-use super::code::Code;
+use super::{Code, Dialect};
 
 pub fn literal(scalar: Scalar, bits: u64) -> Code {
     let signed = scalar.sign_extend(bits);
@@ -46,25 +46,35 @@ pub fn reinterpret(to: Scalar, value: Code) -> Code {
     Code::call("__builtin_bit_cast", [Code::tight(to.name()), value])
 }
 
-pub fn unary(operator: UnaryOp, scalar: Scalar, operand: Code) -> Code {
+pub fn unary(dialect: &dyn Dialect, operator: UnaryOp, scalar: Scalar, operand: Code) -> Code {
     match operator {
         UnaryOp::Not if scalar == Scalar::Bool => operand.prefixed("!"),
         UnaryOp::Not => unpromoted(scalar, operand.prefixed("~")),
-        UnaryOp::Negate => from_wrapping(scalar, to_wrapping(scalar, operand).prefixed("-")),
+        UnaryOp::Negate => {
+            from_wrapping(dialect, scalar, to_wrapping(scalar, operand).prefixed("-"))
+        }
     }
 }
 
 /// The count of a shift comes from [`shift_count`].
-pub fn binary(operator: BinaryOp, scalar: Scalar, left: Code, right: Code) -> Code {
+pub fn binary(
+    dialect: &dyn Dialect,
+    operator: BinaryOp,
+    scalar: Scalar,
+    left: Code,
+    right: Code,
+) -> Code {
     let symbol = operator.symbol();
     match operator {
         BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply => {
             let [left, right] = [left, right].map(|side| to_wrapping(scalar, side));
-            from_wrapping(scalar, left.infix(symbol, right))
+            from_wrapping(dialect, scalar, left.infix(symbol, right))
         }
-        BinaryOp::ShiftLeft => {
-            from_wrapping(scalar, to_wrapping(scalar, left).infix(symbol, right))
-        }
+        BinaryOp::ShiftLeft => from_wrapping(
+            dialect,
+            scalar,
+            to_wrapping(scalar, left).infix(symbol, right),
+        ),
         BinaryOp::Remainder if scalar.is_float() => float_call("fmod", scalar, vec![left, right]),
         BinaryOp::And if scalar == Scalar::Bool => left.infix("&&", right),
         BinaryOp::Or if scalar == Scalar::Bool => left.infix("||", right),
@@ -74,7 +84,12 @@ pub fn binary(operator: BinaryOp, scalar: Scalar, left: Code, right: Code) -> Co
         | BinaryOp::Or
         | BinaryOp::Xor
         | BinaryOp::ShiftRight => unpromoted(scalar, left.infix(symbol, right)),
-        _ => left.infix(symbol, right),
+        BinaryOp::Equal
+        | BinaryOp::NotEqual
+        | BinaryOp::Less
+        | BinaryOp::LessEqual
+        | BinaryOp::Greater
+        | BinaryOp::GreaterEqual => left.infix(symbol, right),
     }
 }
 
@@ -92,7 +107,9 @@ fn wrapping_type(scalar: Scalar) -> Option<&'static str> {
     match scalar {
         Scalar::U32 | Scalar::U64 | Scalar::F32 | Scalar::F64 => None,
         Scalar::I64 => Some("u64"),
-        _ => Some("u32"),
+        Scalar::Bool | Scalar::U8 | Scalar::U16 | Scalar::I8 | Scalar::I16 | Scalar::I32 => {
+            Some("u32")
+        }
     }
 }
 
@@ -103,19 +120,11 @@ fn to_wrapping(scalar: Scalar, value: Code) -> Code {
     }
 }
 
-fn from_wrapping(scalar: Scalar, value: Code) -> Code {
+fn from_wrapping(dialect: &dyn Dialect, scalar: Scalar, value: Code) -> Code {
     match wrapping_type(scalar) {
-        Some(_) => wrapped(scalar, value),
+        Some(_) => dialect.convert(scalar, value),
         None => value,
     }
-}
-
-/// Rust's `as` from an integer.
-pub fn wrapped(to: Scalar, value: Code) -> Code {
-    value.converted(match to {
-        Scalar::I16 => "gpuca::wrap_i16",
-        _ => to.name(),
-    })
 }
 
 /// Takes back C++'s promotion to `int`.
@@ -128,55 +137,11 @@ fn unpromoted(scalar: Scalar, value: Code) -> Code {
 }
 
 /// `scalar` is the type of the operands.
-pub fn math(operator: MathOp, scalar: Scalar, operands: Vec<Code>) -> Code {
-    let bits = |name: &str, operands: Vec<Code>| {
-        let suffix = if scalar.size() == 8 { "ll" } else { "" };
-        Code::call(&format!("{name}{suffix}"), operands)
-    };
-    let name = match operator {
-        MathOp::CountOnes => return bits("__popc", operands).converted("u32"),
-        MathOp::LeadingZeros => return bits("__clz", operands).converted("u32"),
-        MathOp::TrailingZeros => {
-            return bits("__clz", vec![bits("__brev", operands)]).converted("u32");
-        }
-        MathOp::ReverseBits => return bits("__brev", operands),
-        MathOp::MultiplyHigh => return Code::call("__umul64hi", operands),
-        MathOp::Abs => "fabs",
-        MathOp::Copysign => "copysign",
-        MathOp::Min => "fmin",
-        MathOp::Max => "fmax",
-        MathOp::Floor => "floor",
-        MathOp::Ceil => "ceil",
-        MathOp::Trunc => "trunc",
-        MathOp::Round => "round",
-        MathOp::RoundTiesEven => "rint",
-        MathOp::Sqrt => "sqrt",
-        MathOp::MulAdd => "fma",
-        MathOp::Sin => "sin",
-        MathOp::Cos => "cos",
-        MathOp::Tan => "tan",
-        MathOp::Asin => "asin",
-        MathOp::Acos => "acos",
-        MathOp::Atan => "atan",
-        MathOp::Atan2 => "atan2",
-        MathOp::Sinh => "sinh",
-        MathOp::Cosh => "cosh",
-        MathOp::Tanh => "tanh",
-        MathOp::Asinh => "asinh",
-        MathOp::Acosh => "acosh",
-        MathOp::Atanh => "atanh",
-        MathOp::Exp => "exp",
-        MathOp::Exp2 => "exp2",
-        MathOp::ExpM1 => "expm1",
-        MathOp::Ln => "log",
-        MathOp::Ln1p => "log1p",
-        MathOp::Log2 => "log2",
-        MathOp::Log10 => "log10",
-        MathOp::Powf => "pow",
-        MathOp::Cbrt => "cbrt",
-        MathOp::Hypot => "hypot",
-    };
-    float_call(name, scalar, operands)
+pub fn math(dialect: &dyn Dialect, operator: MathOp, scalar: Scalar, operands: Vec<Code>) -> Code {
+    match operator.info().c_name {
+        Some(name) => float_call(name, scalar, operands),
+        None => dialect.math(operator, scalar, operands),
+    }
 }
 
 /// Qualified, because a name from Rust may hide the library's.

@@ -6,7 +6,7 @@ use gpuca_ir::{
     walk::{self, Use},
 };
 
-use super::{code::Code, expr::Expressions, prelude::Part};
+use super::{Code, Helper, expr::Expressions};
 
 /// A value of up to this many bytes may stay in registers, where a copy is free.
 const LARGEST_COPIED: u64 = 256;
@@ -85,11 +85,12 @@ impl Expressions<'_> {
                 while let ExprKind::Repeat(inner) = &element.kind {
                     (element, depth) = (inner, depth + 1);
                 }
-                self.unit.include(Part::Repeat);
                 let arguments = [target, self.value(element)];
                 vec![format!(
                     "{};",
-                    Code::call(&format!("gpuca::fill<{depth}>"), arguments)
+                    self.unit
+                        .dialect
+                        .helper(Helper::Fill(depth), arguments.into())
                 )]
             }
             (ExprKind::Aggregate { parts, .. }, TypeKind::Struct(_)) if is_large => {

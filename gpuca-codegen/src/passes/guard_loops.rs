@@ -1,0 +1,158 @@
+//! Makes loops safe against two things that a GPU does.
+//!
+//! - A thread that faults exits, and a loop that waits for it would spin for ever. So a loop that
+//!   can wait polls the fault flag.
+//! - A compiler may assume that a loop without a side effect ends, and NVIDIA's assembler does too.
+//!   The code after it then runs, without the checks that the loop had made needless. So any other
+//!   loop that might not end gets a side effect.
+
+use std::mem;
+
+use gpuca_ir::{
+    BinaryOp, Expr, ExprKind, Label, Local, LocalId, LocationId, Module, Place, Scalar, Stmt,
+    StmtKind, SyncOp, TypeId, walk::mutable,
+};
+
+use super::new_local;
+use crate::analysis::{
+    needs::Needs,
+    termination::{self, Progress},
+    uses::{Uses, count_uses},
+};
+
+/// In iterations.
+const POLLING_PERIOD: u64 = 4096;
+
+pub fn guard_loops(module: &mut Module) {
+    let (unit, truth) = (module.unit_type(), module.scalar_type(Scalar::Bool));
+    let (word, needs) = (module.scalar_type(Scalar::U32), Needs::of_functions(module));
+    for index in 0..module.functions.len() {
+        let function = &mut module.functions[index];
+        let (mut body, mut locals) = (
+            mem::take(&mut function.body),
+            mem::take(&mut function.locals),
+        );
+        let uses = count_uses(&body, locals.len());
+        let (nothing, _) = new_local(&mut locals, "", unit);
+        let mut pass = Pass {
+            module,
+            needs: &needs,
+            uses,
+            locals,
+            nothing,
+            truth,
+            word,
+        };
+        pass.list(&mut body);
+        let locals = pass.locals;
+        (module.functions[index].body, module.functions[index].locals) = (body, locals);
+    }
+}
+
+struct Pass<'a> {
+    module: &'a Module,
+    needs: &'a [Needs],
+    uses: Vec<Uses>,
+    locals: Vec<Local>,
+    /// Takes the result of an operation that has none.
+    nothing: LocalId,
+    truth: TypeId,
+    word: TypeId,
+}
+
+impl Pass<'_> {
+    fn list(&mut self, list: &mut Vec<Stmt>) {
+        for mut stmt in mem::take(list) {
+            let location = stmt.location;
+            let guard = match &stmt.kind {
+                StmtKind::Loop { body, .. } if Needs::of(body, self.needs).polling => {
+                    let (_, count) = new_local(&mut self.locals, "iterations", self.word);
+                    let kind = StmtKind::Assign(count.clone(), self.number(0));
+                    list.push(Stmt { kind, location });
+                    self.poll(count, location)
+                }
+                _ if matches!(
+                    termination::of(self.module, &self.uses, &stmt),
+                    Progress::Certain
+                ) =>
+                {
+                    Vec::new()
+                }
+                _ => vec![self.effect(SyncOp::KeepLoop, location)],
+            };
+            mutable::inner_lists(&mut stmt).for_each(|inner| self.list(inner));
+            if let StmtKind::Loop { label, body, .. } = &mut stmt.kind {
+                insert_after_test(body, *label, guard);
+            }
+            list.push(stmt);
+        }
+    }
+
+    fn poll(&self, count: Place, location: LocationId) -> Vec<Stmt> {
+        let with = |left, operator, right, ty| Expr {
+            kind: ExprKind::Binary(operator, Box::new(left), Box::new(self.number(right))),
+            ty,
+        };
+        let old = Expr {
+            kind: ExprKind::Load(count.clone(), location),
+            ty: self.word,
+        };
+        let phase = with(old.clone(), BinaryOp::Remainder, POLLING_PERIOD, self.word);
+        let kinds = [
+            StmtKind::Assign(count, with(old, BinaryOp::Add, 1, self.word)),
+            StmtKind::If {
+                condition: with(phase, BinaryOp::Equal, 0, self.truth),
+                then: vec![self.effect(SyncOp::ExitIfFaulted, location)],
+                otherwise: Vec::new(),
+            },
+        ];
+        kinds.map(|kind| Stmt { kind, location }).into()
+    }
+
+    fn number(&self, value: u64) -> Expr {
+        Expr {
+            kind: ExprKind::Constant(value),
+            ty: self.word,
+        }
+    }
+
+    fn effect(&self, operation: SyncOp, location: LocationId) -> Stmt {
+        let (result, operands) = (self.nothing, Vec::new());
+        Stmt {
+            kind: StmtKind::Sync {
+                result,
+                operation,
+                operands,
+            },
+            location,
+        }
+    }
+}
+
+/// A test at the loop's start stays there, where the printer makes it the condition of a `while`.
+fn insert_after_test(body: &mut Vec<Stmt>, label: Label, guard: Vec<Stmt>) {
+    let leaves = |list: &[Stmt]| matches!(list, [only] if only.kind == StmtKind::Break(label));
+    let (list, position) = match &mut body[..] {
+        [
+            Stmt {
+                kind: StmtKind::If {
+                    then, otherwise, ..
+                },
+                ..
+            },
+            ..,
+        ] if leaves(then) && otherwise.is_empty() || leaves(otherwise) && then.is_empty() => {
+            (body, 1)
+        }
+        [
+            Stmt {
+                kind: StmtKind::If {
+                    then, otherwise, ..
+                },
+                ..
+            },
+        ] if leaves(otherwise) => return drop(then.splice(..0, guard)),
+        _ => (body, 0),
+    };
+    list.splice(position..position, guard);
+}
