@@ -1,6 +1,6 @@
 //! A thread's private bytes: its locals, its temporaries and the program's constants.
 
-use gpuca_ir::{Builtin, Scalar};
+use gpuca_ir::Builtin;
 
 /// An offset into a frame.
 pub type Slot = u32;
@@ -77,14 +77,5 @@ pub fn copy(to: &mut [u8], from: &[u8]) {
         4 => u32::read(from, 0).write(to, 0),
         8 => u64::read(from, 0).write(to, 0),
         _ => to.copy_from_slice(from),
-    }
-}
-
-/// The value of a scalar's bits, if it is a float.
-pub fn float(scalar: Scalar, bits: u64) -> Option<f64> {
-    match scalar {
-        Scalar::F32 => Some(f32::from_bits(bits as u32).into()),
-        Scalar::F64 => Some(f64::from_bits(bits)),
-        _ => None,
     }
 }

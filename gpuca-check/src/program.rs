@@ -6,7 +6,7 @@
 use super::{frame::Slot, steps::Step};
 use gpuca_ir::{
     AtomicOp, BinaryOp, Location, LocationId, MathOp, MemoryOrdering, MessageId, Scalar, TypeId,
-    UnaryOp,
+    UnaryOp, evaluate,
 };
 use std::ops::Range;
 
@@ -241,25 +241,23 @@ impl OpKind {
 
     /// How many bytes it writes at its output.
     pub fn output_size(self) -> u32 {
-        use {BinaryOp as B, MathOp as M};
         match self {
             Self::Copy { size } | Self::Load(Access { size, .. }) => size,
             Self::Repeat { size, count } => size * count,
-            Self::Binary(
-                B::Equal | B::NotEqual | B::Less | B::LessEqual | B::Greater | B::GreaterEqual,
-                _,
-            ) => 1,
-            Self::Math(M::CountOnes | M::LeadingZeros | M::TrailingZeros, _)
-            | Self::Meet(Meeting::BarrierCount | Meeting::Shuffle | Meeting::Ballot, _) => 4,
+            Self::Binary(operator, scalar) => {
+                evaluate::binary_result(operator, scalar).size() as u32
+            }
+            Self::Math(function, scalar) => {
+                evaluate::math(function, scalar, [0; 3]).scalar.size() as u32
+            }
+            Self::Meet(Meeting::BarrierCount | Meeting::Shuffle | Meeting::Ballot, _) => 4,
             Self::Atomic {
                 operator: AtomicOp::Store,
                 ..
             } => 0,
             Self::Unary(_, scalar)
-            | Self::Binary(_, scalar)
             | Self::Checked(_, scalar, _)
             | Self::Cast { to: scalar, .. }
-            | Self::Math(_, scalar)
             | Self::Perturbed(_, scalar)
             | Self::Choose(Choice::Nan(scalar) | Choice::Extremum(scalar))
             | Self::Atomic { scalar, .. } => scalar.size() as u32,

@@ -1,11 +1,13 @@
-//! The inner loop, and the meaning of each operation that touches only the thread's own frame.
+//! The interpreter's inner loop, for the operations that touch only the thread's own frame.
+//!
+//! Each operator and type gets a handler of its own, into which [`evaluate`] is inlined.
 
 use super::{
     frame::{FUEL, Slot, Stored, to_bits},
     pointer::Pointer,
     program::{Op, OpKind},
 };
-use gpuca_ir::{BinaryOp, MathOp, Scalar, UnaryOp};
+use gpuca_ir::{BinaryOp, MathOp, Scalar, UnaryOp, evaluate};
 
 /// Gives the position of the next step, or its own with [`INTERRUPT`].
 type Handler = fn(&mut [u8], &Step, usize) -> usize;
@@ -18,9 +20,11 @@ const INTERRUPT: usize = 1 << 31;
 pub struct Step {
     handler: Handler,
     output: Slot,
+    /// Those that an operation does not read may hold a second immediate.
     inputs: [Slot; 3],
-    /// Sizes or jump targets.
-    extra: [u32; 2],
+    /// A size or a jump target.
+    immediate: u32,
+    function: Option<MathOp>,
 }
 
 /// Runs up to the next operation that needs more than the frame, and gives its position.
@@ -38,7 +42,7 @@ pub fn run_one(step: &Step, frame: &mut [u8], position: usize) -> Option<usize> 
 }
 
 /// The bits that an operation on scalars gives, unless it needs more than its operands.
-pub fn evaluate(kind: OpKind, operands: &[u64]) -> Option<u64> {
+pub fn fold(kind: OpKind, operands: &[u64]) -> Option<u64> {
     let mut frame = [0; 32];
     let inputs = [8, 16, 24];
     for (operand, slot) in operands.iter().zip(inputs) {
@@ -53,93 +57,80 @@ pub fn evaluate(kind: OpKind, operands: &[u64]) -> Option<u64> {
     Some(to_bits(&frame[..8]))
 }
 
-/// Binds a step's inputs to names.
-macro_rules! read_inputs {
-    ($frame:ident, $step:ident, $($name:ident: $ty:ty),*) => {
-        let [$($name),*, ..] = $step.inputs;
-        $(let $name = <$ty>::read($frame, $name);)*
-    };
+/// Reads the scalar at a slot, whose size is a constant in each handler.
+#[inline(always)]
+fn read(frame: &[u8], slot: Slot, size: u64) -> u64 {
+    match size {
+        1 => u8::read(frame, slot).into(),
+        2 => u16::read(frame, slot).into(),
+        4 => u32::read(frame, slot).into(),
+        _ => u64::read(frame, slot),
+    }
 }
 
-/// The handler that writes a function of its inputs to its output.
-macro_rules! compute {
-    (|$($name:ident: $ty:ty),*| $value:expr) => {
-        (|frame, step, position| {
-            read_inputs!(frame, step, $($name: $ty),*);
-            Stored::write($value, frame, step.output);
-            position + 1
-        }) as Handler
-    };
+#[inline(always)]
+fn write(bits: u64, frame: &mut [u8], slot: Slot, size: u64) {
+    match size {
+        1 => (bits as u8).write(frame, slot),
+        2 => (bits as u16).write(frame, slot),
+        4 => (bits as u32).write(frame, slot),
+        _ => bits.write(frame, slot),
+    }
 }
 
-/// Evaluates `$then` with `$T` as the Rust type of a scalar.
-macro_rules! with_type {
-    (integer $scalar:expr, $T:ident => $then:expr) => {
-        with_type!($scalar, $T => $then; Bool u8, U8 u8, U16 u16, U32 u32, U64 u64,
-            I8 i8, I16 i16, I32 i32, I64 i64)
+/// Evaluates `$then` in an arm for each listed variant, with `$NAME` as that constant.
+macro_rules! specialise {
+    ($value:expr, $NAME:ident: Scalar => $then:expr) => {
+        specialise!($value, $NAME: Scalar[Bool U8 U16 U32 U64 I8 I16 I32 I64 F32 F64] => $then)
     };
-    (float $scalar:expr, $T:ident => $then:expr) => {
-        with_type!($scalar, $T => $then; F32 f32, F64 f64)
-    };
-    (any $scalar:expr, $T:ident => $then:expr) => {
-        if $scalar.is_float() {
-            with_type!(float $scalar, $T => $then)
-        } else {
-            with_type!(integer $scalar, $T => $then)
-        }
-    };
-    ($scalar:expr, $T:ident => $then:expr; $($variant:ident $ty:ty),*) => {
-        match $scalar {
-            $(Scalar::$variant => {
-                type $T = $ty;
+    ($value:expr, $NAME:ident: $ty:ident[$($variant:ident)*] => $then:expr $(, else $rest:expr)?) => {
+        match $value {
+            $($ty::$variant => {
+                const $NAME: $ty = $ty::$variant;
                 $then
             })*
-            other => unreachable!("the IR has no such operation on {}", other.name()),
-        }
-    };
-}
-
-/// Evaluates `$make!(operator)` for a comparison.
-macro_rules! with_comparison {
-    ($comparison:expr, $make:ident) => {
-        match $comparison {
-            BinaryOp::Equal => $make!(==),
-            BinaryOp::NotEqual => $make!(!=),
-            BinaryOp::Less => $make!(<),
-            BinaryOp::LessEqual => $make!(<=),
-            BinaryOp::Greater => $make!(>),
-            BinaryOp::GreaterEqual => $make!(>=),
-            other => unreachable!("the IR has no {other:?} of this type"),
+            $(_ => $rest,)?
         }
     };
 }
 
 impl Step {
     pub fn new(op: &Op) -> Self {
-        let (handler, extra): (Handler, _) = match op.kind {
-            OpKind::Copy { size } => (copy(size), [size, 0]),
-            OpKind::Repeat { size, count } => (repeat, [size, count]),
-            OpKind::Unary(operator, scalar) => (unary(operator, scalar), [0; 2]),
-            OpKind::Binary(operator, scalar) => (binary(operator, scalar), [0; 2]),
-            OpKind::Checked(operator, scalar, _) => (checked(operator, scalar), [0; 2]),
-            OpKind::Cast { from, to } => (cast(from, to), [0; 2]),
-            OpKind::Math(function, scalar) => (math(function, scalar), [0; 2]),
-            OpKind::Offset { stride } => (offset, [stride, 0]),
-            OpKind::Jump(target) => (|_, step, _| step.extra[0] as usize, [target, 0]),
-            OpKind::Turn(target, _) => (turn, [target, 0]),
+        let (mut inputs, mut function) = (op.inputs, None);
+        let (handler, immediate): (Handler, _) = match op.kind {
+            OpKind::Copy { size } => (copy(size), size),
+            OpKind::Repeat { size, count } => {
+                inputs[2] = count;
+                (repeat, size)
+            }
+            OpKind::Unary(operator, scalar) => (unary(operator, scalar), 0),
+            OpKind::Binary(operator, scalar) => (binary(operator, scalar), 0),
+            OpKind::Checked(operator, scalar, _) => (checked(operator, scalar), 0),
+            OpKind::Cast { from, to } => (cast(from, to), 0),
+            OpKind::Math(operation, scalar) => {
+                function = Some(operation);
+                (math(operation, scalar), 0)
+            }
+            OpKind::Offset { stride } => (offset, stride),
+            OpKind::Jump(target) => (|_, step, _| step.immediate as usize, target),
+            OpKind::Turn(target, _) => (turn, target),
             OpKind::Branch {
                 comparison,
                 scalar,
                 then,
                 otherwise,
-            } => (branch(comparison, scalar), [otherwise, then]),
-            _ => (|_, _, position| position + INTERRUPT, [0; 2]),
+            } => {
+                inputs[2] = otherwise;
+                (branch(comparison, scalar), then)
+            }
+            _ => (|_, _, position| position + INTERRUPT, 0),
         };
         Self {
             handler,
             output: op.output,
-            inputs: op.inputs,
-            extra,
+            inputs,
+            immediate,
+            function,
         }
     }
 }
@@ -148,10 +139,13 @@ fn copy(size: u32) -> Handler {
     macro_rules! fixed_sizes {
         ($($size:literal)*) => {
             match size {
-                $($size => compute!(|bytes: [u8; $size]| bytes),)*
+                $($size => |frame, step, position| {
+                    <[u8; $size]>::read(frame, step.inputs[0]).write(frame, step.output);
+                    position + 1
+                },)*
                 _ => |frame, step, position| {
                     let from = step.inputs[0] as usize;
-                    frame.copy_within(from..from + step.extra[0] as usize, step.output as usize);
+                    frame.copy_within(from..from + step.immediate as usize, step.output as usize);
                     position + 1
                 },
             }
@@ -161,7 +155,7 @@ fn copy(size: u32) -> Handler {
 }
 
 fn repeat(frame: &mut [u8], step: &Step, position: usize) -> usize {
-    let [size, count] = step.extra.map(|number| number as usize);
+    let [size, count] = [step.immediate, step.inputs[2]].map(|number| number as usize);
     let array = &mut frame[step.output as usize..][..size * count];
     let mut filled = size;
     while filled < array.len() {
@@ -172,8 +166,11 @@ fn repeat(frame: &mut [u8], step: &Step, position: usize) -> usize {
 }
 
 fn offset(frame: &mut [u8], step: &Step, position: usize) -> usize {
-    read_inputs!(frame, step, pointer: u64, index: u64);
-    let moved = Pointer(pointer).moved(index.wrapping_mul(step.extra[0].into()));
+    let (pointer, index) = (
+        u64::read(frame, step.inputs[0]),
+        u64::read(frame, step.inputs[1]),
+    );
+    let moved = Pointer(pointer).moved(index.wrapping_mul(step.immediate.into()));
     moved.0.write(frame, step.output);
     position + 1
 }
@@ -182,123 +179,103 @@ fn turn(frame: &mut [u8], step: &Step, position: usize) -> usize {
     match u32::read(frame, FUEL).checked_sub(1) {
         Some(fuel) => {
             fuel.write(frame, FUEL);
-            step.extra[0] as usize
+            step.immediate as usize
         }
         None => position + INTERRUPT,
     }
 }
 
 fn branch(comparison: BinaryOp, scalar: Scalar) -> Handler {
-    macro_rules! branch {
-        ($operator:tt) => {
-            with_type!(any scalar, T => (|frame, step, _| {
-                read_inputs!(frame, step, a: T, b: T);
-                step.extra[usize::from(a $operator b)] as usize
-            }) as Handler)
-        };
-    }
-    with_comparison!(comparison, branch)
+    specialise!(scalar, S: Scalar => specialise!(
+        comparison,
+        OP: BinaryOp[Equal NotEqual Less LessEqual Greater GreaterEqual] => |frame, step, _| {
+            let left = read(frame, step.inputs[0], const { S.size() });
+            let right = read(frame, step.inputs[1], const { S.size() });
+            match evaluate::binary(OP, S, left, right) {
+                0 => step.inputs[2] as usize,
+                _ => step.immediate as usize,
+            }
+        },
+        else unreachable!("{comparison:?} is no comparison")
+    ))
 }
 
 fn unary(operator: UnaryOp, scalar: Scalar) -> Handler {
+    specialise!(scalar, S: Scalar => specialise!(
+        operator,
+        OP: UnaryOp[Negate Not] => |frame, step, position| {
+            let bits = evaluate::unary(OP, S, read(frame, step.inputs[0], const { S.size() }));
+            write(bits, frame, step.output, const { S.size() });
+            position + 1
+        }
+    ))
+}
+
+/// The bytes that are read of the right operand, where a shift's count has `count_size`.
+const fn right_size(operator: BinaryOp, scalar: Scalar, count_size: u64) -> u64 {
     match operator {
-        UnaryOp::Negate if scalar.is_float() => with_type!(float scalar, T => compute!(|a: T| -a)),
-        UnaryOp::Negate => with_type!(integer scalar, T => compute!(|a: T| a.wrapping_neg())),
-        UnaryOp::Not if scalar == Scalar::Bool => compute!(|a: u8| a ^ 1),
-        UnaryOp::Not => with_type!(integer scalar, T => compute!(|a: T| !a)),
+        BinaryOp::ShiftLeft | BinaryOp::ShiftRight => count_size,
+        _ => scalar.size(),
     }
 }
 
 fn binary(operator: BinaryOp, scalar: Scalar) -> Handler {
-    macro_rules! on {
-        ($types:ident |$a:ident, $b:ident| $value:expr) => {
-            with_type!($types scalar, T => compute!(|$a: T, $b: T| $value))
-        };
-    }
-    macro_rules! shift {
-        ($method:ident) => {
-            with_type!(integer scalar, T => compute!(|a: T, count: u8| a.$method(count.into())))
-        };
-    }
-    macro_rules! compare {
-        ($operator:tt) => {
-            on!(any |a, b| u8::from(a $operator b))
-        };
-    }
-    match (operator, scalar.is_float()) {
-        (BinaryOp::Add, true) => on!(float | a, b | a + b),
-        (BinaryOp::Subtract, true) => on!(float | a, b | a - b),
-        (BinaryOp::Multiply, true) => on!(float | a, b | a * b),
-        (BinaryOp::Divide, true) => on!(float | a, b | a / b),
-        (BinaryOp::Remainder, true) => on!(float | a, b | a % b),
-        (BinaryOp::Add, _) => on!(integer | a, b | a.wrapping_add(b)),
-        (BinaryOp::Subtract, _) => on!(integer | a, b | a.wrapping_sub(b)),
-        (BinaryOp::Multiply, _) => on!(integer | a, b | a.wrapping_mul(b)),
-        // Constants are also folded behind a check that is sure to fail.
-        (BinaryOp::Divide, _) => on!(integer | a, b | a.checked_div(b).unwrap_or(0)),
-        (BinaryOp::Remainder, _) => on!(integer | a, b | a.checked_rem(b).unwrap_or(0)),
-        (BinaryOp::And, _) => on!(integer | a, b | a & b),
-        (BinaryOp::Or, _) => on!(integer | a, b | a | b),
-        (BinaryOp::Xor, _) => on!(integer | a, b | a ^ b),
-        (BinaryOp::ShiftLeft, _) => shift!(wrapping_shl),
-        (BinaryOp::ShiftRight, _) => shift!(wrapping_shr),
-        (comparison, _) => with_comparison!(comparison, compare),
-    }
+    specialise!(scalar, S: Scalar => specialise!(
+        operator,
+        OP: BinaryOp[
+            Add Subtract Multiply Divide Remainder And Or Xor ShiftLeft ShiftRight
+            Equal NotEqual Less LessEqual Greater GreaterEqual
+        ] => |frame, step, position| {
+            let left = read(frame, step.inputs[0], const { S.size() });
+            let right = read(frame, step.inputs[1], const { right_size(OP, S, 1) });
+            let size = const { evaluate::binary_result(OP, S).size() };
+            write(evaluate::binary(OP, S, left, right), frame, step.output, size);
+            position + 1
+        }
+    ))
 }
 
 fn checked(operator: BinaryOp, scalar: Scalar) -> Handler {
-    macro_rules! checked {
-        (|$a:ident, $b:ident: $right:ty| $value:expr) => {
-            with_type!(integer scalar, T => (|frame, step, position| {
-                read_inputs!(frame, step, $a: T, $b: $right);
-                let Some(value) = $value else {
-                    return position + INTERRUPT;
-                };
-                value.write(frame, step.output);
-                position + 1
-            }) as Handler)
-        };
-    }
-    fn narrow(count: u64) -> u32 {
-        count.try_into().unwrap_or(u32::MAX)
-    }
-    match operator {
-        BinaryOp::Add => checked!(|a, b: T| a.checked_add(b)),
-        BinaryOp::Subtract => checked!(|a, b: T| a.checked_sub(b)),
-        BinaryOp::Multiply => checked!(|a, b: T| a.checked_mul(b)),
-        BinaryOp::ShiftLeft => checked!(|a, count: u64| a.checked_shl(narrow(count))),
-        BinaryOp::ShiftRight => checked!(|a, count: u64| a.checked_shr(narrow(count))),
-        other => unreachable!("{other:?} cannot overflow"),
-    }
+    specialise!(scalar, S: Scalar => specialise!(
+        operator,
+        OP: BinaryOp[Add Subtract Multiply ShiftLeft ShiftRight] => |frame, step, position| {
+            let left = read(frame, step.inputs[0], const { S.size() });
+            let right = read(frame, step.inputs[1], const { right_size(OP, S, 8) });
+            if evaluate::overflows(OP, S, left, right) {
+                return position + INTERRUPT;
+            }
+            write(evaluate::binary(OP, S, left, right), frame, step.output, const { S.size() });
+            position + 1
+        },
+        else unreachable!("{operator:?} cannot overflow")
+    ))
 }
 
 fn cast(from: Scalar, to: Scalar) -> Handler {
-    with_type!(any from, From => with_type!(any to, To => compute!(|a: From| a as To)))
+    specialise!(from, FROM: Scalar => specialise!(to, TO: Scalar => |frame, step, position| {
+        let bits = evaluate::cast(FROM, TO, read(frame, step.inputs[0], const { FROM.size() }));
+        write(bits, frame, step.output, const { TO.size() });
+        position + 1
+    }))
 }
 
+/// Only the functions that fill inner loops have their own handlers. The rest share one, which
+/// dispatches at run time.
 fn math(function: MathOp, scalar: Scalar) -> Handler {
-    macro_rules! methods {
-        ($($types:ident $operands:tt: $($variant:ident $method:ident),*;)*) => {
-            match function {
-                $($(MathOp::$variant => methods!($types $method $operands),)*)*
-                MathOp::MultiplyHigh => {
-                    compute!(|a: u64, b: u64| ((u128::from(a) * u128::from(b)) >> 64) as u64)
-                }
+    macro_rules! handler {
+        (|$step:ident| $function:expr) => {
+            |frame, $step, position| {
+                let operand = |index: usize| read(frame, $step.inputs[index], const { S.size() });
+                let result = evaluate::math($function, S, [operand(0), operand(1), operand(2)]);
+                let size = specialise!(result.scalar, R: Scalar => const { R.size() });
+                write(result.bits, frame, $step.output, size);
+                position + 1
             }
         };
-        ($types:ident $method:ident ($($operand:ident),*)) => {
-            with_type!($types scalar, T => compute!(|$($operand: T),*| T::$method($($operand),*)))
-        };
     }
-    methods! {
-        integer (a): CountOnes count_ones, LeadingZeros leading_zeros,
-            TrailingZeros trailing_zeros, ReverseBits reverse_bits;
-        float (a): Abs abs, Floor floor, Ceil ceil, Trunc trunc, Round round,
-            RoundTiesEven round_ties_even, Sqrt sqrt, Sin sin, Cos cos, Tan tan, Asin asin,
-            Acos acos, Atan atan, Sinh sinh, Cosh cosh, Tanh tanh, Asinh asinh, Acosh acosh,
-            Atanh atanh, Exp exp, Exp2 exp2, ExpM1 exp_m1, Ln ln, Ln1p ln_1p, Log2 log2,
-            Log10 log10, Cbrt cbrt;
-        float (a, b): Copysign copysign, Min min, Max max, Atan2 atan2, Powf powf, Hypot hypot;
-        float (a, b, c): MulAdd mul_add;
-    }
+    specialise!(scalar, S: Scalar => specialise!(
+        function,
+        OP: MathOp[MulAdd Abs Min Max Sqrt CountOnes] => handler!(|step| OP),
+        else handler!(|step| step.function.expect("a math step has its function"))
+    ))
 }

@@ -17,6 +17,7 @@
 
 mod code;
 mod encode;
+pub mod evaluate;
 mod intrinsics;
 mod kernel;
 mod message;

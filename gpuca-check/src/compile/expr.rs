@@ -2,11 +2,12 @@
 
 use super::{Compiler, NOTHING, Rounding, Value};
 use crate::{
-    frame::{Slot, builtin_slot, float},
+    frame::{Slot, builtin_slot},
     program::{Choice, OpKind, Rounded},
 };
 use gpuca_ir::{
-    BinaryOp, Builtin, Expr, ExprKind, LocationId, MathOp, Scalar, TypeId, TypeKind, UnaryOp, Width,
+    BinaryOp, Builtin, Expr, ExprKind, LocationId, MathOp, Scalar, TypeId, TypeKind, UnaryOp,
+    Width, evaluate::float,
 };
 
 impl<'a> Compiler<'a> {

@@ -6,8 +6,8 @@
 use crate::{
     frame::{Slot, to_bits},
     program::{Op, OpKind, Position},
-    steps,
 };
+use gpuca_ir::evaluate;
 use std::ops::Range;
 
 /// `frame` holds the constants, from `constants` on.
@@ -71,8 +71,7 @@ impl Known<'_> {
                 otherwise,
             } => {
                 let operand = |index: usize| self.bits(op.inputs[index], scalar.size() as u32);
-                let operands = [operand(0)?, operand(1)?];
-                let holds = steps::evaluate(OpKind::Binary(comparison, scalar), &operands)?;
+                let holds = evaluate::binary(comparison, scalar, operand(0)?, operand(1)?);
                 Some(if holds == 1 { then } else { otherwise })
             }
             _ => None,

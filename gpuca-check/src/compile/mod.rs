@@ -223,7 +223,7 @@ impl<'a> Compiler<'a> {
             _ => None,
         });
         let constants: Option<Vec<_>> = constants.collect();
-        if let Some(bits) = constants.and_then(|bits| steps::evaluate(kind, &bits)) {
+        if let Some(bits) = constants.and_then(|bits| steps::fold(kind, &bits)) {
             return Value::Constant(bits);
         }
         if let OpKind::Binary(operator, scalar) | OpKind::Checked(operator, scalar, _) = kind

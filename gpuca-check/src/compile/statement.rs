@@ -7,7 +7,7 @@ use crate::{
 };
 use gpuca_ir::{
     BinaryOp, Expr, ExprKind, FunctionId, LocalId, Location, LocationId, Place, PlaceKind, Scalar,
-    Stmt, StmtKind, SyncOp, TypeId, TypeKind, UnaryOp,
+    Stmt, StmtKind, SyncOp, TypeId, TypeKind, UnaryOp, evaluate,
 };
 use std::collections::HashMap;
 
@@ -298,22 +298,19 @@ impl<'a> Compiler<'a> {
 
     /// Gives the condition's value, and emits no jump, if it is a constant.
     fn branch(&mut self, condition: &'a Expr, then: Target, otherwise: Target) -> Option<bool> {
-        use BinaryOp::{Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
         let stack = self.stack;
         let (comparison, scalar, operands) = match &condition.kind {
             ExprKind::Unary(UnaryOp::Not, opposite) => {
                 return self.branch(opposite, otherwise, then).map(|holds| !holds);
             }
-            &ExprKind::Binary(
-                comparison @ (Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual),
-                ref left,
-                ref right,
-            ) => {
+            &ExprKind::Binary(comparison, ref left, ref right)
+                if evaluate::is_comparison(comparison) =>
+            {
                 let operands = [self.expr(left, None), self.expr(right, None)];
                 (comparison, self.scalar(left.ty), operands)
             }
             _ => (
-                NotEqual,
+                BinaryOp::NotEqual,
                 Scalar::Bool,
                 [self.expr(condition, None), NOTHING],
             ),

@@ -17,7 +17,7 @@ use super::{
     tolerance::{Difference, Elements, Openness, Tolerance},
 };
 use gpuca_cpu::executor::Native;
-use gpuca_ir::{MathOp, ParameterKind};
+use gpuca_ir::{ParameterKind, evaluate};
 use gpuca_runtime::{Error, Fault, backend::Extent};
 use host::HostRun;
 
@@ -225,22 +225,5 @@ fn is_optional(fault: &Fault) -> bool {
 
 /// Whether its last bits are the platform's.
 fn is_library_call(op: OpKind) -> bool {
-    use MathOp::{Abs, Ceil, Copysign, Floor, Max, Min, MulAdd, Round, RoundTiesEven, Sqrt, Trunc};
-    let OpKind::Math(function, scalar) = op else {
-        return false;
-    };
-    let exact = [
-        Abs,
-        Copysign,
-        Min,
-        Max,
-        Floor,
-        Ceil,
-        Trunc,
-        Round,
-        RoundTiesEven,
-        Sqrt,
-        MulAdd,
-    ];
-    scalar.is_float() && !exact.contains(&function)
+    matches!(op, OpKind::Math(function, scalar) if !evaluate::math(function, scalar, [0; 3]).is_exact)
 }

@@ -9,11 +9,10 @@ use crate::{
     frame::to_bits,
     mistake::Mistake,
     plan::Tickets,
-    program::{Access, Op, OpKind, Rounded, SiteId, Space},
+    program::{Access, Op, Rounded, SiteId, Space},
     race::Kind,
-    steps,
 };
-use gpuca_ir::{AtomicOp, BinaryOp, MemoryOrdering, Scalar};
+use gpuca_ir::{AtomicOp, MemoryOrdering, Scalar, evaluate};
 
 /// What the atomic additions of one line have added.
 #[derive(Clone, Copy, Default)]
@@ -119,39 +118,9 @@ impl Run<'_, '_> {
     }
 
     fn updated(&mut self, operator: AtomicOp, scalar: Scalar, old: u64, operands: [u64; 2]) -> u64 {
-        let [operand, replacement] = operands;
-        let binary = |operator| {
-            steps::evaluate(OpKind::Binary(operator, scalar), &[old, operand]).unwrap_or_default()
-        };
-        let is_less = || match scalar {
-            Scalar::F32 => f32::from_bits(old as u32)
-                .total_cmp(&f32::from_bits(operand as u32))
-                .is_lt(),
-            Scalar::F64 => f64::from_bits(old)
-                .total_cmp(&f64::from_bits(operand))
-                .is_lt(),
-            _ => binary(BinaryOp::Less) == 1,
-        };
-        let is_nan = |bits: u64| match scalar {
-            Scalar::F32 => f32::from_bits(bits as u32).is_nan(),
-            Scalar::F64 => f64::from_bits(bits).is_nan(),
-            _ => false,
-        };
-        match operator {
-            AtomicOp::Store | AtomicOp::Swap => operand,
-            AtomicOp::Min | AtomicOp::Max if is_nan(operand) => old,
-            AtomicOp::Min | AtomicOp::Max if is_nan(old) => operand,
-            AtomicOp::CompareExchange if old == operand => replacement,
-            AtomicOp::Min if !is_less() => operand,
-            AtomicOp::Max if is_less() => operand,
-            AtomicOp::Load | AtomicOp::CompareExchange | AtomicOp::Min | AtomicOp::Max => old,
-            AtomicOp::Add if scalar.is_float() => {
-                self.perturbed(Rounded::Add, scalar, [old, operand, 0])
-            }
-            AtomicOp::Add => binary(BinaryOp::Add),
-            AtomicOp::And => old & operand,
-            AtomicOp::Or => old | operand,
-            AtomicOp::Xor => old ^ operand,
+        match operator == AtomicOp::Add && scalar.is_float() {
+            true => self.perturbed(Rounded::Add, scalar, [old, operands[0], 0]),
+            false => evaluate::atomic(operator, scalar, old, operands),
         }
     }
 }

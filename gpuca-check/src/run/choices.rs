@@ -2,12 +2,11 @@
 
 use super::{Run, rounding::mix, thread::Thread};
 use crate::{
-    frame,
     plan::Perturbation,
     pointer::Pointer,
     program::{Choice, Op, Space},
 };
-use gpuca_ir::Scalar;
+use gpuca_ir::{Scalar, evaluate};
 use gpuca_runtime::backend::ALLOCATION_ALIGN;
 
 impl Run<'_, '_> {
@@ -39,7 +38,7 @@ impl Run<'_, '_> {
             _ => mix(seed << 48 ^ self.events.choices) >> (64 - 8 * scalar.size()),
         };
         match (choice, inputs) {
-            _ if frame::float(scalar, inputs[0])?.is_nan() => Some(quiet_nan | random),
+            _ if evaluate::float(scalar, inputs[0])?.is_nan() => Some(quiet_nan | random),
             (Choice::Extremum(_), [_, left, right]) if left | right == sign && left != right => {
                 Some(random & sign)
             }

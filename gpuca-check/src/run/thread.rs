@@ -8,7 +8,7 @@ use crate::{
     program::{Meeting, Op, OpKind, Program, SiteId, Speech},
     steps,
 };
-use gpuca_ir::{BinaryOp, MessageId, Scalar};
+use gpuca_ir::{BinaryOp, MessageId, Scalar, evaluate};
 
 /// After this many turns of loops, a thread is watched for `WATCHED_TURNS` more, to see whether it
 /// comes back to the same state. Then the others get their turn.
@@ -202,8 +202,8 @@ impl Thread {
             scalar,
             operands,
         });
-        let wrapped = steps::evaluate(OpKind::Binary(operator, scalar), &operands);
-        self.set_bits(op.output, scalar, wrapped.unwrap_or_default());
+        let wrapped = evaluate::binary(operator, scalar, operands[0], operands[1]);
+        self.set_bits(op.output, scalar, wrapped);
     }
 
     #[cold]

@@ -1,7 +1,7 @@
 //! Compares what two runs, or a run and rustc's build, left in a buffer.
 
-use crate::{frame::float, job::Job, layout, memory::Overlay, race::Line};
-use gpuca_ir::{Scalar, TypeId};
+use crate::{job::Job, layout, memory::Overlay, race::Line};
+use gpuca_ir::{Scalar, TypeId, evaluate::float};
 use std::ops::Range;
 
 /// The bits of a scalar, or `None` if it is unwritten.

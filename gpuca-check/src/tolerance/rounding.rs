@@ -4,7 +4,8 @@ use super::{
     Tolerance,
     difference::{Difference, Elements, distance},
 };
-use crate::{frame::float, plan::Perturbation};
+use crate::plan::Perturbation;
+use gpuca_ir::evaluate::float;
 
 impl Tolerance<'_, '_> {
     /// Takes out what rounding explains. The elements of the `movable` rows may have changed places.

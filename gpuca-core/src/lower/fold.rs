@@ -4,103 +4,15 @@
 //! cannot fail, and expressions that Rust promotes to statics.
 
 use super::{builder::Builder, types::Types};
-use gpuca_ir::{BinaryOp, Expr, ExprKind, Scalar, UnaryOp};
-
-/// The integer that the bits stand for.
-pub fn integer(scalar: Scalar, bits: u64) -> i128 {
-    if scalar.is_signed() {
-        scalar.sign_extend(bits).into()
-    } else {
-        bits.into()
-    }
-}
-
-fn float(scalar: Scalar, bits: u64) -> f64 {
-    if scalar == Scalar::F32 {
-        f32::from_bits(bits as u32).into()
-    } else {
-        f64::from_bits(bits)
-    }
-}
-
-/// For `+ - * / %`, rounding through `f64` gives the correctly rounded `f32`.
-fn float_bits(scalar: Scalar, value: f64) -> u64 {
-    if scalar == Scalar::F32 {
-        (value as f32).to_bits().into()
-    } else {
-        value.to_bits()
-    }
-}
-
-fn compare<T: PartialOrd>(operator: BinaryOp, left: T, right: T) -> Option<bool> {
-    Some(match operator {
-        BinaryOp::Equal => left == right,
-        BinaryOp::NotEqual => left != right,
-        BinaryOp::Less => left < right,
-        BinaryOp::LessEqual => left <= right,
-        BinaryOp::Greater => left > right,
-        BinaryOp::GreaterEqual => left >= right,
-        _ => return None,
-    })
-}
-
-pub fn is_comparison(operator: BinaryOp) -> bool {
-    compare(operator, 0, 0).is_some()
-}
+use gpuca_ir::{
+    BinaryOp, Expr, ExprKind, Scalar, UnaryOp,
+    evaluate::{self, is_comparison},
+};
 
 /// `None` where it overflows, which is left for the back end to wrap or report.
-fn compute(
-    operator: BinaryOp,
-    scalar: Scalar,
-    left: u64,
-    right_scalar: Scalar,
-    right: u64,
-) -> Option<u64> {
-    use BinaryOp::*;
-    if scalar.is_float() {
-        let (left, right) = (float(scalar, left), float(scalar, right));
-        let result = match operator {
-            Add => left + right,
-            Subtract => left - right,
-            Multiply => left * right,
-            Divide => left / right,
-            Remainder => left % right,
-            _ => return compare(operator, left, right).map(u64::from),
-        };
-        return Some(float_bits(scalar, result));
-    }
-    let (left, right) = (integer(scalar, left), integer(right_scalar, right));
-    let is_count = (0..8 * i128::from(scalar.size())).contains(&right);
-    let result = match operator {
-        Add => left + right,
-        Subtract => left - right,
-        Multiply => left.checked_mul(right)?,
-        Divide => left.checked_div(right)?,
-        Remainder => left.checked_rem(right)?,
-        And => left & right,
-        Or => left | right,
-        Xor => left ^ right,
-        ShiftLeft => return is_count.then(|| scalar.truncate((left as u64) << right)),
-        ShiftRight => is_count.then(|| left >> right)?,
-        _ => return compare(operator, left, right).map(u64::from),
-    };
-    let bits = scalar.truncate(result as u64);
-    (integer(scalar, bits) == result).then_some(bits)
-}
-
-/// The bits of `value as to`.
-pub fn convert(from: Scalar, bits: u64, to: Scalar) -> u64 {
-    match (from.is_float(), to) {
-        (true, Scalar::F32 | Scalar::F64) => float_bits(to, float(from, bits)),
-        (true, _) => {
-            let highest = integer(to, to.truncate(u64::MAX) >> u8::from(to.is_signed()));
-            let lowest = if to.is_signed() { -highest - 1 } else { 0 };
-            to.truncate((float(from, bits) as i128).clamp(lowest, highest) as u64)
-        }
-        (false, Scalar::F32) => (integer(from, bits) as f32).to_bits().into(),
-        (false, Scalar::F64) => (integer(from, bits) as f64).to_bits(),
-        (false, _) => to.truncate(integer(from, bits) as u64),
-    }
+fn compute(operator: BinaryOp, scalar: Scalar, left: u64, right: u64) -> Option<u64> {
+    let fits = !evaluate::overflows(operator, scalar, left, right);
+    fits.then(|| evaluate::binary(operator, scalar, left, right))
 }
 
 /// The negation of a `bool`.
@@ -108,7 +20,9 @@ pub fn not(condition: Expr, types: &Types) -> Expr {
     use BinaryOp::*;
     let ty = condition.ty;
     let kind = match condition.kind {
-        ExprKind::Constant(bits) => ExprKind::Constant(bits ^ 1),
+        ExprKind::Constant(bits) => {
+            ExprKind::Constant(evaluate::unary(UnaryOp::Not, Scalar::Bool, bits))
+        }
         ExprKind::Unary(UnaryOp::Not, inner) => return *inner,
         // With a NaN, only `==` and `!=` are each other's opposite.
         ExprKind::Binary(operator, left, right)
@@ -140,9 +54,7 @@ impl Builder<'_> {
         } else {
             left.ty
         };
-        let (Some(scalar), Some(right_scalar)) =
-            (types[left.ty].scalar(), types[right.ty].scalar())
-        else {
+        let (Some(scalar), Some(_)) = (types[left.ty].scalar(), types[right.ty].scalar()) else {
             return Expr {
                 kind: ExprKind::Binary(operator, left.into(), right.into()),
                 ty,
@@ -154,7 +66,7 @@ impl Builder<'_> {
         );
         let kind = match (operator, &left.kind, &right.kind) {
             (_, Constant(left), Constant(right))
-                if let Some(bits) = compute(operator, scalar, *left, right_scalar, *right) =>
+                if let Some(bits) = compute(operator, scalar, *left, *right) =>
             {
                 Constant(bits)
             }
@@ -171,7 +83,9 @@ impl Builder<'_> {
     pub fn not(&mut self, value: Expr) -> Expr {
         match (self.program.types[value.ty].scalar(), &value.kind) {
             (Some(Scalar::Bool), _) => not(value, &self.program.types),
-            (Some(scalar), ExprKind::Constant(bits)) => self.constant(scalar, !bits),
+            (Some(scalar), ExprKind::Constant(bits)) => {
+                self.constant(scalar, evaluate::unary(UnaryOp::Not, scalar, *bits))
+            }
             _ => Expr {
                 ty: value.ty,
                 kind: ExprKind::Unary(UnaryOp::Not, value.into()),
@@ -182,10 +96,10 @@ impl Builder<'_> {
     pub fn negate(&mut self, value: Expr) -> Expr {
         let folded = match (self.program.types[value.ty].scalar(), &value.kind) {
             (Some(scalar), ExprKind::Constant(bits)) if scalar.is_float() => {
-                Some(bits ^ (1 << (8 * scalar.size() - 1)))
+                Some(evaluate::unary(UnaryOp::Negate, scalar, *bits))
             }
             (Some(scalar), ExprKind::Constant(bits)) => {
-                compute(BinaryOp::Subtract, scalar, 0, scalar, *bits)
+                compute(BinaryOp::Subtract, scalar, 0, *bits)
             }
             _ => None,
         };

@@ -3,7 +3,7 @@
 use super::{
     Flow, Stop,
     builder::Builder,
-    fold, internal,
+    internal,
     places::Target,
     stability::{is_harmless, is_local, is_repeatable, may_write},
     types::Flavor,
@@ -359,7 +359,7 @@ impl Builder<'_> {
                 return self.cast(tag, ty);
             }
             (TypeKind::Scalar(from), &TypeKind::Scalar(to), ExprKind::Constant(bits)) => {
-                ExprKind::Constant(fold::convert(from, bits, to))
+                ExprKind::Constant(evaluate::cast(from, to, bits))
             }
             (TypeKind::Scalar(_), TypeKind::Pointer(_), _) => {
                 return Err(Stop::Error(
