@@ -1,14 +1,14 @@
 //! Shows that barriers are needed, by running launches again without each.
 
-use super::{
+use crate::{
+    bytecode::Bytecode,
     job::Job,
-    program::Program,
     run::{Outcome, run},
 };
 use gpuca_ir::Location;
 use std::{cell::RefCell, collections::BTreeMap};
 
-/// For the line of each barrier that a thread has passed, whether the checker has found a mistake
+/// For the line of each barrier that a thread has passed, whether the checker has found a violation
 /// in a launch without it.
 pub type BarrierAudit = BTreeMap<Location, bool>;
 
@@ -23,7 +23,7 @@ pub fn audit_barriers(work: impl FnOnce()) -> BarrierAudit {
 }
 
 /// Repeats a clean run without each barrier that is not yet known to be needed.
-pub(super) fn drop_each_barrier<'a>(job: &Job<'a>, program: &Program, clean: &Outcome<'a>) {
+pub(super) fn drop_each_barrier<'a>(job: &Job<'a>, bytecode: &Bytecode, clean: &Outcome<'a>) {
     AUDIT.with_borrow_mut(|audit| {
         let Some(audit) = audit else { return };
         for &barrier in &clean.barriers {
@@ -31,7 +31,7 @@ pub(super) fn drop_each_barrier<'a>(job: &Job<'a>, program: &Program, clean: &Ou
             if !*is_needed {
                 let mut plan = clean.variation();
                 plan.dropped_barrier = Some(barrier);
-                *is_needed = !run(job, program, plan).mistakes.is_empty();
+                *is_needed = !run(job, bytecode, plan).violations.is_empty();
             }
         }
     });

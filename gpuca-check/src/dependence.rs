@@ -1,34 +1,35 @@
 //! Finds results that depend on the width or on the grid.
 
-use super::{
+use crate::{
+    bytecode::Bytecode,
     job::Job,
     plan::Plan,
-    program::Program,
     report::Reporter,
     run::{Outcome, run},
-    tolerance::{Elements, Mismatch, Openness, Tolerance},
+    tolerance::{Elements, Mismatch, Nondeterminism, Tolerance},
 };
 use gpuca_runtime::Error;
 
 /// Compares the runs of one launch.
 pub struct Dependences<'a, 'p> {
     job: &'p Job<'a>,
-    program: &'p Program,
-    /// What one comparison has learnt spares the next its experiments.
-    openness: Openness,
+    bytecode: &'p Bytecode,
+    /// Shared by all comparisons, so that experiments need not be repeated.
+    nondeterminism: Nondeterminism,
 }
 
 impl<'a, 'p> Dependences<'a, 'p> {
-    pub fn new(job: &'p Job<'a>, program: &'p Program) -> Self {
+    pub fn new(job: &'p Job<'a>, bytecode: &'p Bytecode) -> Self {
         Self {
             job,
-            program,
-            openness: Openness::default(),
+            bytecode,
+            nondeterminism: Nondeterminism::default(),
         }
     }
 
-    /// Takes two clean runs. They may differ in both width and grid, which saves runs where all is
-    /// well. Otherwise a run between the two tells which is to blame.
+    /// Compares two runs without violations. They may differ in both width and grid, which saves
+    /// runs for a correct kernel. If their results differ, a third run tells which of the two is
+    /// the cause.
     pub fn check(&self, first: &Outcome<'a>, other: &Outcome<'a>) -> Result<(), Error> {
         let Err(error) = self.compare([first, other]) else {
             return Ok(());
@@ -36,10 +37,10 @@ impl<'a, 'p> Dependences<'a, 'p> {
         if first.plan.grid != other.plan.grid && first.plan.width() != other.plan.width() {
             let plan = Plan {
                 grid: first.plan.grid,
-                turn_limit: u64::MAX,
+                iteration_limit: u64::MAX,
                 ..other.variation()
             };
-            let between = run(self.job, self.program, plan);
+            let between = run(self.job, self.bytecode, plan);
             if between.is_clean() {
                 self.compare([first, &between])?;
                 self.compare([&between, other])?;
@@ -49,7 +50,7 @@ impl<'a, 'p> Dependences<'a, 'p> {
     }
 
     fn compare(&self, runs: [&Outcome<'a>; 2]) -> Result<(), Error> {
-        let tolerance = Tolerance::between(self.job, self.program, runs, &self.openness);
+        let tolerance = Tolerance::between(self.job, self.bytecode, runs, &self.nondeterminism);
         let mismatches = (0..self.job.buffers.len()).filter_map(|index| {
             let [first, second] = runs.map(|run| run.buffers[index].as_ref());
             let (first, second) = (first?, second?);
@@ -60,7 +61,7 @@ impl<'a, 'p> Dependences<'a, 'p> {
         if mismatches.is_empty() {
             return Ok(());
         }
-        let reporter = Reporter::new(self.job, self.program);
+        let reporter = Reporter::new(self.job, self.bytecode);
         Err(reporter.dependences(runs.map(|run| &run.plan), &mismatches))
     }
 }

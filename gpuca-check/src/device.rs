@@ -1,13 +1,13 @@
 //! The checker as a device. It finishes each command before it returns.
 
-use super::{
+use crate::{
+    bytecode::Bytecode,
     compile::{Rounding, compile},
     job::Job,
     launch,
     memory::Heap,
-    program::Program,
 };
-use gpuca_cpu::{MAX_SHARED_BYTES, executor::Native, lock};
+use gpuca_cpu::{MAX_SHARED_BYTES, executor::HostKernel, lock};
 use gpuca_runtime::{
     Error, Result,
     backend::{
@@ -51,10 +51,10 @@ fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
     }))
 }
 
-/// A kernel as the interpreter runs it, and as rustc has built it.
-struct Builds(Program, Native);
+/// A kernel compiled both ways: for the interpreter, and by rustc for the host.
+struct CheckedKernel(Bytecode, HostKernel);
 
-impl backend::Program for Builds {}
+impl backend::Program for CheckedKernel {}
 
 impl Checker {
     /// # Safety
@@ -65,8 +65,8 @@ impl Checker {
         let job = Job::new(launch, |address, bytes| unsafe {
             heap.view(address, bytes)
         });
-        let Builds(program, native) = launch.program();
-        let (results, error) = launch::check(&job, program, native);
+        let CheckedKernel(bytecode, host_kernel) = launch.program();
+        let (results, error) = launch::check(&job, bytecode, host_kernel);
         let buffers = job.buffers.iter().zip(results);
         let changes =
             buffers.filter_map(|(buffer, memory)| Some((buffer.address, memory?.changes())));
@@ -90,7 +90,7 @@ unsafe impl Device for Checker {
 
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn backend::Program>> {
         match compile(kernel, Rounding::Ieee) {
-            Ok(program) => Ok(Box::new(Builds(program, Native::new(kernel)))),
+            Ok(bytecode) => Ok(Box::new(CheckedKernel(bytecode, HostKernel::new(kernel)))),
             Err(reason) => Err(Error::compile(&kernel.name, reason)),
         }
     }

@@ -1,11 +1,11 @@
-//! A thread's private bytes: its locals, its temporaries and the program's constants.
+//! A thread's private bytes: its locals, its temporaries and the bytecode's constants.
 
 use gpuca_ir::Builtin;
 
 /// An offset into a frame.
 pub type Slot = u32;
 
-/// Counts a thread's loop turns down to the next look at whether it is stuck.
+/// The loop iterations that a thread has left before it is tested for spinning and preempted.
 pub const FUEL: Slot = 0;
 const THREAD_INDEX: Slot = 4;
 /// The builtins from here to [`ARGUMENTS`] are the same for all threads of a block.

@@ -1,18 +1,18 @@
-//! What all runs of one launch share: its arguments and the memory that they name.
+//! What all runs of one launch share: its arguments and the buffers that they point to.
 
-use super::{
+use crate::{
     budget::Budget,
+    bytecode::{Bytecode, Contents, Region, Space},
     frame::{ARGUMENTS, Slot, Stored},
     memory::View,
     pointer::Pointer,
-    program::{Contents, Program, Region, Space},
     progress::Progress,
 };
 use gpuca_ir::{Module, Scalar, TypeId, TypeKind};
 use gpuca_runtime::backend::Launch;
 use std::rc::Rc;
 
-/// Among the words of `Tiles`.
+/// The index of the offset table's pointer among the 8-byte fields of `Tiles`.
 const OFFSET_TABLE_WORD: usize = 2;
 
 #[derive(Clone)]
@@ -98,9 +98,9 @@ impl<'a> Job<'a> {
         &self.launch.kernel.module
     }
 
-    /// The program's regions, and then one for each buffer.
-    pub fn regions(&self, program: &Program) -> Vec<Region> {
-        let mut regions = program.regions.clone();
+    /// The bytecode's regions, and then one for each buffer.
+    pub fn regions(&self, bytecode: &Bytecode) -> Vec<Region> {
+        let mut regions = bytecode.regions.clone();
         for region in &mut regions {
             if let Contents::Untyped = region.contents {
                 region.bytes.end += u64::from(self.launch.dynamic_shared_bytes);
@@ -121,10 +121,10 @@ impl<'a> Job<'a> {
     }
 
     /// A new thread's frame with the arguments in it.
-    pub fn frame(&self, program: &Program) -> Vec<u8> {
-        let mut frame = program.frame.clone();
+    pub fn frame(&self, bytecode: &Bytecode) -> Vec<u8> {
+        let mut frame = bytecode.frame.clone();
         self.launch.pack_arguments(&mut frame[ARGUMENTS as usize..]);
-        for (buffer, region) in self.buffers.iter().zip(program.regions.len()..) {
+        for (buffer, region) in self.buffers.iter().zip(bytecode.regions.len()..) {
             let skipped = u64::read(&frame, buffer.slot).wrapping_sub(buffer.address);
             let pointer = Pointer::new(region, buffer.view.start as u64).moved(skipped);
             pointer.0.write(&mut frame, buffer.slot);

@@ -1,42 +1,42 @@
-//! Decides which runs a launch needs, and judges them.
+//! Makes the runs that a launch needs, and compares their results.
 
-use super::{
+use crate::{
     audit,
+    bytecode::Bytecode,
     dependence::Dependences,
+    differential::Differential,
     job::Job,
     memory::Overlay,
-    net::Net,
     plan::Plan,
     pointer::Pointer,
-    program::Program,
     report::Reporter,
     run::{Outcome, run},
 };
-use gpuca_cpu::executor::Native;
+use gpuca_cpu::executor::HostKernel;
 use gpuca_runtime::Error;
 
-/// What a large grid may take beyond twice the turns of the first run.
-const TURNS_FOR_MORE_BLOCKS: u64 = 1 << 19;
+/// A large grid may take twice the first run's loop iterations, and this many more.
+const ITERATIONS_FOR_MORE_BLOCKS: u64 = 1 << 19;
 
 /// Gives what the launch leaves in the job's buffers, and what is wrong with the kernel.
 pub fn check<'a>(
     job: &Job<'a>,
-    program: &Program,
-    native: &Native,
+    bytecode: &Bytecode,
+    host_kernel: &HostKernel,
 ) -> (Vec<Option<Overlay<'a>>>, Option<Error>) {
-    let mut plans = Plan::all(job.launch, program.has_open_order());
+    let mut plans = Plan::all(job.launch, bytecode.has_atomics());
     job.progress.planned_runs.set(plans.len());
     check_limits(job, &plans[0]);
-    let first = run(job, program, plans.remove(0));
-    let has_mistakes = !first.mistakes.is_empty();
+    let first = run(job, bytecode, plans.remove(0));
+    let has_violations = !first.violations.is_empty();
     let verdict = match job.budget.refusal() {
-        None => judge(job, program, native, &first, plans).err(),
-        Some(_) => has_mistakes.then(|| Reporter::new(job, program).mistakes(&first, true)),
+        None => judge(job, bytecode, host_kernel, &first, plans).err(),
+        Some(_) => has_violations.then(|| Reporter::new(job, bytecode).violations(&first, true)),
     };
-    // A verdict from runs that were cut short means nothing, but a mistake of the first stands.
+    // If the budget cut the runs short, only what the first run itself found can be trusted.
     match job.budget.refusal() {
         None => (first.buffers, verdict),
-        Some(_) if has_mistakes => (Vec::new(), verdict),
+        Some(_) if has_violations => (Vec::new(), verdict),
         Some(reason) => (
             Vec::new(),
             Some(Error::launch(&job.launch.kernel.name, reason)),
@@ -62,51 +62,58 @@ fn check_limits(job: &Job<'_>, plan: &Plan) {
     }
 }
 
-/// Runs a plan after the first. A large grid of the checker's choice gives way to a smaller one
+/// Runs a plan after the first. If the checker chose a large grid, it falls back to a smaller one
 ///
-/// - if it is slow, as where each block reads a whole table;
-/// - if it panics. A table with an entry for each block may be as long as its author's device
-///   needs. On a larger one it faults, which is no wrong result.
-fn run_beside<'a>(
+/// - if the run is slow, as where each block reads a whole table;
+/// - if it panics. A table with an entry for each block may be sized for its author's GPU. On a
+///   larger grid it faults, which is not a wrong result.
+fn run_with_fallback<'a>(
     first: &Outcome<'a>,
     job: &Job<'a>,
-    program: &Program,
+    bytecode: &Bytecode,
     plan: Plan,
 ) -> Outcome<'a> {
     let Some(smaller) = plan.with_fewer_blocks(job.launch) else {
-        return run(job, program, plan);
+        return run(job, bytecode, plan);
     };
-    let turn_limit = 2 * first.turns + TURNS_FOR_MORE_BLOCKS;
-    let large = run(job, program, Plan { turn_limit, ..plan });
-    if large.is_clean() || !large.mistakes.is_empty() && !large.has_panicked() {
+    let iteration_limit = 2 * first.iterations + ITERATIONS_FOR_MORE_BLOCKS;
+    let large = run(
+        job,
+        bytecode,
+        Plan {
+            iteration_limit,
+            ..plan
+        },
+    );
+    if large.is_clean() || !large.violations.is_empty() && !large.has_panicked() {
         return large;
     }
     drop(large);
-    run(job, program, smaller)
+    run(job, bytecode, smaller)
 }
 
 fn judge<'a>(
     job: &Job<'a>,
-    program: &Program,
-    native: &Native,
+    bytecode: &Bytecode,
+    host_kernel: &HostKernel,
     first: &Outcome<'a>,
     others: Vec<Plan>,
 ) -> Result<(), Error> {
-    let reporter = || Reporter::new(job, program);
+    let reporter = || Reporter::new(job, bytecode);
     let accept = |outcome: &Outcome<'a>, is_first| {
         if !outcome.is_clean() {
-            return Err(reporter().mistakes(outcome, is_first));
+            return Err(reporter().violations(outcome, is_first));
         }
-        audit::drop_each_barrier(job, program, outcome);
+        audit::drop_each_barrier(job, bytecode, outcome);
         Ok(())
     };
-    let net = Net::new(job, program, native);
-    accept(first, true).map_err(|error| net.explain(first).unwrap_or(error))?;
-    let dependences = Dependences::new(job, program);
+    let differential = Differential::new(job, bytecode, host_kernel);
+    accept(first, true).map_err(|error| differential.explain(first).unwrap_or(error))?;
+    let dependences = Dependences::new(job, bytecode);
     let mut last = None;
     for plan in others {
         drop(last.take());
-        let other = run_beside(first, job, program, plan);
+        let other = run_with_fallback(first, job, bytecode, plan);
         accept(&other, false)?;
         let has_other_width = other.plan.width() != first.plan.width();
         if has_other_width || other.plan.grid != first.plan.grid {
@@ -114,6 +121,6 @@ fn judge<'a>(
         }
         last = has_other_width.then_some(other);
     }
-    let found = net.compare(last.as_ref().unwrap_or(first), last.is_some());
+    let found = differential.compare(last.as_ref().unwrap_or(first), last.is_some());
     found.map_or(Ok(()), Err)
 }

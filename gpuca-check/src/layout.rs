@@ -1,6 +1,6 @@
 //! Finds the fields of a type by their offsets.
 
-use super::frame::to_bits;
+use crate::frame::to_bits;
 use gpuca_ir::{Module, Scalar, TypeId, TypeKind};
 
 /// The scalars of a type with their offsets, which leaves out its padding. An enum is its bytes.
@@ -31,7 +31,7 @@ pub fn scalars(module: &Module, ty: TypeId) -> Vec<(usize, Scalar)> {
     found
 }
 
-/// Names the field that holds `offset`, by where it starts in the first element of each array.
+/// Identifies the field that holds `offset` by its own offset, with every array index taken as 0.
 pub fn field(module: &Module, ty: TypeId, offset: u64) -> u64 {
     match &module[ty].kind {
         TypeKind::Array(element, _) => field(module, *element, offset % module[*element].size),
@@ -99,7 +99,7 @@ pub fn path(module: &Module, ty: TypeId, offset: u64, size: u64) -> String {
     }
 }
 
-/// As [`path`], in a row of elements that has no bounds.
+/// As [`path`], in an array of elements whose index may be out of bounds, even negative.
 pub fn element_path(module: &Module, element: TypeId, offset: i64, size: u64) -> String {
     let stride = module[element].size.max(1) as i64;
     let rest = path(module, element, offset.rem_euclid(stride) as u64, size);

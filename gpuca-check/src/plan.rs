@@ -1,16 +1,17 @@
 //! How one run of a launch is laid out and scheduled.
 
-use super::{WARP, program::SiteId};
+use crate::{WARP, op::SiteId};
 use gpuca_ir::Location;
 use gpuca_runtime::backend::{Extent, Launch, ThreadPosition};
 use std::{collections::BTreeMap, ops::Range, rc::Rc};
 
-/// Where the grid is the back end's choice: enough for races between blocks, and so few that
-/// each thread loops.
+/// Where the back end chooses the grid: enough blocks for races between them, and few enough that
+/// grid-stride loops iterate.
 const FEW_BLOCKS: u32 = 5;
 
-/// And as on a GPU, where most blocks of a small launch find no work: the first of these that
-/// gives at most `MANY_THREADS`, or else the last. Primes leave a remainder of nearly any length.
+/// A second grid is as on a GPU, where most blocks of a small launch find no work. It is the first
+/// of these that gives at most `MANY_THREADS`, or else the last. Primes rarely divide a length
+/// evenly.
 const MANY_BLOCKS: [u32; 4] = [257, 67, 17, 7];
 const MANY_THREADS: usize = 20_000;
 
@@ -21,16 +22,16 @@ pub struct Plan {
     pub runs: Range<u32>,
     pub schedule: Schedule,
     pub prints: bool,
-    pub keeps_shadow: bool,
-    /// For a program that was compiled with perturbed rounding.
+    pub keeps_history: bool,
+    /// Has effect only in bytecode that was compiled with perturbed rounding.
     pub perturbation: Perturbation,
     pub tickets: Tickets,
     pub dropped_barrier: Option<Location>,
-    /// The run is given up after this many turns of loops.
-    pub turn_limit: u64,
+    /// The run is abandoned after this many loop iterations, over all threads.
+    pub iteration_limit: u64,
 }
 
-/// The order in which blocks, warps and lanes get their turn.
+/// The order in which blocks, warps and lanes are scheduled.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Schedule {
     Forward,
@@ -38,36 +39,36 @@ pub enum Schedule {
     Scattered,
 }
 
-/// How far, in units of the last place, an inexact float result is moved.
+/// The error, in ULPs, that is added to each inexact float result.
 #[derive(Clone, Copy)]
 pub enum Perturbation {
     Always(i8),
-    /// That far or as far the other way, as a seeded coin falls.
+    /// That error, with a random sign from this seed.
     Random(i8, u64),
-    /// Not at all. Instead this seed decides each [`Choice`](super::program::Choice).
+    /// No error. Instead this seed decides each [`Choice`](crate::op::Choice).
     Choices(u64),
 }
 
-/// What atomics on integers give back. An experiment lies, to see what follows from it.
+/// What integer atomics return. An experiment fakes it, to see which results depend on it.
 #[derive(Clone)]
 pub enum Tickets {
     True,
-    /// The additions of these lines give so much more than was there.
+    /// The `atomic_add`s at these sites return the old value plus this much.
     Shifted(Rc<BTreeMap<SiteId, u64>>),
     /// Any atomic at these offsets into a buffer gives these bits.
     Fixed(usize, Rc<BTreeMap<usize, u64>>),
 }
 
 impl Schedule {
-    /// Which of `count` comes at `turn`.
+    /// Which of `count` items is scheduled at this step.
     #[inline]
-    pub fn pick(self, turn: usize, count: usize) -> usize {
+    pub fn pick(self, step: usize, count: usize) -> usize {
         /// A prime, so its multiples visit every remainder.
         const STRIDE: u128 = 2_654_435_761;
         match self {
-            Self::Forward => turn,
-            Self::Backward => count - 1 - turn,
-            Self::Scattered => ((turn as u128 + 1) * STRIDE % count as u128) as usize,
+            Self::Forward => step,
+            Self::Backward => count - 1 - step,
+            Self::Scattered => ((step as u128 + 1) * STRIDE % count as u128) as usize,
         }
     }
 }
@@ -83,14 +84,14 @@ fn most_blocks(launch: &Launch<'_>) -> Option<u32> {
 
 impl Plan {
     /// The runs that a launch gets. The results of the first are kept.
-    pub fn all(launch: &Launch<'_>, has_open_order: bool) -> Vec<Self> {
+    pub fn all(launch: &Launch<'_>, has_atomics: bool) -> Vec<Self> {
         let mut plans = Self::for_widths(launch);
         let most_blocks = most_blocks(launch).filter(|&most| most > 1);
-        if plans.len() == 1 && (has_open_order || most_blocks.is_some()) {
+        if plans.len() == 1 && (has_atomics || most_blocks.is_some()) {
             plans.push(plans[0].clone());
         }
         // Without atomics, a run that has no race does the same in every order.
-        if has_open_order {
+        if has_atomics {
             plans[1].schedule = Schedule::Backward;
         }
         if let Some(most) = most_blocks {
@@ -117,7 +118,8 @@ impl Plan {
         widths.into_iter().map(plan).collect()
     }
 
-    /// Gives the narrowest of two or more runs many blocks, and sees that some run has only one.
+    /// Gives the narrowest of two or more runs many blocks, and makes sure that one run has a
+    /// single block.
     fn vary_grid(plans: &mut Vec<Self>, most: u32) {
         let [first, between @ .., last] = &mut plans[..] else {
             return;
@@ -130,7 +132,7 @@ impl Plan {
         last.grid[0] = many.unwrap_or(least).min(most);
         match between {
             _ if first.grid[0] == 1 => {}
-            // A run in reverse needs its blocks.
+            // The reversed run needs several blocks, or their order would not be tested.
             [spare] if spare.schedule == Schedule::Forward => spare.grid[0] = 1,
             _ => {
                 let single = Self {
@@ -143,7 +145,7 @@ impl Plan {
         }
     }
 
-    /// The same on the least of the large grids, if it has a larger one by the checker's choice.
+    /// The same plan on the smallest of `MANY_BLOCKS`, if the checker had chosen a larger grid.
     pub fn with_fewer_blocks(&self, launch: &Launch<'_>) -> Option<Self> {
         let [.., least] = MANY_BLOCKS;
         (most_blocks(launch).is_some() && self.grid[0] > least).then(|| Self {
@@ -167,11 +169,11 @@ impl Plan {
             runs: launch.runs.clone(),
             schedule: Schedule::Forward,
             prints: false,
-            keeps_shadow: false,
+            keeps_history: false,
             perturbation: Perturbation::Always(0),
             tickets: Tickets::True,
             dropped_barrier: None,
-            turn_limit: u64::MAX,
+            iteration_limit: u64::MAX,
         }
     }
 
@@ -180,7 +182,7 @@ impl Plan {
         self.block_size.iter().product::<u32>() as usize
     }
 
-    /// The blocks of all runs.
+    /// The blocks of the grid, times the length of the launch's run range.
     pub fn blocks(&self) -> usize {
         let axes = self.grid.iter().map(|&blocks| blocks as usize);
         axes.product::<usize>() * self.runs.len()

@@ -1,26 +1,26 @@
-//! The checker's pointers, which remember what they were made from.
+//! The checker's pointers, which carry their provenance.
 
-/// An index into the regions of a launch: the program's own, and then the arguments'.
+/// An index into the regions of a launch: the bytecode's own, and then the arguments'.
 pub type RegionId = usize;
 
-/// A region, and an offset into the space that the region is a part of. No arithmetic takes a
-/// pointer to another region, so an access that strays is always seen.
+/// A region, and an offset into its address space. No arithmetic moves a pointer into another
+/// region, so an out-of-bounds access is always detected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Pointer(pub u64);
 
 const OFFSET_BITS: u32 = 42;
-/// Offsets are stored above this, so that they may be negative.
+/// Added to offsets, so that they may be negative.
 const BIAS: i64 = 1 << (OFFSET_BITS - 1);
 
 impl Pointer {
-    /// The most bytes of a region's space.
+    /// The largest offset.
     pub const REACH: u64 = BIAS as u64 - 1;
 
     pub fn new(region: RegionId, offset: u64) -> Self {
         Self(((region as u64 + 1) << OFFSET_BITS) + BIAS as u64 + offset)
     }
 
-    /// That of a null pointer is the index of no region.
+    /// A null pointer gives an index that no region has.
     #[inline]
     pub fn region(self) -> RegionId {
         ((self.0 >> OFFSET_BITS) as usize).wrapping_sub(1)

@@ -1,4 +1,4 @@
-//! Shows on standard error that a long launch is getting on.
+//! Prints the progress of a long launch to standard error.
 
 use std::{
     cell::Cell,
@@ -16,7 +16,7 @@ pub struct Progress<'a> {
     due: Cell<Duration>,
     /// The runs that have started.
     pub runs: Cell<usize>,
-    /// Experiments come on top.
+    /// Not counting the extra runs that a difference in results causes.
     pub planned_runs: Cell<usize>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Progress<'a> {
         }
     }
 
-    /// Names a step that cannot tell how far it is, if the launch has been long.
+    /// Names a step that has no measure of progress, if the launch has already been long.
     pub fn announce(&self, step: &str) {
         let elapsed = self.start.elapsed();
         if elapsed >= FIRST_LINE {
@@ -61,7 +61,7 @@ impl<'a> Progress<'a> {
     }
 }
 
-/// Past a test harness's capture, which would hold it back. A closed stream is no failure.
+/// Bypasses a test harness's capture, which would delay the line. A closed stream is ignored.
 fn print(line: &str) {
     let _ = io::stderr().write_all(line.as_bytes());
 }

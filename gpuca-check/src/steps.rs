@@ -2,10 +2,10 @@
 //!
 //! Each operator and type gets a handler of its own, into which [`evaluate`] is inlined.
 
-use super::{
+use crate::{
     frame::{FUEL, Slot, Stored, to_bits},
+    op::{Op, OpKind},
     pointer::Pointer,
-    program::{Op, OpKind},
 };
 use gpuca_ir::{BinaryOp, MathOp, Scalar, UnaryOp, evaluate};
 
@@ -113,7 +113,7 @@ impl Step {
             }
             OpKind::Offset { stride } => (offset, stride),
             OpKind::Jump(target) => (|_, step, _| step.immediate as usize, target),
-            OpKind::Turn(target, _) => (turn, target),
+            OpKind::BackEdge(target, _) => (back_edge, target),
             OpKind::Branch {
                 comparison,
                 scalar,
@@ -175,7 +175,7 @@ fn offset(frame: &mut [u8], step: &Step, position: usize) -> usize {
     position + 1
 }
 
-fn turn(frame: &mut [u8], step: &Step, position: usize) -> usize {
+fn back_edge(frame: &mut [u8], step: &Step, position: usize) -> usize {
     match u32::read(frame, FUEL).checked_sub(1) {
         Some(fuel) => {
             fuel.write(frame, FUEL);

@@ -1,4 +1,5 @@
-//! The device memory of both back ends, which is the host's heap. It starts as zeros.
+//! The device memory of the `cpu` and `check` back ends, which is the host's heap. It starts as
+//! zeros.
 
 use gpuca_runtime::backend::{ALLOCATION_ALIGN, Allocation, MemoryKind};
 use std::{

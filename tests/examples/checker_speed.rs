@@ -58,7 +58,7 @@ fn histogram(block: &mut Block, x: &[u32], counts: Scatter<u32>) {
     counts.atomic_add(x[i] as usize, 1);
 }
 
-/// Each block learns of all earlier ones, as in a single-pass scan.
+/// Each block acquires the writes of all earlier ones, as in a single-pass scan.
 #[gpuca_kernel(Bench, chain, threads = 256)]
 fn chain(block: &mut Block, x: &[u32], y: Scatter<u32>) {
     let (first, t) = (WIDTH * block.index(), block.thread_index());

@@ -4,11 +4,11 @@
 //! GPU, and `compute-sanitizer` on the path or in `COMPUTE_SANITIZER`.
 
 #[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../tests/checker/mistakes/mod.rs"]
-mod mistakes;
+#[path = "../tests/checker/bugs/mod.rs"]
+mod bugs;
 
+use bugs::Bug;
 use gpuca::{Error, Runtime};
-use mistakes::Mistake;
 use std::{
     env, fs,
     process::{self, Command},
@@ -38,19 +38,17 @@ fn main() -> Result<()> {
 /// Runs kernels until one hangs or breaks the context.
 fn work(names: &[String]) -> Result<()> {
     let _keeps_the_context = Runtime::from_env()?;
-    for mistake in mistakes::all().filter(|mistake| names.iter().any(|name| name == mistake.name)) {
+    for bug in bugs::all().filter(|bug| names.iter().any(|name| name == bug.name)) {
         let (done, wait) = mpsc::channel();
         // A runtime of its own, since reused memory would count as written.
-        thread::spawn(move || {
-            done.send(Runtime::from_env().and_then(|rt| mistake.run(&rt, false)))
-        });
+        thread::spawn(move || done.send(Runtime::from_env().and_then(|rt| bug.run(&rt, false))));
         let (ending, can_go_on) = match wait.recv_timeout(HANG) {
             Ok(Ok(_)) => ("runs", true),
             Ok(Err(Error::Fault(_))) => ("faults", true),
             Err(RecvTimeoutError::Timeout) => ("hangs", false),
             Ok(Err(_)) | Err(_) => ("crashes", false),
         };
-        println!("\n{ENDED} {} {ending}", mistake.name);
+        println!("\n{ENDED} {} {ending}", bug.name);
         if !can_go_on {
             // An orderly exit would wait for the kernel.
             process::abort();
@@ -60,7 +58,7 @@ fn work(names: &[String]) -> Result<()> {
 }
 
 /// All that a tool says about some kernels, in as many processes as it takes.
-fn sanitize(tool: &str, mut pending: Vec<&Mistake>) -> Result<String> {
+fn sanitize(tool: &str, mut pending: Vec<&Bug>) -> Result<String> {
     let program = env::var("COMPUTE_SANITIZER").unwrap_or_else(|_| "compute-sanitizer".into());
     // Without it, what follows a buffer is the next buffer.
     let padding: &[_] = if tool == "memcheck" {
@@ -77,13 +75,13 @@ fn sanitize(tool: &str, mut pending: Vec<&Mistake>) -> Result<String> {
             .arg(env::current_exe()?)
             .env("GPUCA_BACKEND", "cuda")
             .arg(WORKER_FLAG)
-            .args(pending.iter().map(|mistake| mistake.name))
+            .args(pending.iter().map(|bug| bug.name))
             .output()
             .map_err(|error| format!("cannot start {program}: {error}"))?;
         log += &String::from_utf8_lossy(&output.stdout);
         log += &String::from_utf8_lossy(&output.stderr);
         let before = pending.len();
-        pending.retain(|mistake| ending(&log, mistake).is_none());
+        pending.retain(|bug| ending(&log, bug).is_none());
         if pending.len() == before {
             eprintln!("{log}");
             return Err(format!("{tool} did not run {}", pending[0].name).into());
@@ -92,14 +90,14 @@ fn sanitize(tool: &str, mut pending: Vec<&Mistake>) -> Result<String> {
     Ok(log)
 }
 
-fn ending<'a>(log: &'a str, mistake: &Mistake) -> Option<&'a str> {
-    let start = format!("{ENDED} {} ", mistake.name);
+fn ending<'a>(log: &'a str, bug: &Bug) -> Option<&'a str> {
+    let start = format!("{ENDED} {} ", bug.name);
     log.lines().find_map(|line| line.strip_prefix(&start))
 }
 
 /// Whether a line of the tool's names the kernel, by its class or by its function.
-fn is_reported(log: &str, mistake: &Mistake) -> bool {
-    let name = mistake.name.to_lowercase();
+fn is_reported(log: &str, bug: &Bug) -> bool {
+    let name = bug.name.to_lowercase();
     let mut reports = log.lines().filter(|line| line.starts_with("====="));
     reports.any(|line| line.replace('_', "").to_lowercase().contains(&name))
 }
@@ -107,7 +105,7 @@ fn is_reported(log: &str, mistake: &Mistake) -> bool {
 fn compare(folder: Option<&String>) -> Result<()> {
     let logs = thread::scope(|scope| {
         let workers = TOOLS.map(|tool| {
-            let share = |first| mistakes::all().skip(first).step_by(WORKERS).collect();
+            let share = |first| bugs::all().skip(first).step_by(WORKERS).collect();
             let start = |first| scope.spawn(move || sanitize(tool, share(first)));
             (0..WORKERS).map(start).collect::<Vec<_>>()
         });
@@ -125,8 +123,8 @@ fn compare(folder: Option<&String>) -> Result<()> {
     let checker = Runtime::new("check")?;
     println!("| Kernel | `check` | compute-sanitizer | On the GPU it |\n|---|---|---|---|");
     let mut found = [0; 2];
-    for mistake in mistakes::all() {
-        let ours = match mistake.run(&checker, false) {
+    for bug in bugs::all() {
+        let ours = match bug.run(&checker, false) {
             Err(Error::Check(report)) => report.findings[0].kind.to_string(),
             Err(Error::Fault(_)) => "fault".to_owned(),
             other => other.map(|_| String::new())?,
@@ -134,18 +132,18 @@ fn compare(folder: Option<&String>) -> Result<()> {
         let finders = TOOLS
             .iter()
             .zip(&logs)
-            .filter(|(_, log)| is_reported(log, mistake));
+            .filter(|(_, log)| is_reported(log, bug));
         let theirs: Vec<_> = finders.map(|(&tool, _)| tool).collect();
         found[0] += usize::from(!ours.is_empty());
         found[1] += usize::from(!theirs.is_empty());
-        let ending = ending(&logs[0], mistake).unwrap_or_default();
+        let ending = ending(&logs[0], bug).unwrap_or_default();
         println!(
             "| `{}` | {ours} | {} | {ending} |",
-            mistake.name,
+            bug.name,
             theirs.join(", ")
         );
     }
-    let (all, [ours, theirs]) = (mistakes::all().count(), found);
-    println!("\nOf {all} mistakes, `check` finds {ours} and compute-sanitizer {theirs}.");
+    let (all, [ours, theirs]) = (bugs::all().count(), found);
+    println!("\nOf {all} bugs, `check` finds {ours} and compute-sanitizer {theirs}.");
     Ok(())
 }

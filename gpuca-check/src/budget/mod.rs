@@ -11,9 +11,9 @@ use std::{
 };
 
 /// A launch that needs less does not ask the system what is free.
-const TRIFLE: usize = 8 << 20;
+const NEGLIGIBLE_BYTES: usize = 8 << 20;
 
-/// With more, the shadow's 32-bit links could run out.
+/// With more, the access history's 32-bit links could overflow.
 const MAX_BYTES: u64 = 128 << 30;
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ impl Budget {
 
     pub fn has_room_for(&self, bytes: usize) -> bool {
         let needed = self.held.get().saturating_add(bytes);
-        needed <= TRIFLE || needed <= self.limit()
+        needed <= NEGLIGIBLE_BYTES || needed <= self.limit()
     }
 
     /// Whether the launch may go on. It is refused if it has no room for so much more.
@@ -50,7 +50,7 @@ impl Budget {
         self.refusal().is_none()
     }
 
-    /// The first reason stands.
+    /// Only the first reason is kept.
     pub fn refuse(&self, reason: String) {
         self.refusal
             .get_or_init(|| format!("{reason}; check it on a smaller input"));
@@ -61,13 +61,13 @@ impl Budget {
     }
 }
 
-/// What one run holds, until its outcome is dropped.
-pub struct Share {
+/// The memory that one run holds, until its outcome is dropped.
+pub struct Reservation {
     budget: Rc<Budget>,
     bytes: usize,
 }
 
-impl Share {
+impl Reservation {
     pub fn new(budget: &Rc<Budget>) -> Self {
         Self {
             budget: budget.clone(),
@@ -81,7 +81,7 @@ impl Share {
     }
 }
 
-impl Drop for Share {
+impl Drop for Reservation {
     fn drop(&mut self) {
         self.set(0);
     }

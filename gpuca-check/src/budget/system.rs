@@ -1,12 +1,12 @@
 //! How much more memory the process can get.
 
-/// The least that the machine, the process's limits and its control groups leave, up to `most`.
-/// Linux promises more than it has, so an allocation that succeeds shows nothing.
+/// The least that the machine, the process's limits and its cgroups leave, up to `most`. Linux
+/// overcommits, so an allocation that succeeds proves nothing.
 #[cfg(target_os = "linux")]
 pub fn free_bytes(most: u64) -> u64 {
     use std::{fs, path::Path};
 
-    /// The number that follows `key` at the start of a line. No limit is no number.
+    /// The number that follows `key` at the start of a line. `None` for `max` or `unlimited`.
     fn number(file: impl AsRef<Path>, key: &str) -> Option<u64> {
         let text = fs::read_to_string(file).ok()?;
         let rest = text.lines().find_map(|line| line.strip_prefix(key))?;

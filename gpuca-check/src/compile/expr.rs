@@ -3,7 +3,7 @@
 use super::{Compiler, NOTHING, Rounding, Value};
 use crate::{
     frame::{Slot, builtin_slot},
-    program::{Choice, OpKind, Rounded},
+    op::{Choice, OpKind, Rounded},
 };
 use gpuca_ir::{
     BinaryOp, Builtin, Expr, ExprKind, LocationId, MathOp, Scalar, TypeId, TypeKind, UnaryOp,
@@ -14,9 +14,9 @@ impl<'a> Compiler<'a> {
     /// Evaluates an expression. If that takes an operation, its output is `into`.
     pub(super) fn expr(&mut self, expr: &'a Expr, into: Option<Slot>) -> Value {
         match &expr.kind {
-            // The lowering may have folded arithmetic into it.
+            // The NaN may be the result of arithmetic that the lowering has folded.
             ExprKind::Constant(bits)
-                if self.rounding == Rounding::Open && self.is_nan(expr.ty, *bits) =>
+                if self.rounding == Rounding::Unspecified && self.is_nan(expr.ty, *bits) =>
             {
                 let choice = Choice::Nan(self.scalar(expr.ty));
                 self.compute(OpKind::Choose(choice), &[Value::Constant(*bits)], into)
@@ -63,7 +63,7 @@ impl<'a> Compiler<'a> {
             ExprKind::Aggregate { variant, parts } => {
                 let output = into.unwrap_or_else(|| self.allocate(expr.ty));
                 self.aggregate(expr.ty, *variant, parts, output);
-                Value::Passing(output)
+                Value::Transient(output)
             }
             ExprKind::Repeat(element) => {
                 let size = self.size(element.ty);
@@ -74,7 +74,7 @@ impl<'a> Compiler<'a> {
                 let output = into.unwrap_or_else(|| self.allocate(expr.ty));
                 self.copy(element, output, size);
                 self.emit(OpKind::Repeat { size, count }, output, &[]);
-                Value::Passing(output)
+                Value::Transient(output)
             }
         }
     }
@@ -113,7 +113,7 @@ impl<'a> Compiler<'a> {
     ) -> Value {
         let (scalar, operation) = (self.scalar(ty), self.rounded(kind));
         let keeps_bits = matches!(kind, OpKind::Math(MathOp::Abs | MathOp::Copysign, _));
-        if self.rounding != Rounding::Open || !scalar.is_float() || keeps_bits {
+        if self.rounding != Rounding::Unspecified || !scalar.is_float() || keeps_bits {
             return self.compute(operation, operands, into);
         }
         let result = self.compute(operation, operands, None);
@@ -133,7 +133,7 @@ impl<'a> Compiler<'a> {
 
     fn choice_in_cast(&self, from: TypeId, to: TypeId) -> Option<Choice> {
         match (self.module[from].scalar(), self.module[to].scalar()?) {
-            _ if self.rounding != Rounding::Open => None,
+            _ if self.rounding != Rounding::Unspecified => None,
             (None, _) => Some(Choice::Address),
             (Some(from), to) => (from.is_float() && to.is_float()).then_some(Choice::Nan(to)),
         }
@@ -153,7 +153,8 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// Inside `sin`, a few places in one step are a whole quadrant, so only its result is moved.
+    /// Inside `sin`, a few ULPs in the range reduction can change the quadrant, so only the
+    /// function's result is perturbed.
     pub(super) fn perturbs(&self) -> bool {
         let mut calls = self.calls.iter();
         self.rounding != Rounding::Ieee
@@ -164,7 +165,7 @@ impl<'a> Compiler<'a> {
         let from = self.scalar(operand.ty);
         let keeps_low_bytes = !from.is_float() && !to.is_float() && to.size() <= from.size();
         match self.expr(operand, None) {
-            value @ (Value::Fixed(_) | Value::Passing(_)) if keeps_low_bytes => value,
+            value @ (Value::Fixed(_) | Value::Transient(_)) if keeps_low_bytes => value,
             value => self.compute(OpKind::Cast { from, to }, &[value], into),
         }
     }

@@ -1,8 +1,8 @@
 //! Lays out shared memory and builds the constant tables.
 
 use crate::{
+    bytecode::{Contents, Region, Space},
     pointer::Pointer,
-    program::{Contents, Region, Space},
 };
 use gpuca_ir::{Expr, ExprKind, Module, PlaceKind, Storage, TypeKind};
 

@@ -1,11 +1,11 @@
-//! Takes the detours out of a list of operations.
+//! Jump threading and removal of unreachable code.
 //!
-//! An inlined `next` sets a tag and jumps to where its caller tests that tag. Here such a jump goes
-//! straight to the outcome, and code that nothing reaches is dropped.
+//! An inlined `next` sets a tag and jumps to where its caller tests that tag. Such a jump is
+//! redirected to the target of the test.
 
 use crate::{
     frame::{Slot, to_bits},
-    program::{Op, OpKind, Position},
+    op::{Op, OpKind, Position},
 };
 use gpuca_ir::evaluate;
 use std::ops::Range;
@@ -32,7 +32,7 @@ pub fn shorten(ops: &mut Vec<Op>, frame: &[u8], constants: Slot) {
             op.kind = OpKind::Jump(target);
         }
         for target in op.kind.targets() {
-            // Only `Turn` jumps back, so this ends.
+            // Only `BackEdge` jumps back, so this ends.
             while let Some(further) = known.outcome(&ops[*target as usize]) {
                 *target = further;
             }
@@ -94,7 +94,7 @@ impl Known<'_> {
     }
 }
 
-/// Drops what nothing reaches, and jumps to what follows anyway.
+/// Removes unreachable operations, and jumps to the next operation.
 fn drop_unused(ops: &mut Vec<Op>) {
     let mut kept = vec![false; ops.len() + 1];
     let mut pending = vec![0];

@@ -1,21 +1,22 @@
-//! Turns a module of the IR into a [`Program`].
+//! Compiles a module of the IR to [`Bytecode`].
 //!
 //! One pass inlines every call and lays the locals out as a stack in the frame. A local that is
-//! given its value only once takes no copy: it becomes another name for that value. A pointer to
-//! a local is a constant, so `&mut self` of an iterator ends as plain access to its slots.
+//! assigned only once needs no copy: it becomes an alias of its value. A pointer to a local is a
+//! constant, so `&mut self` of an iterator ends as plain access to its slots.
 
 mod expr;
 mod globals;
 mod jumps;
+mod message;
 mod place;
-mod speech;
 mod statement;
 mod usage;
 
-use super::{
+use crate::{
+    bytecode::{Bytecode, Region, Site},
     frame::{ARGUMENTS, Slot, Stored},
+    op::{Op, OpKind, Position, SiteId},
     pointer::RegionId,
-    program::{Op, OpKind, Position, Program, Region, Site, SiteId},
     race::Stamp,
     steps::{self, Step},
 };
@@ -28,10 +29,10 @@ use gpuca_runtime::backend::LoweredKernel;
 use std::collections::HashMap;
 use usage::Usage;
 
-/// What CUDA gives a thread, and then room for the temporaries that its compiler does without.
+/// CUDA's limit on a thread's local memory, times 16 for temporaries that NVRTC optimises away.
 const MAX_FRAME_BYTES: u64 = 16 * (512 << 10);
 
-/// Each call gets steps of its own, which take some hundred bytes for a statement.
+/// Every call is inlined, and a statement takes some hundred bytes of bytecode.
 const MAX_INLINED_STATEMENTS: u64 = 1 << 22;
 
 /// Marks a slot as an offset among the constants, which follow a stack of yet unknown height.
@@ -43,11 +44,11 @@ pub enum Rounding {
     /// See [`OpKind::Perturbed`].
     Perturbed,
     /// As `Perturbed`, and with each [`OpKind::Choose`].
-    Open,
+    Unspecified,
 }
 
 /// Gives the reason if the kernel is too large.
-pub fn compile(kernel: &LoweredKernel, rounding: Rounding) -> Result<Program, String> {
+pub fn compile(kernel: &LoweredKernel, rounding: Rounding) -> Result<Bytecode, String> {
     let module = &kernel.module;
     if module.inlined_sizes().last() > Some(&MAX_INLINED_STATEMENTS) {
         return Err(format!(
@@ -111,7 +112,7 @@ pub fn compile(kernel: &LoweredKernel, rounding: Rounding) -> Result<Program, St
         true => gpuca_cpu::executor::WaitLines::of(module).timed,
         false => Vec::new(),
     };
-    Ok(Program {
+    Ok(Bytecode {
         timed_waits,
         steps: ops.iter().map(Step::new).collect(),
         ops,
@@ -128,10 +129,10 @@ pub fn compile(kernel: &LoweredKernel, rounding: Rounding) -> Result<Program, St
 enum Value {
     /// A scalar, a pointer, or a value of size zero.
     Constant(u64),
-    /// In slots that keep it for as long as any local that is defined from them.
+    /// In slots that do not change while any local aliases them.
     Fixed(Slot),
     /// In slots that may change after this statement.
-    Passing(Slot),
+    Transient(Slot),
 }
 
 const NOTHING: Value = Value::Constant(0);
@@ -185,7 +186,7 @@ impl<'a> Compiler<'a> {
         self.allocate_bytes(self.module[ty].size, self.module[ty].align)
     }
 
-    /// Past the limit all slots are the same, since the program will be refused.
+    /// Past the limit all slots are the same, since the kernel will be refused.
     fn allocate_bytes(&mut self, size: u64, align: u64) -> Slot {
         let start = self.stack.next_multiple_of(align.max(1));
         self.stack = start + size;
@@ -195,7 +196,7 @@ impl<'a> Compiler<'a> {
 
     fn slot(&mut self, value: Value) -> Slot {
         match value {
-            Value::Fixed(slot) | Value::Passing(slot) => slot,
+            Value::Fixed(slot) | Value::Transient(slot) => slot,
             Value::Constant(bits) => {
                 let next = 8 * self.constants.len() as Slot;
                 CONSTANT + *self.constants.entry(bits).or_insert(next)
@@ -216,7 +217,7 @@ impl<'a> Compiler<'a> {
         });
     }
 
-    /// Emits an operation on scalars, or works it out now.
+    /// Emits an operation on scalars, or folds it.
     fn compute(&mut self, kind: OpKind, operands: &[Value], into: Option<Slot>) -> Value {
         let constants = operands.iter().map(|operand| match operand {
             Value::Constant(bits) => Some(*bits),
@@ -245,11 +246,11 @@ impl<'a> Compiler<'a> {
         }
         let output = into.unwrap_or_else(|| self.allocate_bytes(8, 8));
         self.emit(kind, output, operands);
-        Value::Passing(output)
+        Value::Transient(output)
     }
 
     fn copy(&mut self, value: Value, to: Slot, size: u32) {
-        if size != 0 && value != Value::Fixed(to) && value != Value::Passing(to) {
+        if size != 0 && value != Value::Fixed(to) && value != Value::Transient(to) {
             self.emit(OpKind::Copy { size }, to, &[value]);
         }
     }

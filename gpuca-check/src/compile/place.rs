@@ -2,14 +2,15 @@
 
 use super::{Compiler, NOTHING, Value};
 use crate::{
+    bytecode::{Contents, Region, Space},
     frame::Slot,
+    op::{Access, OpKind},
     pointer::Pointer,
-    program::{Access, Contents, OpKind, Region, Space},
 };
 use gpuca_ir::{LocalId, LocationId, Place, PlaceKind, TypeId};
 
-pub enum Spot {
-    /// A part of the local that starts at `root`, or of what it stands for.
+pub enum Resolved {
+    /// A part of the local `root`, or of the value that it aliases.
     Frame {
         value: Value,
         root: Root,
@@ -28,9 +29,9 @@ pub enum Root {
 }
 
 impl<'a> Compiler<'a> {
-    pub(super) fn place(&mut self, place: &'a Place) -> Spot {
+    pub(super) fn place(&mut self, place: &'a Place) -> Resolved {
         match &place.kind {
-            PlaceKind::Local(local) => Spot::Frame {
+            PlaceKind::Local(local) => Resolved::Frame {
                 value: self.call().locals[local.0 as usize],
                 root: Root::Local(*local),
             },
@@ -52,15 +53,15 @@ impl<'a> Compiler<'a> {
                 self.place(base).moved(offset as u32)
             }
             PlaceKind::Element(base, index) => {
-                let (spot, stride) = (self.place(base), self.size(place.ty));
+                let (resolved, stride) = (self.place(base), self.size(place.ty));
                 let length = self.size(base.ty).checked_div(stride).unwrap_or(0);
                 match self.expr(index, None) {
                     Value::Constant(index) if index < length.into() => {
-                        spot.moved(index as u32 * stride)
+                        resolved.moved(index as u32 * stride)
                     }
                     index => {
-                        let (pointer, displacement) = self.pointer_to(spot);
-                        Spot::Memory {
+                        let (pointer, displacement) = self.pointer_to(resolved);
+                        Resolved::Memory {
                             pointer: self.offset(pointer, index, stride, None),
                             displacement,
                         }
@@ -70,7 +71,7 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn pointee(&mut self, pointer: Value, ty: TypeId) -> Spot {
+    fn pointee(&mut self, pointer: Value, ty: TypeId) -> Resolved {
         if let Value::Constant(bits) = pointer
             && let Some(region) = self.regions.get(Pointer(bits).region())
             && let Ok(start) = u64::try_from(Pointer(bits).offset())
@@ -78,20 +79,20 @@ impl<'a> Compiler<'a> {
             && region.bytes.start <= start
             && start + self.module[ty].size <= region.bytes.end
         {
-            return Spot::Frame {
-                value: Value::Passing(start as Slot),
+            return Resolved::Frame {
+                value: Value::Transient(start as Slot),
                 root: Root::Region(Pointer(bits).region()),
             };
         }
-        Spot::Memory {
+        Resolved::Memory {
             pointer,
             displacement: 0,
         }
     }
 
     pub(super) fn address(&mut self, place: &'a Place, into: Option<Slot>) -> Value {
-        let spot = self.place(place);
-        let (pointer, displacement) = self.pointer_to(spot);
+        let resolved = self.place(place);
+        let (pointer, displacement) = self.pointer_to(resolved);
         self.offset(pointer, Value::Constant(displacement.into()), 1, into)
     }
 
@@ -109,14 +110,14 @@ impl<'a> Compiler<'a> {
     }
 
     /// A pointer, and the bytes to add to it.
-    fn pointer_to(&mut self, spot: Spot) -> (Value, u32) {
-        let (slot, root) = match spot {
-            Spot::Memory {
+    fn pointer_to(&mut self, resolved: Resolved) -> (Value, u32) {
+        let (slot, root) = match resolved {
+            Resolved::Memory {
                 pointer,
                 displacement,
             } => return (pointer, displacement),
-            Spot::Frame { value, root } => match value {
-                Value::Fixed(slot) | Value::Passing(slot) => (slot, root),
+            Resolved::Frame { value, root } => match value {
+                Value::Fixed(slot) | Value::Transient(slot) => (slot, root),
                 // An array of size zero.
                 Value::Constant(_) => return (NOTHING, 0),
             },
@@ -156,15 +157,15 @@ impl<'a> Compiler<'a> {
         into: Option<Slot>,
     ) -> Value {
         match self.place(place) {
-            Spot::Frame { value, .. } => value,
-            Spot::Memory {
+            Resolved::Frame { value, .. } => value,
+            Resolved::Memory {
                 pointer,
                 displacement,
             } => match self.access(ty, displacement, location) {
                 Some(access) => {
                     let output = into.unwrap_or_else(|| self.allocate(ty));
                     self.emit(OpKind::Load(access), output, &[pointer]);
-                    Value::Passing(output)
+                    Value::Transient(output)
                 }
                 None => NOTHING,
             },
@@ -188,7 +189,7 @@ impl<'a> Compiler<'a> {
     }
 }
 
-impl Spot {
+impl Resolved {
     fn moved(mut self, bytes: u32) -> Self {
         match &mut self {
             Self::Memory {
@@ -196,7 +197,7 @@ impl Spot {
                 ..
             }
             | Self::Frame {
-                value: Value::Fixed(offset) | Value::Passing(offset),
+                value: Value::Fixed(offset) | Value::Transient(offset),
                 ..
             } => *offset = offset.wrapping_add(bytes),
             Self::Frame { .. } => {}

@@ -1,9 +1,9 @@
 //! Statements and calls.
 
-use super::{Call, Compiler, NOTHING, Target, Value, place::Spot};
+use super::{Call, Compiler, NOTHING, Target, Value, place::Resolved};
 use crate::{
     frame::Slot,
-    program::{Meeting, OpKind, Rounded, Speech},
+    op::{MessageSink, OpKind, Rendezvous, Rounded},
 };
 use gpuca_ir::{
     BinaryOp, Expr, ExprKind, FunctionId, LocalId, Location, LocationId, Place, PlaceKind, Scalar,
@@ -47,7 +47,7 @@ impl<'a> Compiler<'a> {
                     }
                     match usage.is_fixed(id) {
                         true => Value::Fixed(slot),
-                        false => Value::Passing(slot),
+                        false => Value::Transient(slot),
                     }
                 }
             });
@@ -70,9 +70,9 @@ impl<'a> Compiler<'a> {
             Some(Value::Fixed(slot)) if u64::from(slot) < stack => Value::Fixed(slot),
             Some(value) => {
                 self.copy(value, result, self.size(function.result));
-                Value::Passing(result)
+                Value::Transient(result)
             }
-            None => Value::Passing(result),
+            None => Value::Transient(result),
         };
         self.place_target(end);
         if called_at.is_none() {
@@ -86,7 +86,7 @@ impl<'a> Compiler<'a> {
         {
             self.copy(value, result, self.size(function.result));
             self.perturb_result(function.result, result);
-            return Value::Passing(result);
+            return Value::Transient(result);
         }
         value
     }
@@ -96,7 +96,7 @@ impl<'a> Compiler<'a> {
         match &self.module[ty].kind {
             &TypeKind::Scalar(scalar) if scalar.is_float() => {
                 let kind = OpKind::Perturbed(Rounded::Function, scalar);
-                self.emit(kind, slot, &[Value::Passing(slot)]);
+                self.emit(kind, slot, &[Value::Transient(slot)]);
             }
             TypeKind::Struct(fields) => {
                 for field in fields {
@@ -137,7 +137,7 @@ impl<'a> Compiler<'a> {
                 };
                 let value = match self.inline(*function, arguments, slot, Some(location)) {
                     // An argument's temporary ends with this statement.
-                    Value::Fixed(slot) if u64::from(slot) >= stack => Value::Passing(slot),
+                    Value::Fixed(slot) if u64::from(slot) >= stack => Value::Transient(slot),
                     value => value,
                 };
                 self.define(*result, value);
@@ -176,7 +176,7 @@ impl<'a> Compiler<'a> {
                 self.place_target(next);
                 self.statements(step);
                 let site = self.site(location);
-                self.emit(OpKind::Turn(top, site), 0, &[]);
+                self.emit(OpKind::BackEdge(top, site), 0, &[]);
                 self.place_target(end);
             }
             StmtKind::Block { label, body } => {
@@ -207,20 +207,20 @@ impl<'a> Compiler<'a> {
                 let [passed, failed] = [(); 2].map(|()| self.new_target());
                 if self.branch(condition, passed, failed) != Some(true) {
                     self.place_target(failed);
-                    let speech = match trusted {
-                        true => Speech::BrokenPromise,
-                        false => Speech::Panic,
+                    let sink = match trusted {
+                        true => MessageSink::Precondition,
+                        false => MessageSink::Panic,
                     };
-                    self.say(speech, report, location);
+                    self.emit_message(sink, report, location);
                     self.place_target(passed);
                 }
             }
             StmtKind::Print { report, stderr } => {
-                let speech = match stderr {
-                    true => Speech::Stderr,
-                    false => Speech::Stdout,
+                let sink = match stderr {
+                    true => MessageSink::Stderr,
+                    false => MessageSink::Stdout,
                 };
-                self.say(speech, report, location);
+                self.emit_message(sink, report, location);
             }
         }
     }
@@ -229,7 +229,7 @@ impl<'a> Compiler<'a> {
     fn argument(&mut self, expr: &'a Expr) -> Value {
         let stack = self.stack;
         match self.expr(expr, None) {
-            Value::Passing(slot) if u64::from(slot) >= stack => Value::Fixed(slot),
+            Value::Transient(slot) if u64::from(slot) >= stack => Value::Fixed(slot),
             value => value,
         }
     }
@@ -249,7 +249,7 @@ impl<'a> Compiler<'a> {
             return self.define(local, value);
         }
         match self.place(place) {
-            Spot::Frame { value, .. } => {
+            Resolved::Frame { value, .. } => {
                 let slot = self.slot(value);
                 // Only an aggregate is written before all of it has been read.
                 let in_parts = matches!(expr.kind, ExprKind::Aggregate { .. });
@@ -257,7 +257,7 @@ impl<'a> Compiler<'a> {
                 let value = self.expr(expr, into);
                 self.copy(value, slot, self.size(place.ty));
             }
-            Spot::Memory {
+            Resolved::Memory {
                 pointer,
                 displacement,
             } => {
@@ -287,7 +287,7 @@ impl<'a> Compiler<'a> {
 
     fn define(&mut self, local: LocalId, value: Value) {
         let call = self.call();
-        if call.usage.is_fixed(local) && !matches!(value, Value::Passing(_)) {
+        if call.usage.is_fixed(local) && !matches!(value, Value::Transient(_)) {
             call.locals[local.0 as usize] = value;
         } else {
             let ty = call.function.locals[local.0 as usize].ty;
@@ -338,15 +338,15 @@ impl<'a> Compiler<'a> {
         location: LocationId,
     ) {
         let site = self.site(location);
-        let meet = |meeting| OpKind::Meet(meeting, site);
+        let at_site = |rendezvous| OpKind::Rendezvous(rendezvous, site);
         let kind = match operation {
-            SyncOp::Barrier => meet(Meeting::Barrier(self.author(location))),
-            SyncOp::WarpBarrier => meet(Meeting::WarpBarrier(self.author(location))),
-            SyncOp::BarrierCount => meet(Meeting::BarrierCount),
-            SyncOp::Ballot => meet(Meeting::Ballot),
-            SyncOp::Shuffle => meet(Meeting::Shuffle),
+            SyncOp::Barrier => at_site(Rendezvous::Barrier(self.barrier_line(location))),
+            SyncOp::WarpBarrier => at_site(Rendezvous::WarpBarrier(self.barrier_line(location))),
+            SyncOp::BarrierCount => at_site(Rendezvous::BarrierCount),
+            SyncOp::Ballot => at_site(Rendezvous::Ballot),
+            SyncOp::Shuffle => at_site(Rendezvous::Shuffle),
             SyncOp::Pause => OpKind::Pause(site),
-            // The first fault ends a run here, so no thread goes on after one.
+            // After a fault, the interpreter stops each thread at its next barrier or wait anyway.
             SyncOp::ExitIfFaulted | SyncOp::KeepLoop | SyncOp::Prefetch => return,
             SyncOp::Atomic(operator, ordering) => {
                 let TypeKind::Pointer(pointee) = self.module[operands[0].ty].kind else {
@@ -367,8 +367,9 @@ impl<'a> Compiler<'a> {
         self.emit(kind, output, &operands);
     }
 
-    /// The line that asks for a barrier: the first outside the functions that are nothing else.
-    fn author(&self, mut location: LocationId) -> Location {
+    /// The source line of a barrier: the first outside wrappers, which are functions that do
+    /// nothing else.
+    fn barrier_line(&self, mut location: LocationId) -> Location {
         for call in self.calls.iter().rev() {
             let mut effects = call.function.body.iter().filter(|statement| {
                 !matches!(statement.kind, StmtKind::Assign(..) | StmtKind::Return(_))

@@ -30,7 +30,7 @@ impl Usage {
         usage
     }
 
-    /// Whether one statement gives the local its value, so that another name may stand for it.
+    /// Whether the local is assigned only once, so that it can be an alias of its value.
     pub fn is_fixed(&self, local: LocalId) -> bool {
         let usage = self.locals[local.0 as usize];
         usage.definitions == 1 && !usage.changes_in_place

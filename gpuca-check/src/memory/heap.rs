@@ -1,4 +1,4 @@
-//! The device's allocations. They take unsafe code, since the host reaches mapped memory by raw
+//! The device's allocations. They need unsafe code, since the host reaches mapped memory by raw
 //! pointers, and uploads may hold padding.
 
 use super::{bits, overlay::Change};
@@ -34,7 +34,7 @@ impl Block {
             MemoryKind::Device => 0,
             MemoryKind::Host => u64::MAX,
         };
-        // Both might not fit.
+        // Free the old bitmap first, since there may be no room for both.
         self.written = Vec::new();
         self.written = vec![word; self.memory.bytes.div_ceil(64)];
     }
@@ -76,7 +76,7 @@ impl Heap {
     pub fn forget_writes(&mut self, address: u64) {
         let (block, _) = self.find_mut(address, 0);
         block.forget_writes();
-        // The last buffer's padding may be the next one's numbers.
+        // The previous buffer's padding is undefined, and may lie where the next one has data.
         freeze(block.pointer(0));
     }
 
@@ -158,10 +158,7 @@ impl Heap {
         }
     }
 
-    /// Makes a run's change to the view at `address` last.
-    ///
-    /// # Safety
-    /// The host does not use that view's bytes meanwhile.
+    /// Commits a run's change to the view at `address`.
     pub unsafe fn apply(&mut self, address: u64, change: Change) {
         let address = address + change.offset as u64;
         // SAFETY: the source is a vector.

@@ -4,6 +4,8 @@ pub mod bits;
 #[allow(unsafe_code)]
 mod heap;
 mod overlay;
+#[cfg(test)]
+mod race_tests;
 
 pub use heap::{Heap, View};
 pub use overlay::Overlay;

@@ -1,12 +1,12 @@
-//! Writable memory during one run: copies of the pages that it touches, with their shadows.
+//! Writable memory during one run: copies of the pages that it touches, with their access history.
 //!
-//! The allocation itself stays as it was, so a launch can run several times, and each run costs
+//! The allocation itself does not change, so a launch can run several times, and each run costs
 //! only in proportion to what it touches.
 
 use super::{View, bits};
 use crate::{
     frame,
-    race::{Cells, Conflict, Kind, Order, Shadow, Stamp, Writer},
+    race::{AccessHistory, Cells, Conflict, HappensBefore, Kind, Stamp, Writer},
 };
 use std::ops::Range;
 
@@ -19,9 +19,9 @@ pub struct Overlay<'a> {
     /// From the page of `base.start` on: 0, or 1 more than an index into `pages`.
     table: Vec<u32>,
     pages: Vec<Page>,
-    /// Those of pages that are gone, kept for their room.
+    /// The cells of discarded pages, kept to reuse their allocations.
     spare_cells: Vec<Cells>,
-    pub shadow: Shadow,
+    pub history: AccessHistory,
     /// The bytes of all accesses so far.
     traffic: usize,
 }
@@ -32,11 +32,11 @@ struct Page {
     written: [u64; PAGE_BYTES / 64],
     changed: bool,
     cells: Cells,
-    /// What outlasts the cells: where each stretch of bytes with one writer starts.
+    /// Kept after the cells are dropped: the offsets at which the last writer changes.
     writers: Box<[(u16, Option<Writer>)]>,
 }
 
-/// With the room that the list of pages takes when it doubles.
+/// Doubled, since the vector of pages grows by doubling.
 const PAGE_COST: usize = 2 * size_of::<Page>();
 
 /// The new contents of a part of a view.
@@ -50,13 +50,13 @@ pub struct Change {
 }
 
 impl<'a> Overlay<'a> {
-    pub fn new(base: View<'a>, bytes: usize, shadow: Shadow) -> Self {
+    pub fn new(base: View<'a>, bytes: usize, history: AccessHistory) -> Self {
         Self {
             base,
             table: vec![0; bytes / PAGE_BYTES + 2],
             pages: Vec::new(),
             spare_cells: Vec::new(),
-            shadow,
+            history,
             traffic: 0,
         }
     }
@@ -73,35 +73,36 @@ impl<'a> Overlay<'a> {
             self.table[entry] = 0;
             self.spare_cells.push(cells);
         }
-        self.shadow.reset();
+        self.history.reset();
     }
 
     /// Frees what only a running kernel needs.
-    pub fn drop_shadow(&mut self, keeps_writers: bool) {
-        let shadow = std::mem::take(&mut self.shadow);
+    pub fn drop_history(&mut self, keeps_writers: bool) {
+        let history = std::mem::take(&mut self.history);
         for page in &mut self.pages {
             let cells = std::mem::take(&mut page.cells);
             if keeps_writers && page.changed {
-                page.writers = shadow.writers(&cells);
-                self.shadow.cell_bytes += size_of_val(&*page.writers);
+                page.writers = history.writers(&cells);
+                self.history.cell_bytes += size_of_val(&*page.writers);
             }
         }
     }
 
     /// The memory that it holds.
     pub fn footprint(&self) -> usize {
-        size_of_val(&*self.table) + self.pages.len() * PAGE_COST + self.shadow.footprint()
+        size_of_val(&*self.table) + self.pages.len() * PAGE_COST + self.history.footprint()
     }
 
-    /// How much more it is likely to hold at the end of a run, with its pages kept beside another
-    /// run's. The shares are those of the launch's blocks and threads that have had their turn.
+    /// Extrapolates how much more it will hold at the end of the run, when its pages are also kept
+    /// during the next run. The arguments are the fractions of the launch's blocks and threads that
+    /// have started.
     pub fn likely_growth(&self, [blocks, threads]: [f64; 2]) -> usize {
         let pages = self.pages.len().max(1) as f64;
         // The threads of a block may share their pages, or each have its own.
         let if_dense = (self.traffic / PAGE_BYTES) as f64 / threads;
         let at_end = if_dense.min(pages / threads).max(pages / blocks);
         let at_end = at_end.min(self.table.len() as f64);
-        let each = PAGE_COST as f64 + self.shadow.footprint() as f64 / pages;
+        let each = PAGE_COST as f64 + self.history.footprint() as f64 / pages;
         ((at_end - pages) * each + at_end * PAGE_COST as f64) as usize
     }
 
@@ -141,7 +142,7 @@ impl<'a> Overlay<'a> {
             cells,
             writers: Box::default(),
         };
-        self.shadow.growth += PAGE_COST;
+        self.history.growth += PAGE_COST;
         let overlap = self.overlap(start);
         if !overlap.is_empty() {
             let bytes = &self.base.bytes[overlap.start - self.base.start..][..overlap.len()];
@@ -168,7 +169,7 @@ impl<'a> Overlay<'a> {
         offset: usize,
         value: &mut [u8],
         (kind, stamp): (Kind, Stamp),
-        order: &Order,
+        order: &HappensBefore,
         conflicts: &mut Vec<Conflict>,
     ) -> bool {
         let (mut done, mut was_written) = (0, true);
@@ -183,10 +184,10 @@ impl<'a> Overlay<'a> {
 
             let cells = page
                 .cells
-                .covering(part.clone(), PAGE_BYTES, &mut self.shadow);
+                .covering(part.clone(), PAGE_BYTES, &mut self.history);
             for (cell_offset, cell) in cells {
                 let offset = page.start + cell_offset;
-                self.shadow
+                self.history
                     .record(cell, offset, (kind, stamp), order, conflicts);
             }
             if kind == Kind::Write {
@@ -230,10 +231,10 @@ impl<'a> Overlay<'a> {
         bits::all(written, bit..bit + 1).then_some(byte)
     }
 
-    /// The last write of the run to a byte, unless the shadow has been dropped.
+    /// The last write of the run to a byte, unless the access history has been dropped.
     pub fn last_write(&self, offset: usize) -> Option<Stamp> {
         let cells = &self.page(offset)?.cells;
-        self.shadow.last_write(cells, offset % PAGE_BYTES)
+        self.history.last_write(cells, offset % PAGE_BYTES)
     }
 
     /// Who last wrote a byte, if the writers were kept.
@@ -244,12 +245,12 @@ impl<'a> Overlay<'a> {
     }
 
     pub fn writers(&self) -> impl Iterator<Item = Writer> {
-        let stretches = self.pages.iter().flat_map(|page| &page.writers);
-        stretches.filter_map(|&(_, writer)| writer)
+        let spans = self.pages.iter().flat_map(|page| &page.writers);
+        spans.filter_map(|&(_, writer)| writer)
     }
 
     /// The parts of the base, in order, outside which two runs surely agree.
-    pub fn suspects(&self, other: &Self) -> Vec<Range<usize>> {
+    pub fn differing_pages(&self, other: &Self) -> Vec<Range<usize>> {
         let changed = self.pages.iter().chain(&other.pages);
         let changed = changed.filter(|page| page.changed);
         let mut starts: Vec<_> = changed.map(|page| page.start).collect();
@@ -263,7 +264,7 @@ impl<'a> Overlay<'a> {
     }
 
     /// The parts of the base, in order, outside which it holds the same bytes as `other`.
-    pub fn suspects_beside(&self, other: &[u8]) -> Vec<Range<usize>> {
+    pub fn pages_differing_from(&self, other: &[u8]) -> Vec<Range<usize>> {
         let View { start, bytes, .. } = self.base;
         let starts = (start - start % PAGE_BYTES..start + bytes.len()).step_by(PAGE_BYTES);
         let differs = |part: &Range<usize>| {

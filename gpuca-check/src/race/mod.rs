@@ -1,10 +1,9 @@
-//! Finds races by the order that CUDA's memory model promises, not by the order of the run.
+//! A happens-before race detector. It follows CUDA's memory model, not the order in which the
+//! interpreter happens to run threads.
 
-mod knowledge;
-mod order;
-mod shadow;
-#[cfg(test)]
-mod tests;
+mod happens_before;
+mod history;
+mod vector_clock;
 
-pub use order::{Order, Stamp};
-pub use shadow::{Cells, Conflict, Kind, Line, Shadow, Writer};
+pub use happens_before::{HappensBefore, Stamp};
+pub use history::{AccessHistory, Cells, Conflict, Kind, WriteSite, Writer};

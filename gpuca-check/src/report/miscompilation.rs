@@ -1,7 +1,7 @@
-//! Puts a difference from rustc's build into words.
+//! Reports a difference from rustc's build.
 
-use super::{Reporter, cures, source, value};
-use crate::{mistake::Mistake, plan::Plan, run::Outcome, tolerance::Mismatch};
+use super::{Reporter, help, source, value};
+use crate::{plan::Plan, run::Outcome, tolerance::Mismatch, violation::Violation};
 use gpuca_runtime::{Action, Error, Fault, Finding, FindingKind, backend::ThreadPosition};
 
 fn finding(message: String, action: Option<Action>) -> Finding {
@@ -10,7 +10,7 @@ fn finding(message: String, action: Option<Action>) -> Finding {
         FindingKind::Miscompilation,
         message,
         actions,
-        cures::MISCOMPILATION,
+        help::MISCOMPILATION,
     )
 }
 
@@ -34,7 +34,7 @@ impl Reporter<'_> {
 
     /// `None` if the run has not panicked.
     pub fn wrong_panic(&self, run: &Outcome<'_>) -> Option<Error> {
-        let Mistake::Panic { actor, message, .. } = run.mistakes.iter().next()? else {
+        let Violation::Panic { actor, message, .. } = run.violations.iter().next()? else {
             return None;
         };
         let text = self.text(message);

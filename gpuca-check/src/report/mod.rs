@@ -1,50 +1,53 @@
-//! Puts mistakes into words.
+//! Turns violations and mismatches into the findings that users read.
 
-mod cures;
+mod help;
 mod miscompilation;
 mod source;
 
-use super::{
+use crate::{
+    bytecode::{Bytecode, Contents, Region},
     job::Job,
     layout,
-    mistake::{Actor, Mistake, Problem, Span},
+    op::Rendezvous,
     plan::Plan,
-    program::{Contents, Meeting, Program, Region},
     race::Kind,
     run::Outcome,
     tolerance::{Bits, Mismatch},
+    violation::{Actor, Problem, Span, Violation},
 };
 use gpuca_ir::{BinaryOp, MessageId, Scalar};
 use gpuca_runtime::{Action, CheckReport, Error, Fault, Finding, FindingKind};
 
 pub struct Reporter<'a> {
     job: &'a Job<'a>,
-    program: &'a Program,
+    bytecode: &'a Bytecode,
     regions: Vec<Region>,
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(job: &'a Job<'a>, program: &'a Program) -> Self {
+    pub fn new(job: &'a Job<'a>, bytecode: &'a Bytecode) -> Self {
         Self {
             job,
-            program,
-            regions: job.regions(program),
+            bytecode,
+            regions: job.regions(bytecode),
         }
     }
 
     /// A panic by itself in the first run is the same fault as on every back end.
-    pub fn mistakes(&self, outcome: &Outcome<'_>, is_first_run: bool) -> Error {
-        let (plan, causes) = (&outcome.plan, outcome.mistakes.causes(self.program));
-        if is_first_run && let [(mistake @ Mistake::Panic { actor, message, .. }, _)] = causes[..] {
+    pub fn violations(&self, outcome: &Outcome<'_>, is_first_run: bool) -> Error {
+        let (plan, causes) = (&outcome.plan, outcome.violations.causes(self.bytecode));
+        if is_first_run
+            && let [(violation @ Violation::Panic { actor, message, .. }, _)] = causes[..]
+        {
             let action = self.action(plan, *actor, "");
             let position = plan.position(actor.block, actor.thread);
             let (kernel, line) = (&self.job.launch.kernel.name, (&*action.file, action.line));
             let mut fault = Fault::new(kernel, line, position, self.text(message));
-            fault.memory = self.memory(mistake);
+            fault.memory = self.memory(violation);
             return fault.into();
         }
-        let findings = causes.into_iter().map(|(mistake, count)| {
-            let mut finding = self.finding(plan, mistake);
+        let findings = causes.into_iter().map(|(violation, count)| {
+            let mut finding = self.finding(plan, violation);
             finding.count = count;
             finding
         });
@@ -81,12 +84,12 @@ impl<'a> Reporter<'a> {
             true => (
                 FindingKind::WidthDependence,
                 "the kernel claims any width",
-                cures::WIDTH,
+                help::WIDTH,
             ),
             false => (
                 FindingKind::GridDependence,
                 "the back end chooses the grid",
-                cures::GRID,
+                help::GRID,
             ),
         };
         let message = format!("{premise}, but `{name}` is {first} and {second}");
@@ -96,20 +99,20 @@ impl<'a> Reporter<'a> {
         finding
     }
 
-    fn finding(&self, plan: &Plan, mistake: &Mistake) -> Finding {
+    fn finding(&self, plan: &Plan, violation: &Violation) -> Finding {
         use FindingKind as F;
-        let memory = self.memory(mistake);
+        let memory = self.memory(violation);
         let name = memory.as_deref().unwrap_or_default();
         let act = |actor, what: &str| self.action(plan, actor, what);
-        let (kind, message, actions, help) = match *mistake {
-            Mistake::Race { earlier, later, .. } => {
-                let (scope, help) = cures::for_race(earlier, later);
+        let (kind, message, actions, help) = match *violation {
+            Violation::Race { earlier, later, .. } => {
+                let (scope, help) = help::for_race(earlier, later);
                 let message = format!("two {scope} race on `{name}`");
                 let second = format!("{}, and nothing orders the two", verb(later.0));
                 let actions = vec![act(earlier.1, verb(earlier.0)), act(later.1, &second)];
                 (F::Race, message, actions, help)
             }
-            Mistake::Unwritten {
+            Violation::Unwritten {
                 span,
                 reader,
                 is_part,
@@ -118,37 +121,39 @@ impl<'a> Reporter<'a> {
                     true => "copies it as part of a larger value, and later uses it",
                     false => "reads it",
                 };
-                let help = cures::for_unwritten(self.regions[span.pointer.region()].space);
+                let help = help::for_unwritten(self.regions[span.pointer.region()].space);
                 let message = format!("`{name}` is read, but nothing has written it");
                 (F::UnwrittenRead, message, vec![act(reader, what)], help)
             }
-            Mistake::Divergence {
+            Violation::Divergence {
                 waiter,
                 other,
                 arrived,
                 expected,
             } => {
-                let (group, noun) = meeting_words(waiter.0);
+                let (group, noun) = rendezvous_words(waiter.0);
                 let message =
                     format!("only {arrived} of a {group}'s {expected} threads reach this {noun}");
                 let elsewhere = match other.0 {
-                    Some(meeting) => format!("waits at another {}", meeting_words(meeting).1),
+                    Some(rendezvous) => {
+                        format!("waits at another {}", rendezvous_words(rendezvous).1)
+                    }
                     None => "has returned from the kernel".to_owned(),
                 };
                 let actions = vec![act(waiter.1, "waits here"), act(other.1, &elsewhere)];
-                (F::Divergence, message, actions, cures::DIVERGENCE)
+                (F::Divergence, message, actions, help::DIVERGENCE)
             }
-            Mistake::EndlessWait(actor) => {
+            Violation::EndlessWait(actor) => {
                 let action = act(actor, "waits, and no thread that may run will end the wait");
                 let message = "this wait can never end".to_owned();
-                (F::EndlessWait, message, vec![action], cures::WAIT)
+                (F::EndlessWait, message, vec![action], help::WAIT)
             }
-            Mistake::Spin(actor) => {
+            Violation::Spin(actor) => {
                 let action = act(actor, "goes round and round, and changes nothing");
                 let message = "this loop never ends unless another thread runs".to_owned();
-                (F::EndlessWait, message, vec![action], cures::SPIN)
+                (F::EndlessWait, message, vec![action], help::SPIN)
             }
-            Mistake::BadAccess {
+            Violation::BadAccess {
                 span,
                 actor,
                 problem,
@@ -169,10 +174,10 @@ impl<'a> Reporter<'a> {
                     kind,
                     message,
                     vec![act(actor.1, verb(actor.0))],
-                    cures::POINTER,
+                    help::POINTER,
                 )
             }
-            Mistake::BrokenPromise {
+            Violation::Precondition {
                 actor, ref message, ..
             } => {
                 let message = match &memory {
@@ -180,9 +185,9 @@ impl<'a> Reporter<'a> {
                     None => format!("unchecked access: {}", self.text(message)),
                 };
                 let action = act(actor, "breaks the promise of its `unsafe` block");
-                (F::OutOfBounds, message, vec![action], cures::UNCHECKED)
+                (F::OutOfBounds, message, vec![action], help::UNCHECKED)
             }
-            Mistake::Overflow {
+            Violation::Overflow {
                 actor,
                 operator,
                 scalar,
@@ -210,10 +215,10 @@ impl<'a> Reporter<'a> {
                     F::Overflow,
                     message,
                     vec![act(actor, "computes it")],
-                    cures::OVERFLOW,
+                    help::OVERFLOW,
                 )
             }
-            Mistake::Panic {
+            Violation::Panic {
                 actor, ref message, ..
             } => {
                 let what = match &memory {
@@ -224,7 +229,7 @@ impl<'a> Reporter<'a> {
                     F::Panic,
                     self.text(message),
                     vec![act(actor, &what)],
-                    cures::PANIC,
+                    help::PANIC,
                 )
             }
         };
@@ -233,12 +238,12 @@ impl<'a> Reporter<'a> {
         finding
     }
 
-    fn memory(&self, mistake: &Mistake) -> Option<String> {
-        match *mistake {
-            Mistake::BrokenPromise { element, .. } | Mistake::Panic { element, .. } => {
+    fn memory(&self, violation: &Violation) -> Option<String> {
+        match *violation {
+            Violation::Precondition { element, .. } | Violation::Panic { element, .. } => {
                 element.and_then(|(first, index)| self.element_name(first, index))
             }
-            _ => self.name(mistake.span()?),
+            _ => self.name(violation.span()?),
         }
     }
 
@@ -247,7 +252,7 @@ impl<'a> Reporter<'a> {
     }
 
     fn action(&self, plan: &Plan, actor: Actor, what: &str) -> Action {
-        let (module, site) = (self.job.module(), &self.program.sites[actor.site as usize]);
+        let (module, site) = (self.job.module(), &self.bytecode.sites[actor.site as usize]);
         let location = module[site.location];
         let position = plan.position(actor.block, actor.thread);
         let mut action = Action::new(what.to_owned(), (location.file, location.line), position);
@@ -305,9 +310,9 @@ fn verb(kind: Kind) -> &'static str {
     }
 }
 
-/// Who meets, and at what.
-fn meeting_words(meeting: Meeting) -> (&'static str, &'static str) {
-    match meeting.is_for_block() {
+/// The words for the group that must arrive, and for the operation.
+fn rendezvous_words(rendezvous: Rendezvous) -> (&'static str, &'static str) {
+    match rendezvous.is_for_block() {
         true => ("block", "barrier"),
         false => ("warp", "warp operation"),
     }

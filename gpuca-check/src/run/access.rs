@@ -1,13 +1,14 @@
 //! Loads and stores through pointers.
 
-use super::{Run, Stopped, pace::GROWTH_BETWEEN_COUNTS, thread::Thread};
+use super::{Run, Stopped, monitor::GROWTH_BETWEEN_COUNTS, thread::Thread};
 use crate::{
+    bytecode::Space,
     frame::{self, Stored},
     memory::{Overlay, bits},
-    mistake::{Actor, Mistake, Problem, Span},
+    op::{Access, Op, SiteId},
     pointer::Pointer,
-    program::{Access, Op, SiteId, Space},
     race::Kind,
+    violation::{Actor, Problem, Span, Violation},
 };
 
 /// An access that is within its region.
@@ -18,7 +19,7 @@ pub struct Target {
     pub offset: usize,
 }
 
-/// The part of a run's memory that is written in `space`, if any.
+/// The overlay of `space`, if that is writable memory outside the frame.
 macro_rules! overlay {
     ($run:expr, $space:expr) => {
         match $space {
@@ -95,7 +96,7 @@ impl<'a> Run<'a, '_> {
         };
         let offset = span.pointer.offset();
         let problem = match self.regions.get(span.pointer.region()) {
-            _ if self.pace.is_refused => return Err(Stopped),
+            _ if self.monitor.is_refused => return Err(Stopped),
             None => Problem::Dangling,
             Some(region)
                 if offset < region.bytes.start as i64
@@ -116,7 +117,7 @@ impl<'a> Run<'a, '_> {
                 Problem::ReadOnly
             }
         };
-        Err(self.stop(Mistake::BadAccess {
+        Err(self.stop(Violation::BadAccess {
             span,
             actor: (kind, self.actor(thread.index, access.site)),
             problem,
@@ -137,7 +138,7 @@ impl<'a> Run<'a, '_> {
         let range = target.offset..target.offset + value.len();
         let Some(overlay): Option<&mut Overlay<'a>> = overlay!(self, target.space) else {
             let Space::Buffer(index) = target.space else {
-                frame::copy(value, &self.program.tables[range]);
+                frame::copy(value, &self.bytecode.tables[range]);
                 return true;
             };
             // Nothing writes it during the launch, so it has no races.
@@ -151,7 +152,7 @@ impl<'a> Run<'a, '_> {
         let access = (kind, self.order.stamp(thread, site));
         let was_written =
             overlay.access(range.start, value, access, &self.order, &mut self.conflicts);
-        if overlay.shadow.growth >= GROWTH_BETWEEN_COUNTS {
+        if overlay.history.growth >= GROWTH_BETWEEN_COUNTS {
             self.count_memory();
         }
         if !self.conflicts.is_empty() {
@@ -164,7 +165,7 @@ impl<'a> Run<'a, '_> {
     fn report_races(&mut self, target: Target, later: (Kind, Actor)) {
         for conflict in std::mem::take(&mut self.conflicts) {
             let skipped = (conflict.offset - target.offset) as u64;
-            self.report(Mistake::Race {
+            self.report(Violation::Race {
                 span: Span {
                     pointer: target.span.pointer.moved(skipped),
                     size: target.span.size,

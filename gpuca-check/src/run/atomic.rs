@@ -6,11 +6,12 @@ use super::{
     thread::Thread,
 };
 use crate::{
+    bytecode::Space,
     frame::to_bits,
-    mistake::Mistake,
+    op::{Access, Op, Rounded, SiteId},
     plan::Tickets,
-    program::{Access, Op, Rounded, SiteId, Space},
     race::Kind,
+    violation::Violation,
 };
 use gpuca_ir::{AtomicOp, MemoryOrdering, Scalar, evaluate};
 
@@ -61,13 +62,13 @@ impl Run<'_, '_> {
                     kind = Kind::AtomicRead;
                 }
                 memory
-                    .shadow
+                    .history
                     .acquire(target.offset, ordering, thread.index, &mut self.order);
             }
             let mut bytes = [0; 8];
             let was_written = self.transfer(target, &mut bytes[..size], kind, thread.index, site);
             if !was_written && operator != AtomicOp::Store {
-                self.report(Mistake::Unwritten {
+                self.report(Violation::Unwritten {
                     span: target.span,
                     reader: self.actor(thread.index, site),
                     is_part: false,
@@ -81,7 +82,7 @@ impl Run<'_, '_> {
                 memory.overwrite(target.offset, &new.to_le_bytes()[..size], true);
                 let operation = (operator, ordering);
                 memory
-                    .shadow
+                    .history
                     .release(target.offset, operation, thread.index, &mut self.order);
                 self.changes += u64::from(new != old);
             }
@@ -91,15 +92,15 @@ impl Run<'_, '_> {
             self.additions[site as usize].note(operands[0]);
         }
         if operator != AtomicOp::Store {
-            let told = self.false_ticket(operator, target, site, old);
+            let told = self.fake_ticket(operator, target, site, old);
             thread.set_bits(op.output, scalar, told.unwrap_or(old));
         }
         Ok(())
     }
 
-    /// What the plan has the operation give in place of `old`.
+    /// The fake value that the plan returns in place of `old`, if any.
     #[inline(always)]
-    fn false_ticket(
+    fn fake_ticket(
         &self,
         operator: AtomicOp,
         target: Target,

@@ -1,16 +1,16 @@
-//! Gives the threads of a block their turns, and carries out their barriers and warp operations.
+//! Schedules the threads of a block, and executes their barriers and warp operations.
 
 use super::{
     Run,
-    patience::Patience,
+    deadlock::DeadlockDetector,
     thread::{State, Thread},
 };
 use crate::{
     WARP,
     frame::{Stored, builtin_slot},
-    mistake::Mistake,
+    op::{OpKind, Rendezvous},
     plan::Plan,
-    program::{Meeting, OpKind},
+    violation::Violation,
 };
 use gpuca_ir::Builtin;
 use std::ops::Range;
@@ -18,14 +18,14 @@ use std::ops::Range;
 /// What a shuffle gets from a lane that does not exist.
 const NO_LANE: u32 = 0xBAD0_BAD0;
 
-/// Serves each block of a run in turn.
+/// The state of the running block, reused for each block of a run.
 pub struct Block {
     threads: Vec<Thread>,
     indices: Vec<[u32; 3]>,
     new_frame: Vec<u8>,
     /// A thread holds a frame only while it lives, so a kernel without barriers needs just one.
     spare_frames: Vec<Vec<u8>>,
-    /// The block's index and the run's.
+    /// The block's index by axis, and its index in the launch's run range.
     position: [u32; 4],
 }
 
@@ -58,15 +58,15 @@ impl Block {
         }
 
         let (width, warps) = (self.threads.len(), self.threads.len().div_ceil(WARP));
-        let mut patience = Patience::default();
-        while !run.is_given_up() {
-            let (changes, mut can_go_on) = (run.changes, false);
-            for turn in 0..warps {
-                let first = WARP * run.plan.schedule.pick(turn, warps);
-                can_go_on |= self.run_warp(first..width.min(first + WARP), run);
+        let mut detector = DeadlockDetector::default();
+        while !run.is_abandoned() {
+            let (changes, mut is_runnable) = (run.changes, false);
+            for step in 0..warps {
+                let first = WARP * run.plan.schedule.pick(step, warps);
+                is_runnable |= self.run_warp(first..width.min(first + WARP), run);
             }
-            if !can_go_on {
-                if !self.meet(0..width, run) {
+            if !is_runnable {
+                if !self.complete_rendezvous(0..width, run) {
                     return self.check_all_returned(run);
                 }
                 continue;
@@ -78,27 +78,31 @@ impl Block {
                     .filter(move |thread| thread.state == state)
             };
             if is(State::Ready).next().is_some() {
-                patience = Patience::default();
+                detector = DeadlockDetector::default();
             } else if let Some((waiter, site)) =
-                patience.endless_wait(run, is(State::Waiting), run.changes != changes)
+                detector.endless_wait(run, is(State::Waiting), run.changes != changes)
             {
-                run.stop(Mistake::EndlessWait(run.actor(waiter, site)));
+                run.stop(Violation::EndlessWait(run.actor(waiter, site)));
             }
         }
     }
 
-    /// Runs a warp as far as it gets alone, and tells whether a lane can go on later.
+    /// Runs a warp until it needs another warp, and tells whether a lane is still runnable.
     fn run_warp(&mut self, lanes: Range<usize>, run: &mut Run<'_, '_>) -> bool {
         loop {
-            let mut can_go_on = false;
-            for turn in 0..lanes.len() {
-                let index = lanes.start + run.plan.schedule.pick(turn, lanes.len());
-                can_go_on |= self.run_thread(index, run);
+            let mut is_runnable = false;
+            for step in 0..lanes.len() {
+                let index = lanes.start + run.plan.schedule.pick(step, lanes.len());
+                is_runnable |= self.run_thread(index, run);
             }
-            let for_warp = self.threads[lanes.start].meeting(run.program);
-            let for_warp = for_warp.is_some_and(|(meeting, _)| !meeting.is_for_block());
-            if can_go_on || run.is_given_up() || !for_warp || !self.meet(lanes.clone(), run) {
-                return can_go_on;
+            let for_warp = self.threads[lanes.start].rendezvous(run.bytecode);
+            let for_warp = for_warp.is_some_and(|(rendezvous, _)| !rendezvous.is_for_block());
+            if is_runnable
+                || run.is_abandoned()
+                || !for_warp
+                || !self.complete_rendezvous(lanes.clone(), run)
+            {
+                return is_runnable;
             }
         }
     }
@@ -106,7 +110,7 @@ impl Block {
     fn run_thread(&mut self, index: usize, run: &mut Run<'_, '_>) -> bool {
         let thread = &mut self.threads[index];
         match thread.state {
-            _ if run.pace.is_refused => return false,
+            _ if run.monitor.is_refused => return false,
             State::New => {
                 if thread.frame.is_empty() {
                     let spare = self.spare_frames.pop();
@@ -125,46 +129,46 @@ impl Block {
                 thread.restart();
             }
             State::Ready | State::Waiting => {}
-            State::Meeting | State::Returned | State::Stopped => return false,
+            State::Rendezvous | State::Returned | State::Stopped => return false,
         }
         thread.run(run);
         if thread.state == State::Returned {
             self.spare_frames.push(std::mem::take(&mut thread.frame));
-            run.pace.returned += 1;
+            run.monitor.returned += 1;
         }
-        if run.turns >= run.pace.next_look {
-            run.look();
+        if run.iterations >= run.monitor.next_checkpoint {
+            run.checkpoint();
         }
         matches!(thread.state, State::Ready | State::Waiting)
     }
 
-    /// Carries out the meeting that all of a warp or of the block have come to, if there is one.
-    fn meet(&mut self, members: Range<usize>, run: &mut Run<'_, '_>) -> bool {
+    /// Completes the rendezvous if all these threads, a warp or the block, have arrived at it.
+    fn complete_rendezvous(&mut self, members: Range<usize>, run: &mut Run<'_, '_>) -> bool {
         let threads = &mut self.threads[members.clone()];
         let position = threads[0].position;
         let is_there =
-            |thread: &Thread| thread.state == State::Meeting && thread.position == position;
-        let Some((meeting, _)) = threads[0].meeting(run.program) else {
+            |thread: &Thread| thread.state == State::Rendezvous && thread.position == position;
+        let Some((rendezvous, _)) = threads[0].rendezvous(run.bytecode) else {
             return false;
         };
         if !threads.iter().all(is_there) {
             return false;
         }
 
-        run.pace.is_abreast = true;
-        let op = run.program.ops[position];
+        run.monitor.has_synchronised = true;
+        let op = run.bytecode.ops[position];
         let votes = threads
             .iter()
             .map(|thread| u8::read(&thread.frame, op.inputs[0]));
         let votes = votes.map(u32::from);
-        let result = match meeting {
-            Meeting::Barrier(author) | Meeting::WarpBarrier(author) => {
-                run.barriers.insert(author);
+        let result = match rendezvous {
+            Rendezvous::Barrier(line) | Rendezvous::WarpBarrier(line) => {
+                run.barriers.insert(line);
                 None
             }
-            Meeting::BarrierCount => Some(votes.sum()),
-            Meeting::Ballot => Some(votes.rev().fold(0, |mask, vote| mask << 1 | vote)),
-            Meeting::Shuffle => {
+            Rendezvous::BarrierCount => Some(votes.sum()),
+            Rendezvous::Ballot => Some(votes.rev().fold(0, |mask, vote| mask << 1 | vote)),
+            Rendezvous::Shuffle => {
                 let mut values = [NO_LANE; WARP];
                 for (value, thread) in values.iter_mut().zip(&*threads) {
                     *value = u32::read(&thread.frame, op.inputs[0]);
@@ -178,10 +182,10 @@ impl Block {
                 None
             }
         };
-        match meeting {
-            Meeting::Barrier(_) | Meeting::BarrierCount => run.order.block_barrier(members),
-            Meeting::WarpBarrier(_) => run.order.warp_barrier(members),
-            Meeting::Shuffle | Meeting::Ballot => {}
+        match rendezvous {
+            Rendezvous::Barrier(_) | Rendezvous::BarrierCount => run.order.block_barrier(members),
+            Rendezvous::WarpBarrier(_) => run.order.warp_barrier(members),
+            Rendezvous::Shuffle | Rendezvous::Ballot => {}
         }
         for thread in threads {
             if let Some(result) = result {
@@ -193,17 +197,17 @@ impl Block {
         true
     }
 
-    /// No thread can go on. Reports it if some still wait for the others.
+    /// Called when no thread is runnable. Reports divergence if some still wait for the others.
     fn check_all_returned(&self, run: &mut Run<'_, '_>) {
-        let meetings = self.threads.iter();
-        let meetings = meetings.filter_map(|thread| Some((thread, thread.meeting(run.program)?)));
+        let waiting = self.threads.iter();
+        let waiting = waiting.filter_map(|thread| Some((thread, thread.rendezvous(run.bytecode)?)));
         // A warp that is stuck also keeps the block from its barrier.
-        let Some((waiter, (meeting, site))) =
-            meetings.min_by_key(|(_, (meeting, _))| meeting.is_for_block())
+        let Some((waiter, (rendezvous, site))) =
+            waiting.min_by_key(|(_, (rendezvous, _))| rendezvous.is_for_block())
         else {
             return;
         };
-        let group = match meeting.is_for_block() {
+        let group = match rendezvous.is_for_block() {
             true => &self.threads[..],
             false => self
                 .threads
@@ -217,14 +221,14 @@ impl Block {
         let Some(other) = absent.clone().next() else {
             return;
         };
-        let (other_meeting, other_site) = match run.program.ops[other.position].kind {
-            OpKind::Meet(meeting, site) => (Some(meeting), site),
+        let (other_rendezvous, other_site) = match run.bytecode.ops[other.position].kind {
+            OpKind::Rendezvous(rendezvous, site) => (Some(rendezvous), site),
             OpKind::Exit(site) => (None, site),
             _ => return,
         };
-        run.stop(Mistake::Divergence {
-            waiter: (meeting, run.actor(waiter.index, site)),
-            other: (other_meeting, run.actor(other.index, other_site)),
+        run.stop(Violation::Divergence {
+            waiter: (rendezvous, run.actor(waiter.index, site)),
+            other: (other_rendezvous, run.actor(other.index, other_site)),
             arrived: group.len() - absent.count(),
             expected: group.len(),
         });

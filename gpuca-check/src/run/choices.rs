@@ -1,10 +1,11 @@
-//! Decides otherwise what Rust leaves to the compiler, to show which results depend on it.
+//! Varies the values that Rust leaves unspecified, to show which results depend on them.
 
 use super::{Run, rounding::mix, thread::Thread};
 use crate::{
+    bytecode::Space,
+    op::{Choice, Op},
     plan::Perturbation,
     pointer::Pointer,
-    program::{Choice, Op, Space},
 };
 use gpuca_ir::{Scalar, evaluate};
 use gpuca_runtime::backend::ALLOCATION_ALIGN;
@@ -46,7 +47,8 @@ impl Run<'_, '_> {
         }
     }
 
-    /// Moves each object as a whole. Only a buffer is aligned alike on every back end.
+    /// Gives each region a random base address. Only buffers have the same alignment on every back
+    /// end.
     fn address(&self, bits: u64, seed: u64) -> Option<u64> {
         let pointer = Pointer(bits);
         let region = self.regions.get(pointer.region())?;

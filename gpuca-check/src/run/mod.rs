@@ -4,81 +4,83 @@ mod access;
 mod atomic;
 mod block;
 mod choices;
-mod pace;
-mod patience;
+mod deadlock;
+mod monitor;
 mod rounding;
 mod thread;
 mod unwritten;
 
-use super::{
-    budget::Share,
+use crate::{
+    budget::Reservation,
+    bytecode::{Bytecode, Region},
     job::Job,
     memory::{Overlay, View},
-    mistake::{Actor, Mistake, Mistakes},
+    op::{OpKind, SiteId},
     plan::{Plan, Schedule},
-    program::{OpKind, Program, Region, SiteId},
-    race::{Conflict, Order, Shadow},
+    race::{AccessHistory, Conflict, HappensBefore},
+    violation::{Actor, Violation, Violations},
 };
 pub use atomic::Additions;
 use block::Block;
 use gpuca_ir::Location;
-use pace::Pace;
+use monitor::Monitor;
 use std::collections::BTreeSet;
 
-/// After a mistake the values may be anything, and so a loop may never end. The run goes on for
-/// this many turns of loops, to find what caused the mistake and what else is wrong.
-const TURNS_AFTER_A_MISTAKE: u64 = 4_000_000;
+/// After a violation, values may be garbage and a loop may never end. The run continues for this
+/// many iterations, to find the cause and any other violations.
+const ITERATIONS_AFTER_A_VIOLATION: u64 = 4_000_000;
 
 pub struct Outcome<'a> {
     pub plan: Plan,
-    pub mistakes: Mistakes,
+    pub violations: Violations,
     /// What each writable buffer of the job holds now.
     pub buffers: Vec<Option<Overlay<'a>>>,
-    /// The turns of all loops.
-    pub turns: u64,
+    /// The iterations of all loops in all threads.
+    pub iterations: u64,
     /// The barriers that threads have passed.
     pub barriers: BTreeSet<Location>,
     pub events: Events,
     /// By site, in a kernel with atomics.
     pub additions: Vec<Additions>,
-    _share: Share,
+    _reservation: Reservation,
 }
 
-/// What happened in a run that is no mistake, but limits what it can be compared with.
+/// Events that are no violations, but limit what the run can be compared with.
 #[derive(Clone, Copy, Default)]
 pub struct Events {
     /// A thread came to a print, whether or not the plan shows it.
     pub printed: bool,
-    /// A thread gave up its turn in a wait or in a long loop.
+    /// A thread yielded in a wait, or was preempted in a long loop.
     pub yielded: bool,
     /// A value with unwritten parts was stored.
     pub stored_unwritten: bool,
-    /// Such a value went to another lane, where all of it counts as written.
+    /// Such a value was shuffled to another lane, where all of it counts as written.
     pub shuffled_unwritten: bool,
-    /// How many open choices were made.
+    /// How many unspecified values were replaced.
     pub choices: u64,
 }
 
 impl Outcome<'_> {
     pub fn is_clean(&self) -> bool {
-        self.mistakes.is_empty() && !self.is_given_up()
+        self.violations.is_empty() && !self.is_abandoned()
     }
 
-    pub fn is_given_up(&self) -> bool {
-        self.turns > self.plan.turn_limit
+    pub fn is_abandoned(&self) -> bool {
+        self.iterations > self.plan.iteration_limit
     }
 
     /// Whether a panic is all that went wrong.
     pub fn has_panicked(&self) -> bool {
-        let is_panic = |mistake: &Mistake| matches!(mistake, Mistake::Panic { .. });
-        !self.mistakes.is_empty() && self.mistakes.iter().all(is_panic)
+        let is_panic = |violation: &Violation| matches!(violation, Violation::Panic { .. });
+        !self.violations.is_empty() && self.violations.iter().all(is_panic)
     }
 
-    /// The plan for an experiment on this run, which may upset the kernel so that it never ends.
+    /// The plan for an experiment on this run. It has an iteration limit, since the change may keep
+    /// the kernel from ending.
     pub fn variation(&self) -> Plan {
         Plan {
             prints: false,
-            turn_limit: 4 * self.turns + TURNS_AFTER_A_MISTAKE,
+            iteration_limit: 4 * self.iterations + ITERATIONS_AFTER_A_VIOLATION,
             ..self.plan.clone()
         }
     }
@@ -86,20 +88,20 @@ impl Outcome<'_> {
 
 struct Run<'a, 'p> {
     job: &'p Job<'a>,
-    program: &'p Program,
+    bytecode: &'p Bytecode,
     plan: Plan,
     regions: Vec<Region>,
     buffers: Vec<Option<Overlay<'a>>>,
     shared: Overlay<'a>,
-    order: Order,
-    /// Numbered through the launch.
+    order: HappensBefore,
+    /// The running block's linear index in the launch.
     block: u32,
-    mistakes: Mistakes,
-    /// Those of the present access.
+    violations: Violations,
+    /// The earlier accesses that race with the current one.
     conflicts: Vec<Conflict>,
-    /// A thread has been stopped, so the others may miss its writes and wait for it in vain.
+    /// A thread has been stopped, so others may miss its writes or wait for it for ever.
     has_stopped: bool,
-    turns: u64,
+    iterations: u64,
     /// Counts the writes that a waiting thread might notice.
     changes: u64,
     /// Counts the perturbed roundings.
@@ -107,86 +109,79 @@ struct Run<'a, 'p> {
     barriers: BTreeSet<Location>,
     events: Events,
     additions: Vec<Additions>,
-    pace: Pace,
+    monitor: Monitor,
 }
 
-pub fn run<'a>(job: &Job<'a>, program: &Program, plan: Plan) -> Outcome<'a> {
-    let (releases, has_open_order) = (program.releases(), program.has_open_order());
-    let overlay = |view, bytes| Overlay::new(view, bytes, Shadow::new(releases));
+pub fn run<'a>(job: &Job<'a>, bytecode: &Bytecode, plan: Plan) -> Outcome<'a> {
+    let (releases, has_atomics) = (bytecode.releases(), bytecode.has_atomics());
+    let overlay = |view, bytes| Overlay::new(view, bytes, AccessHistory::new(releases));
     let buffers = job.buffers.iter().map(|buffer| {
         let bytes = buffer.view.bytes.len();
         let fits = || job.budget.admits(Overlay::table_bytes(bytes));
         (buffer.is_writable && fits()).then(|| overlay(buffer.view, bytes))
     });
-    let shared_bytes = program.static_shared_bytes + u64::from(job.launch.dynamic_shared_bytes);
+    let shared_bytes = bytecode.static_shared_bytes + u64::from(job.launch.dynamic_shared_bytes);
 
     // A block may wait for an earlier one, so then they must keep their order.
-    let schedule = match program.any(|op| matches!(op, OpKind::Pause(_))) {
+    let schedule = match bytecode.any(|op| matches!(op, OpKind::Pause(_))) {
         true => Schedule::Forward,
         false => plan.schedule,
     };
     let blocks = plan.blocks();
-    let mut block = Block::new(job.frame(program), &plan, job.launch.dynamic_shared_bytes);
+    let mut block = Block::new(job.frame(bytecode), &plan, job.launch.dynamic_shared_bytes);
     let mut run = Run {
         job,
-        program,
+        bytecode,
         plan,
-        regions: job.regions(program),
+        regions: job.regions(bytecode),
         buffers: buffers.collect(),
         shared: overlay(View::default(), shared_bytes as usize),
-        order: Order::default(),
+        order: HappensBefore::default(),
         block: 0,
-        mistakes: Mistakes::default(),
+        violations: Violations::default(),
         conflicts: Vec::new(),
         has_stopped: false,
-        turns: 0,
+        iterations: 0,
         changes: 0,
         roundings: 0,
         barriers: BTreeSet::new(),
         events: Events::default(),
-        additions: vec![
-            Additions::default();
-            if has_open_order {
-                program.sites.len()
-            } else {
-                0
-            }
-        ],
-        pace: Pace::new(job),
+        additions: vec![Additions::default(); if has_atomics { bytecode.sites.len() } else { 0 }],
+        monitor: Monitor::new(job),
     };
     run.count_memory();
-    for turn in 0..blocks {
-        if run.is_given_up() {
+    for step in 0..blocks {
+        if run.is_abandoned() {
             break;
         }
-        run.block = schedule.pick(turn, blocks) as u32;
-        run.pace.start_block();
+        run.block = schedule.pick(step, blocks) as u32;
+        run.monitor.start_block();
         run.order.start_block(run.block);
         run.shared.reset();
         block.run(&mut run);
     }
-    if !run.plan.keeps_shadow {
+    if !run.plan.keeps_history {
         for memory in run.buffers.iter_mut().flatten() {
-            memory.drop_shadow(has_open_order);
+            memory.drop_history(has_atomics);
         }
     }
-    let mut share = run.pace.share;
-    share.set(run.buffers.iter().flatten().map(Overlay::footprint).sum());
+    let mut reservation = run.monitor.reservation;
+    reservation.set(run.buffers.iter().flatten().map(Overlay::footprint).sum());
     Outcome {
         plan: run.plan,
-        mistakes: run.mistakes,
+        violations: run.violations,
         buffers: run.buffers,
-        turns: run.turns,
+        iterations: run.iterations,
         barriers: run.barriers,
         events: run.events,
         additions: run.additions,
-        _share: share,
+        _reservation: reservation,
     }
 }
 
 impl Run<'_, '_> {
-    fn is_given_up(&self) -> bool {
-        self.turns > self.plan.turn_limit
+    fn is_abandoned(&self) -> bool {
+        self.iterations > self.plan.iteration_limit
     }
 
     fn actor(&self, thread: usize, site: SiteId) -> Actor {
@@ -198,26 +193,29 @@ impl Run<'_, '_> {
     }
 
     #[cold]
-    fn report(&mut self, mistake: Mistake) {
-        let turns_left = match self.plan.dropped_barrier {
+    fn report(&mut self, violation: Violation) {
+        let iterations_left = match self.plan.dropped_barrier {
             Some(_) => 0,
-            None => TURNS_AFTER_A_MISTAKE,
+            None => ITERATIONS_AFTER_A_VIOLATION,
         };
-        self.plan.turn_limit = self.plan.turn_limit.min(self.turns + turns_left);
-        // Only a race can still be the cause of the stop; the rest may be its effects.
-        if !self.has_stopped || matches!(mistake, Mistake::Race { .. }) {
-            self.mistakes.add(mistake, self.program);
+        self.plan.iteration_limit = self
+            .plan
+            .iteration_limit
+            .min(self.iterations + iterations_left);
+        // A later race may have caused the stop. Other violations may be its effects.
+        if !self.has_stopped || matches!(violation, Violation::Race { .. }) {
+            self.violations.add(violation, self.bytecode);
         }
     }
 
-    /// Reports a mistake that a thread cannot go on from.
+    /// Reports a violation that ends the thread.
     #[cold]
-    fn stop(&mut self, mistake: Mistake) -> Stopped {
-        self.report(mistake);
+    fn stop(&mut self, violation: Violation) -> Stopped {
+        self.report(violation);
         self.has_stopped = true;
         Stopped
     }
 }
 
-/// The thread has ended with a mistake.
+/// The thread has ended with a violation.
 struct Stopped;

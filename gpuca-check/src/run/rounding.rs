@@ -1,11 +1,11 @@
-//! Float arithmetic that rounds wrongly on purpose, to show how much rounding matters.
+//! Injects rounding errors into float arithmetic, to measure how sensitive results are to them.
 
 use super::Run;
-use crate::{plan::Perturbation, program::Rounded};
+use crate::{op::Rounded, plan::Perturbation};
 use gpuca_ir::Scalar;
 
 impl Run<'_, '_> {
-    /// The bits of the result, moved as the plan says unless it is exact.
+    /// The bits of the result, with the plan's error added unless it is exact.
     pub(super) fn perturbed(
         &mut self,
         operation: Rounded,
@@ -15,7 +15,9 @@ impl Run<'_, '_> {
         self.roundings += 1;
         let places = match self.plan.perturbation {
             Perturbation::Always(places) => places,
-            Perturbation::Random(places, seed) if coin(seed << 48 ^ self.roundings) => places,
+            Perturbation::Random(places, seed) if random_sign(seed << 48 ^ self.roundings) => {
+                places
+            }
             Perturbation::Random(places, _) => -places,
             Perturbation::Choices(_) => 0,
         };
@@ -29,7 +31,8 @@ impl Run<'_, '_> {
                     Rounded::Subtract => sum(a, -b),
                     Rounded::Multiply => product,
                     Rounded::MulAdd => (a.mul_add(b, c), product.1 && sum(product.0, c).1),
-                    // A cosine beyond 1 would be NaN in `acos`, which excuses anything.
+                    // A cosine beyond 1 would give NaN in `acos`, and any difference would then be
+                    // tolerated.
                     Rounded::Function => {
                         let reach = <$float>::from(places).abs() * <$float>::EPSILON;
                         let leaves_range = a.abs() <= 1.0 && a.abs() + reach > 1.0;
@@ -51,11 +54,11 @@ impl Run<'_, '_> {
     }
 }
 
-fn coin(count: u64) -> bool {
+fn random_sign(count: u64) -> bool {
     mix(count) >> 63 == 1
 }
 
-/// SplitMix64's output, but for its last step.
+/// SplitMix64, without its last xor-shift.
 pub(super) fn mix(count: u64) -> u64 {
     let mixed = count.wrapping_mul(0x9E37_79B9_7F4A_7C15);
     let mixed = (mixed ^ mixed >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);

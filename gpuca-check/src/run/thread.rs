@@ -1,19 +1,20 @@
-//! Runs one thread until it needs another.
+//! Runs one thread until it returns, waits for others or is preempted.
 
 use super::{Run, Stopped, unwritten::UnwrittenParts};
 use crate::{
+    bytecode::Bytecode,
     frame::{FUEL, Stored, to_bits},
-    mistake::{Mistake, Span},
+    op::{MessageSink, Op, OpKind, Rendezvous, SiteId},
     pointer::Pointer,
-    program::{Meeting, Op, OpKind, Program, SiteId, Speech},
     steps,
+    violation::{Span, Violation},
 };
 use gpuca_ir::{BinaryOp, MessageId, Scalar, evaluate};
 
-/// After this many turns of loops, a thread is watched for `WATCHED_TURNS` more, to see whether it
-/// comes back to the same state. Then the others get their turn.
-const TURNS_AT_A_TIME: u32 = 1 << 16;
-const WATCHED_TURNS: u32 = 64;
+/// A thread's time slice, in loop iterations. It is then watched for `WATCHED_ITERATIONS` more, and
+/// spins if it returns to the same state. Otherwise it is preempted.
+const TIME_SLICE: u32 = 1 << 16;
+const WATCHED_ITERATIONS: u32 = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum State {
@@ -22,7 +23,7 @@ pub enum State {
     /// Has paused in a wait.
     Waiting,
     /// Is at a barrier or a warp operation.
-    Meeting,
+    Rendezvous,
     Returned,
     Stopped,
 }
@@ -35,12 +36,12 @@ pub struct Thread {
     pub unwritten: UnwrittenParts,
 }
 
-/// A thread's state at a turn of a loop.
+/// A thread's state at a loop's back edge.
 struct Watch {
     position: usize,
     frame: Vec<u8>,
     changes: u64,
-    turns_left: u32,
+    iterations_left: u32,
 }
 
 impl Thread {
@@ -62,29 +63,31 @@ impl Thread {
     }
 
     #[inline]
-    pub fn meeting(&self, program: &Program) -> Option<(Meeting, SiteId)> {
-        match program.ops[self.position].kind {
-            OpKind::Meet(meeting, site) if self.state == State::Meeting => Some((meeting, site)),
+    pub fn rendezvous(&self, bytecode: &Bytecode) -> Option<(Rendezvous, SiteId)> {
+        match bytecode.ops[self.position].kind {
+            OpKind::Rendezvous(rendezvous, site) if self.state == State::Rendezvous => {
+                Some((rendezvous, site))
+            }
             _ => None,
         }
     }
 
     pub fn run(&mut self, run: &mut Run<'_, '_>) {
-        TURNS_AT_A_TIME.write(&mut self.frame, FUEL);
+        TIME_SLICE.write(&mut self.frame, FUEL);
         self.state = self.advance(run).unwrap_or(State::Stopped);
         run.events.yielded |= matches!(self.state, State::Ready | State::Waiting);
-        run.turns += u64::from(TURNS_AT_A_TIME - u32::read(&self.frame, FUEL)) + 1;
+        run.iterations += u64::from(TIME_SLICE - u32::read(&self.frame, FUEL)) + 1;
     }
 
     fn advance(&mut self, run: &mut Run<'_, '_>) -> Result<State, Stopped> {
-        let program = run.program;
+        let bytecode = run.bytecode;
         let mut watch = None;
         loop {
             self.position = match self.unwritten.is_empty() {
-                true => steps::run(&program.steps, &mut self.frame, self.position),
+                true => steps::run(&bytecode.steps, &mut self.frame, self.position),
                 false => self.run_with_unwritten_parts(run),
             };
-            let op = &program.ops[self.position];
+            let op = &bytecode.ops[self.position];
             match op.kind {
                 OpKind::Load(access) => run.load(self, op, access)?,
                 OpKind::Store(access) => run.store(self, op, access)?,
@@ -94,16 +97,18 @@ impl Thread {
                     scalar,
                     access,
                 } => run.atomic(self, op, (operator, ordering), scalar, access)?,
-                OpKind::Meet(Meeting::Barrier(author) | Meeting::WarpBarrier(author), _)
-                    if run.plan.dropped_barrier == Some(author) => {}
-                OpKind::Meet(..) => return Ok(State::Meeting),
+                OpKind::Rendezvous(
+                    Rendezvous::Barrier(line) | Rendezvous::WarpBarrier(line),
+                    _,
+                ) if run.plan.dropped_barrier == Some(line) => {}
+                OpKind::Rendezvous(..) => return Ok(State::Rendezvous),
                 OpKind::Exit(_) => return Ok(State::Returned),
                 OpKind::Pause(_) if run.has_stopped => return Err(Stopped),
                 OpKind::Pause(_) => {
                     self.position += 1;
                     return Ok(State::Waiting);
                 }
-                OpKind::Turn(top, site) => {
+                OpKind::BackEdge(top, site) => {
                     if !self.watch(&mut watch, site, run)? {
                         return Ok(State::Ready);
                     }
@@ -119,9 +124,9 @@ impl Thread {
                     self.set_bits(op.output, scalar, bits);
                 }
                 OpKind::Choose(choice) => run.choose(self, op, choice),
-                OpKind::Say {
+                OpKind::Message {
                     stride,
-                    speech,
+                    sink,
                     message,
                     words,
                     site,
@@ -135,7 +140,7 @@ impl Thread {
                         };
                         (first, words[1])
                     });
-                    self.say(speech, (message, words), element, site, run)?;
+                    self.panic_or_print(sink, (message, words), element, site, run)?;
                 }
                 other => unreachable!("{other:?} needs only the frame"),
             }
@@ -152,7 +157,7 @@ impl Thread {
         self.frame[slot as usize..][..bytes.len()].copy_from_slice(bytes);
     }
 
-    /// Tells whether to watch another turn.
+    /// Tells whether to watch another iteration.
     #[cold]
     fn watch(
         &self,
@@ -165,17 +170,17 @@ impl Thread {
                 position: self.position,
                 frame: self.frame.clone(),
                 changes: run.changes,
-                turns_left: WATCHED_TURNS,
+                iterations_left: WATCHED_ITERATIONS,
             });
             return Ok(true);
         };
         if (watch.position, watch.changes, &watch.frame)
             == (self.position, run.changes, &self.frame)
         {
-            return Err(run.stop(Mistake::Spin(run.actor(self.index, site))));
+            return Err(run.stop(Violation::Spin(run.actor(self.index, site))));
         }
-        watch.turns_left -= 1;
-        Ok(watch.turns_left > 0)
+        watch.iterations_left -= 1;
+        Ok(watch.iterations_left > 0)
     }
 
     /// Reports it, and goes on with the wrapped result.
@@ -196,7 +201,7 @@ impl Thread {
             self.bits(op.inputs[0], scalar),
             self.bits(op.inputs[1], right),
         ];
-        run.report(Mistake::Overflow {
+        run.report(Violation::Overflow {
             actor: run.actor(self.index, site),
             operator,
             scalar,
@@ -207,9 +212,9 @@ impl Thread {
     }
 
     #[cold]
-    fn say(
+    fn panic_or_print(
         &self,
-        speech: Speech,
+        sink: MessageSink,
         message: (MessageId, Vec<u64>),
         element: Option<(Span, u64)>,
         site: SiteId,
@@ -217,25 +222,25 @@ impl Thread {
     ) -> Result<(), Stopped> {
         let actor = run.actor(self.index, site);
         let text = || run.job.module()[message.0].render(&message.1);
-        run.events.printed |= matches!(speech, Speech::Stdout | Speech::Stderr);
-        match speech {
-            Speech::Panic => {
-                return Err(run.stop(Mistake::Panic {
+        run.events.printed |= matches!(sink, MessageSink::Stdout | MessageSink::Stderr);
+        match sink {
+            MessageSink::Panic => {
+                return Err(run.stop(Violation::Panic {
                     element,
                     actor,
                     message,
                 }));
             }
-            Speech::BrokenPromise => {
-                return Err(run.stop(Mistake::BrokenPromise {
+            MessageSink::Precondition => {
+                return Err(run.stop(Violation::Precondition {
                     element,
                     actor,
                     message,
                 }));
             }
-            Speech::Stdout if run.plan.prints => print!("{}", text()),
-            Speech::Stderr if run.plan.prints => eprint!("{}", text()),
-            Speech::Stdout | Speech::Stderr => {}
+            MessageSink::Stdout if run.plan.prints => print!("{}", text()),
+            MessageSink::Stderr if run.plan.prints => eprint!("{}", text()),
+            MessageSink::Stdout | MessageSink::Stderr => {}
         }
         Ok(())
     }

@@ -1,8 +1,8 @@
-//! Reads of memory that nothing has written.
+//! Reads of uninitialised memory.
 //!
-//! Padding never counts. A value of which nothing was written is reported where it is read. One
-//! that is partly written may be copied: its unwritten parts are followed through the frame, are
-//! unwritten again wherever they are stored, and are reported if anything else is done with them.
+//! Padding never counts. A wholly unwritten value is reported where it is read. A partly written
+//! one may be copied: its unwritten bytes are tracked through the frame, stay unwritten wherever
+//! they are stored, and are reported on any other use.
 
 use super::{
     Run,
@@ -10,11 +10,12 @@ use super::{
     thread::Thread,
 };
 use crate::{
+    bytecode::Space,
     layout,
     memory::bits,
-    mistake::{Mistake, Span},
-    program::{Access, Meeting, Op, OpKind, SiteId, Space},
+    op::{Access, Op, OpKind, Rendezvous, SiteId},
     steps,
+    violation::{Span, Violation},
 };
 use std::{collections::BTreeMap, ops::Range};
 
@@ -75,7 +76,7 @@ impl Run<'_, '_> {
             !self.is_written(target.space, start..start + scalar.size() as usize)
         });
         if unwritten.len() == scalars.len() {
-            return self.report(Mistake::Unwritten {
+            return self.report(Violation::Unwritten {
                 span: target.span,
                 reader: self.actor(thread.index, access.site),
                 is_part: false,
@@ -112,13 +113,13 @@ impl Run<'_, '_> {
 }
 
 impl Thread {
-    /// As [`steps::run`], with a look at each operation's inputs and output.
+    /// As [`steps::run`], but tracks unwritten bytes through each operation.
     #[cold]
     pub(super) fn run_with_unwritten_parts(&mut self, run: &mut Run<'_, '_>) -> usize {
         let mut position = self.position;
         loop {
-            self.follow(&run.program.ops[position], run);
-            match steps::run_one(&run.program.steps[position], &mut self.frame, position) {
+            self.follow(&run.bytecode.ops[position], run);
+            match steps::run_one(&run.bytecode.steps[position], &mut self.frame, position) {
                 Some(next) => position = next,
                 None => return position,
             }
@@ -129,10 +130,10 @@ impl Thread {
         let (output, size) = (op.output as usize, op.kind.output_size() as usize);
         let used = match op.kind {
             OpKind::Copy { .. } => return self.unwritten.copy(op.inputs[0] as usize, output, size),
-            // The value of a store is only copied, and another lane is trusted with that of a
-            // shuffle.
+            // A store only copies its value. A shuffle does too, but the tracking does not cross
+            // lanes.
             OpKind::Store(_) => &op.inputs[..1],
-            OpKind::Meet(Meeting::Shuffle, _) => {
+            OpKind::Rendezvous(Rendezvous::Shuffle, _) => {
                 let value = op.inputs[0] as usize..op.inputs[0] as usize + size;
                 run.events.shuffled_unwritten |= self.unwritten.0.range(value).next().is_some();
                 &op.inputs[1..]
@@ -141,7 +142,7 @@ impl Thread {
         };
         for &input in used {
             if let Some(&(span, site)) = self.unwritten.0.get(&(input as usize)) {
-                run.report(Mistake::Unwritten {
+                run.report(Violation::Unwritten {
                     span,
                     reader: run.actor(self.index, site),
                     is_part: true,

@@ -1,8 +1,9 @@
-//! What a program does with the tickets that it takes from an atomic counter.
+//! Finds the atomic counters of a kernel. The value that `atomic_add` returns is called a ticket.
 
 use crate::{
+    bytecode::Bytecode,
     frame::Slot,
-    program::{OpKind, Program, SiteId},
+    op::{OpKind, SiteId},
 };
 use gpuca_ir::{AtomicOp, MemoryOrdering};
 use std::collections::{BTreeMap, HashSet};
@@ -10,26 +11,26 @@ use std::collections::{BTreeMap, HashSet};
 /// An atomic addition to an integer whose result is used.
 #[derive(Clone, Copy)]
 pub struct Counter {
-    /// It or a later one lies in a loop.
+    /// It, or a later counter in the bytecode, is inside a loop.
     pub may_repeat: bool,
     /// It releases or acquires.
     pub synchronises: bool,
 }
 
 impl Counter {
-    pub fn all(program: &Program) -> BTreeMap<SiteId, Self> {
+    pub fn all(bytecode: &Bytecode) -> BTreeMap<SiteId, Self> {
         let (mut counters, mut may_repeat) = (BTreeMap::new(), false);
         // The first position of the loops that end after this one.
         let mut loop_start = usize::MAX;
-        for (position, op) in program.ops.iter().enumerate().rev() {
+        for (position, op) in bytecode.ops.iter().enumerate().rev() {
             match op.kind {
-                OpKind::Turn(top, _) => loop_start = loop_start.min(top as usize),
+                OpKind::BackEdge(top, _) => loop_start = loop_start.min(top as usize),
                 OpKind::Atomic {
                     operator: AtomicOp::Add,
                     ordering,
                     scalar,
                     access,
-                } if !scalar.is_float() && is_used(program, position + 1, op.output) => {
+                } if !scalar.is_float() && is_used(bytecode, position + 1, op.output) => {
                     may_repeat |= loop_start <= position;
                     let synchronises = ordering != MemoryOrdering::Relaxed;
                     counters.insert(
@@ -48,10 +49,10 @@ impl Counter {
 }
 
 /// Whether on some path from `start` the value in `slot` is more than copied.
-fn is_used(program: &Program, start: usize, slot: Slot) -> bool {
+fn is_used(bytecode: &Bytecode, start: usize, slot: Slot) -> bool {
     let (mut pending, mut seen) = (vec![(start, slot)], HashSet::new());
     while let Some((position, slot)) = pending.pop() {
-        let Some(mut op) = program
+        let Some(mut op) = bytecode
             .ops
             .get(position)
             .copied()

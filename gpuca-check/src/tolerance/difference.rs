@@ -1,14 +1,13 @@
 //! Compares what two runs, or a run and rustc's build, left in a buffer.
 
-use crate::{job::Job, layout, memory::Overlay, race::Line};
+use crate::{job::Job, layout, memory::Overlay, race::WriteSite};
 use gpuca_ir::{Scalar, TypeId, evaluate::float};
 use std::ops::Range;
 
 /// The bits of a scalar, or `None` if it is unwritten.
 pub type Bits = Option<u64>;
 
-/// What judging a difference takes for each element, and for each of its scalars: both values,
-/// those of an experiment, and lists of them.
+/// The bytes that a comparison needs for each differing element, and for each of its scalars.
 const COSTS: [usize; 2] = [64, 96];
 
 /// Reads the elements of one buffer in any run.
@@ -73,7 +72,7 @@ impl<'p> Elements<'p> {
     /// `None` if the two agree.
     pub fn compare(&self, first: &Overlay<'_>, second: &Overlay<'_>) -> Option<Difference> {
         let mut indices = Vec::new();
-        for index in self.indices(first.suspects(second)) {
+        for index in self.indices(first.differing_pages(second)) {
             if self.read(first, &[index]) != self.read(second, &[index]) {
                 indices.push(index);
                 self.admits(indices.len()).then_some(())?;
@@ -85,8 +84,9 @@ impl<'p> Elements<'p> {
         })
     }
 
-    /// Compares a run with the `bytes` that rustc's build has left in a copy of the buffer. There
-    /// padding holds anything, and so does what the run has left unwritten, unless `is_untouched`.
+    /// Compares a run with the `bytes` that rustc's build has left in a copy of the buffer. Padding
+    /// is ignored. So is what the run has left unwritten, unless `is_untouched`: then rustc's build
+    /// must not have changed it.
     pub fn compare_with_bytes(
         &self,
         memory: &Overlay<'_>,
@@ -95,7 +95,7 @@ impl<'p> Elements<'p> {
     ) -> Option<Difference> {
         let (buffer, module) = (&self.job.buffers[self.buffer], self.job.module());
         let (mut indices, mut values, mut merged) = (Vec::new(), Vec::new(), Vec::new());
-        for index in self.indices(memory.suspects_beside(bytes)) {
+        for index in self.indices(memory.pages_differing_from(bytes)) {
             let [after, before] =
                 [bytes, buffer.view.bytes].map(|all| &all[index * self.size..][..self.size]);
             merged.clear();
@@ -125,8 +125,8 @@ impl<'p> Elements<'p> {
     }
 }
 
-/// All zeros are one zero and all NaNs one NaN, since Rust leaves open which comes out of `min`
-/// and of arithmetic.
+/// Reads a scalar, with zeros and NaNs canonicalised: Rust does not specify the sign of a zero from
+/// `min`, nor the bits of a NaN from arithmetic.
 fn bits(scalar: Scalar, start: usize, byte: impl Fn(usize) -> Option<u8>) -> Bits {
     let mut offsets = (start..start + scalar.size() as usize).rev();
     let bits = offsets.try_fold(0, |bits, at| Some(bits << 8 | u64::from(byte(at)?)))?;
@@ -157,16 +157,16 @@ pub struct Difference {
 
 /// A scalar in which two runs differ.
 #[derive(Clone, Copy)]
-pub struct Spot {
+pub struct Discrepancy {
     pub row: usize,
     pub column: usize,
     /// Into the buffer's allocation.
     pub offset: usize,
     /// What last wrote it in each run.
-    pub lines: [Option<Line>; 2],
+    pub lines: [Option<WriteSite>; 2],
 }
 
-/// The memory of each side. rustc's build has none that knows its writers.
+/// The overlay of each side. rustc's build has none, so its writers are unknown.
 pub type Sides<'p> = [Option<&'p Overlay<'p>>; 2];
 
 impl Difference {
@@ -205,18 +205,18 @@ impl Difference {
     }
 
     /// The scalars in which a row differs.
-    pub fn spots(
+    pub fn discrepancies(
         &self,
         row: usize,
         elements: &Elements<'_>,
         sides: Sides<'_>,
-    ) -> impl Iterator<Item = Spot> {
+    ) -> impl Iterator<Item = Discrepancy> {
         let columns = self.span(row).enumerate();
         let columns = columns.filter(|&(_, at)| self.values[0][at] != self.values[1][at]);
         columns.map(move |(column, _)| {
             let offset = elements.offset(self.indices[row]) + elements.scalars[column].0;
             let lines = sides.map(|memory| Some(memory?.writer(offset)?.line));
-            Spot {
+            Discrepancy {
                 row,
                 column,
                 offset,
@@ -225,8 +225,8 @@ impl Difference {
         })
     }
 
-    /// Takes out the scalars at these places in `values`, and the rows that then agree.
-    pub fn excuse(&mut self, places: impl IntoIterator<Item = usize>) {
+    /// Clears the differences at these indices into `values`, and removes the rows that then agree.
+    pub fn tolerate(&mut self, places: impl IntoIterator<Item = usize>) {
         for at in places {
             (self.values[0][at], self.values[1][at]) = (None, None);
         }
@@ -247,17 +247,19 @@ impl Difference {
         }
     }
 
-    /// As `excuse`, for each scalar that passes the test.
-    pub fn excuse_spots(
+    /// As `tolerate`, for each scalar that passes the test.
+    pub fn tolerate_discrepancies(
         &mut self,
         elements: &Elements<'_>,
         sides: Sides<'_>,
-        test: impl Fn(Spot) -> bool,
+        test: impl Fn(Discrepancy) -> bool,
     ) {
-        let spots = self.rows().flat_map(|row| self.spots(row, elements, sides));
-        let places = spots
-            .filter(|&spot| test(spot))
-            .map(|spot| self.span(spot.row).start + spot.column);
-        self.excuse(places.collect::<Vec<_>>());
+        let discrepancies = self
+            .rows()
+            .flat_map(|row| self.discrepancies(row, elements, sides));
+        let places = discrepancies
+            .filter(|&discrepancy| test(discrepancy))
+            .map(|discrepancy| self.span(discrepancy.row).start + discrepancy.column);
+        self.tolerate(places.collect::<Vec<_>>());
     }
 }

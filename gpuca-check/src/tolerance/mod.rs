@@ -1,35 +1,36 @@
-//! Tells a true difference between two results from one that is left open on purpose.
+//! Tells a wrong result from a difference that nondeterminism explains.
 //!
-//! The rule: two results may differ only as much as what is left open can make a run differ from
-//! itself. Where a buffer differs, the runs are repeated to find out how much that is.
+//! The rule: two results may differ only as much as nondeterminism can make one run differ from
+//! itself. Where a buffer differs, *experiments* measure that: each repeats a run with one change.
 //!
 //! - What a line writes may differ as it does in another order of threads, or with other tickets
 //!   from an atomic counter: in the order of its elements, or in the values of some fields.
-//! - Memory by which the launch only organises itself is no result.
-//! - A value may differ by as much as it moves when inexact float operations are rounded a few
-//!   places the wrong way. That is nothing for a value that no rounding leads to.
-//! - Beside rustc's build, it may also move with a NaN's bits, a zero's sign and an address.
+//! - Memory that only coordinates the launch, such as a work queue's counter, is not a result.
+//! - A value may differ by as much as it moves when each inexact float operation is off by a few
+//!   ULPs. A value that depends on no rounding must be exact.
+//! - Against rustc's build, it may also vary with a NaN's bits, a zero's sign and an address.
 
 mod counter;
 mod difference;
-mod openness;
+mod nondeterminism;
 mod rounding;
 mod working_memory;
 
-use super::{
+use crate::{
+    bytecode::Bytecode,
     compile::{Rounding, compile},
     job::Job,
-    mistake::{Actor, Span},
+    op::{OpKind, SiteId},
     plan::{Perturbation, Plan, Schedule, Tickets},
     pointer::Pointer,
-    program::{OpKind, Program, SiteId},
     run::{Outcome, run},
+    violation::{Actor, Span},
 };
 use counter::Counter;
 use difference::Sides;
 pub use difference::{Bits, Difference, Elements};
 use gpuca_ir::{AtomicOp, Scalar};
-pub use openness::Openness;
+pub use nondeterminism::Nondeterminism;
 use std::{cell::OnceCell, collections::BTreeMap, rc::Rc};
 
 /// Errors of one sign bound those of any sum. Random ones also show in a difference of sums.
@@ -41,8 +42,8 @@ const PERTURBATIONS: [Perturbation; 5] = [
     Perturbation::Random(64, 2),
 ];
 
-/// How many ways of making the open choices are tried. Each shows a value that depends on some
-/// signs with a chance of about a half.
+/// How many seeds are tried for the unspecified values. Each has about an even chance to change a
+/// result that depends on some signs.
 const CHOICE_SEEDS: u64 = 32;
 
 /// The first scalar of a buffer whose difference the rule does not explain.
@@ -60,14 +61,14 @@ pub struct Mismatch {
 /// One or two runs, and the experiments on each, which run when first needed.
 pub struct Tolerance<'a, 'p> {
     job: &'p Job<'a>,
-    program: &'p Program,
+    bytecode: &'p Bytecode,
     runs: Vec<&'p Outcome<'a>>,
-    openness: &'p Openness,
+    nondeterminism: &'p Nondeterminism,
     counters: OnceCell<BTreeMap<SiteId, Counter>>,
     rounding: Rounding,
-    /// Both sides do the same float operations, so rounding excuses no integer made from a float.
+    /// Both sides do the same float operations, so an integer made from a float must be exact.
     rounds_alike: bool,
-    perturbed_program: OnceCell<Option<Program>>,
+    perturbed_bytecode: OnceCell<Option<Bytecode>>,
     reordered: [[OnceCell<Outcome<'a>>; 2]; 2],
     shifted: [OnceCell<Outcome<'a>>; 2],
     perturbed: Vec<(Perturbation, [OnceCell<Outcome<'a>>; 2])>,
@@ -77,53 +78,50 @@ impl<'a, 'p> Tolerance<'a, 'p> {
     /// For two runs of the interpreter.
     pub fn between(
         job: &'p Job<'a>,
-        program: &'p Program,
+        bytecode: &'p Bytecode,
         runs: [&'p Outcome<'a>; 2],
-        openness: &'p Openness,
+        nondeterminism: &'p Nondeterminism,
     ) -> Self {
         Self {
             job,
-            program,
+            bytecode,
             runs: runs.into(),
-            openness,
+            nondeterminism,
             counters: OnceCell::new(),
             shifted: Default::default(),
             rounding: Rounding::Perturbed,
             rounds_alike: false,
-            perturbed_program: OnceCell::new(),
+            perturbed_bytecode: OnceCell::new(),
             reordered: Default::default(),
             perturbed: PERTURBATIONS.map(|each| (each, Default::default())).into(),
         }
     }
 
     /// For a run on the first side, and rustc's build on the second.
-    pub fn beside_rustc(
+    pub fn against_rustc(
         job: &'p Job<'a>,
-        program: &'p Program,
+        bytecode: &'p Bytecode,
         run: &'p Outcome<'a>,
         rounds_alike: bool,
-        openness: &'p Openness,
+        nondeterminism: &'p Nondeterminism,
     ) -> Self {
         let choices = (0..CHOICE_SEEDS).map(Perturbation::Choices);
         let perturbations = PERTURBATIONS.into_iter().chain(choices);
         Self {
             runs: vec![run],
-            rounding: Rounding::Open,
+            rounding: Rounding::Unspecified,
             rounds_alike,
             perturbed: perturbations
                 .map(|each| (each, Default::default()))
                 .collect(),
-            ..Self::between(job, program, [run; 2], openness)
+            ..Self::between(job, bytecode, [run; 2], nondeterminism)
         }
     }
 
-    /// Whether nothing that is left open decides if the kernel faults.
+    /// Whether no experiment changes whether the kernel faults.
     pub fn ends_alike(&self) -> bool {
-        let has_open_order = self.program.has_open_order();
-        let reordered = has_open_order
-            .then(|| self.reordered())
-            .into_iter()
-            .flatten();
+        let has_atomics = self.bytecode.has_atomics();
+        let reordered = has_atomics.then(|| self.reordered()).into_iter().flatten();
         let mut experiments = reordered.chain(self.perturbed());
         experiments.all(|(side, outcome)| outcome.is_clean() == self.runs[side].is_clean())
     }
@@ -135,27 +133,27 @@ impl<'a, 'p> Tolerance<'a, 'p> {
         mut difference: Difference,
     ) -> Option<Mismatch> {
         let mut movable = Vec::new();
-        if self.program.has_open_order() {
+        if self.bytecode.has_atomics() {
             if self.runs.len() == 2 {
-                self.excuse_handovers(elements, &mut difference);
-                self.excuse_counters(elements, &mut difference);
+                self.tolerate_partial_results(elements, &mut difference);
+                self.tolerate_counters(elements, &mut difference);
             }
-            self.excuse_order(elements, &mut difference);
-            movable = self
-                .openness
-                .movable_rows(elements, &difference, self.memories(elements));
+            self.tolerate_order(elements, &mut difference);
+            movable =
+                self.nondeterminism
+                    .movable_rows(elements, &difference, self.memories(elements));
         }
-        self.excuse_rounding(elements, &mut difference, &movable);
+        self.tolerate_rounding(elements, &mut difference, &movable);
         let first = difference.pairs(elements).position(|(_, a, b)| a != b)?;
         Some(self.describe(elements, &difference, first))
     }
 
-    /// Makes experiments until the open order explains the difference, or none is left.
-    fn excuse_order(&self, elements: &Elements<'_>, difference: &mut Difference) {
+    /// Runs experiments until the order of atomics explains the difference, or none is left.
+    fn tolerate_order(&self, elements: &Elements<'_>, difference: &mut Difference) {
         let mut experiments = self.reordered().chain(self.shifted());
         loop {
-            self.openness
-                .excuse(elements, difference, self.memories(elements));
+            self.nondeterminism
+                .tolerate(elements, difference, self.memories(elements));
             if difference.is_empty() {
                 return;
             }
@@ -175,17 +173,17 @@ impl<'a, 'p> Tolerance<'a, 'p> {
             return;
         };
         if let Tickets::Shifted(_) = experiment.plan.tickets {
-            self.openness.learn_slots(elements, &change, sides);
+            self.nondeterminism.learn_slots(elements, &change, sides);
         } else if experiment.is_clean() {
-            // Float atomics round otherwise in another order. That must not hide a missing term.
+            // Float atomics round differently in another order. That must not hide a missing term.
             if self.adds_floats() && !change.is_permutation(&Vec::from_iter(change.rows())) {
-                self.excuse_rounding(elements, &mut change, &[]);
+                self.tolerate_rounding(elements, &mut change, &[]);
             }
-            self.openness.learn_order(elements, &change, sides);
+            self.nondeterminism.learn_order(elements, &change, sides);
         }
     }
 
-    /// The scalar of this index among those of the difference.
+    /// Describes the scalar at this index in `difference.values`.
     pub fn describe(
         &self,
         elements: &Elements<'_>,
@@ -197,7 +195,7 @@ impl<'a, 'p> Tolerance<'a, 'p> {
         let offset = offset + elements.offset(difference.indices[index / per_element]);
         Mismatch {
             span: Span {
-                pointer: Pointer::new(self.program.regions.len() + buffer, offset as u64),
+                pointer: Pointer::new(self.bytecode.regions.len() + buffer, offset as u64),
                 size: scalar.size(),
             },
             scalar,
@@ -208,20 +206,20 @@ impl<'a, 'p> Tolerance<'a, 'p> {
     }
 
     fn adds_floats(&self) -> bool {
-        self.program.any(|op| {
+        self.bytecode.any(|op| {
             matches!(op, OpKind::Atomic { operator: AtomicOp::Add, scalar, .. } if scalar.is_float())
         })
     }
 
     fn counters(&self) -> &BTreeMap<SiteId, Counter> {
-        self.counters.get_or_init(|| Counter::all(self.program))
+        self.counters.get_or_init(|| Counter::all(self.bytecode))
     }
 
     fn memories(&self, elements: &Elements<'_>) -> Sides<'p> {
         [0, 1].map(|side| self.runs.get(side)?.buffers[elements.buffer].as_ref())
     }
 
-    /// The later run is the narrower and so the quicker.
+    /// The later run comes first, since it has fewer threads and is quicker.
     fn sides(&self) -> impl Iterator<Item = usize> + use<> {
         (0..self.runs.len()).rev()
     }
@@ -243,14 +241,15 @@ impl<'a, 'p> Tolerance<'a, 'p> {
                     (0, _) => Schedule::Forward,
                     _ => Schedule::Scattered,
                 };
-                run(self.job, self.program, plan)
+                run(self.job, self.bytecode, plan)
             });
             (side, outcome)
         })
     }
 
-    /// Each run with later tickets than are due, which shows the slots that come from a counter
-    /// even where one thread takes them all. Tickets of one size stay multiples of it.
+    /// Each run again with every ticket increased. That shows which slots come from a counter, even
+    /// where one thread takes them all. If a site always adds the same amount, its tickets stay
+    /// multiples of it.
     fn shifted(&self) -> impl Iterator<Item = (usize, &Outcome<'a>)> {
         self.sides().filter_map(|side| {
             let given = self.runs[side];
@@ -272,36 +271,36 @@ impl<'a, 'p> Tolerance<'a, 'p> {
             })?;
             Some((
                 side,
-                self.shifted[side].get_or_init(|| run(self.job, self.program, plan)),
+                self.shifted[side].get_or_init(|| run(self.job, self.bytecode, plan)),
             ))
         })
     }
 
-    /// Each run with each perturbation, up to the first that finds no choice to make.
+    /// Each run again with each perturbation, until one finds no unspecified value to vary.
     fn perturbed(&self) -> impl Iterator<Item = (usize, &Outcome<'a>)> {
         let experiments = self.perturbed.iter();
         let experiments = experiments.flat_map(|each| self.sides().map(move |side| (each, side)));
         experiments.map_while(|((perturbation, outcomes), side)| {
-            let program = self.perturbed_program.get_or_init(|| {
-                let program = compile(self.job.launch.kernel, self.rounding).ok();
-                program.filter(Program::rounds)
+            let bytecode = self.perturbed_bytecode.get_or_init(|| {
+                let bytecode = compile(self.job.launch.kernel, self.rounding).ok();
+                bytecode.filter(Bytecode::rounds)
             });
-            let program = program.as_ref()?;
+            let bytecode = bytecode.as_ref()?;
             let outcome = outcomes[side].get_or_init(|| {
                 let mut plan = self.runs[side].variation();
                 plan.perturbation = *perturbation;
-                run(self.job, program, plan)
+                run(self.job, bytecode, plan)
             });
             let chooses = matches!(perturbation, Perturbation::Choices(_));
             (!chooses || outcome.events.choices > 0).then_some((side, outcome))
         })
     }
 
-    /// Runs once more to see who last wrote a byte, which a finished run has forgotten.
+    /// Repeats the run to see who last wrote a byte, since a finished run drops its access history.
     fn writer(&self, side: usize, buffer: usize, offset: usize) -> Option<Actor> {
         let mut plan = self.runs.get(side)?.variation();
-        plan.keeps_shadow = true;
-        let outcome = run(self.job, self.program, plan);
+        plan.keeps_history = true;
+        let outcome = run(self.job, self.bytecode, plan);
         Some(outcome.buffers[buffer].as_ref()?.last_write(offset)?.into())
     }
 }

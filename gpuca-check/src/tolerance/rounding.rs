@@ -8,8 +8,9 @@ use crate::plan::Perturbation;
 use gpuca_ir::evaluate::float;
 
 impl Tolerance<'_, '_> {
-    /// Takes out what rounding explains. The elements of the `movable` rows may have changed places.
-    pub(super) fn excuse_rounding(
+    /// Removes the differences that rounding explains. The elements of the `movable` rows may have
+    /// been permuted.
+    pub(super) fn tolerate_rounding(
         &self,
         elements: &Elements<'_>,
         difference: &mut Difference,
@@ -49,12 +50,12 @@ impl Tolerance<'_, '_> {
                 break;
             }
         }
-        difference.excuse((0..explained.len()).filter(|&at| explained[at]));
+        difference.tolerate((0..explained.len()).filter(|&at| explained[at]));
     }
 }
 
-/// Rounded elements in open slots cannot be matched up one by one. But sorting a column moves no
-/// two values farther apart than the most that any value has moved.
+/// Elements that are both rounded and permuted cannot be matched one by one. But if no value has
+/// moved by more than some bound, the sorted columns differ by no more than that bound.
 fn is_noisy_permutation(
     elements: &Elements<'_>,
     difference: &Difference,

@@ -1,16 +1,17 @@
-//! Recognises memory by which a launch organises itself. It depends on the width and the grid by
-//! design, and is no result. What the launch makes with its help is still compared.
+//! Recognises memory that only coordinates a launch: counters, and partial results that blocks
+//! exchange. It depends on the width and the grid by design, so it is not compared. The results
+//! that are computed from it are.
 
 use super::{
     Tolerance,
-    difference::{Difference, Elements, Spot},
+    difference::{Difference, Discrepancy, Elements},
 };
 use crate::{
     WARP,
     frame::to_bits,
+    op::{OpKind, SiteId},
     plan::{Plan, Tickets},
-    program::{OpKind, SiteId},
-    race::Line,
+    race::WriteSite,
     run::{Outcome, run},
 };
 use gpuca_ir::AtomicOp;
@@ -19,21 +20,25 @@ use std::{
     rc::Rc,
 };
 
-/// What a counter is in one run.
+/// What an atomic counter counts in one run.
 #[derive(PartialEq)]
-enum Role {
-    Count,
-    /// It seems to count those who come. So it must in the other run.
-    RollCall,
-    /// Its tickets have passed an end at which threads stop taking them.
-    Overshot,
+enum Counted {
+    Work,
+    /// The threads, warps or blocks that reach it. The other run must agree that it is no result.
+    Arrivals,
+    /// A work queue's tickets, some of which were taken past the end.
+    QueueTickets,
 }
 
 impl<'a> Tolerance<'a, '_> {
-    /// Such as the partial sums that the last block adds up: the launch reads back all that a line
-    /// has stored, and some of it in another block.
-    pub(super) fn excuse_handovers(&self, elements: &Elements<'_>, difference: &mut Difference) {
-        if !self.program.releases() {
+    /// Tolerates partial results, such as the sums that the last block adds up. The launch reads
+    /// back all that their line has stored, and some of it in another block.
+    pub(super) fn tolerate_partial_results(
+        &self,
+        elements: &Elements<'_>,
+        difference: &mut Difference,
+    ) {
+        if !self.bytecode.releases() {
             return;
         }
         let sides = self.memories(elements);
@@ -49,47 +54,58 @@ impl<'a> Tolerance<'a, '_> {
             lines.remove(&unread.line);
         }
         lines.retain(|&line| !self.accumulates(line));
-        difference.excuse_spots(elements, sides, |spot| {
-            spot.lines.iter().flatten().all(|line| lines.contains(line))
+        difference.tolerate_discrepancies(elements, sides, |discrepancy| {
+            discrepancy
+                .lines
+                .iter()
+                .flatten()
+                .all(|line| lines.contains(line))
         });
     }
 
-    fn accumulates(&self, line: Line) -> bool {
+    fn accumulates(&self, line: WriteSite) -> bool {
         line.is_atomic
-            && self.program.any(|op| {
+            && self.bytecode.any(|op| {
                 matches!(op, OpKind::Atomic { operator, access, .. }
                     if access.site == line.site && !matches!(operator, AtomicOp::Load | AtomicOp::Store))
             })
     }
 
-    /// Counters that count those who come for a ticket, and not the work.
-    pub(super) fn excuse_counters(&self, elements: &Elements<'_>, difference: &mut Difference) {
+    /// Tolerates counters whose final value depends on how many threads take tickets, and not only
+    /// on the work.
+    pub(super) fn tolerate_counters(&self, elements: &Elements<'_>, difference: &mut Difference) {
         let sides = self.memories(elements);
-        let counter_site = |line: Option<Line>| {
+        let counter_site = |line: Option<WriteSite>| {
             let line = line.filter(|line| line.is_atomic)?;
             self.counters()
                 .contains_key(&line.site)
                 .then_some(line.site)
         };
-        let sites = |spot: Spot| Some([counter_site(spot.lines[0])?, counter_site(spot.lines[1])?]);
+        let sites = |discrepancy: Discrepancy| {
+            Some([
+                counter_site(discrepancy.lines[0])?,
+                counter_site(discrepancy.lines[1])?,
+            ])
+        };
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for spot in difference
+        for discrepancy in difference
             .rows()
-            .flat_map(|row| difference.spots(row, elements, sides))
+            .flat_map(|row| difference.discrepancies(row, elements, sides))
         {
-            if let Some(sites) = sites(spot) {
-                groups.entry(sites).or_default().push(spot);
+            if let Some(sites) = sites(discrepancy) {
+                groups.entry(sites).or_default().push(discrepancy);
             }
         }
-        groups.retain(|sites, spots| {
-            let size = elements.scalars[spots[0].column].1.size() as usize;
-            let mut roles = self.sides().map(|side| {
-                let cell = |spot: &Spot| {
-                    let last = difference.values[side][difference.span(spot.row)][spot.column];
-                    Some((spot.offset, last?))
+        groups.retain(|sites, discrepancies| {
+            let size = elements.scalars[discrepancies[0].column].1.size() as usize;
+            let mut counts = self.sides().map(|side| {
+                let cell = |discrepancy: &Discrepancy| {
+                    let last = difference.values[side][difference.span(discrepancy.row)]
+                        [discrepancy.column];
+                    Some((discrepancy.offset, last?))
                 };
-                let cells = spots.iter().filter_map(cell).collect();
-                self.role(
+                let cells = discrepancies.iter().filter_map(cell).collect();
+                self.counted(
                     self.runs[side],
                     sites[side],
                     (elements.buffer, size),
@@ -97,31 +113,31 @@ impl<'a> Tolerance<'a, '_> {
                 )
             });
             let mut is_count = false;
-            let has_overshot = roles.any(|role| {
-                is_count |= role == Role::Count;
-                role == Role::Overshot
+            let has_overshot = counts.any(|counted| {
+                is_count |= counted == Counted::Work;
+                counted == Counted::QueueTickets
             });
             has_overshot || !is_count
         });
-        difference.excuse_spots(elements, sides, |spot| {
-            sites(spot).is_some_and(|sites| groups.contains_key(&sites))
+        difference.tolerate_discrepancies(elements, sides, |discrepancy| {
+            sites(discrepancy).is_some_and(|sites| groups.contains_key(&sites))
         });
     }
 
     /// `cells` has the offsets and the last values of the counters that a line adds to.
-    fn role(
+    fn counted(
         &self,
         given: &Outcome<'a>,
         site: SiteId,
         (buffer, size): (usize, usize),
         cells: &BTreeMap<usize, u64>,
-    ) -> Role {
+    ) -> Counted {
         let (counter, step) = (self.counters()[&site], given.additions[site as usize].step);
         let (view, minus_one) = (self.job.buffers[buffer].view, u64::MAX >> (64 - 8 * size));
         let growth = |(&offset, &last): (&usize, &u64)| {
             last.wrapping_sub(to_bits(&view.bytes[offset - view.start..][..size])) & minus_one
         };
-        // A counter may serve all runs of a run range, or one.
+        // A counter may serve the whole run range, or one index of it.
         let each_block_adds = |times: usize| {
             let in_all = times * given.plan.blocks();
             let totals = [in_all, in_all / given.plan.runs.len()];
@@ -132,14 +148,15 @@ impl<'a> Tolerance<'a, '_> {
         };
         let (width, by_blocks) = (given.plan.width(), each_block_adds(1));
         let by_all = by_blocks || each_block_adds(width.div_ceil(WARP)) || each_block_adds(width);
-        // As finds the block that is done last.
+        // As in the idiom that finds the last block to finish.
         if [Some(1), Some(minus_one)].contains(&step)
             && (by_blocks || counter.synchronises && by_all)
         {
-            return Role::RollCall;
+            return Counted::Arrivals;
         }
 
-        // If every ticket is the last that was given out, a queue gives out fewer.
+        // Experiment: every ticket is the last one that was given out. A queue's threads then stop
+        // early, so its counter changes. A count of items does not.
         let last_tickets = cells.iter().map(|cell @ (&offset, last)| {
             let has_fallen = growth(cell) > minus_one / 2;
             (
@@ -151,30 +168,30 @@ impl<'a> Tolerance<'a, '_> {
             tickets: Tickets::Fixed(buffer, Rc::new(last_tickets.collect())),
             ..given.variation()
         };
-        let drained = run(self.job, self.program, plan);
+        let drained = run(self.job, self.bytecode, plan);
         let Some(memory) = drained.buffers[buffer]
             .as_ref()
-            .filter(|_| !drained.is_given_up())
+            .filter(|_| !drained.is_abandoned())
         else {
-            return Role::Count;
+            return Counted::Work;
         };
         let has_changed = cells.iter().any(|(&offset, last)| {
             (0..size).any(|byte| memory.byte(offset + byte) != Some(last.to_le_bytes()[byte]))
         });
-        // In an empty queue each comes once, and nothing follows from its ticket.
+        // If the queue is empty, each taker adds once, and its ticket affects no result.
         let mut pairs = given
             .buffers
             .iter()
             .flatten()
             .zip(drained.buffers.iter().flatten());
         let is_empty_queue =
-            counter.may_repeat && by_all && pairs.all(|(a, b)| a.suspects(b).is_empty());
+            counter.may_repeat && by_all && pairs.all(|(a, b)| a.differing_pages(b).is_empty());
         match (has_changed, drained.is_clean()) {
-            (true, true) => Role::Overshot,
-            // A thread that a false ticket has stopped takes no more either.
-            (true, false) => Role::RollCall,
-            (false, true) if is_empty_queue => Role::RollCall,
-            (false, _) => Role::Count,
+            (true, true) => Counted::QueueTickets,
+            // The counter may only have changed because a fake ticket made a thread fault.
+            (true, false) => Counted::Arrivals,
+            (false, true) if is_empty_queue => Counted::Arrivals,
+            (false, _) => Counted::Work,
         }
     }
 }

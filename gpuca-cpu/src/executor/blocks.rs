@@ -1,16 +1,16 @@
-//! Spreads the blocks of a launch over the crew. They start in index order.
+//! Distributes the blocks of a launch over the worker pool. They start in index order.
 
 use super::{
-    Native,
-    crew::Crew,
+    HostKernel,
+    deadlock::DeadlockDetector,
     fibers::{Fibers, NO_STACK},
     lock,
-    meetings::Switchboard,
     memory::Scratch,
     panics::{Stop, catch},
     pointer,
+    pool::WorkerPool,
+    scheduler::BlockScheduler,
     stacks::{Reservation, Stacks},
-    waits::Waits,
 };
 use gpuca_core::host::{BlockPlace, HostBlock, watch_loops};
 use gpuca_runtime::{
@@ -42,23 +42,23 @@ const STACK_MARGIN: usize = 512 << 10;
 
 struct Job<'a> {
     launch: &'a Launch<'a>,
-    program: &'a Native,
+    host_kernel: &'a HostKernel,
     grid: [u32; 3],
     block_size: [u32; 3],
     workers: u64,
     stacks_each: usize,
-    /// Blocks are numbered through all runs. This is the first that no worker has claimed.
+    /// The first block, by linear index in the launch, that no worker has claimed.
     next: AtomicU64,
     /// No block starts from here on. A fault lowers it, so the first block to fault is reported.
     end: AtomicU64,
     fault: Mutex<Option<(u64, Fault)>>,
-    waits: Waits,
+    deadlock: DeadlockDetector,
 }
 
 /// # Safety
 /// As for `Device::submit`.
-pub unsafe fn run(crew: &Crew, launch: &Launch<'_>) -> Result<()> {
-    let (cores, runs) = (crew.size() as u64, launch.runs.len() as u64);
+pub unsafe fn run(pool: &WorkerPool, launch: &Launch<'_>) -> Result<()> {
+    let (cores, runs) = (pool.size() as u64, launch.runs.len() as u64);
     let filling = (cores * BLOCKS_PER_WORKER).div_ceil(runs);
     let grid = match launch.extent {
         Extent::Blocks(grid) => grid,
@@ -69,15 +69,15 @@ pub unsafe fn run(crew: &Crew, launch: &Launch<'_>) -> Result<()> {
     let blocks = grid.map(u64::from).iter().product::<u64>() * runs;
     // SAFETY: the caller's promise.
     let overlap = unsafe { first_backward_tile(launch) };
-    let program: &Native = launch.program();
-    let stacks_each = match program.loops {
-        None if program.switches => block_size.iter().product::<u32>() as usize,
+    let host_kernel: &HostKernel = launch.program();
+    let stacks_each = match host_kernel.loops {
+        None if host_kernel.switches => block_size.iter().product::<u32>() as usize,
         _ => 1,
     };
     let reservation = Reservation::new(cores.min(blocks) as usize, stacks_each);
     let job = Job {
         launch,
-        program,
+        host_kernel,
         grid,
         block_size,
         workers: reservation.workers as u64,
@@ -85,12 +85,12 @@ pub unsafe fn run(crew: &Crew, launch: &Launch<'_>) -> Result<()> {
         next: AtomicU64::new(0),
         end: AtomicU64::new(overlap.as_ref().map_or(blocks, |&(block, _)| block + 1)),
         fault: Mutex::new(None),
-        waits: Waits::new(reservation.workers),
+        deadlock: DeadlockDetector::new(reservation.workers),
     };
-    crew.share(job.workers as usize, &|| {
+    pool.run(job.workers as usize, &|| {
         // SAFETY: the caller's promise, and no two blocks that run have overlapping tiles.
         unsafe { job.work() };
-        job.waits.leave();
+        job.deadlock.leave();
     });
     if let Some((block, message)) = overlap {
         job.report(block, 0, message, None);
@@ -125,12 +125,12 @@ pub unsafe fn first_backward_tile(launch: &Launch<'_>) -> Option<(u64, String)> 
 
 impl Job<'_> {
     fn claim(&self) -> Range<u64> {
-        // Blocks that wait for their predecessors must run side by side with them.
+        // A block that waits for its predecessor must not queue behind a whole batch.
         let left = self
             .end
             .load(Relaxed)
             .saturating_sub(self.next.load(Relaxed));
-        let count = match self.program.waits {
+        let count = match self.host_kernel.waits {
             true => 1,
             false => (left / (self.workers * 2 * BLOCKS_PER_WORKER)).clamp(1, MAX_CLAIM),
         };
@@ -158,7 +158,8 @@ impl Job<'_> {
         let dynamic = Layout::from_size_align(self.launch.dynamic_shared_bytes as usize, 16);
         let dynamic = dynamic.expect("shared memory is small");
         let (mut shared, mut dynamic_shared) = (Scratch::default(), Scratch::default());
-        let board = Switchboard::new(&self.waits, &self.program.lines, threads as usize);
+        let scheduler =
+            BlockScheduler::new(&self.deadlock, &self.host_kernel.lines, threads as usize);
         let block = HostBlock {
             place: Cell::new(self.place(0)),
             shared: shared.room(kernel.shared),
@@ -171,27 +172,32 @@ impl Job<'_> {
             started: Cell::new(0),
             running: Cell::new(0),
             yielder: Cell::new(ptr::null()),
-            scheduler: &board,
+            scheduler: &scheduler,
         };
         // SAFETY: the caller's promise; the block and its memory are this worker's own.
         let run_threads = || unsafe {
-            match &self.program.loops {
+            match &self.host_kernel.loops {
                 Some(loops) => loops.run(&block, self.launch.arguments),
                 None => (kernel.run_on_host)(&block, self.launch.arguments),
             }
         };
-        let stacks = || Stacks::new(self.stacks_each, self.program.stack_bytes + STACK_MARGIN);
+        let stacks = || {
+            Stacks::new(
+                self.stacks_each,
+                self.host_kernel.stack_bytes + STACK_MARGIN,
+            )
+        };
         let work = || {
-            if threads > 1 && self.program.loops.is_none() {
-                let mut fibers = Fibers::new(&board, &block, threads, stacks(), &run_threads);
+            if threads > 1 && self.host_kernel.loops.is_none() {
+                let mut fibers = Fibers::new(&scheduler, &block, threads, stacks(), &run_threads);
                 self.run_blocks(&block, || fibers.run_block());
-            } else if self.program.stack_bytes <= SMALL_FRAMES {
+            } else if self.host_kernel.stack_bytes <= SMALL_FRAMES {
                 self.run_blocks(&block, run_threads);
             } else {
                 self.on_own_stack(stacks(), || self.run_blocks(&block, run_threads));
             }
         };
-        match self.program.lines.spins.is_empty() {
+        match self.host_kernel.lines.spins.is_empty() {
             true => work(),
             false => watch_loops(&block, work),
         }
@@ -207,7 +213,7 @@ impl Job<'_> {
         }
     }
 
-    /// Until none is left, or one has stopped.
+    /// Runs blocks until none is left, or one has stopped.
     fn run_blocks(&self, block: &HostBlock<'_>, mut run_block: impl FnMut()) {
         loop {
             for number in self.claim() {
@@ -218,7 +224,7 @@ impl Job<'_> {
                 block.started.set(0);
                 match catch(&mut run_block) {
                     Ok(()) => {}
-                    Err(Stop::GaveUp) => return,
+                    Err(Stop::Cancelled) => return,
                     Err(Stop::Panic { message, position }) => {
                         return self.report(number, block.running.get(), message, position);
                     }
@@ -229,7 +235,7 @@ impl Job<'_> {
 
     fn report(&self, number: u64, thread: u32, message: String, source: Option<(String, u32)>) {
         self.end.fetch_min(number, Relaxed);
-        self.waits.has_faulted.store(true, Relaxed);
+        self.deadlock.has_faulted.store(true, Relaxed);
         let mut first = lock(&self.fault);
         if first.as_ref().is_none_or(|&(earlier, _)| number < earlier) {
             let (
@@ -255,7 +261,7 @@ impl Job<'_> {
     }
 }
 
-/// The position of a number in a box, and how many whole boxes come before it.
+/// Splits a linear index into a position within `size`, and the number of whole `size`s before it.
 fn unflatten(number: u64, size: [u32; 3]) -> ([u32; 3], u32) {
     let mut rest = number;
     let position = size.map(u64::from).map(|len| {

@@ -1,11 +1,11 @@
-//! The threads of one block, which take turns on one thread of the host.
+//! The threads of one block, scheduled cooperatively on one thread of the host.
 //!
-//! A fiber runs the block's threads one after another until one of them has to wait. Only then
-//! does another fiber start, with the next thread. So a kernel without a barrier needs one fiber,
-//! and a block of one thread none.
+//! A fiber runs the block's threads one after another until one of them has to wait. Only then does
+//! another fiber start, with the next thread. So a kernel without a barrier needs one fiber, and a
+//! block of one thread none.
 
 use super::{
-    meetings::Switchboard,
+    scheduler::BlockScheduler,
     stacks::{Stacks, StaggeredStack},
 };
 use corosensei::{Coroutine, CoroutineResult, Yielder};
@@ -19,17 +19,17 @@ type Fiber = Coroutine<(), Suspension, (), StaggeredStack>;
 /// The fibers of a worker. They serve one block after another, since starting one costs as much as
 /// three switches.
 pub struct Fibers<'a, 'w> {
-    board: &'a Switchboard<'w>,
+    scheduler: &'a BlockScheduler<'w>,
     block: &'a HostBlock<'a>,
     threads: u32,
     /// The kernel's entry point.
     run_threads: &'a dyn Fn(),
     stacks: Stacks,
-    /// The queues hold their numbers.
+    /// The queues below hold indices into this.
     all: Vec<Fiber>,
     ready: VecDeque<usize>,
-    /// For each gathering, in the order in which they came.
-    joined: Vec<Vec<usize>>,
+    /// For each group, the fibers that wait at its rendezvous, in order of arrival.
+    arrived: Vec<Vec<usize>>,
     polling: Vec<usize>,
     /// Those without a thread.
     idle: Vec<usize>,
@@ -39,31 +39,31 @@ pub struct Fibers<'a, 'w> {
 
 impl<'a, 'w> Fibers<'a, 'w> {
     pub fn new(
-        board: &'a Switchboard<'w>,
+        scheduler: &'a BlockScheduler<'w>,
         block: &'a HostBlock<'a>,
         threads: u32,
         stacks: Stacks,
         run_threads: &'a dyn Fn(),
     ) -> Self {
         Self {
-            board,
+            scheduler,
             block,
             threads,
             run_threads,
             stacks,
             all: Vec::new(),
             ready: VecDeque::new(),
-            joined: vec![Vec::new(); board.gathering_count()],
+            arrived: vec![Vec::new(); scheduler.group_count()],
             polling: Vec::new(),
             idle: Vec::new(),
             is_closing: Rc::default(),
         }
     }
 
-    /// Runs all threads of the block. After it has unwound, this and the switchboard are of no more
-    /// use.
+    /// Runs all threads of the block. If it unwinds, neither this nor the scheduler may be used
+    /// again.
     pub fn run_block(&mut self) {
-        let (board, block, mut first_poll) = (self.board, self.block, None);
+        let (scheduler, block, mut first_poll) = (self.scheduler, self.block, None);
         loop {
             let fiber = if let Some(fiber) = self.ready.pop_front() {
                 fiber
@@ -71,26 +71,27 @@ impl<'a, 'w> Fibers<'a, 'w> {
                 self.idle.pop().unwrap_or_else(|| self.add_fiber())
             } else if let Some((thread, location)) = first_poll.take() {
                 block.running.set(thread);
-                board.pause(location);
+                scheduler.pause(location);
                 self.ready.extend(self.polling.drain(..));
                 continue;
             } else {
                 break;
             };
-            match (self.all[fiber].resume(()), board.take_latest()) {
+            match (self.all[fiber].resume(()), scheduler.take_latest()) {
                 (CoroutineResult::Yield(Suspension::Polling(location)), _) => {
-                    // One wait that may end by itself may end all the others.
-                    if first_poll.is_none() || board.is_timed(location) {
+                    // Prefer a wait with a timeout: when it ends, its thread may release all the
+                    // others.
+                    if first_poll.is_none() || scheduler.is_timed(location) {
                         first_poll = Some((block.running.get(), location));
                     }
                     self.polling.push(fiber);
                 }
                 (_, Some((number, is_complete))) => {
-                    self.joined[number].push(fiber);
+                    self.arrived[number].push(fiber);
                     if is_complete {
-                        // A warp goes on before the others, as in the checker, which can then
-                        // compare what depends on the order of atomics.
-                        for fiber in self.joined[number].drain(..).rev() {
+                        // A released warp runs before the others, as in the checker, so that both
+                        // execute atomics in the same order and can be compared.
+                        for fiber in self.arrived[number].drain(..).rev() {
                             self.ready.push_front(fiber);
                         }
                     }
@@ -98,7 +99,7 @@ impl<'a, 'w> Fibers<'a, 'w> {
                 (_, None) => self.idle.push(fiber),
             }
         }
-        if let Some((thread, fault)) = board.left_waiting() {
+        if let Some((thread, fault)) = scheduler.left_waiting() {
             block.running.set(thread);
             fault.raise();
         }

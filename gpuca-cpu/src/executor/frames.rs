@@ -3,16 +3,16 @@
 use gpuca_ir::{ExprKind, Function, Module, PlaceKind, Storage, walk};
 
 /// A debug build copies a value at each move, and std's adapters move theirs more often than their
-/// twins do.
+/// device versions in the IR do.
 const COPIES: u64 = 8;
 
-/// For a call's own words, and those of the calls that have no twin.
+/// For a call's return address and saved registers, and for std's inner calls, which the IR lacks.
 const CALL_BYTES: u64 = 512;
 
 /// Counts each function once, since none recurses.
 pub fn stack_bytes(module: &Module) -> usize {
     let frames = (module.functions.iter()).map(|function| frame_bytes(module, function));
-    // For the uses of a `const` that the lowering has worked out.
+    // For the uses of a `const` that the lowering has folded away.
     let tables = module.globals.iter().map(|global| match global.storage {
         Storage::Constant(_) => COPIES * module[global.ty].size,
         _ => 0,
@@ -30,7 +30,7 @@ fn frame_bytes(module: &Module, function: &Function) -> u64 {
             if module[expr.ty].scalar().is_none() {
                 values += module[expr.ty].size;
             }
-            // So does a `const`, wherever it is named. The IR cannot tell it from a `static`.
+            // A `const` is copied wherever it is named. The IR cannot tell it from a `static`.
             if let ExprKind::Load(place, _) | ExprKind::Tag(place, _) | ExprKind::AddressOf(place) =
                 &expr.kind
                 && let PlaceKind::Global(global) = walk::root(place).kind

@@ -1,6 +1,6 @@
-//! Copies and fills by the whole crew, and the memory of a block.
+//! Parallel copies and fills, and the memory of a block.
 
-use super::crew::Crew;
+use super::pool::WorkerPool;
 use crate::heap::pointer;
 use std::{
     alloc::Layout,
@@ -14,8 +14,8 @@ const PIECE: usize = 256 << 10;
 
 /// # Safety
 /// The ranges are valid and disjoint, and nothing else uses the destination.
-pub unsafe fn copy(crew: &Crew, source: u64, destination: u64, bytes: usize) {
-    in_pieces(crew, bytes, |piece| {
+pub unsafe fn copy(pool: &WorkerPool, source: u64, destination: u64, bytes: usize) {
+    in_pieces(pool, bytes, |piece| {
         let [from, to] =
             [source, destination].map(|start| pointer::<u8>(start + piece.start as u64));
         // SAFETY: the caller's promise.
@@ -25,8 +25,8 @@ pub unsafe fn copy(crew: &Crew, source: u64, destination: u64, bytes: usize) {
 
 /// # Safety
 /// The range is valid, and nothing else uses it.
-pub unsafe fn zero(crew: &Crew, destination: u64, bytes: usize) {
-    in_pieces(crew, bytes, |piece| {
+pub unsafe fn zero(pool: &WorkerPool, destination: u64, bytes: usize) {
+    in_pieces(pool, bytes, |piece| {
         // SAFETY: the caller's promise.
         unsafe {
             pointer::<u8>(destination)
@@ -36,9 +36,9 @@ pub unsafe fn zero(crew: &Crew, destination: u64, bytes: usize) {
     });
 }
 
-fn in_pieces(crew: &Crew, bytes: usize, work: impl Fn(Range<usize>) + Sync) {
+fn in_pieces(pool: &WorkerPool, bytes: usize, work: impl Fn(Range<usize>) + Sync) {
     let next = AtomicUsize::new(0);
-    crew.share(bytes / PIECE, &|| {
+    pool.run(bytes / PIECE, &|| {
         loop {
             let start = next.fetch_add(PIECE, Relaxed);
             if start >= bytes {
@@ -49,7 +49,7 @@ fn in_pieces(crew: &Crew, bytes: usize, work: impl Fn(Range<usize>) + Sync) {
     });
 }
 
-/// Zeroed bytes at any alignment, for shared memory and for what threads bring to a collective.
+/// Zeroed bytes at any alignment, for shared memory and for the operands of a collective.
 #[derive(Default)]
 pub struct Scratch(Vec<u8>);
 

@@ -3,28 +3,27 @@
 //! Each command has finished when `submit` returns, so streams and events have nothing to do.
 
 mod blocks;
-mod crew;
+mod deadlock;
 mod fibers;
 mod frames;
-mod meetings;
+mod host_kernel;
 mod memory;
 mod panics;
-mod program;
+mod pool;
 mod quiet;
+mod scheduler;
 mod spins;
 mod stacks;
-mod waits;
 
-pub use program::Native;
+pub use host_kernel::HostKernel;
 pub use quiet::run_quietly;
-pub use spins::{MAX_TIMED_TURNS, WaitLines};
+pub use spins::{MAX_TIMED_POLLS, WaitLines};
 
 use crate::{
     MAX_SHARED_BYTES,
     heap::{self, pointer},
     lock,
 };
-use crew::Crew;
 use gpuca_core::host::freeze;
 use gpuca_runtime::{
     Error, Result,
@@ -33,6 +32,7 @@ use gpuca_runtime::{
         LoweredKernel, MemoryKind, Program, StreamHandle,
     },
 };
+use pool::WorkerPool;
 use std::{
     num::NonZero,
     sync::{Arc, Mutex},
@@ -61,23 +61,23 @@ pub fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
         )));
     }
     panics::install_hook();
-    let crew = Crew::new(settings.host_threads.unwrap_or_else(core_count))?;
+    let pool = WorkerPool::new(settings.host_threads.unwrap_or_else(core_count))?;
     let capabilities = Capabilities {
-        name: format!("CPU with {} threads", crew.size()),
+        name: format!("CPU with {} threads", pool.size()),
         architecture: "cpu".into(),
         queues_work: false,
         limits: Limits::PORTABLE.with_shared_bytes(MAX_SHARED_BYTES),
     };
     Ok(Box::new(Cpu {
         capabilities,
-        crew,
+        pool,
         fault: Mutex::new(None),
     }))
 }
 
 struct Cpu {
     capabilities: Capabilities,
-    crew: Crew,
+    pool: WorkerPool,
     fault: Mutex<Option<Error>>,
 }
 
@@ -88,7 +88,7 @@ unsafe impl Device for Cpu {
     }
 
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn Program>> {
-        Ok(Box::new(Native::new(kernel)))
+        Ok(Box::new(HostKernel::new(kernel)))
     }
 
     fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Allocation>> {
@@ -110,16 +110,16 @@ unsafe impl Device for Cpu {
             match *command {
                 Command::Launch(_) if self.has_fault() => {}
                 Command::Launch(ref launch) => {
-                    let fault = blocks::run(&self.crew, launch).err();
+                    let fault = blocks::run(&self.pool, launch).err();
                     *lock(&self.fault) = fault;
                 }
                 Command::Copy {
                     source,
                     destination,
                     bytes,
-                } => memory::copy(&self.crew, source, destination, bytes),
+                } => memory::copy(&self.pool, source, destination, bytes),
                 Command::Zero { destination, bytes } => {
-                    memory::zero(&self.crew, destination, bytes)
+                    memory::zero(&self.pool, destination, bytes)
                 }
             }
         }
@@ -136,7 +136,7 @@ unsafe impl Device for Cpu {
         // SAFETY: the caller's promise.
         unsafe {
             memory::copy(
-                &self.crew,
+                &self.pool,
                 source.expose_provenance() as u64,
                 destination,
                 bytes,
@@ -155,7 +155,7 @@ unsafe impl Device for Cpu {
         // SAFETY: the caller's promise.
         unsafe {
             memory::copy(
-                &self.crew,
+                &self.pool,
                 source,
                 destination.expose_provenance() as u64,
                 bytes,

@@ -19,7 +19,7 @@ pub enum Stop {
         position: Option<(String, u32)>,
     },
     /// Another block has faulted.
-    GaveUp,
+    Cancelled,
 }
 
 impl Stop {

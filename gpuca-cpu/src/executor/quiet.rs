@@ -1,18 +1,18 @@
-//! Runs a launch for the checker: on the calling thread alone, and without a word.
+//! Runs a launch for the checker: on the calling thread alone, and without printing backtraces.
 
 use super::{
     blocks,
-    crew::Crew,
     fibers::NO_STACK,
     lock,
     panics::{self, IS_QUIET},
+    pool::WorkerPool,
 };
 use corosensei::stack::DefaultStack;
 use gpuca_runtime::{Error, Fault, backend::Launch};
 use std::{sync::Mutex, thread};
 
-/// The interpreter has run the kernel whatever the caller's stack, so this must too. Only the
-/// pages that it touches take memory.
+/// A stack of its own, since the checker must work however small the caller's is. Only the pages
+/// that are touched take memory.
 const STACK_BYTES: usize = 256 << 20;
 
 static IDLE_STACKS: Mutex<Vec<DefaultStack>> = Mutex::new(Vec::new());
@@ -22,18 +22,18 @@ static IDLE_STACKS: Mutex<Vec<DefaultStack>> = Mutex::new(Vec::new());
 /// # Safety
 /// As for `Device::submit`.
 pub unsafe fn run_quietly(launch: &Launch<'_>) -> Option<Result<(), Box<Fault>>> {
-    // No hook can be installed during a panic. A backward tile faults here even if no block asks
-    // for it.
+    // No hook can be installed during a panic. A tile that ends before it starts faults here even
+    // if no block asks for it, unlike in the interpreter.
     // SAFETY: the caller's promise.
     if thread::panicking() || unsafe { blocks::first_backward_tile(launch) }.is_some() {
         return None;
     }
     panics::install_hook();
-    let (crew, idle) = (Crew::new(1).ok()?, lock(&IDLE_STACKS).pop());
+    let (pool, idle) = (WorkerPool::new(1).ok()?, lock(&IDLE_STACKS).pop());
     let mut stack = idle.or_else(|| DefaultStack::new(STACK_BYTES).ok())?;
     IS_QUIET.set(true);
     // SAFETY: the caller's promise.
-    let result = corosensei::on_stack(&mut stack, || unsafe { blocks::run(&crew, launch) });
+    let result = corosensei::on_stack(&mut stack, || unsafe { blocks::run(&pool, launch) });
     IS_QUIET.set(false);
     lock(&IDLE_STACKS).push(stack);
     match result {

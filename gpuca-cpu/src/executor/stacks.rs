@@ -10,9 +10,9 @@ use std::{
 /// Only the pages that a thread touches take memory.
 const LEAST_BYTES: usize = 1 << 20;
 
-/// Where all runtimes together use this many stacks, a launch gets only one worker. Each stack takes
+/// Once all runtimes together use this many stacks, a launch gets only one worker. Each stack takes
 /// two of the 65,530 mappings that Linux allows a process.
-const AMPLE_STACKS: usize = 16 << 10;
+const SOFT_MAX_STACKS: usize = 16 << 10;
 /// And at this many, it waits for another launch to end.
 const MAX_STACKS: usize = 20 << 10;
 
@@ -28,12 +28,12 @@ static RELEASED: Condvar = Condvar::new();
 
 struct Reserved {
     stacks: usize,
-    /// Waking nobody would cost each launch a system call.
+    /// Counted because notifying a condition variable without waiters still costs a system call.
     waiters: usize,
 }
 
-/// A launch's right to stacks for some workers. A stack is mapped only when none is idle, so the
-/// process never has more than are reserved at one time.
+/// A launch's quota of stacks. A stack is mapped only when none is idle, so the process never has
+/// more than are reserved at one time.
 pub struct Reservation {
     pub workers: usize,
     stacks_each: usize,
@@ -42,7 +42,8 @@ pub struct Reservation {
 impl Reservation {
     /// For at least one worker.
     pub fn new(workers: usize, stacks_each: usize) -> Self {
-        // The system limits threads long before they could take all mappings with a stack each.
+        // With one stack for each worker, the limit on threads is reached long before that on
+        // mappings.
         if stacks_each == 1 {
             return Self {
                 workers,
@@ -54,7 +55,7 @@ impl Reservation {
         let is_full = |reserved: &mut Reserved| reserved.stacks + stacks_each > MAX_STACKS;
         let waited = RELEASED.wait_while(reserved, is_full);
         let mut reserved = waited.unwrap_or_else(PoisonError::into_inner);
-        let spare = AMPLE_STACKS.saturating_sub(reserved.stacks);
+        let spare = SOFT_MAX_STACKS.saturating_sub(reserved.stacks);
         let workers = workers.min(spare / stacks_each).max(1);
         reserved.waiters -= 1;
         reserved.stacks += workers * stacks_each;

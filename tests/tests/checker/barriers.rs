@@ -1,4 +1,4 @@
-//! The checker misses each barrier of the library when it is taken out.
+//! Each barrier of the library is needed: the checker reports a violation when it is taken out.
 
 use gpuca::{
     algorithms::{self, Ascending, Binning, Predicate, Sum},
@@ -10,7 +10,7 @@ const ITEMS: usize = 1000;
 
 struct Collectives;
 
-/// Each collective follows one that leaves it no barrier to lean on.
+/// Each collective follows one that does not end in a barrier that could hide a missing one.
 #[gpuca_kernel(Collectives, default_kernel, threads = 40)]
 fn collectives(block: &mut Block<[u32; ITEMS]>, input: &[u32], output: Tiles<u32>) {
     let mut value = input[block.thread_index()];

@@ -1,11 +1,11 @@
 //! What the `check` back end reports, and what it lets pass.
 
 mod barriers;
+mod bugs;
+mod differential;
 mod everyday;
 mod grids;
 mod limits;
-mod mistakes;
-mod net;
 mod orders;
 mod pointers;
 mod reports;

@@ -1,4 +1,4 @@
-//! An atomic excuses what its order can change, and no mistake beside it.
+//! The checker tolerates what the order of atomics can change, and still finds a bug beside it.
 
 use crate::{assert_findings, checker};
 use gpuca::{

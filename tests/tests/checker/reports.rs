@@ -1,19 +1,18 @@
 //! Each buggy kernel is reported on the right lines, and its twin is clean.
 
 use crate::{
-    checker,
-    mistakes::{self, Mistake},
-    report,
+    bugs::{self, Bug},
+    checker, report,
 };
 use gpuca::{Error, check::FindingKind, prelude::*};
 use std::{collections::BTreeSet, fs};
 
 /// The lines of the kernel that end with the mark.
-fn marked_lines(mistake: &Mistake) -> BTreeSet<u32> {
-    let path = format!("{}/../{}", env!("CARGO_MANIFEST_DIR"), mistake.file);
+fn marked_lines(bug: &Bug) -> BTreeSet<u32> {
+    let path = format!("{}/../{}", env!("CARGO_MANIFEST_DIR"), bug.file);
     let (source, start) = (
         fs::read_to_string(path).unwrap(),
-        format!("#[gpuca_kernel({},", mistake.name),
+        format!("#[gpuca_kernel({},", bug.name),
     );
     let kernel = (1..)
         .zip(source.lines())
@@ -24,7 +23,7 @@ fn marked_lines(mistake: &Mistake) -> BTreeSet<u32> {
 }
 
 /// The kinds of all findings, and their lines in the kernel's own file.
-fn verdict(mistake: &Mistake, error: &Error) -> (Vec<FindingKind>, BTreeSet<u32>) {
+fn verdict(bug: &Bug, error: &Error) -> (Vec<FindingKind>, BTreeSet<u32>) {
     match error {
         Error::Fault(fault) => (vec![FindingKind::Panic], [fault.line].into()),
         Error::Check(report) => {
@@ -35,7 +34,7 @@ fn verdict(mistake: &Mistake, error: &Error) -> (Vec<FindingKind>, BTreeSet<u32>
             let actions =
                 actions.filter(|action| !action.source.as_ref().unwrap().starts_with("fn "));
             let lines = actions.map(|action| {
-                if action.file == mistake.file {
+                if action.file == bug.file {
                     action.line
                 } else {
                     0
@@ -47,24 +46,22 @@ fn verdict(mistake: &Mistake, error: &Error) -> (Vec<FindingKind>, BTreeSet<u32>
     }
 }
 
-fn named(name: &str) -> &'static Mistake {
-    mistakes::all()
-        .find(|mistake| mistake.name == name)
-        .unwrap()
+fn named(name: &str) -> &'static Bug {
+    bugs::all().find(|bug| bug.name == name).unwrap()
 }
 
 #[test]
-fn each_mistake_is_reported_on_its_lines() {
+fn each_bug_is_reported_on_its_lines() {
     let rt = checker();
-    let misses = mistakes::all().filter_map(|mistake| {
-        let expected = (vec![mistake.kind], marked_lines(mistake));
-        match mistake.run(&rt, false) {
-            Err(error) if verdict(mistake, &error) == expected => None,
+    let misses = bugs::all().filter_map(|bug| {
+        let expected = (vec![bug.kind], marked_lines(bug));
+        match bug.run(&rt, false) {
+            Err(error) if verdict(bug, &error) == expected => None,
             Err(error) => Some(format!(
                 "{}: expected {expected:?}, but {error}\n\n",
-                mistake.name
+                bug.name
             )),
-            Ok(_) => Some(format!("{}: no report\n\n", mistake.name)),
+            Ok(_) => Some(format!("{}: no report\n\n", bug.name)),
         }
     });
     let misses: String = misses.collect();
@@ -74,10 +71,10 @@ fn each_mistake_is_reported_on_its_lines() {
 #[test]
 fn each_twin_is_clean_and_agrees_with_the_cpu() -> gpuca::Result<()> {
     let (rt, cpu) = (checker(), Runtime::new("cpu")?);
-    for mistake in mistakes::all() {
-        let output = mistake.run(&rt, true)?;
-        assert!(output.iter().any(|&value| value != 0), "{}", mistake.name);
-        assert_eq!(output, mistake.run(&cpu, true)?, "{}", mistake.name);
+    for bug in bugs::all() {
+        let output = bug.run(&rt, true)?;
+        assert!(output.iter().any(|&value| value != 0), "{}", bug.name);
+        assert_eq!(output, bug.run(&cpu, true)?, "{}", bug.name);
     }
     Ok(())
 }
@@ -124,11 +121,11 @@ fn a_report_reads_like_an_error_of_rustc() {
 kernel `TransposeTile<false>` failed its check in blocks of 256 threads
 
 error[race]: two lanes race on `shared.cells[1][0]`
-  --> tests/tests/checker/mistakes/shared_races.rs:{read}
+  --> tests/tests/checker/bugs/shared_races.rs:{read}
    |
 {read} | output.set(16 * y + x, block.shared.cells[x][y]); // reported
    | ^ thread (1, 0) of block 0 reads it
-  --> tests/tests/checker/mistakes/shared_races.rs:{write}
+  --> tests/tests/checker/bugs/shared_races.rs:{write}
    |
 {write} | block.shared.cells[y][x] = input[16 * y + x]; // reported
    | ^ thread (0, 1) of block 0 writes it, and nothing orders the two

@@ -1,4 +1,4 @@
-//! The rule that tells a dependence on the width from an order that is left open.
+//! The rule that tells a dependence on the width from a nondeterministic order.
 
 use crate::{checker, report};
 use gpuca::{check::FindingKind, prelude::*};

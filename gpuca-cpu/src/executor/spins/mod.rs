@@ -1,8 +1,8 @@
-//! Finds the loops that only wait: those that turn for ever unless another thread writes.
+//! Finds spin loops: those that run for ever unless another thread writes.
 //!
-//! What decides whether such a loop goes on has no state that could progress by itself. A count
-//! of attempts, or the counter of a work queue, is such state: it lies on a cycle of dependences
-//! that passes from one turn to the next. In doubt, a loop is no wait.
+//! The exit condition of such a loop depends on no state that could progress by itself. A count of
+//! attempts, or the counter of a work queue, is such state: it lies on a loop-carried cycle of
+//! dependences. In doubt, a loop is not taken to spin.
 
 mod trace;
 
@@ -10,8 +10,9 @@ use gpuca_ir::{Location, Module, on_deep_stack};
 use std::collections::{BTreeMap, HashSet};
 use trace::{Loop, Node, Trace, Write};
 
-/// A lock and a `done` flag lie on cycles too, but only get fixed values. So few such writes make
-/// fewer states than a wait has turns before it counts as endless.
+/// A lock and a `done` flag lie on such cycles too, but only get loop-invariant values. This many
+/// writes of those give fewer states than the executor allows iterations before it reports a
+/// deadlock.
 const MAX_FIXED_WRITES: usize = 7;
 
 /// The trace follows each call, so it leaves out kernels with more statements than this.
@@ -20,15 +21,15 @@ const MAX_INLINED_STATEMENTS: u64 = 1 << 18;
 /// The lines of a kernel's waits, whoever calls them.
 #[derive(Default)]
 pub struct WaitLines {
-    /// Where every plain loop is a wait.
+    /// The lines on which every plain loop spins.
     pub spins: Vec<Location>,
     /// Where a `wait_until` may end by itself, as one does that counts its attempts.
     pub timed: Vec<Location>,
 }
 
-/// How long all threads must have waited before such a `wait_until` counts as endless. At the
-/// half microsecond that a GPU takes to poll, this is a minute.
-pub const MAX_TIMED_TURNS: u64 = 1 << 27;
+/// How often all threads must have polled before such a `wait_until` counts as endless. At the half
+/// microsecond that a GPU takes to poll, this is a minute.
+pub const MAX_TIMED_POLLS: u64 = 1 << 27;
 
 impl WaitLines {
     pub fn of(module: &Module) -> Self {
@@ -38,11 +39,11 @@ impl WaitLines {
         let (trace, mut lines) = (on_deep_stack(|| Trace::of(module)), BTreeMap::new());
         for repeat in &trace.loops {
             let waits = lines.entry((repeat.line, repeat.pauses)).or_insert(true);
-            *waits = *waits && Turn(&trace, repeat).only_waits();
+            *waits = *waits && Iteration(&trace, repeat).spins();
         }
         let mut found = Self::default();
-        for ((line, pauses), only_waits) in lines {
-            match (pauses, only_waits) {
+        for ((line, pauses), spins) in lines {
+            match (pauses, spins) {
                 (false, true) => found.spins.push(line),
                 (true, false) => found.timed.push(line),
                 _ => {}
@@ -52,18 +53,19 @@ impl WaitLines {
     }
 }
 
-/// One turn of a loop.
-struct Turn<'a>(&'a Trace, &'a Loop);
+/// One iteration of a loop.
+struct Iteration<'a>(&'a Trace, &'a Loop);
 
-impl Turn<'_> {
-    fn only_waits(&self) -> bool {
+impl Iteration<'_> {
+    fn spins(&self) -> bool {
         let Self(_, repeat) = self;
         let causes = |node| self.writes(node).flat_map(Write::causes);
-        // Whatever happens in a turn depends on that turn's happening, which is no progress.
-        let within = |node| causes(node).filter(|&cause| cause != repeat.goes_on);
+        // Everything in the body is control-dependent on the exit condition. That cycle is no
+        // progress.
+        let within = |node| causes(node).filter(|&cause| cause != repeat.continues);
         let mut fixed_writes = 0;
-        for node in reach([repeat.goes_on], within) {
-            if node != repeat.goes_on
+        for node in reach([repeat.continues], within) {
+            if node != repeat.continues
                 && self.is_carried(node)
                 && reach(within(node), within).any(|cause| cause == node)
             {
@@ -81,14 +83,14 @@ impl Turn<'_> {
         (trace.writes[node].iter()).filter(|write| repeat.times.contains(&write.time))
     }
 
-    /// Whether a turn may see what the last one wrote. A local that has no value before the loop
-    /// gets one in each turn before it is read.
+    /// Whether it is loop-carried. A local that has no value before the loop is not: each iteration
+    /// assigns it before reading it.
     fn is_carried(&self, node: Node) -> bool {
         let Self(trace, repeat) = self;
         self.writes(node).next().is_some() && trace.writes[node][0].time < repeat.times.start
     }
 
-    /// Whether each write to it has the same address and value in every turn.
+    /// Whether each write to it has a loop-invariant address and value.
     fn gets_fixed_values(&self, node: Node) -> bool {
         let inputs = |node| self.writes(node).flat_map(|write| write.inputs.clone());
         reach(inputs(node), inputs)

@@ -1,7 +1,7 @@
-//! Walks through a kernel and into each call, and notes what each write depends on.
+//! Builds a kernel's dependence graph: walks into each call, and notes what each write depends on.
 //!
-//! It is blind to indices, and to fields but for the pointers that a struct is made of. A pointer
-//! may point wherever it ever does.
+//! The analysis is flow-insensitive and ignores indices. It tells fields apart only for the
+//! pointers in a struct.
 
 use super::reach;
 use gpuca_ir::{
@@ -10,7 +10,7 @@ use gpuca_ir::{
 };
 use std::{mem, ops::Range};
 
-/// A buffer, a global, a local of one call, or whether some code runs.
+/// A buffer, a global, a local of one call, or the condition under which some code runs.
 pub type Node = usize;
 
 /// Where a pointer may point.
@@ -50,9 +50,9 @@ impl Target {
 pub struct Write {
     /// How many writes the walk has passed before it.
     pub time: usize,
-    /// What its address and its value are made of.
+    /// Its data dependences: what its address and its value are computed from.
     pub inputs: Vec<Node>,
-    /// What decides whether it happens.
+    /// Its control dependences.
     conditions: Vec<Node>,
     /// Its value is zero if its inputs are.
     keeps_zero: bool,
@@ -66,18 +66,18 @@ impl Write {
 
 pub struct Loop {
     pub line: Location,
-    /// Those of its writes.
+    /// The times of the writes in it.
     pub times: Range<usize>,
-    /// Whether it has another turn.
-    pub goes_on: Node,
-    /// It is that of a `wait_until`, and `line` is the caller's.
+    /// The condition under which it has another iteration.
+    pub continues: Node,
+    /// It is the loop inside a `wait_until`, and `line` is the caller's.
     pub pauses: bool,
 }
 
 pub struct Trace {
     /// By the node that is written.
     pub writes: Vec<Vec<Write>>,
-    /// Without those that count, and those around a `wait_until`.
+    /// Without counted loops, and those that enclose a `wait_until`.
     pub loops: Vec<Loop>,
 }
 
@@ -126,14 +126,14 @@ struct Walker<'a> {
     condition: Node,
     /// The places that jumps may lead to, outermost first.
     exits: Vec<Jump>,
-    /// The first of those that lies within the innermost loop.
+    /// The index of the first exit within the innermost loop.
     exits_within: usize,
-    /// The jumps that have yet to land, each with its exit and its condition.
+    /// The jumps whose target the walk has not reached, each with its exit and its condition.
     jumps: Vec<(usize, Node)>,
     /// Whether each check so far passes.
     checks: Vec<Node>,
     pauses: usize,
-    /// Each atomic sum so far: its target, its time, and the node of its operand.
+    /// Each atomic add or xor so far: its target, its time, and the node of its operand.
     sums: Vec<(Node, usize, Node)>,
 }
 
@@ -178,7 +178,7 @@ impl<'a> Walker<'a> {
         self.call(entry, arguments.collect(), result);
     }
 
-    /// Adding zero is a way to read.
+    /// An atomic add of zero is only a read, so its write is removed.
     fn finish(mut self) -> Trace {
         for (target, time, operand) in self.sums {
             let writes = &mut self.trace.writes;
@@ -254,7 +254,8 @@ impl<'a> Walker<'a> {
         for stmt in list {
             let earlier = self.jumps.len();
             self.statement(stmt);
-            // A jump decides whether the rest runs. One out of a loop counts for all of the loop.
+            // The rest of the list is control-dependent on a jump. One that leaves a loop is
+            // covered by that loop's exit condition.
             let jumps = self.jumps[earlier..].iter();
             let jumps = jumps.filter(|(exit, _)| *exit >= self.exits_within);
             let inputs: Vec<_> = jumps.map(|&(_, condition)| condition).collect();
@@ -335,18 +336,18 @@ impl<'a> Walker<'a> {
     }
 
     fn repeat(&mut self, label: Label, body: &[Stmt], step: &[Stmt], stmt: &Stmt) {
-        let goes_on = self.hold(&Value::default());
+        let continues = self.hold(&Value::default());
         let (start, jumps, checks, pauses) =
             (self.time, self.jumps.len(), self.checks.len(), self.pauses);
         self.exits.push(Jump::Break(label));
         let outer = (self.condition, self.exits_within);
-        (self.condition, self.exits_within) = (goes_on, self.exits.len());
+        (self.condition, self.exits_within) = (continues, self.exits.len());
         self.run_to(Jump::Continue(label), body);
-        self.list(step, goes_on);
+        self.list(step, continues);
 
         let ends = self.jumps[jumps..].iter().map(|&(_, condition)| condition);
         let ends: Vec<_> = ends.chain(self.checks[checks..].iter().copied()).collect();
-        self.write(goes_on, &Value::default()).conditions = ends;
+        self.write(continues, &Value::default()).conditions = ends;
         self.land(jumps);
         (self.condition, self.exits_within) = outer;
         let mut is_wait_until = false;
@@ -367,12 +368,13 @@ impl<'a> Walker<'a> {
                 },
                 pauses: is_wait_until,
                 times: start..self.time,
-                goes_on,
+                continues,
             });
         }
     }
 
-    /// Gives its result. The threads that meet run the same code, so theirs stand for this one's.
+    /// Gives its result. The other threads of a collective run the same code, so their operands
+    /// have the same dependences as this one's.
     fn sync(&mut self, operation: SyncOp, operands: &[Expr]) -> Value {
         match operation {
             SyncOp::Atomic(operator, _) => self.atomic(operator, &operands[0], &operands[1..]),

@@ -1,11 +1,11 @@
-//! Faults name the same line and thread in either form.
+//! Faults name the same line and thread in either variant.
 
 use super::{Words, launch, runs_in_loops};
 use gpuca::{Error, Result, prelude::*, registry::find_kernel};
 
 struct Faulty;
 
-/// Checks the form, and the fault's block, thread and message. Its line ends in `// name`.
+/// Checks the variant, and the fault's block, thread and message. Its line ends in `// name`.
 #[track_caller]
 fn assert_fault(name: &str, in_loops: bool, place: (u32, [u32; 3]), message: &str) -> Result<()> {
     let kernel = find_kernel(&format!("Faulty::{name}"))?;

@@ -3,7 +3,7 @@
 //! The workspace builds this package without debug assertions. To add a case, add a kernel to the
 //! class `Loops` or `Fibers`.
 
-// The second form of a body must draw no warning of its own.
+// The second variant of a body must draw no warning of its own.
 #![forbid(unsafe_code)]
 #![deny(
     warnings,
@@ -25,7 +25,7 @@ use gpuca::{
     prelude::*,
     registry::{KernelDescriptor, kernels},
 };
-use gpuca_cpu::executor::Native;
+use gpuca_cpu::executor::HostKernel;
 use gpuca_ir::ParameterKind;
 use gpuca_runtime::backend::LoweredKernel;
 
@@ -35,7 +35,9 @@ type Words = [u32; 64];
 const BLOCKS: usize = 3;
 
 fn runs_in_loops(kernel: &'static KernelDescriptor) -> Result<bool> {
-    Ok(Native::new(&LoweredKernel::new(kernel)?).loops.is_some())
+    Ok(HostKernel::new(&LoweredKernel::new(kernel)?)
+        .loops
+        .is_some())
 }
 
 /// Each kernel takes the number 5, 1,024 words, and a word to write for each thread.
@@ -54,7 +56,7 @@ fn launch(backend: &str, kernel: &'static KernelDescriptor) -> Result<Vec<u32>> 
     output.to_vec()
 }
 
-/// The checker interprets the IR, which shares no code with either form.
+/// The checker interprets the IR, which shares no code with either variant.
 fn assert_class_runs(class: &str, in_loops: bool) -> Result<()> {
     let kernels: Vec<_> = kernels()
         .into_iter()

@@ -1,4 +1,4 @@
-//! Right kernels whose atomics leave something open. None may be reported.
+//! Correct kernels whose atomics make something nondeterministic. None may be reported.
 
 mod collections;
 mod queues;

@@ -112,8 +112,8 @@ fn a_counter_may_overshoot() {
 #[gpuca_kernel(Queue, filter, max_threads = 128, any_width)]
 fn filter(block: &mut Block, values: &[u32], counters: Scatter<u32>, list: Scatter<u32>) {
     let halves = [0, values.len() / 2, values.len()];
-    for turn in 0..2 {
-        let half = (turn + block.index() + block.grid_size()) % 2;
+    for pass in 0..2 {
+        let half = (pass + block.index() + block.grid_size()) % 2;
         loop {
             let mut tile = 0;
             if block.thread_index() == 0 {

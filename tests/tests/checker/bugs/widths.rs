@@ -3,7 +3,7 @@
 use super::{Cells, blocks};
 use gpuca::prelude::*;
 
-mistakes! { b;
+bugs! { b;
     NoStride: WidthDependence, blocks(1), (&b.input, &mut b.output);
     ForgottenSum: WidthDependence, blocks(1), (&b.input, &mut b.output);
     DroppedRemainder: WidthDependence, blocks(1), (&b.input, &mut b.output);

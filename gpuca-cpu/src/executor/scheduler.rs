@@ -1,10 +1,11 @@
-//! Keeps track of the barriers and collectives that a block's threads have come to.
+//! The scheduler of one block: tracks which threads have arrived at barriers and collectives, and
+//! which poll.
 
 use super::{
     WaitLines,
+    deadlock::{DeadlockDetector, Stall},
     memory::Scratch,
     panics::Stop,
-    waits::{Stall, Waits},
 };
 use gpuca_core::{
     WARP_SIZE,
@@ -17,96 +18,100 @@ use std::{
     panic::Location,
 };
 
-/// The meeting that the block, or one of its warps, is coming together for.
+/// The rendezvous in progress for one group, which is the block or one of its warps.
 #[derive(Default)]
-struct Gathering {
+struct GroupState {
     size: usize,
     arrived: usize,
     first: Option<Rendezvous>,
-    /// Meetings use these in turn, so that a thread can join the next one while others have yet
-    /// to pick up their results.
+    /// Double-buffered, so that a thread can arrive at the next rendezvous while others have yet to
+    /// read their results.
     values: [Scratch; 2],
     values_now: *mut u8,
-    turn: usize,
+    current: usize,
 }
 
-impl Gathering {
+impl GroupState {
     #[cold]
-    fn open(&mut self, meeting: &Rendezvous) {
-        let layout =
-            Layout::from_size_align(meeting.layout.size() * self.size, meeting.layout.align());
-        self.turn ^= 1;
+    fn open(&mut self, rendezvous: &Rendezvous) {
+        let layout = Layout::from_size_align(
+            rendezvous.layout.size() * self.size,
+            rendezvous.layout.align(),
+        );
+        self.current ^= 1;
         self.values_now =
-            self.values[self.turn].room(layout.expect("a block's values fit in memory"));
-        self.first = Some(*meeting);
+            self.values[self.current].room(layout.expect("a block's values fit in memory"));
+        self.first = Some(*rendezvous);
     }
 }
 
-/// What the threads of a worker's block call.
-pub struct Switchboard<'a> {
-    waits: &'a Waits,
+/// Serves the blocks that one worker runs.
+pub struct BlockScheduler<'a> {
+    deadlock: &'a DeadlockDetector,
     /// The block's, then each warp's.
-    gatherings: RefCell<Vec<Gathering>>,
+    groups: RefCell<Vec<GroupState>>,
     latest: Cell<Option<(usize, bool)>>,
     /// Set while all threads of the block are waiting.
     stall: RefCell<Option<Stall<'a>>>,
     lines: &'a WaitLines,
-    /// The latest run of a plain loop that waits, and its latest turn. It does not tell when it ends.
+    /// The current spin loop and its latest iteration. A loop does not report its end, so the next
+    /// loop's first iteration resets this.
     spin: RefCell<(Stall<'a>, u64)>,
 }
 
 const ENDLESS_WAIT: &str = "this wait can never end: every running thread waits, and a block may \
     wait only for an earlier one";
 
-const OVERLONG_WAIT: &str = "this wait can never end, unless by itself after more than 2^27 turns: \
+const OVERLONG_WAIT: &str = "this wait can never end, unless by itself after more than 2^27 polls: \
     every running thread waits, and a block may wait only for an earlier one";
 
 const ENDLESS_LOOP: &str = "this loop can never end, since no running thread can change what it \
     reads: a block may wait only for an earlier one, and a thread for another of its block only \
     with `block.wait_until(|| …)`";
 
-impl<'a> Switchboard<'a> {
-    pub fn new(waits: &'a Waits, lines: &'a WaitLines, threads: usize) -> Self {
+impl<'a> BlockScheduler<'a> {
+    pub fn new(deadlock: &'a DeadlockDetector, lines: &'a WaitLines, threads: usize) -> Self {
         let warps = (0..threads)
             .step_by(WARP_SIZE)
             .map(|first| WARP_SIZE.min(threads - first));
-        let gatherings = [threads].into_iter().chain(warps).map(|size| Gathering {
+        let groups = [threads].into_iter().chain(warps).map(|size| GroupState {
             size,
-            ..Gathering::default()
+            ..GroupState::default()
         });
         Self {
-            waits,
-            gatherings: RefCell::new(if threads > 1 {
-                gatherings.collect()
+            deadlock,
+            groups: RefCell::new(if threads > 1 {
+                groups.collect()
             } else {
                 Vec::new()
             }),
             latest: Cell::new(None),
             stall: RefCell::new(None),
             lines,
-            spin: RefCell::new((Stall::new(waits), 0)),
+            spin: RefCell::new((Stall::new(deadlock), 0)),
         }
     }
 
-    /// Whether the `wait_until` there may end by itself.
+    /// Whether the `wait_until` there may end without another thread, as by a timeout.
     pub fn is_timed(&self, location: &Location<'_>) -> bool {
         includes(&self.lines.timed, location.file(), location.line())
     }
 
-    pub fn gathering_count(&self) -> usize {
-        self.gatherings.borrow().len()
+    pub fn group_count(&self) -> usize {
+        self.groups.borrow().len()
     }
 
-    /// The gathering that a thread has joined since the last call, and whether that completed it.
+    /// The group at whose rendezvous a thread has arrived since the last call, and whether it was
+    /// the last to arrive.
     pub fn take_latest(&self) -> Option<(usize, bool)> {
         self.latest.take()
     }
 
-    /// A thread that still waits at a meeting, and its fault.
+    /// A thread that still waits at a rendezvous, and its fault.
     pub fn left_waiting(&self) -> Option<(u32, Stop)> {
         // A warp that is stuck explains why the block is, so warps come first.
-        self.gatherings.borrow().iter().rev().find_map(|gathering| {
-            let (first, Gathering { arrived, size, .. }) = (gathering.first?, gathering);
+        self.groups.borrow().iter().rev().find_map(|group| {
+            let (first, GroupState { arrived, size, .. }) = (group.first?, group);
             let message =
                 format!("only {arrived} of {size} threads reach this barrier or collective");
             Some((first.thread, Stop::at(first.location, message)))
@@ -114,32 +119,32 @@ impl<'a> Switchboard<'a> {
     }
 }
 
-impl Scheduler for Switchboard<'_> {
-    fn arrive(&self, meeting: &Rendezvous) -> (*mut u8, bool) {
-        let number = match meeting.group {
+impl Scheduler for BlockScheduler<'_> {
+    fn arrive(&self, rendezvous: &Rendezvous) -> (*mut u8, bool) {
+        let number = match rendezvous.group {
             Group::Block => 0,
-            Group::Warp => 1 + meeting.thread as usize / WARP_SIZE,
+            Group::Warp => 1 + rendezvous.thread as usize / WARP_SIZE,
         };
-        let gathering = &mut self.gatherings.borrow_mut()[number];
-        match &gathering.first {
-            None => gathering.open(meeting),
-            Some(first) if first.value != meeting.value => mismatch(first, meeting).raise(),
+        let group = &mut self.groups.borrow_mut()[number];
+        match &group.first {
+            None => group.open(rendezvous),
+            Some(first) if first.value != rendezvous.value => mismatch(first, rendezvous).raise(),
             Some(_) => {}
         }
-        gathering.arrived += 1;
-        let is_last = gathering.arrived == gathering.size;
+        group.arrived += 1;
+        let is_last = group.arrived == group.size;
         if is_last {
-            (gathering.arrived, gathering.first) = (0, None);
+            (group.arrived, group.first) = (0, None);
         }
         self.latest.set(Some((number, is_last)));
-        (gathering.values_now, is_last)
+        (group.values_now, is_last)
     }
 
     fn pause(&self, location: &'static Location<'static>) {
         let mut stall = self.stall.borrow_mut();
-        let stall = stall.get_or_insert_with(|| Stall::new(self.waits));
+        let stall = stall.get_or_insert_with(|| Stall::new(self.deadlock));
         match self.is_timed(location) {
-            true => stall.pause_patiently(|| Stop::at(location, OVERLONG_WAIT)),
+            true => stall.pause_timed(|| Stop::at(location, OVERLONG_WAIT)),
             false => stall.pause(|| Stop::at(location, ENDLESS_WAIT)),
         }
     }
@@ -153,14 +158,14 @@ impl Scheduler for Switchboard<'_> {
     }
 
     /// No other thread of the block may run here, since this one may have borrowed shared memory.
-    fn spin(&self, line: Line, turn: u64) {
+    fn spin(&self, line: Line, iteration: u64) {
         let (stall, latest) = &mut *self.spin.borrow_mut();
-        if turn == 1 {
-            (*stall, *latest) = (Stall::new(self.waits), 0);
+        if iteration == 1 {
+            (*stall, *latest) = (Stall::new(self.deadlock), 0);
         }
-        // Around a barrier all threads take each turn, which is still one poll.
-        if turn > *latest {
-            *latest = turn;
+        // If the loop has a barrier, all threads report each iteration. That counts as one poll.
+        if iteration > *latest {
+            *latest = iteration;
             stall.pause(|| Stop::on_line(line, ENDLESS_LOOP));
         }
     }

@@ -142,11 +142,11 @@ fn tickets(block: &mut Block, counter: Scatter<u32>, gaps: Scatter<u32>) {
 /// The first thread polls for the second, and counts, so that it is not seen to spin.
 #[gpuca_kernel(Open, polls, threads = 2)]
 fn polls(block: &mut Block, flag: Scatter<u32>) {
-    let mut turns = 0_u32;
+    let mut polls = 0_u32;
     while block.thread_index() == 0 && flag.atomic_load(0) == 0 {
-        turns = turns.wrapping_add(1);
+        polls = polls.wrapping_add(1);
     }
-    flag.atomic_store(0, turns | 1);
+    flag.atomic_store(0, polls | 1);
 }
 
 #[test]

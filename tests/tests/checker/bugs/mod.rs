@@ -1,16 +1,16 @@
-//! Small kernels with the mistakes that people make.
+//! Small kernels with the bugs that people make.
 //!
 //! Each is its own corrected twin when `FIXED` is true. The lines that the checker must name end
 //! with `// reported`.
 
 use gpuca::{Grid, Runtime, check::FindingKind, prelude::*};
 
-/// Lists a file's kernels: the class, the kind of mistake, the blocks, and the arguments.
-macro_rules! mistakes {
+/// Lists a file's kernels: the class, the kind of bug, the blocks, and the arguments.
+macro_rules! bugs {
     ($buffers:ident; $($class:ident: $kind:ident, $grid:expr, ($($argument:expr),*);)*) => {
         $(struct $class;)*
 
-        pub const MISTAKES: &[super::Mistake] = &[$(super::Mistake {
+        pub const BUGS: &[super::Bug] = &[$(super::Bug {
             name: stringify!($class),
             kind: gpuca::check::FindingKind::$kind,
             file: file!(),
@@ -29,21 +29,21 @@ mod unwritten;
 mod waits;
 mod widths;
 
-pub struct Mistake {
+pub struct Bug {
     pub name: &'static str,
     pub kind: FindingKind,
     pub file: &'static str,
     launch: fn(&Runtime, &mut Buffers, bool) -> gpuca::Result<()>,
 }
 
-pub fn all() -> impl Iterator<Item = &'static Mistake> {
+pub fn all() -> impl Iterator<Item = &'static Bug> {
     let files = [
-        shared_races::MISTAKES,
-        global_races::MISTAKES,
-        unwritten::MISTAKES,
-        waits::MISTAKES,
-        bounds::MISTAKES,
-        widths::MISTAKES,
+        shared_races::BUGS,
+        global_races::BUGS,
+        unwritten::BUGS,
+        waits::BUGS,
+        bounds::BUGS,
+        widths::BUGS,
     ];
     files.into_iter().flatten()
 }
@@ -60,7 +60,7 @@ struct Buffers {
     unwritten: Buffer<u32>,
 }
 
-impl Mistake {
+impl Bug {
     /// Gives the output.
     pub fn run(&self, rt: &Runtime, fixed: bool) -> gpuca::Result<Vec<u32>> {
         let input: Vec<_> = (0..LENGTH as u32).map(|i| (37 * i + 11) % 64).collect();

@@ -1,22 +1,24 @@
-//! Catches gpuca's own bugs, by comparing a run of the IR with rustc's build of the same launch.
+//! Differential testing: finds gpuca's own bugs by comparing a run of the IR with rustc's build of
+//! the same launch.
 //!
 //! Both run on one grid, at the CPU's width and in one order of threads, so they nearly always give
-//! the same bits. Where they may rightly differ in a way that no [`Tolerance`] measures, nothing
-//! is compared.
+//! the same bits. Where they may legitimately differ in a way that no [`Tolerance`] measures,
+//! nothing is compared.
 
 #[allow(unsafe_code)]
 mod host;
 
-use super::{
+use crate::{
+    bytecode::Bytecode,
     job::Job,
-    mistake::{Mistake, Problem},
+    op::OpKind,
     plan::{Plan, Schedule},
-    program::{OpKind, Program},
     report::Reporter,
     run::{Outcome, run},
-    tolerance::{Difference, Elements, Openness, Tolerance},
+    tolerance::{Difference, Elements, Nondeterminism, Tolerance},
+    violation::{Problem, Violation},
 };
-use gpuca_cpu::executor::Native;
+use gpuca_cpu::executor::HostKernel;
 use gpuca_ir::{ParameterKind, evaluate};
 use gpuca_runtime::{Error, Fault, backend::Extent};
 use host::HostRun;
@@ -24,29 +26,30 @@ use host::HostRun;
 /// A debug build copies large locals many times, and a fiber has a small stack.
 const MAX_FRAME_BYTES_ON_FIBERS: usize = 64 << 10;
 
-pub struct Net<'a, 'p> {
+pub struct Differential<'a, 'p> {
     job: &'p Job<'a>,
-    program: &'p Program,
-    native: &'p Native,
-    openness: Openness,
+    bytecode: &'p Bytecode,
+    host_kernel: &'p HostKernel,
+    nondeterminism: Nondeterminism,
 }
 
-impl<'a, 'p> Net<'a, 'p> {
-    pub fn new(job: &'p Job<'a>, program: &'p Program, native: &'p Native) -> Self {
+impl<'a, 'p> Differential<'a, 'p> {
+    pub fn new(job: &'p Job<'a>, bytecode: &'p Bytecode, host_kernel: &'p HostKernel) -> Self {
         Self {
             job,
-            program,
-            native,
-            openness: Openness::default(),
+            bytecode,
+            host_kernel,
+            nondeterminism: Nondeterminism::default(),
         }
     }
 
-    /// Tells if a run's panic, or its write to a read-only buffer, is gpuca's doing.
+    /// Reports a miscompilation if a run panicked, or wrote to a read-only buffer, and rustc's
+    /// build does not.
     pub fn explain(&self, failed: &Outcome<'a>) -> Option<Error> {
-        let is_stray_write = |mistake: &Mistake| {
+        let is_stray_write = |violation: &Violation| {
             matches!(
-                mistake,
-                Mistake::BadAccess {
+                violation,
+                Violation::BadAccess {
                     problem: Problem::ReadOnly,
                     ..
                 }
@@ -54,7 +57,7 @@ impl<'a, 'p> Net<'a, 'p> {
         };
         if failed.has_panicked() {
             self.compare(failed, false)
-        } else if failed.mistakes.iter().all(is_stray_write) {
+        } else if failed.violations.iter().all(is_stray_write) {
             self.compare_inputs(failed)
         } else {
             None
@@ -66,23 +69,24 @@ impl<'a, 'p> Net<'a, 'p> {
         let plan = self.plan_of_host(given);
         let is_alike =
             (given.plan.block_size, given.plan.schedule) == (plan.block_size, plan.schedule);
-        let repeated = (!is_alike).then(|| run(self.job, self.program, plan));
+        let repeated = (!is_alike).then(|| run(self.job, self.bytecode, plan));
         let own = repeated.as_ref().unwrap_or(given);
         if !own.is_clean() && !own.has_panicked() {
             return None;
         }
         let host = self.on_host(self.job, own)?;
-        if !self.deals_items_otherwise(&own.plan) {
+        if !self.assigns_items_differently(&own.plan) {
             return self.judge(own, &host, |_| true);
         }
         if let Extent::Blocks(_) = self.job.launch.extent {
-            // Other widths have dealt the items otherwise too, and each item got the same value.
+            // The runs at other widths also assigned items to blocks differently, and each item
+            // still got the same value. So `Items` can be compared.
             let parameters = self.job.launch.kernel.descriptor.parameters;
             let holds_items = |buffer: usize| {
                 let argument = self.job.buffers[buffer].argument;
                 argument.is_some_and(|index| parameters[index].kind == ParameterKind::Items)
             };
-            let is_fair = widths_agree && host.fault.is_none() && !self.program.has_open_order();
+            let is_fair = widths_agree && host.fault.is_none() && !self.bytecode.has_atomics();
             return is_fair.then(|| self.judge(own, &host, holds_items))?;
         }
         let agrees = match (own.is_clean(), &host.fault) {
@@ -96,7 +100,7 @@ impl<'a, 'p> Net<'a, 'p> {
             grid: [1; 3],
             ..own.variation()
         };
-        self.compare(&run(self.job, self.program, in_one_block), false)
+        self.compare(&run(self.job, self.bytecode, in_one_block), false)
     }
 
     fn judge(
@@ -105,10 +109,15 @@ impl<'a, 'p> Net<'a, 'p> {
         host: &HostRun,
         is_compared: impl Fn(usize) -> bool,
     ) -> Option<Error> {
-        let reporter = || Reporter::new(self.job, self.program);
-        let rounds_alike = !self.deals_items_otherwise(&own.plan);
-        let tolerance =
-            Tolerance::beside_rustc(self.job, self.program, own, rounds_alike, &self.openness);
+        let reporter = || Reporter::new(self.job, self.bytecode);
+        let rounds_alike = !self.assigns_items_differently(&own.plan);
+        let tolerance = Tolerance::against_rustc(
+            self.job,
+            self.bytecode,
+            own,
+            rounds_alike,
+            &self.nondeterminism,
+        );
         match (own.is_clean(), &host.fault) {
             (true, None) => {
                 let differences = differences(self.job, own, host);
@@ -117,7 +126,7 @@ impl<'a, 'p> Net<'a, 'p> {
                     .filter_map(|(elements, difference)| tolerance.mismatch(&elements, difference));
                 reporter().wrong_values(&own.plan, &mismatches.collect::<Vec<_>>())
             }
-            (true, Some(fault)) if !is_optional(fault) && tolerance.ends_alike() => {
+            (true, Some(fault)) if !is_debug_only(fault) && tolerance.ends_alike() => {
                 Some(reporter().missed_panic(&own.plan, fault))
             }
             (false, None) if tolerance.ends_alike() => reporter().wrong_panic(own),
@@ -128,15 +137,15 @@ impl<'a, 'p> Net<'a, 'p> {
     /// Lets both sides write to their inputs. Only `unsafe` code can make rustc's build do so.
     fn compare_inputs(&self, failed: &Outcome<'a>) -> Option<Error> {
         let job = self.job.with_writable_inputs();
-        let own = run(&job, self.program, self.plan_of_host(failed));
-        // Any other mistake might crash or hang rustc's build.
-        let is_harmless = |mistake: &Mistake| {
+        let own = run(&job, self.bytecode, self.plan_of_host(failed));
+        // Any other violation might crash or hang rustc's build.
+        let is_harmless = |violation: &Violation| {
             matches!(
-                mistake,
-                Mistake::Race { .. } | Mistake::Overflow { .. } | Mistake::Panic { .. }
+                violation,
+                Violation::Race { .. } | Violation::Overflow { .. } | Violation::Panic { .. }
             )
         };
-        if !own.mistakes.iter().all(is_harmless) {
+        if !own.violations.iter().all(is_harmless) {
             return None;
         }
         let host = self
@@ -151,7 +160,8 @@ impl<'a, 'p> Net<'a, 'p> {
         }) {
             return None;
         }
-        let tolerance = Tolerance::beside_rustc(&job, self.program, &own, true, &self.openness);
+        let tolerance =
+            Tolerance::against_rustc(&job, self.bytecode, &own, true, &self.nondeterminism);
         let in_inputs = differences(&job, &own, &host)
             .filter(|(elements, _)| !self.job.buffers[elements.buffer].is_writable);
         let mismatches = in_inputs.filter_map(|(elements, difference)| {
@@ -160,7 +170,7 @@ impl<'a, 'p> Net<'a, 'p> {
                 .position(|(_, own, right)| own != right)?;
             Some(tolerance.describe(&elements, &difference, first))
         });
-        Reporter::new(&job, self.program).wrong_values(&own.plan, &mismatches.collect::<Vec<_>>())
+        Reporter::new(&job, self.bytecode).wrong_values(&own.plan, &mismatches.collect::<Vec<_>>())
     }
 
     fn plan_of_host(&self, given: &Outcome<'a>) -> Plan {
@@ -171,23 +181,24 @@ impl<'a, 'p> Net<'a, 'p> {
         }
     }
 
-    /// `None` if rustc's build cannot repeat the run, or not in silence.
+    /// `None` if rustc's build cannot repeat the run, or would print again.
     fn on_host(&self, job: &Job<'a>, own: &Outcome<'a>) -> Option<HostRun> {
-        let (program, events, has_peers) = (self.program, own.events, own.plan.width() > 1);
-        // Fibers would take other turns, and never leave a loop that polls.
-        let is_interleaved = has_peers && events.yielded && program.has_open_order();
-        let may_overflow_stack = has_peers && program.frame.len() > MAX_FRAME_BYTES_ON_FIBERS;
-        let approximates = job.launch.kernel.descriptor.fast_math && program.any(is_library_call);
+        let (bytecode, events, has_peers) = (self.bytecode, own.events, own.plan.width() > 1);
+        // Fibers would interleave differently, and never leave a loop that polls.
+        let is_interleaved = has_peers && events.yielded && bytecode.has_atomics();
+        let may_overflow_stack = has_peers && bytecode.frame.len() > MAX_FRAME_BYTES_ON_FIBERS;
+        let approximates = job.launch.kernel.descriptor.fast_math && bytecode.any(is_library_call);
         let would_abort = cfg!(panic = "abort") && !own.is_clean();
         let is_unfit = events.printed || events.shuffled_unwritten || would_abort;
         if is_unfit || is_interleaved || may_overflow_stack || approximates {
             return None;
         }
-        HostRun::new(job, self.native, &own.plan)
+        HostRun::new(job, self.host_kernel, &own.plan)
     }
 
-    /// The CPU gives each block of any width one stretch of the items, where the IR strides.
-    fn deals_items_otherwise(&self, plan: &Plan) -> bool {
+    /// In a kernel of any width, the CPU gives each block a contiguous range of items, where the IR
+    /// has a grid-stride loop.
+    fn assigns_items_differently(&self, plan: &Plan) -> bool {
         let kernel = self.job.launch.kernel;
         let (mut parameters, mut functions) = (
             kernel.descriptor.parameters.iter(),
@@ -200,7 +211,7 @@ impl<'a, 'p> Net<'a, 'p> {
     }
 }
 
-/// For each buffer that has one.
+/// The buffers in which the run differs from rustc's build.
 fn differences<'p>(
     job: &'p Job<'_>,
     own: &Outcome<'_>,
@@ -215,15 +226,19 @@ fn differences<'p>(
     })
 }
 
-/// Whether it is one of the panics that Rust allows but does not promise. A kernel computes what a
-/// release build computes, and `pow`, `abs` and `sum` check for overflow only in a debug build.
-fn is_optional(fault: &Fault) -> bool {
+/// Whether it is a panic that Rust allows but does not promise. A kernel computes what a release
+/// build does, but in a debug build std's `pow`, `abs` and `sum` check for overflow, and its sorts
+/// may notice an inconsistent order.
+///
+/// Only the text tells these apart from other panics: std gives them no type, and the IR has no
+/// check at which the interpreter could see them.
+fn is_debug_only(fault: &Fault) -> bool {
     let message = &fault.message;
     let is_division = message.contains("divide") || message.contains("remainder");
     message.ends_with("with overflow") && !is_division || message.ends_with("a total order")
 }
 
-/// Whether its last bits are the platform's.
+/// Whether its last bits depend on the platform's math library.
 fn is_library_call(op: OpKind) -> bool {
     matches!(op, OpKind::Math(function, scalar) if !evaluate::math(function, scalar, [0; 3]).is_exact)
 }

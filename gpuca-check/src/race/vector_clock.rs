@@ -1,18 +1,19 @@
-//! A vector clock whose copies share their parts.
+//! A persistent vector clock, whose copies share structure.
 //!
-//! In a single-pass scan each block learns of all earlier ones. With sharing, that costs each
-//! block a few new nodes and not a copy of them all.
+//! In a single-pass scan each block acquires the clocks of all earlier ones. With sharing, that
+//! costs each block a few new nodes and not a full copy.
 
 use std::rc::Rc;
 
-/// For each key, the time before which its accesses are known to have happened.
+/// For each key, which is a thread, a warp or a block: the time before which its accesses happen
+/// before those of the clock's owner.
 #[derive(Clone, Default)]
-pub struct Knowledge(Option<Rc<Node>>);
+pub struct VectorClock(Option<Rc<Node>>);
 
 /// A trie on the hashes of the keys, two bits a level.
 enum Node {
     Leaf { hash: u64, time: u32 },
-    Branch([Knowledge; 4]),
+    Branch([VectorClock; 4]),
 }
 
 /// No two keys have the same hash.
@@ -24,7 +25,7 @@ fn digit(hash: u64, depth: u32) -> usize {
     (hash << (2 * depth) >> 62) as usize
 }
 
-impl Knowledge {
+impl VectorClock {
     pub fn of(key: u64, time: u32) -> Self {
         let hash = hash(key);
         Self(Some(Rc::new(Node::Leaf { hash, time })))
@@ -99,15 +100,15 @@ impl Knowledge {
 
 #[cfg(test)]
 mod tests {
-    use super::Knowledge;
+    use super::VectorClock;
 
     #[test]
     fn a_join_has_the_later_time_of_every_key() {
         let gather = |step: usize, time: fn(u64) -> u32| {
-            let facts = (0..600)
+            let times = (0..600)
                 .step_by(step)
-                .map(|key| Knowledge::of(key, time(key)));
-            facts.fold(Knowledge::default(), |all, fact| all.join(&fact))
+                .map(|key| VectorClock::of(key, time(key)));
+            times.fold(VectorClock::default(), |all, time| all.join(&time))
         };
         let joined = gather(2, |key| key as u32 + 1).join(&gather(3, |_| 300));
         for key in 0..700 {

@@ -1,4 +1,4 @@
-//! The threads that work on a command: the caller, and helpers from a rayon pool.
+//! The worker pool: the calling thread, and helpers from a rayon pool.
 
 use gpuca_runtime::{Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -9,11 +9,11 @@ const STACK_BYTES: usize = 8 << 20;
 
 type Work<'a> = &'a (dyn Fn() + Sync);
 
-pub struct Crew {
+pub struct WorkerPool {
     helpers: Option<ThreadPool>,
 }
 
-/// Shuts helpers out when it is dropped, and waits for those that are at work.
+/// Lends work to the helpers. Dropping it revokes the loan, and waits for those that have started.
 struct Gate(Arc<RwLock<Option<Work<'static>>>>);
 
 impl Drop for Gate {
@@ -22,7 +22,7 @@ impl Drop for Gate {
     }
 }
 
-impl Crew {
+impl WorkerPool {
     pub fn new(size: usize) -> Result<Self> {
         let build = || {
             ThreadPoolBuilder::new()
@@ -52,11 +52,11 @@ impl Crew {
     ///
     /// A rayon scope would wait for every helper to wake. It would also let a caller that is a
     /// worker of another pool run that pool's jobs meanwhile, which may need the runtime's lock.
-    pub fn share(&self, threads: usize, work: Work<'_>) {
+    pub fn run(&self, threads: usize, work: Work<'_>) {
         let Some(pool) = self.helpers.as_ref().filter(|_| threads > 1) else {
             return work();
         };
-        // SAFETY: helpers reach it only through the gate, which closes before this returns.
+        // SAFETY: helpers reach it only through the gate, which is dropped before this returns.
         let lent = unsafe { std::mem::transmute::<Work<'_>, Work<'static>>(work) };
         let gate = Gate(Arc::new(RwLock::new(Some(lent))));
         for _ in 1..threads.min(self.size()) {

@@ -3,7 +3,7 @@
 use super::{Cells, blocks};
 use gpuca::prelude::*;
 
-mistakes! { b;
+bugs! { b;
     BarrierUnderGuard: Divergence, blocks(1), (&b.input, &mut b.output);
     ReturnBeforeBarrier: Divergence, blocks(1), (&b.input, &mut b.output);
     BarrierInEachBranch: Divergence, blocks(1), (&b.input, &mut b.output);
@@ -75,7 +75,7 @@ fn barrier_in_each_branch<const FIXED: bool>(
     output.set(t, block.shared.cells[63 - t]);
 }
 
-/// Some threads take one more turn than others.
+/// Some threads make one more iteration than others.
 #[gpuca_kernel(BarrierInUnevenLoop, default_kernel, max_threads = 64)]
 fn barrier_in_uneven_loop<const FIXED: bool>(
     block: &mut Block,

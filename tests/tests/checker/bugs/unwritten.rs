@@ -3,7 +3,7 @@
 use super::{Cells, blocks};
 use gpuca::prelude::*;
 
-mistakes! { b;
+bugs! { b;
     BinsNotCleared: UnwrittenRead, blocks(1), (&b.input, &mut b.output);
     HalfTheBinsCleared: UnwrittenRead, blocks(1), (&b.input, &mut b.output);
     ShortLastTile: UnwrittenRead, blocks(4), (&b.input, &mut b.output);

@@ -1,13 +1,13 @@
-//! Remembers enough of the accesses to each location to find every location with a race.
+//! The access history: enough of each location's accesses to find every location with a race.
 //!
-//! A cell has the last plain write, and for each other kind a list of the accesses since. One that
-//! is ordered before a later one of its kind is dropped, for whatever races with it also races with
-//! the later one. Of those that remain, the two whose threads are farthest apart stand for all: no
-//! barrier puts both before an access without putting the rest there too. A release could, so in a
-//! kernel that has one, all are kept.
+//! A cell holds the last plain write, and a list of the later accesses of each other kind. An
+//! access that happens before a later one of its kind is dropped, since whatever races with it also
+//! races with the later one. Of the rest, only the two whose threads are farthest apart are kept: a
+//! barrier that orders both before an access orders the others too. A release and an acquire need
+//! not, so in a kernel that has a release all are kept.
 
-use super::{Order, Stamp, knowledge::Knowledge};
-use crate::program::SiteId;
+use super::{HappensBefore, Stamp, vector_clock::VectorClock};
+use crate::op::SiteId;
 use gpuca_ir::{AtomicOp, MemoryOrdering};
 use std::{collections::HashMap, ops::Range};
 
@@ -43,9 +43,9 @@ pub struct Conflict {
     pub stamp: Stamp,
 }
 
-/// The plain writes of a line, or its atomic ones.
+/// Identifies the writes of one source line. Its plain and its atomic ones count separately.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Line {
+pub struct WriteSite {
     pub site: SiteId,
     pub is_atomic: bool,
 }
@@ -53,15 +53,15 @@ pub struct Line {
 /// What a finished run remembers of the last write to a location.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Writer {
-    pub line: Line,
+    pub line: WriteSite,
     pub is_read: bool,
     pub is_read_by_another_block: bool,
 }
 
-/// A guess at what the clock of one release does not share with others.
+/// An estimate of the part of a release's vector clock that it does not share with others.
 const RELEASE_BYTES: usize = 1 << 10;
 
-/// 1 more than an index into [`Shadow::nodes`], or 0 at the end of a list.
+/// 1 more than an index into [`AccessHistory::nodes`], or 0 at the end of a list.
 type Link = u32;
 
 #[derive(Clone, Copy, Default)]
@@ -76,7 +76,7 @@ struct Node {
     next: Link,
 }
 
-/// The cells of a page. Each covers as many bytes as the page's accesses so far allow.
+/// The cells of a page. They start at 16 bytes each, and are split when a narrower access comes.
 #[derive(Default)]
 pub struct Cells {
     log_size: u32,
@@ -94,11 +94,11 @@ impl Cells {
         &mut self,
         range: Range<usize>,
         page_bytes: usize,
-        shadow: &mut Shadow,
+        history: &mut AccessHistory,
     ) -> impl Iterator<Item = (usize, &mut Cell)> + use<'_> {
         let needed = (range.start | range.end | 16).trailing_zeros();
         if needed < self.log_size || self.cells.is_empty() {
-            self.split(needed, page_bytes, shadow);
+            self.split(needed, page_bytes, history);
         }
         let log_size = self.log_size;
         let cells = &mut self.cells[range.start >> log_size..range.end >> log_size];
@@ -107,19 +107,19 @@ impl Cells {
     }
 
     #[cold]
-    fn split(&mut self, log_size: u32, page_bytes: usize, shadow: &mut Shadow) {
+    fn split(&mut self, log_size: u32, page_bytes: usize, history: &mut AccessHistory) {
         let is_new = self.cells.is_empty();
         let capacity = self.cells.capacity();
         self.cells.resize(page_bytes >> log_size, Cell::default());
         let added = (self.cells.capacity() - capacity) * size_of::<Cell>();
-        shadow.cell_bytes += added;
-        shadow.growth += added;
+        history.cell_bytes += added;
+        history.growth += added;
         if !is_new {
             let shift = self.log_size - log_size;
             for index in (0..self.cells.len()).rev() {
                 let mut cell = self.cells[index >> shift];
                 if index % (1 << shift) != 0 {
-                    cell.lists = cell.lists.map(|list| shadow.copy_list(list));
+                    cell.lists = cell.lists.map(|list| history.copy_list(list));
                 }
                 self.cells[index] = cell;
             }
@@ -128,21 +128,21 @@ impl Cells {
     }
 }
 
-/// What the cells of one memory share.
+/// The lists of all cells of one buffer or of shared memory, and its releases.
 #[derive(Default)]
-pub struct Shadow {
+pub struct AccessHistory {
     keeps_all: bool,
     nodes: Vec<Node>,
     free: Link,
-    /// What an acquire learns from the value that is at an offset now.
-    released: HashMap<usize, Knowledge>,
-    /// What the pages hold for their cells.
+    /// By offset, the vector clock that an acquire of the current value takes on.
+    released: HashMap<usize, VectorClock>,
+    /// The bytes that the pages have allocated for their cells.
     pub cell_bytes: usize,
     /// About how many bytes the memory has gained since the run last counted.
     pub growth: usize,
 }
 
-impl Shadow {
+impl AccessHistory {
     pub fn new(kernel_releases: bool) -> Self {
         Self {
             keeps_all: kernel_releases,
@@ -202,7 +202,7 @@ impl Shadow {
         cell: &mut Cell,
         offset: usize,
         (kind, stamp): (Kind, Stamp),
-        order: &Order,
+        order: &HappensBefore,
         conflicts: &mut Vec<Conflict>,
     ) {
         let mut races = |kind, earlier: Stamp| {
@@ -223,7 +223,7 @@ impl Shadow {
                 let found = races(listed, node.stamp);
                 list = match kind {
                     Kind::Write => self.pop(list),
-                    // A long list stays, and is not worth walking for more of the same.
+                    // One race is enough. Only a plain write must walk on, to free the list.
                     _ if found => 0,
                     _ => node.next,
                 };
@@ -244,7 +244,7 @@ impl Shadow {
     }
 
     #[inline(always)]
-    fn add(&mut self, mut list: Link, stamp: Stamp, order: &Order) -> Link {
+    fn add(&mut self, mut list: Link, stamp: Stamp, order: &HappensBefore) -> Link {
         while list != 0 && order.precedes(self.node(list).stamp, stamp.thread()) {
             list = self.pop(list);
         }
@@ -278,7 +278,7 @@ impl Shadow {
         nodes.map(|node| node.stamp)
     }
 
-    /// Where each stretch of a page starts that has one writer, or none.
+    /// The offsets in a page at which the last writer changes, each with the new writer.
     pub fn writers(&self, cells: &Cells) -> Box<[(u16, Option<Writer>)]> {
         let writer = |cell| {
             let write = self.last_write_of(cell)?;
@@ -287,7 +287,7 @@ impl Shadow {
                     .chain(self.listed(cell, Kind::AtomicRead))
             };
             Some(Writer {
-                line: Line {
+                line: WriteSite {
                     site: write.site(),
                     is_atomic: cell.lists[Kind::AtomicWrite as usize] != 0,
                 },
@@ -296,9 +296,9 @@ impl Shadow {
             })
         };
         let starts = (0..).step_by(1 << cells.log_size);
-        let mut stretches: Vec<_> = starts.zip(cells.cells.iter().map(writer)).collect();
-        stretches.dedup_by_key(|&mut (_, writer)| writer);
-        stretches[..].into()
+        let mut spans: Vec<_> = starts.zip(cells.cells.iter().map(writer)).collect();
+        spans.dedup_by_key(|&mut (_, writer)| writer);
+        spans[..].into()
     }
 
     /// The acquiring half of an atomic operation, which comes before its access is recorded.
@@ -307,7 +307,7 @@ impl Shadow {
         offset: usize,
         ordering: MemoryOrdering,
         thread: usize,
-        order: &mut Order,
+        order: &mut HappensBefore,
     ) {
         if matches!(
             ordering,
@@ -318,14 +318,14 @@ impl Shadow {
         }
     }
 
-    /// The releasing half of an atomic write. An update carries earlier releases on, and a store
-    /// ends them.
+    /// The releasing half of an atomic write. A read-modify-write continues the release sequence,
+    /// and a store ends it.
     pub fn release(
         &mut self,
         offset: usize,
         (operator, ordering): (AtomicOp, MemoryOrdering),
         thread: usize,
-        order: &mut Order,
+        order: &mut HappensBefore,
     ) {
         if operator == AtomicOp::Store && !self.released.is_empty() {
             self.released.remove(&offset);

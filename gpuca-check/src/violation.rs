@@ -1,8 +1,9 @@
-//! What a run finds, before it is put into words.
+//! The errors that a run detects, before `report` turns them into findings.
 
-use super::{
+use crate::{
+    bytecode::Bytecode,
+    op::{Rendezvous, SiteId},
     pointer::Pointer,
-    program::{Meeting, Program, SiteId},
     race::{Kind, Stamp},
 };
 use gpuca_ir::{BinaryOp, LocationId, MessageId, Scalar};
@@ -11,10 +12,10 @@ use std::{
     mem::{Discriminant, discriminant},
 };
 
-/// A thread at a line.
+/// A thread at a source line.
 #[derive(Clone, Copy)]
 pub struct Actor {
-    /// Numbered through the launch.
+    /// The block's linear index in the launch.
     pub block: u32,
     pub thread: usize,
     pub site: SiteId,
@@ -37,7 +38,7 @@ pub struct Span {
     pub size: u64,
 }
 
-pub enum Mistake {
+pub enum Violation {
     Race {
         span: Span,
         earlier: (Kind, Actor),
@@ -50,9 +51,9 @@ pub enum Mistake {
         is_part: bool,
     },
     Divergence {
-        waiter: (Meeting, Actor),
-        /// Where another thread is. Without a meeting, it has returned.
-        other: (Option<Meeting>, Actor),
+        waiter: (Rendezvous, Actor),
+        /// Where another thread is: at another rendezvous, or `None` if it has returned.
+        other: (Option<Rendezvous>, Actor),
         arrived: usize,
         expected: usize,
     },
@@ -65,7 +66,7 @@ pub enum Mistake {
         actor: (Kind, Actor),
         problem: Problem,
     },
-    BrokenPromise {
+    Precondition {
         /// The first element of the slice, and the index.
         element: Option<(Span, u64)>,
         actor: Actor,
@@ -78,7 +79,7 @@ pub enum Mistake {
         operands: [u64; 2],
     },
     Panic {
-        /// As for a broken promise, if it is a bad index.
+        /// As for `Precondition`, if the panic is a failed bounds check.
         element: Option<(Span, u64)>,
         actor: Actor,
         message: (MessageId, Vec<u64>),
@@ -93,29 +94,29 @@ pub enum Problem {
     ReadOnly,
 }
 
-/// Mistakes of one kind, on the same lines and in the same object, are one mistake.
-type Identity = (Discriminant<Mistake>, [LocationId; 2], Option<usize>);
+/// Violations of one kind, on the same lines and in the same region, are reported once.
+type Identity = (Discriminant<Violation>, [LocationId; 2], Option<usize>);
 
-/// The first mistake of each identity, in the order they were found, with how often it occurs.
+/// The first violation of each identity, in the order they were found, with its count.
 #[derive(Default)]
-pub struct Mistakes {
-    found: Vec<(Mistake, u64)>,
+pub struct Violations {
+    found: Vec<(Violation, u64)>,
     indices: HashMap<Identity, usize>,
 }
 
-impl Mistake {
+impl Violation {
     /// The memory concerned.
     pub fn span(&self) -> Option<Span> {
         match *self {
             Self::Race { span, .. }
             | Self::Unwritten { span, .. }
             | Self::BadAccess { span, .. } => Some(span),
-            Self::BrokenPromise { element, .. } => element.map(|(first, _)| first),
+            Self::Precondition { element, .. } => element.map(|(first, _)| first),
             _ => None,
         }
     }
 
-    fn identity(&self, program: &Program) -> Identity {
+    fn identity(&self, bytecode: &Bytecode) -> Identity {
         let actors = match *self {
             Self::Race { earlier, later, .. } => [earlier.1, later.1],
             Self::Divergence { waiter, other, .. } => [waiter.1, other.1],
@@ -125,48 +126,51 @@ impl Mistake {
             }
             | Self::EndlessWait(actor)
             | Self::Spin(actor)
-            | Self::BrokenPromise { actor, .. }
+            | Self::Precondition { actor, .. }
             | Self::Overflow { actor, .. }
             | Self::Panic { actor, .. } => [actor; 2],
         };
-        let mut lines = actors.map(|actor| program.sites[actor.site as usize].location);
+        let mut lines = actors.map(|actor| bytecode.sites[actor.site as usize].location);
         lines.sort();
         let region = self.span().map(|span| span.pointer.region());
         (discriminant(self), lines, region)
     }
 }
 
-impl Mistakes {
+impl Violations {
     pub fn is_empty(&self) -> bool {
         self.found.is_empty()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Mistake> {
-        self.found.iter().map(|(mistake, _)| mistake)
+    pub fn iter(&self) -> impl Iterator<Item = &Violation> {
+        self.found.iter().map(|(violation, _)| violation)
     }
 
-    pub fn add(&mut self, mistake: Mistake, program: &Program) {
+    pub fn add(&mut self, violation: Violation, bytecode: &Bytecode) {
         let next = self.found.len();
         match *self
             .indices
-            .entry(mistake.identity(program))
+            .entry(violation.identity(bytecode))
             .or_insert(next)
         {
-            index if index == next => self.found.push((mistake, 1)),
+            index if index == next => self.found.push((violation, 1)),
             index => self.found[index].1 += 1,
         }
     }
 
     /// Races come first, since they may cause the rest. A read that only came before the write
     /// that it races with is not also listed as a read of unwritten memory.
-    pub fn causes(&self, program: &Program) -> Vec<(&Mistake, u64)> {
-        let is_race = |mistake: &Mistake| matches!(mistake, Mistake::Race { .. });
-        let found = self.found.iter().map(|(mistake, count)| (mistake, *count));
+    pub fn causes(&self, bytecode: &Bytecode) -> Vec<(&Violation, u64)> {
+        let is_race = |violation: &Violation| matches!(violation, Violation::Race { .. });
+        let found = self
+            .found
+            .iter()
+            .map(|(violation, count)| (violation, *count));
         let (mut causes, mut rest): (Vec<_>, Vec<_>) = found.partition(|found| is_race(found.0));
-        rest.retain(|(mistake, _)| {
-            let (_, [line, _], region) = mistake.identity(program);
-            let mut races = causes.iter().map(|(race, _)| race.identity(program));
-            !matches!(mistake, Mistake::Unwritten { .. })
+        rest.retain(|(violation, _)| {
+            let (_, [line, _], region) = violation.identity(bytecode);
+            let mut races = causes.iter().map(|(race, _)| race.identity(bytecode));
+            !matches!(violation, Violation::Unwritten { .. })
                 || !races.any(|race| race.1.contains(&line) && race.2 == region)
         });
         causes.append(&mut rest);

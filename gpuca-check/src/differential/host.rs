@@ -1,8 +1,8 @@
 //! Runs rustc's build of a launch on copies of the buffers that it may write.
 
-use crate::{budget::Share, job::Job, plan::Plan};
+use crate::{budget::Reservation, job::Job, plan::Plan};
 use gpuca_core::host::freeze;
-use gpuca_cpu::executor::{Native, run_quietly};
+use gpuca_cpu::executor::{HostKernel, run_quietly};
 use gpuca_runtime::{
     Fault,
     backend::{ALLOCATION_ALIGN, Extent, Launch},
@@ -12,7 +12,7 @@ pub struct HostRun {
     pub fault: Option<Box<Fault>>,
     /// For each buffer of the job that is writable and not empty.
     copies: Vec<Option<Replica>>,
-    _share: Share,
+    _reservation: Reservation,
 }
 
 /// A buffer's bytes, aligned as they were.
@@ -37,14 +37,14 @@ impl Replica {
 
 impl HostRun {
     /// On the plan's grid. `None` if it cannot run here.
-    pub fn new(job: &Job<'_>, native: &Native, plan: &Plan) -> Option<Self> {
+    pub fn new(job: &Job<'_>, host_kernel: &HostKernel, plan: &Plan) -> Option<Self> {
         let writable = job.buffers.iter().filter(|buffer| buffer.is_writable);
         let bytes = writable.map(|buffer| buffer.view.bytes.len()).sum();
         if job.budget.refusal().is_some() || !job.budget.has_room_for(bytes) {
             return None;
         }
-        let mut share = Share::new(&job.budget);
-        share.set(bytes);
+        let mut reservation = Reservation::new(&job.budget);
+        reservation.set(bytes);
         job.progress.announce("rustc's build runs");
         let mut addresses = vec![None; job.launch.arguments.len()];
         let copies = job.buffers.iter().map(|buffer| {
@@ -61,14 +61,14 @@ impl HostRun {
         let arguments = job.launch.arguments.iter().zip(addresses);
         let arguments = arguments.map(|(argument, address)| argument.relocated(address));
         let launch = Launch {
-            program: native,
+            program: host_kernel,
             extent: Extent::Blocks(plan.grid),
             runs: plan.runs.clone(),
             arguments: &arguments.collect::<Vec<_>>(),
             ..*job.launch
         };
-        // SAFETY: core has validated the launch, and a plan has another grid only where that is the
-        // back end's choice. What the kernel may write are copies, with the same values.
+        // SAFETY: the runtime has validated the launch, and a plan has another grid only where the
+        // back end may choose it. The kernel writes only to copies, which hold the same values.
         let fault = unsafe { run_quietly(&launch) }?.err();
         let copies = copies.into_iter().map(|copy| {
             let (_, mut copy) = copy?;
@@ -79,7 +79,7 @@ impl HostRun {
         Some(Self {
             fault,
             copies: copies.collect(),
-            _share: share,
+            _reservation: reservation,
         })
     }
 

@@ -6,23 +6,24 @@ use gpuca_ir::{ExprKind, Function, Module, StmtKind, SyncOp, walk};
 use gpuca_runtime::backend::{LoweredKernel, Program};
 
 /// How a kernel is run.
-pub struct Native {
-    /// Without them, a block of several threads runs on fibers.
+pub struct HostKernel {
+    /// The variant that is split at its barriers into loops over threads. Without it, a block of
+    /// several threads runs on fibers.
     pub loops: Option<Box<dyn Loops>>,
     /// Whether it may wait for another block.
     pub waits: bool,
-    /// Where it does so.
+    /// The lines of its spin loops and of its waits with a timeout.
     pub(crate) lines: WaitLines,
-    /// Whether its threads may have to let each other run.
+    /// Whether its threads may have to yield to each other.
     pub switches: bool,
     /// What the frames of one thread take at most.
     pub stack_bytes: usize,
 }
 
-impl Program for Native {}
+impl Program for HostKernel {}
 
-impl Native {
-    /// Looks the kernel over.
+impl HostKernel {
+    /// Analyses the kernel's IR.
     pub fn new(kernel: &LoweredKernel) -> Self {
         let module = &kernel.module;
         let waits = |function| {
@@ -43,8 +44,9 @@ impl Native {
     }
 }
 
-/// The macro has split the body at each of its own calls of `sync`, but saw no callee. One may wait
-/// for other threads, which loops cannot, or print, which they would do out of order or only once.
+/// The macro has split the body at its own calls of `sync`, but cannot see into callees. One may
+/// wait for other threads, which loops cannot do, or print, which loops would do out of order or
+/// only once.
 fn suits_loops(module: &Module) -> bool {
     let is_sync = |function: &Function| function.name == "Block::sync" && function.tracks_caller;
     let needs_fibers = |function: &Function| {
@@ -57,11 +59,11 @@ fn suits_loops(module: &Module) -> bool {
     };
     let mut functions = module.functions.iter();
     functions.all(|function| is_sync(function) || !needs_fibers(function))
-        && !shows_addresses(module)
+        && !exposes_addresses(module)
 }
 
-/// A variable has another address in each of the loops.
-fn shows_addresses(module: &Module) -> bool {
+/// Whether it casts a pointer to an integer. A variable has another address in each of the loops.
+fn exposes_addresses(module: &Module) -> bool {
     let mut found = false;
     for function in &module.functions {
         walk::statements(&function.body, &mut |statement| {

@@ -1,9 +1,9 @@
-//! The usual cure for each kind of mistake.
+//! The help text for each kind of violation.
 
-use crate::{WARP, mistake::Actor, program::Space, race::Kind};
+use crate::{WARP, bytecode::Space, race::Kind, violation::Actor};
 
 pub const DIVERGENCE: &str = "move it out of the condition, and let no thread return before it; \
-    `block.rounds(…)` gives every thread the same number of turns";
+    `block.rounds(…)` gives every thread the same number of iterations";
 pub const WAIT: &str = "a thread may wait for a block with a lower index, or for a thread of its \
     own block that is not held at a barrier; is the awaited value written on every path?";
 pub const SPIN: &str = "wait for another thread with `block.wait_until(|| …)` and `atomic_load_acquire`; \
@@ -22,21 +22,21 @@ pub const GRID: &str = "share the work among all blocks with `block.grid_range(�
 pub const MISCOMPILATION: &str = "this is a bug in gpuca, not in your kernel, and a GPU would run \
     the same wrong translation; please report it with the kernel";
 
-/// Who races, and the cure.
+/// The scope of a race (lanes, warps or blocks), and the help text.
 pub fn for_race(earlier: (Kind, Actor), later: (Kind, Actor)) -> (&'static str, &'static str) {
     let (scope, order) = if earlier.1.block != later.1.block {
-        let cure = "no barrier orders blocks: give each its own elements, use a second launch, or \
+        let help = "no barrier orders blocks: give each its own elements, use a second launch, or \
             pass the data with `atomic_store_release` and `atomic_load_acquire`; if the race is intended, make \
             both accesses atomic";
-        ("blocks", cure)
+        ("blocks", help)
     } else if earlier.1.thread / WARP != later.1.thread / WARP {
-        let cure = "put `block.sync()` between them; if the race is intended, make both atomic";
-        ("warps", cure)
+        let help = "put `block.sync()` between them; if the race is intended, make both atomic";
+        ("warps", help)
     } else {
-        let cure = "lanes do not run in lockstep: put `block.sync()` between them, or \
+        let help = "lanes do not run in lockstep: put `block.sync()` between them, or \
             `block.warp_sync()` if only one warp is involved; if the race is intended, make both \
             atomic";
-        ("lanes", cure)
+        ("lanes", help)
     };
     let is_update = earlier.1.site == later.1.site || {
         let writes = [earlier.0, later.0].map(Kind::writes);

@@ -1,29 +1,38 @@
-//! Faults and prints, with what their messages need.
+//! Failed checks and prints, with the values that their messages show.
 
 use super::{Compiler, NOTHING, Value, statement::whole_local};
-use crate::program::{OpKind, Speech};
+use crate::op::{MessageSink, OpKind};
 use gpuca_ir::{
     Expr, ExprKind, LocationId, MessageKind, Place, PlaceKind, Report, TypeId, TypeKind,
 };
 
 impl<'a> Compiler<'a> {
-    pub(super) fn say(&mut self, speech: Speech, report: &'a Report, location: LocationId) {
+    pub(super) fn emit_message(
+        &mut self,
+        sink: MessageSink,
+        report: &'a Report,
+        location: LocationId,
+    ) {
         let first = self.allocate_bytes(8 * report.words.len() as u64, 8);
         for (word, slot) in report.words.iter().zip((first..).step_by(8)) {
             self.expr_into(word, slot);
         }
         let (start, stride) = self.indexed_slice(report).unzip();
-        let say = OpKind::Say {
+        let kind = OpKind::Message {
             stride,
-            speech,
+            sink,
             message: report.message,
             words: report.words.len() as u32,
             site: self.site(location),
         };
-        self.emit(say, 0, &[Value::Passing(first), start.unwrap_or(NOTHING)]);
+        self.emit(
+            kind,
+            0,
+            &[Value::Transient(first), start.unwrap_or(NOTHING)],
+        );
     }
 
-    /// The start and the stride of the slice or view whose length a bad index is reported with.
+    /// For a failed bounds check, the start and the stride of the slice or view that was indexed.
     fn indexed_slice(&mut self, report: &'a Report) -> Option<(Value, u32)> {
         if self.module[report.message].kind != MessageKind::BadIndex {
             return None;
@@ -36,7 +45,7 @@ impl<'a> Compiler<'a> {
         Some((self.load(slice, start, location, None), self.size(element)))
     }
 
-    /// If the expression reads the word after a leading pointer: where, and the pointer's target.
+    /// If the expression reads the length of a slice or a view: that place, and its element type.
     pub(super) fn length_of(&self, expr: &'a Expr) -> Option<(&'a Place, TypeId)> {
         let ExprKind::Load(
             Place {

@@ -3,7 +3,7 @@
 use super::{Cells, blocks};
 use gpuca::prelude::*;
 
-mistakes! { b;
+bugs! { b;
     TransposeTile: Race, blocks(1), (&b.input, &mut b.output);
     ReductionTree: Race, blocks(1), (&b.input, &mut b.output);
     ReductionTail: Race, blocks(1), (&b.input, &mut b.output);

@@ -1,9 +1,9 @@
-//! Compares the detector with a model that forgets nothing, on seeded random programs.
+//! Compares the race detector, as an overlay drives it, with a model that forgets nothing, on seeded random programs.
 
-use super::{Kind, Order, Shadow};
+use super::{Overlay, View};
 use crate::{
     WARP,
-    memory::{Overlay, View},
+    race::{AccessHistory, HappensBefore, Kind},
 };
 use gpuca_ir::{AtomicOp, MemoryOrdering};
 use std::{collections::BTreeSet, ops::Range};
@@ -61,8 +61,8 @@ impl Model {
 fn compare(seed: u64, releases: bool) -> bool {
     use MemoryOrdering::{Acquire, AcquireRelease, Relaxed, Release};
     let mut random = Random(seed);
-    let mut memory = Overlay::new(View::default(), BYTES, Shadow::new(releases));
-    let (mut model, mut order, mut block) = (Model::default(), Order::default(), 0);
+    let mut memory = Overlay::new(View::default(), BYTES, AccessHistory::new(releases));
+    let (mut model, mut order, mut block) = (Model::default(), HappensBefore::default(), 0);
     order.start_block(block);
     for _ in 0..150 {
         match random.below(40) {
@@ -119,7 +119,7 @@ fn compare(seed: u64, releases: bool) -> bool {
 
         let (thread, index, mut found) = (THREADS[who], model.accesses.len(), Vec::new());
         memory
-            .shadow
+            .history
             .acquire(start, operation.1, thread, &mut order);
         let access = (kind, order.stamp(thread, index as u32));
         memory.access(start, &mut [0; 8][..size], access, &order, &mut found);
@@ -137,7 +137,7 @@ fn compare(seed: u64, releases: bool) -> bool {
             model.released[start / 4..bytes.end.div_ceil(4)].fill(BTreeSet::new());
         }
         if kind == Kind::AtomicWrite {
-            memory.shadow.release(start, operation, thread, &mut order);
+            memory.history.release(start, operation, thread, &mut order);
         }
         if matches!(operation.1, Release | AcquireRelease) {
             model.released[start / 4].extend(&before);

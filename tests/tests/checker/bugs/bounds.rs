@@ -3,7 +3,7 @@
 use super::{Cells, blocks};
 use gpuca::prelude::*;
 
-mistakes! { b;
+bugs! { b;
     UncheckedTail: OutOfBounds, blocks(3), (&b.input, &mut b.output);
     UncheckedNeighbour: OutOfBounds, blocks(1), (&b.input, &mut b.output);
     UncheckedLocal: OutOfBounds, blocks(1), (&b.input, &mut b.output);

@@ -1,18 +1,19 @@
-//! Which accesses happen before the running thread's next one.
+//! The happens-before relation: which accesses are ordered before the running thread's next one.
 //!
-//! A block has one clock, which each barrier and each release advances. An access is before
-//! another if one thread makes both, if a barrier of their block or warp lies between them, or if
-//! the later thread has acquired word of it. Warps are not taken to run in lockstep.
+//! A block has one logical clock, which each barrier and each release advances. An access happens
+//! before another if one thread makes both, if a barrier of their block or warp lies between them,
+//! or if a release after the first is seen by an acquire before the second. Warps are not assumed
+//! to run in lockstep.
 
-use super::knowledge::Knowledge;
-use crate::{WARP, program::SiteId};
+use super::vector_clock::VectorClock;
+use crate::{WARP, op::SiteId};
 use gpuca_ir::MAX_THREADS;
 use std::ops::Range;
 
 /// Who made an access, where, and when. The default is no access, which is before all others.
 #[derive(Clone, Copy, Default)]
 pub struct Stamp {
-    /// Numbered through the launch.
+    /// The block's linear index in the launch.
     pub block: u32,
     time: u32,
     site_and_thread: u32,
@@ -35,7 +36,7 @@ impl Stamp {
         self.site_and_thread / MAX_THREADS
     }
 
-    /// How many of the thread, the warp and the block differ.
+    /// 0 for the same thread, 1 for the same warp, 2 for the same block, and otherwise 3.
     #[inline(always)]
     pub fn distance(self, other: Self) -> u8 {
         match self.block == other.block {
@@ -50,30 +51,30 @@ impl Stamp {
 
 /// The state of the running block.
 #[derive(Default)]
-pub struct Order {
+pub struct HappensBefore {
     block: u32,
     now: u32,
     /// When the last barrier ended.
     block_barrier: u32,
     warp_barriers: [u32; MAX_THREADS as usize / WARP],
     /// By thread. Empty until one of them acquires.
-    acquired: Vec<Knowledge>,
+    acquired: Vec<VectorClock>,
 }
 
-/// The keys of the accesses of a thread, of its warp, and of its block.
+/// The keys of a thread, its warp and its block in a vector clock.
 fn keys(block: u32, thread: usize) -> [u64; 3] {
     let threads = MAX_THREADS as usize;
     [thread, threads + thread / WARP, 2 * threads].map(|scope| (scope as u64) << 32 | block as u64)
 }
 
-impl Order {
+impl HappensBefore {
     pub fn start_block(&mut self, block: u32) {
         (self.block, self.now, self.block_barrier) = (block, 1, 1);
         self.warp_barriers.fill(1);
         self.acquired.clear();
     }
 
-    /// Whether the block's clock is so far on that it might wrap before the next look.
+    /// Whether the block's clock might wrap before the next checkpoint.
     pub fn is_running_out(&self) -> bool {
         self.now > u32::MAX / 2
     }
@@ -101,44 +102,44 @@ impl Order {
 
     fn has_acquired(&self, earlier: Stamp, thread: usize) -> bool {
         let keys = keys(earlier.block, earlier.thread());
-        let knows = |&key| earlier.time < self.acquired[thread].time(key);
-        keys.iter().rev().any(knows)
+        let is_covered = |&key| earlier.time < self.acquired[thread].time(key);
+        keys.iter().rev().any(is_covered)
     }
 
     pub fn block_barrier(&mut self, threads: Range<usize>) {
-        self.block_barrier = self.meet(threads);
+        self.block_barrier = self.barrier(threads);
     }
 
     pub fn warp_barrier(&mut self, threads: Range<usize>) {
-        self.warp_barriers[threads.start / WARP] = self.meet(threads.clone());
+        self.warp_barriers[threads.start / WARP] = self.barrier(threads.clone());
     }
 
-    fn meet(&mut self, threads: Range<usize>) -> u32 {
+    fn barrier(&mut self, threads: Range<usize>) -> u32 {
         if let Some(acquired) = self.acquired.get_mut(threads) {
             let each = acquired.iter();
-            let joined = each.fold(Knowledge::default(), |all, one| all.join(one));
+            let joined = each.fold(VectorClock::default(), |all, one| all.join(one));
             acquired.fill(joined);
         }
         self.now += 1;
         self.now
     }
 
-    /// All that is ordered before what `thread` does now.
-    pub(super) fn release(&mut self, thread: usize) -> Knowledge {
+    /// The vector clock of everything that happens before a release by `thread`.
+    pub(super) fn release(&mut self, thread: usize) -> VectorClock {
         self.now += 1;
         let warp_barrier = self.warp_barriers[thread / WARP];
-        let facts = keys(self.block, thread).into_iter();
-        let facts = facts.zip([self.now, warp_barrier, self.block_barrier]);
+        let times = keys(self.block, thread).into_iter();
+        let times = times.zip([self.now, warp_barrier, self.block_barrier]);
         let acquired = self.acquired.get(thread).cloned().unwrap_or_default();
-        facts.fold(acquired, |all, (key, time)| {
-            all.join(&Knowledge::of(key, time))
+        times.fold(acquired, |all, (key, time)| {
+            all.join(&VectorClock::of(key, time))
         })
     }
 
-    pub(super) fn acquire(&mut self, thread: usize, released: &Knowledge) {
+    pub(super) fn acquire(&mut self, thread: usize, released: &VectorClock) {
         if !released.is_empty() {
             let threads = MAX_THREADS as usize;
-            self.acquired.resize_with(threads, Knowledge::default);
+            self.acquired.resize_with(threads, VectorClock::default);
             self.acquired[thread] = self.acquired[thread].join(released);
         }
     }

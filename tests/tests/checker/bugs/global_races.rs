@@ -3,7 +3,7 @@
 use super::blocks;
 use gpuca::prelude::*;
 
-mistakes! { b;
+bugs! { b;
     PlainTotal: Race, blocks(4), (&b.input, &mut b.output);
     NoBlockOffset: Race, blocks(4), (&b.input, &mut b.output);
     SharedBoundary: Race, blocks(3), (&b.input, &mut b.output);
