@@ -1,7 +1,7 @@
 //! Shows that barriers are needed, by running launches again without each.
 
 use crate::{
-    bytecode::Bytecode,
+    executable::Executable,
     job::Job,
     run::{Outcome, run},
 };
@@ -23,7 +23,7 @@ pub fn audit_barriers(work: impl FnOnce()) -> BarrierAudit {
 }
 
 /// Repeats a clean run without each barrier that is not yet known to be needed.
-pub(super) fn drop_each_barrier<'a>(job: &Job<'a>, bytecode: &Bytecode, clean: &Outcome<'a>) {
+pub(super) fn drop_each_barrier<'a>(job: &Job<'a>, executable: &Executable, clean: &Outcome<'a>) {
     AUDIT.with_borrow_mut(|audit| {
         let Some(audit) = audit else { return };
         for &barrier in &clean.barriers {
@@ -31,7 +31,7 @@ pub(super) fn drop_each_barrier<'a>(job: &Job<'a>, bytecode: &Bytecode, clean: &
             if !*is_needed {
                 let mut plan = clean.variation();
                 plan.dropped_barrier = Some(barrier);
-                *is_needed = !run(job, bytecode, plan).violations.is_empty();
+                *is_needed = !run(job, executable, plan).violations.is_empty();
             }
         }
     });

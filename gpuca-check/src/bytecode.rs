@@ -31,6 +31,11 @@ impl Bytecode {
         self.ops.iter().any(|op| test(op.kind))
     }
 
+    /// Whether a thread may wait for another outside a barrier.
+    pub fn waits(&self) -> bool {
+        self.any(|op| matches!(op, OpKind::Pause(_)))
+    }
+
     /// Without atomics, a race-free run gives the same result in every order of threads.
     pub fn has_atomics(&self) -> bool {
         self.any(|op| matches!(op, OpKind::Atomic { .. }))

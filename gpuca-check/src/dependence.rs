@@ -1,7 +1,7 @@
 //! Finds results that depend on the width or on the grid.
 
 use crate::{
-    bytecode::Bytecode,
+    executable::Executable,
     job::Job,
     plan::Plan,
     report::Reporter,
@@ -13,16 +13,16 @@ use gpuca_runtime::Error;
 /// Compares the runs of one launch.
 pub struct Dependences<'a, 'p> {
     job: &'p Job<'a>,
-    bytecode: &'p Bytecode,
+    executable: &'p Executable,
     /// Shared by all comparisons, so that experiments need not be repeated.
     nondeterminism: Nondeterminism,
 }
 
 impl<'a, 'p> Dependences<'a, 'p> {
-    pub fn new(job: &'p Job<'a>, bytecode: &'p Bytecode) -> Self {
+    pub fn new(job: &'p Job<'a>, executable: &'p Executable) -> Self {
         Self {
             job,
-            bytecode,
+            executable,
             nondeterminism: Nondeterminism::default(),
         }
     }
@@ -40,7 +40,7 @@ impl<'a, 'p> Dependences<'a, 'p> {
                 iteration_limit: u64::MAX,
                 ..other.variation()
             };
-            let between = run(self.job, self.bytecode, plan);
+            let between = run(self.job, self.executable, plan);
             if between.is_clean() {
                 self.compare([first, &between])?;
                 self.compare([&between, other])?;
@@ -50,7 +50,7 @@ impl<'a, 'p> Dependences<'a, 'p> {
     }
 
     fn compare(&self, runs: [&Outcome<'a>; 2]) -> Result<(), Error> {
-        let tolerance = Tolerance::between(self.job, self.bytecode, runs, &self.nondeterminism);
+        let tolerance = Tolerance::between(self.job, self.executable, runs, &self.nondeterminism);
         let mismatches = (0..self.job.buffers.len()).filter_map(|index| {
             let [first, second] = runs.map(|run| run.buffers[index].as_ref());
             let (first, second) = (first?, second?);
@@ -61,7 +61,7 @@ impl<'a, 'p> Dependences<'a, 'p> {
         if mismatches.is_empty() {
             return Ok(());
         }
-        let reporter = Reporter::new(self.job, self.bytecode);
-        Err(reporter.dependences(runs.map(|run| &run.plan), &mismatches))
+        let [first, second] = runs.map(|run| Reporter::new(self.job, run));
+        Err(second.dependences(&first, &mismatches))
     }
 }

@@ -1,8 +1,8 @@
 //! The checker as a device. It finishes each command before it returns.
 
 use crate::{
-    bytecode::Bytecode,
-    compile::{Rounding, compile},
+    compile::Rounding,
+    executable::{Executable, Stage},
     job::Job,
     launch,
     memory::Heap,
@@ -28,6 +28,7 @@ inventory::submit! {
 
 struct Checker {
     capabilities: Capabilities,
+    stage: Stage,
     heap: Mutex<Heap>,
     fault: Mutex<Option<Error>>,
 }
@@ -46,13 +47,14 @@ fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
             queues_work: false,
             limits: Limits::PORTABLE.with_shared_bytes(MAX_SHARED_BYTES),
         },
+        stage: Stage::from_environment()?,
         heap: Mutex::default(),
         fault: Mutex::default(),
     }))
 }
 
 /// A kernel compiled both ways: for the interpreter, and by rustc for the host.
-struct CheckedKernel(Bytecode, HostKernel);
+struct CheckedKernel(Executable, HostKernel);
 
 impl backend::Program for CheckedKernel {}
 
@@ -65,8 +67,8 @@ impl Checker {
         let job = Job::new(launch, |address, bytes| unsafe {
             heap.view(address, bytes)
         });
-        let CheckedKernel(bytecode, host_kernel) = launch.program();
-        let (results, error) = launch::check(&job, bytecode, host_kernel);
+        let CheckedKernel(executable, host_kernel) = launch.program();
+        let (results, error) = launch::check(&job, executable, host_kernel);
         let buffers = job.buffers.iter().zip(results);
         let changes =
             buffers.filter_map(|(buffer, memory)| Some((buffer.address, memory?.changes())));
@@ -89,8 +91,8 @@ unsafe impl Device for Checker {
     }
 
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn backend::Program>> {
-        match compile(kernel, Rounding::Ieee) {
-            Ok(bytecode) => Ok(Box::new(CheckedKernel(bytecode, HostKernel::new(kernel)))),
+        match Executable::new(kernel, self.stage, Rounding::Ieee) {
+            Ok(executable) => Ok(Box::new(CheckedKernel(executable, HostKernel::new(kernel)))),
             Err(reason) => Err(Error::compile(&kernel.name, reason)),
         }
     }

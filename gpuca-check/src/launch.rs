@@ -2,9 +2,9 @@
 
 use crate::{
     audit,
-    bytecode::Bytecode,
     dependence::Dependences,
     differential::Differential,
+    executable::Executable,
     job::Job,
     memory::Overlay,
     plan::Plan,
@@ -21,17 +21,17 @@ const ITERATIONS_FOR_MORE_BLOCKS: u64 = 1 << 19;
 /// Gives what the launch leaves in the job's buffers, and what is wrong with the kernel.
 pub fn check<'a>(
     job: &Job<'a>,
-    bytecode: &Bytecode,
+    executable: &Executable,
     host_kernel: &HostKernel,
 ) -> (Vec<Option<Overlay<'a>>>, Option<Error>) {
-    let mut plans = Plan::all(job.launch, bytecode.has_atomics());
+    let mut plans = Plan::all(job.launch, executable.lowered.has_atomics());
     job.progress.planned_runs.set(plans.len());
     check_limits(job, &plans[0]);
-    let first = run(job, bytecode, plans.remove(0));
+    let first = run(job, executable, plans.remove(0));
     let has_violations = !first.violations.is_empty();
     let verdict = match job.budget.refusal() {
-        None => judge(job, bytecode, host_kernel, &first, plans).err(),
-        Some(_) => has_violations.then(|| Reporter::new(job, bytecode).violations(&first, true)),
+        None => judge(job, executable, host_kernel, &first, plans).err(),
+        Some(_) => has_violations.then(|| Reporter::new(job, &first).violations(true)),
     };
     // If the budget cut the runs short, only what the first run itself found can be trusted.
     match job.budget.refusal() {
@@ -70,16 +70,16 @@ fn check_limits(job: &Job<'_>, plan: &Plan) {
 fn run_with_fallback<'a>(
     first: &Outcome<'a>,
     job: &Job<'a>,
-    bytecode: &Bytecode,
+    executable: &Executable,
     plan: Plan,
 ) -> Outcome<'a> {
     let Some(smaller) = plan.with_fewer_blocks(job.launch) else {
-        return run(job, bytecode, plan);
+        return run(job, executable, plan);
     };
     let iteration_limit = 2 * first.iterations + ITERATIONS_FOR_MORE_BLOCKS;
     let large = run(
         job,
-        bytecode,
+        executable,
         Plan {
             iteration_limit,
             ..plan
@@ -89,31 +89,30 @@ fn run_with_fallback<'a>(
         return large;
     }
     drop(large);
-    run(job, bytecode, smaller)
+    run(job, executable, smaller)
 }
 
 fn judge<'a>(
     job: &Job<'a>,
-    bytecode: &Bytecode,
+    executable: &Executable,
     host_kernel: &HostKernel,
     first: &Outcome<'a>,
     others: Vec<Plan>,
 ) -> Result<(), Error> {
-    let reporter = || Reporter::new(job, bytecode);
     let accept = |outcome: &Outcome<'a>, is_first| {
         if !outcome.is_clean() {
-            return Err(reporter().violations(outcome, is_first));
+            return Err(Reporter::new(job, outcome).violations(is_first));
         }
-        audit::drop_each_barrier(job, bytecode, outcome);
+        audit::drop_each_barrier(job, executable, outcome);
         Ok(())
     };
-    let differential = Differential::new(job, bytecode, host_kernel);
+    let differential = Differential::new(job, executable, host_kernel);
     accept(first, true).map_err(|error| differential.explain(first).unwrap_or(error))?;
-    let dependences = Dependences::new(job, bytecode);
+    let dependences = Dependences::new(job, executable);
     let mut last = None;
     for plan in others {
         drop(last.take());
-        let other = run_with_fallback(first, job, bytecode, plan);
+        let other = run_with_fallback(first, job, executable, plan);
         accept(&other, false)?;
         let has_other_width = other.plan.width() != first.plan.width();
         if has_other_width || other.plan.grid != first.plan.grid {

@@ -78,30 +78,3 @@ pub fn live_scalars(
         live_scalars(module, field.ty, (bytes, at + field.offset as usize), visit);
     }
 }
-
-/// The Rust path, such as `.cells[3][5]`, of the largest part of a value that holds `offset` and
-/// is no larger than `size`.
-pub fn path(module: &Module, ty: TypeId, offset: u64, size: u64) -> String {
-    let ty = &module[ty];
-    match &ty.kind {
-        _ if ty.size <= size => String::new(),
-        TypeKind::Array(element, _) => element_path(module, *element, offset as i64, size),
-        TypeKind::Struct(fields) => {
-            let mut holders = fields.iter().filter(|field| {
-                (field.offset..field.offset + module[field.ty].size).contains(&offset)
-            });
-            holders.next().map_or_else(String::new, |field| {
-                let rest = path(module, field.ty, offset - field.offset, size);
-                format!(".{}{rest}", field.name)
-            })
-        }
-        _ => String::new(),
-    }
-}
-
-/// As [`path`], in an array of elements whose index may be out of bounds, even negative.
-pub fn element_path(module: &Module, element: TypeId, offset: i64, size: u64) -> String {
-    let stride = module[element].size.max(1) as i64;
-    let rest = path(module, element, offset.rem_euclid(stride) as u64, size);
-    format!("[{}]{rest}", offset.div_euclid(stride))
-}

@@ -3,7 +3,6 @@
 #![deny(unsafe_code)]
 
 #[doc(hidden)]
-#[allow(unsafe_code)]
 pub mod executor;
 #[doc(hidden)]
 #[allow(unsafe_code)]

@@ -21,11 +21,11 @@ use crate::{
     steps::{self, Step},
 };
 use globals::Globals;
+use gpuca_cpu::executor::WaitLines;
 use gpuca_ir::{
-    BinaryOp, Function, FunctionId, Label, LocalId, LocationId, Module, Place, TypeId, Width,
-    on_deep_stack,
+    BinaryOp, Function, FunctionId, Kernel, Label, LocalId, LocationId, Module, Place, TypeId,
+    Width, on_deep_stack,
 };
-use gpuca_runtime::backend::LoweredKernel;
 use std::collections::HashMap;
 use usage::Usage;
 
@@ -48,8 +48,34 @@ pub enum Rounding {
 }
 
 /// Gives the reason if the kernel is too large.
-pub fn compile(kernel: &LoweredKernel, rounding: Rounding) -> Result<Bytecode, String> {
-    let module = &kernel.module;
+pub fn compile(kernel: &Kernel, rounding: Rounding) -> Result<Bytecode, String> {
+    let mut bytecode = flatten(kernel, &kernel.module, rounding, &[])?;
+    if bytecode.waits() {
+        bytecode.timed_waits = WaitLines::of(&kernel.module).timed;
+    }
+    Ok(bytecode)
+}
+
+/// As [`compile`], for a module that was optimised from the kernel's own. The sites of `lowered`
+/// keep their numbers.
+pub fn compile_variant(
+    kernel: &Kernel,
+    module: &Module,
+    rounding: Rounding,
+    lowered: &Bytecode,
+) -> Result<Bytecode, String> {
+    Ok(Bytecode {
+        timed_waits: lowered.timed_waits.clone(),
+        ..flatten(kernel, module, rounding, &lowered.sites)?
+    })
+}
+
+fn flatten(
+    kernel: &Kernel,
+    module: &Module,
+    rounding: Rounding,
+    known_sites: &[Site],
+) -> Result<Bytecode, String> {
     if module.inlined_sizes().last() > Some(&MAX_INLINED_STATEMENTS) {
         return Err(format!(
             "it has more than {MAX_INLINED_STATEMENTS} statements once each call is replaced by \
@@ -63,14 +89,14 @@ pub fn compile(kernel: &LoweredKernel, rounding: Rounding) -> Result<Bytecode, S
         module,
         usage: &usage,
         rounding,
-        width: kernel.descriptor.width,
+        width: kernel.width,
         ops: Vec::new(),
         labels: Vec::new(),
         calls: Vec::new(),
         stack: arguments_end,
         stack_peak: arguments_end,
         constants: HashMap::new(),
-        sites: HashMap::new(),
+        sites: known_sites.iter().cloned().zip(0..).collect(),
         regions: globals.regions,
         local_regions: HashMap::new(),
     };
@@ -108,12 +134,8 @@ pub fn compile(kernel: &LoweredKernel, rounding: Rounding) -> Result<Bytecode, S
 
     let mut sites: Vec<_> = compiler.sites.into_iter().collect();
     sites.sort_by_key(|&(_, id)| id);
-    let timed_waits = match ops.iter().any(|op| matches!(op.kind, OpKind::Pause(_))) {
-        true => gpuca_cpu::executor::WaitLines::of(module).timed,
-        false => Vec::new(),
-    };
     Ok(Bytecode {
-        timed_waits,
+        timed_waits: Vec::new(),
         steps: ops.iter().map(Step::new).collect(),
         ops,
         frame,

@@ -9,7 +9,7 @@
 mod host;
 
 use crate::{
-    bytecode::Bytecode,
+    executable::Executable,
     job::Job,
     op::OpKind,
     plan::{Plan, Schedule},
@@ -28,16 +28,16 @@ const MAX_FRAME_BYTES_ON_FIBERS: usize = 64 << 10;
 
 pub struct Differential<'a, 'p> {
     job: &'p Job<'a>,
-    bytecode: &'p Bytecode,
+    executable: &'p Executable,
     host_kernel: &'p HostKernel,
     nondeterminism: Nondeterminism,
 }
 
 impl<'a, 'p> Differential<'a, 'p> {
-    pub fn new(job: &'p Job<'a>, bytecode: &'p Bytecode, host_kernel: &'p HostKernel) -> Self {
+    pub fn new(job: &'p Job<'a>, executable: &'p Executable, host_kernel: &'p HostKernel) -> Self {
         Self {
             job,
-            bytecode,
+            executable,
             host_kernel,
             nondeterminism: Nondeterminism::default(),
         }
@@ -69,7 +69,7 @@ impl<'a, 'p> Differential<'a, 'p> {
         let plan = self.plan_of_host(given);
         let is_alike =
             (given.plan.block_size, given.plan.schedule) == (plan.block_size, plan.schedule);
-        let repeated = (!is_alike).then(|| run(self.job, self.bytecode, plan));
+        let repeated = (!is_alike).then(|| run(self.job, self.executable, plan));
         let own = repeated.as_ref().unwrap_or(given);
         if !own.is_clean() && !own.has_panicked() {
             return None;
@@ -86,7 +86,8 @@ impl<'a, 'p> Differential<'a, 'p> {
                 let argument = self.job.buffers[buffer].argument;
                 argument.is_some_and(|index| parameters[index].kind == ParameterKind::Items)
             };
-            let is_fair = widths_agree && host.fault.is_none() && !self.bytecode.has_atomics();
+            let is_fair =
+                widths_agree && host.fault.is_none() && !self.executable.lowered.has_atomics();
             return is_fair.then(|| self.judge(own, &host, holds_items))?;
         }
         let agrees = match (own.is_clean(), &host.fault) {
@@ -100,7 +101,7 @@ impl<'a, 'p> Differential<'a, 'p> {
             grid: [1; 3],
             ..own.variation()
         };
-        self.compare(&run(self.job, self.bytecode, in_one_block), false)
+        self.compare(&run(self.job, self.executable, in_one_block), false)
     }
 
     fn judge(
@@ -109,11 +110,11 @@ impl<'a, 'p> Differential<'a, 'p> {
         host: &HostRun,
         is_compared: impl Fn(usize) -> bool,
     ) -> Option<Error> {
-        let reporter = || Reporter::new(self.job, self.bytecode);
+        let reporter = || Reporter::new(self.job, own);
         let rounds_alike = !self.assigns_items_differently(&own.plan);
         let tolerance = Tolerance::against_rustc(
             self.job,
-            self.bytecode,
+            self.executable,
             own,
             rounds_alike,
             &self.nondeterminism,
@@ -124,12 +125,12 @@ impl<'a, 'p> Differential<'a, 'p> {
                 let mismatches = differences
                     .filter(|(elements, _)| is_compared(elements.buffer))
                     .filter_map(|(elements, difference)| tolerance.mismatch(&elements, difference));
-                reporter().wrong_values(&own.plan, &mismatches.collect::<Vec<_>>())
+                reporter().wrong_values(&mismatches.collect::<Vec<_>>())
             }
             (true, Some(fault)) if !is_debug_only(fault) && tolerance.ends_alike() => {
-                Some(reporter().missed_panic(&own.plan, fault))
+                Some(reporter().missed_panic(fault))
             }
-            (false, None) if tolerance.ends_alike() => reporter().wrong_panic(own),
+            (false, None) if tolerance.ends_alike() => reporter().wrong_panic(),
             _ => None,
         }
     }
@@ -137,7 +138,7 @@ impl<'a, 'p> Differential<'a, 'p> {
     /// Lets both sides write to their inputs. Only `unsafe` code can make rustc's build do so.
     fn compare_inputs(&self, failed: &Outcome<'a>) -> Option<Error> {
         let job = self.job.with_writable_inputs();
-        let own = run(&job, self.bytecode, self.plan_of_host(failed));
+        let own = run(&job, self.executable, self.plan_of_host(failed));
         // Any other violation might crash or hang rustc's build.
         let is_harmless = |violation: &Violation| {
             matches!(
@@ -161,7 +162,7 @@ impl<'a, 'p> Differential<'a, 'p> {
             return None;
         }
         let tolerance =
-            Tolerance::against_rustc(&job, self.bytecode, &own, true, &self.nondeterminism);
+            Tolerance::against_rustc(&job, self.executable, &own, true, &self.nondeterminism);
         let in_inputs = differences(&job, &own, &host)
             .filter(|(elements, _)| !self.job.buffers[elements.buffer].is_writable);
         let mismatches = in_inputs.filter_map(|(elements, difference)| {
@@ -170,7 +171,7 @@ impl<'a, 'p> Differential<'a, 'p> {
                 .position(|(_, own, right)| own != right)?;
             Some(tolerance.describe(&elements, &difference, first))
         });
-        Reporter::new(&job, self.bytecode).wrong_values(&own.plan, &mismatches.collect::<Vec<_>>())
+        Reporter::new(&job, &own).wrong_values(&mismatches.collect::<Vec<_>>())
     }
 
     fn plan_of_host(&self, given: &Outcome<'a>) -> Plan {
@@ -183,11 +184,13 @@ impl<'a, 'p> Differential<'a, 'p> {
 
     /// `None` if rustc's build cannot repeat the run, or would print again.
     fn on_host(&self, job: &Job<'a>, own: &Outcome<'a>) -> Option<HostRun> {
-        let (bytecode, events, has_peers) = (self.bytecode, own.events, own.plan.width() > 1);
+        let (executable, events, has_peers) = (self.executable, own.events, own.plan.width() > 1);
         // Fibers would interleave differently, and never leave a loop that polls.
-        let is_interleaved = has_peers && events.yielded && bytecode.has_atomics();
-        let may_overflow_stack = has_peers && bytecode.frame.len() > MAX_FRAME_BYTES_ON_FIBERS;
-        let approximates = job.launch.kernel.descriptor.fast_math && bytecode.any(is_library_call);
+        let is_interleaved = has_peers && events.yielded && executable.lowered.has_atomics();
+        let may_overflow_stack =
+            has_peers && executable.lowered.frame.len() > MAX_FRAME_BYTES_ON_FIBERS;
+        let approximates =
+            job.launch.kernel.descriptor.fast_math && executable.lowered.any(is_library_call);
         let would_abort = cfg!(panic = "abort") && !own.is_clean();
         let is_unfit = events.printed || events.shuffled_unwritten || would_abort;
         if is_unfit || is_interleaved || may_overflow_stack || approximates {

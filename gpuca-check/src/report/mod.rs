@@ -2,14 +2,14 @@
 
 mod help;
 mod miscompilation;
+mod path;
 mod source;
 
 use crate::{
-    bytecode::{Bytecode, Contents, Region},
+    bytecode::{Contents, Region},
     job::Job,
-    layout,
     op::Rendezvous,
-    plan::Plan,
+    pointer::Pointer,
     race::Kind,
     run::Outcome,
     tolerance::{Bits, Mismatch},
@@ -17,55 +17,61 @@ use crate::{
 };
 use gpuca_ir::{BinaryOp, MessageId, Scalar};
 use gpuca_runtime::{Action, CheckReport, Error, Fault, Finding, FindingKind};
+use path::Part;
 
+/// Reports on one run.
 pub struct Reporter<'a> {
     job: &'a Job<'a>,
-    bytecode: &'a Bytecode,
+    run: &'a Outcome<'a>,
     regions: Vec<Region>,
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(job: &'a Job<'a>, bytecode: &'a Bytecode) -> Self {
+    pub fn new(job: &'a Job<'a>, run: &'a Outcome<'a>) -> Self {
         Self {
             job,
-            bytecode,
-            regions: job.regions(bytecode),
+            run,
+            regions: job.regions(&run.bytecode),
         }
     }
 
     /// A panic by itself in the first run is the same fault as on every back end.
-    pub fn violations(&self, outcome: &Outcome<'_>, is_first_run: bool) -> Error {
-        let (plan, causes) = (&outcome.plan, outcome.violations.causes(self.bytecode));
+    pub fn violations(&self, is_first_run: bool) -> Error {
+        let causes = self.run.violations.causes(&self.run.bytecode);
         if is_first_run
             && let [(violation @ Violation::Panic { actor, message, .. }, _)] = causes[..]
         {
-            let action = self.action(plan, *actor, "");
-            let position = plan.position(actor.block, actor.thread);
+            let action = self.action(*actor, "");
+            let position = self.run.plan.position(actor.block, actor.thread);
             let (kernel, line) = (&self.job.launch.kernel.name, (&*action.file, action.line));
             let mut fault = Fault::new(kernel, line, position, self.text(message));
             fault.memory = self.memory(violation);
             return fault.into();
         }
         let findings = causes.into_iter().map(|(violation, count)| {
-            let mut finding = self.finding(plan, violation);
+            let mut finding = self.finding(violation);
             finding.count = count;
             finding
         });
-        self.report(plan, findings.collect())
+        self.report(findings.collect())
     }
 
-    pub fn dependences(&self, plans: [&Plan; 2], dependences: &[Mismatch]) -> Error {
-        let findings = dependences.iter().map(|each| self.dependence(plans, each));
-        self.report(plans[1], findings.collect())
+    /// The mismatches are between an `earlier` run and this one.
+    pub fn dependences(&self, earlier: &Self, dependences: &[Mismatch]) -> Error {
+        let findings = dependences
+            .iter()
+            .map(|each| self.dependence(earlier, each));
+        self.report(findings.collect())
     }
 
-    fn report(&self, plan: &Plan, findings: Vec<Finding>) -> Error {
-        let kernel = self.job.launch.kernel.name.clone();
-        Error::Check(CheckReport::new(kernel, plan.width() as u32, findings))
+    fn report(&self, findings: Vec<Finding>) -> Error {
+        let (kernel, width) = (self.job.launch.kernel.name.clone(), self.run.plan.width());
+        Error::Check(CheckReport::new(kernel, width as u32, findings))
     }
 
-    fn dependence(&self, plans: [&Plan; 2], dependence: &Mismatch) -> Finding {
-        let name = self.name(dependence.span).unwrap_or_default();
+    fn dependence(&self, earlier: &Self, dependence: &Mismatch) -> Finding {
+        let (name, sides) = (self.mismatch_name(dependence), [earlier, self]);
+        let plans = sides.map(|side| &side.run.plan);
         let is_width = plans[0].width() != plans[1].width();
         let versions = [0, 1].map(|side| {
             let value = value(dependence.scalar, dependence.values[side]);
@@ -77,7 +83,7 @@ impl<'a> Reporter<'a> {
         });
         let actions = (0..2).filter_map(|side| {
             let what = format!("writes {}", versions[side]);
-            Some(self.action(plans[side], dependence.writers[side]?, &what))
+            Some(sides[side].action(dependence.writers[side]?, &what))
         });
         let [first, second] = &versions;
         let (kind, premise, help) = match is_width {
@@ -99,11 +105,11 @@ impl<'a> Reporter<'a> {
         finding
     }
 
-    fn finding(&self, plan: &Plan, violation: &Violation) -> Finding {
+    fn finding(&self, violation: &Violation) -> Finding {
         use FindingKind as F;
         let memory = self.memory(violation);
         let name = memory.as_deref().unwrap_or_default();
-        let act = |actor, what: &str| self.action(plan, actor, what);
+        let act = |actor, what: &str| self.action(actor, what);
         let (kind, message, actions, help) = match *violation {
             Violation::Race { earlier, later, .. } => {
                 let (scope, help) = help::for_race(earlier, later);
@@ -251,10 +257,13 @@ impl<'a> Reporter<'a> {
         self.job.module()[*message].render(words)
     }
 
-    fn action(&self, plan: &Plan, actor: Actor, what: &str) -> Action {
-        let (module, site) = (self.job.module(), &self.bytecode.sites[actor.site as usize]);
+    fn action(&self, actor: Actor, what: &str) -> Action {
+        let (module, site) = (
+            self.job.module(),
+            &self.run.bytecode.sites[actor.site as usize],
+        );
         let location = module[site.location];
-        let position = plan.position(actor.block, actor.thread);
+        let position = self.run.plan.position(actor.block, actor.thread);
         let mut action = Action::new(what.to_owned(), (location.file, location.line), position);
         action.source = source::line(location.file, location.line);
         let callers = site.callers.iter().map(|&caller| module[caller]);
@@ -264,28 +273,41 @@ impl<'a> Reporter<'a> {
         action
     }
 
-    fn name(&self, Span { pointer, size }: Span) -> Option<String> {
+    fn name(&self, span: Span) -> Option<String> {
+        let (region, path) = self.path(span)?;
+        Some(path::spell(&region.name, &path))
+    }
+
+    fn path(&self, Span { pointer, size }: Span) -> Option<(&Region, Vec<Part<'a>>)> {
         let (module, region) = (self.job.module(), self.regions.get(pointer.region())?);
         let offset = pointer.offset() - region.bytes.start as i64;
         let is_inside = (0..(region.bytes.end - region.bytes.start) as i64).contains(&offset);
         let path = match region.contents {
-            Contents::One(ty) if is_inside => layout::path(module, ty, offset as u64, size),
-            Contents::Many(element) => layout::element_path(module, element, offset, size),
-            Contents::One(_) if offset < 0 => format!(" - {} bytes", -offset),
-            Contents::One(_) => format!(" + {offset} bytes"),
-            Contents::Untyped => format!("[{}]", offset.div_euclid(size.max(1) as i64)),
+            Contents::One(ty) if is_inside => path::within(module, ty, offset as u64, size),
+            Contents::Many(element) => path::among_elements(module, element, offset, size),
+            Contents::One(_) => vec![Part::Outside(offset)],
+            Contents::Untyped => vec![Part::Element(offset.div_euclid(size.max(1) as i64))],
         };
-        Some(format!("{}{path}", region.name))
+        Some((region, path))
+    }
+
+    fn mismatch_name(&self, mismatch: &Mismatch) -> String {
+        let region = self.run.bytecode.regions.len() + mismatch.buffer;
+        let span = Span {
+            pointer: Pointer::new(region, mismatch.offset as u64),
+            size: mismatch.scalar.size(),
+        };
+        self.name(span).unwrap_or_default()
     }
 
     /// Counts on from the first element, past the end of its array.
     fn element_name(&self, first: Span, index: u64) -> Option<String> {
-        let name = self.name(first)?;
-        let (array, first) = name.strip_suffix(']')?.rsplit_once('[')?;
-        Some(format!(
-            "{array}[{}]",
-            index.wrapping_add(first.parse().ok()?)
-        ))
+        let (region, mut path) = self.path(first)?;
+        let Part::Element(first) = path.pop()? else {
+            return None;
+        };
+        let index = index.wrapping_add(first.try_into().ok()?);
+        Some(format!("{}[{index}]", path::spell(&region.name, &path)))
     }
 
     fn extent(&self, span: Span) -> String {

@@ -13,9 +13,10 @@ mod unwritten;
 use crate::{
     budget::Reservation,
     bytecode::{Bytecode, Region},
+    executable::Executable,
     job::Job,
     memory::{Overlay, View},
-    op::{OpKind, SiteId},
+    op::SiteId,
     plan::{Plan, Schedule},
     race::{AccessHistory, Conflict, HappensBefore},
     violation::{Actor, Violation, Violations},
@@ -24,7 +25,7 @@ pub use atomic::Additions;
 use block::Block;
 use gpuca_ir::Location;
 use monitor::Monitor;
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 /// After a violation, values may be garbage and a loop may never end. The run continues for this
 /// many iterations, to find the cause and any other violations.
@@ -32,6 +33,8 @@ const ITERATIONS_AFTER_A_VIOLATION: u64 = 4_000_000;
 
 pub struct Outcome<'a> {
     pub plan: Plan,
+    /// What ran, whose sites and regions the violations refer to.
+    pub bytecode: Arc<Bytecode>,
     pub violations: Violations,
     /// What each writable buffer of the job holds now.
     pub buffers: Vec<Option<Overlay<'a>>>,
@@ -112,7 +115,9 @@ struct Run<'a, 'p> {
     monitor: Monitor,
 }
 
-pub fn run<'a>(job: &Job<'a>, bytecode: &Bytecode, plan: Plan) -> Outcome<'a> {
+pub fn run<'a>(job: &Job<'a>, executable: &Executable, plan: Plan) -> Outcome<'a> {
+    let chosen = executable.bytecode_for(job, &plan);
+    let bytecode = &*chosen;
     let (releases, has_atomics) = (bytecode.releases(), bytecode.has_atomics());
     let overlay = |view, bytes| Overlay::new(view, bytes, AccessHistory::new(releases));
     let buffers = job.buffers.iter().map(|buffer| {
@@ -123,7 +128,7 @@ pub fn run<'a>(job: &Job<'a>, bytecode: &Bytecode, plan: Plan) -> Outcome<'a> {
     let shared_bytes = bytecode.static_shared_bytes + u64::from(job.launch.dynamic_shared_bytes);
 
     // A block may wait for an earlier one, so then they must keep their order.
-    let schedule = match bytecode.any(|op| matches!(op, OpKind::Pause(_))) {
+    let schedule = match executable.lowered.waits() {
         true => Schedule::Forward,
         false => plan.schedule,
     };
@@ -175,6 +180,7 @@ pub fn run<'a>(job: &Job<'a>, bytecode: &Bytecode, plan: Plan) -> Outcome<'a> {
         barriers: run.barriers,
         events: run.events,
         additions: run.additions,
+        bytecode: chosen,
         _reservation: reservation,
     }
 }

@@ -17,14 +17,13 @@ mod rounding;
 mod working_memory;
 
 use crate::{
-    bytecode::Bytecode,
-    compile::{Rounding, compile},
+    compile::Rounding,
+    executable::Executable,
     job::Job,
     op::{OpKind, SiteId},
     plan::{Perturbation, Plan, Schedule, Tickets},
-    pointer::Pointer,
     run::{Outcome, run},
-    violation::{Actor, Span},
+    violation::Actor,
 };
 use counter::Counter;
 use difference::Sides;
@@ -48,7 +47,10 @@ const CHOICE_SEEDS: u64 = 32;
 
 /// The first scalar of a buffer whose difference the rule does not explain.
 pub struct Mismatch {
-    pub span: Span,
+    /// Its index in the job.
+    pub buffer: usize,
+    /// Into the buffer's allocation.
+    pub offset: usize,
     pub scalar: Scalar,
     /// On each side.
     pub values: [Bits; 2],
@@ -61,14 +63,14 @@ pub struct Mismatch {
 /// One or two runs, and the experiments on each, which run when first needed.
 pub struct Tolerance<'a, 'p> {
     job: &'p Job<'a>,
-    bytecode: &'p Bytecode,
+    executable: &'p Executable,
     runs: Vec<&'p Outcome<'a>>,
     nondeterminism: &'p Nondeterminism,
     counters: OnceCell<BTreeMap<SiteId, Counter>>,
     rounding: Rounding,
     /// Both sides do the same float operations, so an integer made from a float must be exact.
     rounds_alike: bool,
-    perturbed_bytecode: OnceCell<Option<Bytecode>>,
+    perturbed_executable: OnceCell<Option<Executable>>,
     reordered: [[OnceCell<Outcome<'a>>; 2]; 2],
     shifted: [OnceCell<Outcome<'a>>; 2],
     perturbed: Vec<(Perturbation, [OnceCell<Outcome<'a>>; 2])>,
@@ -78,20 +80,20 @@ impl<'a, 'p> Tolerance<'a, 'p> {
     /// For two runs of the interpreter.
     pub fn between(
         job: &'p Job<'a>,
-        bytecode: &'p Bytecode,
+        executable: &'p Executable,
         runs: [&'p Outcome<'a>; 2],
         nondeterminism: &'p Nondeterminism,
     ) -> Self {
         Self {
             job,
-            bytecode,
+            executable,
             runs: runs.into(),
             nondeterminism,
             counters: OnceCell::new(),
             shifted: Default::default(),
             rounding: Rounding::Perturbed,
             rounds_alike: false,
-            perturbed_bytecode: OnceCell::new(),
+            perturbed_executable: OnceCell::new(),
             reordered: Default::default(),
             perturbed: PERTURBATIONS.map(|each| (each, Default::default())).into(),
         }
@@ -100,7 +102,7 @@ impl<'a, 'p> Tolerance<'a, 'p> {
     /// For a run on the first side, and rustc's build on the second.
     pub fn against_rustc(
         job: &'p Job<'a>,
-        bytecode: &'p Bytecode,
+        executable: &'p Executable,
         run: &'p Outcome<'a>,
         rounds_alike: bool,
         nondeterminism: &'p Nondeterminism,
@@ -114,13 +116,13 @@ impl<'a, 'p> Tolerance<'a, 'p> {
             perturbed: perturbations
                 .map(|each| (each, Default::default()))
                 .collect(),
-            ..Self::between(job, bytecode, [run; 2], nondeterminism)
+            ..Self::between(job, executable, [run; 2], nondeterminism)
         }
     }
 
     /// Whether no experiment changes whether the kernel faults.
     pub fn ends_alike(&self) -> bool {
-        let has_atomics = self.bytecode.has_atomics();
+        let has_atomics = self.executable.lowered.has_atomics();
         let reordered = has_atomics.then(|| self.reordered()).into_iter().flatten();
         let mut experiments = reordered.chain(self.perturbed());
         experiments.all(|(side, outcome)| outcome.is_clean() == self.runs[side].is_clean())
@@ -133,7 +135,7 @@ impl<'a, 'p> Tolerance<'a, 'p> {
         mut difference: Difference,
     ) -> Option<Mismatch> {
         let mut movable = Vec::new();
-        if self.bytecode.has_atomics() {
+        if self.executable.lowered.has_atomics() {
             if self.runs.len() == 2 {
                 self.tolerate_partial_results(elements, &mut difference);
                 self.tolerate_counters(elements, &mut difference);
@@ -194,10 +196,8 @@ impl<'a, 'p> Tolerance<'a, 'p> {
         let (offset, scalar) = elements.scalars[index % per_element];
         let offset = offset + elements.offset(difference.indices[index / per_element]);
         Mismatch {
-            span: Span {
-                pointer: Pointer::new(self.bytecode.regions.len() + buffer, offset as u64),
-                size: scalar.size(),
-            },
+            buffer,
+            offset,
             scalar,
             values: [0, 1].map(|side| difference.values[side][index]),
             writers: [0, 1].map(|side| self.writer(side, buffer, offset)),
@@ -206,13 +206,14 @@ impl<'a, 'p> Tolerance<'a, 'p> {
     }
 
     fn adds_floats(&self) -> bool {
-        self.bytecode.any(|op| {
+        self.executable.lowered.any(|op| {
             matches!(op, OpKind::Atomic { operator: AtomicOp::Add, scalar, .. } if scalar.is_float())
         })
     }
 
     fn counters(&self) -> &BTreeMap<SiteId, Counter> {
-        self.counters.get_or_init(|| Counter::all(self.bytecode))
+        self.counters
+            .get_or_init(|| Counter::all(&self.executable.lowered))
     }
 
     fn memories(&self, elements: &Elements<'_>) -> Sides<'p> {
@@ -241,7 +242,7 @@ impl<'a, 'p> Tolerance<'a, 'p> {
                     (0, _) => Schedule::Forward,
                     _ => Schedule::Scattered,
                 };
-                run(self.job, self.bytecode, plan)
+                run(self.job, self.executable, plan)
             });
             (side, outcome)
         })
@@ -271,7 +272,7 @@ impl<'a, 'p> Tolerance<'a, 'p> {
             })?;
             Some((
                 side,
-                self.shifted[side].get_or_init(|| run(self.job, self.bytecode, plan)),
+                self.shifted[side].get_or_init(|| run(self.job, self.executable, plan)),
             ))
         })
     }
@@ -281,15 +282,19 @@ impl<'a, 'p> Tolerance<'a, 'p> {
         let experiments = self.perturbed.iter();
         let experiments = experiments.flat_map(|each| self.sides().map(move |side| (each, side)));
         experiments.map_while(|((perturbation, outcomes), side)| {
-            let bytecode = self.perturbed_bytecode.get_or_init(|| {
-                let bytecode = compile(self.job.launch.kernel, self.rounding).ok();
-                bytecode.filter(Bytecode::rounds)
+            let executable = self.perturbed_executable.get_or_init(|| {
+                let executable = self
+                    .executable
+                    .with_rounding(self.job.launch.kernel, self.rounding);
+                executable
+                    .ok()
+                    .filter(|perturbed| perturbed.lowered.rounds())
             });
-            let bytecode = bytecode.as_ref()?;
+            let executable = executable.as_ref()?;
             let outcome = outcomes[side].get_or_init(|| {
                 let mut plan = self.runs[side].variation();
                 plan.perturbation = *perturbation;
-                run(self.job, bytecode, plan)
+                run(self.job, executable, plan)
             });
             let chooses = matches!(perturbation, Perturbation::Choices(_));
             (!chooses || outcome.events.choices > 0).then_some((side, outcome))
@@ -300,7 +305,7 @@ impl<'a, 'p> Tolerance<'a, 'p> {
     fn writer(&self, side: usize, buffer: usize, offset: usize) -> Option<Actor> {
         let mut plan = self.runs.get(side)?.variation();
         plan.keeps_history = true;
-        let outcome = run(self.job, self.bytecode, plan);
+        let outcome = run(self.job, self.executable, plan);
         Some(outcome.buffers[buffer].as_ref()?.last_write(offset)?.into())
     }
 }

@@ -38,7 +38,7 @@ impl<'a> Tolerance<'a, '_> {
         elements: &Elements<'_>,
         difference: &mut Difference,
     ) {
-        if !self.bytecode.releases() {
+        if !self.executable.lowered.releases() {
             return;
         }
         let sides = self.memories(elements);
@@ -65,7 +65,7 @@ impl<'a> Tolerance<'a, '_> {
 
     fn accumulates(&self, line: WriteSite) -> bool {
         line.is_atomic
-            && self.bytecode.any(|op| {
+            && self.executable.lowered.any(|op| {
                 matches!(op, OpKind::Atomic { operator, access, .. }
                     if access.site == line.site && !matches!(operator, AtomicOp::Load | AtomicOp::Store))
             })
@@ -168,7 +168,7 @@ impl<'a> Tolerance<'a, '_> {
             tickets: Tickets::Fixed(buffer, Rc::new(last_tickets.collect())),
             ..given.variation()
         };
-        let drained = run(self.job, self.bytecode, plan);
+        let drained = run(self.job, self.executable, plan);
         let Some(memory) = drained.buffers[buffer]
             .as_ref()
             .filter(|_| !drained.is_abandoned())

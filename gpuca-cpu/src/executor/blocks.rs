@@ -3,25 +3,26 @@
 use super::{
     HostKernel,
     deadlock::DeadlockDetector,
-    fibers::{Fibers, NO_STACK},
-    lock,
+    fibers::Fibers,
     memory::Scratch,
     panics::{Stop, catch},
-    pointer,
     pool::WorkerPool,
     scheduler::BlockScheduler,
     stacks::{Reservation, Stacks},
+    tiles::first_backward_tile,
 };
+use crate::lock;
 use gpuca_core::host::{BlockPlace, HostBlock, watch_loops};
 use gpuca_runtime::{
-    Error, Fault, Result,
+    Error, Fault,
     backend::{Extent, Launch, ThreadPosition},
 };
 use std::{
     alloc::Layout,
     cell::Cell,
+    io,
     ops::Range,
-    ptr, slice,
+    ptr,
     sync::{
         Mutex,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -40,6 +41,19 @@ const SMALL_FRAMES: usize = 128 << 10;
 /// What a stack needs beyond the kernel's frames, for the executor, printing and unwinding.
 const STACK_MARGIN: usize = 512 << 10;
 
+/// Why a launch ended early. Users see a fault in either case.
+pub enum Failure {
+    Fault(Box<Fault>),
+    /// Not the kernel's doing: the system gave no stack for a thread.
+    NoStack(Box<Fault>),
+}
+
+impl From<Failure> for Error {
+    fn from((Failure::Fault(fault) | Failure::NoStack(fault)): Failure) -> Self {
+        Self::Fault(fault)
+    }
+}
+
 struct Job<'a> {
     launch: &'a Launch<'a>,
     host_kernel: &'a HostKernel,
@@ -51,13 +65,13 @@ struct Job<'a> {
     next: AtomicU64,
     /// No block starts from here on. A fault lowers it, so the first block to fault is reported.
     end: AtomicU64,
-    fault: Mutex<Option<(u64, Fault)>>,
+    failure: Mutex<Option<(u64, Failure)>>,
     deadlock: DeadlockDetector,
 }
 
 /// # Safety
 /// As for `Device::submit`.
-pub unsafe fn run(pool: &WorkerPool, launch: &Launch<'_>) -> Result<()> {
+pub unsafe fn run(pool: &WorkerPool, launch: &Launch<'_>) -> Result<(), Failure> {
     let (cores, runs) = (pool.size() as u64, launch.runs.len() as u64);
     let filling = (cores * BLOCKS_PER_WORKER).div_ceil(runs);
     let grid = match launch.extent {
@@ -84,7 +98,7 @@ pub unsafe fn run(pool: &WorkerPool, launch: &Launch<'_>) -> Result<()> {
         stacks_each,
         next: AtomicU64::new(0),
         end: AtomicU64::new(overlap.as_ref().map_or(blocks, |&(block, _)| block + 1)),
-        fault: Mutex::new(None),
+        failure: Mutex::new(None),
         deadlock: DeadlockDetector::new(reservation.workers),
     };
     pool.run(job.workers as usize, &|| {
@@ -93,34 +107,10 @@ pub unsafe fn run(pool: &WorkerPool, launch: &Launch<'_>) -> Result<()> {
         job.deadlock.leave();
     });
     if let Some((block, message)) = overlap {
-        job.report(block, 0, message, None);
+        job.report(block, Failure::Fault(job.fault(block, 0, message, None)));
     }
-    let fault = lock(&job.fault).take();
-    fault.map_or(Ok(()), |(_, fault)| Err(Error::from(fault)))
-}
-
-/// The first block whose tile ends before it starts. That block faults if it asks for its tile,
-/// but later ones could share elements with earlier ones, so they must not run at all.
-///
-/// # Safety
-/// As for `Device::submit`.
-pub unsafe fn first_backward_tile(launch: &Launch<'_>) -> Option<(u64, String)> {
-    let tables = launch
-        .arguments
-        .iter()
-        .filter_map(|argument| argument.offset_table());
-    let backward = tables.filter_map(|(address, len)| {
-        // SAFETY: the table is an argument of the launch.
-        let offsets = unsafe { slice::from_raw_parts(pointer::<u32>(address), len) };
-        (0..)
-            .zip(offsets.array_windows())
-            .find(|(_, [start, end])| start > end)
-    });
-    let (block, [start, end]) = backward.min()?;
-    Some((
-        block,
-        format!("the tile {start}..{end} of an offset table ends before it starts"),
-    ))
+    let failure = lock(&job.failure).take();
+    failure.map_or(Ok(()), |(_, failure)| Err(failure))
 }
 
 impl Job<'_> {
@@ -209,7 +199,7 @@ impl Job<'_> {
                 corosensei::on_stack(&mut stack, work);
                 stacks.put(stack);
             }
-            Err(error) => self.report(0, 0, format!("{NO_STACK}: {error}"), None),
+            Err(error) => self.report_no_stack(0, 0, &error),
         }
     }
 
@@ -226,37 +216,52 @@ impl Job<'_> {
                     Ok(()) => {}
                     Err(Stop::Cancelled) => return,
                     Err(Stop::Panic { message, position }) => {
-                        return self.report(number, block.running.get(), message, position);
+                        let fault = self.fault(number, block.running.get(), message, position);
+                        return self.report(number, Failure::Fault(fault));
+                    }
+                    Err(Stop::NoStack(error)) => {
+                        return self.report_no_stack(number, block.running.get(), &error);
                     }
                 }
             }
         }
     }
 
-    fn report(&self, number: u64, thread: u32, message: String, source: Option<(String, u32)>) {
+    /// Without a `source`, it is reported at the kernel's own line.
+    fn fault(
+        &self,
+        number: u64,
+        thread: u32,
+        message: String,
+        source: Option<(String, u32)>,
+    ) -> Box<Fault> {
+        let (kernel, place) = (self.launch.kernel, self.place(number));
+        let position = ThreadPosition {
+            run: place.run,
+            block: place.index,
+            thread: unflatten(thread.into(), self.block_size).0,
+        };
+        let source = source
+            .as_ref()
+            .map_or(kernel.descriptor.source(), |(file, line)| (file, *line));
+        Box::new(Fault::new(&kernel.name, source, position, message))
+    }
+
+    fn report_no_stack(&self, number: u64, thread: u32, error: &io::Error) {
+        let message = format!("no stack for another thread: {error}");
+        self.report(
+            number,
+            Failure::NoStack(self.fault(number, thread, message, None)),
+        );
+    }
+
+    /// Stops the blocks from `number` on, and keeps the failure of the earliest.
+    fn report(&self, number: u64, failure: Failure) {
         self.end.fetch_min(number, Relaxed);
         self.deadlock.has_faulted.store(true, Relaxed);
-        let mut first = lock(&self.fault);
+        let mut first = lock(&self.failure);
         if first.as_ref().is_none_or(|&(earlier, _)| number < earlier) {
-            let (
-                kernel,
-                BlockPlace {
-                    run, index: block, ..
-                },
-            ) = (self.launch.kernel, self.place(number));
-            let (thread, _) = unflatten(thread.into(), self.block_size);
-            let source = source
-                .as_ref()
-                .map_or(kernel.descriptor.source(), |(file, line)| (file, *line));
-            *first = Some((
-                number,
-                Fault::new(
-                    &kernel.name,
-                    source,
-                    ThreadPosition { run, block, thread },
-                    message,
-                ),
-            ));
+            *first = Some((number, failure));
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Deadlock detection across workers: a wait ends its block after a fault elsewhere, and faults if
 //! it can never end.
 
-use super::{MAX_TIMED_POLLS, lock, panics::Stop};
+use super::{MAX_TIMED_POLLS, panics::Stop};
+use crate::lock;
 use std::{
     hint,
     sync::{

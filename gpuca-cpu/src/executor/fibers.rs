@@ -5,14 +5,13 @@
 //! block of one thread none.
 
 use super::{
+    panics::Stop,
     scheduler::BlockScheduler,
     stacks::{Stacks, StaggeredStack},
 };
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use gpuca_core::host::{HostBlock, Scheduler, Suspension};
 use std::{cell::Cell, collections::VecDeque, rc::Rc};
-
-pub const NO_STACK: &str = "no stack for another thread";
 
 type Fiber = Coroutine<(), Suspension, (), StaggeredStack>;
 
@@ -108,7 +107,7 @@ impl<'a, 'w> Fibers<'a, 'w> {
     #[cold]
     fn add_fiber(&mut self) -> usize {
         let stack = self.stacks.take();
-        let stack = stack.unwrap_or_else(|error| panic!("{NO_STACK}: {error}"));
+        let stack = stack.unwrap_or_else(|error| Stop::NoStack(error).raise());
         let (block, run_threads, is_closing) =
             (self.block, self.run_threads, self.is_closing.clone());
         let body = move |yielder: &Yielder<(), Suspension>, ()| {

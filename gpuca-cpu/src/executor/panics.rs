@@ -5,7 +5,7 @@ use std::{
     any::Any,
     backtrace::Backtrace,
     cell::Cell,
-    env,
+    env, io,
     panic::{self, AssertUnwindSafe, Location},
     sync::Once,
     thread,
@@ -18,6 +18,8 @@ pub enum Stop {
         message: String,
         position: Option<(String, u32)>,
     },
+    /// The system gave no stack for another thread.
+    NoStack(io::Error),
     /// Another block has faulted.
     Cancelled,
 }

@@ -1,14 +1,14 @@
 //! Runs a launch for the checker: on the calling thread alone, and without printing backtraces.
 
 use super::{
-    blocks,
-    fibers::NO_STACK,
-    lock,
+    blocks::{self, Failure},
     panics::{self, IS_QUIET},
     pool::WorkerPool,
+    tiles::first_backward_tile,
 };
+use crate::lock;
 use corosensei::stack::DefaultStack;
-use gpuca_runtime::{Error, Fault, backend::Launch};
+use gpuca_runtime::{Fault, backend::Launch};
 use std::{sync::Mutex, thread};
 
 /// A stack of its own, since the checker must work however small the caller's is. Only the pages
@@ -25,7 +25,7 @@ pub unsafe fn run_quietly(launch: &Launch<'_>) -> Option<Result<(), Box<Fault>>>
     // No hook can be installed during a panic. A tile that ends before it starts faults here even
     // if no block asks for it, unlike in the interpreter.
     // SAFETY: the caller's promise.
-    if thread::panicking() || unsafe { blocks::first_backward_tile(launch) }.is_some() {
+    if thread::panicking() || unsafe { first_backward_tile(launch) }.is_some() {
         return None;
     }
     panics::install_hook();
@@ -38,7 +38,7 @@ pub unsafe fn run_quietly(launch: &Launch<'_>) -> Option<Result<(), Box<Fault>>>
     lock(&IDLE_STACKS).push(stack);
     match result {
         Ok(()) => Some(Ok(())),
-        Err(Error::Fault(fault)) if !fault.message.starts_with(NO_STACK) => Some(Err(fault)),
-        Err(_) => None,
+        Err(Failure::Fault(fault)) => Some(Err(fault)),
+        Err(Failure::NoStack(_)) => None,
     }
 }

@@ -1,6 +1,6 @@
 //! Stacks for kernels. The process keeps them for the next launch, because mapping one is slow.
 
-use super::lock;
+use crate::lock;
 use corosensei::stack::{DefaultStack, Stack, StackPointer};
 use std::{
     io,

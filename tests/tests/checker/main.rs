@@ -6,9 +6,11 @@ mod differential;
 mod everyday;
 mod grids;
 mod limits;
+mod optimised;
 mod orders;
 mod pointers;
 mod reports;
+mod saboteur;
 mod unwritten;
 mod widths;
 

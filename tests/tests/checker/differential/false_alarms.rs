@@ -1,7 +1,9 @@
 //! Launches whose two builds may differ, or which rustc's build cannot repeat. None is gpuca's bug.
 
-use super::saboteur::{is_miscompiled, sabotaged};
-use crate::checker;
+use crate::{
+    checker,
+    saboteur::{is_miscompiled, sabotaged},
+};
 use gpuca::{Result, prelude::*};
 use gpuca_tests::expect_fault;
 use std::thread;

@@ -1,7 +1,9 @@
 //! Wrong translations that only rustc's build shows.
 
-use super::saboteur::{is_miscompiled, sabotaged};
-use crate::{checker, report};
+use crate::{
+    checker, report,
+    saboteur::{is_miscompiled, sabotaged},
+};
 use gpuca::{
     Result,
     check::{Finding, FindingKind},

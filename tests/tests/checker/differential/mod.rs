@@ -2,4 +2,3 @@
 
 mod false_alarms;
 mod miscompilations;
-mod saboteur;

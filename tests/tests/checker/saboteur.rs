@@ -1,4 +1,4 @@
-//! The checker behind a compiler with a known bug.
+//! The checker behind a compiler with known bugs.
 
 use gpuca::{Error, Result, Runtime, gpuca_fn};
 use gpuca_ir::{ExprKind, StmtKind, walk::mutable};
@@ -9,10 +9,16 @@ use gpuca_runtime::backend::{
 };
 use std::sync::Arc;
 
-/// The bug turns this into `true`.
+/// One bug turns this into `true`.
 #[gpuca_fn]
 pub fn is_miscompiled() -> bool {
     false
+}
+
+/// Another marks this bounds check as proved.
+#[gpuca_fn]
+pub fn read_with_wrong_proof(values: &[u32], index: usize) -> u32 {
+    values[index]
 }
 
 pub fn sabotaged() -> Runtime {
@@ -45,12 +51,15 @@ impl Program for Altered {}
 unsafe impl Device for Saboteur {
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn Program>> {
         let mut kernel = LoweredKernel::new(kernel.descriptor)?;
-        let functions = kernel.ir.module.functions.iter_mut();
-        for function in functions.filter(|function| function.name == "is_miscompiled") {
-            mutable::statements(&mut function.body, &mut |statement| {
-                if let StmtKind::Return(value) = &mut statement.kind {
-                    value.kind = ExprKind::Constant(1);
-                }
+        for function in &mut kernel.ir.module.functions {
+            let name = &*function.name;
+            mutable::statements(&mut function.body, &mut |statement| match (
+                name,
+                &mut statement.kind,
+            ) {
+                ("is_miscompiled", StmtKind::Return(value)) => value.kind = ExprKind::Constant(1),
+                ("read_with_wrong_proof", StmtKind::Check { trusted, .. }) => *trusted = true,
+                _ => {}
             });
         }
         let kernel = Arc::new(kernel);

@@ -1,0 +1,110 @@
+//! `GPUCA_CHECK_IR=optimised`: the checker interprets the IR that a GPU would run.
+
+use crate::{
+    assert_findings, checker, report,
+    saboteur::{read_with_wrong_proof, sabotaged},
+};
+use gpuca::{Result, check::FindingKind, prelude::*};
+use gpuca_tests::{assert_error, expect_fault};
+use std::{env, process::Command, thread};
+
+/// Runs the calling test again in a process with this setting, and `test` there.
+fn with_ir(setting: &str, test: fn() -> Result<()>) -> Result<()> {
+    const MARK: &str = "GPUCA_TEST_IR";
+    match env::var(MARK) {
+        Ok(mark) if mark == setting => return test(),
+        Ok(_) => return Ok(()),
+        Err(_) => {}
+    }
+    let output = Command::new(env::current_exe().unwrap())
+        .args([thread::current().name().unwrap(), "--exact"])
+        .envs([(MARK, setting), ("GPUCA_CHECK_IR", setting)])
+        .output()
+        .unwrap();
+    let text = String::from_utf8_lossy(&output.stdout);
+    assert!(text.contains("ok. 1 passed"), "{setting}: {text}");
+    Ok(())
+}
+
+struct Optimised;
+
+#[test]
+fn an_unknown_setting_is_refused() -> Result<()> {
+    with_ir("optimized", || {
+        assert_error(
+            Runtime::new("check"),
+            "GPUCA_CHECK_IR is `optimized`, but must be `lowered` or `optimised`",
+        );
+        Ok(())
+    })
+}
+
+/// The saboteur marks the bounds check as proved, as a wrong range analysis would.
+#[gpuca_kernel(Optimised, window, threads = 64)]
+fn window(block: &Block, input: &[u32], len: usize, output: Scatter<u32>) {
+    let t = block.thread_index();
+    output.set(t, read_with_wrong_proof(&input[..len], t));
+}
+
+fn launch_window(rt: &Runtime, len: usize) -> Result<()> {
+    let (input, mut output) = (rt.upload(&[7; 64])?, rt.zeroed(64)?);
+    Optimised::WINDOW.run_kernel_call_interface(rt, Grid::blocks(1), &input, len, &mut output)?;
+    rt.synchronize()
+}
+
+#[test]
+fn a_proved_check_is_gone_and_a_wrong_proof_is_reported() -> Result<()> {
+    with_ir("lowered", || {
+        let report = report(launch_window(&sabotaged(), 63));
+        assert_eq!(report.findings[0].kind, FindingKind::OutOfBounds);
+        Ok(())
+    })?;
+    with_ir("optimised", || {
+        let report = report(launch_window(&sabotaged(), 63));
+        let finding = &report.findings[0];
+        assert_eq!(finding.kind, FindingKind::Miscompilation, "{report}");
+        assert_eq!(
+            finding.message,
+            "rustc's build panics, but gpuca's translation does not: \
+             index out of bounds: the len is 63 but the index is 63"
+        );
+        Ok(())
+    })
+}
+
+#[test]
+fn a_proof_serves_only_the_launch_that_it_was_made_for() -> Result<()> {
+    with_ir("optimised", || {
+        let rt = checker();
+        launch_window(&rt, 64)?;
+        assert_eq!(expect_fault(launch_window(&rt, 63)).thread, [63, 0, 0]);
+        launch_window(&rt, 64)
+    })
+}
+
+/// The check of an index from memory stays, so the optimiser makes the barrier count its threads.
+#[gpuca_kernel(Optimised, exchange, threads = 64)]
+fn exchange(block: &mut Block<[u32; 64]>, input: &[u32], syncs: bool, output: Scatter<u32>) {
+    let t = block.thread_index();
+    block.shared[t] = input[input[t] as usize];
+    if syncs {
+        block.sync();
+    }
+    output.set(t, block.shared[63 - t]);
+}
+
+#[test]
+fn a_barrier_that_counts_threads_orders_them_and_a_race_is_still_found() -> Result<()> {
+    with_ir("optimised", || {
+        let rt = checker();
+        let (input, mut output) = (rt.upload(&[7; 64])?, rt.zeroed(64)?);
+        let mut launch = |syncs| {
+            let grid = Grid::blocks(1);
+            Optimised::EXCHANGE.run_kernel_call_interface(&rt, grid, &input, syncs, &mut output)?;
+            rt.synchronize()
+        };
+        launch(true)?;
+        assert_findings(launch(false), FindingKind::Race, &["shared[32]"]);
+        Ok(())
+    })
+}
