@@ -7,7 +7,7 @@ use crate::{
     op::{Op, OpKind},
     steps::Step,
 };
-use gpuca_ir::{LocationId, MemoryOrdering, TypeId};
+use gpuca_ir::{LocationId, TypeId};
 use std::ops::Range;
 
 pub struct Bytecode {
@@ -43,16 +43,7 @@ impl Bytecode {
 
     /// Whether it has a release, by which a thread can publish non-atomic data to another block.
     pub fn releases(&self) -> bool {
-        use MemoryOrdering::{AcquireRelease, Release};
-        self.any(|op| {
-            matches!(
-                op,
-                OpKind::Atomic {
-                    ordering: Release | AcquireRelease,
-                    ..
-                }
-            )
-        })
+        self.any(|op| matches!(op, OpKind::Atomic { ordering, .. } if ordering.releases()))
     }
 
     /// Whether a [`Perturbation`](crate::plan::Perturbation) can change its results.

@@ -162,9 +162,7 @@ impl OpKind {
             Self::Binary(operator, scalar) => {
                 evaluate::binary_result(operator, scalar).size() as u32
             }
-            Self::Math(function, scalar) => {
-                evaluate::math(function, scalar, [0; 3]).scalar.size() as u32
-            }
+            Self::Math(function, scalar) => evaluate::math_result(function, scalar).size() as u32,
             Self::Rendezvous(
                 Rendezvous::BarrierCount | Rendezvous::Shuffle | Rendezvous::Ballot,
                 _,

@@ -266,9 +266,14 @@ fn math(function: MathOp, scalar: Scalar) -> Handler {
         (|$step:ident| $function:expr) => {
             |frame, $step, position| {
                 let operand = |index: usize| read(frame, $step.inputs[index], const { S.size() });
-                let result = evaluate::math($function, S, [operand(0), operand(1), operand(2)]);
-                let size = specialise!(result.scalar, R: Scalar => const { R.size() });
-                write(result.bits, frame, $step.output, size);
+                let function = $function;
+                let bits = evaluate::math(function, S, [operand(0), operand(1), operand(2)]);
+                write(
+                    bits,
+                    frame,
+                    $step.output,
+                    evaluate::math_result(function, S).size(),
+                );
                 position + 1
             }
         };

@@ -6,21 +6,18 @@
 //!
 //! An operation on a type that the IR does not allow for it is a panic.
 
-use crate::{AtomicOp, BinaryOp, MathOp, Scalar, UnaryOp};
+use crate::{AtomicOp, BinaryOp, MathOp, Operand, Scalar, UnaryOp};
 use std::cmp::Ordering;
 
 /// A Rust type that stands for a [`Scalar`].
 trait Number: Copy {
-    const SCALAR: Scalar;
     fn decode(bits: u64) -> Self;
     fn encode(self) -> u64;
 }
 
 macro_rules! numbers {
-    ($($scalar:ident $ty:ty: |$bits:ident| $decode:expr, |$value:ident| $encode:expr;)*) => {$(
+    ($($ty:ty: |$bits:ident| $decode:expr, |$value:ident| $encode:expr;)*) => {$(
         impl Number for $ty {
-            const SCALAR: Scalar = Scalar::$scalar;
-
             #[inline(always)]
             fn decode($bits: u64) -> Self {
                 $decode
@@ -36,16 +33,16 @@ macro_rules! numbers {
 }
 
 numbers! {
-    U8 u8: |bits| bits as u8, |value| value;
-    U16 u16: |bits| bits as u16, |value| value;
-    U32 u32: |bits| bits as u32, |value| value;
-    U64 u64: |bits| bits, |value| value;
-    I8 i8: |bits| bits as i8, |value| value as u8;
-    I16 i16: |bits| bits as i16, |value| value as u16;
-    I32 i32: |bits| bits as i32, |value| value as u32;
-    I64 i64: |bits| bits as i64, |value| value;
-    F32 f32: |bits| f32::from_bits(bits as u32), |value| value.to_bits();
-    F64 f64: |bits| f64::from_bits(bits), |value| value.to_bits();
+    u8: |bits| bits as u8, |value| value;
+    u16: |bits| bits as u16, |value| value;
+    u32: |bits| bits as u32, |value| value;
+    u64: |bits| bits, |value| value;
+    i8: |bits| bits as i8, |value| value as u8;
+    i16: |bits| bits as i16, |value| value as u16;
+    i32: |bits| bits as i32, |value| value as u32;
+    i64: |bits| bits as i64, |value| value;
+    f32: |bits| f32::from_bits(bits as u32), |value| value.to_bits();
+    f64: |bits| f64::from_bits(bits), |value| value.to_bits();
 }
 
 /// Evaluates one of two expressions with `$T` as the Rust type of a scalar. A `bool` is a `u8`.
@@ -60,10 +57,10 @@ macro_rules! typed {
         typed!($scalar, $T, integer => $then, float => $then)
     };
     ($scalar:expr, $T:ident, integer => $then:expr) => {
-        typed!($scalar, $T, integer => $then, float => undefined_on($T::SCALAR))
+        typed!($scalar, $T, integer => $then, float => undefined_on($scalar))
     };
     ($scalar:expr, $T:ident, float => $then:expr) => {
-        typed!($scalar, $T, integer => undefined_on($T::SCALAR), float => $then)
+        typed!($scalar, $T, integer => undefined_on($scalar), float => $then)
     };
     (@arms $scalar:expr, $T:ident; $($variant:ident $ty:ident $then:expr),*) => {
         match $scalar {
@@ -193,78 +190,66 @@ pub fn cast(from: Scalar, to: Scalar, operand: u64) -> u64 {
     typed!(from, F, any => typed!(to, T, any => (F::decode(operand) as T).encode()))
 }
 
-/// What a [`MathOp`] gives. Only `bits` depends on the operands' values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct MathResult {
-    /// The value.
-    pub bits: u64,
-    /// Its type.
-    pub scalar: Scalar,
-    /// If not, it comes from the platform's library, and its last bits may differ on a GPU.
-    pub is_exact: bool,
+/// The type of the result, given that of the operands.
+#[inline(always)]
+pub const fn math_result(function: MathOp, scalar: Scalar) -> Scalar {
+    match function.info().result {
+        Operand::Word | Operand::Float => scalar,
+        Operand::Bool => Scalar::Bool,
+        Operand::U32 => Scalar::U32,
+        Operand::U64 => Scalar::U64,
+        Operand::Unit | Operand::Pointer | Operand::Target => panic!("math gives a scalar"),
+    }
 }
 
 /// `scalar` is the type of the operands. Those that the function does not take are ignored.
 #[inline(always)]
-pub fn math(function: MathOp, scalar: Scalar, [a, b, c]: [u64; 3]) -> MathResult {
-    #[inline(always)]
-    fn result<T: Number>(value: T, is_exact: bool) -> MathResult {
-        MathResult {
-            bits: value.encode(),
-            scalar: T::SCALAR,
-            is_exact,
-        }
-    }
-    macro_rules! exact {
+pub fn math(function: MathOp, scalar: Scalar, [a, b, c]: [u64; 3]) -> u64 {
+    macro_rules! call {
         ($types:ident $method:ident($($operand:ident),*)) => {
-            typed!(scalar, T, $types => result(T::$method($(T::decode($operand)),*), true))
-        };
-    }
-    macro_rules! library {
-        ($method:ident($($operand:ident),*)) => {
-            typed!(scalar, T, float => result(T::$method($(T::decode($operand)),*), false))
+            typed!(scalar, T, $types => T::$method($(T::decode($operand)),*).encode())
         };
     }
     match function {
-        MathOp::CountOnes => exact!(integer count_ones(a)),
-        MathOp::LeadingZeros => exact!(integer leading_zeros(a)),
-        MathOp::TrailingZeros => exact!(integer trailing_zeros(a)),
-        MathOp::ReverseBits => exact!(integer reverse_bits(a)),
-        MathOp::MultiplyHigh => result(((a as u128).wrapping_mul(b as u128) >> 64) as u64, true),
-        MathOp::Abs => exact!(float abs(a)),
-        MathOp::Copysign => exact!(float copysign(a, b)),
-        MathOp::Min => exact!(float min(a, b)),
-        MathOp::Max => exact!(float max(a, b)),
-        MathOp::Floor => exact!(float floor(a)),
-        MathOp::Ceil => exact!(float ceil(a)),
-        MathOp::Trunc => exact!(float trunc(a)),
-        MathOp::Round => exact!(float round(a)),
-        MathOp::RoundTiesEven => exact!(float round_ties_even(a)),
-        MathOp::Sqrt => exact!(float sqrt(a)),
-        MathOp::MulAdd => exact!(float mul_add(a, b, c)),
-        MathOp::Sin => library!(sin(a)),
-        MathOp::Cos => library!(cos(a)),
-        MathOp::Tan => library!(tan(a)),
-        MathOp::Asin => library!(asin(a)),
-        MathOp::Acos => library!(acos(a)),
-        MathOp::Atan => library!(atan(a)),
-        MathOp::Atan2 => library!(atan2(a, b)),
-        MathOp::Sinh => library!(sinh(a)),
-        MathOp::Cosh => library!(cosh(a)),
-        MathOp::Tanh => library!(tanh(a)),
-        MathOp::Asinh => library!(asinh(a)),
-        MathOp::Acosh => library!(acosh(a)),
-        MathOp::Atanh => library!(atanh(a)),
-        MathOp::Exp => library!(exp(a)),
-        MathOp::Exp2 => library!(exp2(a)),
-        MathOp::ExpM1 => library!(exp_m1(a)),
-        MathOp::Ln => library!(ln(a)),
-        MathOp::Ln1p => library!(ln_1p(a)),
-        MathOp::Log2 => library!(log2(a)),
-        MathOp::Log10 => library!(log10(a)),
-        MathOp::Powf => library!(powf(a, b)),
-        MathOp::Cbrt => library!(cbrt(a)),
-        MathOp::Hypot => library!(hypot(a, b)),
+        MathOp::CountOnes => call!(integer count_ones(a)),
+        MathOp::LeadingZeros => call!(integer leading_zeros(a)),
+        MathOp::TrailingZeros => call!(integer trailing_zeros(a)),
+        MathOp::ReverseBits => call!(integer reverse_bits(a)),
+        MathOp::MultiplyHigh => ((a as u128).wrapping_mul(b as u128) >> 64) as u64,
+        MathOp::Abs => call!(float abs(a)),
+        MathOp::Copysign => call!(float copysign(a, b)),
+        MathOp::Min => call!(float min(a, b)),
+        MathOp::Max => call!(float max(a, b)),
+        MathOp::Floor => call!(float floor(a)),
+        MathOp::Ceil => call!(float ceil(a)),
+        MathOp::Trunc => call!(float trunc(a)),
+        MathOp::Round => call!(float round(a)),
+        MathOp::RoundTiesEven => call!(float round_ties_even(a)),
+        MathOp::Sqrt => call!(float sqrt(a)),
+        MathOp::MulAdd => call!(float mul_add(a, b, c)),
+        MathOp::Sin => call!(float sin(a)),
+        MathOp::Cos => call!(float cos(a)),
+        MathOp::Tan => call!(float tan(a)),
+        MathOp::Asin => call!(float asin(a)),
+        MathOp::Acos => call!(float acos(a)),
+        MathOp::Atan => call!(float atan(a)),
+        MathOp::Atan2 => call!(float atan2(a, b)),
+        MathOp::Sinh => call!(float sinh(a)),
+        MathOp::Cosh => call!(float cosh(a)),
+        MathOp::Tanh => call!(float tanh(a)),
+        MathOp::Asinh => call!(float asinh(a)),
+        MathOp::Acosh => call!(float acosh(a)),
+        MathOp::Atanh => call!(float atanh(a)),
+        MathOp::Exp => call!(float exp(a)),
+        MathOp::Exp2 => call!(float exp2(a)),
+        MathOp::ExpM1 => call!(float exp_m1(a)),
+        MathOp::Ln => call!(float ln(a)),
+        MathOp::Ln1p => call!(float ln_1p(a)),
+        MathOp::Log2 => call!(float log2(a)),
+        MathOp::Log10 => call!(float log10(a)),
+        MathOp::Powf => call!(float powf(a, b)),
+        MathOp::Cbrt => call!(float cbrt(a)),
+        MathOp::Hypot => call!(float hypot(a, b)),
     }
 }
 

@@ -137,16 +137,16 @@ macro_rules! float_tests {
                     assert_same(scalar, got, bits!(expected), (a, operator, b));
                     assert!(!evaluate::overflows(operator, scalar, left, right));
                 }
-                for (function, expected, is_exact) in [
-                    (MathOp::Copysign, a.copysign(b), true),
-                    (MathOp::RoundTiesEven, a.round_ties_even(), true),
-                    (MathOp::MulAdd, a.mul_add(b, 3.0), true),
-                    (MathOp::Atan2, a.atan2(b), false),
-                    (MathOp::Ln1p, a.ln_1p(), false),
+                for (function, expected) in [
+                    (MathOp::Copysign, a.copysign(b)),
+                    (MathOp::RoundTiesEven, a.round_ties_even()),
+                    (MathOp::MulAdd, a.mul_add(b, 3.0)),
+                    (MathOp::Atan2, a.atan2(b)),
+                    (MathOp::Ln1p, a.ln_1p()),
                 ] {
                     let got = evaluate::math(function, scalar, [left, right, bits!(3 as $ty)]);
-                    assert_same(scalar, got.bits, bits!(expected), (function, a, b));
-                    assert_eq!((got.scalar, got.is_exact), (scalar, is_exact));
+                    assert_same(scalar, got, bits!(expected), (function, a, b));
+                    assert_eq!(evaluate::math_result(function, scalar), scalar);
                 }
                 assert_eq!(evaluate::unary(UnaryOp::Negate, scalar, left), bits!(-a));
                 assert_comparisons_and_casts!(scalar, a, b);
@@ -183,7 +183,8 @@ fn counts_of_bits_are_u32() {
             (MathOp::MultiplyHigh, (Scalar::U64, high)),
         ] {
             let got = evaluate::math(function, Scalar::U64, [a, b, 0]);
-            assert_eq!((got.scalar, got.bits), expected, "{function:?} of {a}, {b}");
+            let scalar = evaluate::math_result(function, Scalar::U64);
+            assert_eq!((scalar, got), expected, "{function:?} of {a}, {b}");
         }
     }
 }

@@ -6,8 +6,8 @@ use crate::{
     op::{Choice, OpKind, Rounded},
 };
 use gpuca_ir::{
-    BinaryOp, Builtin, Expr, ExprKind, LocationId, MathOp, Scalar, TypeId, TypeKind, UnaryOp,
-    Width, evaluate::float,
+    BinaryOp, Builtin, Expr, ExprKind, LocationId, MathOp, Origin, Scalar, TypeId, TypeKind,
+    UnaryOp, Width, evaluate::float,
 };
 
 impl<'a> Compiler<'a> {
@@ -157,8 +157,7 @@ impl<'a> Compiler<'a> {
     /// function's result is perturbed.
     pub(super) fn perturbs(&self) -> bool {
         let mut calls = self.calls.iter();
-        self.rounding != Rounding::Ieee
-            && !calls.any(|call| call.function.origin == gpuca_ir::Origin::Math)
+        self.rounding != Rounding::Ieee && !calls.any(|call| call.function.origin == Origin::Math)
     }
 
     fn cast(&mut self, operand: &'a Expr, to: Scalar, into: Option<Slot>) -> Value {

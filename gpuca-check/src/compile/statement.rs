@@ -6,8 +6,8 @@ use crate::{
     op::{MessageSink, OpKind, Rendezvous, Rounded},
 };
 use gpuca_ir::{
-    BinaryOp, Expr, ExprKind, FunctionId, LocalId, Location, LocationId, Place, PlaceKind, Scalar,
-    Stmt, StmtKind, SyncOp, TypeId, TypeKind, UnaryOp, evaluate,
+    BinaryOp, Expr, ExprKind, FunctionId, LocalId, Location, LocationId, Origin, Place, PlaceKind,
+    Scalar, Stmt, StmtKind, SyncOp, TypeId, TypeKind, UnaryOp, evaluate,
 };
 use std::collections::HashMap;
 
@@ -80,7 +80,7 @@ impl<'a> Compiler<'a> {
         }
         self.calls.pop();
         self.stack = stack;
-        if function.origin == gpuca_ir::Origin::Math
+        if function.origin == Origin::Math
             && self.perturbs()
             && !matches!(value, Value::Constant(_))
         {

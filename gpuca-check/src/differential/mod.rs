@@ -19,7 +19,7 @@ use crate::{
     violation::{Problem, Violation},
 };
 use gpuca_cpu::executor::HostKernel;
-use gpuca_ir::{ParameterKind, evaluate};
+use gpuca_ir::{ParameterKind, Role};
 use gpuca_runtime::{Error, Fault, backend::Extent};
 use host::HostRun;
 
@@ -210,7 +210,7 @@ impl<'a, 'p> Differential<'a, 'p> {
         self.job.launch.runs_alone_on_host()
             && plan.grid != [1; 3]
             && (parameters.any(|parameter| parameter.kind == ParameterKind::Items)
-                || functions.any(|function| function.name == "Block::grid_range"))
+                || functions.any(|function| function.role == Some(Role::GridRange)))
     }
 }
 
@@ -243,5 +243,5 @@ fn is_debug_only(fault: &Fault) -> bool {
 
 /// Whether its last bits depend on the platform's math library.
 fn is_library_call(op: OpKind) -> bool {
-    matches!(op, OpKind::Math(function, scalar) if !evaluate::math(function, scalar, [0; 3]).is_exact)
+    matches!(op, OpKind::Math(function, _) if !function.info().is_exact)
 }

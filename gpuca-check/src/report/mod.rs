@@ -199,14 +199,12 @@ impl<'a> Reporter<'a> {
                 scalar,
                 operands: [left, right],
             } => {
-                let (symbol, right_type) = match operator {
-                    BinaryOp::Add => ("+", scalar),
-                    BinaryOp::Subtract => ("-", scalar),
-                    BinaryOp::Multiply => ("*", scalar),
-                    BinaryOp::ShiftLeft => ("<<", Scalar::I64),
-                    _ => (">>", Scalar::I64),
+                let right_type = match operator {
+                    BinaryOp::ShiftLeft | BinaryOp::ShiftRight => Scalar::I64,
+                    _ => scalar,
                 };
-                let (left, right) = (number(scalar, left), number(right_type, right));
+                let symbol = operator.symbol();
+                let (left, right) = (scalar.show(left), right_type.show(right));
                 // The IR does not tell these apart.
                 let twin = match scalar {
                     Scalar::U64 => "`usize` or ",
@@ -341,15 +339,5 @@ fn rendezvous_words(rendezvous: Rendezvous) -> (&'static str, &'static str) {
 }
 
 fn value(scalar: Scalar, bits: Bits) -> String {
-    bits.map_or("unwritten".to_owned(), |bits| number(scalar, bits))
-}
-
-fn number(scalar: Scalar, bits: u64) -> String {
-    match scalar {
-        Scalar::Bool => (bits != 0).to_string(),
-        Scalar::F32 => format!("{:?}", f32::from_bits(bits as u32)),
-        Scalar::F64 => format!("{:?}", f64::from_bits(bits)),
-        _ if scalar.is_signed() => scalar.sign_extend(bits).to_string(),
-        _ => bits.to_string(),
-    }
+    bits.map_or("unwritten".to_owned(), |bits| scalar.show(bits))
 }

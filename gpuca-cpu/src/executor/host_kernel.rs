@@ -2,7 +2,7 @@
 
 use super::{WaitLines, frames};
 use gpuca_core::host::loops::Loops;
-use gpuca_ir::{ExprKind, Function, Module, StmtKind, SyncOp, walk};
+use gpuca_ir::{ExprKind, Function, Module, Role, Scope, StmtKind, SyncOp, walk};
 use gpuca_runtime::backend::{LoweredKernel, Program};
 
 /// How a kernel is run.
@@ -48,7 +48,7 @@ impl HostKernel {
 /// wait for other threads, which loops cannot do, or print, which loops would do out of order or
 /// only once.
 fn suits_loops(module: &Module) -> bool {
-    let is_sync = |function: &Function| function.name == "Block::sync" && function.tracks_caller;
+    let is_sync = |function: &Function| function.role == Some(Role::BlockSync);
     let needs_fibers = |function: &Function| {
         let is_entry = std::ptr::eq(function, module.entry());
         has(function, |kind| match kind {
@@ -78,7 +78,7 @@ fn exposes_addresses(module: &Module) -> bool {
 
 fn switches(kind: &StmtKind) -> bool {
     operation(kind).is_some_and(|&operation| {
-        operation == SyncOp::Pause || operation.info().scope != gpuca_ir::Scope::Thread
+        operation == SyncOp::Pause || operation.info().scope != Scope::Thread
     })
 }
 
