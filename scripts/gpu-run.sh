@@ -36,6 +36,7 @@ unpack_tests() {
 }
 
 run_tests() {
+    local -x GPUCA_VALIDATE=1
     unpack_tests
     run tests . "$programs/tests/gpuca" doctor
     local results='^test result|FAILED$|running for over'

@@ -172,18 +172,14 @@ pub fn assert_kernels_compile(kernels: &[&'static KernelDescriptor], refused: &[
         .and_then(|(first, step)| first.parse().ok().zip(step.parse().ok()))
         .expect("GPUCA_TEST_SHARE is two numbers, as in 2/5");
     let kernels: Vec<_> = kernels.iter().copied().skip(first).step_by(step).collect();
-    let complain = |kernel: &&'static KernelDescriptor| match (
-        LoweredKernel::new(kernel),
-        refused.contains(&&*kernel.to_string()),
-    ) {
-        (Ok(lowered), false) => Some(
-            gpuca_cuda::cubin(&lowered, &architecture())
-                .err()?
-                .to_string(),
-        ),
-        (Ok(_), true) => Some(format!("`{kernel}` is not refused")),
-        (Err(error), false) => Some(error.to_string()),
-        (Err(_), true) => None,
+    let complain = |kernel: &&'static KernelDescriptor| {
+        let is_refused = refused.contains(&&*kernel.to_string());
+        let error = match LoweredKernel::new(kernel) {
+            Ok(_) if is_refused => return Some(format!("`{kernel}` is not refused")),
+            Ok(lowered) => gpuca_cuda::cubin(&lowered, &architecture()).err(),
+            Err(error) => (!is_refused).then_some(error),
+        };
+        error.map(|error| error.to_string())
     };
     let complaints: Vec<_> = kernels.par_iter().filter_map(complain).collect();
     assert!(complaints.is_empty(), "{complaints:#?}");
