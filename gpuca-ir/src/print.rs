@@ -231,7 +231,7 @@ impl<'a> Printer<'a> {
                 report,
                 trusted,
             } => {
-                let verb = if *trusted { "assume" } else { "check" };
+                let verb = if *trusted { "trust" } else { "check" };
                 format!(
                     "{verb} {} else {}",
                     self.value(condition),

@@ -21,6 +21,12 @@ pub fn apply_proofs(module: &Module, analysis: &Analysis, proofs: &Proofs) -> Mo
                 if matches!(operations.next(), Some(&Some(claim)) if proofs.has(claim)) {
                     to_32_bits(expr, word);
                 }
+                // What has just been narrowed is proved not to overflow.
+                if let ExprKind::MustNotOverflow(operation, _) = &expr.kind
+                    && let ExprKind::Cast(_) = operation.kind
+                {
+                    expr.kind = operation.kind.clone();
+                }
             });
             match &mut stmt.kind {
                 StmtKind::Call { function, .. } => {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, mem, ptr};
 
-use gpuca_ir::{Expr, FunctionId, Label, LocalId, Module, Scalar, Stmt, StmtKind, walk};
+use gpuca_ir::{Expr, FunctionId, Label, LocalId, Module, Scalar, Stmt, StmtKind, SyncOp, walk};
 
 use super::{
     Call, Claim, ClaimId,
@@ -127,6 +127,10 @@ impl Tracer<'_> {
                 operation,
                 operands,
             } => {
+                // It must be narrowed like the tests that it is meant for.
+                if *operation == SyncOp::Assume {
+                    self.value(&operands[0]);
+                }
                 if operation.info().accesses_memory {
                     let pointer = self.value(&operands[0]);
                     self.state.lose(&pointer);

@@ -4,7 +4,7 @@ use gpuca_ir::{Builtin, Kernel, ParameterKind};
 
 use super::{Packed, Variant, launch::in_any_grid, unchecked::Unchecked};
 use crate::{
-    passes::vectorise::{accesses_merge, most_items, vectorise},
+    passes::vectorise::{items_per_thread, vectorise},
     prove::{Analysis, Input, Interval},
 };
 
@@ -16,15 +16,10 @@ pub struct Vectorised<T> {
 }
 
 impl<T> Vectorised<T> {
-    /// For a kernel that reads its slices only at its own items. One whose accesses would not merge
-    /// takes one item a thread, which still spares it the index arithmetic of a general grid.
+    /// For a kernel that reads its slices only at its own items. Even one item a thread spares it
+    /// the index arithmetic of a general grid.
     pub fn new(kernel: &Kernel, threads: [u32; 3]) -> Option<Self> {
-        let most = most_items(kernel)?;
-        let items_per_thread = if accesses_merge(&kernel.module) {
-            most
-        } else {
-            1
-        };
+        let items_per_thread = items_per_thread(kernel)?;
         let kernel = vectorise(kernel, items_per_thread);
         streams(&kernel, items_per_thread).then(|| Self {
             unchecked: Unchecked::new(Analysis::new(&kernel, threads), threads),
@@ -40,8 +35,8 @@ impl<T> Vectorised<T> {
 
     /// The variant for this many blocks, if the arguments prove that none of its checks fails.
     ///
-    /// The blocks have fewer than 2^32 threads together, each `Items` has an item for each that
-    /// they take, and all buffers are aligned to [`VECTOR_BYTES`](super::VECTOR_BYTES).
+    /// The blocks have fewer than 2^32 threads together, each `Items` and each slice has an element for
+    /// each item that they take, and all buffers are aligned to [`VECTOR_BYTES`](super::VECTOR_BYTES).
     pub fn get<E>(
         &self,
         blocks: u32,

@@ -190,11 +190,20 @@ impl Program {
         let Extent::Items(items) = launch.extent else {
             return None;
         };
-        let mut buffers = launch.arguments.iter().filter_map(BoundArgument::memory);
+        let is_ready = |argument: &BoundArgument| match *argument {
+            BoundArgument::Value(_) => true,
+            BoundArgument::Buffer {
+                shape: ViewShape::Slice { len },
+                ..
+            } if (len as u64) < items => false,
+            BoundArgument::Buffer { address, .. } => {
+                (address as usize).is_multiple_of(VECTOR_BYTES)
+            }
+        };
         let suits = VECTORISED_ITEMS.contains(&items)
             && launch.threads.is_none()
             && launch.runs == (0..1)
-            && buffers.all(|(address, _)| (address as usize).is_multiple_of(VECTOR_BYTES));
+            && launch.arguments.iter().all(is_ready);
         let new = || Vectorised::new(launch.kernel, launch.block_size());
         let vectorised = suits.then(|| self.vectorised.get_or_init(new))?;
         Some((vectorised.as_ref()?, items))

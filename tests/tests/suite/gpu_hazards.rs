@@ -220,7 +220,7 @@ fn sines(angles: &[u32], sums: Items<f32>) {
     }
 }
 
-/// On a GPU the first kernel must get no window of items, and the second gets windows of one.
+/// On a GPU the first kernel must not be vectorised, and the second is in spite of its branches.
 fn large_launches_know_their_length_and_take_branches(rt: &Runtime) -> Result<()> {
     const LEN: usize = (1 << 22) + 2000;
     let (mut angles, mut sums) = (rt.zeroed(LEN)?, rt.zeroed(LEN)?);

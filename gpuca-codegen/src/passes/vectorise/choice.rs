@@ -1,0 +1,114 @@
+//! Decides whether a kernel can be vectorised, and by how many items.
+
+use gpuca_ir::{
+    Expr, ExprKind, ItemsField, Kernel, Module, ParameterKind, Place, PlaceKind, Role, Stmt,
+    StmtKind, TypeId, TypeKind, walk,
+};
+
+use super::VECTOR_BYTES;
+
+/// In statements, with all calls inlined. A longer kernel is not bound by memory, and unrolling it
+/// would only cost compile time.
+const MAX_UNROLLED: u64 = 1 << 10;
+
+/// How many consecutive items a thread should take, if the kernel cannot tell which has which.
+pub fn items_per_thread(kernel: &Kernel) -> Option<u32> {
+    let module = &kernel.module;
+    // It would get the length of a vector.
+    let asks_length = module
+        .functions
+        .iter()
+        .any(|one| one.role == Some(Role::ItemsLen));
+    if kernel.block.is_some() || asks_length || items_types(kernel).is_empty() {
+        return None;
+    }
+    let mut largest = 1;
+    for parameter in &kernel.parameters {
+        match parameter.kind {
+            ParameterKind::Value => {}
+            ParameterKind::Slice | ParameterKind::Items
+                if let size = module[element(module, parameter.ty)].size as usize
+                    && size.is_power_of_two()
+                    && size < VECTOR_BYTES =>
+            {
+                largest = largest.max(size);
+            }
+            _ => return None,
+        }
+    }
+    let unrolls =
+        module.inlined_sizes().last() <= Some(&MAX_UNROLLED) && loops_around_items(kernel) <= 1;
+    Some(if unrolls && can_work_on_copies(kernel) {
+        (VECTOR_BYTES / largest) as u32
+    } else {
+        1
+    })
+}
+
+pub(super) fn items_types(kernel: &Kernel) -> Vec<TypeId> {
+    let items = kernel
+        .parameters
+        .iter()
+        .filter(|one| one.kind == ParameterKind::Items);
+    items.map(|one| one.ty).collect()
+}
+
+pub(super) fn element(module: &Module, view: TypeId) -> TypeId {
+    match module[module[view].fields(0)[0].ty].kind {
+        TypeKind::Pointer(element) => element,
+        _ => unreachable!("a view starts with its pointer"),
+    }
+}
+
+/// Whether it reads the pointer of an `Items`.
+pub(super) fn is_data(value: &Expr, items_types: &[TypeId]) -> bool {
+    matches!(&value.kind, ExprKind::Load(Place { kind: PlaceKind::Field { base, field, .. }, .. }, _)
+        if items_types.contains(&base.ty) && *field == ItemsField::Data as u32)
+}
+
+/// The most loops around a place that takes an item. With two, as under `filter`, no unrolling tells
+/// which item that is, and the vector would lie in local memory.
+fn loops_around_items(kernel: &Kernel) -> u32 {
+    fn depth(list: &[Stmt], types: &[TypeId], callees: &[Option<u32>]) -> Option<u32> {
+        let of_statement = |stmt: &Stmt| {
+            let mut own = match stmt.kind {
+                StmtKind::Call { function, .. } => callees[function.0 as usize],
+                _ => None,
+            };
+            walk::expressions(stmt, &mut |expr| {
+                own = own.max(is_data(expr, types).then_some(0))
+            });
+            let inner = walk::inner_lists(stmt)
+                .filter_map(|inner| depth(inner, types, callees))
+                .max();
+            own.max(
+                inner.map(|inner| inner + u32::from(matches!(stmt.kind, StmtKind::Loop { .. }))),
+            )
+        };
+        list.iter().filter_map(of_statement).max()
+    }
+    let (types, mut depths) = (items_types(kernel), Vec::new());
+    for function in &kernel.module.functions {
+        depths.push(depth(&function.body, &types, &depths));
+    }
+    depths.pop().flatten().unwrap_or(0)
+}
+
+/// Whether the pointer of an `Items` only ever has an index added, and no address becomes a number.
+fn can_work_on_copies(kernel: &Kernel) -> bool {
+    let (module, types) = (&kernel.module, items_types(kernel));
+    let (mut read, mut indexed, mut shows_address) = (0, 0, false);
+    for function in &module.functions {
+        walk::statements(&function.body, &mut |stmt| {
+            walk::expressions(stmt, &mut |expr| match &expr.kind {
+                ExprKind::Offset(pointer, _) => indexed += u32::from(is_data(pointer, &types)),
+                ExprKind::Cast(operand) => {
+                    shows_address |=
+                        module[operand.ty].scalar().is_none() && module[expr.ty].scalar().is_some();
+                }
+                _ => read += u32::from(is_data(expr, &types)),
+            });
+        });
+    }
+    read == indexed && !shows_address
+}
