@@ -8,12 +8,9 @@ use crate::{
     pointer::Pointer,
     progress::Progress,
 };
-use gpuca_ir::{Module, Scalar, TypeId, TypeKind};
+use gpuca_ir::{Module, TypeId, TypeKind};
 use gpuca_runtime::backend::Launch;
 use std::rc::Rc;
-
-/// The index of the offset table's pointer among the 8-byte fields of `Tiles`.
-const OFFSET_TABLE_WORD: usize = 2;
 
 #[derive(Clone)]
 pub struct Job<'a> {
@@ -30,7 +27,7 @@ pub struct Buffer<'a> {
     pub address: u64,
     pub view: View<'a>,
     pub is_writable: bool,
-    pub element: Option<TypeId>,
+    pub element: TypeId,
     /// The index of the argument whose elements it holds. An offset table has none.
     pub argument: Option<usize>,
     is_reference: bool,
@@ -48,29 +45,35 @@ impl<'a> Job<'a> {
             let Some((address, bytes)) = argument.memory() else {
                 continue;
             };
-            let first_word = ARGUMENTS + slot.offset as Slot;
+            let mut pointers =
+                pointers(module, slot.ty, ARGUMENTS + slot.offset as Slot).into_iter();
+            let mut next_pointer = || {
+                pointers
+                    .next()
+                    .expect("a view points to each of its buffers")
+            };
+            let (pointer, element) = next_pointer();
             buffers.push(Buffer {
                 name: parameter.name.to_owned(),
                 address,
                 view: view(address, bytes),
                 is_writable: parameter.kind.is_writable(),
-                element: first_pointee(module, slot.ty),
+                element,
                 argument: Some(index),
                 is_reference: matches!(module[slot.ty].kind, TypeKind::Pointer(_)),
-                slot: first_word,
+                slot: pointer,
             });
             if let Some((address, entries)) = argument.offset_table() {
-                let mut types = module.types.iter();
-                let entry = types.position(|ty| ty.scalar() == Some(Scalar::U32));
+                let (pointer, element) = next_pointer();
                 buffers.push(Buffer {
                     name: format!("{}.offsets", parameter.name),
                     address,
                     view: view(address, entries * size_of::<u32>()),
                     is_writable: false,
-                    element: entry.map(|index| TypeId(index as u32)),
+                    element,
                     argument: None,
                     is_reference: false,
-                    slot: first_word + 8 * OFFSET_TABLE_WORD as Slot,
+                    slot: pointer,
                 });
             }
         }
@@ -111,10 +114,9 @@ impl<'a> Job<'a> {
             name: buffer.name.clone(),
             space: Space::Buffer(index),
             bytes: buffer.view.start as u64..(buffer.view.start + buffer.view.bytes.len()) as u64,
-            contents: match buffer.element {
-                Some(ty) if buffer.is_reference => Contents::One(ty),
-                Some(ty) => Contents::Many(ty),
-                None => Contents::Untyped,
+            contents: match buffer.is_reference {
+                true => Contents::One(buffer.element),
+                false => Contents::Many(buffer.element),
             },
         }));
         regions
@@ -133,14 +135,15 @@ impl<'a> Job<'a> {
     }
 }
 
-/// What the pointer at the start of a view points to.
-fn first_pointee(module: &Module, view: TypeId) -> Option<TypeId> {
+/// The slots of the pointers in a view that lies at `start`, in the order of its fields, with the
+/// types that they point to.
+fn pointers(module: &Module, view: TypeId, start: Slot) -> Vec<(Slot, TypeId)> {
     match &module[view].kind {
-        TypeKind::Pointer(pointee) => Some(*pointee),
-        TypeKind::Struct(fields) => {
-            let mut first = fields.iter().filter(|field| field.offset == 0);
-            first.find_map(|field| first_pointee(module, field.ty))
-        }
-        _ => None,
+        TypeKind::Pointer(pointee) => vec![(start, *pointee)],
+        TypeKind::Struct(fields) => fields
+            .iter()
+            .flat_map(|field| pointers(module, field.ty, start + field.offset as Slot))
+            .collect(),
+        _ => Vec::new(),
     }
 }

@@ -23,7 +23,7 @@ pub struct Elements<'p> {
 
 impl<'p> Elements<'p> {
     pub fn of(job: &'p Job<'_>, buffer: usize) -> Option<Self> {
-        let ty = job.buffers[buffer].element?;
+        let ty = job.buffers[buffer].element;
         let size = job.module()[ty].size as usize;
         (size != 0).then(|| Self {
             job,
