@@ -1,11 +1,11 @@
 //! The arguments of a launch, with their types erased.
 
-use crate::{
-    ReadBuffer, TileBuffer, WriteBuffer,
-    buffer::{Access, Part, PartMut, Region, Tiling},
+use crate::region::{Access, Region, Tiling};
+use gpuca_core::{
+    DeviceType,
+    descriptor::ElementType,
+    host::{BoundArgument, Value, ViewShape},
 };
-use gpuca_core::host::{BoundArgument, Value, ViewShape};
-use gpuca_core::{DeviceType, descriptor::ElementType};
 use std::fmt;
 
 /// One argument of a launch by name, which checks its type, or a buffer that
@@ -55,35 +55,6 @@ impl<'a> Argument<'a> {
         Self::new::<T>(Content::Value(value))
     }
 
-    /// For a parameter `&[T]` or `&T`.
-    #[inline]
-    pub fn read<T: DeviceType>(buffer: &'a impl ReadBuffer<T>) -> Self {
-        Self::of_part(buffer.as_part())
-    }
-
-    #[inline]
-    pub(crate) fn of_part<T: DeviceType>(part: Part<'a, T>) -> Self {
-        Self::new::<T>(Content::Read(part.region))
-    }
-
-    #[inline]
-    pub(crate) fn of_part_mut<T: DeviceType>(part: PartMut<'a, T>) -> Self {
-        Self::new::<T>(Content::Write(part.region, Tiling::Equal))
-    }
-
-    /// For a parameter `Items<T>` or `Scatter<T>`.
-    #[inline]
-    pub fn write<T: DeviceType>(buffer: &'a mut impl WriteBuffer<T>) -> Self {
-        Self::tiles(buffer)
-    }
-
-    /// For a parameter `Tiles<T>`.
-    #[inline]
-    pub fn tiles<T: DeviceType>(buffer: impl TileBuffer<'a, T>) -> Self {
-        let tiled = buffer.into_tiled();
-        Self::new::<T>(Content::Write(tiled.part.region, tiled.tiling))
-    }
-
     /// Not `Clone`, which would let safe code pass one buffer as two outputs.
     pub(crate) fn with_content<'b>(&self, content: Content<'b>) -> Argument<'b> {
         Argument {
@@ -107,7 +78,7 @@ impl<'a> Argument<'a> {
     }
 
     #[inline]
-    fn new<T: DeviceType>(content: Content<'a>) -> Self {
+    pub(crate) fn new<T: DeviceType>(content: Content<'a>) -> Self {
         Self {
             element: ElementType::of::<T>(),
             content,

@@ -15,25 +15,23 @@
 
 mod capabilities;
 mod command;
+#[allow(unsafe_code)]
+mod device;
 mod lowered;
+mod program;
 mod width;
 
 pub use crate::error::ThreadPosition;
 pub use capabilities::{Capabilities, Limits};
 pub use command::{Command, Extent, Launch};
-pub use lowered::LoweredKernel;
-
-use crate::{Error, Result};
-use std::{
-    any::Any,
-    cell::Cell,
-    ptr::NonNull,
-    sync::{Arc, LazyLock},
-    time::{Duration, Instant},
+pub use device::{
+    ALLOCATION_ALIGN, Allocation, Device, EventHandle, MemoryKind, NativeGraph, StreamHandle,
 };
+pub use lowered::LoweredKernel;
+pub use program::{Program, Resources};
 
-/// The alignment of every allocation, in bytes.
-pub const ALLOCATION_ALIGN: usize = 256;
+use crate::Result;
+use std::{cell::Cell, cmp::Reverse};
 
 /// A back end, which announces itself with `inventory::submit!`.
 pub struct BackendEntry {
@@ -41,14 +39,21 @@ pub struct BackendEntry {
     pub name: &'static str,
     /// Without a choice, back ends are tried from the highest rank down. `None`: never.
     pub rank: Option<u32>,
-    /// Gives [`Error::Unavailable`] if there is no such device here, and [`Error::System`] if there
-    /// is one that cannot be used. Core tells the user before it passes over the latter.
+    /// Gives `Error::Unavailable` if there is no such device here, and `Error::System` if there is
+    /// one that cannot be used. The runtime warns before it falls back from the latter.
     pub open: fn(&DeviceSettings) -> Result<Box<dyn Device>>,
     /// For `gpuca doctor`: what it found, or what is missing and how to install it.
     pub diagnose: fn() -> Result<String, String>,
 }
 
 inventory::collect!(BackendEntry);
+
+/// The linked back ends, those that are preferred first.
+pub fn backends() -> Vec<&'static BackendEntry> {
+    let mut entries: Vec<_> = inventory::iter::<BackendEntry>().collect();
+    entries.sort_by_key(|entry| (Reverse(entry.rank), entry.name));
+    entries
+}
 
 /// Which device to open, and how.
 #[derive(Clone, Debug, Default)]
@@ -61,221 +66,7 @@ pub struct DeviceSettings {
     pub cache_dir: Option<std::path::PathBuf>,
 }
 
-/// Which memory to allocate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MemoryKind {
-    /// The device's own.
-    Device,
-    /// Pinned host memory that is also mapped: copies and kernels reach it by its address.
-    Host,
-}
-
-/// A block of memory with unspecified contents.
-#[derive(Clone, Copy, Debug)]
-pub struct Allocation {
-    /// What commands and kernels know it by. Core only ever adds offsets to it.
-    pub address: u64,
-    /// A positive multiple of [`ALLOCATION_ALIGN`].
-    pub bytes: usize,
-    /// What was asked for.
-    pub kind: MemoryKind,
-    /// Where the host finds it. Required for [`MemoryKind::Host`].
-    pub host: Option<NonNull<u8>>,
-}
-
-// SAFETY: it only names memory, and gives no safe way to reach it.
-unsafe impl Send for Allocation {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Allocation {}
-
-/// A stream, in the device's own terms.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct StreamHandle(pub u64);
-
-/// An event, in the device's own terms.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct EventHandle(pub u64);
-
-/// A kernel that is ready to launch on one device. The device downcasts it.
-pub trait Program: Any + Send + Sync {
-    /// What the summary table shows, where the back end knows it.
-    fn resources(&self) -> Option<Resources> {
-        None
-    }
-}
-
-/// What a compiled kernel occupies on a GPU.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Resources {
-    /// For each thread.
-    pub registers: u32,
-    /// Local memory for each thread: spills and the stack.
-    pub local_bytes: u32,
-    /// The share of a multiprocessor's threads that can be resident, from 0 to 1.
-    pub occupancy: f32,
-}
-
-impl Resources {
-    #[doc(hidden)]
-    pub fn new(registers: u32, local_bytes: u32, occupancy: f32) -> Self {
-        Self {
-            registers,
-            local_bytes,
-            occupancy,
-        }
-    }
-}
-
-/// A recorded sequence of commands in the device's own form. The device downcasts it.
-pub type NativeGraph = Box<dyn Any + Send + Sync>;
-
 thread_local! {
     /// Whether this thread is inside a kernel's own function. A back end that calls it sets this.
     pub static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
-}
-
-/// One opened device. The module's documentation has the rules.
-///
-/// # Safety
-/// Each method does what it says. Core reaches memory through [`Allocation::host`], and takes what
-/// a download or a finished command leaves there for valid values.
-pub unsafe trait Device: Any + Send + Sync {
-    /// What it is and can do. The answer never changes.
-    fn capabilities(&self) -> &Capabilities;
-
-    /// Makes a kernel ready to launch. Core caches the result, and compiles in parallel.
-    fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn Program>>;
-
-    /// Gives `None` if there is no room. The memory is usable on every stream at once.
-    fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Allocation>>;
-
-    /// Gives memory back.
-    ///
-    /// # Safety
-    /// It came from this device's `allocate`, and nothing uses it now or later.
-    unsafe fn free(&self, allocation: Allocation);
-
-    /// Prepares the calling thread for another library's calls to the device, until the result is
-    /// dropped.
-    fn make_current(&self) -> Result<Box<dyn Any>> {
-        Ok(Box::new(()))
-    }
-
-    /// Tells that the pool hands the memory to a new buffer, so nothing counts as written in it.
-    fn recycle(&self, _allocation: &Allocation) {}
-
-    /// Tells that another library may write these bytes, so all of them count as written.
-    fn lend(&self, _address: u64, _bytes: usize) {}
-
-    /// Queues a command. Once a launch has faulted, launches do nothing until `take_fault`; other
-    /// commands still run. A fault is not an `Err` here.
-    ///
-    /// # Safety
-    /// Core has validated the command, and nothing else uses its memory in a conflicting way
-    /// until it has finished.
-    unsafe fn submit(&self, stream: StreamHandle, command: &Command<'_>) -> Result<()>;
-
-    /// Queues a copy from pageable host memory, and returns once the source has been read.
-    ///
-    /// # Safety
-    /// As for `submit`, and `source` is readable for `bytes` bytes, which may include padding.
-    unsafe fn upload(
-        &self,
-        stream: StreamHandle,
-        source: *const u8,
-        destination: u64,
-        bytes: usize,
-    ) -> Result<()>;
-
-    /// Copies to pageable host memory in stream order, and returns once the bytes are there.
-    ///
-    /// # Safety
-    /// As for `submit`, and `destination` is writable for `bytes` bytes.
-    unsafe fn download(
-        &self,
-        stream: StreamHandle,
-        source: u64,
-        destination: *mut u8,
-        bytes: usize,
-    ) -> Result<()>;
-
-    /// Whether a launch has faulted, as far as finished work shows. Core asks after every wait,
-    /// so it must be cheap. It is also the moment to print what kernels have printed.
-    fn has_fault(&self) -> bool;
-
-    /// Gives the first fault, and lets launches run again. All streams are idle.
-    fn take_fault(&self) -> Result<Option<Error>>;
-
-    /// The [`Launch::number`] behind the fault that `take_fault` has just given. Every launch that
-    /// is ordered before that one ran to its end. Without it, a device that queues work has all
-    /// launches that the host has not waited for counted as lost.
-    fn faulted_launch(&self) -> Option<u64> {
-        None
-    }
-
-    /// A stream that is ordered with no other. Core reuses streams, and never destroys one.
-    fn create_stream(&self) -> Result<StreamHandle> {
-        Ok(StreamHandle(0))
-    }
-
-    /// Blocks until the stream's work has finished.
-    fn synchronize_stream(&self, _stream: StreamHandle) -> Result<()> {
-        Ok(())
-    }
-
-    /// Marks the end of what the stream holds now. `recycled` is an earlier event with the same
-    /// `timed`, to be recorded again; waits that were queued for it keep their meaning. Core
-    /// never destroys an event.
-    fn record_event(
-        &self,
-        _stream: StreamHandle,
-        _recycled: Option<EventHandle>,
-        timed: bool,
-    ) -> Result<EventHandle> {
-        static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
-        let nanoseconds = if timed { EPOCH.elapsed().as_nanos() } else { 0 };
-        Ok(EventHandle(nanoseconds as u64))
-    }
-
-    /// Makes the stream's later work wait for the event.
-    fn wait_event(&self, _stream: StreamHandle, _event: EventHandle) -> Result<()> {
-        Ok(())
-    }
-
-    /// Blocks until the event has happened.
-    fn synchronize_event(&self, _event: EventHandle) -> Result<()> {
-        Ok(())
-    }
-
-    /// The time between two timed events that have happened.
-    fn elapsed(&self, start: EventHandle, end: EventHandle) -> Result<Duration> {
-        Ok(Duration::from_nanos(end.0.saturating_sub(start.0)))
-    }
-
-    /// Does the slow work that submitting the command would do, such as compiling another form of
-    /// a kernel, so that a profile does not count it as the device's.
-    fn prepare(&self, _command: &Command<'_>) -> Result<()> {
-        Ok(())
-    }
-
-    /// Builds a graph that runs the commands in order, and runs nothing yet. The stream is idle
-    /// and free for capturing. With `None`, core submits the commands anew at each replay.
-    fn create_graph(
-        &self,
-        _stream: StreamHandle,
-        _commands: &[Command<'_>],
-    ) -> Result<Option<NativeGraph>> {
-        Ok(None)
-    }
-
-    /// Queues a graph from `create_graph`, which outlives the work.
-    ///
-    /// # Safety
-    /// As for `submit`, for each of its commands.
-    unsafe fn launch_graph(&self, _stream: StreamHandle, _graph: &NativeGraph) -> Result<()> {
-        Err(Error::System(
-            "this back end has no graphs of its own".into(),
-        ))
-    }
 }

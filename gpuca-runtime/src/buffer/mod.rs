@@ -1,18 +1,20 @@
 //! Typed memory of a runtime, and parts of it.
 
+mod arguments;
+mod lease;
 mod part;
 #[allow(unsafe_code)]
 mod pinned;
-mod region;
 mod tiled;
+#[allow(unsafe_code)]
+mod transfers;
 
+pub(crate) use lease::Lease;
 pub use part::{Part, PartMut};
 pub use pinned::{PinnedBuffer, PinnedRead, PinnedWrite};
-pub(crate) use region::{Access, Lease, Region};
-pub(crate) use tiled::Tiling;
 pub use tiled::{TileBuffer, Tiled};
 
-use crate::{Result, Runtime};
+use crate::{Result, region::Tiling, timeline::DEFAULT_STREAM};
 use gpuca_core::DeviceType;
 use std::{fmt, marker::PhantomData, ops::RangeBounds};
 
@@ -180,8 +182,7 @@ macro_rules! writable {
         impl<T: DeviceType> $name<$($lifetime,)? T> {
             /// Queues setting one element, or gives an error if it is past the end.
             pub fn write_at(&mut self, index: usize, value: T) -> Result<()> {
-                let mut element = self.part_mut(index..=index)?;
-                Runtime::of(element.context).write(&[value], &mut element)
+                self.part_mut(index..=index)?.upload(DEFAULT_STREAM, &[value])
             }
 
             /// The elements in a range, for writing, or an error if it reaches past the end.

@@ -1,7 +1,6 @@
 //! Borrowed parts of buffers.
 
-use super::Region;
-use crate::{Error, Result, runtime::Context};
+use crate::{Error, Result, context::Context, region::Region};
 use std::{marker::PhantomData, sync::Arc};
 
 /// Consecutive elements of a buffer, for reading.

@@ -2,7 +2,7 @@
 
 use super::Lease;
 use crate::Result;
-use gpuca_core::DeviceType;
+use gpuca_core::{DeviceType, Plain};
 use std::{
     fmt,
     marker::PhantomData,
@@ -44,6 +44,26 @@ impl<T: DeviceType> PinnedBuffer<T> {
         }
     }
 
+    /// Fills newly allocated pinned memory with a copy of `data`, which has its size.
+    pub(crate) fn with_contents(lease: Lease, data: &[T]) -> Result<Self> {
+        assert_eq!(size_of_val(data), lease.region.bytes());
+        let start = wait_until_idle(&lease)?.cast::<T>();
+        // SAFETY: the block is idle, aligned, as large as `data`, and belongs to no buffer yet.
+        unsafe { start.copy_from_nonoverlapping(data.as_ptr(), data.len()) };
+        Ok(Self::new(lease))
+    }
+
+    /// Fills newly allocated pinned memory with zeros.
+    pub(crate) fn zeroed(lease: Lease) -> Result<Self>
+    where
+        T: Plain,
+    {
+        let start = wait_until_idle(&lease)?;
+        // SAFETY: the block is idle, holds the region, and belongs to no buffer yet.
+        unsafe { start.write_bytes(0, lease.region.bytes()) };
+        Ok(Self::new(lease))
+    }
+
     /// Waits for the work that writes it, and lends it to the host. An error if it is spoilt.
     pub fn read(&self) -> Result<PinnedRead<'_, T>> {
         Loan::new(&self.lease, false).map(PinnedRead)
@@ -54,6 +74,12 @@ impl<T: DeviceType> PinnedBuffer<T> {
     pub fn write(&mut self) -> Result<PinnedWrite<'_, T>> {
         Loan::new(&self.lease, true).map(PinnedWrite)
     }
+}
+
+/// Waits for the work on the buffers that had this pinned block before, and gives its start.
+fn wait_until_idle(Lease { context, region }: &Lease) -> Result<*mut u8> {
+    let state = context.wait_for_access(&region.write())?;
+    Ok(state.pool[region.block].host().as_ptr())
 }
 
 /// Borrowing keeps launches and copies away from lent memory, but not the replay of a graph. So

@@ -1,18 +1,7 @@
 //! How a buffer is divided among the blocks of a launch.
 
-use super::{PartMut, Region, WriteBuffer};
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Tiling {
-    Equal,
-    Length(usize),
-    Offsets(Region),
-    Rectangles {
-        row_len: usize,
-        width: usize,
-        height: usize,
-    },
-}
+use super::{PartMut, WriteBuffer};
+use crate::region::Tiling;
 
 /// A buffer with a rule that gives each block its tile: the argument for a `Tiles` parameter.
 #[derive(Debug)]

@@ -1,7 +1,7 @@
 //! Lends buffers and a stream to other libraries.
 
 use super::Runtime;
-use crate::{Argument, Error, Result, argument::Content, buffer::Access};
+use crate::{Argument, Error, Result, argument::Content, region::Access};
 use std::{
     ops::Range,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},

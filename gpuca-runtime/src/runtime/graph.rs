@@ -1,81 +1,21 @@
 //! Sequences of launches and copies that are recorded once and replayed.
 
-use super::{
-    Context, Runtime,
-    faults::{Effect, HostThread},
-    operation::{Operation, Shape},
-    profiler::Activity,
-    programs::Compiled,
+use super::Runtime;
+use crate::{
+    Error, Result,
+    backend::NativeGraph,
+    context::Context,
+    faults::Effect,
+    host_thread::HostThread,
+    operation::Operation,
+    recording::{Recorded, Recording},
+    region::Access,
     timeline::{Point, SERVICE_STREAM},
 };
-use crate::{Argument, Error, Result, argument::Content, backend::NativeGraph, buffer::Access};
-use gpuca_core::host::Value;
 use std::{
     fmt,
     sync::{Arc, Mutex, PoisonError},
 };
-
-/// An [`Operation`] that owns its parts.
-enum Recorded {
-    Launch(Arc<Compiled>, Shape, Vec<OwnedArgument>),
-    Other(Operation<'static>),
-}
-
-impl Recorded {
-    fn arguments(&self) -> Vec<Argument<'_>> {
-        match self {
-            Self::Launch(.., arguments) => arguments.iter().map(OwnedArgument::borrow).collect(),
-            Self::Other(_) => Vec::new(),
-        }
-    }
-}
-
-/// With a value, the argument's own content is only a placeholder.
-struct OwnedArgument(Argument<'static>, Option<Box<dyn Value>>);
-
-impl OwnedArgument {
-    fn new(argument: &Argument<'_>) -> Self {
-        let (content, value) = match argument.content {
-            Content::Value(value) => (Content::Value(&()), Some(value.boxed())),
-            Content::Read(region) => (Content::Read(region), None),
-            Content::Write(region, tiling) => (Content::Write(region, tiling), None),
-        };
-        Self(argument.with_content(content), value)
-    }
-
-    fn borrow(&self) -> Argument<'_> {
-        self.0
-            .with_content(self.1.as_deref().map_or(self.0.content, Content::Value))
-    }
-}
-
-/// What one thread of the host has queued since it began to record. It holds each block once for
-/// each access.
-pub(crate) struct Recording {
-    pub thread: HostThread,
-    steps: Vec<Recorded>,
-    accesses: Vec<Access>,
-}
-
-impl Recording {
-    pub fn add(&mut self, operation: Operation<'_>, accesses: &[Access]) {
-        self.accesses.extend_from_slice(accesses);
-        self.steps.push(match operation {
-            Operation::Launch(compiled, shape, arguments) => {
-                let arguments = arguments.iter().map(OwnedArgument::new).collect();
-                Recorded::Launch(compiled.clone(), shape.clone(), arguments)
-            }
-            Operation::Copy {
-                source,
-                destination,
-            } => Recorded::Other(Operation::Copy {
-                source,
-                destination,
-            }),
-            Operation::Zero(destination) => Recorded::Other(Operation::Zero(destination)),
-        });
-    }
-}
 
 /// Launches and copies that were recorded by [`Runtime::record_graph`].
 ///
@@ -229,7 +169,6 @@ impl Runtime {
     }
 
     /// Queues all the work of a graph on this stream.
-    #[allow(unsafe_code)]
     pub fn replay(&self, graph: &Graph) -> Result<()> {
         let _span = tracing::trace_span!("graph", steps = graph.steps.len()).entered();
         if graph.context.id != self.context.id {
@@ -250,7 +189,7 @@ impl Runtime {
             ));
         }
         // After a fault, each step is judged by itself.
-        let Some((native, effects)) = graph
+        let Some(native) = graph
             .native
             .as_ref()
             .filter(|_| state.recording().is_none() && !state.is_troubled(&graph.accesses))
@@ -270,16 +209,6 @@ impl Runtime {
         }
         let point = state.admit(device, self.stream, &graph.accesses)?;
         *last = Some(point);
-        state.issue(
-            device,
-            self.stream,
-            |_| (Activity::Graph, 0),
-            |stream| {
-                // SAFETY: the graph holds its memory, and is ordered after its conflicts.
-                unsafe { device.launch_graph(stream, native) }
-            },
-        )?;
-        state.faults.note(point, Effect::Graph(effects.clone()));
-        state.conclude(device)
+        state.queue_graph(device, point, native)
     }
 }

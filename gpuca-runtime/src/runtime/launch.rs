@@ -2,11 +2,10 @@
 
 use super::{
     Runtime,
-    operation::Operation,
-    programs::Compiled,
+    setup::{LaunchSetup, MAX_WAITS},
     validate::{fit_grid, validate},
 };
-use crate::{Argument, Error, LaunchSetup, Result, grid::MAX_WAITS};
+use crate::{Argument, Error, Result, operation::Operation, programs::Compiled};
 use gpuca_core::KernelDescriptor;
 use std::sync::Arc;
 

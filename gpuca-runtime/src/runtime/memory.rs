@@ -1,10 +1,12 @@
 //! Making buffers, filling them, and copying between them.
 
-use super::{MemoryUsage, Runtime, operation::Operation};
+use super::Runtime;
 use crate::{
-    Buffer, Error, Grid, PinnedBuffer, ReadBuffer, Result, WriteBuffer,
+    Buffer, Error, Grid, MemoryUsage, PinnedBuffer, ReadBuffer, Result, WriteBuffer,
     backend::{ALLOCATION_ALIGN, MemoryKind},
-    buffer::{Lease, Region},
+    buffer::Lease,
+    operation::Operation,
+    region::{FOREIGN_BUFFER, Region, check_copy_lengths},
 };
 use gpuca_core::{DeviceType, Items, Plain, descriptor::ElementType};
 use gpuca_macros::gpuca_kernel;
@@ -84,6 +86,17 @@ impl Runtime {
         Ok(buffer)
     }
 
+    /// Pinned host memory with a copy of `data`.
+    pub fn pinned<T: DeviceType>(&self, data: &[T]) -> Result<PinnedBuffer<T>> {
+        let lease = self.allocate_to_overwrite::<T>(data.len(), MemoryKind::Host)?;
+        PinnedBuffer::with_contents(lease, data)
+    }
+
+    /// Pinned host memory of `len` elements whose bytes are all zero.
+    pub fn pinned_zeroed<T: Plain>(&self, len: usize) -> Result<PinnedBuffer<T>> {
+        PinnedBuffer::zeroed(self.allocate::<T>(len, MemoryKind::Host)?)
+    }
+
     /// Pinned host memory of `len` unspecified values, such as the target of a download.
     pub fn pinned_uninitialized<T: Plain>(&self, len: usize) -> Result<PinnedBuffer<T>> {
         let mut buffer = PinnedBuffer::new(self.allocate::<T>(len, MemoryKind::Host)?);
@@ -100,17 +113,13 @@ impl Runtime {
         }
     }
 
-    pub(super) fn allocate<T: Plain>(&self, len: usize, kind: MemoryKind) -> Result<Lease> {
+    fn allocate<T: Plain>(&self, len: usize, kind: MemoryKind) -> Result<Lease> {
         self.allocate_any::<T>(len, kind)
     }
 
     /// Memory that holds no valid values yet. The caller must write all of it by copies, since a
     /// launch does nothing behind a fault. In a recording, not even those would run.
-    pub(super) fn allocate_to_overwrite<T: DeviceType>(
-        &self,
-        len: usize,
-        kind: MemoryKind,
-    ) -> Result<Lease> {
+    fn allocate_to_overwrite<T: DeviceType>(&self, len: usize, kind: MemoryKind) -> Result<Lease> {
         drop(self.context.lock_to("make a buffer with contents")?);
         self.allocate_any::<T>(len, kind)
     }
@@ -155,6 +164,18 @@ impl Runtime {
                 element_size,
             },
         })
+    }
+
+    /// Queues a copy of a host slice into a buffer of the same length. The slice may be changed
+    /// as soon as this returns.
+    pub fn write<T: DeviceType>(
+        &self,
+        data: &[T],
+        destination: &mut impl WriteBuffer<T>,
+    ) -> Result<()> {
+        let destination = destination.as_part_mut();
+        self.own(destination.region)?;
+        destination.upload(self.stream, data)
     }
 
     /// Queues a copy between two buffers of the same length, either of which may be pinned.
@@ -210,18 +231,6 @@ impl Runtime {
         let state = &mut *self.context.lock();
         state.pool.trim(self.device(), &state.timeline)
     }
-}
-
-pub(super) const FOREIGN_BUFFER: &str =
-    "belongs to another runtime; bring it over with `buffer.on(&rt)` or `buffer.move_to(&rt)`";
-
-pub(super) fn check_copy_lengths(source: usize, destination: usize) -> Result<()> {
-    if source != destination {
-        return Err(Error::Invalid(format!(
-            "cannot copy {source} elements to a destination of {destination}"
-        )));
-    }
-    Ok(())
 }
 
 impl<T: DeviceType> Buffer<T> {

@@ -1,58 +1,36 @@
 //! The runtime: one device, with its memory, its streams and its compiled kernels.
 
 mod checksums;
-mod context;
-mod faults;
+mod compile;
 mod foreign;
 mod graph;
 mod launch;
 mod memory;
-mod operation;
-mod overwrite;
-mod pool;
-mod profiler;
-mod programs;
+mod open;
+mod profiling;
 mod resident;
-mod room;
-mod settings;
-mod spares;
-mod specialize;
+mod setup;
 mod stream;
-mod timeline;
-#[allow(unsafe_code)]
-mod transfers;
 mod tuning;
-mod tuning_file;
-mod uses;
 mod validate;
 
-pub use checksums::Checksum;
-pub(crate) use context::Context;
+pub use compile::CompileProgress;
 pub use foreign::RawHandles;
 pub use graph::Graph;
 pub use launch::Kernel;
-pub(crate) use operation::OldContents;
-pub use pool::MemoryUsage;
-pub use programs::CompileProgress;
 pub use resident::Resident;
-pub use settings::RuntimeSettings;
+pub use setup::LaunchSetup;
 pub use stream::{Event, Stream};
 pub use tuning::TunedKernel;
 
 use crate::{
-    Error, Result,
-    backend::{BackendEntry, Device, DeviceSettings, Limits},
+    Result, RuntimeSettings,
+    backend::{Device, Limits},
+    context::Context,
+    timeline::DEFAULT_STREAM,
 };
-use context::State;
-use std::{
-    cmp::Reverse,
-    fmt,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-};
-use timeline::{DEFAULT_STREAM, Timeline};
+use open::open;
+use std::{fmt, sync::Arc};
 
 /// A device to run kernels on, and a stream of it to queue work on.
 ///
@@ -83,11 +61,32 @@ use timeline::{DEFAULT_STREAM, Timeline};
 /// | download | The same, for as long as it has [spoilt](crate::Buffer::accept_contents) the buffer |
 ///
 /// Any call may give [`Error::System`] if the driver fails. A refused launch or copy queues nothing.
+///
+/// [`Error::Unavailable`]: crate::Error::Unavailable
+/// [`Error::Invalid`]: crate::Error::Invalid
+/// [`Error::OutOfMemory`]: crate::Error::OutOfMemory
+/// [`Error::Launch`]: crate::Error::Launch
+/// [`Error::Compile`]: crate::Error::Compile
+/// [`Error::Fault`]: crate::Error::Fault
+/// [`Error::Check`]: crate::Error::Check
+/// [`Error::System`]: crate::Error::System
 #[derive(Clone)]
 pub struct Runtime {
     context: Arc<Context>,
     stream: usize,
-    _lease: Option<Arc<stream::StreamLease>>,
+    _lease: Option<Arc<StreamLease>>,
+}
+
+/// Gives a stream back for reuse when its last handle is dropped.
+struct StreamLease {
+    context: Arc<Context>,
+    stream: usize,
+}
+
+impl Drop for StreamLease {
+    fn drop(&mut self) {
+        self.context.lock().timeline.release(self.stream);
+    }
 }
 
 impl Runtime {
@@ -119,33 +118,12 @@ impl Runtime {
         device: Box<dyn Device>,
         settings: RuntimeSettings,
     ) -> Result<Self> {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
-        let state = State {
-            timeline: Timeline::new(&*device)?,
-            pool: pool::Pool::new(settings.memory_limit),
-            programs: Default::default(),
-            faults: Default::default(),
-            recordings: Vec::new(),
-            profiler: None,
-            spare_timers: Vec::new(),
-            checksums: Vec::new(),
-            accesses: Vec::new(),
-            bound: Vec::new(),
-        };
-        let context = Arc::new(Context {
-            id: COUNT.fetch_add(1, Relaxed),
-            backend,
-            tuner: tuning::Tuner::new(&settings),
-            settings,
-            state: Mutex::new(state),
-            device,
-        });
-        faults::watch_until_exit(&context);
+        let context = Context::new(backend, device, settings)?;
         Ok(Self::of(&context))
     }
 
     /// A handle for the default stream.
-    pub(crate) fn of(context: &Arc<Context>) -> Self {
+    fn of(context: &Arc<Context>) -> Self {
         Self {
             context: context.clone(),
             stream: DEFAULT_STREAM,
@@ -212,70 +190,4 @@ impl fmt::Debug for Runtime {
             .field("device", &self.device_name())
             .finish_non_exhaustive()
     }
-}
-
-/// The linked back ends, those that are preferred first.
-#[doc(hidden)]
-pub fn backends() -> Vec<&'static BackendEntry> {
-    let mut entries: Vec<_> = inventory::iter::<BackendEntry>().collect();
-    entries.sort_by_key(|entry| (Reverse(entry.rank), entry.name));
-    entries
-}
-
-fn open(settings: &RuntimeSettings) -> Result<(&'static str, Box<dyn Device>)> {
-    /// Far more would use up the system's threads before one of them failed to start.
-    const MAX_HOST_THREADS: usize = 2048;
-    if let Some(count) = settings.host_threads
-        && !(1..=MAX_HOST_THREADS).contains(&count)
-    {
-        return Err(Error::Invalid(format!(
-            "cannot use {count} threads: GPUCA_THREADS and `host_threads` take 1 to {MAX_HOST_THREADS}"
-        )));
-    }
-    let wanted = DeviceSettings {
-        index: settings.device,
-        host_threads: settings.host_threads,
-        cache_dir: settings.cache_dir.clone(),
-    };
-    let entries = backends();
-    if let Some(name) = &settings.backend {
-        let Some(entry) = entries.iter().find(|entry| entry.name == name) else {
-            let names: Vec<_> = entries.iter().map(|entry| entry.name).collect();
-            return Err(Error::Invalid(format!(
-                "unknown back end `{name}`: GPUCA_BACKEND and `Runtime::new` take {}",
-                names.join(", ")
-            )));
-        };
-        return match (entry.open)(&wanted) {
-            Ok(device) => Ok((entry.name, device)),
-            Err(Error::System(reason)) => Err(Error::Unavailable(reason)),
-            Err(error) => Err(error),
-        };
-    }
-    let (mut reasons, mut unusable) = (Vec::new(), Vec::new());
-    for entry in entries.iter().filter(|entry| entry.rank.is_some()) {
-        match (entry.open)(&wanted) {
-            Ok(device) => {
-                for (other, error) in unusable {
-                    let name = entry.name;
-                    eprintln!(
-                        "gpuca: running on `{name}`, not on `{other}`: {error}\n\
-                         gpuca: set GPUCA_BACKEND={name} if that is what you want"
-                    );
-                }
-                return Ok((entry.name, device));
-            }
-            Err(error) => {
-                tracing::info!("not using the `{}` back end: {error}", entry.name);
-                reasons.push(format!("\n  {}: {error}", entry.name));
-                if !matches!(error, Error::Unavailable(_)) {
-                    unusable.push((entry.name, error));
-                }
-            }
-        }
-    }
-    Err(Error::Unavailable(format!(
-        "no back end works here{}",
-        reasons.concat()
-    )))
 }

@@ -1,7 +1,7 @@
 //! Streams and events as users see them.
 
-use super::{Context, Runtime, faults::Verdict, timeline::Point};
-use crate::{Error, Result};
+use super::{Runtime, StreamLease};
+use crate::{Error, Result, context::Context, faults::Verdict, timeline::Point};
 use std::{fmt, ops::Deref, sync::Arc, time::Duration};
 
 /// A queue of work that can overlap with other streams.
@@ -27,17 +27,6 @@ use std::{fmt, ops::Deref, sync::Arc, time::Duration};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Stream(Runtime);
-
-pub(super) struct StreamLease {
-    context: Arc<Context>,
-    stream: usize,
-}
-
-impl Drop for StreamLease {
-    fn drop(&mut self) {
-        self.context.lock().timeline.release(self.stream);
-    }
-}
 
 impl Deref for Stream {
     type Target = Runtime;

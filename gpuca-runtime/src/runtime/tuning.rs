@@ -2,17 +2,13 @@
 //! or the kernel's table, in that order.
 
 use super::{
-    Runtime, RuntimeSettings, programs::TypeIdMap, tuning_file::TuningFile, validate::shape,
+    Runtime,
+    setup::{LaunchSetup, MAX_WAITS},
+    validate::shape,
 };
-use crate::{
-    Argument, Error, LaunchSetup, Result, argument::Content, backend::MemoryKind, buffer::Lease,
-    grid::MAX_WAITS,
-};
+use crate::{Argument, Error, Result, argument::Content, backend::MemoryKind, buffer::Lease};
 use gpuca_core::KernelDescriptor;
-use std::{
-    sync::{Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::time::Duration;
 
 /// How often the autotuner times each instance, after one run that it does not count.
 const TRIALS: usize = 5;
@@ -23,32 +19,6 @@ pub struct TunedKernel {
     /// At least one. The first serves architectures that the table does not name.
     pub instances: &'static [&'static KernelDescriptor],
     pub table: &'static [(&'static str, &'static KernelDescriptor)],
-}
-
-pub(crate) struct Tuner {
-    file: Option<TuningFile>,
-    choices: Mutex<Choices>,
-}
-
-#[derive(Default)]
-struct Choices {
-    /// By the kernel's first instance.
-    made: TypeIdMap<&'static KernelDescriptor>,
-    /// The latest last.
-    preferred: Vec<&'static KernelDescriptor>,
-}
-
-impl Tuner {
-    pub fn new(settings: &RuntimeSettings) -> Self {
-        Self {
-            file: settings.tuning_file.as_deref().and_then(TuningFile::new),
-            choices: Mutex::default(),
-        }
-    }
-
-    fn choices(&self) -> MutexGuard<'_, Choices> {
-        self.choices.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Runtime {
@@ -102,7 +72,7 @@ impl Runtime {
         // The file may come from a machine whose device has more to offer.
         let fits = |saved| self.context.compiled(saved, arguments).map(drop);
         let file = tuner.file.as_ref();
-        let saved = file.and_then(|file| file.find(self, kernel.instances, fits));
+        let saved = file.and_then(|file| file.find(kernel.instances, fits));
         let instance = match saved {
             Some(saved) => saved,
             None if !self.settings().autotune || kernel.instances.len() == 1 => listed,
@@ -120,7 +90,7 @@ impl Runtime {
                     .fastest(kernel.instances, setup, arguments)
                     .inspect_err(|error| self.context.abandon(arguments, error))?;
                 if let Some(file) = file {
-                    file.save(architecture, fastest);
+                    file.save(fastest);
                 }
                 fastest
             }

@@ -1,12 +1,13 @@
 //! Checks a launch against its kernel, and works out what the kernel's views are.
 
-use super::{memory::FOREIGN_BUFFER, operation::Shape};
+use super::setup::LaunchSetup;
 use crate::{
-    Argument, LaunchSetup,
+    Argument,
     argument::Content,
     backend::{Extent, Limits, LoweredKernel},
-    buffer::{Region, Tiling},
     grid::GridKind,
+    operation::Shape,
+    region::{FOREIGN_BUFFER, Region, Tiling},
 };
 use gpuca_core::{
     KernelDescriptor,
