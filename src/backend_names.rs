@@ -1,4 +1,4 @@
-//! The back ends that come with gpuca, which core knows only by what they register.
+//! The back ends that come with gpuca, which the runtime knows only by what they register.
 
 use std::fmt;
 

@@ -70,7 +70,7 @@ use gpuca_cpu as _;
 pub use backend_names::Backend;
 #[doc(inline)]
 pub use gpuca_core::math;
-// Not `doc(inline)`, which would show its hidden companion too.
+// Not `doc(inline)`, which would show the hidden struct that `#[gpuca_fn]` puts beside it.
 pub use gpuca_core::unroll;
 #[doc(inline)]
 pub use gpuca_core::{

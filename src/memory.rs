@@ -104,7 +104,8 @@ pub fn wide_chunks_mut<T: DeviceType, const N: usize>(
 }
 
 /// The first chunk and their number. The pointer is the slice's, moved down to an aligned address
-/// other than null. With a choice of two pointers, a GPU's compiler forgets which memory it is.
+/// other than null. Selecting between two pointers would lose the address space, and make a GPU's
+/// accesses generic.
 #[gpuca_fn]
 #[inline(always)]
 fn locate_chunks<T, const N: usize>(first: *const T, length: usize) -> (*const Wide<T, N>, usize) {

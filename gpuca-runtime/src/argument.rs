@@ -26,7 +26,7 @@ use std::fmt;
 pub struct Argument<'a> {
     pub(crate) element: ElementType,
     pub(crate) content: Content<'a>,
-    /// What the kernel makes of a buffer. Validation sets it.
+    /// How the kernel sees a buffer: as a slice, items or tiles. Validation sets it.
     pub(crate) shape: ViewShape,
 }
 
@@ -55,7 +55,8 @@ impl<'a> Argument<'a> {
         Self::new::<T>(Content::Value(value))
     }
 
-    /// Not `Clone`, which would let safe code pass one buffer as two outputs.
+    /// A copy with other content. The type is not `Clone`, since safe code could then pass one
+    /// buffer as two outputs.
     pub(crate) fn with_content<'b>(&self, content: Content<'b>) -> Argument<'b> {
         Argument {
             element: self.element,
@@ -64,7 +65,7 @@ impl<'a> Argument<'a> {
         }
     }
 
-    /// Appends the memory that a launch uses through it.
+    /// Appends the reads and writes that a launch may make through it.
     #[inline]
     pub(crate) fn list_accesses(&self, accesses: &mut Vec<Access>) {
         match &self.content {

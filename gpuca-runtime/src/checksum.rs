@@ -1,4 +1,4 @@
-//! Checksums of what each launch writes, to find the first kernel where two runs part.
+//! Checksums of what each launch writes, to find the first kernel at which two runs differ.
 
 use gpuca_ir::{Field, Module, Scalar, TypeId, TypeKind};
 use std::fmt;

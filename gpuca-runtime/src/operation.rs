@@ -23,13 +23,14 @@ pub(crate) struct Shape {
     pub old_contents: OldContents,
 }
 
-/// What a launch is declared to do with what its outputs held, where the IR cannot show it.
+/// What a launch declares about the old contents of its outputs, where the `overwrite` analysis
+/// cannot prove it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum OldContents {
     Unknown,
-    /// No result depends on them, but some may stay.
+    /// The launch does not read them, but may leave some in place.
     Unread,
-    /// No result depends on them, and none stay that anything reads later.
+    /// The launch does not read them, and leaves none in place that anything reads later.
     Replaced,
 }
 
@@ -73,15 +74,15 @@ impl<'a> Operation<'a> {
         }
     }
 
-    /// Gives `note` what it does to buffers. `number` is a launch's.
+    /// Passes each of its entries for the fault journal to `note`. `number` is a launch's.
     pub fn list_effects(&self, number: u64, pool: &Pool, mut note: impl FnMut(Effect)) {
-        let stretch = |region: &Region| pool.stretch(&region.read());
+        let range_of = |region: &Region| pool.buffer_range(&region.read());
         match self {
             Self::Launch(.., arguments) => {
                 note(Effect::Launch(number));
                 for argument in *arguments {
                     if let Content::Write(region, _) = &argument.content {
-                        note(Effect::Output(stretch(region)));
+                        note(Effect::Output(range_of(region)));
                     }
                 }
             }
@@ -89,10 +90,10 @@ impl<'a> Operation<'a> {
                 source,
                 destination,
             } => note(Effect::Copy {
-                source: stretch(source),
-                destination: stretch(destination),
+                source: range_of(source),
+                destination: range_of(destination),
             }),
-            Self::Zero(destination) => note(Effect::Replace(stretch(destination))),
+            Self::Zero(destination) => note(Effect::Replace(range_of(destination))),
         }
     }
 

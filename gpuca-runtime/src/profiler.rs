@@ -39,7 +39,7 @@ struct Step {
 
 pub(crate) struct Profiler {
     device: Arc<str>,
-    /// An event, and when it happened.
+    /// An event and its time on the host's clock, to which the device's times are added.
     origin: (EventHandle, Instant),
     spare_timers: Vec<EventHandle>,
     pending: VecDeque<Pending>,

@@ -26,7 +26,8 @@ impl Recorded {
     }
 }
 
-/// With a value, the argument's own content is only a placeholder.
+/// An argument that owns its value. If it has one, the `Argument`'s own content is only a
+/// placeholder.
 pub(crate) struct OwnedArgument(Argument<'static>, Option<Box<dyn Value>>);
 
 impl OwnedArgument {
@@ -45,8 +46,8 @@ impl OwnedArgument {
     }
 }
 
-/// What one thread of the host has queued since it began to record. It holds each block once for
-/// each access.
+/// What one thread of the host has queued since it began to record. Each access holds one reference
+/// to its block.
 pub(crate) struct Recording {
     pub thread: HostThread,
     pub steps: Vec<Recorded>,

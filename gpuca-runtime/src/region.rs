@@ -1,4 +1,4 @@
-//! Stretches of a runtime's memory, without their element type.
+//! Ranges of a runtime's memory, without their element type.
 
 use crate::{Error, Result};
 use std::ops::{Bound, Range, RangeBounds};

@@ -1,9 +1,10 @@
 //! The streams of a runtime, and the order between them.
 //!
-//! Work on a stream is numbered by tickets. To order a stream after a ticket of another takes an
-//! event, but recording one after every launch would cost more than the launch. So events are
-//! recorded only after copies, where the user asks for one, and when the need arises. The
-//! earliest event at or after a ticket stands in for it, which can only wait for too much.
+//! Each command on a stream has a sequence number. To make one stream wait for a command of another
+//! takes an event, but recording one after every launch would cost more than the launch. So events
+//! are recorded only after copies, where the user asks for one, and when a wait needs one. The
+//! earliest event at or after a command stands in for it, which may wait longer than needed, but
+//! never too short.
 
 use crate::{
     Result,
@@ -15,16 +16,17 @@ use std::collections::VecDeque;
 pub(crate) const DEFAULT_STREAM: usize = 0;
 /// For downloads and for capturing graphs. It is idle whenever the runtime is unlocked.
 pub(crate) const SERVICE_STREAM: usize = 1;
-/// A stream's oldest event is recorded anew once it has this many.
-const MAX_MARKS: usize = 64;
-/// A stream's oldest wait is forgotten once it has this many, so less is known to have finished.
+/// With this many events on a stream, the oldest is reused.
+const MAX_EVENTS: usize = 64;
+/// With this many unfinished waits on a stream, the oldest is forgotten. That is safe: what it
+/// waited for is only found complete later.
 const MAX_WAITS: usize = 1 << 16;
 
-/// A piece of work on a stream, and all before it.
+/// A position in a stream: one command, and all before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Point {
     pub stream: usize,
-    pub ticket: u64,
+    pub sequence: u64,
 }
 
 /// How the host can wait for a point without holding the runtime's lock.
@@ -33,93 +35,96 @@ pub(crate) enum Wait {
     Event(EventHandle),
 }
 
-struct Track {
+struct StreamState {
     handle: StreamHandle,
     leased: bool,
     submitted: u64,
-    /// Known to have finished without an unreported fault.
+    /// The last command that is known to have finished, with any fault of it taken from the device.
     completed: u64,
-    /// For each stream, the ticket that this one's later work is ordered after.
-    seen: Vec<u64>,
-    /// Its unfinished waits: the ticket of each, and what it waits for.
+    /// A vector clock: for each stream, the last command that this one has waited for.
+    waited_for: Vec<u64>,
+    /// Its unfinished waits: the sequence number of each, and what it waits for.
     waits: VecDeque<(u64, Point)>,
-    marks: VecDeque<(u64, EventHandle)>,
+    events: VecDeque<(u64, EventHandle)>,
 }
 
 pub(crate) struct Timeline {
-    tracks: Vec<Track>,
+    streams: Vec<StreamState>,
 }
 
 impl Timeline {
     pub fn new(device: &dyn Device) -> Result<Self> {
-        let mut timeline = Self { tracks: Vec::new() };
+        let mut timeline = Self {
+            streams: Vec::new(),
+        };
         for _ in [DEFAULT_STREAM, SERVICE_STREAM] {
             timeline.lease(device)?;
         }
         Ok(timeline)
     }
 
-    /// A stream that nobody else holds. An idle one is best: the others bring old work along.
+    /// A stream that nobody else holds. An idle one is best: on the others, new work would queue
+    /// behind old.
     pub fn lease(&mut self, device: &dyn Device) -> Result<usize> {
         let free = self
-            .tracks
+            .streams
             .iter_mut()
             .enumerate()
-            .filter(|(_, track)| !track.leased);
-        if let Some((stream, track)) = free.min_by_key(|(_, t)| t.completed < t.submitted) {
-            track.leased = true;
+            .filter(|(_, state)| !state.leased);
+        if let Some((stream, state)) = free.min_by_key(|(_, t)| t.completed < t.submitted) {
+            state.leased = true;
             return Ok(stream);
         }
-        self.tracks.push(Track {
+        self.streams.push(StreamState {
             handle: device.create_stream()?,
             leased: true,
             submitted: 0,
             completed: 0,
-            seen: Vec::new(),
+            waited_for: Vec::new(),
             waits: VecDeque::new(),
-            marks: VecDeque::with_capacity(MAX_MARKS),
+            events: VecDeque::with_capacity(MAX_EVENTS),
         });
-        let count = self.tracks.len();
-        for track in &mut self.tracks {
-            track.seen.resize(count, 0);
+        let count = self.streams.len();
+        for state in &mut self.streams {
+            state.waited_for.resize(count, 0);
         }
         Ok(count - 1)
     }
 
     pub fn release(&mut self, stream: usize) {
-        self.tracks[stream].leased = false;
+        self.streams[stream].leased = false;
     }
 
     pub fn stream_count(&self) -> usize {
-        self.tracks.len()
+        self.streams.len()
     }
 
     pub fn has_user_streams(&self) -> bool {
-        self.tracks.len() > SERVICE_STREAM + 1
+        self.streams.len() > SERVICE_STREAM + 1
     }
 
     pub fn handle(&self, stream: usize) -> StreamHandle {
-        self.tracks[stream].handle
+        self.streams[stream].handle
     }
 
     /// The last work on the stream.
     pub fn end(&self, stream: usize) -> Point {
-        let ticket = self.tracks[stream].submitted;
-        Point { stream, ticket }
+        let sequence = self.streams[stream].submitted;
+        Point { stream, sequence }
     }
 
     /// Numbers the stream's next work.
     pub fn advance(&mut self, stream: usize) -> Point {
-        self.tracks[stream].submitted += 1;
+        self.streams[stream].submitted += 1;
         self.end(stream)
     }
 
     pub fn is_complete(&self, point: Point) -> bool {
-        point.ticket <= self.tracks[point.stream].completed
+        point.sequence <= self.streams[point.stream].completed
     }
 
     pub fn is_idle(&self) -> bool {
-        (0..self.tracks.len()).all(|stream| self.is_complete(self.end(stream)))
+        (0..self.streams.len()).all(|stream| self.is_complete(self.end(stream)))
     }
 
     /// Notes that the point has finished, and with it all that it is ordered after.
@@ -127,46 +132,46 @@ impl Timeline {
         if self.is_complete(point) {
             return;
         }
-        self.tracks[point.stream].completed = point.ticket;
-        let is_over = |&mut (ticket, _): &mut _| ticket <= point.ticket;
-        while let Some((_, awaited)) = self.tracks[point.stream].waits.pop_front_if(is_over) {
+        self.streams[point.stream].completed = point.sequence;
+        let is_over = |&mut (sequence, _): &mut _| sequence <= point.sequence;
+        while let Some((_, awaited)) = self.streams[point.stream].waits.pop_front_if(is_over) {
             self.complete(awaited);
         }
     }
 
-    /// For each stream, the first ticket that is one of these unfinished points, or is ordered
-    /// after one. `u64::MAX` if it has none.
-    pub fn first_tickets_from(&self, mut points: Vec<Point>) -> Vec<u64> {
-        let mut first = vec![u64::MAX; self.tracks.len()];
+    /// For each stream, the first sequence number that is one of these unfinished points or waits
+    /// for one, directly or not. `u64::MAX` if it has none.
+    pub fn first_dependents(&self, mut points: Vec<Point>) -> Vec<u64> {
+        let mut first = vec![u64::MAX; self.streams.len()];
         while !points.is_empty() {
-            for Point { stream, ticket } in points.drain(..) {
-                first[stream] = first[stream].min(ticket);
+            for Point { stream, sequence } in points.drain(..) {
+                first[stream] = first[stream].min(sequence);
             }
-            for (stream, track) in self.tracks.iter().enumerate() {
-                let mut earlier = track.waits.iter().take_while(|wait| wait.0 < first[stream]);
-                let wait = earlier.find(|(_, awaited)| first[awaited.stream] <= awaited.ticket);
-                points.extend(wait.map(|&(ticket, _)| Point { stream, ticket }));
+            for (stream, state) in self.streams.iter().enumerate() {
+                let mut earlier = state.waits.iter().take_while(|wait| wait.0 < first[stream]);
+                let wait = earlier.find(|(_, awaited)| first[awaited.stream] <= awaited.sequence);
+                points.extend(wait.map(|&(sequence, _)| Point { stream, sequence }));
             }
         }
         first
     }
 
-    /// An event at or after the point.
-    pub fn mark(&mut self, device: &dyn Device, point: Point) -> Result<EventHandle> {
-        let track = &mut self.tracks[point.stream];
-        let earlier = track
-            .marks
-            .partition_point(|&(ticket, _)| ticket < point.ticket);
-        if let Some(&(_, event)) = track.marks.get(earlier) {
+    /// An event at or after the point. It records one if there is none.
+    pub fn event_at(&mut self, device: &dyn Device, point: Point) -> Result<EventHandle> {
+        let state = &mut self.streams[point.stream];
+        let earlier = state
+            .events
+            .partition_point(|&(sequence, _)| sequence < point.sequence);
+        if let Some(&(_, event)) = state.events.get(earlier) {
             return Ok(event);
         }
-        let is_spare = |&mut (ticket, _): &mut _| ticket <= track.completed;
-        let recycled = match track.marks.len() {
-            MAX_MARKS => track.marks.pop_front(),
-            _ => track.marks.pop_front_if(is_spare),
+        let is_spare = |&mut (sequence, _): &mut _| sequence <= state.completed;
+        let recycled = match state.events.len() {
+            MAX_EVENTS => state.events.pop_front(),
+            _ => state.events.pop_front_if(is_spare),
         };
-        let event = device.record_event(track.handle, recycled.map(|(_, event)| event), false)?;
-        track.marks.push_back((track.submitted, event));
+        let event = device.record_event(state.handle, recycled.map(|(_, event)| event), false)?;
+        state.events.push_back((state.submitted, event));
         Ok(event)
     }
 
@@ -174,7 +179,7 @@ impl Timeline {
     #[inline]
     pub fn order(&mut self, device: &dyn Device, stream: usize, after: Point) -> Result<()> {
         let is_ordered = after.stream == stream
-            || after.ticket <= self.tracks[stream].seen[after.stream]
+            || after.sequence <= self.streams[stream].waited_for[after.stream]
             || self.is_complete(after);
         if is_ordered {
             Ok(())
@@ -184,16 +189,16 @@ impl Timeline {
     }
 
     fn insert_wait(&mut self, device: &dyn Device, stream: usize, after: Point) -> Result<()> {
-        let event = self.mark(device, after)?;
+        let event = self.event_at(device, after)?;
         device.wait_event(self.handle(stream), event)?;
-        self.tracks[stream].seen[after.stream] = after.ticket;
+        self.streams[stream].waited_for[after.stream] = after.sequence;
         // The wait is work too: an event that is recorded next must come after it.
-        let ticket = self.advance(stream).ticket;
-        let waits = &mut self.tracks[stream].waits;
+        let sequence = self.advance(stream).sequence;
+        let waits = &mut self.streams[stream].waits;
         if waits.len() == MAX_WAITS {
             waits.pop_front();
         }
-        waits.push_back((ticket, after));
+        waits.push_back((sequence, after));
         Ok(())
     }
 
@@ -201,23 +206,23 @@ impl Timeline {
         if point == self.end(point.stream) {
             Ok(Wait::Stream(self.handle(point.stream)))
         } else {
-            self.mark(device, point).map(Wait::Event)
+            self.event_at(device, point).map(Wait::Event)
         }
     }
 
     /// Waits until the device is idle. Nothing counts as complete yet, as there may be a fault.
     pub fn drain(&self, device: &dyn Device) -> Result<()> {
         let mut busy = self
-            .tracks
+            .streams
             .iter()
-            .filter(|track| track.completed < track.submitted);
-        busy.try_for_each(|track| device.synchronize_stream(track.handle))
+            .filter(|state| state.completed < state.submitted);
+        busy.try_for_each(|state| device.synchronize_stream(state.handle))
     }
 
     pub fn complete_all(&mut self) {
-        for track in &mut self.tracks {
-            track.completed = track.submitted;
-            track.waits.clear();
+        for state in &mut self.streams {
+            state.completed = state.submitted;
+            state.waits.clear();
         }
     }
 }

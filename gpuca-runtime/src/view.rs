@@ -1,4 +1,5 @@
-//! Kernel parameters that only their type describes: structs of buffers, and aliases of views.
+//! Kernel parameters whose kind the macro cannot tell from their spelling: structs of buffers, and
+//! type aliases of slices, `Items` and `Scatter`.
 //!
 //! A launch passes such a struct field by field. So the runtime and the back ends see a flat list
 //! of parameters, and only the kernel's entry puts the struct together.
@@ -21,7 +22,7 @@ use gpuca_ir::ParameterKind;
     note = "`Tiles` must be a parameter of its own, under that name"
 )]
 pub unsafe trait View: 'static {
-    /// The same type for the length of a launch.
+    /// The same type with the lifetime of a launch.
     type During<'a>;
     /// What the host passes. `'p` is for what that borrows in turn.
     type Host<'l, 'p: 'l>;
@@ -31,7 +32,7 @@ pub unsafe trait View: 'static {
     /// Appends an argument for each of those parameters.
     fn lend<'l, 'p: 'l>(host: Self::Host<'l, 'p>, arguments: &mut Vec<Argument<'l>>);
 
-    /// Makes it of the next arguments, on the CPU.
+    /// Builds the parameter from the next arguments, on the CPU.
     ///
     /// # Safety
     ///

@@ -10,11 +10,12 @@ use crate::{
 };
 
 /// Up to this many bins, each block counts in shared memory first.
-const MOST_SHARED_BINS: usize = 12 << 10;
+const MAX_SHARED_BINS: usize = 12 << 10;
 
 const TILE_BYTES: usize = 128 << 10;
 
-/// A tile has this many items for each bin, so that adding up the blocks' counts costs little.
+/// A tile has at least this many items for each bin, so that flushing a block's counts to global
+/// memory costs little.
 const ITEMS_PER_BIN: usize = 16;
 
 /// Sets each of the counts to the number of items in that bin.
@@ -46,8 +47,8 @@ pub fn histogram<T: Plain, B: Binning<T>>(
         )));
     }
     rt.zero(counts)?;
-    let most_shared_bins = MOST_SHARED_BINS.min(rt.max_shared_bytes() / size_of::<u32>());
-    let shared_bins = if bins <= most_shared_bins { bins } else { 0 };
+    let max_shared_bins = MAX_SHARED_BINS.min(rt.max_shared_bytes() / size_of::<u32>());
+    let shared_bins = if bins <= max_shared_bins { bins } else { 0 };
     let tile_length = items_in::<T>(TILE_BYTES)
         .next_multiple_of(ITEMS_PER_BIN)
         .max(ITEMS_PER_BIN * shared_bins.max(1));

@@ -52,7 +52,7 @@ fn needs_nvrtc_streaming_kernels_load_16_bytes_at_once() {
                     .any(|kind| load.ends_with(kind))
         };
         assert!(ptx.split_whitespace().any(is_wide), "{kernel}");
-        // An access that names no kind of memory is slower.
+        // Local memory and generic addressing are slower.
         for unwanted in ["st.local", "ld.v4", "st.v4"] {
             assert!(!ptx.contains(unwanted), "{kernel} has {unwanted}");
         }

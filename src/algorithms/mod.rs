@@ -33,9 +33,9 @@
 //! [`Fault`](crate::Fault), which the next wait returns. What an algorithm overwrites is good
 //! afterwards, even if a fault had [spoilt](crate::Buffer::accept_contents) it.
 
-#[allow(unsafe_code)]
-mod board;
 mod histogram;
+#[allow(unsafe_code)]
+mod look_back;
 #[cfg(test)]
 mod machine_code;
 mod operators;

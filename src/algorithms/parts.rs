@@ -1,4 +1,4 @@
-//! Cutting items into parts, and reading a part so that many loads are under way at once.
+//! Cutting items into parts, and reading a part with many loads in flight.
 
 use super::Operator;
 use crate::{
@@ -38,7 +38,7 @@ pub fn fold<T: Plain, O: Operator<T>>(items: &[T], operator: O) -> T {
     total
 }
 
-/// Shares the items among the threads, in no particular order.
+/// Calls `action` on this thread's share of the items, in no particular order.
 #[gpuca_fn]
 #[inline(always)]
 pub fn visit<T: Plain>(items: &[T], thread: usize, threads: usize, action: impl FnMut(T)) {
@@ -74,8 +74,8 @@ fn visit_chunks<T: Plain, const N: usize>(
     }
 }
 
-/// Starts the loads of a later block, which then finds its tile in the cache. So memory stays busy
-/// while blocks wait for one another.
+/// Prefetches the tile of a later block into L2, so that memory stays busy while blocks wait in the
+/// look-back.
 #[gpuca_fn]
 #[inline(always)]
 pub fn prefetch_later_tile<S, T: Plain>(block: &Block<S>, items: &[T], tile_length: usize) {
@@ -86,14 +86,14 @@ pub fn prefetch_later_tile<S, T: Plain>(block: &Block<S>, items: &[T], tile_leng
     }
 }
 
-/// The items `stride` apart from `first` on, with the last in place of those that do not exist.
-/// A thread asks for all of them before it waits for the first.
+/// Loads `N` items, `stride` apart from `first` on. An index past the end gives the last item. All
+/// the loads are issued before the first is used.
 #[gpuca_fn]
 #[inline(always)]
 pub fn load_batch<T: Plain, const N: usize>(items: &[T], first: u32, stride: u32) -> [T; N] {
     assert!(!items.is_empty());
     let last = (items.len() - 1) as u32;
-    // Without the limit, one address serves all loads.
+    // Without clamping, all loads use one base address.
     if first as usize + (N - 1) * stride as usize <= last as usize {
         // SAFETY: the last index has just been tested.
         unsafe { gather(items, |slot: usize| first as usize + slot * stride as usize) }
@@ -107,7 +107,7 @@ pub fn load_batch<T: Plain, const N: usize>(items: &[T], first: u32, stride: u32
     }
 }
 
-/// A check between the loads would make each wait for the one before.
+/// Loads without bounds checks, since a branch between the loads would serialise them.
 ///
 /// # Safety
 /// Each index is in the slice.

@@ -1,11 +1,11 @@
 //! Scans that read and write each item once.
 //!
-//! A block's tile is cut into [`RUNS`] runs, whatever the number of threads, and the runs form
-//! groups. Everything is combined from left to right at each level, so the order is fixed.
+//! A block's tile is cut into [`RUNS`] runs of consecutive items, whatever the number of threads,
+//! and the runs form groups. Each level is combined from left to right, so the order is fixed.
 
 use super::{
     Operator,
-    board::{Board, TERMS, board_buffers},
+    look_back::{LookBackState, TERMS, state_buffers},
     parts::{fold, items_in, part, prefetch_later_tile},
     staging::{stage, staged, unstage},
 };
@@ -46,10 +46,10 @@ pub fn exclusive_scan<T: Plain, O: Operator<T>>(
     output: &mut impl WriteBuffer<T>,
     operator: O,
 ) -> Result<()> {
-    let (items, room) = (input.as_part().len(), output.as_part().len());
-    if room != items && room != items + 1 {
+    let (items, capacity) = (input.as_part().len(), output.as_part().len());
+    if capacity != items && capacity != items + 1 {
         return Err(Error::Invalid(format!(
-            "`exclusive_scan` of {items} items needs an output of as many or one more, not {room}"
+            "`exclusive_scan` of {items} items needs an output of as many or one more, not {capacity}"
         )));
     }
     scan(rt, input, output, operator, false)
@@ -79,10 +79,10 @@ pub fn inclusive_scan<T: Plain, O: Operator<T>>(
     output: &mut impl WriteBuffer<T>,
     operator: O,
 ) -> Result<()> {
-    let (items, room) = (input.as_part().len(), output.as_part().len());
-    if room != items {
+    let (items, capacity) = (input.as_part().len(), output.as_part().len());
+    if capacity != items {
         return Err(Error::Invalid(format!(
-            "`inclusive_scan` of {items} items needs an output of as many, not {room}"
+            "`inclusive_scan` of {items} items needs an output of as many, not {capacity}"
         )));
     }
     scan(rt, input, output, operator, true)
@@ -97,7 +97,7 @@ fn scan<T: Plain, O: Operator<T>>(
 ) -> Result<()> {
     let tile_length = RUNS * run_length::<T>();
     let tiles = output.as_part().len().div_ceil(tile_length);
-    let (mut words, mut values) = board_buffers(rt, tiles)?;
+    let (mut words, mut values) = state_buffers(rt, tiles)?;
     Scan::run_kernel_call_interface::<T, O>(
         rt,
         Grid::blocks(tiles)
@@ -112,7 +112,8 @@ fn scan<T: Plain, O: Operator<T>>(
     )
 }
 
-/// Six blocks fit a multiprocessor. Odd, to avoid bank conflicts.
+/// The items of a run: few enough that six blocks fit a multiprocessor, and odd, to avoid bank
+/// conflicts.
 #[gpuca_fn]
 #[inline(always)]
 fn run_length<T>() -> usize {
@@ -137,7 +138,7 @@ pub(super) struct Totals<T> {
 
 pub(super) struct Scan;
 
-/// With two runs to a thread, each has the registers to load much of its share at once.
+/// At 128 threads, each has two runs, and enough registers to keep many loads in flight.
 #[gpuca_kernel(Scan, default_kernel, max_threads = 128, any_width, min_blocks = 6)]
 fn scan_tiles<T: Plain, O: Operator<T>>(
     block: &mut Block<Totals<T>>,
@@ -153,15 +154,15 @@ fn scan_tiles<T: Plain, O: Operator<T>>(
     let tile = &input[part(block.index(), tile_length, input.len())];
     let runs = output.of(block).len().div_ceil(run_length::<T>());
     stage(block, tile);
-    // With the last run filled up, the loops over runs have a constant length.
+    // Pad the last run with the identity, so that the loops over runs have a constant length.
     for index in block.range(tile.len()..runs * run_length::<T>()) {
         staged::<_, T>(block)[index] = operator.identity();
     }
     block.sync();
 
-    let board = Board { words, values };
-    scan_runs(block, runs, &board, operator);
-    let prefix = look_back(block, &board, operator);
+    let state = LookBackState { words, values };
+    scan_runs(block, runs, &state, operator);
+    let prefix = look_back(block, &state, operator);
     for run in block.range(0..runs) {
         let before = &block.shared.runs;
         let before = operator.combine(before.groups[run / GROUP], before.values[run]);
@@ -191,7 +192,7 @@ fn staged_run<T: Plain>(block: &mut Block<Totals<T>>, run: usize) -> &mut [T] {
 fn scan_runs<T: Plain, O: Operator<T>>(
     block: &mut Block<Totals<T>>,
     runs: usize,
-    board: &Board<'_, T>,
+    state: &LookBackState<'_, T>,
     operator: O,
 ) {
     let identity = operator.identity();
@@ -212,7 +213,7 @@ fn scan_runs<T: Plain, O: Operator<T>>(
     // The last thread, since the first warp has the most work.
     if block.thread_index() == block.size() - 1 {
         let total = scan_exclusive(&mut block.shared.runs.groups, identity, operator);
-        board.publish_total(block, total);
+        state.publish_total(block, total);
     }
 }
 
@@ -221,11 +222,11 @@ fn scan_runs<T: Plain, O: Operator<T>>(
 #[inline(always)]
 fn look_back<T: Plain, O: Operator<T>>(
     block: &mut Block<Totals<T>>,
-    board: &Board<'_, T>,
+    state: &LookBackState<'_, T>,
     operator: O,
 ) -> T {
     for term in block.range(0..GROUPS * GROUP) {
-        block.shared.terms.values[term] = board.term(block, term, operator.identity());
+        block.shared.terms.values[term] = state.term(block, term, operator.identity());
     }
     block.sync();
     for group in block.range(0..GROUPS) {
@@ -235,7 +236,7 @@ fn look_back<T: Plain, O: Operator<T>>(
     block.sync();
     let prefix = fold(&block.shared.terms.groups, operator);
     if block.thread_index() == block.size() - 1 {
-        board.publish_prefix(block, prefix);
+        state.publish_prefix(block, prefix);
     }
     prefix
 }

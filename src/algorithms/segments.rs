@@ -9,9 +9,9 @@ use crate::{
 };
 
 /// Two blocks with this much shared memory fit a multiprocessor of a recent card.
-const MOST_STAGED_BYTES: usize = 112 << 10;
-const LEAST_STAGED_BYTES: usize = 16 << 10;
-/// Room for what the block's sort keeps in shared memory itself.
+const MAX_STAGED_BYTES: usize = 112 << 10;
+const MIN_STAGED_BYTES: usize = 16 << 10;
+/// The shared memory that the block's sort needs for itself.
 const RESERVED_BYTES: usize = 256;
 
 /// Sorts each segment `offsets[i]..offsets[i + 1]` of the items. Equal items keep their order.
@@ -45,7 +45,7 @@ pub fn sort_segments<T: Plain, C: Comparison<T, Kind>, Kind: Plain>(
     };
     let mean_bytes = items.as_part().len() * size_of::<T>() / segments.max(1);
     let staged_bytes = (4 * mean_bytes)
-        .clamp(LEAST_STAGED_BYTES, MOST_STAGED_BYTES)
+        .clamp(MIN_STAGED_BYTES, MAX_STAGED_BYTES)
         .min(rt.max_shared_bytes().saturating_sub(RESERVED_BYTES));
     let grid = Grid::blocks(segments).dynamic_shared_bytes(staged_bytes);
     SortSegments::run_kernel_call_interface::<T, C, Kind>(

@@ -5,7 +5,7 @@
 
 use super::{
     Predicate,
-    board::{Board, TERMS, board_buffers},
+    look_back::{LookBackState, TERMS, state_buffers},
     parts::{items_in, load_batch, part, prefetch_later_tile},
     staging::staged,
 };
@@ -30,7 +30,7 @@ pub fn select<T: Plain, P: Predicate<T>>(
     predicate: P,
 ) -> Result<usize> {
     let tiles = input.as_part().len().div_ceil(tile_length::<T>()).max(1);
-    let (mut words, mut values) = board_buffers(rt, tiles)?;
+    let (mut words, mut values) = state_buffers(rt, tiles)?;
     let mut total = rt.uninitialized(1)?;
     // `stage_kept` looks at the slot after the last item.
     let staged_bytes = (tile_length::<T>() + 1) * size_of::<T>();
@@ -46,21 +46,22 @@ pub fn select<T: Plain, P: Predicate<T>>(
         &mut *output,
         &mut total,
     )?;
-    let (total, room) = (total.read_at(0)?, output.as_part().len());
-    // The launch has run, and only now is it known how much it has replaced.
+    let (total, capacity) = (total.read_at(0)?, output.as_part().len());
+    // The launch cannot declare how much of the output it overwrites, so the poison of that part is
+    // cleared here.
     output
         .as_part()
-        .part(..total.min(room))?
+        .part(..total.min(capacity))?
         .accept_contents()?;
-    if total > room {
+    if total > capacity {
         return Err(Error::Invalid(format!(
-            "`select` keeps {total} items, but the output has room for {room}"
+            "`select` keeps {total} items, but the output has room for {capacity}"
         )));
     }
     Ok(total)
 }
 
-/// Six blocks fit a multiprocessor.
+/// Short enough that the staged tiles of six blocks fit a multiprocessor.
 #[gpuca_fn]
 #[inline(always)]
 fn tile_length<T>() -> usize {
@@ -93,13 +94,14 @@ fn select_tiles<T: Plain, P: Predicate<T>>(
 
     let is_last_lane = block.lane() == block.warp_size() - 1;
     let (earlier_warps, in_tile) = block.exclusive_sum(if is_last_lane { kept } else { 0 });
-    let prefix = look_back(block, &Board { words, values }, in_tile as usize);
+    let prefix = look_back(block, &LookBackState { words, values }, in_tile as usize);
     if block.index() == block.grid_size() - 1 && block.thread_index() == 0 {
         total.set(0, prefix + in_tile as usize);
     }
 
     let start = prefix + earlier_warps as usize;
-    // The constant limit shows that `index` cannot wrap, which spares the loop a side effect.
+    // The constant bound proves that `index` cannot wrap, so the loop is known to end. A loop that
+    // may not gets a dummy side effect, to keep C++ from removing it.
     let kept = kept.min(tile_length::<T>() as u32);
     let fitting = output.len().saturating_sub(start).min(kept as usize);
     let (mut index, lanes) = (block.lane() as u32, block.warp_size() as u32);
@@ -130,8 +132,9 @@ fn stage_kept<T: Plain, P: Predicate<T>, const BATCH: usize>(
             let keeps = exists && predicate.test(&item);
             let keepers = block.warp_ballot(keeps);
             let rank = (keepers & ((1 << lane) - 1)).count_ones();
-            // With the index checked first, a GPU needs no branch for the store. Nor does a lone
-            // lane, which overwrites what it does not keep.
+            // The bounds check comes first, so that a GPU can predicate the store. A warp of one
+            // lane, as on the CPU, stores every item, and the next overwrites one that was not
+            // kept.
             let slot = &mut staged::<_, T>(block)[(first as u32 + kept + rank) as usize];
             if keeps || (exists && lanes == 1) {
                 *slot = item;
@@ -146,17 +149,17 @@ fn stage_kept<T: Plain, P: Predicate<T>, const BATCH: usize>(
 /// Gives the number of items that earlier tiles keep.
 #[gpuca_fn]
 #[inline(always)]
-fn look_back(block: &mut Block, board: &Board<'_, usize>, kept: usize) -> usize {
+fn look_back(block: &mut Block, state: &LookBackState<'_, usize>, kept: usize) -> usize {
     if block.thread_index() == 0 {
-        board.publish_total(block, kept);
+        state.publish_total(block, kept);
     }
     let mut own_terms = 0;
     for term in block.range(0..TERMS) {
-        own_terms += board.term(block, term, 0);
+        own_terms += state.term(block, term, 0);
     }
     let prefix = block.sum(own_terms);
     if block.thread_index() == 0 {
-        board.publish_prefix(block, prefix);
+        state.publish_prefix(block, prefix);
     }
     prefix
 }

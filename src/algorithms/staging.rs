@@ -8,7 +8,7 @@ use crate::{
 };
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-/// How many chunks of 16 bytes a thread asks for before it waits for the first.
+/// How many 16-byte loads a thread has in flight.
 const BATCH: usize = 8;
 
 /// The block's dynamic shared memory. Unlike `Block::dynamic_shared` it takes types with padding.
@@ -58,10 +58,10 @@ pub fn stage<S, T: Plain>(block: &mut Block<S>, items: &[T]) {
 #[inline(always)]
 pub fn unstage<S, T: Plain>(block: &mut Block<S>, tiles: &mut Tiles<T>) {
     let staged = staged::<_, T>(block);
-    let (start, room) = (staged.as_ptr(), staged.len());
+    let (start, capacity) = (staged.as_ptr(), staged.len());
     let tile = tiles.of_mut(block);
     // SAFETY: the block stays borrowed, so no other thread runs, and a tile is not shared memory.
-    let copy = &unsafe { from_raw_parts(start, room) }[..tile.len()];
+    let copy = &unsafe { from_raw_parts(start, capacity) }[..tile.len()];
     copy_items(copy, tile, block.thread_index(), block.size());
 }
 

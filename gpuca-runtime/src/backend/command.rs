@@ -1,4 +1,4 @@
-//! The work that core hands to a device.
+//! The work that the runtime hands to a device.
 
 use super::{LoweredKernel, Program};
 use gpuca_core::host::BoundArgument;
@@ -20,15 +20,15 @@ pub enum Command<'a> {
     },
 }
 
-/// How many blocks serve each index of the run range.
+/// The grid, which a launch repeats for each index of its run range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
     /// By axis, within the device's [`Limits::grid_blocks`](super::Limits::grid_blocks).
     Blocks([u32; 3]),
-    /// The back end's choice, in one dimension, for this many items. Any number of blocks is
-    /// right, since `Items` and grid ranges loop. Only for kernels of any width.
+    /// A one-dimensional grid for this many items, whose size the back end chooses. Any size is
+    /// correct, since the kernel has grid-stride loops. Only for kernels of any width.
     Items(u64),
-    /// Enough, in one dimension and over all runs together, to fill the device.
+    /// A one-dimensional grid that, over all runs together, fills the device.
     Fill,
 }
 
@@ -40,7 +40,8 @@ pub struct Launch<'a> {
     pub program: &'a dyn Program,
     /// The grid of each run.
     pub extent: Extent,
-    /// For a kernel of open width, the width that the user prefers, within the kernel's limit.
+    /// The block size that the user prefers, within the kernel's limit. `None` if the kernel fixes
+    /// its own.
     pub threads: Option<u32>,
     /// The values of `Builtin::RunIndex`; `0..1` without a run range.
     pub runs: Range<u32>,
@@ -48,7 +49,7 @@ pub struct Launch<'a> {
     pub dynamic_shared_bytes: u32,
     /// One for each of the descriptor's parameters.
     pub arguments: &'a [BoundArgument<'a>],
-    /// What [`Device::faulted_launch`](super::Device::faulted_launch) knows it by.
+    /// Identifies the launch in [`Device::faulted_launch`](super::Device::faulted_launch).
     pub number: u64,
 }
 
@@ -58,7 +59,7 @@ impl Launch<'_> {
         let program: &dyn Any = self.program;
         program
             .downcast_ref()
-            .expect("core gives a device its own programs")
+            .expect("the runtime gives a device its own programs")
     }
 
     /// Writes each argument as the entry function takes it, at its place in

@@ -24,7 +24,7 @@ pub enum MemoryKind {
 /// A block of memory with unspecified contents.
 #[derive(Clone, Copy, Debug)]
 pub struct Allocation {
-    /// What commands and kernels know it by. Core only ever adds offsets to it.
+    /// The device address. The runtime only ever adds offsets to it.
     pub address: u64,
     /// A positive multiple of [`ALLOCATION_ALIGN`].
     pub bytes: usize,
@@ -47,22 +47,21 @@ pub struct StreamHandle(pub u64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct EventHandle(pub u64);
 
-/// A recorded sequence of commands in the device's own form. The device downcasts it.
+/// The device's own graph, such as a `CUgraphExec`. The device downcasts it.
 pub type NativeGraph = Box<dyn Any + Send + Sync>;
 
 /// One opened device. [The module](super) has the rules.
 ///
-/// # Safety
-/// Each method does what it says. Core reaches memory through [`Allocation::host`], and takes what
-/// a download or a finished command leaves there for valid values.
+/// # Safety Each method does what it says. The runtime reaches memory through [`Allocation::host`],
+/// and takes what a download or a finished command leaves there for valid values.
 pub unsafe trait Device: Any + Send + Sync {
     /// What it is and can do. The answer never changes.
     fn capabilities(&self) -> &Capabilities;
 
-    /// Makes a kernel ready to launch. Core caches the result, and compiles in parallel.
+    /// Compiles a kernel. The runtime caches the result, and may call this from several threads.
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn Program>>;
 
-    /// Gives `None` if there is no room. The memory is usable on every stream at once.
+    /// Gives `None` if the device is out of memory. The memory is usable on every stream at once.
     fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Allocation>>;
 
     /// Gives memory back.
@@ -71,24 +70,24 @@ pub unsafe trait Device: Any + Send + Sync {
     /// It came from this device's `allocate`, and nothing uses it now or later.
     unsafe fn free(&self, allocation: Allocation);
 
-    /// Prepares the calling thread for another library's calls to the device, until the result is
-    /// dropped.
+    /// Makes the device's context current on this thread for another library's calls, until the
+    /// result is dropped.
     fn make_current(&self) -> Result<Box<dyn Any>> {
         Ok(Box::new(()))
     }
 
-    /// Tells that the pool hands the memory to a new buffer, so nothing counts as written in it.
+    /// Called when the pool gives the memory to a new buffer. A device that tracks uninitialised
+    /// memory marks all of it as unwritten.
     fn recycle(&self, _allocation: &Allocation) {}
 
-    /// Tells that another library may write these bytes, so all of them count as written.
+    /// Called before another library may write these bytes. Such a device marks them as written.
     fn lend(&self, _address: u64, _bytes: usize) {}
 
     /// Queues a command. Once a launch has faulted, launches do nothing until `take_fault`; other
     /// commands still run. A fault is not an `Err` here.
     ///
-    /// # Safety
-    /// Core has validated the command, and nothing else uses its memory in a conflicting way
-    /// until it has finished.
+    /// # Safety The runtime has validated the command, and nothing else uses its memory in a
+    /// conflicting way until it has finished.
     unsafe fn submit(&self, stream: StreamHandle, command: &Command<'_>) -> Result<()>;
 
     /// Queues a copy from pageable host memory, and returns once the source has been read.
@@ -115,21 +114,22 @@ pub unsafe trait Device: Any + Send + Sync {
         bytes: usize,
     ) -> Result<()>;
 
-    /// Whether a launch has faulted, as far as finished work shows. Core asks after every wait,
-    /// so it must be cheap. It is also the moment to print what kernels have printed.
+    /// Whether a finished launch has faulted. The runtime asks after every wait, so it must be
+    /// cheap. It is also the moment to flush what kernels have printed.
     fn has_fault(&self) -> bool;
 
     /// Gives the first fault, and lets launches run again. All streams are idle.
     fn take_fault(&self) -> Result<Option<Error>>;
 
-    /// The [`Launch::number`](super::Launch::number) behind the fault that `take_fault` has just given. Every launch that
-    /// is ordered before that one ran to its end. Without it, a device that queues work has all
-    /// launches that the host has not waited for counted as lost.
+    /// The [`Launch::number`](super::Launch::number) of the launch whose fault `take_fault` has
+    /// just given. Every launch that is ordered before that one ran to its end. With `None`, the
+    /// runtime assumes that no launch ran which the host has not waited for.
     fn faulted_launch(&self) -> Option<u64> {
         None
     }
 
-    /// A stream that is ordered with no other. Core reuses streams, and never destroys one.
+    /// A stream that does not synchronise with any other. The runtime reuses streams, and never
+    /// destroys one.
     fn create_stream(&self) -> Result<StreamHandle> {
         Ok(StreamHandle(0))
     }
@@ -139,8 +139,8 @@ pub unsafe trait Device: Any + Send + Sync {
         Ok(())
     }
 
-    /// Marks the end of what the stream holds now. `recycled` is an earlier event with the same
-    /// `timed`, to be recorded again; waits that were queued for it keep their meaning. Core
+    /// Records an event on the stream. `recycled` is an earlier event with the same `timed` that
+    /// may be recorded again, which must not affect the waits already queued for it. The runtime
     /// never destroys an event.
     fn record_event(
         &self,
@@ -168,14 +168,14 @@ pub unsafe trait Device: Any + Send + Sync {
         Ok(Duration::from_nanos(end.0.saturating_sub(start.0)))
     }
 
-    /// Does the slow work that submitting the command would do, such as compiling another form of
-    /// a kernel, so that a profile does not count it as the device's.
+    /// Does the slow work that submitting the command would do, such as compiling another variant
+    /// of a kernel, so that a profile does not count it as the device's.
     fn prepare(&self, _command: &Command<'_>) -> Result<()> {
         Ok(())
     }
 
-    /// Builds a graph that runs the commands in order, and runs nothing yet. The stream is idle
-    /// and free for capturing. With `None`, core submits the commands anew at each replay.
+    /// Builds a graph that runs the commands in order, and runs nothing yet. The stream is idle and
+    /// free for capturing. With `None`, the runtime submits the commands anew at each replay.
     fn create_graph(
         &self,
         _stream: StreamHandle,

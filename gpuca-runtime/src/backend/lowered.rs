@@ -9,7 +9,7 @@ use gpuca_core::{
 };
 use std::ops::Deref;
 
-/// A kernel instance in the form that back ends compile.
+/// A kernel instance as back ends compile.
 #[derive(Debug)]
 pub struct LoweredKernel {
     /// Its options and parameters, and its host entry.
@@ -18,7 +18,7 @@ pub struct LoweredKernel {
     pub ir: gpuca_ir::Kernel,
     /// [`gpuca_ir::Module::shared_bytes`], which each launch checks.
     pub shared_bytes: usize,
-    /// How it finds its work.
+    /// How it divides its work among threads and blocks, which decides the grids that suit it.
     pub sharing: Sharing,
 }
 

@@ -1,6 +1,6 @@
 //! What a back end implements: the primitives of one device.
 //!
-//! Core does everything else, once: it validates launches, lowers kernels and caches their
+//! The runtime does everything else, once: it validates launches, lowers kernels and caches their
 //! programs, orders conflicting uses of memory across streams, keeps memory alive while it is in
 //! use, pools it, times work and reports faults. So a back end may rely on these:
 //!
@@ -33,7 +33,7 @@ pub use program::{Program, Resources};
 use crate::Result;
 use std::{cell::Cell, cmp::Reverse};
 
-/// A back end, which announces itself with `inventory::submit!`.
+/// A back end, which registers itself with `inventory::submit!`.
 pub struct BackendEntry {
     /// The value of `GPUCA_BACKEND` that selects it.
     pub name: &'static str,
@@ -48,7 +48,7 @@ pub struct BackendEntry {
 
 inventory::collect!(BackendEntry);
 
-/// The linked back ends, those that are preferred first.
+/// The linked back ends, from the highest rank down.
 pub fn backends() -> Vec<&'static BackendEntry> {
     let mut entries: Vec<_> = inventory::iter::<BackendEntry>().collect();
     entries.sort_by_key(|entry| (Reverse(entry.rank), entry.name));
@@ -67,6 +67,7 @@ pub struct DeviceSettings {
 }
 
 thread_local! {
-    /// Whether this thread is inside a kernel's own function. A back end that calls it sets this.
+    /// Whether this thread is running a kernel on the CPU, and so must not use a runtime. The back
+    /// end that calls the kernel sets it.
     pub static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
 }

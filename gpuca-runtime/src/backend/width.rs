@@ -7,28 +7,30 @@ use gpuca_core::{
 };
 
 impl Launch<'_> {
-    /// The block that a GPU runs.
+    /// The block size on a GPU.
     pub fn block_size(&self) -> [u32; 3] {
         self.kernel.block_size(self.threads)
     }
 
-    /// Whether the kernel should give the same result at every width.
+    /// Whether the kernel must give the same result at every block size.
     pub fn width_may_vary(&self) -> bool {
         self.kernel.sharing.threads != Threads::Fixed
     }
 
-    /// Whether the CPU lets one thread stand for each block, with one stretch of the items.
+    /// Whether the CPU runs each block as a single thread, which takes a contiguous range of the
+    /// items.
     pub fn runs_alone_on_host(&self) -> bool {
         let sharing = self.kernel.sharing;
         sharing.threads == Threads::Any && !(sharing.zips_items && self.has_unequal_items())
     }
 
-    /// How many items the only thread of a block takes, if it matters that they are a GPU's.
+    /// How many consecutive items that thread takes at a time, if the kernel can tell which block
+    /// has which. They are then the items that the block has on a GPU.
     pub fn stretch_on_host(&self) -> Option<u32> {
         (self.kernel.sharing.sees_blocks).then(|| self.block_size()[0])
     }
 
-    /// The block that the CPU runs.
+    /// The block size on the CPU.
     pub fn host_block_size(&self) -> [u32; 3] {
         match self.runs_alone_on_host() {
             true => [1; 3],

@@ -3,7 +3,7 @@
 use crate::{context::Context, region::Region};
 use std::sync::Arc;
 
-/// A region that keeps its block out of the pool, and its runtime alive.
+/// A reference to a block, which keeps it off the pool's free list and its runtime alive.
 pub(crate) struct Lease {
     pub context: Arc<Context>,
     pub region: Region,

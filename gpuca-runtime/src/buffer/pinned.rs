@@ -82,8 +82,9 @@ fn wait_until_idle(Lease { context, region }: &Lease) -> Result<*mut u8> {
     Ok(state.pool[region.block].host().as_ptr())
 }
 
-/// Borrowing keeps launches and copies away from lent memory, but not the replay of a graph. So
-/// the runtime is told of each loan, and refuses such a replay.
+/// The host's access to pinned memory. The borrow checker keeps launches and copies off it, but
+/// cannot see the buffers of a graph. So the pool counts loans, and `replay` refuses a graph that
+/// conflicts with one.
 struct Loan<'a, T> {
     lease: &'a Lease,
     writes: bool,

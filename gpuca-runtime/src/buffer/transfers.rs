@@ -60,8 +60,8 @@ impl Context {
         if bytes == 0 {
             return Ok(());
         }
-        let point = state.admit(device, stream, &[destination.write()])?;
-        state.issue(
+        let point = state.order_accesses(device, stream, &[destination.write()])?;
+        state.call_timed(
             device,
             stream,
             |_| (Activity::Upload, bytes),
@@ -76,7 +76,8 @@ impl Context {
     /// The region's bytes, with unspecified values in place of padding.
     pub fn download_bytes(&self, source: Region) -> Result<Vec<u8>> {
         let mut bytes = vec![0; source.bytes()];
-        // SAFETY: the vector is as large as the region, and its bytes are made defined at once.
+        // SAFETY: the vector is as large as the region, and `freeze` then makes any padding
+        // defined.
         let outcome = unsafe { self.download(source, bytes.as_mut_ptr()) };
         freeze(bytes.as_mut_ptr());
         outcome.map(|()| bytes)
@@ -91,7 +92,7 @@ impl Context {
         if bytes == 0 {
             return Ok(());
         }
-        state.issue(
+        state.call_timed(
             device,
             SERVICE_STREAM,
             |_| (Activity::Download, bytes),

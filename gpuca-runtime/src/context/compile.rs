@@ -13,7 +13,8 @@ use std::{
 };
 
 impl Context {
-    /// The program for a launch, and the lock to queue it under. Compiles without the lock.
+    /// The compiled kernel for a launch, with the lock held for queuing it. The lock is released
+    /// while it compiles.
     pub fn compiled(
         &self,
         kernel: &'static KernelDescriptor,

@@ -1,4 +1,5 @@
-//! Reports faults that nobody has collected: when a runtime is dropped, or else at the exit.
+//! Reports a fault that no call has returned: when its runtime is dropped, or else when the process
+//! exits.
 
 use super::Context;
 use crate::Error;
@@ -13,8 +14,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// A program may be exiting because a kernel hangs.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// How long the exit waits for the devices. A program may be exiting because a kernel hangs.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(1);
 
 struct Watched {
     runtimes: Vec<Weak<Context>>,
@@ -34,7 +35,8 @@ impl Context {
         let mut watched = watched();
         watched.runtimes.retain(|other| other.strong_count() > 0);
         watched.runtimes.push(Arc::downgrade(self));
-        // Handlers run in reverse, so this one precedes any with which the new driver shuts down.
+        // Exit handlers run in reverse order. Registering again for each new back end makes ours
+        // run before any that its driver has registered to shut down.
         if !watched.backends.contains(&self.backend) {
             watched.backends.push(self.backend);
             // SAFETY: the handler may run on any thread, and does not unwind.
@@ -47,7 +49,7 @@ impl Drop for Context {
     fn drop(&mut self) {
         let device = &*self.device;
         let state = self.state.get_mut().unwrap_or_else(PoisonError::into_inner);
-        // A device that cannot be drained may still use its memory, which is then left alone.
+        // If the device cannot be drained, it may still use its memory, which is then leaked.
         let drained = state.pool.trim(device, &state.timeline);
         if let Ok(Some(error)) | Err(error) = drained.and_then(|()| state.last_fault(device)) {
             report_at_drop(&error);
@@ -59,7 +61,8 @@ extern "C" fn report_at_exit() {
     let mut runtimes = mem::take(&mut watched().runtimes);
     runtimes.retain(|runtime| runtime.strong_count() > 0);
     let (sender, errors) = mpsc::channel();
-    // The exiting thread has lost its thread-locals, and must be able to stop waiting.
+    // Each device is drained on a new thread: the exiting one has lost its thread-locals, and needs
+    // a timeout.
     for context in runtimes.iter().filter_map(Weak::upgrade) {
         let sender = sender.clone();
         let _ = thread::Builder::new().spawn(move || {
@@ -69,7 +72,7 @@ extern "C" fn report_at_exit() {
         });
     }
     drop(sender);
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + EXIT_TIMEOUT;
     loop {
         match errors.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Ok(error) => say(&format!("an error that nothing waited for: {error}")),

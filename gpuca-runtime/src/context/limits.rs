@@ -1,4 +1,5 @@
-//! Whether a kernel fits the device, or the smaller card that the settings stand for.
+//! Checks a kernel's shared and local memory against the device, and against any lower limits in
+//! the settings.
 
 use super::Context;
 use crate::{
@@ -52,7 +53,8 @@ impl Context {
     }
 }
 
-/// The variables of the heaviest chain of calls. A GPU's compiler removes most temporaries.
+/// The size of the named variables along the call chain that needs the most. Temporaries do not
+/// count, since a GPU's compiler removes most of them.
 fn local_bytes(module: &Module) -> u64 {
     let mut heaviest: Vec<u64> = Vec::new();
     for function in &module.functions {

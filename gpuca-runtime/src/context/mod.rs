@@ -1,4 +1,4 @@
-//! What all handles of one runtime share, and the two things it does: queue work, and wait.
+//! The state that all handles and buffers of one runtime share, under one lock.
 
 mod compile;
 #[allow(unsafe_code)]
@@ -48,9 +48,9 @@ pub(crate) struct State {
     /// Timed events that are free to be recorded again.
     pub spare_timers: Vec<EventHandle>,
     pub checksums: Vec<Checksum>,
-    /// Those of the operation at hand. Kept, so that queuing allocates nothing.
+    /// Scratch space for the accesses of one operation, so that queuing allocates nothing.
     pub accesses: Vec<Access>,
-    /// Empty: room for the arguments of the launch at hand.
+    /// Scratch space for the arguments of one launch. It is empty between launches.
     pub bound: Vec<BoundArgument<'static>>,
 }
 
@@ -86,12 +86,14 @@ impl Context {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, State> {
-        // Its own runtime is locked while it runs, and a kernel inside a kernel could swap blocks.
+        // A kernel runs under its runtime's lock, so this would deadlock. With another runtime, a
+        // nested kernel could swap its `Block` with the outer one's.
         assert!(!IN_KERNEL.get(), "a kernel cannot use a runtime");
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Locks for something that a graph cannot hold, such as a wait.
+    /// Locks for an action that a graph cannot capture, such as a wait. It is an error while this
+    /// thread records one.
     pub fn lock_to(&self, action: &str) -> Result<MutexGuard<'_, State>> {
         let mut state = self.lock();
         match state.recording() {

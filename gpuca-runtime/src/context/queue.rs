@@ -32,7 +32,7 @@ impl State {
                 recording.add(operation, &accesses);
                 accesses
                     .iter()
-                    .for_each(|access| self.pool.hold(access.block));
+                    .for_each(|access| self.pool.retain(access.block));
                 Ok(())
             }
             None => self.queue(device, stream, operation, &accesses),
@@ -41,7 +41,7 @@ impl State {
         outcome
     }
 
-    /// Queues an operation that is not empty, also during a recording.
+    /// Queues an operation that is not empty, even while a graph is being recorded.
     pub fn queue(
         &mut self,
         device: &dyn Device,
@@ -49,11 +49,12 @@ impl State {
         operation: Operation<'_>,
         accesses: &[Access],
     ) -> Result<()> {
-        let is_troubled = matches!(operation, Operation::Launch(..)) && self.is_troubled(accesses);
-        if is_troubled && self.skip(stream, accesses) {
+        let is_affected_by_fault =
+            matches!(operation, Operation::Launch(..)) && self.is_affected_by_fault(accesses);
+        if is_affected_by_fault && self.skip(stream, accesses) {
             return Ok(());
         }
-        let point = self.admit(device, stream, accesses)?;
+        let point = self.order_accesses(device, stream, accesses)?;
         let number = self.faults.next_launch_number();
         let mut bound = mem::take(&mut self.bound);
         let command = operation.command(number, &mut bound);
@@ -61,32 +62,32 @@ impl State {
             device.prepare(&command)?;
         }
         let describe = |pool: &Pool| (operation.activity(pool), operation.bytes());
-        self.issue(device, stream, describe, |stream| {
+        self.call_timed(device, stream, describe, |stream| {
             // SAFETY: operations are valid, and this one is ordered after its conflicts.
             unsafe { device.submit(stream, &command) }
         })?;
         // Collecting in place keeps the allocation, and ends the borrows.
         self.bound = bound.into_iter().map_while(|_| None).collect();
-        // Only now, since work that the device refuses makes nothing good.
-        if is_troubled {
-            self.judge_outputs(operation, accesses);
+        // Only after the device has accepted the launch, since a refused one must clear no poison.
+        if is_affected_by_fault {
+            self.update_output_poison(operation, accesses);
         }
         operation.list_effects(number, &self.pool, |effect| self.faults.note(point, effect));
         if matches!(operation, Operation::Copy { .. }) {
-            self.mark_copy(device, stream)?;
+            self.record_after_copy(device, stream)?;
         }
-        self.conclude(device)
+        self.after_submit(device)
     }
 
     /// Queues a graph that this device has made of valid operations, whose memory is still held.
-    /// `point` is what `admit` has just given for all of their accesses.
+    /// `point` is what `order_accesses` has just given for all of their accesses.
     pub fn queue_graph(
         &mut self,
         device: &dyn Device,
         point: Point,
         (native, effects): &(NativeGraph, Arc<[Effect]>),
     ) -> Result<()> {
-        self.issue(
+        self.call_timed(
             device,
             point.stream,
             |_| (Activity::Graph, 0),
@@ -96,7 +97,7 @@ impl State {
             },
         )?;
         self.faults.note(point, Effect::Graph(effects.clone()));
-        self.conclude(device)
+        self.after_submit(device)
     }
 
     /// The bookkeeping after an upload from a slice, which was queued at this point.
@@ -106,23 +107,24 @@ impl State {
         point: Point,
         destination: Region,
     ) -> Result<()> {
-        let replaced = self.pool.stretch(&destination.write());
+        let replaced = self.pool.buffer_range(&destination.write());
         self.faults.note(point, Effect::Replace(replaced));
-        self.mark_copy(device, point.stream)?;
-        self.conclude(device)
+        self.record_after_copy(device, point.stream)?;
+        self.after_submit(device)
     }
 
-    /// Another stream is likely to wait for a copy, and should not wait for later ones as well.
-    fn mark_copy(&mut self, device: &dyn Device, stream: usize) -> Result<()> {
+    /// Records an event after a copy. Another stream is likely to wait for it, and an event that is
+    /// recorded only then would also cover later copies.
+    fn record_after_copy(&mut self, device: &dyn Device, stream: usize) -> Result<()> {
         if self.timeline.has_user_streams() {
-            self.timeline.mark(device, self.timeline.end(stream))?;
+            self.timeline.event_at(device, self.timeline.end(stream))?;
         }
         Ok(())
     }
 
-    /// Orders the stream after all that conflicts with the accesses, and notes them under the
-    /// stream's next ticket.
-    pub fn admit(
+    /// Makes the stream wait for all work that conflicts with the accesses, and records them at its
+    /// next point, which it returns.
+    pub fn order_accesses(
         &mut self,
         device: &dyn Device,
         stream: usize,
@@ -143,7 +145,7 @@ impl State {
     }
 
     /// Calls the device, between two timed events if a profile is being taken.
-    pub fn issue(
+    pub fn call_timed(
         &mut self,
         device: &dyn Device,
         stream: usize,

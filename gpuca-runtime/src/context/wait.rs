@@ -3,7 +3,7 @@
 use super::{Context, State};
 use crate::{
     Result,
-    faults::Verdict,
+    faults::EventStatus,
     region::Access,
     timeline::{Point, Wait},
 };
@@ -25,7 +25,7 @@ impl Context {
                 Wait::Event(event) => device.synchronize_event(event)?,
             }
             state = self.lock();
-            state.settle(device, point)?;
+            state.after_wait(device, point)?;
         }
         Ok(state)
     }
@@ -39,20 +39,22 @@ impl Context {
         self.wait_for_points(|_| point.take())
     }
 
-    /// Reports only a fault that has cost a launch at or before the event.
-    pub fn wait_for_event(&self, point: Point, verdict: &Verdict) -> Result<()> {
+    /// Reports a fault only if a launch at or before the event faulted or was skipped.
+    pub fn wait_for_event(&self, point: Point, event_status: &EventStatus) -> Result<()> {
         let mut next = Some(point);
         let mut state = self.wait(|_| next.take())?;
-        state.faults.collect_before(point, verdict)
+        state.faults.collect_before(point, event_status)
     }
 
-    /// Waits for the work that conflicts with the access. No more comes while it keeps the lock.
+    /// Waits for the work that conflicts with the access. No more is queued while the caller holds
+    /// the returned lock.
     pub fn wait_for_conflicts(&self, access: &Access) -> Result<MutexGuard<'_, State>> {
         self.wait(|state| state.unfinished_conflict(access))
     }
 
-    /// Waits until no fault that is yet to be known can have spoilt what the reads would see.
-    pub fn wait_until_judged(&self, reads: &[Access]) -> Result<MutexGuard<'_, State>> {
+    /// Waits for the work that writes what the reads would see, so that its poison is final. There
+    /// is no need if all launches have finished, since only they can fault.
+    pub fn wait_for_writers(&self, reads: &[Access]) -> Result<MutexGuard<'_, State>> {
         self.wait(|state| {
             let mut writers = reads
                 .iter()
@@ -63,10 +65,10 @@ impl Context {
         })
     }
 
-    /// Waits until the host may make the access, and refuses it if the memory is spoilt.
+    /// Waits until the host may make the access, and refuses it if the memory is poisoned.
     pub fn wait_for_access(&self, access: &Access) -> Result<MutexGuard<'_, State>> {
         let mut state = self.wait_for_conflicts(access)?;
-        state.require_good(slice::from_ref(access))?;
+        state.require_unpoisoned(slice::from_ref(access))?;
         Ok(state)
     }
 }

@@ -1,27 +1,27 @@
-//! What unfinished work does to buffers, kept so that it can be judged once a fault is known.
+//! What unfinished work does to buffers, kept to find what a fault has poisoned once it is known.
 
-use super::spoilage::{Cause, Spoilage};
+use super::poison::{Cause, PoisonMap};
 use crate::{
     host_thread::HostThread,
-    pool::Stretch,
+    pool::BufferRange,
     timeline::{Point, Timeline},
 };
 use std::{collections::VecDeque, slice, sync::Arc};
 
-/// What a piece of work does, as far as faults go.
+/// What a command does to poison.
 pub(crate) enum Effect {
     /// The launch with this number starts.
     Launch(u64),
-    /// That launch may write these bytes. What it reads does not matter: if any of it is spoilt by
-    /// a fault that is yet to be known, the launch itself comes after that fault.
-    Output(Stretch),
-    /// An upload or a zeroing, which no fault stops.
-    Replace(Stretch),
+    /// That launch may write these bytes. Its inputs need no entry: if a fault that is still
+    /// unknown has poisoned one, this launch comes after that fault and is lost anyway.
+    Output(BufferRange),
+    /// An upload or a memset, which runs even after a fault.
+    Replace(BufferRange),
     Copy {
-        source: Stretch,
-        destination: Stretch,
+        source: BufferRange,
+        destination: BufferRange,
     },
-    /// All of a graph, which holds no other.
+    /// The effects of a whole graph. Graphs do not nest.
     Graph(Arc<[Effect]>),
 }
 
@@ -33,14 +33,15 @@ impl Effect {
         }
     }
 
-    /// Follows data that is moved. What a launch leaves depends on whether it runs.
-    pub(super) fn move_data(&self, spoilage: &mut Spoilage) {
+    /// Applies a copy, an upload or a memset. A launch's effect depends on whether it runs, so the
+    /// caller handles that.
+    pub(super) fn move_poison(&self, poison: &mut PoisonMap) {
         match self {
-            Self::Replace(destination) => spoilage.set(destination, None),
+            Self::Replace(destination) => poison.set(destination, None),
             Self::Copy {
                 source,
                 destination,
-            } => spoilage.copy(source, destination),
+            } => poison.copy(source, destination),
             Self::Launch(_) | Self::Output(_) | Self::Graph(_) => {}
         }
     }
@@ -69,7 +70,7 @@ impl Journal {
         self.0.clear();
     }
 
-    /// Drops finished work as far as that takes no search.
+    /// Drops finished entries from the front, up to the first unfinished one.
     pub fn drop_oldest_finished(&mut self, timeline: &Timeline) {
         let is_finished = |entry: &mut Entry| timeline.is_complete(entry.point);
         while self.0.pop_front_if(is_finished).is_some() {}
@@ -79,42 +80,42 @@ impl Journal {
         self.0.retain(|entry| !timeline.is_complete(entry.point));
     }
 
-    /// Empties the journal, and gives what the fault has spoilt. `lost` gets the entry of each
+    /// Empties the journal, and gives what the fault has poisoned. `lost` gets the entry of each
     /// launch that did not, or may not, run to its end.
     ///
     /// Only a launch that is ordered before the faulting one is sure to have finished. One on
     /// another stream may have been cut short at any moment. Of the replays of a graph, which share
     /// their launches' numbers, the first unfinished one is taken to have faulted.
-    pub fn judge(
+    pub fn replay(
         &mut self,
         (cause, number): (&Cause, Option<u64>),
         timeline: &mut Timeline,
         mut lost: impl FnMut(&Entry),
-    ) -> Spoilage {
+    ) -> PoisonMap {
         self.drop_all_finished(timeline);
         let has_faulted = |step: &_| matches!(*step, Effect::Launch(own) if Some(own) == number);
-        let culprit = self.0.iter().find_map(|entry| {
+        let faulting = self.0.iter().find_map(|entry| {
             let step = entry.effect.steps().iter().position(has_faulted)?;
             Some((entry.point, step))
         });
-        if let Some((Point { stream, ticket }, _)) = culprit {
-            let ticket = ticket - 1;
-            timeline.complete(Point { stream, ticket });
+        if let Some((Point { stream, sequence }, _)) = faulting {
+            let sequence = sequence - 1;
+            timeline.complete(Point { stream, sequence });
             self.drop_all_finished(timeline);
         }
 
-        let mut spoilt = Spoilage::default();
+        let mut poisoned = PoisonMap::default();
         for entry in self.0.drain(..) {
-            let own = culprit.filter(|&(point, _)| point == entry.point);
+            let own = faulting.filter(|&(point, _)| point == entry.point);
             let finished = own.map_or(0, |(_, step)| step);
             for step in &entry.effect.steps()[finished..] {
                 match step {
                     Effect::Launch(_) => lost(&entry),
-                    Effect::Output(output) => spoilt.set(output, Some(cause.clone())),
-                    _ => step.move_data(&mut spoilt),
+                    Effect::Output(output) => poisoned.set(output, Some(cause.clone())),
+                    _ => step.move_poison(&mut poisoned),
                 }
             }
         }
-        spoilt
+        poisoned
     }
 }

@@ -7,8 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// As many as Linux follows.
-const MOST_LINKS: usize = 40;
+/// The most symbolic links in a row that Linux follows.
+const MAX_LINKS: usize = 40;
 
 /// Where the bytes go that are written to a path.
 pub enum Destination {
@@ -35,8 +35,8 @@ impl Destination {
                 return Err(names_a_folder());
             }
             refuse_read_only(existing)?;
-            // A rename would not ask for the file's own permissions. Opening a pipe is no mere
-            // test: it waits for a reader, who then finds it empty.
+            // A rename ignores the file's own permissions, so test them by opening it. Not a pipe,
+            // though: opening one blocks until it has a reader, who would then see it end.
             if !is_pipe(existing) {
                 File::options().write(true).open(path)?;
             }
@@ -56,7 +56,7 @@ impl Destination {
         Draft::create(Self::of(path)?).map(drop)
     }
 
-    /// Writes a whole file, so that nobody ever sees a part of it.
+    /// Writes a file atomically, so that no reader sees a part of it.
     pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
         let mut draft = Draft::create(Self::of(path)?)?;
         draft.write_all(bytes)?;
@@ -64,7 +64,7 @@ impl Destination {
     }
 }
 
-/// The system would let the superuser write such a file.
+/// The system alone would let the superuser write a read-only file.
 pub(super) fn refuse_read_only(file: &Metadata) -> io::Result<()> {
     if file.permissions().readonly() {
         let kind = ErrorKind::PermissionDenied;
@@ -77,11 +77,11 @@ fn names_a_folder() -> io::Error {
     io::Error::new(ErrorKind::IsADirectory, "it names a folder")
 }
 
-/// As `canonicalize`, but the file need not exist. `None` for a descriptor, whose holder would
-/// not see a file that took the place of its own.
+/// As `canonicalize`, but the file need not exist. `None` for a path such as `/dev/stdout` that
+/// names an open descriptor, which would still refer to the old file after a rename.
 fn follow_links(path: &Path) -> io::Result<Option<PathBuf>> {
     let mut path = Path::new(".").join(path);
-    for _ in 0..=MOST_LINKS {
+    for _ in 0..=MAX_LINKS {
         // `file_name` overlooks a final `/` or `/.`.
         let text = path.as_os_str().as_encoded_bytes();
         let name = path.file_name();
@@ -120,7 +120,8 @@ pub enum Identity {
 }
 
 impl Identity {
-    /// `None` where nothing is kept, as for `/dev/null`, a terminal, or a path that leads nowhere.
+    /// `None` for a character device, such as `/dev/null` or a terminal, and for a path that cannot
+    /// be resolved.
     pub fn of(path: &Path) -> Option<Self> {
         #[cfg(unix)]
         if let Ok(file) = fs::metadata(path) {

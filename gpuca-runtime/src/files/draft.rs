@@ -1,4 +1,4 @@
-//! Files that appear whole or not at all.
+//! The one atomic file write: to a temporary file beside the target, and then a rename.
 
 use super::Destination;
 use std::{
@@ -29,7 +29,7 @@ fn temporaries() -> MutexGuard<'static, Vec<PathBuf>> {
 }
 
 /// Removes the files of all drafts, for a process that is about to end without unwinding. A thread
-/// that then starts or ends a draft waits for good.
+/// that then starts or ends a draft blocks forever.
 pub fn abandon_drafts() {
     // A thread that aborts may itself hold the lock, so this gives up after a second.
     for _ in 0..1000 {
@@ -43,10 +43,10 @@ pub fn abandon_drafts() {
     }
 }
 
-/// The contents of a file in the making. Nothing reaches its path before [`publish`](Self::publish).
+/// A file that is being written. Nothing reaches its path before [`publish`](Self::publish).
 ///
-/// Only `publish` tells of a write that failed. An archive's writer that met the error would try
-/// again as it is dropped, and print the second failure itself.
+/// A failed write is reported by `publish`, not by `write`. A zip writer that saw the error would
+/// retry when it is dropped, and print the second failure itself.
 pub struct Draft {
     path: PathBuf,
     store: Store,
@@ -56,7 +56,7 @@ pub struct Draft {
 enum Store {
     /// The file comes first, so that it is closed before it is removed.
     Beside(File, Temporary),
-    /// For a stream, which can neither seek nor take anything back.
+    /// For a pipe or a device, which can neither seek nor undo a write.
     Memory(Cursor<Vec<u8>>),
 }
 
@@ -80,7 +80,7 @@ impl Draft {
         })
     }
 
-    /// Moves the file to its path in one step, once it is on the disk, or sends it to its stream.
+    /// Syncs the file and renames it to its path, or sends the bytes to their pipe or device.
     pub fn publish(self) -> io::Result<()> {
         let mut batch = Batch::default();
         batch.add(self)?;
@@ -98,12 +98,13 @@ impl Draft {
     }
 }
 
-/// Complete files that take their places together, or not at all.
+/// Finished drafts that replace their targets together, or not at all.
 #[derive(Default)]
 pub struct Batch(Vec<(Temporary, PathBuf)>);
 
 impl Batch {
-    /// Puts the draft on the disk. A stream, which can take nothing back, gets its bytes now.
+    /// Syncs the draft to the disk. A pipe or a device cannot be rolled back, and gets its bytes
+    /// now.
     pub fn add(&mut self, draft: Draft) -> io::Result<()> {
         draft.written?;
         match draft.store {
@@ -112,7 +113,7 @@ impl Batch {
                 self.0.push((temporary, draft.path));
                 Ok(())
             }
-            // Appending keeps what a shell's `>>` has kept.
+            // Truncating would destroy the contents of a file that a shell has opened with `>>`.
             Store::Memory(bytes) => {
                 let mut stream = File::options().append(true).open(&draft.path)?;
                 stream.write_all(bytes.get_ref())
@@ -120,7 +121,8 @@ impl Batch {
         }
     }
 
-    /// Gives the path that could not be replaced, if any. The lock keeps a signal from parting them.
+    /// Renames all files, or gives the path that failed. Holding the lock keeps [`abandon_drafts`]
+    /// from ending the process between two renames.
     pub fn publish(mut self) -> Result<(), (PathBuf, io::Error)> {
         let mut temporaries = temporaries();
         replace_all(&mut self.0, &mut temporaries)
@@ -134,7 +136,7 @@ fn replace_all(
     let [(temporary, target), later @ ..] = files else {
         return Ok(());
     };
-    // A second link lets the old file come back if a later one fails.
+    // A hard link to the old file allows a rollback if a later rename fails.
     let old = temporary.0.with_extension("old");
     let linked = (!later.is_empty()).then(|| fs::hard_link(&target, &old));
     let result = match fs::rename(&temporary.0, &target) {
@@ -208,7 +210,8 @@ fn inherit(file: &File, old: &Metadata) -> io::Result<()> {
 struct Temporary(PathBuf);
 
 impl Temporary {
-    /// Only its owner can open a private one, until it is given another mode.
+    /// Creates a file in the target's folder. With `private` its mode is 0600, until the caller
+    /// sets the target's.
     fn beside(target: &Path, private: bool) -> io::Result<(File, Self)> {
         let mut options = File::options();
         options.write(true).create_new(true);
@@ -221,7 +224,7 @@ impl Temporary {
             let name = format!("{PREFIX}{}-{number}{SUFFIX}", process::id());
             let path = target.with_file_name(name);
             let mut temporaries = temporaries();
-            // Listed first, since that may run out of memory.
+            // Listed before it is created, since the push may abort for lack of memory.
             temporaries.push(path.clone());
             match options.open(&path).inspect_err(|_| drop(temporaries.pop())) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
@@ -235,7 +238,7 @@ impl Drop for Temporary {
     fn drop(&mut self) {
         let mut temporaries = temporaries();
         if let Some(place) = temporaries.iter().position(|path| *path == self.0) {
-            // What made the draft fail is the error to tell.
+            // A failure here would only hide the error that made the draft fail.
             let _ = fs::remove_file(temporaries.swap_remove(place));
         }
     }

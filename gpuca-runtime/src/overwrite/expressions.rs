@@ -18,7 +18,7 @@ impl Analysis<'_> {
                 index,
                 is_whole: false,
             },
-            other => other.blurred(),
+            other => other.widened(),
         };
         let address = match &place.kind {
             PlaceKind::Local(local) => Value::Local(frame.slot(*local), Vec::new()),
@@ -53,10 +53,12 @@ impl Analysis<'_> {
     }
 
     fn load(&mut self, place: &Place, thread: &Thread, frame: &Frame) -> Option<Value> {
-        let last_written = self.next_element.earlier().at(thread.turn);
+        let last_written = self.next_element.earlier().at(thread.iteration);
         match self.address(place, thread, frame)? {
             Value::Local(slot, path) => Some(thread.stack.get(slot)?.part(&path)),
-            Value::Element { index, .. } if index == last_written && thread.turn != Some(0) => {
+            Value::Element { index, .. }
+                if index == last_written && thread.iteration != Some(0) =>
+            {
                 Some(Value::Unknown)
             }
             Value::Unknown => Some(Value::Unknown),
@@ -72,16 +74,16 @@ impl Analysis<'_> {
         frame: &Frame,
     ) -> Option<Paths> {
         let value = self.value(value, &thread, frame)?;
-        let next = self.next_element.at(thread.turn);
+        let next = self.next_element.at(thread.iteration);
         match self.address(place, &thread, frame)? {
             Value::Local(slot, path) => thread.stack.get_mut(slot)?.set_part(&path, value),
             _ if value.is_tracked() => return None,
             Value::Element { index, is_whole } if is_whole && index == next && thread.has_more => {
-                match &mut thread.turn {
-                    Some(turn) => *turn += 1,
-                    None => thread.stack.iter_mut().for_each(Value::pass_turn),
+                match &mut thread.iteration {
+                    Some(iteration) => *iteration += 1,
+                    None => thread.stack.iter_mut().for_each(Value::advance_iteration),
                 }
-                let with_more = (!self.has_one_turn).then(|| thread.clone());
+                let with_more = (!self.has_one_iteration).then(|| thread.clone());
                 thread.has_more = false;
                 return Some(with_more.into_iter().chain([thread]).collect());
             }
@@ -124,7 +126,7 @@ impl Analysis<'_> {
                     let index = index.plus(count, 1);
                     Value::Element { index, is_whole }
                 }
-                (pointer, _) => pointer.blurred(),
+                (pointer, _) => pointer.widened(),
             },
             ExprKind::Unary(UnaryOp::Not, operand)
                 if module[expr.ty].scalar() == Some(Scalar::Bool) =>
@@ -143,12 +145,12 @@ impl Analysis<'_> {
                 );
                 match of(operand)? {
                     value if widens || operand.ty == expr.ty => value,
-                    value => value.blurred(),
+                    value => value.widened(),
                 }
             }
             ExprKind::Unary(_, operand)
             | ExprKind::Reinterpret(operand)
-            | ExprKind::Repeat(operand) => of(operand)?.blurred(),
+            | ExprKind::Repeat(operand) => of(operand)?.widened(),
             ExprKind::Math(_, operands) => {
                 operands.iter().try_for_each(|each| of(each).map(drop))?;
                 Value::Unknown
@@ -197,13 +199,13 @@ impl Analysis<'_> {
 
     fn is_less(&self, number: Number, limit: Number, thread: &Thread) -> Option<bool> {
         let limit = limit.as_constant()?;
-        let is_next_in_run = number == Number::NEXT.at(thread.turn);
+        let is_next_in_run = number == Number::NEXT.at(thread.iteration);
         match number.as_constant() {
             Some(number) => Some(number < limit),
             None if !thread.has_more => (is_next_in_run && limit <= self.share).then_some(false),
             None if is_next_in_run => (limit >= self.share).then_some(true),
             None => {
-                let is_next = number == self.next_element.at(thread.turn);
+                let is_next = number == self.next_element.at(thread.iteration);
                 (is_next && limit >= self.len).then_some(true)
             }
         }

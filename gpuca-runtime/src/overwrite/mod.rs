@@ -1,12 +1,15 @@
-//! Shows from the IR that a launch replaces every element of an output, and reads none before.
+//! Proves from the IR that a launch overwrites every element of an output before it reads that
+//! element. Such a launch clears the output's poison.
 //!
-//! It follows one thread, any thread, through the kernel. The elements `thread + k * stride` of
-//! all threads are the whole buffer. So it is enough that the thread assigns its own in order, as
-//! wholes, reads only the last that it has assigned, and cannot end while it has another. A path
-//! that faults does not matter, since the launch's outputs are then spoilt anyway.
+//! It is an abstract interpretation of one arbitrary thread. In a grid-stride loop a thread owns
+//! the elements `thread + k * stride`, and those of all threads are the whole buffer. So it is
+//! enough that the thread assigns its own in order and whole, reads only the last that it has
+//! assigned, and cannot return while it has another. A path that faults does not matter, since the
+//! launch's outputs are then poisoned anyway.
 //!
-//! It knows no iterator, only the arithmetic that one comes to. Whatever it cannot follow gives
-//! `false`. It runs only for an output that is spoilt, and so may use the launch's own lengths.
+//! It recognises index arithmetic, not particular iterators, and answers `false` for whatever it
+//! cannot follow. It runs only when an output is poisoned, for each such launch, and so may use the
+//! launch's own lengths.
 
 mod expressions;
 mod value;
@@ -24,14 +27,15 @@ use value::{Number, Value};
 
 /// The work after which it gives up, in statements and copied locals.
 const FUEL: usize = 4_000_000;
-/// The most of that for a call that gets no tracked pointer, and so has only a result.
+/// The most fuel for a call that gets no tracked pointer, so that only its result matters.
 const PURE_CALL_FUEL: usize = 5_000;
-/// Of statements and expressions together.
+/// The deepest nesting of statements and expressions together.
 const MAX_DEPTH: usize = 4096;
 /// A level takes under 8 KiB in a debug build. The caller's stack may have little to spare.
 const STACK_BYTES: usize = MAX_DEPTH * (16 << 10);
 
-/// The answer for the argument at `index`, which has `len` elements.
+/// Whether the launch overwrites all `len` elements of the argument at `index` without reading
+/// their old values.
 pub(crate) fn overwrites_unread(
     kernel: &LoweredKernel,
     shape: &Shape,
@@ -56,7 +60,7 @@ pub(crate) fn overwrites_unread(
         len,
         share,
         next_element: Number::NEXT.plus(run, share),
-        has_one_turn: least_threads >= share,
+        has_one_iteration: least_threads >= share,
         run_index: Number::constant(shape.runs.start.into()).plus(Number::RUN, (runs > 1).into()),
         fuel: FUEL,
         depth: 0,
@@ -71,7 +75,7 @@ pub(crate) fn overwrites_unread(
     let holds = |has_more| {
         let start = Thread {
             has_more,
-            turn: Some(0),
+            iteration: Some(0),
             stack: Vec::new(),
         };
         let ends = analysis.enter(kernel.module.entry(), values.clone(), start);
@@ -86,7 +90,8 @@ pub(crate) fn overwrites_unread(
     })
 }
 
-/// An argument from its bytes. The only pointer in `Items` and `Scatter` is the buffer's start.
+/// Decodes an argument from its packed bytes. The only pointer in `Items` and `Scatter` is the
+/// buffer's start.
 fn decode(module: &Module, ty: TypeId, bytes: &[u8], is_the_buffer: bool) -> Value {
     match &module[ty].kind {
         TypeKind::Scalar(scalar) if !scalar.is_float() => {
@@ -108,19 +113,20 @@ fn decode(module: &Module, ty: TypeId, bytes: &[u8], is_the_buffer: bool) -> Val
     }
 }
 
-/// What is known of the thread at one place in the code.
+/// The abstract state of the thread at one point in the code.
 #[derive(Clone, PartialEq)]
 struct Thread {
     /// Whether it has an element left to write.
     has_more: bool,
-    /// How many it has written. Where this is known, no value depends on it.
-    turn: Option<u64>,
+    /// How many elements it has written. If this is known, it has been substituted into every
+    /// value.
+    iteration: Option<u64>,
     /// The result and the locals of each call that it is in.
     stack: Vec<Value>,
 }
 
-/// The ways to reach a place: at most one with more elements, and one without. Keeping those apart
-/// is what decides the tests of an iterator's `Option`.
+/// The states that reach a point in the code: at most one with elements left, and one without.
+/// Merging those two would lose whether an iterator's `next` gave `Some`.
 type Paths = Vec<Thread>;
 
 fn merge(paths: &mut Paths, more: impl IntoIterator<Item = Thread>) {
@@ -129,11 +135,11 @@ fn merge(paths: &mut Paths, more: impl IntoIterator<Item = Thread>) {
             paths.push(new);
             continue;
         };
-        let turns = [old.turn, new.turn];
+        let iterations = [old.iteration, new.iteration];
         for (value, other) in old.stack.iter_mut().zip(&new.stack) {
-            *value = value.join(other, turns);
+            *value = value.join(other, iterations);
         }
-        old.turn = old.turn.filter(|_| old.turn == new.turn);
+        old.iteration = old.iteration.filter(|_| old.iteration == new.iteration);
     }
 }
 
@@ -148,7 +154,7 @@ enum Jump {
 struct Frame {
     /// The slot of its first local. Its result is in the one before.
     base: usize,
-    /// Jumps that have not landed yet.
+    /// The states at each `break`, `continue` and `return` whose target has not been reached yet.
     jumps: Vec<(Jump, Thread)>,
 }
 
@@ -173,7 +179,7 @@ struct Analysis<'a> {
     /// The index in the buffer that the thread must write next.
     next_element: Number,
     /// Whether no thread has a second element.
-    has_one_turn: bool,
+    has_one_iteration: bool,
     run_index: Number,
     fuel: usize,
     depth: usize,
@@ -272,8 +278,8 @@ impl Analysis<'_> {
         Some(Vec::new())
     }
 
-    /// Goes round until it learns nothing new. Only the last round's jumps count: they cover the
-    /// earlier ones.
+    /// Iterates a loop to a fixed point. Only the last pass's jumps count, since their states
+    /// subsume the earlier ones.
     fn repeat(
         &mut self,
         label: Label,
@@ -297,7 +303,8 @@ impl Analysis<'_> {
         }
     }
 
-    /// A statement that only reads, but for an atomic, which must be on other memory.
+    /// Checks a statement that must not write the buffer: a barrier, a collective, a print, or an
+    /// atomic on other memory.
     fn inspect(&mut self, stmt: &Stmt, mut thread: Thread, frame: &Frame) -> Option<Paths> {
         let mut is_harmless = true;
         walk::expressions(stmt, &mut |operand| {

@@ -2,30 +2,33 @@
 
 use std::array;
 
-/// A sum of multiples of four quantities that are fixed for a thread, modulo 2^64. Each factor may
-/// grow with the *turn*: how many of its elements the thread has written.
+/// A linear combination of 1, `THREAD`, `STRIDE` and `RUN`, modulo 2^64. Each coefficient may grow
+/// linearly with the *iteration*: how many of its elements the thread has written.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Number {
     fixed: [u64; 4],
-    per_turn: [u64; 4],
+    per_iteration: [u64; 4],
 }
 
 impl Number {
-    /// The thread's place in the grid.
+    /// The thread's index in the grid.
     pub const THREAD: Self = Self::of([0, 1, 0, 0]);
     /// How many threads the grid has.
     pub const STRIDE: Self = Self::of([0, 0, 1, 0]);
     /// The run, counted from the launch's first.
     pub const RUN: Self = Self::of([0, 0, 0, 1]);
-    /// The thread's next index among those that the grid shares.
+    /// `THREAD + iteration * STRIDE`: the next index of a grid-stride loop.
     pub const NEXT: Self = Self {
-        per_turn: Self::STRIDE.fixed,
+        per_iteration: Self::STRIDE.fixed,
         ..Self::THREAD
     };
 
     const fn of(fixed: [u64; 4]) -> Self {
-        let per_turn = [0; 4];
-        Self { fixed, per_turn }
+        let per_iteration = [0; 4];
+        Self {
+            fixed,
+            per_iteration,
+        }
     }
 
     pub const fn constant(value: u64) -> Self {
@@ -43,7 +46,7 @@ impl Number {
         };
         Self {
             fixed: sum(self.fixed, other.fixed),
-            per_turn: sum(self.per_turn, other.per_turn),
+            per_iteration: sum(self.per_iteration, other.per_iteration),
         }
     }
 
@@ -51,38 +54,41 @@ impl Number {
         self.plus(other, u64::MAX)
     }
 
-    /// The product, if `other` depends on nothing but the turn and the product is such a sum.
+    /// The product, if `other` depends only on the iteration and the product is still linear.
     pub fn times(self, other: Self) -> Option<Self> {
-        let ([constant, 0, 0, 0], [per_turn, 0, 0, 0]) = (other.fixed, other.per_turn) else {
+        let ([constant, 0, 0, 0], [per_iteration, 0, 0, 0]) = (other.fixed, other.per_iteration)
+        else {
             return None;
         };
         let product = Self::constant(0).plus(self, constant);
-        (per_turn == 0 || self.per_turn == [0; 4]).then(|| product.plus(self.by_turns(), per_turn))
+        (per_iteration == 0 || self.per_iteration == [0; 4])
+            .then(|| product.plus(self.times_iteration(), per_iteration))
     }
 
-    /// Times the turn, of a number that does not depend on it.
-    fn by_turns(self) -> Self {
+    /// Multiplies by the iteration. The number must not depend on it yet.
+    fn times_iteration(self) -> Self {
         Self {
             fixed: [0; 4],
-            per_turn: self.fixed,
+            per_iteration: self.fixed,
         }
     }
 
-    /// With the turn put in, if it is known.
-    pub fn at(self, turn: Option<u64>) -> Self {
-        turn.map_or(self, |turn| {
-            Self::of(self.fixed).plus(Self::of(self.per_turn), turn)
+    /// Substitutes the iteration, if it is known.
+    pub fn at(self, iteration: Option<u64>) -> Self {
+        iteration.map_or(self, |iteration| {
+            Self::of(self.fixed).plus(Self::of(self.per_iteration), iteration)
         })
     }
 
-    /// What it came to one turn earlier, which also keeps its value when the turn goes up.
+    /// Substitutes `iteration - 1`, which preserves the value when the iteration is incremented.
     pub fn earlier(self) -> Self {
-        self.minus(Self::of(self.per_turn))
+        self.minus(Self::of(self.per_iteration))
     }
 
-    /// A number that is each of the two at its turn. This is how a loop's counters are found.
-    fn join(self, other: Self, turns: [Option<u64>; 2]) -> Option<Self> {
-        let guess = match turns {
+    /// A number that equals each of the two at its own iteration. This finds a loop's induction
+    /// variables.
+    fn join(self, other: Self, iterations: [Option<u64>; 2]) -> Option<Self> {
+        let guess = match iterations {
             [None, _] => self,
             [_, None] => other,
             [Some(own), Some(others)] => {
@@ -91,10 +97,11 @@ impl Number {
                 } else {
                     self.minus(other)
                 };
-                self.plus(step, own.wrapping_neg()).plus(step.by_turns(), 1)
+                self.plus(step, own.wrapping_neg())
+                    .plus(step.times_iteration(), 1)
             }
         };
-        (turns.map(|turn| guess.at(turn)) == [self, other]).then_some(guess)
+        (iterations.map(|iteration| guess.at(iteration)) == [self, other]).then_some(guess)
     }
 }
 
@@ -106,8 +113,8 @@ pub struct Step {
     pub field_count: usize,
 }
 
-/// Pointers to the buffer and to locals are *tracked*. No array holds one, nor any memory but the
-/// locals, so arrays and that memory need no values.
+/// An abstract value. Pointers to the buffer and to locals are *tracked*. The analysis gives up if
+/// one is stored in an array or outside the locals, so it need not model that memory.
 #[derive(Clone, PartialEq)]
 pub enum Value {
     /// Not assigned yet.
@@ -115,12 +122,12 @@ pub enum Value {
     /// Anything without a tracked pointer.
     Unknown,
     /// Anything.
-    Wild,
+    Any,
     /// The bits of an integer or a `bool`.
     Number(Number),
     /// A pointer to a part of the local in this slot of the stack.
     Local(usize, Vec<Step>),
-    /// A pointer to an element of the buffer, or only into it.
+    /// A pointer to an element of the buffer, or to a part of one.
     Element { index: Number, is_whole: bool },
     /// A variant and its fields.
     Parts(u32, Vec<Value>),
@@ -140,16 +147,16 @@ impl Value {
 
     pub fn is_tracked(&self) -> bool {
         match self {
-            Self::Wild | Self::Local(..) | Self::Element { .. } => true,
+            Self::Any | Self::Local(..) | Self::Element { .. } => true,
             Self::Parts(_, parts) => parts.iter().any(Self::is_tracked),
             Self::Unset | Self::Unknown | Self::Number(_) => false,
         }
     }
 
-    /// What may be said of anything that is made of it.
-    pub fn blurred(&self) -> Self {
+    /// The most that is known of any value that is computed from this one.
+    pub fn widened(&self) -> Self {
         if self.is_tracked() {
-            Self::Wild
+            Self::Any
         } else {
             Self::Unknown
         }
@@ -161,7 +168,7 @@ impl Value {
             (Self::Parts(variant, parts), [step, rest @ ..]) if *variant == step.variant => {
                 parts[step.field].part(rest)
             }
-            _ => self.blurred(),
+            _ => self.widened(),
         }
     }
 
@@ -175,51 +182,55 @@ impl Value {
                 parts[step.field].set_part(rest, value);
             }
             _ => {
-                *self = Self::Parts(step.variant, vec![self.blurred(); step.field_count]);
+                *self = Self::Parts(step.variant, vec![self.widened(); step.field_count]);
                 self.set_part(path, value);
             }
         }
     }
 
-    /// Keeps its meaning as the turn goes up.
-    pub fn pass_turn(&mut self) {
+    /// Rewrites the value so that it stays the same when the iteration is incremented.
+    pub fn advance_iteration(&mut self) {
         match self {
             Self::Number(number) | Self::Element { index: number, .. } => {
                 *number = number.earlier();
             }
-            Self::Parts(_, parts) => parts.iter_mut().for_each(Self::pass_turn),
-            Self::Unset | Self::Unknown | Self::Wild | Self::Local(..) => {}
+            Self::Parts(_, parts) => parts.iter_mut().for_each(Self::advance_iteration),
+            Self::Unset | Self::Unknown | Self::Any | Self::Local(..) => {}
         }
     }
 
-    /// What holds of both, each at its turn.
-    pub fn join(&self, other: &Self, turns: [Option<u64>; 2]) -> Self {
+    /// The join of two values, each at its own iteration.
+    pub fn join(&self, other: &Self, iterations: [Option<u64>; 2]) -> Self {
         let joined = match (self, other) {
             (Self::Unset, value) | (value, Self::Unset) => Some(value.clone()),
-            (Self::Number(one), Self::Number(other)) => one.join(*other, turns).map(Self::Number),
+            (Self::Number(one), Self::Number(other)) => {
+                one.join(*other, iterations).map(Self::Number)
+            }
             (
                 &Self::Element { index, is_whole },
                 &Self::Element {
                     index: other_index,
                     is_whole: other_is_whole,
                 },
-            ) => index.join(other_index, turns).map(|index| Self::Element {
-                index,
-                is_whole: is_whole && other_is_whole,
-            }),
+            ) => index
+                .join(other_index, iterations)
+                .map(|index| Self::Element {
+                    index,
+                    is_whole: is_whole && other_is_whole,
+                }),
             (Self::Parts(variant, parts), Self::Parts(other_variant, others))
                 if variant == other_variant && parts.len() == others.len() =>
             {
                 let parts = parts.iter().zip(others);
-                let parts = parts.map(|(one, other)| one.join(other, turns));
+                let parts = parts.map(|(one, other)| one.join(other, iterations));
                 Some(Self::Parts(*variant, parts.collect()))
             }
             (Self::Local(..), _) if self == other => Some(self.clone()),
             _ => None,
         };
         joined.unwrap_or_else(|| match other.is_tracked() {
-            true => Self::Wild,
-            false => self.blurred(),
+            true => Self::Any,
+            false => self.widened(),
         })
     }
 }

@@ -1,13 +1,13 @@
 //! The memory of a runtime.
 //!
-//! A dropped buffer's block goes back to the pool at once, with its unfinished uses still noted.
-//! Its next buffer's work is ordered after them like any other, which makes the pool
-//! stream-ordered without a word to the device.
+//! It is a caching allocator. A dropped buffer's block goes on the free list at once, and keeps the
+//! record of its unfinished uses. The next buffer's work is ordered after those like any other
+//! conflict, so the pool is stream-ordered without a call to the driver.
 //!
-//! Blocks are neither split nor joined, so buffers of many sizes would leave many behind. The pool
-//! therefore keeps within a budget, and waits for the device if that is the only way to.
+//! Blocks are neither split nor merged, so buffers of many sizes would leave many free blocks. The
+//! pool therefore has a budget, and waits for the device if it must free blocks to keep it.
 
-mod spares;
+mod free_list;
 mod uses;
 
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
     region::Access,
     timeline::Timeline,
 };
-use spares::Spares;
+use free_list::FreeList;
 use std::{
     ops::{Index, IndexMut, Range},
     ptr::NonNull,
@@ -39,29 +39,29 @@ pub struct MemoryUsage {
     pub allocations: u64,
 }
 
-/// One buffer among all that a block holds in turn.
+/// Identifies a buffer. Unlike the number of its block, it is never reused.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Tenant {
+pub(crate) struct BufferId {
     block: usize,
-    number: u64,
+    generation: u64,
 }
 
 /// Consecutive bytes of one buffer.
 #[derive(Clone)]
-pub(crate) struct Stretch {
-    pub tenant: Tenant,
+pub(crate) struct BufferRange {
+    pub buffer: BufferId,
     pub addresses: Range<u64>,
 }
 
 pub(crate) struct Block {
     allocation: Allocation,
     pub uses: Uses,
-    /// The number of its latest [`Tenant`].
-    tenant: u64,
-    /// Its buffer, and the graphs that use it.
-    holders: usize,
+    /// The generation of its latest buffer.
+    generation: u64,
+    /// The reference count: its buffer, and the graphs that use it.
+    references: usize,
     /// The stream that allocated it last.
-    home: usize,
+    last_stream: usize,
     /// How many loans the host has for reading, and for writing.
     loans: [usize; 2],
 }
@@ -81,14 +81,14 @@ impl Block {
 
 /// The memory of one kind.
 #[derive(Default)]
-struct Shelf {
+struct Heap {
     usage: MemoryUsage,
-    spares: Spares,
-    /// For how many more allocations it counts as short of memory, since it last shed blocks.
-    shortage: u32,
+    free_list: FreeList,
+    /// How many more allocations count as under memory pressure, after the last eviction.
+    pressure: u32,
 }
 
-impl Shelf {
+impl Heap {
     /// The most that it may reserve once it has made a block of this size.
     fn budget(&self, device: &dyn Device, size: usize) -> usize {
         // A GPU's driver is slow to allocate, and many streams overlap only with blocks of their own.
@@ -116,8 +116,8 @@ pub(crate) struct Pool {
     blocks: Vec<Option<Block>>,
     vacant: Vec<usize>,
     /// By [`MemoryKind`].
-    shelves: [Shelf; 2],
-    tenants: u64,
+    heaps: [Heap; 2],
+    generations: u64,
     limit: Option<usize>,
 }
 
@@ -139,13 +139,15 @@ impl IndexMut<usize> for Pool {
     }
 }
 
-/// How many times its peak use the pool may reserve. One buffer at a time, of any sizes, comes to
-/// need blocks that are each [`largest_fit`] apart, and those add up to three times the largest.
+/// How many times its peak use the pool may reserve. A program that holds one buffer at a time, of
+/// any size, ends up with blocks whose sizes grow by the factor of [`largest_fit`]. Those add up to
+/// three times the largest.
 const RESERVE_FACTOR: usize = 4;
 
-/// After shedding, streams share busy blocks for this many allocations. They would otherwise make
-/// blocks of their own again at once, and shed those that they need next.
-const SHORTAGE: u32 = 4096;
+/// For this many allocations after an eviction, a stream takes another's busy block before it makes
+/// a new one. Otherwise each stream would at once allocate its own again, and evict those that are
+/// needed next.
+const PRESSURE_ALLOCATIONS: u32 = 4096;
 
 /// Rounds up by at most a sixteenth, so that buffers of nearly one size share blocks.
 fn size_class(bytes: usize) -> Option<usize> {
@@ -180,18 +182,18 @@ impl Pool {
     }
 
     pub fn usage(&self) -> MemoryUsage {
-        let counts = self.shelves.iter().map(|shelf| shelf.usage.allocations);
+        let counts = self.heaps.iter().map(|heap| heap.usage.allocations);
         MemoryUsage {
             allocations: counts.sum(),
-            ..self.shelves[MemoryKind::Device as usize].usage
+            ..self.heaps[MemoryKind::Device as usize].usage
         }
     }
 
-    fn shelf(&mut self, kind: MemoryKind) -> &mut Shelf {
-        &mut self.shelves[kind as usize]
+    fn heap(&mut self, kind: MemoryKind) -> &mut Heap {
+        &mut self.heaps[kind as usize]
     }
 
-    /// Gives the number and the address of a block with one holder.
+    /// Gives the number and the address of a block with one reference.
     pub fn allocate(
         &mut self,
         device: &dyn Device,
@@ -201,21 +203,21 @@ impl Pool {
         kind: MemoryKind,
     ) -> Result<(usize, u64)> {
         let size = size_class(bytes).ok_or_else(|| self.out_of_memory(bytes, kind))?;
-        let (shelf, blocks) = (&mut self.shelves[kind as usize], &self.blocks);
+        let (heap, blocks) = (&mut self.heaps[kind as usize], &self.blocks);
         let fits = || size..=largest_fit(size);
         // A busy block of another stream makes this stream wait for that, so it is the last choice.
         let is_ready = |number| is_idle(blocks, number, timeline);
-        let mut spare = shelf.spares.take(fits(), stream, is_ready);
-        shelf.shortage = shelf.shortage.saturating_sub(1);
-        if spare.is_none()
-            && (shelf.shortage > 0 || shelf.excess(size, shelf.budget(device, size)) > 0)
+        let mut reused = heap.free_list.take(fits(), stream, is_ready);
+        heap.pressure = heap.pressure.saturating_sub(1);
+        if reused.is_none()
+            && (heap.pressure > 0 || heap.excess(size, heap.budget(device, size)) > 0)
         {
-            spare = shelf.spares.take(fits(), stream, |_| true);
+            reused = heap.free_list.take(fits(), stream, |_| true);
         }
-        let number = match spare {
+        let number = match reused {
             Some(number) => number,
             None => {
-                self.make_way(device, timeline, size, kind)?;
+                self.evict_for(device, timeline, size, kind)?;
                 let mut number = self.grow(device, size, kind)?;
                 if number.is_none() {
                     self.trim(device, timeline)?;
@@ -225,20 +227,26 @@ impl Pool {
                 number.ok_or_else(|| self.out_of_memory(bytes, kind))?
             }
         };
-        self.tenants += 1;
-        let tenant = self.tenants;
+        self.generations += 1;
+        let generation = self.generations;
         let block = &mut self[number];
-        (block.holders, block.home, block.tenant, block.loans) = (1, stream, tenant, [0; 2]);
+        (
+            block.references,
+            block.last_stream,
+            block.generation,
+            block.loans,
+        ) = (1, stream, generation, [0; 2]);
         let allocation = block.allocation;
         device.recycle(&allocation);
-        let usage = &mut self.shelf(kind).usage;
+        let usage = &mut self.heap(kind).usage;
         usage.in_use += allocation.bytes;
         usage.peak_in_use = usage.peak_in_use.max(usage.in_use);
         Ok((number, allocation.address))
     }
 
-    /// Frees what a new block of this size replaces, and what would break the budget.
-    fn make_way(
+    /// Before a block of this size is made, frees the slightly smaller ones that it supersedes, and
+    /// any that would exceed the budget.
+    fn evict_for(
         &mut self,
         device: &dyn Device,
         timeline: &Timeline,
@@ -246,21 +254,21 @@ impl Pool {
         kind: MemoryKind,
     ) -> Result<()> {
         // Buffers that keep growing would otherwise leave a trail of blocks behind.
-        let (spares, blocks) = (&mut self.shelves[kind as usize].spares, &self.blocks);
-        let trail = spares.outgrow(smallest_fit(size - 1)..=size - 1, |number| {
+        let (free_list, blocks) = (&mut self.heaps[kind as usize].free_list, &self.blocks);
+        let trail = free_list.supersede(smallest_fit(size - 1)..=size - 1, |number| {
             is_idle(blocks, number, timeline)
         });
         self.free(device, trail);
 
-        let shelf = self.shelf(kind);
-        let budget = shelf.budget(device, size);
-        if shelf.excess(size, budget) > 0 {
+        let heap = self.heap(kind);
+        let budget = heap.budget(device, size);
+        if heap.excess(size, budget) > 0 {
             timeline.drain(device)?;
-            // More than it must, so that the next allocations need no wait.
-            let excess = shelf.excess(size, budget - budget / RESERVE_FACTOR);
-            let shed = shelf.spares.shed(excess);
-            shelf.shortage = SHORTAGE;
-            self.free(device, shed);
+            // Evict more than is needed, so that the next allocations need not wait.
+            let excess = heap.excess(size, budget - budget / RESERVE_FACTOR);
+            let evicted = heap.free_list.evict(excess);
+            heap.pressure = PRESSURE_ALLOCATIONS;
+            self.free(device, evicted);
         }
         Ok(())
     }
@@ -287,12 +295,12 @@ impl Pool {
         let block = Block {
             allocation,
             uses: Uses::new(),
-            tenant: 0,
-            holders: 0,
-            home: 0,
+            generation: 0,
+            references: 0,
+            last_stream: 0,
             loans: [0; 2],
         };
-        let usage = &mut self.shelf(kind).usage;
+        let usage = &mut self.heap(kind).usage;
         usage.allocations += 1;
         usage.reserved += allocation.bytes;
         usage.peak_reserved = usage.peak_reserved.max(usage.reserved);
@@ -317,64 +325,65 @@ impl Pool {
         }
     }
 
-    /// Waits until the device is idle, and gives it every spare block back.
+    /// Waits until the device is idle, and gives it every free block back.
     pub fn trim(&mut self, device: &dyn Device, timeline: &Timeline) -> Result<()> {
         timeline.drain(device)?;
         for kind in [MemoryKind::Device, MemoryKind::Host] {
-            let all = self.shelf(kind).spares.shed(usize::MAX);
+            let all = self.heap(kind).free_list.evict(usize::MAX);
             self.free(device, all);
         }
         Ok(())
     }
 
-    /// Frees blocks that were spare, all of whose uses must have finished.
+    /// Returns blocks from the free list to the device. All their uses must have finished.
     #[allow(unsafe_code)]
     fn free(&mut self, device: &dyn Device, numbers: Vec<usize>) {
         for number in numbers {
             let allocation = self[number].allocation;
             self.blocks[number] = None;
             self.vacant.push(number);
-            self.shelf(allocation.kind).usage.reserved -= allocation.bytes;
+            self.heap(allocation.kind).usage.reserved -= allocation.bytes;
             // SAFETY: nothing holds the block, and its uses have finished.
             unsafe { device.free(allocation) };
         }
     }
 
-    fn tenant(&self, block: usize) -> Tenant {
-        let number = self[block].tenant;
-        Tenant { block, number }
+    fn buffer_in(&self, block: usize) -> BufferId {
+        let generation = self[block].generation;
+        BufferId { block, generation }
     }
 
-    /// The memory of an access, as a part of the buffer that holds it now.
-    pub fn stretch(&self, access: &Access) -> Stretch {
-        Stretch {
-            tenant: self.tenant(access.block),
+    /// The range of an access, in the buffer that has its block now.
+    pub fn buffer_range(&self, access: &Access) -> BufferRange {
+        BufferRange {
+            buffer: self.buffer_in(access.block),
             addresses: access.addresses.clone(),
         }
     }
 
     /// Whether the buffer, or a graph that uses it, still exists.
-    pub fn has(&self, tenant: Tenant) -> bool {
-        let block = self.blocks[tenant.block].as_ref();
-        block.is_some_and(|block| block.holders > 0 && block.tenant == tenant.number)
+    pub fn has(&self, buffer: BufferId) -> bool {
+        let block = self.blocks[buffer.block].as_ref();
+        block.is_some_and(|block| block.references > 0 && block.generation == buffer.generation)
     }
 
-    pub fn hold(&mut self, block: usize) {
-        self[block].holders += 1;
+    pub fn retain(&mut self, block: usize) {
+        self[block].references += 1;
     }
 
-    /// Gives the tenant that leaves, if this was the last holder.
-    pub fn release(&mut self, number: usize) -> Option<Tenant> {
+    /// Drops a reference. If it was the last, the block becomes free, and this gives the buffer
+    /// that has ended.
+    pub fn release(&mut self, number: usize) -> Option<BufferId> {
         let block = &mut self[number];
-        block.holders -= 1;
-        if block.holders > 0 {
+        block.references -= 1;
+        if block.references > 0 {
             return None;
         }
-        let (Allocation { bytes, kind, .. }, home) = (block.allocation, block.home);
-        let shelf = self.shelf(kind);
-        shelf.usage.in_use -= bytes;
-        shelf.spares.put(bytes, home, number);
-        Some(self.tenant(number))
+        let (Allocation { bytes, kind, .. }, last_stream) = (block.allocation, block.last_stream);
+        let heap = self.heap(kind);
+        heap.usage.in_use -= bytes;
+        heap.free_list.put(bytes, last_stream, number);
+        Some(self.buffer_in(number))
     }
 
     /// Notes that the host borrows a pinned block, and gives its start.

@@ -32,10 +32,11 @@ impl Uses {
         self.0.iter().filter(conflicts).map(|earlier| earlier.point)
     }
 
-    /// Notes an access that has been ordered after its conflicts.
+    /// Records an access that has been ordered after its conflicts.
     pub fn add(&mut self, access: &Access, point: Point, timeline: &Timeline) {
         let Range { start, end } = access.addresses;
-        // Whatever must wait for a superseded use must also wait for this one, which follows it.
+        // A use that this one covers and follows can go: whatever conflicts with it also waits for
+        // this one.
         self.0.retain(|earlier| {
             let covered = start <= earlier.addresses.start && earlier.addresses.end <= end;
             let follows =
@@ -60,7 +61,7 @@ impl Uses {
             if merges {
                 kept.addresses.start = kept.addresses.start.min(later.addresses.start);
                 kept.addresses.end = kept.addresses.end.max(later.addresses.end);
-                kept.point.ticket = kept.point.ticket.max(later.point.ticket);
+                kept.point.sequence = kept.point.sequence.max(later.point.sequence);
             }
             merges
         });

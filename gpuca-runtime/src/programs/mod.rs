@@ -17,8 +17,8 @@ use std::{
     sync::Arc,
 };
 
-/// For each kernel. Later values share one program that takes them as plain arguments, so that an
-/// argument that keeps changing costs no more compilations or memory.
+/// The most specialisations of one kernel. Later values share one program that takes them as plain
+/// arguments, so that an argument that keeps changing costs no more compilations or memory.
 pub(crate) const MAX_SPECIALIZATIONS: usize = 64;
 
 pub(crate) struct Compiled {
@@ -53,7 +53,7 @@ pub(crate) struct Programs {
     general: TypeIdMap<Arc<Compiled>>,
     /// By the words of the specialised arguments.
     specialized: TypeIdMap<HashMap<Vec<u64>, Arc<Compiled>>>,
-    /// Those words for the launch at hand. Kept, so that a look-up allocates nothing.
+    /// Scratch space for one launch's key, so that a look-up allocates nothing.
     key: Vec<u64>,
 }
 
@@ -65,13 +65,14 @@ pub(crate) fn is_specialized(kernel: &KernelDescriptor) -> bool {
 }
 
 impl Programs {
-    /// Whether a specialised kernel has all the programs for single values that it gets.
+    /// Whether the kernel has reached [`MAX_SPECIALIZATIONS`].
     fn is_full(&self, kernel: &KernelDescriptor) -> bool {
         let known = self.specialized.get(&kernel.id);
         known.is_some_and(|known| known.len() >= MAX_SPECIALIZATIONS)
     }
 
-    /// The program for a launch, or else the words to compile into a new one.
+    /// The compiled kernel for a launch. The error is the key to specialise a new one for, or
+    /// `None` if the general one is needed.
     pub fn find(
         &mut self,
         kernel: &KernelDescriptor,

@@ -26,7 +26,7 @@ pub struct CompileProgress {
 
 impl Runtime {
     /// Compiles every registered kernel in parallel. On CUDA, a large launch may still compile a
-    /// faster form of its kernel, once.
+    /// faster variant of its kernel, once.
     ///
     /// A kernel with specialised arguments is left for its launch, which brings the values. If
     /// some kernels fail, the others are still compiled, and the first by name gives the error.

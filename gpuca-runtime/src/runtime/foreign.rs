@@ -66,9 +66,9 @@ impl Runtime {
         let reads: Vec<_> = accesses.iter().map(as_read).collect();
         let _current = self.device().make_current()?;
         drop(self.context.lock_to("lend buffers")?);
-        let mut state = self.context.wait_until_judged(&reads)?;
+        let mut state = self.context.wait_for_writers(&reads)?;
         state.require_lendable(&accesses)?;
-        state.admit(self.device(), self.stream, &accesses)?;
+        state.order_accesses(self.device(), self.stream, &accesses)?;
         let handles = RawHandles {
             stream: state.timeline.handle(self.stream).0,
             addresses,
@@ -81,12 +81,13 @@ impl Runtime {
             }
         }
         let outcome = catch_unwind(AssertUnwindSafe(|| queue(&handles)));
-        // The first ticket may have got its event before the work was queued.
-        let admitted = self
+        // Another thread may have recorded an event for the first point before the library queued
+        // its work, so the accesses are recorded again at a later one.
+        let ordered = self
             .context
             .lock()
-            .admit(self.device(), self.stream, &accesses);
+            .order_accesses(self.device(), self.stream, &accesses);
         let result = outcome.unwrap_or_else(|panic| resume_unwind(panic));
-        admitted.map(|_| result)
+        ordered.map(|_| result)
     }
 }

@@ -41,10 +41,10 @@ use std::{
 /// # Ok::<(), gpuca::Error>(())
 /// ```
 pub struct Graph {
-    // Before the context, which must outlive them.
+    // Declared before the context, so that they are dropped first.
     native: Option<(NativeGraph, Arc<[Effect]>)>,
     steps: Vec<Recorded>,
-    /// Without repeats. The graph holds each one's block.
+    /// Without duplicates. Each holds a reference to its block.
     accesses: Vec<Access>,
     /// Each replay follows the one before, so this is the last to finish.
     last_replay: Mutex<Option<Point>>,
@@ -78,7 +78,7 @@ impl Drop for Graph {
         if let Some(last) = last.filter(|&last| !state.timeline.is_complete(last)) {
             let finished = state
                 .timeline
-                .mark(device, last)
+                .event_at(device, last)
                 .and_then(|event| device.synchronize_event(event));
             if let Err(error) = finished {
                 tracing::error!("cannot wait for a graph that is dropped: {error}");
@@ -188,12 +188,11 @@ impl Runtime {
                     .into(),
             ));
         }
-        // After a fault, each step is judged by itself.
-        let Some(native) = graph
-            .native
-            .as_ref()
-            .filter(|_| state.recording().is_none() && !state.is_troubled(&graph.accesses))
-        else {
+        // While recording, or if a fault affects the graph, its operations are submitted one by
+        // one, so that each can be recorded or skipped.
+        let Some(native) = graph.native.as_ref().filter(|_| {
+            state.recording().is_none() && !state.is_affected_by_fault(&graph.accesses)
+        }) else {
             return graph.with_operations(|operations| {
                 operations
                     .iter()
@@ -207,7 +206,7 @@ impl Runtime {
         if let Some(last) = *last {
             state.timeline.order(device, self.stream, last)?;
         }
-        let point = state.admit(device, self.stream, &graph.accesses)?;
+        let point = state.order_accesses(device, self.stream, &graph.accesses)?;
         *last = Some(point);
         state.queue_graph(device, point, native)
     }

@@ -54,7 +54,8 @@ impl Runtime {
         let buffer = Buffer::new(self.allocate::<T>(len, MemoryKind::Device)?);
         let (region, device) = (buffer.lease.region, self.device());
         let (zero, mut state) = (Operation::Zero(region), self.context.lock());
-        // A recording only notes it, and the buffer can be read before any replay.
+        // A recording would only capture the memset, and the buffer can be read before any replay.
+        // So it also runs now.
         if state.recording().is_some() && !zero.is_empty() {
             state.queue(device, self.stream, zero, &[region.write()])?;
         }
@@ -65,7 +66,7 @@ impl Runtime {
 
     /// A buffer of `len` copies of `value`.
     pub fn filled<T: DeviceType>(&self, len: usize, value: T) -> Result<Buffer<T>> {
-        /// How much is uploaded. Copies then double it.
+        /// This much is uploaded, and copies on the device then keep doubling it.
         const SEED_BYTES: usize = 64 << 10;
         let mut buffer = Buffer::new(self.allocate_to_overwrite::<T>(len, MemoryKind::Device)?);
         let mut done = SEED_BYTES.div_ceil(size_of::<T>().max(1)).min(len);
@@ -82,7 +83,7 @@ impl Runtime {
     /// A buffer of `len` unspecified values. The checker reports a kernel that reads one.
     pub fn uninitialized<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         let mut buffer = Buffer::new(self.allocate::<T>(len, MemoryKind::Device)?);
-        self.settle_for_checksums(&mut buffer)?;
+        self.zero_for_checksums(&mut buffer)?;
         Ok(buffer)
     }
 
@@ -100,12 +101,13 @@ impl Runtime {
     /// Pinned host memory of `len` unspecified values, such as the target of a download.
     pub fn pinned_uninitialized<T: Plain>(&self, len: usize) -> Result<PinnedBuffer<T>> {
         let mut buffer = PinnedBuffer::new(self.allocate::<T>(len, MemoryKind::Host)?);
-        self.settle_for_checksums(&mut buffer)?;
+        self.zero_for_checksums(&mut buffer)?;
         Ok(buffer)
     }
 
-    /// What no kernel writes must not make the checksums of two runs differ.
-    fn settle_for_checksums<T: Plain>(&self, buffer: &mut impl WriteBuffer<T>) -> Result<()> {
+    /// Zeroes the buffer if checksums are on, so that elements that no kernel writes are equal in
+    /// all runs.
+    fn zero_for_checksums<T: Plain>(&self, buffer: &mut impl WriteBuffer<T>) -> Result<()> {
         if self.settings().wants_checksums() {
             self.zero(buffer)
         } else {
@@ -118,7 +120,8 @@ impl Runtime {
     }
 
     /// Memory that holds no valid values yet. The caller must write all of it by copies, since a
-    /// launch does nothing behind a fault. In a recording, not even those would run.
+    /// launch is skipped after a fault. While a graph is recorded not even copies run, so it is an
+    /// error then.
     fn allocate_to_overwrite<T: DeviceType>(&self, len: usize, kind: MemoryKind) -> Result<Lease> {
         drop(self.context.lock_to("make a buffer with contents")?);
         self.allocate_any::<T>(len, kind)

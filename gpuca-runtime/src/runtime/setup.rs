@@ -7,7 +7,7 @@ use crate::{
 };
 use std::ops::Range;
 
-/// A setup holds its events in place, so that a launch allocates nothing.
+/// A setup stores its events inline, so that a launch allocates nothing.
 pub(super) const MAX_WAITS: usize = 8;
 
 /// A [`Grid`] with options. Each method of this type is also one of `Grid`.
@@ -44,17 +44,17 @@ pub struct LaunchSetup<'a> {
     pub(super) old_contents: OldContents,
 }
 
-/// For the algorithms, whose kernels the IR cannot show to overwrite. A false claim would let
-/// spoilt data pass for good.
+/// For the library's algorithms, whose kernels the `overwrite` analysis cannot follow. A false
+/// claim would clear the poison of invalid data.
 #[doc(hidden)]
 impl LaunchSetup<'_> {
-    /// The launch makes its outputs good, whatever they held.
+    /// Declares that the launch overwrites its outputs unread, which clears their poison.
     pub fn replacing_outputs(mut self) -> Self {
         self.old_contents = OldContents::Replaced;
         self
     }
 
-    /// What is spoilt in the launch's outputs stays so, but spoils nothing else.
+    /// Declares that the launch does not read its outputs. Their poison stays, but does not spread.
     pub fn not_reading_outputs(mut self) -> Self {
         self.old_contents = OldContents::Unread;
         self

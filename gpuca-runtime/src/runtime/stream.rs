@@ -1,7 +1,7 @@
 //! Streams and events as users see them.
 
 use super::{Runtime, StreamLease};
-use crate::{Error, Result, context::Context, faults::Verdict, timeline::Point};
+use crate::{Error, Result, context::Context, faults::EventStatus, timeline::Point};
 use std::{fmt, ops::Deref, sync::Arc, time::Duration};
 
 /// A queue of work that can overlap with other streams.
@@ -64,7 +64,7 @@ impl Stream {
 /// # Ok::<(), gpuca::Error>(())
 /// ```
 #[derive(Clone, Default)]
-pub struct Event(Option<(Arc<Context>, Point, Verdict)>);
+pub struct Event(Option<(Arc<Context>, Point, EventStatus)>);
 
 impl Event {
     /// An event for [`LaunchSetup::record_event`](crate::LaunchSetup::record_event) to fill in.
@@ -78,7 +78,7 @@ impl Event {
     /// that had been reported when the event was recorded. A later fault is left to a later wait.
     pub fn synchronize(&self) -> Result<()> {
         match &self.0 {
-            Some((context, point, verdict)) => context.wait_for_event(*point, verdict),
+            Some((context, point, event_status)) => context.wait_for_event(*point, event_status),
             None => Ok(()),
         }
     }
@@ -114,9 +114,9 @@ impl Runtime {
     pub fn record_event(&self) -> Result<Event> {
         let mut state = self.context.lock();
         let end = state.timeline.end(self.stream);
-        state.timeline.mark(self.device(), end)?;
-        let verdict = state.faults.verdict(self.stream);
-        Ok(Event(Some((self.context.clone(), end, verdict))))
+        state.timeline.event_at(self.device(), end)?;
+        let event_status = state.faults.event_status(self.stream);
+        Ok(Event(Some((self.context.clone(), end, event_status))))
     }
 
     /// Makes later work on this stream wait for the event. The host does not wait.

@@ -1,5 +1,5 @@
-//! Chooses among the instances of a kernel: by the user's word, a saved choice, a measurement,
-//! or the kernel's table, in that order.
+//! Chooses among the instances of a kernel: by `prefer_instance`, a saved choice, a measurement, or
+//! the kernel's table, in that order.
 
 use super::{
     Runtime,
@@ -76,7 +76,7 @@ impl Runtime {
         let instance = match saved {
             Some(saved) => saved,
             None if !self.settings().autotune || kernel.instances.len() == 1 => listed,
-            // Nothing runs in these three, so the measurement is left for a later launch.
+            // In these three cases the launch does not run now, so a later one is timed instead.
             None if shape(self.limits(), listed, setup).is_ok_and(|shape| shape.is_empty()) => {
                 return Ok(listed);
             }

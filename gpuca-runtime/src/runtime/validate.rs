@@ -1,4 +1,4 @@
-//! Checks a launch against its kernel, and works out what the kernel's views are.
+//! Checks a launch against its kernel, and works out the lengths and tiles that the kernel sees.
 
 use super::setup::LaunchSetup;
 use crate::{
@@ -17,7 +17,8 @@ use gpuca_core::{
 };
 use gpuca_ir::{ParameterKind, Width};
 
-/// For all axes and runs together. Beyond it, a thread's number in the grid could overflow.
+/// The most blocks over all axes and runs, on any device. Beyond it, a thread's number in the grid
+/// could overflow.
 const MAX_TOTAL_BLOCKS: usize = 1 << 40;
 
 /// Gives the reason if the launch is wrong. Sets the arguments' shapes.
@@ -89,7 +90,8 @@ pub(super) fn shape(
     })
 }
 
-/// Settles a grid that the launch has left to the back end, by how the kernel finds its work.
+/// Checks that `Grid::items` or `Grid::auto` suits the way the kernel indexes its work, and fixes
+/// the number of blocks where the result could depend on it.
 pub(super) fn fit_grid(
     limits: &Limits,
     kernel: &LoweredKernel,
@@ -246,7 +248,7 @@ fn tile_shape(region: Region, tiling: Tiling, shape: &Shape) -> Result<TileShape
             height,
         } => (None, width.min(row_len), height.min(len / row_len), row_len),
     };
-    // Tiles must not wrap around and meet.
+    // A tile's start must not overflow, or two blocks could get the same elements.
     if tiles.checked_mul(width.max(height)).is_none() {
         return Err(format!("cannot be divided among {tiles} blocks"));
     }

@@ -4,8 +4,8 @@
 //! sm_90 app::links::Finder<6, 128>  # A comment
 //! ```
 //!
-//! It only ever chooses among right answers, so whatever is wrong with it is named on standard
-//! error and passed over. The last line about a kernel counts, so saving only ever appends.
+//! Every instance gives the same result, so a bad file or line is only reported on standard error
+//! and ignored. The last line about a kernel counts, so saving only ever appends.
 
 use super::{
     line::{Choice, DeviceNames},
@@ -101,7 +101,7 @@ impl TuningFile {
         }
     }
 
-    /// Names each line that makes no sense, whatever kernel it is about.
+    /// Reports each invalid line, whatever kernel it is about.
     fn review(&self, text: &Text) {
         let kernels = crate::kernels();
         for (number, line) in (1..).zip(text.lines()) {
@@ -122,7 +122,7 @@ impl TuningFile {
         ));
     }
 
-    /// Says each thing once, however many runtimes and kernels come upon it.
+    /// Prints each message once in a process, however many runtimes and kernels read the file.
     fn complain(&self, problem: impl Display) {
         static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
         let message = format!("gpuca: the tuning file {} {problem}", self.path.display());
@@ -133,12 +133,12 @@ impl TuningFile {
     }
 }
 
-/// Refuses a file of data that was named by mistake, which a further line would damage.
+/// Refuses a binary file that was named by mistake, which appending a line would damage.
 fn read(mut file: &File) -> io::Result<Text> {
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
     let text = Text::decode(&bytes);
-    let is_choice = |line| matches!(Choice::parse(line), Ok(Some(choice)) if choice.is_meant());
+    let is_choice = |line| matches!(Choice::parse(line), Ok(Some(choice)) if choice.is_plausible());
     if text.is_binary() && !text.lines().any(is_choice) {
         return Err(io::Error::other("it is no text"));
     }

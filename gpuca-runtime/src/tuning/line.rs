@@ -3,7 +3,7 @@
 use crate::backend::backends;
 use gpuca_core::KernelDescriptor;
 
-const FORM: &str = "expected an architecture and an instance, as in `sm_90 app::Finder<6, 128>`";
+const SYNTAX: &str = "expected an architecture and an instance, as in `sm_90 app::Finder<6, 128>`";
 
 /// What the device of the runtime that reads the file is called.
 pub(super) struct DeviceNames {
@@ -25,11 +25,11 @@ impl Choice {
         if line.is_empty() {
             return Ok(None);
         }
-        // The kernel's attribute has `sm_90: …,`.
+        // Also accept the syntax of the kernel's attribute, `sm_90: …,`.
         let is_separator = |c: char| c.is_whitespace() || ":=,;".contains(c);
-        let (architecture, name) = line.split_at(line.find(is_separator).ok_or(FORM)?);
+        let (architecture, name) = line.split_at(line.find(is_separator).ok_or(SYNTAX)?);
         if name.starts_with("::") {
-            return Err(FORM);
+            return Err(SYNTAX);
         }
         let name = name.trim_matches(|c| is_separator(c) || "`\"".contains(c));
         let (path, arguments) = name.split_at(name.find('<').unwrap_or(name.len()));
@@ -42,7 +42,7 @@ impl Choice {
         let mut words = path.trim().trim_end_matches("::").split("::");
         let is_closed = arguments.is_empty() || arguments.ends_with('>');
         if !(is_word(architecture) && words.all(|word| is_word(word.trim())) && is_closed) {
-            return Err(FORM);
+            return Err(SYNTAX);
         }
         Ok(Some(Self {
             architecture: architecture.to_lowercase(),
@@ -50,8 +50,8 @@ impl Choice {
         }))
     }
 
-    /// Whether it is unlikely to be two words that a file of data has by chance.
-    pub fn is_meant(&self) -> bool {
+    /// Whether it looks like a real entry, and not like two words that a binary file has by chance.
+    pub fn is_plausible(&self) -> bool {
         let is_backend = |name| backends().iter().any(|backend| backend.name == name);
         self.has_path() || self.has_numbered_architecture() || is_backend(&*self.architecture)
     }
@@ -69,8 +69,8 @@ impl Choice {
         is_tail(&self.name, instance, &instance.to_string())
     }
 
-    /// What keeps the line from ever choosing anything. One file may serve many machines and
-    /// programs, so another architecture is no fault, and neither is another crate's kernel.
+    /// Why the line can never choose anything, if so. One file may serve many machines and
+    /// programs, so another architecture is no error, and neither is another crate's kernel.
     pub fn problem(&self, device: &DeviceNames, kernels: &[&KernelDescriptor]) -> Option<String> {
         if !self.has_possible_architecture(device) {
             return Some(format!(
@@ -97,7 +97,8 @@ impl Choice {
         (!is_foreign).then(|| format!("this program has no kernel `{family}`"))
     }
 
-    /// A device is called as its back end is, or by a family and a number.
+    /// An architecture is the name of a back end, such as `cpu`, or a family and a number, such as
+    /// `sm_90`.
     fn has_possible_architecture(&self, device: &DeviceNames) -> bool {
         let name = &*self.architecture;
         name == device.architecture

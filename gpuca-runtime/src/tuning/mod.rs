@@ -19,7 +19,7 @@ pub(crate) struct Tuner {
 pub(crate) struct Choices {
     /// By the kernel's first instance.
     pub made: TypeIdMap<&'static KernelDescriptor>,
-    /// The latest last.
+    /// From `prefer_instance`, with the latest last.
     pub preferred: Vec<&'static KernelDescriptor>,
 }
 

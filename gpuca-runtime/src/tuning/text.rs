@@ -1,4 +1,5 @@
-//! Text as editors and shells save it: UTF-8 or, with its mark, UTF-16, and with any line ending.
+//! Text as editors and shells save it: UTF-8 or, with a byte order mark, UTF-16, and with any line
+//! ending.
 
 enum Encoding {
     Utf8,
@@ -8,7 +9,7 @@ enum Encoding {
 pub(super) struct Text {
     encoding: Encoding,
     line_ending: &'static str,
-    /// With `\n` for each line ending. Bytes that are no character spoil only their own line.
+    /// With `\n` for each line ending. Invalid bytes affect only their own line.
     text: String,
 }
 
@@ -28,7 +29,8 @@ impl Text {
             _ => (Encoding::Utf8, String::from_utf8_lossy(bytes).into_owned()),
         };
         let line_ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        // Files that were joined have byte order marks within, and pasted text spaces of no width.
+        // Concatenated files contain byte order marks, and pasted text may contain zero-width
+        // spaces.
         let text = text.replace(['\u{FEFF}', '\u{200B}'], "");
         Self {
             encoding,

@@ -1,6 +1,6 @@
 //! Where each digit's items start, for all passes at once.
 
-use super::{DIGIT_BITS, DIGITS, Digit, MOST_PASSES};
+use super::{DIGIT_BITS, DIGITS, Digit, MAX_PASSES};
 use crate::{
     Atomic, Block, Buffer, Grid, Plain, ReadBuffer, Result, Runtime, Scatter,
     algorithms::{
@@ -12,8 +12,8 @@ use crate::{
 
 const TILE_LENGTH: usize = 64 << 10;
 
-/// For each pass and digit, the number of keys with a smaller digit, on top of the pass's first
-/// entry and modulo 2^32.
+/// One exclusive scan over the histograms of all passes. An entry minus the first of its pass,
+/// modulo 2^32, is the number of keys with a smaller digit.
 pub(super) fn digit_starts<K: Plain, S: SortKey<K>>(
     rt: &Runtime,
     keys: &impl ReadBuffer<K>,
@@ -32,7 +32,7 @@ pub(in crate::algorithms) struct CountDigits;
 
 #[gpuca_kernel(CountDigits, default_kernel, max_threads = 256, any_width)]
 fn count_digits<K: Plain, S: SortKey<K>>(
-    block: &mut Block<[u32; MOST_PASSES * DIGITS]>,
+    block: &mut Block<[u32; MAX_PASSES * DIGITS]>,
     keys: &[K],
     order: S,
     counts: Scatter<u32>,
@@ -46,7 +46,7 @@ fn count_digits<K: Plain, S: SortKey<K>>(
     let own = &mut *block.shared;
     visit(tile, thread, threads, |key: K| {
         unroll(0);
-        for pass in 0..MOST_PASSES as u32 {
+        for pass in 0..MAX_PASSES as u32 {
             if pass * DIGIT_BITS < bits {
                 let digit = Digit::of_pass(order, pass, bits).of(&key);
                 own[pass as usize * DIGITS + digit].atomic_add(1);

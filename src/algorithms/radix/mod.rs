@@ -1,20 +1,20 @@
 //! A stable radix sort, from the lowest digit up, that reads and writes each item once per digit.
 //!
 //! One kernel counts all digits ahead. A pass then needs to know only how many items with each
-//! digit the earlier tiles hold, which its blocks tell one another as in a single-pass scan. This
-//! is the "Onesweep" method of Adinets and Merrill.
+//! digit the earlier tiles hold, which its blocks find by a decoupled look-back. This is the
+//! "Onesweep" method of Adinets and Merrill.
 
 pub(super) mod count;
 pub(super) mod pass;
 
 use super::SortKey;
 use crate::{DeviceType, Error, Grid, Plain, Result, Runtime, WriteBuffer, gpuca_fn};
-use pass::{Distribute, Entry, MOST_ITEMS};
+use pass::{Distribute, Entry, MAX_ITEMS};
 use std::mem::swap;
 
 const DIGIT_BITS: u32 = 8;
 const DIGITS: usize = 1 << DIGIT_BITS;
-const MOST_PASSES: usize = (u64::BITS / DIGIT_BITS) as usize;
+const MAX_PASSES: usize = (u64::BITS / DIGIT_BITS) as usize;
 
 /// Sorts the items by a key. Items with equal keys keep their order.
 ///
@@ -78,7 +78,7 @@ pub fn sort_pairs<K: Plain, V: Plain, S: SortKey<K>>(
     );
     let passes = bits.div_ceil(DIGIT_BITS);
     for pass in 0..passes {
-        let mut progress = rt.zeroed(tiles * DIGITS)?;
+        let mut look_back = rt.zeroed(tiles * DIGITS)?;
         Distribute::run_kernel_call_interface::<K, V, S>(
             rt,
             Grid::blocks(tiles)
@@ -88,7 +88,7 @@ pub fn sort_pairs<K: Plain, V: Plain, S: SortKey<K>>(
             &from.1,
             Digit::of_pass(order, pass, bits),
             &starts,
-            &mut progress,
+            &mut look_back,
             &mut to.0,
             &mut to.1,
         )?;
@@ -104,8 +104,8 @@ pub fn sort_pairs<K: Plain, V: Plain, S: SortKey<K>>(
 fn check(keys: usize, values: usize, bits: u32) -> Result<()> {
     let reason = if keys != values {
         format!("{keys} keys need as many values, not {values}")
-    } else if keys > MOST_ITEMS {
-        format!("{keys} items are more than the limit of {MOST_ITEMS}")
+    } else if keys > MAX_ITEMS {
+        format!("{keys} items are more than the limit of {MAX_ITEMS}")
     } else if bits > u64::BITS {
         format!("a key has at most 64 bits, not {bits}")
     } else {

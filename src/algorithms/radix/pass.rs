@@ -1,8 +1,8 @@
 //! One pass: a block sorts its tile by the digit in shared memory, and stores each digit's items
 //! behind those of the earlier tiles.
 //!
-//! Each warp has a stretch of the tile and counters of its own. With one thread to a block this is
-//! a plain counting sort.
+//! Each warp has a contiguous part of the tile and counters of its own. With one thread to a block
+//! this is a plain counting sort.
 
 use super::{DIGIT_BITS, DIGITS, Digit};
 use crate::{
@@ -15,25 +15,26 @@ use crate::{
     gpuca_fn, gpuca_kernel, unroll,
 };
 
-const MOST_WARPS: usize = 12;
-const MOST_THREADS: usize = MOST_WARPS * WARP_SIZE;
+const MAX_WARPS: usize = 12;
+const MAX_THREADS: usize = MAX_WARPS * WARP_SIZE;
 
-/// How many items a thread asks for before it waits for the first.
+/// How many loads a thread has in flight.
 const BATCH: usize = 8;
 
 /// The items of one batch for each thread.
-const ROUND: usize = MOST_THREADS * BATCH;
-const MOST_ROUNDS: usize = 4;
+const ROUND: usize = MAX_THREADS * BATCH;
+const MAX_ROUNDS: usize = 4;
 
-/// What a GPU takes of each block's shared memory, with room for the collectives.
+/// The shared memory that a GPU reserves for each block, plus that of the collectives.
 const RESERVED_BYTES: usize = 2 << 10;
 
-// A word of progress, for a tile and a digit, is zero at first. Then it is `COUNTED` plus the
-// tile's number of items, and at last `PLACED` plus the position where they end in the output.
+// The look-back state has a word for each tile and digit, which is zero at first. Then it is
+// `COUNTED` plus the tile's number of such items, and finally `PLACED` plus the position where they
+// end in the output.
 const COUNTED: u32 = 1;
 const PLACED: u32 = 1 << 16;
 
-pub(super) const MOST_ITEMS: usize = (u32::MAX - PLACED) as usize;
+pub(super) const MAX_ITEMS: usize = (u32::MAX - PLACED) as usize;
 
 #[derive(Clone, Copy, DeviceType)]
 pub(super) struct Entry<K, V> {
@@ -44,26 +45,28 @@ pub(super) struct Entry<K, V> {
 #[derive(Clone, Copy, DeviceType)]
 pub(super) struct Counters {
     /// How many items a warp has with a digit, then where the next of them goes in the sorted tile.
-    of_warps: [[u32; DIGITS]; MOST_WARPS],
+    of_warps: [[u32; DIGITS]; MAX_WARPS],
     /// How many items the tile has with a digit.
     counts: [u32; DIGITS],
     /// Where they start in the sorted tile, then how much further on they start in the output.
     offsets: [u32; DIGITS],
 }
 
-/// Long tiles store long stretches of each digit, but two blocks must fit a multiprocessor.
+/// Longer tiles make longer coalesced stores for each digit, but two blocks must fit a
+/// multiprocessor.
 pub(super) fn tile_length<K, V>(rt: &Runtime) -> usize {
-    let room = (rt.max_shared_bytes() / 2).saturating_sub(size_of::<Counters>() + RESERVED_BYTES);
-    let fitting = items_in::<Entry<K, V>>(room);
+    let capacity =
+        (rt.max_shared_bytes() / 2).saturating_sub(size_of::<Counters>() + RESERVED_BYTES);
+    let fitting = items_in::<Entry<K, V>>(capacity);
     match fitting / ROUND {
         0 => fitting.max(1),
-        rounds => rounds.min(MOST_ROUNDS) * ROUND,
+        rounds => rounds.min(MAX_ROUNDS) * ROUND,
     }
 }
 
 pub(in crate::algorithms) struct Distribute;
 
-#[gpuca_kernel(Distribute, default_kernel, max_threads = MOST_THREADS, any_width, min_blocks = 2)]
+#[gpuca_kernel(Distribute, default_kernel, max_threads = MAX_THREADS, any_width, min_blocks = 2)]
 #[allow(clippy::too_many_arguments)]
 fn distribute<K: Plain, V: Plain, S: SortKey<K>>(
     block: &mut Block<Counters>,
@@ -71,7 +74,7 @@ fn distribute<K: Plain, V: Plain, S: SortKey<K>>(
     values: &[V],
     digit: Digit<S>,
     starts: &[u32],
-    progress: Scatter<u32>,
+    look_back: Scatter<u32>,
     sorted_keys: Scatter<K>,
     sorted_values: Scatter<V>,
 ) {
@@ -84,10 +87,10 @@ fn distribute<K: Plain, V: Plain, S: SortKey<K>>(
 
     count_own(block, own_keys, digit);
     block.sync();
-    lay_out_tile(block, progress);
+    lay_out_tile(block, look_back);
     block.sync();
     sort_own(block, own_keys, own_values, digit);
-    place_tile(block, &starts[digit.pass as usize * DIGITS..], progress);
+    place_tile(block, &starts[digit.pass as usize * DIGITS..], look_back);
     block.sync();
 
     // Counting in 32 bits saves a GPU a third of this loop.
@@ -127,10 +130,10 @@ fn count_own<K: Plain, S: SortKey<K>>(block: &mut Block<Counters>, keys: &[K], d
     }
 }
 
-/// Turns the warps' counts into positions, and tells the later tiles this one's counts.
+/// Turns the warps' counts into positions, and publishes the tile's counts.
 #[gpuca_fn]
 #[inline(always)]
-fn lay_out_tile(block: &mut Block<Counters>, progress: Scatter<u32>) {
+fn lay_out_tile(block: &mut Block<Counters>, look_back: Scatter<u32>) {
     let warps = block.warp_count();
     let mut smaller = 0;
     for digit in block.rounds(0..DIGITS) {
@@ -139,7 +142,7 @@ fn lay_out_tile(block: &mut Block<Counters>, progress: Scatter<u32>) {
             for warp in 0..warps {
                 count += block.shared.of_warps[warp][digit];
             }
-            progress.atomic_store(block.index() * DIGITS + digit, COUNTED + count);
+            look_back.atomic_store(block.index() * DIGITS + digit, COUNTED + count);
         }
         let (before, total) = block.exclusive_sum(count);
         if let Some(digit) = digit {
@@ -192,10 +195,10 @@ fn sort_own<K: Plain, V: Plain, S: SortKey<K>>(
     }
 }
 
-/// Finds where each digit's items go in the output, and tells the later tiles where they end.
+/// Finds where each digit's items go in the output, by looking back, and publishes where they end.
 #[gpuca_fn]
 #[inline(always)]
-fn place_tile(block: &mut Block<Counters>, starts: &[u32], progress: Scatter<u32>) {
+fn place_tile(block: &mut Block<Counters>, starts: &[u32], look_back: Scatter<u32>) {
     let tile = block.index();
     for digit in block.range(0..DIGITS) {
         let mut start = 0;
@@ -208,7 +211,7 @@ fn place_tile(block: &mut Block<Counters>, starts: &[u32], progress: Scatter<u32
             earlier -= 1;
             let mut word = 0;
             block.wait_until(|| {
-                word = progress.atomic_load(earlier * DIGITS + digit);
+                word = look_back.atomic_load(earlier * DIGITS + digit);
                 word != 0
             });
             if word >= PLACED {
@@ -218,7 +221,7 @@ fn place_tile(block: &mut Block<Counters>, starts: &[u32], progress: Scatter<u32
             start += word - COUNTED;
         }
         let counters = &mut *block.shared;
-        progress.atomic_store(
+        look_back.atomic_store(
             tile * DIGITS + digit,
             PLACED + start + counters.counts[digit],
         );

@@ -47,7 +47,7 @@ impl Span {
 #[derive(Clone, Copy, DeviceType)]
 struct Activity {
     count: u32,
-    /// The unbroken stretch that reaches the end of the last chunk.
+    /// The unbroken run that reaches the end of the last chunk.
     run: u32,
     longest_run: u32,
 }
@@ -86,7 +86,7 @@ impl Activity {
 struct Follower {
     tail: Span,
     level: f32,
-    /// The first bin of the stretch at or above the threshold that reaches the last chunk's end.
+    /// The first bin of the run at or above the threshold that reaches the last chunk's end.
     stretch_start: i32,
 }
 

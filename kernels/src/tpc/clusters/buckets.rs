@@ -162,7 +162,7 @@ fn take_tally(
     block: &mut Block<Tally>,
     digits: &DigitColumns,
     numbers: Numbers,
-    stretch: Range<usize>,
+    chunk: Range<usize>,
     stray: impl Fn(u32),
 ) {
     for line in block.range(0..TALLY_LINES) {
@@ -170,7 +170,7 @@ fn take_tally(
         block.shared.counts[line] = 0;
     }
     block.sync();
-    for i in block.range(stretch) {
+    for i in block.range(chunk) {
         let (bucket, line) = numbers.of(digits, i);
         let owner = &mut block.shared.buckets[line];
         if owner.atomic_load() == NO_BUCKET {
@@ -194,8 +194,8 @@ fn count_digits(
     numbers: Numbers<'_>,
     counts: Scatter<u32>,
 ) {
-    let stretch = digits.stretch(block.index(), COUNTED_PER_BLOCK);
-    take_tally(block, &digits, numbers, stretch, |bucket| {
+    let chunk = digits.chunk(block.index(), COUNTED_PER_BLOCK);
+    take_tally(block, &digits, numbers, chunk, |bucket| {
         counts.atomic_add(bucket as usize, 1);
     });
     for line in block.range(0..TALLY_LINES) {
@@ -222,8 +222,8 @@ fn place_digits(
     let reserve = |bucket: u32, count: u32| {
         starts[bucket as usize] + free.atomic_sub(bucket as usize, count) - count
     };
-    let stretch = digits.stretch(block.index(), PLACED_PER_BLOCK);
-    take_tally(block, &digits, numbers, stretch.start..stretch.end, |_| {});
+    let chunk = digits.chunk(block.index(), PLACED_PER_BLOCK);
+    take_tally(block, &digits, numbers, chunk.start..chunk.end, |_| {});
     // From here on, a line's count is the place of its next digit.
     for line in block.range(0..TALLY_LINES) {
         let (bucket, count) = (block.shared.buckets[line], block.shared.counts[line]);
@@ -232,7 +232,7 @@ fn place_digits(
         }
     }
     block.sync();
-    for i in block.range(stretch) {
+    for i in block.range(chunk) {
         let (pad, mut charge) = (digits.pad[i], digits.charge[i]);
         let (bucket, line) = numbers.of(&digits, i);
         if !gains.is_empty() {

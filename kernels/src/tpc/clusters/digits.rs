@@ -42,8 +42,8 @@ pub(super) struct DigitColumns<'a> {
 
 #[gpuca_fn]
 impl DigitColumns<'_> {
-    /// The `number`th stretch of `len` digits.
-    pub fn stretch(&self, number: usize, len: usize) -> Range<usize> {
+    /// The `number`th chunk of `len` digits.
+    pub fn chunk(&self, number: usize, len: usize) -> Range<usize> {
         number * len..self.time.len().min((number + 1) * len)
     }
 

@@ -161,9 +161,9 @@ fn find_row_clusters<const THREADS: usize, const BLOCKS: usize>(
             });
             let (rank, total) = block.exclusive_sum(cluster.is_some() as u32);
             if let Some(cluster) = cluster
-                && let Some(room) = clusters.of(block).get_mut((found + rank) as usize)
+                && let Some(place) = clusters.of(block).get_mut((found + rank) as usize)
             {
-                *room = cluster;
+                *place = cluster;
             }
             found += total;
         }
@@ -187,12 +187,12 @@ fn find_row_clusters<const THREADS: usize, const BLOCKS: usize>(
 fn pack_rows(
     block: &mut Block,
     reorder: bool,
-    room: &[u32],
+    slot_starts: &[u32],
     loose: &[Cluster],
     mut packed: Tiles<Cluster>,
 ) {
     let packed = packed.of_mut(block);
-    let first = room[block.index()] as usize;
+    let first = slot_starts[block.index()] as usize;
     let row = &loose[first..first + packed.len()];
     for i in block.range(0..row.len()) {
         packed[if reorder { sorted_place(row, i) } else { i }] = row[i];

@@ -132,7 +132,7 @@ fn append_hip_clusters(
     fragments: &[Fragment],
     tail_starts: &[u32],
     tails: &[Tail],
-    room: &[u32],
+    slot_starts: &[u32],
     links: Scatter<Link>,
     clusters: Scatter<Cluster>,
     counts: Items<u32>,
@@ -147,8 +147,8 @@ fn append_hip_clusters(
                     && let Some(cluster) =
                         chain_cluster(head, tails, links, fragment.start, time_shift)
                 {
-                    if room[slot] + *count < room[slot + 1] {
-                        clusters.set((room[slot] + *count) as usize, cluster);
+                    if slot_starts[slot] + *count < slot_starts[slot + 1] {
+                        clusters.set((slot_starts[slot] + *count) as usize, cluster);
                     }
                     *count += 1;
                 }

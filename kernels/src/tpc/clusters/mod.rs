@@ -2,8 +2,8 @@
 //!
 //! | Stage | Module | Work of a block |
 //! |---|---|---|
-//! | Find the occupied rows and times | `occupancy` | a stretch of the digits |
-//! | Apply gains, sort by row and time | `buckets` | a stretch of the digits |
+//! | Find the occupied rows and times | `occupancy` | a chunk of the digits |
+//! | Apply gains, sort by row and time | `buckets` | a chunk of the digits |
 //! | Noisy pads, tails | `baseline` | a row in a fragment |
 //! | Peaks, noise suppression, deconvolution, clusters | `finder`, `map`, `moments` | a row |
 //! | Clusters of tails | `hips` | a row to each thread |
@@ -80,7 +80,7 @@ pub fn find_clusters(
         .counts
         .iter()
         .zip(&guess)
-        .any(|(count, room)| count > room)
+        .any(|(count, capacity)| count > capacity)
     {
         let counts = loose.counts;
         drop(loose.records);
@@ -167,11 +167,11 @@ impl LooseClusters {
         buckets: &Buckets,
         baseline: &Baseline,
         windows: &Buffer<Window>,
-        room: &[u32],
+        capacities: &[u32],
         settings: &ClusterSettings,
     ) -> Result<Self> {
-        let slots = room.len();
-        let starts = starts_of(room);
+        let slots = capacities.len();
+        let starts = starts_of(capacities);
         let room_starts = rt.upload(&starts)?;
         let mut records = rt.uninitialized(starts[slots] as usize)?;
         let mut counts = rt.uninitialized(slots)?;

@@ -26,7 +26,7 @@ fn survey(block: &mut Block<[u32; WORDS]>, digits: DigitColumns<'_>, bits: Scatt
         block.shared[word] = 0;
     }
     block.sync();
-    for i in block.range(digits.stretch(block.index(), DIGITS_PER_BLOCK)) {
+    for i in block.range(digits.chunk(block.index(), DIGITS_PER_BLOCK)) {
         let (row, time) = (digits.row_of(i), digits.time[i]);
         set_bit(&mut block.shared[..ROW_WORDS], row);
         set_bit(&mut block.shared[ROW_WORDS..], (time / SLICE) as usize);

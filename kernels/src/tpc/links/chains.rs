@@ -31,16 +31,16 @@ fn starts_chain(cluster: usize, up: &[i32], down: &[i32]) -> bool {
     down[cluster] == NO_LINK && up[cluster] != NO_LINK && up[up[cluster] as usize] != NO_LINK
 }
 
-/// The start hits are looked for in stretches of this many clusters, one to a block.
-pub(super) const STRETCH: usize = 4096;
+/// The start hits are looked for in chunks of this many clusters, one to a block.
+pub(super) const CLUSTERS_PER_BLOCK: usize = 4096;
 
 pub(super) struct StartHitsFinder;
 
 #[gpuca_kernel(StartHitsFinder, count, max_threads = 512)]
 fn count_start_hits(block: &mut Block, up: &[i32], down: &[i32], counts: Scatter<u32>) {
-    let first = block.index() * STRETCH;
+    let first = block.index() * CLUSTERS_PER_BLOCK;
     let mut count = 0;
-    for cluster in block.range(first..up.len().min(first + STRETCH)) {
+    for cluster in block.range(first..up.len().min(first + CLUSTERS_PER_BLOCK)) {
         count += starts_chain(cluster, up, down) as u32;
     }
     let count = block.sum(count);
@@ -51,9 +51,9 @@ fn count_start_hits(block: &mut Block, up: &[i32], down: &[i32], counts: Scatter
 
 #[gpuca_kernel(StartHitsFinder, pack, max_threads = 512)]
 fn pack_start_hits(block: &mut Block, up: &[i32], down: &[i32], starts: Tiles<u32>) {
-    let first = block.index() * STRETCH;
+    let first = block.index() * CLUSTERS_PER_BLOCK;
     let mut stored = 0;
-    for cluster in block.rounds(first..up.len().min(first + STRETCH)) {
+    for cluster in block.rounds(first..up.len().min(first + CLUSTERS_PER_BLOCK)) {
         let start = cluster.filter(|&cluster| starts_chain(cluster, up, down));
         let (rank, total) = block.exclusive_sum(start.is_some() as u32);
         if let Some(start) = start {

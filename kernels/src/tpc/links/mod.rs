@@ -14,7 +14,7 @@ use std::ops::Range;
 use gpuca::prelude::*;
 use gpuca::{LaunchSetup, Steps, buffer::Part};
 
-use self::chains::{NeighboursCleaner, STRETCH, StartHitsFinder};
+use self::chains::{CLUSTERS_PER_BLOCK, NeighboursCleaner, StartHitsFinder};
 pub use self::file::{LinksChain, LinksStep, Positions};
 use self::finder::{NeighboursFinder, Search};
 use self::grid::{CreateGrid, Drift, Point, RowGrid};
@@ -228,14 +228,14 @@ fn follow_chains(
         &mut down,
     )?;
 
-    let mut counts = rt.uninitialized(n.div_ceil(STRETCH))?;
-    let stretches = Grid::blocks(counts.len());
-    StartHitsFinder::COUNT.run_kernel_call_interface(rt, stretches, &up, &down, &mut counts)?;
+    let mut counts = rt.uninitialized(n.div_ceil(CLUSTERS_PER_BLOCK))?;
+    let chunks = Grid::blocks(counts.len());
+    StartHitsFinder::COUNT.run_kernel_call_interface(rt, chunks, &up, &down, &mut counts)?;
     let found = Offsets::of(rt, &counts)?;
     let mut starts = rt.uninitialized(found.total)?;
     StartHitsFinder::PACK.run_kernel_call_interface(
         rt,
-        stretches,
+        chunks,
         &up,
         &down,
         starts.tiles_at(&found.starts),

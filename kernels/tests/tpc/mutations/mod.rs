@@ -62,14 +62,14 @@ const TOKENS: &str = "0|1|-1|255|256|65536|4294967295|4294967296|2147483647|1844
     99999999999999999999999|1e39|1e-46|nan|inf|-0|.0|+|L|G|=|,|:|::|(|)|()|<|>|'|\"|{|}|#| |\t|\n|\r\n|\
     \0|é|İ|\u{feff}|𝟙|<f8|>i2|<u0|<f16|'shape': |'descr': |cpu|check|cuda";
 
-/// A few edits of bytes, words and stretches.
+/// A few edits of bytes, words and ranges.
 fn mutate(rng: &mut Rng, original: &[u8]) -> Vec<u8> {
     let (mut bytes, tokens) = (original.to_vec(), TOKENS.split('|').collect::<Vec<_>>());
     for _ in 0..rng.choice([1, 1, 1, 2, 4]).unwrap() {
         let start = rng.usize(..=bytes.len());
         let length = rng.choice([0, 1, 1, 2, 4, 8, 40]).unwrap();
-        let stretch = start..bytes.len().min(start + length);
-        let old = &bytes[stretch.clone()];
+        let range = start..bytes.len().min(start + length);
+        let old = &bytes[range.clone()];
         let new: Vec<u8> = match rng.u8(..7) {
             0 => Vec::new(),
             1 => old.repeat(rng.choice([2, 30]).unwrap()),
@@ -78,7 +78,7 @@ fn mutate(rng: &mut Rng, original: &[u8]) -> Vec<u8> {
             4 => old.iter().map(|_| rng.u8(b'0'..=b'9')).collect(),
             _ => rng.choice(&tokens).unwrap().as_bytes().to_vec(),
         };
-        bytes.splice(stretch, new);
+        bytes.splice(range, new);
     }
     bytes
 }

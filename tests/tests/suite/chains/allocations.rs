@@ -150,7 +150,7 @@ fn a_warm_chain_allocates_nothing(rt: &Runtime) -> Result<()> {
 }
 
 #[test]
-fn core_allocates_nothing_for_a_warm_chain() -> Result<()> {
+fn the_runtime_allocates_nothing_for_a_warm_chain() -> Result<()> {
     let device = Idle::new(gpuca_cpu::executor::open(&DeviceSettings::default())?);
     a_warm_chain_allocates_nothing(&Runtime::with_device(
         "idle",

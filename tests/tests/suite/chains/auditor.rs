@@ -50,11 +50,11 @@ struct PendingFault {
     error: Error,
     launch: u64,
     /// The stream and the time of that launch, and of each that was skipped behind it.
-    witnesses: Vec<(usize, u64)>,
+    revealed_by: Vec<(usize, u64)>,
 }
 
 /// What it keeps of a graph.
-struct Outline {
+struct GraphSummary {
     accesses: Vec<Access>,
     launches: Vec<u64>,
 }
@@ -93,21 +93,24 @@ impl Audit {
         );
     }
 
-    /// Blames the launch, which is in the stream's last work.
+    /// Records a fault of this launch, which is part of the stream's last command.
     fn raise(&mut self, error: Error, launch: u64, stream: StreamHandle) {
         self.fault = Some(PendingFault {
             error,
             launch,
-            witnesses: Vec::new(),
+            revealed_by: Vec::new(),
         });
         self.is_stopped(stream);
     }
 
-    /// Whether a fault keeps the stream's last launch from running, which then shows that fault.
+    /// Whether a pending fault skips the stream's last launch. Waiting for that launch then reveals
+    /// it.
     fn is_stopped(&mut self, stream: StreamHandle) -> bool {
         let stream = stream.0 as usize;
         if let Some(fault) = &mut self.fault {
-            fault.witnesses.push((stream, self.streams[stream][stream]));
+            fault
+                .revealed_by
+                .push((stream, self.streams[stream][stream]));
         }
         self.fault.is_some()
     }
@@ -303,8 +306,8 @@ unsafe impl Device for Auditor {
 
     fn has_fault(&self) -> bool {
         let audit = self.audit();
-        let mut witnesses = audit.fault.iter().flat_map(|fault| &fault.witnesses);
-        witnesses.any(|&(stream, time)| audit.host[stream] >= time)
+        let mut revealed_by = audit.fault.iter().flat_map(|fault| &fault.revealed_by);
+        revealed_by.any(|&(stream, time)| audit.host[stream] >= time)
     }
 
     fn take_fault(&self) -> Result<Option<Error>> {
@@ -377,19 +380,19 @@ unsafe impl Device for Auditor {
             Command::Launch(launch) => Some(launch.number),
             _ => None,
         });
-        let outline = Outline {
+        let summary = GraphSummary {
             accesses: commands.iter().flat_map(accesses).collect(),
             launches: launches.collect(),
         };
-        Ok(self.takes_graphs.then(|| Box::new(outline) as NativeGraph))
+        Ok(self.takes_graphs.then(|| Box::new(summary) as NativeGraph))
     }
 
     unsafe fn launch_graph(&self, stream: StreamHandle, graph: &NativeGraph) -> Result<()> {
-        let (mut audit, outline) = (self.audit(), graph.downcast_ref::<Outline>().unwrap());
-        audit.queue(stream, &outline.accesses);
+        let (mut audit, summary) = (self.audit(), graph.downcast_ref::<GraphSummary>().unwrap());
+        audit.queue(stream, &summary.accesses);
         if let Some(launch) = audit.fault_in_next_graph.take() {
             let fault = Fault::new("a graph's", ("", 0), Default::default(), String::new());
-            audit.raise(fault.into(), outline.launches[launch], stream);
+            audit.raise(fault.into(), summary.launches[launch], stream);
         }
         Ok(())
     }

@@ -66,7 +66,7 @@ fn use_is_counted_and_capped(rt: &Runtime) -> Result<()> {
         (usage.in_use, usage.peak_in_use, usage.reserved),
         (0, 8192, 8192)
     );
-    // The pool makes way, and the last byte of the limit can be had.
+    // The pool frees its unused blocks, so the limit can be used to its last byte.
     drop(rt.zeroed::<u8>(10_240)?);
     rt.trim_memory()?;
     let usage = rt.memory_usage();

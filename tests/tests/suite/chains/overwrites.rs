@@ -1,4 +1,4 @@
-//! Which launches make a spoilt output good: those that assign every element unread.
+//! Which launches clear an output's poison: those that assign every element before they read it.
 
 #![allow(clippy::assign_op_pattern)]
 
@@ -7,16 +7,16 @@ use gpuca::{Argument, Result, prelude::*, registry::find_kernel};
 use gpuca_tests::{expect_fault, on_backends};
 
 on_backends!(
-    kernels_that_assign_every_element_cure,
+    kernels_that_assign_every_element_clear_poison,
     kernels_that_read_or_miss_an_element_do_not,
-    zipped_outputs_are_cured_as_far_as_they_are_reached,
-    scatters_are_cured_if_the_grid_covers_them,
-    runs_and_wide_elements_are_cured,
+    zipped_outputs_are_cleared_as_far_as_they_are_reached,
+    scatters_are_cleared_if_the_grid_covers_them,
+    runs_and_wide_elements_are_cleared,
 );
 
 const LEN: usize = 70;
 
-fn spoilt(rt: &Runtime, len: usize) -> Result<Buffer<u32>> {
+fn poisoned(rt: &Runtime, len: usize) -> Result<Buffer<u32>> {
     let mut buffer = rt.filled(len, 1)?;
     break_on(rt, 0, &mut buffer)?;
     expect_fault(rt.synchronize());
@@ -159,9 +159,12 @@ fn not_at_all(x: &[u32], y: Items<u32>) {
     }
 }
 
-/// What the kernel leaves in a spoilt output, if that is good.
+/// What the kernel leaves in a poisoned output, if it clears the poison.
 fn outcome(rt: &Runtime, name: &str, grid: Grid) -> Result<Option<Vec<u32>>> {
-    let (x, mut y) = (rt.upload(&Vec::from_iter(0..LEN as u32))?, spoilt(rt, LEN)?);
+    let (x, mut y) = (
+        rt.upload(&Vec::from_iter(0..LEN as u32))?,
+        poisoned(rt, LEN)?,
+    );
     let arguments = &mut [Argument::read(&x), Argument::write(&mut y)];
     rt.launch(find_kernel(&format!("Over::{name}"))?, grid, arguments)?;
     rt.synchronize()?;
@@ -172,7 +175,7 @@ fn indices() -> Option<Vec<u32>> {
     Some(Vec::from_iter(0..LEN as u32))
 }
 
-fn kernels_that_assign_every_element_cure(rt: &Runtime) -> Result<()> {
+fn kernels_that_assign_every_element_clear_poison(rt: &Runtime) -> Result<()> {
     for name in ["plain", "branches", "sums", "within_bounds", "closure"] {
         for grid in [Grid::items(LEN), Grid::blocks(1), Grid::auto()] {
             assert_eq!(outcome(rt, name, grid)?, indices(), "{name}");
@@ -213,22 +216,22 @@ fn moved(from: Items<u32>, to: Items<u32>) {
     }
 }
 
-fn zipped_outputs_are_cured_as_far_as_they_are_reached(rt: &Runtime) -> Result<()> {
-    let (mut first, mut second) = (spoilt(rt, LEN)?, spoilt(rt, LEN)?);
+fn zipped_outputs_are_cleared_as_far_as_they_are_reached(rt: &Runtime) -> Result<()> {
+    let (mut first, mut second) = (poisoned(rt, LEN)?, poisoned(rt, LEN)?);
     Over::ZIPPED.run_kernel_call_interface(rt, Grid::auto(), &mut first, &mut second)?;
     assert_eq!(
         [first.to_vec().ok(), second.to_vec().ok()],
         [indices(), indices()]
     );
 
-    let mut third = spoilt(rt, LEN)?;
+    let mut third = poisoned(rt, LEN)?;
     Over::MOVED.run_kernel_call_interface(rt, Grid::auto(), &mut first, &mut third)?;
     assert_eq!(third.to_vec().ok(), indices());
-    Over::MOVED.run_kernel_call_interface(rt, Grid::auto(), &mut spoilt(rt, LEN)?, &mut third)?;
+    Over::MOVED.run_kernel_call_interface(rt, Grid::auto(), &mut poisoned(rt, LEN)?, &mut third)?;
     assert!(third.to_vec().is_err());
 
     // Whether unequal lengths are refused does not matter here.
-    let mut longer = spoilt(rt, LEN + 1)?;
+    let mut longer = poisoned(rt, LEN + 1)?;
     let _ = Over::ZIPPED.run_kernel_call_interface(rt, Grid::auto(), &mut second, &mut longer);
     let _ = rt.synchronize();
     assert!(longer.to_vec().is_err());
@@ -281,7 +284,7 @@ fn one_each(block: &Block, x: &[u32], y: Scatter<u32>) {
     }
 }
 
-fn scatters_are_cured_if_the_grid_covers_them(rt: &Runtime) -> Result<()> {
+fn scatters_are_cleared_if_the_grid_covers_them(rt: &Runtime) -> Result<()> {
     assert_eq!(outcome(rt, "strided", Grid::auto())?, indices());
     assert_eq!(outcome(rt, "one_each", Grid::items(LEN))?, indices());
     for name in [
@@ -311,9 +314,9 @@ fn one_field(y: Items<(u32, [u32; 2])>) {
     }
 }
 
-fn runs_and_wide_elements_are_cured(rt: &Runtime) -> Result<()> {
+fn runs_and_wide_elements_are_cleared(rt: &Runtime) -> Result<()> {
     let (x, mut y) = (rt.upload(&[7; 6])?, rt.zeroed(6)?);
-    Over::WIDEN.run_kernel_call_interface(rt, Grid::items(6), &spoilt(rt, 6)?, &mut y)?;
+    Over::WIDEN.run_kernel_call_interface(rt, Grid::items(6), &poisoned(rt, 6)?, &mut y)?;
     Over::ONE_FIELD.run_kernel_call_interface(rt, Grid::items(6), &mut y)?;
     assert!(y.to_vec().is_err());
     Over::WIDEN.run_kernel_call_interface(rt, Grid::items(2).run_range(4..7), &x, &mut y)?;

@@ -1,4 +1,4 @@
-//! Random programs with faults in them, against a model of what is spoilt.
+//! Random programs with faults in them, against a model of what is poisoned.
 
 use super::{
     auditor::Auditor,
@@ -8,12 +8,12 @@ use super::{
 use gpuca::{Error, Result, prelude::*};
 use gpuca_tests::on_backends;
 
-on_backends!(random_faults_spoil_what_the_model_says);
+on_backends!(random_faults_poison_what_the_model_says);
 
 const BUFFERS: usize = 4;
 const LEN: usize = 12;
 
-/// With one stream, exactly what the model spoils must be spoilt. With more, a GPU may also lose
+/// With one stream, exactly what the model poisons must be poisoned. With more, a GPU may also lose
 /// launches that were queued before the fault.
 fn run(rt: &Runtime, seed: u64, stream_count: usize) -> Result<()> {
     let random = &mut Random(seed);
@@ -83,13 +83,13 @@ fn run(rt: &Runtime, seed: u64, stream_count: usize) -> Result<()> {
     Ok(())
 }
 
-fn random_faults_spoil_what_the_model_says(rt: &Runtime) -> Result<()> {
+fn random_faults_poison_what_the_model_says(rt: &Runtime) -> Result<()> {
     // A GPU could take two faults on two streams in either order, which the model cannot follow.
     (0..5).try_for_each(|seed| run(rt, seed, 1))
 }
 
 #[test]
-fn faults_that_are_learnt_late_spoil_what_the_model_says() -> Result<()> {
+fn faults_that_are_learnt_late_poison_what_the_model_says() -> Result<()> {
     for seed in 0..30 {
         let (rt, audit) = Auditor::open(false)?;
         run(&rt, seed, 1 + seed as usize % 3)?;

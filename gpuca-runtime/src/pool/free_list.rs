@@ -1,15 +1,15 @@
-//! The blocks that no buffer holds, filed so that no allocation looks through them all.
+//! The free blocks, binned by size and stream, so that no allocation searches them all.
 
 use std::{collections::VecDeque, ops::RangeInclusive};
 
-/// The spare blocks of one size that one stream has allocated last.
+/// The free blocks of one size that one stream has allocated last.
 struct Bin {
     size: usize,
-    home: usize,
-    /// When each became spare, and its number. The oldest comes first.
+    last_stream: usize,
+    /// When each was freed, and its number. The oldest comes first.
     blocks: VecDeque<(u64, usize)>,
-    /// When a larger block was last made that would serve in place of these.
-    outgrown: u64,
+    /// When a larger block that can stand in for these was last made.
+    superseded: u64,
 }
 
 impl Bin {
@@ -21,23 +21,23 @@ impl Bin {
 }
 
 #[derive(Default)]
-pub(super) struct Spares {
-    /// By size and home. An empty one stays, so that a steady chain allocates nothing here.
+pub(super) struct FreeList {
+    /// Sorted by size and stream. An empty bin stays, so that a steady loop allocates nothing here.
     bins: Vec<Bin>,
     clock: u64,
 }
 
-impl Spares {
-    pub fn put(&mut self, size: usize, home: usize, block: usize) {
+impl FreeList {
+    pub fn put(&mut self, size: usize, last_stream: usize, block: usize) {
         let found = self
             .bins
-            .binary_search_by_key(&(size, home), |bin| (bin.size, bin.home));
+            .binary_search_by_key(&(size, last_stream), |bin| (bin.size, bin.last_stream));
         let index = found.unwrap_or_else(|index| {
             let bin = Bin {
                 size,
-                home,
+                last_stream,
                 blocks: VecDeque::new(),
-                outgrown: 0,
+                superseded: 0,
             };
             self.bins.insert(index, bin);
             index
@@ -53,7 +53,8 @@ impl Spares {
         &mut rest[..len]
     }
 
-    /// The smallest block of these sizes that is the stream's own, or another's that `may_cross`.
+    /// Takes the smallest block of these sizes that this stream used last, or that another did and
+    /// `may_cross` allows.
     pub fn take(
         &mut self,
         sizes: RangeInclusive<usize>,
@@ -63,7 +64,7 @@ impl Spares {
         let bins = self.bins_of(sizes);
         let mut by_size = bins.chunk_by_mut(|one, other| one.size == other.size);
         by_size.find_map(|bins| {
-            let own = bins.iter_mut().find(|bin| bin.home == stream);
+            let own = bins.iter_mut().find(|bin| bin.last_stream == stream);
             match own.and_then(|bin| bin.blocks.pop_back()) {
                 Some((_, block)) => Some(block),
                 None => (bins.iter_mut()).find_map(|bin| bin.take_oldest_if(&may_cross)),
@@ -71,39 +72,40 @@ impl Spares {
         })
     }
 
-    /// Takes out the idle blocks of these sizes. The busy ones are the first to be shed, unless
-    /// they find a buffer before that.
-    pub fn outgrow(
+    /// Removes the idle blocks of these sizes, since a larger one is being made. The busy ones will
+    /// be evicted first, unless they are reused before that.
+    pub fn supersede(
         &mut self,
         sizes: RangeInclusive<usize>,
         is_idle: impl Fn(usize) -> bool,
     ) -> Vec<usize> {
         let (now, mut idle) = (self.clock, Vec::new());
         for bin in self.bins_of(sizes) {
-            bin.outgrown = now;
+            bin.superseded = now;
             idle.extend(std::iter::from_fn(|| bin.take_oldest_if(&is_idle)));
         }
         idle
     }
 
-    /// Takes out all outgrown blocks, and then those longest unused, until they make up `bytes`.
-    pub fn shed(&mut self, mut bytes: usize) -> Vec<usize> {
+    /// Removes all superseded blocks, and then the least recently freed until they add up to
+    /// `bytes`.
+    pub fn evict(&mut self, mut bytes: usize) -> Vec<usize> {
         let mut queue = Vec::new();
         for (index, bin) in self.bins.iter().enumerate() {
             let ages = bin.blocks.iter().map(|&(since, _)| since);
-            queue.extend(ages.map(|since| (since > bin.outgrown, since, index)));
+            queue.extend(ages.map(|since| (since > bin.superseded, since, index)));
         }
         queue.sort_unstable();
-        let mut shed = Vec::new();
+        let mut evicted = Vec::new();
         for (is_current, _, index) in queue {
             if is_current && bytes == 0 {
                 break;
             }
             let bin = &mut self.bins[index];
             bytes = bytes.saturating_sub(bin.size);
-            shed.extend(bin.take_oldest_if(|_| true));
+            evicted.extend(bin.take_oldest_if(|_| true));
         }
         self.bins.retain(|bin| !bin.blocks.is_empty());
-        shed
+        evicted
     }
 }

@@ -1,10 +1,11 @@
-//! How the blocks of a single-pass algorithm learn what comes before their tiles.
+//! The state of a decoupled look-back, from which each block of a single-pass algorithm gets the
+//! prefix of its tile.
 //!
 //! Each block publishes its tile's total at once, and later its prefix, the combination of all
 //! earlier tiles. The usual look-back stops at the first prefix that happens to be ready, so its
 //! order of association depends on timing. Here a block always takes the prefix of the tile
-//! [`REACH`] places before it, which is far enough to be ready, and the totals from there on. That
-//! order is fixed, and since each thread fetches one value, it takes no longer.
+//! [`REACH`] places before it, which is far enough back to be ready, and the totals from there on.
+//! That order is fixed, and since each thread fetches one value, it takes no longer.
 
 use crate::{Block, Buffer, DeviceType, Plain, Result, Runtime, Scatter, gpuca_fn};
 
@@ -15,17 +16,18 @@ const REACH: usize = TERMS - 1;
 /// Set in a word that has been published. The bits below hold half of a packed value.
 const READY: u64 = 1 << 32;
 
-/// Has a slot for each tile's total, and then one for each tile's prefix.
+/// The look-back state in global memory: a slot for each tile's total, and then one for each tile's
+/// prefix.
 #[derive(DeviceType)]
-pub struct Board<'a, T> {
-    /// Two for each slot if they hold the values, and otherwise one.
+pub struct LookBackState<'a, T> {
+    /// The ready flags. A slot has two words if its value is packed into them, and otherwise one.
     pub words: Scatter<'a, u64>,
     /// Empty if the words hold the values.
     pub values: Scatter<'a, T>,
 }
 
-/// The words and the values of a [`Board`].
-pub fn board_buffers<T: Plain>(rt: &Runtime, tiles: usize) -> Result<(Buffer<u64>, Buffer<T>)> {
+/// Allocates the words and the values of a [`LookBackState`].
+pub fn state_buffers<T: Plain>(rt: &Runtime, tiles: usize) -> Result<(Buffer<u64>, Buffer<T>)> {
     let slots = 2 * tiles;
     let (words, values) = if packs::<T>() {
         (2 * slots, 0)
@@ -35,8 +37,8 @@ pub fn board_buffers<T: Plain>(rt: &Runtime, tiles: usize) -> Result<(Buffer<u64
     Ok((rt.zeroed(words)?, rt.uninitialized(values)?))
 }
 
-/// Whether a value can share its words with their flags. It then needs no fence and no second
-/// trip to memory, which would add a fifth to the time of a scan.
+/// Whether a value can be packed into the same words as its ready flags. It then needs no fence and
+/// no second load, which would add a fifth to the time of a scan.
 #[gpuca_fn]
 #[inline(always)]
 fn packs<T: Plain>() -> bool {
@@ -44,7 +46,7 @@ fn packs<T: Plain>() -> bool {
 }
 
 #[gpuca_fn]
-impl<T: Plain> Board<'_, T> {
+impl<T: Plain> LookBackState<'_, T> {
     /// One thread of each block calls it, before any waits for a [`term`](Self::term).
     #[inline(always)]
     pub fn publish_total<S>(&self, block: &Block<S>, total: T) {
@@ -57,8 +59,9 @@ impl<T: Plain> Board<'_, T> {
         self.publish(block.grid_size() + block.index(), prefix);
     }
 
-    /// Waits for one of the values whose combination, in their order, is this block's prefix.
-    /// Gives the identity for those before the first tile, and from [`TERMS`] on.
+    /// Waits for term number `term` of this block's prefix: first the prefix of the tile [`REACH`]
+    /// before it, then the totals of the tiles from that one on. Gives the identity for a term
+    /// before the first tile, and from [`TERMS`] on.
     #[inline(always)]
     pub fn term<S>(&self, block: &mut Block<S>, term: usize, identity: T) -> T {
         let (distance, first_slot) = match term {

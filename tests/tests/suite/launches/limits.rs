@@ -5,7 +5,7 @@ use gpuca_tests::{assert_error, on_backends};
 
 on_backends!(a_launch_beyond_the_set_limits_is_refused);
 
-struct Roomy;
+struct Large;
 
 #[gpuca_fn]
 fn pick(index: usize) -> u32 {
@@ -14,8 +14,8 @@ fn pick(index: usize) -> u32 {
     table[0]
 }
 
-#[gpuca_kernel(Roomy, default_kernel, threads = 1)]
-fn roomy(block: &mut Block<[u32; 256]>, out: Scatter<u32>) {
+#[gpuca_kernel(Large, default_kernel, threads = 1)]
+fn large(block: &mut Block<[u32; 256]>, out: Scatter<u32>) {
     let mut table = [0; 100];
     table[block.index()] = pick(block.index());
     block.shared[0] = table[0];
@@ -29,7 +29,7 @@ fn a_launch_beyond_the_set_limits_is_refused(rt: &Runtime) -> Result<()> {
         let rt = Runtime::with_settings(settings)?;
         assert_eq!(rt.max_shared_bytes(), shared);
         let (grid, mut out) = (Grid::blocks(1).dynamic_shared_bytes(dynamic), rt.zeroed(1)?);
-        Roomy::run_kernel_call_interface(&rt, grid, &mut out)?;
+        Large::run_kernel_call_interface(&rt, grid, &mut out)?;
         out.read_at(0)
     };
     assert_eq!(run(2048, 1000, 1024)?, 1);

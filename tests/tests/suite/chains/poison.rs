@@ -1,4 +1,4 @@
-//! What a fault spoils, what stays good, and what makes a buffer good again.
+//! What a fault poisons, what it leaves alone, and what clears the poison.
 
 use super::{
     auditor::Auditor,
@@ -25,14 +25,14 @@ macro_rules! everywhere {
 everywhere!(
     only_the_jobs_from_the_bad_one_on_are_lost,
     only_what_is_replaced_is_good_again,
-    what_is_computed_from_it_is_spoilt,
-    copies_behind_a_fault_carry_it_or_cure_it,
+    what_is_computed_from_it_is_poisoned,
+    copies_behind_a_fault_carry_it_or_clear_it,
     accepted_contents_are_good,
-    the_host_cannot_borrow_spoilt_pinned_memory,
-    a_spoilt_buffer_goes_to_no_other_runtime_or_library,
+    the_host_cannot_borrow_poisoned_pinned_memory,
+    a_poisoned_buffer_goes_to_no_other_runtime_or_library,
     the_next_buffer_of_a_block_is_good,
     work_that_the_faulting_launch_waited_for_is_good,
-    a_replay_is_judged_step_by_step,
+    a_replay_is_tracked_step_by_step,
     a_skipped_launch_without_outputs_is_reported,
     algorithms_pass_it_on_and_work_afterwards,
     algorithms_make_good_what_they_overwrite,
@@ -40,19 +40,19 @@ everywhere!(
     an_event_reports_what_was_lost_before_it,
     an_event_reports_a_loss_on_a_stream_that_it_waited_for,
     an_event_reports_a_launch_that_was_skipped_for_its_input,
-    an_event_reports_what_another_thread_has_heard_of,
+    an_event_reports_what_another_thread_was_told,
 );
-on_backends!(a_fault_in_a_tuning_run_spoils_the_outputs);
-on_backends!(a_failed_check_spoils_the_outputs; check);
+on_backends!(a_fault_in_a_tuning_run_poisons_the_outputs);
+on_backends!(a_failed_check_poisons_the_outputs; check);
 
 #[track_caller]
-fn assert_spoilt(result: Result<impl Debug>) {
+fn assert_poisoned(result: Result<impl Debug>) {
     assert_error(result.as_ref().map_err(Error::clone), "`accept_contents`");
     assert_eq!(expect_fault(result).message, "broken 0");
 }
 
 /// A buffer of ones whose fault has been collected.
-fn spoilt(rt: &Runtime, len: usize) -> Result<Buffer<u32>> {
+fn poisoned(rt: &Runtime, len: usize) -> Result<Buffer<u32>> {
     let mut buffer = rt.filled(len, 1)?;
     break_on(rt, 0, &mut buffer)?;
     assert!(!expect_fault(rt.synchronize()).spoilt_buffer);
@@ -76,7 +76,7 @@ fn only_the_jobs_from_the_bad_one_on_are_lost(rt: &Runtime) -> Result<()> {
         for (job, output) in (0..).zip(&outputs) {
             match job {
                 ..10 => assert_eq!(output.to_vec().unwrap(), [job; 2]),
-                _ => assert_spoilt(output.to_vec()),
+                _ => assert_poisoned(output.to_vec()),
             }
         }
     };
@@ -89,7 +89,7 @@ fn only_the_jobs_from_the_bad_one_on_are_lost(rt: &Runtime) -> Result<()> {
 fn only_what_is_replaced_is_good_again(rt: &Runtime) -> Result<()> {
     let mut buffer = rt.filled(8, 1)?;
     break_on(rt, 0, &mut buffer.part_mut(1..)?)?;
-    assert_spoilt(buffer.read_into(&mut [0; 8]));
+    assert_poisoned(buffer.read_into(&mut [0; 8]));
     buffer.write_at(2, 2)?;
     rt.zero(&mut buffer.part_mut(3..4)?)?;
     rt.fill(&mut buffer.part_mut(5..6)?, 5)?;
@@ -97,26 +97,26 @@ fn only_what_is_replaced_is_good_again(rt: &Runtime) -> Result<()> {
     let expected = [1, 9, 2, 0, 9, 5, 6, 9].map(|value| (value != 9).then_some(value));
     assert_eq!(good_elements(&buffer), expected);
     assert_eq!(good_elements(&buffer.try_clone()?), expected);
-    let mut shifted = spoilt(rt, 5)?;
+    let mut shifted = poisoned(rt, 5)?;
     rt.copy(&buffer.part(3..7)?, &mut shifted.part_mut(..4)?)?;
     assert_eq!(good_elements(&shifted), expected[3..]);
     Ok(())
 }
 
-fn what_is_computed_from_it_is_spoilt(rt: &Runtime) -> Result<()> {
-    let (mut input, mut first, mut second) = (spoilt(rt, 2)?, rt.zeroed(2)?, rt.zeroed(2)?);
+fn what_is_computed_from_it_is_poisoned(rt: &Runtime) -> Result<()> {
+    let (mut input, mut first, mut second) = (poisoned(rt, 2)?, rt.zeroed(2)?, rt.zeroed(2)?);
     mix(rt, &input, &mut first)?;
     mix(rt, &first, &mut second)?;
     input.write_at(0, 3)?;
     mix_in(rt, 1, &mut input)?;
     rt.synchronize()?;
     for buffer in [input, first, second] {
-        assert_spoilt(buffer.read_at(0));
+        assert_poisoned(buffer.read_at(0));
     }
     Ok(())
 }
 
-fn copies_behind_a_fault_carry_it_or_cure_it(rt: &Runtime) -> Result<()> {
+fn copies_behind_a_fault_carry_it_or_clear_it(rt: &Runtime) -> Result<()> {
     let (mut buffer, mut before, mut after) = (rt.filled(2, 1)?, rt.zeroed(2)?, rt.zeroed(2)?);
     let other = rt.stream()?;
     other.copy(&buffer, &mut before)?;
@@ -141,30 +141,30 @@ fn accepted_contents_are_good(rt: &Runtime) -> Result<()> {
     Ok(())
 }
 
-fn the_host_cannot_borrow_spoilt_pinned_memory(rt: &Runtime) -> Result<()> {
+fn the_host_cannot_borrow_poisoned_pinned_memory(rt: &Runtime) -> Result<()> {
     let (mut in_place, mut downloaded) = (rt.pinned(&[1])?, rt.pinned(&[1])?);
     break_on(rt, 0, &mut in_place)?;
     rt.copy(&in_place, &mut downloaded)?;
     for mut pinned in [downloaded, in_place] {
-        assert_spoilt(pinned.read());
-        assert_spoilt(pinned.write());
+        assert_poisoned(pinned.read());
+        assert_poisoned(pinned.write());
         rt.zero(&mut pinned)?;
         assert_eq!(*pinned.write()?, [0]);
     }
     Ok(())
 }
 
-fn a_spoilt_buffer_goes_to_no_other_runtime_or_library(rt: &Runtime) -> Result<()> {
+fn a_poisoned_buffer_goes_to_no_other_runtime_or_library(rt: &Runtime) -> Result<()> {
     let (mut input, mut output) = (rt.zeroed(1)?, rt.zeroed::<u32>(1)?);
     break_on(rt, 0, &mut input)?;
     let copy = input.try_clone()?;
     let lent = [Argument::read(&copy), Argument::write(&mut output)];
-    assert_spoilt(rt.with_raw(&lent, |_| unreachable!()));
-    assert_spoilt(output.to_vec());
-    assert_spoilt(rt.with_raw(&[Argument::read(&input)], |_| unreachable!()));
+    assert_poisoned(rt.with_raw(&lent, |_| unreachable!()));
+    assert_poisoned(output.to_vec());
+    assert_poisoned(rt.with_raw(&[Argument::read(&input)], |_| unreachable!()));
     let other = Runtime::new("cpu")?;
-    assert_spoilt(input.on(&other));
-    assert_spoilt(input.move_to(&other));
+    assert_poisoned(input.on(&other));
+    assert_poisoned(input.move_to(&other));
     Ok(())
 }
 
@@ -187,32 +187,33 @@ fn work_that_the_faulting_launch_waited_for_is_good(rt: &Runtime) -> Result<()> 
     break_on(rt, 0, &mut rt.zeroed(1)?)?;
     first.wait_event(&rt.record_event()?)?;
     mix_in(&first, 4, &mut late)?;
-    assert_spoilt(late.to_vec());
+    assert_poisoned(late.to_vec());
     assert_eq!([early.to_vec()?, middle.to_vec()?], [[3], [3]]);
     Ok(())
 }
 
-fn a_replay_is_judged_step_by_step(rt: &Runtime) -> Result<()> {
-    let (mut input, mut output, mut scratch) = (spoilt(rt, 1)?, rt.pinned(&[0])?, spoilt(rt, 1)?);
-    let mut unrelated = spoilt(rt, 1)?;
+fn a_replay_is_tracked_step_by_step(rt: &Runtime) -> Result<()> {
+    let (mut input, mut output, mut scratch) =
+        (poisoned(rt, 1)?, rt.pinned(&[0])?, poisoned(rt, 1)?);
+    let mut unrelated = poisoned(rt, 1)?;
     let graph = rt.record_graph(|| {
         rt.fill(&mut unrelated, 8)?;
         rt.zero(&mut scratch)?;
         mix(rt, &input, &mut scratch)?;
         rt.copy(&scratch, &mut output)
     })?;
-    assert_spoilt(unrelated.to_vec());
+    assert_poisoned(unrelated.to_vec());
     rt.replay(&graph)?;
     assert_eq!(unrelated.to_vec()?, [8]);
-    assert_spoilt(output.read());
+    assert_poisoned(output.read());
     input.write_at(0, 2)?;
     rt.replay(&graph)?;
     assert_eq!(*output.read()?, [2]);
 
     break_on(rt, 0, &mut rt.zeroed(1)?)?;
     rt.replay(&graph)?;
-    assert_spoilt(output.read());
-    assert_spoilt(unrelated.to_vec());
+    assert_poisoned(output.read());
+    assert_poisoned(unrelated.to_vec());
     Ok(())
 }
 
@@ -224,18 +225,18 @@ fn validate(values: &[u32]) {
 }
 
 fn a_skipped_launch_without_outputs_is_reported(rt: &Runtime) -> Result<()> {
-    Spoiler::VALIDATE.run_kernel_call_interface(rt, Grid::blocks(1), &spoilt(rt, 1)?)?;
+    Spoiler::VALIDATE.run_kernel_call_interface(rt, Grid::blocks(1), &poisoned(rt, 1)?)?;
     assert_eq!(expect_fault(rt.synchronize()).message, "broken 0");
     rt.synchronize()
 }
 
 fn algorithms_pass_it_on_and_work_afterwards(rt: &Runtime) -> Result<()> {
-    let (mut items, mut output) = (spoilt(rt, 3)?, rt.zeroed(3)?);
-    assert_spoilt(reduce(rt, &items, Sum));
+    let (mut items, mut output) = (poisoned(rt, 3)?, rt.zeroed(3)?);
+    assert_poisoned(reduce(rt, &items, Sum));
     inclusive_scan(rt, &items, &mut output, Sum)?;
-    assert_spoilt(output.to_vec());
+    assert_poisoned(output.to_vec());
     sort(rt, &mut items, Ascending)?;
-    assert_spoilt(items.to_vec());
+    assert_poisoned(items.to_vec());
 
     rt.write(&[2, 0, 2], &mut items)?;
     sort(rt, &mut items, Ascending)?;
@@ -256,18 +257,18 @@ impl Predicate<u32> for Odd {
 }
 
 fn algorithms_make_good_what_they_overwrite(rt: &Runtime) -> Result<()> {
-    let (items, mut sums, mut kept) = (rt.upload(&[1, 2, 3])?, spoilt(rt, 4)?, spoilt(rt, 3)?);
+    let (items, mut sums, mut kept) = (rt.upload(&[1, 2, 3])?, poisoned(rt, 4)?, poisoned(rt, 3)?);
     exclusive_scan(rt, &items, &mut sums, Sum)?;
     assert_eq!(sums.to_vec()?, [0, 1, 3, 6]);
     assert_eq!(select(rt, &items, &mut kept, Odd)?, 2);
     assert_eq!(good_elements(&kept), [Some(1), Some(3), None]);
 
-    let (foreign, mut output) = (Runtime::new("cpu")?.upload(&[1])?, spoilt(rt, 1)?);
+    let (foreign, mut output) = (Runtime::new("cpu")?.upload(&[1])?, poisoned(rt, 1)?);
     assert_error(
         inclusive_scan(rt, &foreign, &mut output, Sum),
         "another runtime",
     );
-    assert_spoilt(output.to_vec());
+    assert_poisoned(output.to_vec());
     Ok(())
 }
 
@@ -280,10 +281,10 @@ fn a_graph_of_algorithms_recovers_from_a_skipped_replay(rt: &Runtime) -> Result<
     })?;
     break_on(rt, 0, &mut keys)?;
     rt.replay(&graph)?;
-    assert_spoilt(sums.to_vec());
+    assert_poisoned(sums.to_vec());
     rt.write(&[9, 7, 8], &mut keys)?;
     rt.replay(&graph)?;
-    assert_spoilt(sums.to_vec());
+    assert_poisoned(sums.to_vec());
     rt.write(&[9, 7, 8], &mut keys)?;
     rt.write(&[1, 2, 3], &mut values)?;
     rt.replay(&graph)?;
@@ -323,13 +324,13 @@ fn an_event_reports_a_loss_on_a_stream_that_it_waited_for(rt: &Runtime) -> Resul
 }
 
 fn an_event_reports_a_launch_that_was_skipped_for_its_input(rt: &Runtime) -> Result<()> {
-    mix(rt, &spoilt(rt, 1)?, &mut rt.zeroed(1)?)?;
+    mix(rt, &poisoned(rt, 1)?, &mut rt.zeroed(1)?)?;
     rt.stream()?.record_event()?.synchronize()?;
     expect_fault(rt.record_event()?.synchronize());
     rt.record_event()?.synchronize()
 }
 
-fn an_event_reports_what_another_thread_has_heard_of(rt: &Runtime) -> Result<()> {
+fn an_event_reports_what_another_thread_was_told(rt: &Runtime) -> Result<()> {
     break_on(rt, 0, &mut rt.zeroed(1)?)?;
     expect_fault(thread::scope(|scope| scope.spawn(|| rt.synchronize()).join()).unwrap());
     expect_fault(rt.record_event()?.synchronize());
@@ -344,25 +345,25 @@ fn tuned<const N: usize>(input: &[u32], output: Items<u32>) {
     }
 }
 
-fn a_fault_in_a_tuning_run_spoils_the_outputs(rt: &Runtime) -> Result<()> {
+fn a_fault_in_a_tuning_run_poisons_the_outputs(rt: &Runtime) -> Result<()> {
     let rt = &reopen(rt, |settings| settings.autotune = true)?;
     let mut output = rt.zeroed(1)?;
     let mut run = |input: Buffer<u32>| {
         let queued = Spoiler::TUNED.run_tuned(rt, Grid::items(1), &input, &mut output);
         (queued.is_ok(), output.to_vec())
     };
-    // Nothing is timed on a spoilt input, so the next launch still has trials, which fault.
-    for (input, is_queued) in [(spoilt(rt, 1)?, true), (rt.zeroed(1)?, false)] {
+    // Nothing is timed on a poisoned input, so the next launch still has trials, which fault.
+    for (input, is_queued) in [(poisoned(rt, 1)?, true), (rt.zeroed(1)?, false)] {
         let outcome = run(input);
         assert_eq!(outcome.0, is_queued);
-        assert_spoilt(outcome.1);
+        assert_poisoned(outcome.1);
     }
     assert_eq!(run(rt.upload(&[3])?).1?, [3]);
 
     let rt = &reopen(rt, |_| ())?;
     let mut output = rt.zeroed(1)?;
     expect_fault(Spoiler::TUNED.run_tuned(rt, Grid::items(1), &rt.zeroed(1)?, &mut output));
-    assert_spoilt(output.to_vec());
+    assert_poisoned(output.to_vec());
     Ok(())
 }
 
@@ -371,7 +372,7 @@ fn racy(total: Scatter<u32>) {
     total.set(0, total.get(0) + 1);
 }
 
-fn a_failed_check_spoils_the_outputs(rt: &Runtime) -> Result<()> {
+fn a_failed_check_poisons_the_outputs(rt: &Runtime) -> Result<()> {
     let mut total = rt.zeroed(1)?;
     Spoiler::RACY.run_kernel_call_interface(rt, Grid::blocks(2), &mut total)?;
     for _ in 0..2 {
@@ -390,8 +391,8 @@ fn a_launch_on_another_stream_may_have_been_cut_short() -> Result<()> {
     other.synchronize()?;
     mix_in(&other, 2, &mut running)?;
     break_on(&rt, 0, &mut broken)?;
-    assert_spoilt(broken.to_vec());
-    assert_spoilt(running.to_vec());
+    assert_poisoned(broken.to_vec());
+    assert_poisoned(running.to_vec());
     assert_eq!(awaited.to_vec()?, [1]);
     Ok(())
 }
@@ -415,7 +416,7 @@ fn a_fault_in_a_native_graph_spares_the_steps_before_it() -> Result<()> {
 }
 
 #[test]
-fn work_without_waits_is_judged_after_any_number_of_launches() -> Result<()> {
+fn work_without_waits_is_tracked_after_any_number_of_launches() -> Result<()> {
     let (rt, audit) = Auditor::open(false)?;
     let (mut early, mut broken, mut late) = (rt.zeroed(1)?, rt.zeroed(1)?, rt.zeroed(1)?);
     audit.lock().unwrap().forgets_accesses = true;
@@ -428,13 +429,13 @@ fn work_without_waits_is_judged_after_any_number_of_launches() -> Result<()> {
         "its notes are bounded"
     );
     assert_eq!(early.to_vec()?, [1]);
-    assert_spoilt(broken.to_vec());
-    assert_spoilt(late.to_vec());
+    assert_poisoned(broken.to_vec());
+    assert_poisoned(late.to_vec());
     Ok(())
 }
 
 #[test]
-fn lending_waits_only_while_a_launch_could_spoil_the_buffers() -> Result<()> {
+fn lending_waits_only_while_a_launch_could_poison_the_buffers() -> Result<()> {
     let (rt, audit) = Auditor::open(false)?;
     let (mut lent, mut other) = (rt.upload(&[1])?, rt.upload(&[1])?);
     let is_busy_in =
