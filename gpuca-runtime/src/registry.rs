@@ -10,11 +10,11 @@ pub struct Registration(pub &'static KernelDescriptor);
 inventory::collect!(Registration);
 
 /// Every registered kernel, sorted by name. Of a generic kernel, these are the listed instances.
+///
+/// The library's own kernels are generic and list none, so they do not appear.
 pub fn kernels() -> Vec<&'static KernelDescriptor> {
     let mut kernels: Vec<_> = inventory::iter::<Registration>()
         .map(|entry| entry.0)
-        // The library's own kernels are no part of its API.
-        .filter(|kernel| !kernel.module_path.starts_with("gpuca::"))
         .collect();
     kernels.sort_by_cached_key(|kernel| (kernel.to_string(), kernel.module_path, kernel.id));
     kernels.dedup_by_key(|kernel| kernel.id);

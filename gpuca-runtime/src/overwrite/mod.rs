@@ -20,9 +20,10 @@ use crate::{
     operation::Shape,
 };
 use gpuca_ir::{
-    Function, Label, LocalId, Module, ParameterKind, Stmt, StmtKind, TypeId, TypeKind, Width, walk,
+    Function, Label, LocalId, Module, ParameterKind, Role, Stmt, StmtKind, TypeId, TypeKind, Width,
+    walk,
 };
-use std::{mem, path::Path, thread};
+use std::{mem, thread};
 use value::{Number, Value};
 
 /// The work after which it gives up, in statements and copied locals.
@@ -337,7 +338,7 @@ impl Analysis<'_> {
         let arguments = arguments.iter();
         let arguments = arguments.map(|argument| self.value(argument, &thread, frame));
         let arguments = arguments.collect::<Option<Vec<_>>>()?;
-        let ends = if let Some(position) = self.position(function) {
+        let ends = if let Some(position) = position(function) {
             vec![(thread, Value::Number(position))]
         } else if arguments.iter().any(Value::is_tracked) {
             self.enter(function, arguments, thread)?
@@ -369,16 +370,13 @@ impl Analysis<'_> {
             None => Some(Value::Unknown),
         }
     }
+}
 
-    /// The result of a function of core's own that says where the thread is in the grid.
-    fn position(&self, function: &Function) -> Option<Number> {
-        let position = match &*function.name {
-            "thread_in_grid" | "Block::global_index" => Number::THREAD,
-            "grid_threads" => Number::STRIDE,
-            _ => return None,
-        };
-        let core = Path::new(file!()).ancestors().nth(3)?;
-        let file = Path::new(self.module[function.location].file);
-        file.starts_with(core.join("device")).then_some(position)
+/// The result of a function that gives the start or the stride of a grid-stride loop.
+fn position(function: &Function) -> Option<Number> {
+    match function.role? {
+        Role::ThreadInGrid | Role::GlobalIndex => Some(Number::THREAD),
+        Role::GridThreads => Some(Number::STRIDE),
+        _ => None,
     }
 }

@@ -217,15 +217,15 @@ fn a_replay_is_tracked_step_by_step(rt: &Runtime) -> Result<()> {
     Ok(())
 }
 
-struct Spoiler;
+struct Poisoner;
 
-#[gpuca_kernel(Spoiler, validate, threads = 1)]
+#[gpuca_kernel(Poisoner, validate, threads = 1)]
 fn validate(values: &[u32]) {
     assert!(values[0] == 1);
 }
 
 fn a_skipped_launch_without_outputs_is_reported(rt: &Runtime) -> Result<()> {
-    Spoiler::VALIDATE.run_kernel_call_interface(rt, Grid::blocks(1), &poisoned(rt, 1)?)?;
+    Poisoner::VALIDATE.run_kernel_call_interface(rt, Grid::blocks(1), &poisoned(rt, 1)?)?;
     assert_eq!(expect_fault(rt.synchronize()).message, "broken 0");
     rt.synchronize()
 }
@@ -337,7 +337,7 @@ fn an_event_reports_what_another_thread_was_told(rt: &Runtime) -> Result<()> {
     rt.synchronize()
 }
 
-#[gpuca_kernel(Spoiler, tuned, max_threads = N, instances = [32, 64])]
+#[gpuca_kernel(Poisoner, tuned, max_threads = N, instances = [32, 64])]
 fn tuned<const N: usize>(input: &[u32], output: Items<u32>) {
     for (i, output) in output {
         assert!(input[i] != 0, "broken {}", input[i]);
@@ -349,7 +349,7 @@ fn a_fault_in_a_tuning_run_poisons_the_outputs(rt: &Runtime) -> Result<()> {
     let rt = &reopen(rt, |settings| settings.autotune = true)?;
     let mut output = rt.zeroed(1)?;
     let mut run = |input: Buffer<u32>| {
-        let queued = Spoiler::TUNED.run_tuned(rt, Grid::items(1), &input, &mut output);
+        let queued = Poisoner::TUNED.run_tuned(rt, Grid::items(1), &input, &mut output);
         (queued.is_ok(), output.to_vec())
     };
     // Nothing is timed on a poisoned input, so the next launch still has trials, which fault.
@@ -362,19 +362,19 @@ fn a_fault_in_a_tuning_run_poisons_the_outputs(rt: &Runtime) -> Result<()> {
 
     let rt = &reopen(rt, |_| ())?;
     let mut output = rt.zeroed(1)?;
-    expect_fault(Spoiler::TUNED.run_tuned(rt, Grid::items(1), &rt.zeroed(1)?, &mut output));
+    expect_fault(Poisoner::TUNED.run_tuned(rt, Grid::items(1), &rt.zeroed(1)?, &mut output));
     assert_poisoned(output.to_vec());
     Ok(())
 }
 
-#[gpuca_kernel(Spoiler, racy, threads = 1)]
+#[gpuca_kernel(Poisoner, racy, threads = 1)]
 fn racy(total: Scatter<u32>) {
     total.set(0, total.get(0) + 1);
 }
 
 fn a_failed_check_poisons_the_outputs(rt: &Runtime) -> Result<()> {
     let mut total = rt.zeroed(1)?;
-    Spoiler::RACY.run_kernel_call_interface(rt, Grid::blocks(2), &mut total)?;
+    Poisoner::RACY.run_kernel_call_interface(rt, Grid::blocks(2), &mut total)?;
     for _ in 0..2 {
         assert!(matches!(total.to_vec(), Err(Error::Check(report)) if report.spoilt_buffer));
     }

@@ -23,7 +23,7 @@ fn run(rt: &Runtime, seed: u64, stream_count: usize) -> Result<()> {
     let mut buffers = buffers.collect::<Result<Vec<Buffer<u32>>>>()?;
     let mut model = [[Some(0); LEN]; BUFFERS];
     // The message of the fault that stops launches.
-    let mut unheard = None;
+    let mut unreported = None;
     let mut reads = [0; 2];
     for step in 0..400 {
         let rt = &streams[random.below(stream_count)];
@@ -38,11 +38,12 @@ fn run(rt: &Runtime, seed: u64, stream_count: usize) -> Result<()> {
             0 => {
                 break_on(rt, step, &mut part)?;
                 outputs.fill(None);
-                unheard.get_or_insert(format!("broken {step}"));
+                unreported.get_or_insert(format!("broken {step}"));
             }
             1..=3 => {
                 mix(rt, &source, &mut part)?;
-                let runs = unheard.is_none() && !inputs.contains(&None) && !outputs.contains(&None);
+                let runs =
+                    unreported.is_none() && !inputs.contains(&None) && !outputs.contains(&None);
                 for (output, input) in outputs.iter_mut().zip(inputs) {
                     let both = output.zip(*input).filter(|_| runs);
                     *output = both.map(|(old, other)| mixed(old, other));
@@ -50,7 +51,7 @@ fn run(rt: &Runtime, seed: u64, stream_count: usize) -> Result<()> {
             }
             4..=6 => {
                 rt.fill(&mut part, step)?;
-                outputs.fill(unheard.is_none().then_some(step));
+                outputs.fill(unreported.is_none().then_some(step));
             }
             7..=9 => {
                 rt.copy(&source, &mut part)?;
@@ -71,7 +72,7 @@ fn run(rt: &Runtime, seed: u64, stream_count: usize) -> Result<()> {
                             expected.is_none() || stream_count > 1,
                             "seed {seed}, step {step}"
                         );
-                        unheard.take_if(|message| *message == fault.message);
+                        unreported.take_if(|message| *message == fault.message);
                     }
                     Err(error) => return Err(error),
                 }
@@ -79,7 +80,7 @@ fn run(rt: &Runtime, seed: u64, stream_count: usize) -> Result<()> {
         }
     }
     assert!(!reads.contains(&0));
-    assert_eq!(rt.synchronize().is_err(), unheard.is_some());
+    assert_eq!(rt.synchronize().is_err(), unreported.is_some());
     Ok(())
 }
 
