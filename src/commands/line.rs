@@ -6,7 +6,11 @@ use std::ffi::OsString;
 
 const DEFAULT_ARCHITECTURE: &str = "sm_90";
 
-const FORMATS: [(&str, Format); 2] = [("cuda", Format::Cuda), ("ptx", Format::Ptx)];
+const FORMATS: [(&str, Format); 3] = [
+    ("cuda", Format::Cuda),
+    ("ptx", Format::Ptx),
+    ("ir", Format::Ir),
+];
 
 /// A command, with its help.
 #[derive(Clone, Copy)]
@@ -44,7 +48,7 @@ Arguments:
   [KERNEL]  A class or a kernel, as `list` names it [default: all kernels]
 
 Options:
-      --format <FORMAT>  CUDA C++, or PTX, which needs NVRTC but no GPU [default: cuda] [possible values: cuda, ptx]
+      --format <FORMAT>  CUDA C++; PTX, which needs NVRTC but no GPU; or gpuca's IR [default: cuda] [possible values: cuda, ptx, ir]
       --arch <ARCH>      The architecture to compile PTX for [default: sm_90]
   -h, --help             Print help",
         default: || Request::Emit {

@@ -41,6 +41,8 @@ pub enum Format {
     Cuda,
     /// PTX, which needs NVRTC but no GPU.
     Ptx,
+    /// The IR that every back end receives, before any pass. Its text may change in any release.
+    Ir,
 }
 
 /// Runs the command that the program's arguments name, and prints its output.
@@ -167,6 +169,7 @@ pub fn emit(kernel: Option<&str>, format: Format, architecture: &str) -> Result<
         let lowered = LoweredKernel::new(kernel)?;
         match format {
             Format::Cuda => Ok(gpuca_cuda::source(&lowered)),
+            Format::Ir => Ok(lowered.ir.to_string()),
             Format::Ptx => gpuca_cuda::ptx(&lowered, architecture),
         }
     });

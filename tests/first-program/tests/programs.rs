@@ -117,6 +117,16 @@ fn emit_prints_the_named_kernels() {
 }
 
 #[test]
+fn emit_prints_the_ir() {
+    let (status, ir, _) = own_command("emit Rows::clear<8> --format ir");
+    let has_signature = ir.contains("Rows::clear<8>") && ir.contains("rows: Items<[u8; 8]>");
+    assert!(
+        status == 0 && has_signature && !ir.contains("__global__"),
+        "{ir}"
+    );
+}
+
+#[test]
 fn doctor_reports_on_each_back_end() {
     let (status, report, _) = own_command("doctor");
     assert!(
