@@ -28,7 +28,7 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// What every CUDA card offers. A back end starts from these even if it could take more, so
+    /// What every supported GPU offers. A back end starts from these even if it could take more, so
     /// that a program that runs on it also runs on a GPU. Only shared memory differs between cards.
     pub const PORTABLE: Self = Self {
         grid_blocks: [i32::MAX as u32, 65_535, 65_535],
