@@ -26,7 +26,7 @@ impl Launch<'_> {
 
     /// How many consecutive items that thread takes at a time, if the kernel can tell which block
     /// has which. They are then the items that the block has on a GPU.
-    pub fn stretch_on_host(&self) -> Option<u32> {
+    pub fn host_items_per_block(&self) -> Option<u32> {
         (self.kernel.sharing.sees_blocks).then(|| self.block_size()[0])
     }
 
