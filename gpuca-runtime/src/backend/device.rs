@@ -52,8 +52,9 @@ pub type NativeGraph = Box<dyn Any + Send + Sync>;
 
 /// One opened device. [The module](super) has the rules.
 ///
-/// # Safety Each method does what it says. The runtime reaches memory through [`Allocation::host`],
-/// and takes what a download or a finished command leaves there for valid values.
+/// # Safety
+/// Each method does what it says. The runtime reaches memory through [`Allocation::host`], and
+/// takes what a download or a finished command leaves there for valid values.
 pub unsafe trait Device: Any + Send + Sync {
     /// What it is and can do. The answer never changes.
     fn capabilities(&self) -> &Capabilities;
@@ -86,8 +87,9 @@ pub unsafe trait Device: Any + Send + Sync {
     /// Queues a command. Once a launch has faulted, launches do nothing until `take_fault`; other
     /// commands still run. A fault is not an `Err` here.
     ///
-    /// # Safety The runtime has validated the command, and nothing else uses its memory in a
-    /// conflicting way until it has finished.
+    /// # Safety
+    /// The runtime has validated the command, and nothing else uses its memory in a conflicting way
+    /// until it has finished.
     unsafe fn submit(&self, stream: StreamHandle, command: &Command<'_>) -> Result<()>;
 
     /// Queues a copy from pageable host memory, and returns once the source has been read.
