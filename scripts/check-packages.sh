@@ -79,7 +79,7 @@ check_dependencies() {
     for name in "${only_for_the_command[@]}"; do
         grep -qx "$name" <<<"$command" || fail "the command no longer needs $name; update this script"
     done
-    for name in "${only_for_the_command[@]}" cust; do
+    for name in "${only_for_the_command[@]}" cust serde_json; do
         ! grep -qx "$name" <<<"$library" || fail "a user of the library gets $name"
     done
     ! grep -q cubecl "$root/Cargo.lock" || fail "CubeCL is in the workspace's lock file"

@@ -21,8 +21,8 @@ use gpuca_runtime::{
     __private::{backends, matching_kernels},
     backend::LoweredKernel,
 };
+use json_writer::{JSONArrayWriter, JSONObjectWriter, NULL, PrettyJSONWriter};
 use line::Request;
-use serde_json::{Value, json};
 use std::{
     env,
     ffi::OsString,
@@ -128,38 +128,45 @@ pub fn list() -> String {
 
 /// As [`list`], as a JSON array with an object for each kernel.
 pub fn list_json() -> String {
-    let describe_parameter = |parameter: &Parameter| {
-        json!({
-            "name": parameter.name,
-            "type": type_of(parameter),
-            "specialized": parameter.specialized,
-        })
-    };
-    let describe = |kernel: &KernelDescriptor| {
-        let threads = match kernel.width {
-            Width::Exact(threads) => Some(threads),
-            Width::Open { .. } => None,
-        };
-        json!({
-            "name": kernel.to_string(),
-            "class": kernel.class(),
-            "variant": kernel.variant(),
-            "generics": (kernel.generic_arguments)(),
-            "arguments": Value::from_iter(kernel.parameters.iter().map(describe_parameter)),
-            "shape": {
-                "threads": threads,
-                "max_threads": kernel.width.max_threads(),
-                "shared_bytes": kernel.shared.size(),
-            },
-            "fast_math": kernel.fast_math,
-            "module": kernel.module_path,
-            "source": {"file": kernel.file, "line": kernel.line},
-        })
-    };
-    format!(
-        "{:#}\n",
-        Value::from_iter(kernels().into_iter().map(describe))
-    )
+    let mut json = String::new();
+    let mut writer = PrettyJSONWriter::new(&mut json);
+    let mut array = JSONArrayWriter::new(&mut writer);
+    for kernel in kernels() {
+        write_kernel(array.object(), kernel);
+    }
+    array.end();
+    json + "\n"
+}
+
+fn write_kernel(mut object: JSONObjectWriter<'_, PrettyJSONWriter<'_>>, kernel: &KernelDescriptor) {
+    object.value("name", &kernel.to_string());
+    object.value("class", kernel.class());
+    object.value("variant", kernel.variant());
+    object.value("generics", &(kernel.generic_arguments)());
+
+    let mut arguments = object.array("arguments");
+    for parameter in kernel.parameters {
+        let mut argument = arguments.object();
+        argument.value("name", parameter.name);
+        argument.value("type", &type_of(parameter));
+        argument.value("specialized", parameter.specialized);
+    }
+    arguments.end();
+
+    let mut shape = object.object("shape");
+    match kernel.width {
+        Width::Exact(threads) => shape.value("threads", &threads[..]),
+        Width::Open { .. } => shape.value("threads", NULL),
+    }
+    shape.value("max_threads", kernel.width.max_threads());
+    shape.value("shared_bytes", kernel.shared.size() as u64);
+    shape.end();
+
+    object.value("fast_math", kernel.fast_math);
+    object.value("module", kernel.module_path);
+    let mut source = object.object("source");
+    source.value("file", kernel.file);
+    source.value("line", kernel.line);
 }
 
 /// The code of the kernels of this name, or of all, for an architecture such as `sm_90`.

@@ -151,8 +151,7 @@ impl Profile {
 
     /// The spans as Chrome trace JSON: a process for each device, and a track for each stream.
     pub fn to_chrome_trace(&self) -> String {
-        let json = serde_json::to_string(&trace::Trace(&self.spans));
-        json.expect("a trace's keys are strings") + "\n"
+        trace::to_json(&self.spans)
     }
 
     /// Writes [`to_chrome_trace`](Self::to_chrome_trace) to a file, whole or not at all.
