@@ -14,7 +14,7 @@ trap 'rm -rf "$outside"' EXIT
 export CARGO_TARGET_DIR=$root/target/ci/packages
 export CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 GPUCA_BACKEND=cpu
 
-published=(gpuca gpuca-{check,codegen,core,cpu,cuda,ir,macros,runtime} gpuca-kernels)
+published=(gpuca gpuca-{check,codegen,core,cpu,cuda,ir,macros,outline,runtime} gpuca-kernels)
 only_for_the_command=(clap crc32fast fastrand signal-hook strsim zip)
 largest_package=$((1024 * 1024))
 

@@ -2,8 +2,8 @@
 
 use crate::frame::Slot;
 use gpuca_ir::{
-    AtomicOp, BinaryOp, Location, MathOp, MemoryOrdering, MessageId, Scalar, TypeId, UnaryOp,
-    evaluate,
+    AtomicOp, BinaryOp, Location, MathOp, MemoryOrdering, MessageId, Scalar, Scope, SyncOp, TypeId,
+    UnaryOp, evaluate,
 };
 
 /// A position in the list of operations.
@@ -116,18 +116,15 @@ pub struct Access {
 
 /// An operation that waits for other threads.
 #[derive(Clone, Copy, Debug)]
-pub enum Rendezvous {
-    /// With its source line, outside wrappers such as `Block::sync`.
-    Barrier(Location),
-    BarrierCount,
-    WarpBarrier(Location),
-    Shuffle,
-    Ballot,
+pub struct Rendezvous {
+    pub operation: SyncOp,
+    /// Of a barrier that gives no result: its source line, outside wrappers such as `Block::sync`.
+    pub barrier: Option<Location>,
 }
 
 impl Rendezvous {
     pub fn is_for_block(self) -> bool {
-        matches!(self, Self::Barrier(_) | Self::BarrierCount)
+        self.operation.info().scope == Scope::Block
     }
 }
 
@@ -163,10 +160,7 @@ impl OpKind {
                 evaluate::binary_result(operator, scalar).size() as u32
             }
             Self::Math(function, scalar) => evaluate::math_result(function, scalar).size() as u32,
-            Self::Rendezvous(
-                Rendezvous::BarrierCount | Rendezvous::Shuffle | Rendezvous::Ballot,
-                _,
-            ) => 4,
+            Self::Rendezvous(Rendezvous { barrier: None, .. }, _) => 4,
             Self::Atomic {
                 operator: AtomicOp::Store,
                 ..

@@ -51,7 +51,7 @@ pub trait Chain {
     type Input: ?Sized;
     /// The result of one event.
     type Output;
-    /// How it fails. [`gpuca::Error`](Error) will do.
+    /// How it fails. The library's [`Error`] will do.
     type Error: From<Error>;
 
     /// Sets up what all events share.

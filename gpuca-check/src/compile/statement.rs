@@ -338,13 +338,8 @@ impl<'a> Compiler<'a> {
         location: LocationId,
     ) {
         let site = self.site(location);
-        let at_site = |rendezvous| OpKind::Rendezvous(rendezvous, site);
+        let info = operation.info();
         let kind = match operation {
-            SyncOp::Barrier => at_site(Rendezvous::Barrier(self.barrier_line(location))),
-            SyncOp::WarpBarrier => at_site(Rendezvous::WarpBarrier(self.barrier_line(location))),
-            SyncOp::BarrierCount => at_site(Rendezvous::BarrierCount),
-            SyncOp::Ballot => at_site(Rendezvous::Ballot),
-            SyncOp::Shuffle => at_site(Rendezvous::Shuffle),
             SyncOp::Pause => OpKind::Pause(site),
             // After a fault, the interpreter stops each thread at its next barrier or wait anyway.
             SyncOp::ExitIfFaulted | SyncOp::KeepLoop | SyncOp::Prefetch | SyncOp::Assume => return,
@@ -360,6 +355,12 @@ impl<'a> Compiler<'a> {
                         .access(pointee, 0, location)
                         .expect("a scalar has a size"),
                 }
+            }
+            // The collectives. `complete_rendezvous` gives each its meaning.
+            _ => {
+                let barrier =
+                    (info.result == gpuca_ir::Operand::Unit).then(|| self.barrier_line(location));
+                OpKind::Rendezvous(Rendezvous { operation, barrier }, site)
             }
         };
         let operands: Vec<_> = operands.iter().map(|expr| self.expr(expr, None)).collect();

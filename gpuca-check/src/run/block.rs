@@ -8,11 +8,11 @@ use super::{
 use crate::{
     WARP,
     frame::{Stored, builtin_slot},
-    op::{OpKind, Rendezvous},
+    op::OpKind,
     plan::Plan,
     violation::Violation,
 };
-use gpuca_ir::Builtin;
+use gpuca_ir::{Builtin, Scope, SyncOp};
 use std::ops::Range;
 
 /// What a shuffle gets from a lane that does not exist.
@@ -161,14 +161,12 @@ impl Block {
             .iter()
             .map(|thread| u8::read(&thread.frame, op.inputs[0]));
         let votes = votes.map(u32::from);
-        let result = match rendezvous {
-            Rendezvous::Barrier(line) | Rendezvous::WarpBarrier(line) => {
-                run.barriers.insert(line);
-                None
-            }
-            Rendezvous::BarrierCount => Some(votes.sum()),
-            Rendezvous::Ballot => Some(votes.rev().fold(0, |mask, vote| mask << 1 | vote)),
-            Rendezvous::Shuffle => {
+        run.barriers.extend(rendezvous.barrier);
+        let result = match rendezvous.operation {
+            SyncOp::Barrier | SyncOp::WarpBarrier => None,
+            SyncOp::BarrierCount => Some(votes.sum()),
+            SyncOp::Ballot => Some(votes.rev().fold(0, |mask, vote| mask << 1 | vote)),
+            SyncOp::Shuffle => {
                 let mut values = [NO_LANE; WARP];
                 for (value, thread) in values.iter_mut().zip(&*threads) {
                     *value = u32::read(&thread.frame, op.inputs[0]);
@@ -181,11 +179,18 @@ impl Block {
                 }
                 None
             }
+            SyncOp::Atomic(..)
+            | SyncOp::Pause
+            | SyncOp::ExitIfFaulted
+            | SyncOp::KeepLoop
+            | SyncOp::Prefetch
+            | SyncOp::Assume => unreachable!("it is no collective"),
         };
-        match rendezvous {
-            Rendezvous::Barrier(_) | Rendezvous::BarrierCount => run.order.block_barrier(members),
-            Rendezvous::WarpBarrier(_) => run.order.warp_barrier(members),
-            Rendezvous::Shuffle | Rendezvous::Ballot => {}
+        let info = rendezvous.operation.info();
+        match (info.is_barrier, info.scope) {
+            (true, Scope::Block) => run.order.block_barrier(members),
+            (true, _) => run.order.warp_barrier(members),
+            (false, _) => {}
         }
         for thread in threads {
             if let Some(result) = result {

@@ -98,7 +98,10 @@ impl Thread {
                     access,
                 } => run.atomic(self, op, (operator, ordering), scalar, access)?,
                 OpKind::Rendezvous(
-                    Rendezvous::Barrier(line) | Rendezvous::WarpBarrier(line),
+                    Rendezvous {
+                        barrier: Some(line),
+                        ..
+                    },
                     _,
                 ) if run.plan.dropped_barrier == Some(line) => {}
                 OpKind::Rendezvous(..) => return Ok(State::Rendezvous),

@@ -133,7 +133,13 @@ impl Thread {
             // A store only copies its value. A shuffle does too, but the tracking does not cross
             // lanes.
             OpKind::Store(_) => &op.inputs[..1],
-            OpKind::Rendezvous(Rendezvous::Shuffle, _) => {
+            OpKind::Rendezvous(
+                Rendezvous {
+                    operation: gpuca_ir::SyncOp::Shuffle,
+                    ..
+                },
+                _,
+            ) => {
                 let value = op.inputs[0] as usize..op.inputs[0] as usize + size;
                 run.events.shuffled_unwritten |= self.unwritten.0.range(value).next().is_some();
                 &op.inputs[1..]
