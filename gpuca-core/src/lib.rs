@@ -26,6 +26,9 @@ pub mod descriptor;
 mod device;
 #[doc(hidden)]
 #[allow(unsafe_code)]
+pub mod entry;
+#[doc(hidden)]
+#[allow(unsafe_code)]
 pub mod host;
 #[doc(hidden)]
 #[allow(unsafe_code)]
@@ -36,7 +39,7 @@ pub mod math;
 #[doc(hidden)]
 pub mod portable;
 #[doc(hidden)]
-pub mod signature;
+pub mod shadow;
 #[doc(hidden)]
 #[allow(unsafe_code)]
 pub mod std_twins;
@@ -55,17 +58,16 @@ pub mod __private {
     pub use crate::{
         KernelDescriptor,
         describe::*,
-        descriptor::{ElementType, Parameter, Seal},
-        device::address::address_bits,
-        expression, first_guess,
-        host::{
-            BoundArgument, HostBlock, Iterations, KernelThread, loops, out_of_line, run_alone,
-            run_either, run_threads,
+        descriptor::{
+            ElementType, Parameter,
+            signature::{Form, Signature, Spread},
         },
+        device::address::address_bits,
+        entry::{Seal, loops, out_of_line, run_alone, run_either, run_threads},
+        expression, first_guess,
+        host::{BoundArgument, HostBlock, Iterations, KernelThread},
         intrinsics::discriminant,
-        portable, second_guess,
-        signature::{Form, Signature, Spread},
-        std_functions,
+        portable, second_guess, shadow, std_functions,
         std_twins::{
             self as twin,
             operators::{Implemented, operator},

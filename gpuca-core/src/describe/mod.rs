@@ -4,7 +4,7 @@ mod function;
 pub(crate) mod intrinsic;
 #[allow(unsafe_code)]
 mod plain;
-pub mod shadow;
+pub(crate) mod slots;
 #[allow(unsafe_code)]
 mod types;
 mod value;

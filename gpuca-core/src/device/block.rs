@@ -2,8 +2,7 @@
 
 use super::{IndexRange, Rounds, WARP_SIZE, position};
 use crate::{
-    __private::{Shape, TypeRef, Typed},
-    Plain,
+    describe::{Plain, Shape, TypeRef, Typed},
     host::{Group, KernelThread, Rendezvous, Suspension, widen},
     intrinsics,
 };

@@ -1,6 +1,6 @@
 //! The host's arithmetic and atomics for the numbers that have atomics.
 
-use crate::Plain;
+use crate::describe::Plain;
 use std::sync::atomic::{
     AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize,
     Ordering::{self, Relaxed},

@@ -1,5 +1,6 @@
 //! Ranges of indices that threads share.
 
+use crate::host::KernelThread;
 use gpuca_macros::{DeviceType, gpuca_fn, gpuca_role};
 
 /// One thread's indices of a range. See [`Block::range`](crate::Block::range).
@@ -73,6 +74,36 @@ impl Iterator for Rounds {
             Some(Some(self.first.start + offset))
         } else {
             Some(None)
+        }
+    }
+}
+
+impl KernelThread {
+    /// This thread's part of the `len` indices from `start` that the grid shares.
+    #[inline(always)]
+    pub(crate) fn share(&self, start: usize, len: usize) -> IndexRange {
+        let (block, blocks) = self.place.flat();
+        match self.width {
+            Some(_) => {
+                let threads = self.block_threads();
+                IndexRange::new(
+                    start,
+                    block * threads + self.index as usize,
+                    len,
+                    blocks.saturating_mul(threads),
+                )
+            }
+            // One stretch for each block, which vectorises and streams through the cache.
+            None => {
+                let (each, extra) = match self.place.stretch.map(|stretch| stretch as usize) {
+                    Some(stretch) if len <= blocks * stretch => (stretch, 0),
+                    _ => (len / blocks, len % blocks),
+                };
+                let first = block * each + block.min(extra);
+                // The `min` changes nothing, but lets the compiler drop checks of the indices.
+                let end = (first + each + usize::from(block < extra)).min(len);
+                IndexRange::new(start, first, end, 1)
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use super::{
     number::{Number, Update},
 };
 use crate::{
-    Plain,
+    describe::Plain,
     intrinsics::{
         self,
         ordering::{ACQUIRE, ACQUIRE_RELEASE, RELAXED, RELEASE},

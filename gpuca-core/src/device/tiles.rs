@@ -1,7 +1,7 @@
 //! A buffer of which each block owns a part.
 
 use super::Block;
-use crate::{Plain, host::BlockPlace, intrinsics};
+use crate::{describe::Plain, host::BlockPlace, intrinsics};
 use gpuca_macros::{DeviceType, gpuca_fn};
 use std::{fmt, slice};
 

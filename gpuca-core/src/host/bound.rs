@@ -1,6 +1,6 @@
 //! A launch's arguments once they are validated: what back ends pack, and the host entry takes.
 
-use crate::DeviceType;
+use crate::describe::DeviceType;
 use gpuca_ir::{Module, TypeId};
 use std::cell::RefCell;
 

@@ -1,27 +1,15 @@
 //! What a kernel needs from an executor when it runs as the plain Rust function that it is.
 
-mod arguments;
 mod bound;
-mod entry;
-mod instructions;
 mod iterations;
-pub mod loops;
 mod thread;
 
 pub use bound::{BoundArgument, TileShape, Value, ViewShape, freeze};
-pub use entry::{run_alone, run_either, run_threads};
-pub use instructions::out_of_line;
 pub use iterations::{Iterations, Line, watch_loops};
 pub use thread::KernelThread;
 
 use corosensei::Yielder;
 use std::{alloc::Layout, any::TypeId, cell::Cell, panic::Location};
-
-/// Runs the threads of a block that have not started yet, one after another.
-///
-/// The caller promises that the arguments were validated for this kernel and address host memory,
-/// that the block's memory is its own, and that all of its threads run on one thread of the host.
-pub type HostEntry = unsafe fn(&HostBlock<'_>, &[BoundArgument<'_>]);
 
 /// The block that is running.
 pub struct HostBlock<'a> {

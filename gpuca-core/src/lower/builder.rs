@@ -11,7 +11,10 @@ use super::{
     stability::{is_local, is_temporary, may_write},
     tidy::tidy,
 };
-use crate::{KernelDescriptor, describe::TypeRef, signature::Form};
+use crate::{
+    describe::TypeRef,
+    descriptor::{KernelDescriptor, signature::Form},
+};
 use gpuca_ir::*;
 use gpuca_outline::{Node, variable_name};
 use std::collections::{HashMap, HashSet};

@@ -4,13 +4,11 @@
 //! the fault an error of the lowering, which every back end reports.
 
 use super::{Flow, builder::Builder};
+use crate::std_twins::SHORT_SORT;
 use gpuca_ir::{
     BinaryOp, Expr, ExprKind, FunctionId, LocalId, Location, MessageKind, Module, PlaceKind,
     Scalar, StmtKind, walk,
 };
-
-/// Up to this length std sorts by insertion, as its twin does.
-pub const SHORT_SORT: usize = 20;
 
 const TOO_LONG: &str = "a kernel sorts at most 20 elements by a comparison that has effects, not {}: \
     move the effects out of the comparison";

@@ -35,13 +35,12 @@ mod stability;
 mod tidy;
 mod types;
 
-use crate::{KernelDescriptor, describe::Callee};
+use crate::{describe::Callee, descriptor::KernelDescriptor};
 use builder::Builder;
 use gpuca_ir::{
     self as ir, FunctionId, GlobalId, Location, LocationId, MessageId, Module, TypeId, passes,
     stack::{DEEP_STACK_BYTES, NO_ROOM, try_on_deep_stack},
 };
-pub use long_sorts::SHORT_SORT;
 use outline::Outline;
 pub use sharing::{Sharing, Threads};
 use std::{

@@ -27,6 +27,7 @@ mod tuples;
 mod untwinned;
 mod wrapping;
 
+pub(crate) use sorting::SHORT_SORT;
 pub use {
     comparisons::*,
     conversions::*,

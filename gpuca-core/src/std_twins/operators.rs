@@ -3,7 +3,7 @@
 use super::host::{HostIndex, HostIndexMut};
 use crate::describe::{
     Builtin, Fact, Knows, Typed, callee,
-    shadow::{Slot, diverge},
+    slots::{Slot, diverge},
 };
 use gpuca_macros::gpuca_fn;
 use std::{marker::PhantomData, ops};

@@ -1,12 +1,12 @@
 //! Sorting and searching slices.
 
 use super::Integer;
-use crate::{
-    intrinsics::{check_short_sort, duplicate, has_effects},
-    lower::SHORT_SORT,
-};
+use crate::intrinsics::{check_short_sort, duplicate, has_effects};
 use gpuca_macros::gpuca_fn;
 use std::cmp::Ordering;
+
+/// Up to this length std sorts by insertion, as its twin does.
+pub const SHORT_SORT: usize = 20;
 
 /// By insertion, for the few elements that one thread holds. std sorts more than `SHORT_SORT` in another
 /// way, which gives the same only if the order is total and comparing has no effects.

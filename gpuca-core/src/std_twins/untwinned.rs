@@ -6,7 +6,7 @@
 use super::{Float, Integer, Signed, Unsigned};
 use crate::describe::{
     Builtin,
-    shadow::{Annotated, Probe, diverge},
+    slots::{Annotated, Probe, diverge},
 };
 
 /// Has no impl.

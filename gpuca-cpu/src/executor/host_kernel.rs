@@ -1,7 +1,7 @@
 //! What the executor learns from a kernel's IR. rustc has compiled the kernel itself already.
 
 use super::{WaitLines, frames};
-use gpuca_core::host::loops::Loops;
+use gpuca_core::entry::loops::Loops;
 use gpuca_ir::{ExprKind, Function, Module, Role, Scope, StmtKind, SyncOp, walk};
 use gpuca_runtime::backend::{LoweredKernel, Program};
 

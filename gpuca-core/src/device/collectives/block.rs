@@ -1,6 +1,6 @@
 //! The block's collectives that follow from the primitives.
 
-use crate::{Block, DeviceType};
+use crate::{describe::DeviceType, device::Block};
 use gpuca_macros::{gpuca_fn, gpuca_role};
 use std::ops::Add;
 

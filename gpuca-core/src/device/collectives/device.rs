@@ -1,7 +1,11 @@
 //! The primitives on a device: shuffles within a warp, and shared memory between warps.
 
 use super::{MOST_WARPS, WARP_STEPS, merge_sort::Sorter};
-use crate::{Block, DeviceType, Plain, WARP_SIZE, intrinsics};
+use crate::{
+    describe::{DeviceType, Plain},
+    device::{Block, WARP_SIZE},
+    intrinsics,
+};
 use gpuca_macros::{DeviceType, gpuca_fn};
 use std::cmp::Ordering;
 

@@ -3,7 +3,11 @@
 //! Each follows its twin's order of association, which only floats can tell.
 
 use super::WARP_STEPS;
-use crate::{Block, DeviceType, Plain, WARP_SIZE, host::Group};
+use crate::{
+    describe::{DeviceType, Plain},
+    device::{Block, WARP_SIZE},
+    host::Group,
+};
 use std::{cmp::Ordering, slice};
 
 impl<S> Block<S> {

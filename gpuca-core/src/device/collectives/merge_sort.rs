@@ -8,7 +8,7 @@
 //! Each step has a barrier before it reads, and leaves its writes for the next step to wait for.
 
 use super::MOST_WARPS;
-use crate::{Plain, WARP_SIZE, intrinsics};
+use crate::{describe::Plain, device::WARP_SIZE, intrinsics};
 use gpuca_macros::{DeviceType, gpuca_fn};
 use std::cmp::Ordering;
 

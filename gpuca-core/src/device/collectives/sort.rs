@@ -1,6 +1,9 @@
 //! Sorting by the whole block, in each kind of memory that it owns.
 
-use crate::{Block, Plain, Tiles};
+use crate::{
+    describe::Plain,
+    device::{Block, Tiles},
+};
 use gpuca_macros::{gpuca_fn, gpuca_role};
 use std::{cmp::Ordering, ops::Range};
 

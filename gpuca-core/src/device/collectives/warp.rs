@@ -1,6 +1,9 @@
 //! The warp's collectives that follow from the primitives.
 
-use crate::{Block, DeviceType, WARP_SIZE};
+use crate::{
+    describe::DeviceType,
+    device::{Block, WARP_SIZE},
+};
 use gpuca_macros::{gpuca_fn, gpuca_role};
 use std::ops::Add;
 

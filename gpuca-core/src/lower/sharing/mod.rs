@@ -17,7 +17,7 @@ mod values;
 mod verdict;
 
 use super::types::Types;
-use crate::KernelDescriptor;
+use crate::descriptor::KernelDescriptor;
 use calls::{Calls, ITEMS};
 use gpuca_ir::{Location, Module, ParameterKind, Role, Width};
 use marks::{BLOCK, DEALT, GRID, Marks, PLACE};

@@ -1,13 +1,10 @@
 //! What stands beside an impl of a trait, to confirm that the trait is the one that its name
 //! suggests, and that no inherent method without a probe hides one of its methods.
 
-use super::{Pair, Rival, diverge};
+use super::{Annotated, Pair, Rival, diverge};
 
 /// Stands where there is nothing to test. It has no method but the rival's.
 pub struct Nothing;
-
-/// What the marker of a method with `#[gpuca_fn]` returns.
-pub struct Annotated;
 
 /// What the stand-in for that marker does.
 pub struct Unmarked;

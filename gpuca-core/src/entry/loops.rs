@@ -3,11 +3,14 @@
 //! The macros' `kernel/split` writes that form of the body, and says how it works.
 
 use super::{
-    HostBlock, KernelThread,
-    entry::{shared_memory, threads_of},
     instructions::with_best_instructions,
+    run::{shared_memory, threads_of},
 };
-use crate::{Block, DeviceType, Tiles, host::BoundArgument};
+use crate::{
+    describe::DeviceType,
+    device::{Block, Tiles},
+    host::{BoundArgument, HostBlock, KernelThread},
+};
 use gpuca_ir::{Kernel, Local, Origin, ParameterKind, Width};
 use std::{convert::Infallible, marker::PhantomData, mem::MaybeUninit, ops::Range, ptr};
 

@@ -8,8 +8,8 @@
 
 use super::{PhantomData, Probe, diverge};
 use crate::{
-    Shared,
     describe::{Fact, Knows, callee},
+    device::Shared,
     std_twins as twin,
 };
 use std::{

@@ -2,32 +2,14 @@
 
 #![allow(missing_docs)]
 
-use super::{Callable, Fact, Flag, Formats, Knows, Of, Value, ValueOf};
-use crate::std_twins::{self as twin, operators::Operation};
+use crate::{
+    describe::{Callable, Flag, Formats, Of, Plain, Value, ValueOf},
+    std_twins::{self as twin, operators::Operation},
+};
 
-pub use super::Function;
+pub use crate::describe::{Function, slots::*};
 pub use crate::std_twins::operators::{probes as operator_probes, slots::*};
 pub use std::marker::PhantomData;
-
-/// Inference decides what it knows.
-pub struct Slot<K: ?Sized>(PhantomData<K>);
-
-impl<K: ?Sized> Clone for Slot<K> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<K: ?Sized> Copy for Slot<K> {}
-
-impl<K: Knows + ?Sized> Knows for Slot<K> {
-    const FACT: Fact = K::FACT;
-}
-
-/// Makes what follows unreachable.
-pub fn diverge() -> ! {
-    unreachable!("a shadow never runs")
-}
 
 macro_rules! signatures {
     ($([$($signature:tt)*])*) => {$(
@@ -111,7 +93,7 @@ signatures! {
 }
 
 /// Asks whether a write to a part of a temporary goes anywhere. A `Plain` one refers to nothing.
-impl<T: crate::Plain> Type<T> {
+impl<T: Plain> Type<T> {
     signatures!([fn kept(&self) -> Lost<T>]);
 }
 

@@ -1,6 +1,6 @@
 //! Chooses, at run time, the instructions that a kernel uses.
 
-use super::HostBlock;
+use crate::host::HostBlock;
 
 /// Runs `work`, as far as it is inlined, with the processor's vector instructions. That changes no
 /// result, since Rust never fuses or reorders float operations.

@@ -1,11 +1,13 @@
 //! What `#[gpuca_kernel]` records about a kernel: all that any back end needs to run it.
 
+pub mod signature;
+
 use crate::{
-    __private::Function,
-    host::{HostEntry, loops::Loops},
-    signature::Form,
+    describe::Function,
+    entry::{HostEntry, Seal, loops::Loops},
 };
 use gpuca_ir::{ParameterKind, Width};
+use signature::Form;
 use std::{any::TypeId, fmt};
 
 /// One instance of a kernel. `Display` gives its name: `Saxpy`, `Select::above`, `Sum<f32, 4>`.
@@ -53,18 +55,6 @@ pub struct KernelDescriptor {
     pub loops: fn() -> Option<Box<dyn Loops>>,
     #[doc(hidden)]
     pub seal: Seal,
-}
-
-/// Keeps safe code from making a descriptor, also from the fields of another.
-pub struct Seal(());
-
-impl Seal {
-    /// # Safety
-    /// All fields of the descriptor that it goes into are true of one kernel instance.
-    #[allow(unsafe_code)]
-    pub const unsafe fn new() -> Self {
-        Self(())
-    }
 }
 
 impl KernelDescriptor {

@@ -1,12 +1,8 @@
 //! Paths: what tells a function from a constructor and a constant, and finds its description.
 
-use super::{Call, Function, PhantomData, Slot, diverge};
+use super::{Call, Function, PhantomData, Probe, Slot, diverge};
 use crate::describe::{Called, Constructs, Knows, Named, Typed, ValueOf};
 use std::ops::Deref;
-
-/// What a probe returns: the function's result, what its caller's slot is to know, and the type
-/// of its `self`.
-pub struct Probe<R, K, S = ()>(PhantomData<(R, K, S)>);
 
 /// What the probe of a function that never returns does.
 pub struct Diverging<K, S = ()>(PhantomData<(K, S)>);

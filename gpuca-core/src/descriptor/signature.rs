@@ -1,6 +1,6 @@
 //! Spreads a kernel's structs of buffers into a flat list of parameters, at compile time.
 
-use crate::descriptor::{ElementType, Parameter};
+use super::{ElementType, Parameter};
 use gpuca_ir::ParameterKind;
 
 // Stable Rust cannot size an array by a generic constant.
