@@ -1,6 +1,8 @@
 //! The IR's primitives, for device-only code in this crate. Each names what it is lowered to.
 //! The host never calls them.
 
+#![allow(unsafe_code)]
+
 use crate::describe::{Plain, Typed};
 use gpuca_macros::gpuca_fn;
 

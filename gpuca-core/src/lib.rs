@@ -22,16 +22,12 @@ macro_rules! intrinsic {
 mod describe;
 #[doc(hidden)]
 pub mod descriptor;
-#[allow(unsafe_code)]
 mod device;
 #[doc(hidden)]
-#[allow(unsafe_code)]
 pub mod entry;
 #[doc(hidden)]
-#[allow(unsafe_code)]
 pub mod host;
 #[doc(hidden)]
-#[allow(unsafe_code)]
 pub mod intrinsics;
 #[doc(hidden)]
 pub mod lower;
@@ -41,7 +37,6 @@ pub mod portable;
 #[doc(hidden)]
 pub mod shadow;
 #[doc(hidden)]
-#[allow(unsafe_code)]
 pub mod std_twins;
 
 pub use describe::{DeviceType, Plain};

@@ -2,15 +2,15 @@
 
 mod function;
 pub(crate) mod intrinsic;
-#[allow(unsafe_code)]
 mod plain;
+mod shape;
 pub(crate) mod slots;
-#[allow(unsafe_code)]
 mod types;
 mod value;
 
 pub use function::*;
 pub(crate) use intrinsic::Intrinsic;
 pub use plain::Plain;
+pub use shape::*;
 pub use types::*;
 pub use value::Value;

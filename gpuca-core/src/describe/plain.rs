@@ -1,5 +1,7 @@
 //! Types for which every bit pattern is a value.
 
+#![allow(unsafe_code)]
+
 use super::{DeviceType, types::for_each_tuple};
 use std::{
     marker::PhantomData,

@@ -1,5 +1,8 @@
-//! Descriptions of types, with rustc's layout.
+//! The traits of the types that kernels may use, and their impls for the primitive types.
 
+#![allow(unsafe_code)]
+
+use super::{Layout, PrivateField, Shape, TypeRef, field};
 use gpuca_ir::Scalar;
 use std::{
     any,
@@ -86,145 +89,38 @@ pub unsafe trait Typed {
     }
 }
 
+/// Implements [`Typed`] for a type whose layout on the device is not rustc's:
+/// `[GENERICS] TYPE => SHAPE, |VALUE, WORDS| FLATTEN`. Without the last part a value flattens to no
+/// words, and the lowering refuses it as a constant.
+macro_rules! device_layout {
+    ([$($generics:tt)*] $ty:ty => $shape:expr) => {
+        $crate::describe::device_layout!([$($generics)*] $ty => $shape, |_, _| {});
+    };
+    ([$($generics:tt)*] $ty:ty => $shape:expr, |$value:pat_param, $words:pat_param| $flatten:expr) => {
+        #[allow(unsafe_code)]
+        // SAFETY: without `HOST_LAYOUT`, nothing reads or writes a value's bytes by its shape.
+        unsafe impl<$($generics)*> $crate::describe::Typed for $ty {
+            const HOST_LAYOUT: bool = false;
+
+            fn gpuca_shape() -> $crate::describe::Shape {
+                $shape
+            }
+
+            fn gpuca_flatten(&self, $words: &mut Vec<u64>) {
+                let $value = self;
+                $flatten
+            }
+        }
+    };
+}
+pub(crate) use device_layout;
+
 /// Knuth's generator for MMIX, with its weak low bits stirred.
 fn random(seed: &mut u64) -> u64 {
     *seed = seed
         .wrapping_mul(6364136223846793005)
         .wrapping_add(1442695040888963407);
     *seed ^ *seed >> 32
-}
-
-/// A type, described on demand.
-#[derive(Clone, Copy)]
-pub struct TypeRef(pub fn() -> TypeDescription);
-
-impl TypeRef {
-    /// The type `T`.
-    pub const fn of<T: Typed + ?Sized>() -> Self {
-        Self(|| TypeDescription {
-            id: typeid::of::<T>(),
-            name: any::type_name::<T>(),
-            host_layout: T::HOST_LAYOUT,
-            shape: T::gpuca_shape(),
-            private_fields: T::PRIVATE_FIELDS,
-            has_deref: T::HAS_DEREF,
-        })
-    }
-
-    /// The closure or function item `F`. Only the lowering knows what it holds.
-    pub const fn closure<F: ?Sized>() -> Self {
-        Self(|| TypeDescription {
-            id: typeid::of::<F>(),
-            name: "closure",
-            host_layout: false,
-            shape: Shape::Closure,
-            private_fields: &[],
-            has_deref: false,
-        })
-    }
-}
-
-/// All that is known of a type.
-pub struct TypeDescription {
-    /// Ignores lifetimes.
-    pub id: any::TypeId,
-    /// With module paths.
-    pub name: &'static str,
-    /// See [`Typed::HOST_LAYOUT`].
-    pub host_layout: bool,
-    /// What it is made of.
-    pub shape: Shape,
-    /// See [`Typed::PRIVATE_FIELDS`].
-    pub private_fields: &'static [PrivateField],
-    /// See [`Typed::HAS_DEREF`].
-    pub has_deref: bool,
-}
-
-/// Asks whether a type implements `Deref`: if not, lookup goes on to [`WithoutDeref`].
-pub struct Dereferences<T: ?Sized>(std::marker::PhantomData<T>);
-
-impl<T: std::ops::Deref + ?Sized> Dereferences<T> {
-    /// It does.
-    pub const ANSWER: bool = true;
-}
-
-/// The answer for all other types.
-pub trait WithoutDeref {
-    /// It does not.
-    const ANSWER: bool = false;
-}
-
-impl<T: ?Sized> WithoutDeref for Dereferences<T> {}
-
-/// What a type is made of. Offsets and layouts are rustc's.
-#[allow(missing_docs)]
-pub enum Shape {
-    Scalar(Scalar),
-    Char,
-    Str,
-    Closure,
-    Array(TypeRef, usize),
-    Slice(TypeRef),
-    /// A reference or a raw pointer.
-    Pointer {
-        target: TypeRef,
-        mutable: bool,
-        is_raw: bool,
-    },
-    Struct(Vec<FieldShape>, Layout),
-    Tuple(Vec<FieldShape>, Layout),
-    Enum(Vec<VariantShape>, EnumRepr, Layout),
-    /// A range of std: its bounds, and whether it includes its end.
-    Range(Vec<FieldShape>, bool),
-    /// It has no values.
-    Never,
-    /// On the device it is that other type.
-    Same(TypeRef),
-}
-
-/// The name, the type and the offset. The offset means nothing in an enum.
-pub struct FieldShape(pub &'static str, pub TypeRef, pub usize);
-
-/// A field that is not `pub`: its name, its type's module, and the path in its `pub(…)`.
-pub struct PrivateField(
-    pub &'static str,
-    pub &'static str,
-    pub &'static [&'static str],
-);
-
-impl PrivateField {
-    /// Whether code in that module can name it.
-    pub fn is_visible_in(&self, module: &str) -> bool {
-        let mut scope: Vec<_> = self.1.split("::").collect();
-        for &step in self.2 {
-            match step {
-                "self" => {}
-                "super" => drop(scope.pop()),
-                "crate" | "$crate" => scope.truncate(1),
-                child => scope.push(child),
-            }
-        }
-        module.split("::").take(scope.len()).eq(scope)
-    }
-}
-
-/// The name, the discriminant and the fields.
-pub struct VariantShape(pub &'static str, pub i128, pub Vec<FieldShape>);
-
-/// The `#[repr]` of an enum.
-#[derive(Clone, Copy, Default)]
-pub struct EnumRepr {
-    /// The integer type, if one is named.
-    pub tag: Option<Scalar>,
-    /// Whether it says `C`.
-    pub c: bool,
-}
-
-pub use std::alloc::Layout;
-
-/// A field of type `T`.
-pub fn field<T: Typed>(name: &'static str, offset: usize) -> FieldShape {
-    FieldShape(name, TypeRef::of::<T>(), offset)
 }
 
 /// The derive implements this for its type, which conflicts if the type has a `Drop`.
@@ -433,13 +329,4 @@ gpuca_macros::describe_foreign_types! {
     struct Wrapping<T>(pub T);
 }
 
-// SAFETY: it claims no layout.
-unsafe impl Typed for Infallible {
-    const HOST_LAYOUT: bool = false;
-
-    fn gpuca_shape() -> Shape {
-        Shape::Never
-    }
-
-    fn gpuca_flatten(&self, _: &mut Vec<u64>) {}
-}
+device_layout!([] Infallible => Shape::Never);

@@ -1,8 +1,7 @@
 //! Atomics on memory that one block owns: its shared memory and its tiles.
 
-use super::number::{Number, Update};
-use crate::intrinsics::{self, ordering::RELAXED};
-use gpuca_macros::{DeviceType, gpuca_fn, gpuca_role};
+use super::number::{BlockMemory, Number};
+use gpuca_macros::{gpuca_fn, gpuca_role};
 
 /// Relaxed atomics on a number in shared memory or in a tile, such as
 /// `block.shared.counts[i].atomic_add(1)`. [`Scatter`](crate::Scatter) has them for global memory.
@@ -162,79 +161,3 @@ macro_rules! floats {
 
 integers!(u32, i32, u64, i64, usize, isize);
 floats!(f32, f64);
-
-/// On the host a block's threads take turns, so plain accesses are atomic.
-#[derive(DeviceType)]
-struct BlockMemory;
-
-impl BlockMemory {
-    #[inline(always)]
-    fn load<T: Number>(at: &mut T) -> T {
-        *at
-    }
-
-    #[inline(always)]
-    fn store<T: Number>(at: &mut T, value: T) {
-        *at = value;
-    }
-
-    #[inline(always)]
-    fn compare_exchange<T: Number>(at: &mut T, expected: T, new: T) -> T {
-        let old = *at;
-        if old.has_bits_of(expected) {
-            *at = new;
-        }
-        old
-    }
-}
-
-#[gpuca_fn(twin)]
-impl BlockMemory {
-    #[track_caller]
-    fn load<T: Number>(at: &mut T) -> T {
-        // SAFETY: a reference is a valid pointer.
-        unsafe { intrinsics::atomic_load(at as *mut T, RELAXED) }
-    }
-
-    #[track_caller]
-    fn store<T: Number>(at: &mut T, value: T) {
-        // SAFETY: a reference is a valid pointer.
-        unsafe { intrinsics::atomic_store(at as *mut T, value, RELAXED) }
-    }
-
-    #[track_caller]
-    fn compare_exchange<T: Number>(at: &mut T, expected: T, new: T) -> T {
-        // SAFETY: a reference is a valid pointer.
-        unsafe { intrinsics::atomic_compare_exchange(at as *mut T, expected, new, RELAXED) }
-    }
-}
-
-macro_rules! updates {
-    ($($name:ident: $update:ident, $intrinsic:ident;)*) => {
-        impl BlockMemory {$(
-            #[inline(always)]
-            fn $name<T: Number>(at: &mut T, value: T) -> T {
-                std::mem::replace(at, at.updated(Update::$update, value))
-            }
-        )*}
-
-        #[gpuca_fn(twin)]
-        impl BlockMemory {$(
-            #[track_caller]
-            fn $name<T: Number>(at: &mut T, value: T) -> T {
-                // SAFETY: a reference is a valid pointer.
-                unsafe { intrinsics::$intrinsic(at as *mut T, value, RELAXED) }
-            }
-        )*}
-    };
-}
-
-updates! {
-    swap: Swap, atomic_swap;
-    add: Add, atomic_add;
-    min: Min, atomic_min;
-    max: Max, atomic_max;
-    and: And, atomic_and;
-    or: Or, atomic_or;
-    xor: Xor, atomic_xor;
-}

@@ -1,20 +1,12 @@
 //! A thread's view of its block: indices, ranges, shared memory and barriers.
 
-use super::{IndexRange, Rounds, WARP_SIZE, position};
+use super::{IndexRange, Rounds, Shared, WARP_SIZE, position};
 use crate::{
-    describe::{Plain, Shape, TypeRef, Typed},
-    host::{Group, KernelThread, Rendezvous, Suspension, widen},
+    host::{Group, KernelThread, Suspension, widen},
     intrinsics,
 };
 use gpuca_macros::{DeviceType, gpuca_fn, gpuca_role};
-use std::{
-    alloc::Layout,
-    fmt,
-    marker::PhantomData,
-    ops::{Deref, DerefMut, Range},
-    panic::Location,
-    slice,
-};
+use std::{fmt, ops::Range, panic::Location};
 
 /// A thread's handle on its block, which a kernel takes as its first parameter, `&mut Block<S>`.
 ///
@@ -46,7 +38,7 @@ pub struct Block<S = ()> {
     /// The block's shared memory, whose contents start out unspecified.
     pub shared: Shared<S>,
     #[gpuca(host_only)]
-    thread: KernelThread,
+    pub(super) thread: KernelThread,
 }
 
 impl<S> fmt::Debug for Block<S> {
@@ -56,45 +48,6 @@ impl<S> fmt::Debug for Block<S> {
             .field("thread", &self.thread_index_3d())
             .finish_non_exhaustive()
     }
-}
-
-/// A block's shared memory. It dereferences to the struct `S`.
-// A raw pointer, because each thread of the block has one.
-pub struct Shared<S>(*mut S);
-
-impl<S: fmt::Debug> fmt::Debug for Shared<S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        S::fmt(self, f)
-    }
-}
-
-impl<S> Deref for Shared<S> {
-    type Target = S;
-
-    #[inline(always)]
-    fn deref(&self) -> &S {
-        // SAFETY: the block's other threads run only in calls that borrow the block mutably.
-        unsafe { &*self.0 }
-    }
-}
-
-impl<S> DerefMut for Shared<S> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut S {
-        // SAFETY: as for `deref`.
-        unsafe { &mut *self.0 }
-    }
-}
-
-// SAFETY: on the device it is a pointer to `S`, and it claims no layout.
-unsafe impl<S: Typed> Typed for Shared<S> {
-    const HOST_LAYOUT: bool = false;
-
-    fn gpuca_shape() -> Shape {
-        Shape::Same(TypeRef::of::<&mut S>())
-    }
-
-    fn gpuca_flatten(&self, _: &mut Vec<u64>) {}
 }
 
 #[gpuca_fn]
@@ -178,34 +131,7 @@ fn length(range: &Range<usize>) -> usize {
     range.end - range.start.min(range.end)
 }
 
-/// The size of an element of dynamic shared memory. Naming it checks the type.
-struct Dynamic<T>(PhantomData<T>);
-
-impl<T: Plain> Dynamic<T> {
-    const SIZE: usize = {
-        assert!(
-            size_of::<T>() > 0,
-            "dynamic shared memory takes no type of size zero"
-        );
-        assert!(
-            align_of::<T>() <= 16,
-            "dynamic shared memory is aligned to only 16 bytes"
-        );
-        assert!(
-            !T::PADDED,
-            "dynamic shared memory takes no type with padding"
-        );
-        size_of::<T>()
-    };
-}
-
 impl<S> Block<S> {
-    #[inline(always)]
-    pub(crate) fn new(shared: *mut S, thread: KernelThread) -> Self {
-        let shared = Shared(shared);
-        Self { shared, thread }
-    }
-
     /// The block's position in the grid.
     #[inline(always)]
     pub fn index_3d(&self) -> [usize; 3] {
@@ -262,15 +188,6 @@ impl<S> Block<S> {
         self.meet(Group::Block, (), |_, _| {});
     }
 
-    /// The memory that the launch's `dynamic_shared_bytes` asked for, as many `T` as fit. Its
-    /// contents start out unspecified.
-    #[inline(always)]
-    pub fn dynamic_shared<T: Plain>(&mut self) -> &mut [T] {
-        let memory = self.thread.block().dynamic_shared;
-        // SAFETY: it is aligned and defined, any bits are a `T`, and it is borrowed like `Shared`.
-        unsafe { slice::from_raw_parts_mut(memory.cast(), memory.len() / Dynamic::<T>::SIZE) }
-    }
-
     /// Waits until the condition holds. It is the only way to wait for another thread or an
     /// earlier block, usually with `atomic_load_acquire` in the condition. It gives up after a fault.
     #[inline]
@@ -289,49 +206,6 @@ impl<S> Block<S> {
                 return block.scheduler.end_wait();
             }
         }
-    }
-
-    /// A barrier of the block or the warp at which each thread leaves a value. The last to come
-    /// runs `combine` on all of them, in thread order, and each thread gets back what then lies in
-    /// its place. `combine` must not reach a barrier. For the host only.
-    #[inline(always)]
-    #[track_caller]
-    pub(crate) fn meet<T: Copy>(
-        &mut self,
-        group: Group,
-        mut value: T,
-        combine: impl FnOnce(&mut [T], &mut Self),
-    ) -> T {
-        let thread = self.thread;
-        if self.size() == 1 {
-            combine(slice::from_mut(&mut value), self);
-            return value;
-        }
-        let (place, count) = match group {
-            Group::Block => (self.thread_index(), self.size()),
-            Group::Warp => (
-                self.lane(),
-                WARP_SIZE.min(self.size() - self.warp_index() * WARP_SIZE),
-            ),
-        };
-        let rendezvous = Rendezvous {
-            group,
-            thread: thread.index,
-            value: typeid::of::<T>(),
-            layout: Layout::new::<T>(),
-            location: Location::caller(),
-        };
-        let (values, is_last) = thread.block().scheduler.arrive(&rendezvous);
-        let values = values.cast::<T>();
-        // SAFETY: the scheduler gives room for a `T` for each thread of the group.
-        unsafe { values.add(place).write(value) };
-        if is_last {
-            // SAFETY: every thread has written its `T`, and the others are waiting.
-            combine(unsafe { slice::from_raw_parts_mut(values, count) }, self);
-        }
-        thread.block().suspend(Suspension::Parked);
-        // SAFETY: the array is valid until this thread arrives at another rendezvous.
-        unsafe { values.add(place).read() }
     }
 }
 
@@ -398,12 +272,6 @@ impl<S> Block<S> {
     #[gpuca_role(BlockSync)]
     pub fn sync(&mut self) {
         intrinsics::barrier();
-    }
-
-    pub fn dynamic_shared<T: Plain>(&mut self) -> &mut [T] {
-        let len = intrinsics::dynamic_shared_bytes() as usize / Dynamic::<T>::SIZE;
-        // SAFETY: that many elements fit.
-        unsafe { intrinsics::slice_at(intrinsics::dynamic_shared::<T>(), len) }
     }
 
     #[track_caller]

@@ -1,5 +1,7 @@
 //! A buffer of which each element goes to one thread.
 
+#![allow(unsafe_code)]
+
 use super::{IndexRange, position};
 use crate::{host::KernelThread, intrinsics};
 use gpuca_macros::{DeviceType, gpuca_fn, gpuca_role};
@@ -68,8 +70,15 @@ impl<T> Items<'_, T> {
 }
 
 impl<T> Items<'_, T> {
+    /// # Safety
+    /// The buffer has `len` elements for each run, and each thread makes only one `Items` of it.
     #[inline(always)]
-    pub(crate) fn new(data: *mut T, len: usize, first_run: usize, thread: KernelThread) -> Self {
+    pub(crate) unsafe fn new(
+        data: *mut T,
+        len: usize,
+        first_run: usize,
+        thread: KernelThread,
+    ) -> Self {
         let start = (thread.place.run as usize - first_run) * len;
         Self {
             data,

@@ -18,14 +18,16 @@ mod number;
 pub(crate) mod position;
 mod ranges;
 mod scatter;
+mod shared;
 mod tiles;
 mod zip;
 
 pub use atomic::{Atomic, AtomicInteger};
-pub use block::{Block, Shared};
+pub use block::Block;
 pub use items::Items;
 pub use ranges::{IndexRange, Rounds};
 pub use scatter::Scatter;
+pub use shared::Shared;
 pub use tiles::Tiles;
 pub use zip::{LinesUp, Zip};
 

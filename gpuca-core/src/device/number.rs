@@ -1,6 +1,12 @@
-//! The host's arithmetic and atomics for the numbers that have atomics.
+//! The primitive atomic operations on numbers, under `Atomic` and `Scatter`.
 
-use crate::describe::Plain;
+#![allow(unsafe_code)]
+
+use crate::{
+    describe::Plain,
+    intrinsics::{self, ordering::RELAXED},
+};
+use gpuca_macros::{DeviceType, gpuca_fn};
 use std::sync::atomic::{
     AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64, AtomicUsize,
     Ordering::{self, Relaxed},
@@ -145,3 +151,79 @@ macro_rules! floats {
 }
 
 floats!(f32: u32, AtomicU32, f64: u64, AtomicU64);
+
+/// On the host a block's threads take turns, so plain accesses are atomic.
+#[derive(DeviceType)]
+pub(super) struct BlockMemory;
+
+impl BlockMemory {
+    #[inline(always)]
+    pub(super) fn load<T: Number>(at: &mut T) -> T {
+        *at
+    }
+
+    #[inline(always)]
+    pub(super) fn store<T: Number>(at: &mut T, value: T) {
+        *at = value;
+    }
+
+    #[inline(always)]
+    pub(super) fn compare_exchange<T: Number>(at: &mut T, expected: T, new: T) -> T {
+        let old = *at;
+        if old.has_bits_of(expected) {
+            *at = new;
+        }
+        old
+    }
+}
+
+#[gpuca_fn(twin)]
+impl BlockMemory {
+    #[track_caller]
+    pub(super) fn load<T: Number>(at: &mut T) -> T {
+        // SAFETY: a reference is a valid pointer.
+        unsafe { intrinsics::atomic_load(at as *mut T, RELAXED) }
+    }
+
+    #[track_caller]
+    pub(super) fn store<T: Number>(at: &mut T, value: T) {
+        // SAFETY: a reference is a valid pointer.
+        unsafe { intrinsics::atomic_store(at as *mut T, value, RELAXED) }
+    }
+
+    #[track_caller]
+    pub(super) fn compare_exchange<T: Number>(at: &mut T, expected: T, new: T) -> T {
+        // SAFETY: a reference is a valid pointer.
+        unsafe { intrinsics::atomic_compare_exchange(at as *mut T, expected, new, RELAXED) }
+    }
+}
+
+macro_rules! updates {
+    ($($name:ident: $update:ident, $intrinsic:ident;)*) => {
+        impl BlockMemory {$(
+            #[inline(always)]
+            pub(super) fn $name<T: Number>(at: &mut T, value: T) -> T {
+                std::mem::replace(at, at.updated(Update::$update, value))
+            }
+        )*}
+
+        #[gpuca_fn(twin)]
+        impl BlockMemory {$(
+            #[track_caller]
+            pub(super) fn $name<T: Number>(at: &mut T, value: T) -> T {
+                // SAFETY: a reference is a valid pointer.
+                unsafe { intrinsics::$intrinsic(at as *mut T, value, RELAXED) }
+            }
+        )*}
+    };
+}
+
+updates! {
+    swap: Swap, atomic_swap;
+    add: Add, atomic_add;
+    min: Min, atomic_min;
+    max: Max, atomic_max;
+    and: And, atomic_and;
+    or: Or, atomic_or;
+    xor: Xor, atomic_xor;
+}

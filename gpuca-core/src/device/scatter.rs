@@ -1,5 +1,7 @@
 //! A buffer that any thread may write anywhere.
 
+#![allow(unsafe_code)]
+
 use super::{
     Atomic, AtomicInteger,
     number::{Number, Update},
@@ -121,8 +123,10 @@ impl<T: Plain> Scatter<'_, T> {
 
 /// The pointers of `read` and `write` are in the buffer, which the host reaches only by atomics.
 impl<T: Plain> Scatter<'_, T> {
+    /// # Safety
+    /// The buffer has `len` elements, which only `Scatter`s access while this one lives.
     #[inline(always)]
-    pub(crate) fn new(data: *mut T, len: usize) -> Self {
+    pub(crate) unsafe fn new(data: *mut T, len: usize) -> Self {
         Self {
             data,
             len,

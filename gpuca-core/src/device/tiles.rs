@@ -1,5 +1,7 @@
 //! A buffer of which each block owns a part.
 
+#![allow(unsafe_code)]
+
 use super::Block;
 use crate::{describe::Plain, host::BlockPlace, intrinsics};
 use gpuca_macros::{DeviceType, gpuca_fn};
@@ -188,8 +190,10 @@ fn cut(start: usize, len: usize, limit: usize) -> (usize, usize) {
 }
 
 impl<'a, T: Plain> Tiles<'a, T> {
+    /// # Safety
+    /// The buffer has `len` elements, which only the `Tiles` of this launch access, one a thread.
     #[inline(always)]
-    pub(crate) fn new(
+    pub(crate) unsafe fn new(
         data: *mut T,
         len: usize,
         offsets: &'a [u32],

@@ -1,5 +1,7 @@
 //! Chooses, at run time, the instructions that a kernel uses.
 
+#![allow(unsafe_code)]
+
 use crate::host::HostBlock;
 
 /// Runs `work`, as far as it is inlined, with the processor's vector instructions. That changes no

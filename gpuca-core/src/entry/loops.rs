@@ -2,6 +2,8 @@
 //!
 //! The macros' `kernel/split` writes that form of the body, and says how it works.
 
+#![allow(unsafe_code)]
+
 use super::{
     instructions::with_best_instructions,
     run::{shared_memory, threads_of},
@@ -75,7 +77,10 @@ where
             |block, arguments, shared| {
                 let mut threads = Threads {
                     shared: shared.as_mut_ptr(),
-                    running: KernelThread::first(block, Some(threads_of(block, (self.width)()))),
+                    // SAFETY: no thread outlives this call, which borrows the block.
+                    running: unsafe {
+                        KernelThread::first(block, Some(threads_of(block, (self.width)())))
+                    },
                 };
                 (self.body)(&mut threads, arguments, PhantomData);
             },
@@ -138,7 +143,8 @@ impl<S> Threads<S> {
     #[inline(always)]
     pub unsafe fn enter(&mut self, row: u32, column: u32) -> Block<S> {
         self.running = self.running.sibling(row, column);
-        Block::new(self.shared, self.running)
+        // SAFETY: the caller's promise.
+        unsafe { Block::new(self.shared, self.running) }
     }
 }
 

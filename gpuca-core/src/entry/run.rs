@@ -1,5 +1,7 @@
 //! Turns a launch's raw arguments and memory into a call of the function that the author wrote.
 
+#![allow(unsafe_code)]
+
 use super::instructions::with_best_instructions;
 use crate::{
     describe::{DeviceType, Plain},
@@ -44,8 +46,10 @@ pub unsafe fn run_alone<S: Plain, const N: usize>(
         shared,
         #[inline(always)]
         |block, arguments, shared| {
-            let thread = KernelThread::first(block, None);
-            let mut block = Block::new(shared.as_mut_ptr(), thread);
+            // SAFETY: no thread outlives this call, which borrows the block.
+            let thread = unsafe { KernelThread::first(block, None) };
+            // SAFETY: the caller's promise.
+            let mut block = unsafe { Block::new(shared.as_mut_ptr(), thread) };
             kernel(&mut block, thread, arguments);
         },
     );
@@ -73,7 +77,8 @@ pub unsafe fn run_threads<S: Plain, const N: usize>(
         &mut (),
         #[inline(always)]
         |block, arguments, ()| {
-            let first = KernelThread::first(block, Some(threads_of(block, width())));
+            // SAFETY: no thread outlives this call, which borrows the block.
+            let first = unsafe { KernelThread::first(block, Some(threads_of(block, width()))) };
             let [columns, rows, layers] = first.block_size();
             while (block.started.get() as usize) < first.block_threads() {
                 let index = block.started.get();
@@ -84,7 +89,8 @@ pub unsafe fn run_threads<S: Plain, const N: usize>(
                     1 => first.sibling(0, index),
                     _ => first.sibling(index / columns, index % columns),
                 };
-                let mut block = Block::new(block.shared.cast(), thread);
+                // SAFETY: the caller's promise.
+                let mut block = unsafe { Block::new(block.shared.cast(), thread) };
                 kernel(&mut block, thread, arguments);
             }
         },
@@ -194,7 +200,8 @@ impl BoundArgument<'_> {
     #[inline(always)]
     pub unsafe fn as_items<T: DeviceType>(&self, thread: KernelThread) -> Items<'_, T> {
         unpack!(self => data, ViewShape::Items { len, first_run, .. });
-        Items::new(data, len, first_run, thread)
+        // SAFETY: the caller's promise.
+        unsafe { Items::new(data, len, first_run, thread) }
     }
 
     #[inline(always)]
@@ -206,12 +213,14 @@ impl BoundArgument<'_> {
             (table, len) => unsafe { slice::from_raw_parts(pointer(table), len) },
         };
         let division = [shape.first_run, shape.width, shape.height, shape.row_len];
-        Tiles::new(data, shape.len, offsets, division, thread.place)
+        // SAFETY: the caller's promise.
+        unsafe { Tiles::new(data, shape.len, offsets, division, thread.place) }
     }
 
     #[inline(always)]
     pub unsafe fn as_scatter<T: Plain>(&self) -> Scatter<'_, T> {
         unpack!(self => data, ViewShape::Slice { len });
-        Scatter::new(data, len)
+        // SAFETY: the caller's promise.
+        unsafe { Scatter::new(data, len) }
     }
 }

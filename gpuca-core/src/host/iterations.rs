@@ -2,12 +2,11 @@
 //!
 //! The macros put [`Iterations`] in each loop that might spin, and the executor knows which do.
 
-use super::HostBlock;
-use std::{
-    cell::Cell,
-    ptr,
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+use super::{
+    HostBlock,
+    thread::{watch, with_watched_block},
 };
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Most waits are over within this many iterations.
 const UNWATCHED_ITERATIONS: u64 = 64;
@@ -15,30 +14,20 @@ const UNWATCHED_ITERATIONS: u64 = 64;
 /// How many threads of the host run a kernel with such a loop. It is cheaper to read than `WATCHED`.
 static WATCHERS: AtomicUsize = AtomicUsize::new(0);
 
-thread_local! {
-    static WATCHED: Cell<*const HostBlock<'static>> = const { Cell::new(ptr::null()) };
-}
-
 /// A file, and a line in it.
 pub type Line = (&'static str, u32);
 
 /// Runs `work`, during which the block's scheduler hears of this thread's loops.
 pub fn watch_loops(block: &HostBlock<'_>, work: impl FnOnce()) {
-    struct Watch(*const HostBlock<'static>);
-    impl Drop for Watch {
+    struct Watcher;
+    impl Drop for Watcher {
         fn drop(&mut self) {
-            WATCHED.set(self.0);
             WATCHERS.fetch_sub(1, Relaxed);
         }
     }
     WATCHERS.fetch_add(1, Relaxed);
-    let _watch = Watch(WATCHED.replace(ptr::from_ref(block).cast()));
-    work();
-}
-
-fn with_watched_block<T>(ask: impl FnOnce(&HostBlock<'_>) -> T) -> Option<T> {
-    // SAFETY: it is null, or `watch_loops` borrows the block further up this thread's stack.
-    unsafe { WATCHED.get().as_ref() }.map(ask)
+    let _watcher = Watcher;
+    watch(block, work);
 }
 
 /// Counts the iterations of one run of a loop. Unless it spins, this is a flag that never changes,

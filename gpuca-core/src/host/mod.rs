@@ -3,10 +3,12 @@
 mod bound;
 mod iterations;
 mod thread;
+mod value;
 
-pub use bound::{BoundArgument, TileShape, Value, ViewShape, freeze};
+pub use bound::{BoundArgument, TileShape, ViewShape};
 pub use iterations::{Iterations, Line, watch_loops};
 pub use thread::KernelThread;
+pub use value::{Value, freeze};
 
 use corosensei::Yielder;
 use std::{alloc::Layout, any::TypeId, cell::Cell, panic::Location};
@@ -31,20 +33,6 @@ pub struct HostBlock<'a> {
     pub yielder: Cell<*const Yielder<(), Suspension>>,
     /// Keeps track of what its threads wait for.
     pub scheduler: &'a dyn Scheduler,
-}
-
-impl HostBlock<'_> {
-    /// Lets other threads run. It is inlined into the kernel, because the processor mispredicts
-    /// each return from a call that was made before a switch of stacks.
-    #[inline(always)]
-    pub(crate) fn suspend(&self, reason: Suspension) {
-        let (yielder, thread) = (self.yielder.get(), self.running.get());
-        // SAFETY: it is null, or each fiber sets it whenever it starts or goes on.
-        let fiber = unsafe { yielder.as_ref() }.expect("threads that wait run on fibers");
-        fiber.suspend(reason);
-        self.yielder.set(yielder);
-        self.running.set(thread);
-    }
 }
 
 /// Where a block is in its launch.

@@ -1,7 +1,9 @@
-//! What a running thread knows of itself.
+//! How a running thread reaches its block and its fiber, which it knows by raw pointers.
 
-use super::{BlockPlace, HostBlock};
-use std::ptr;
+#![allow(unsafe_code)]
+
+use super::{BlockPlace, HostBlock, Suspension};
+use std::{cell::Cell, ptr};
 
 /// One thread of the block that is running.
 #[derive(Clone, Copy)]
@@ -18,8 +20,10 @@ pub struct KernelThread {
 }
 
 impl KernelThread {
+    /// # Safety
+    /// The block outlives the result and all copies of it.
     #[inline(always)]
-    pub(crate) fn first(block: &HostBlock<'_>, width: Option<[u32; 3]>) -> Self {
+    pub(crate) unsafe fn first(block: &HostBlock<'_>, width: Option<[u32; 3]>) -> Self {
         Self {
             block: ptr::from_ref(block).cast(),
             place: block.place.get(),
@@ -56,4 +60,39 @@ impl KernelThread {
         let [x, y, z] = self.block_size();
         (x * y * z) as usize
     }
+}
+
+impl HostBlock<'_> {
+    /// Lets other threads run. It is inlined into the kernel, because the processor mispredicts
+    /// each return from a call that was made before a switch of stacks.
+    #[inline(always)]
+    pub(crate) fn suspend(&self, reason: Suspension) {
+        let (yielder, thread) = (self.yielder.get(), self.running.get());
+        // SAFETY: it is null, or each fiber sets it whenever it starts or goes on.
+        let fiber = unsafe { yielder.as_ref() }.expect("threads that wait run on fibers");
+        fiber.suspend(reason);
+        self.yielder.set(yielder);
+        self.running.set(thread);
+    }
+}
+
+thread_local! {
+    static WATCHED: Cell<*const HostBlock<'static>> = const { Cell::new(ptr::null()) };
+}
+
+/// Runs `work`, during which [`with_watched_block`] finds the block on this OS thread.
+pub(super) fn watch(block: &HostBlock<'_>, work: impl FnOnce()) {
+    struct Restore(*const HostBlock<'static>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            WATCHED.set(self.0);
+        }
+    }
+    let _restore = Restore(WATCHED.replace(ptr::from_ref(block).cast()));
+    work();
+}
+
+pub(super) fn with_watched_block<T>(ask: impl FnOnce(&HostBlock<'_>) -> T) -> Option<T> {
+    // SAFETY: it is null, or `watch` borrows the block further up this thread's stack.
+    unsafe { WATCHED.get().as_ref() }.map(ask)
 }

@@ -3,6 +3,7 @@
 use super::{
     Flow, Stop, builder::Builder, flatten::CUT_DEPTH, internal, places::Target, types::Flavor,
 };
+use crate::describe::RangeKind;
 use gpuca_ir::*;
 use gpuca_outline::{Head, Node};
 
@@ -384,12 +385,7 @@ impl Builder<'_> {
         let unroll = self.unroll.take();
         let iterable = self.value(iterable)?;
         self.unroll = unroll;
-        let types = &self.program.types;
-        if matches!(
-            types.flavor(iterable.ty),
-            Flavor::Range { inclusive: false }
-        ) && types[iterable.ty].fields(0).len() == 2
-        {
+        if let Flavor::Range(RangeKind::HalfOpen) = self.program.types.flavor(iterable.ty) {
             let range = if let ExprKind::Aggregate { .. } = iterable.kind {
                 iterable
             } else {

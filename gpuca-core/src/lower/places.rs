@@ -7,7 +7,7 @@ use super::{
     stability::{is_fixed, is_path},
     types::Flavor,
 };
-use crate::describe::{FieldShape, Shape, TypeRef};
+use crate::describe::{FieldShape, RangeKind, Shape, TypeRef};
 use gpuca_ir::*;
 use gpuca_outline::{Head, Node};
 
@@ -332,7 +332,7 @@ impl Builder<'_> {
         let is_computed =
             matches!(&base, Target::Slice(slice) if !matches!(slice.kind, ExprKind::Load(..)));
         let index = self.value(index)?;
-        let is_range = matches!(self.program.types.flavor(index.ty), Flavor::Range { .. });
+        let is_range = matches!(self.program.types.flavor(index.ty), Flavor::Range(_));
         if self.is_overwritten_since(position) {
             base = match base {
                 Target::Sized(array) if !is_range => {
@@ -352,9 +352,9 @@ impl Builder<'_> {
                 }
             };
         }
-        if let Flavor::Range { inclusive } = self.program.types.flavor(index.ty) {
+        if let Flavor::Range(kind) = self.program.types.flavor(index.ty) {
             let elements = self.elements(base).ok_or_else(own_deref)?;
-            return self.index_by_range(elements, index, inclusive);
+            return self.index_by_range(elements, index, kind);
         }
         if self.program.types[index.ty].scalar() != Some(Scalar::U64) {
             return Err(Stop::Error(
@@ -392,20 +392,16 @@ impl Builder<'_> {
         place
     }
 
-    fn index_by_range(&mut self, elements: Elements, range: Expr, inclusive: bool) -> Flow<Target> {
+    fn index_by_range(&mut self, elements: Elements, range: Expr, kind: RangeKind) -> Flow<Target> {
         let range = if let ExprKind::Aggregate { .. } = range.kind {
             range
         } else {
             self.reusable(range)
         };
-        let mut bound = |name| {
-            let value = self
-                .field_number(range.ty, 0, name)
-                .ok()
-                .map(|field| self.part(range.clone(), field))?;
+        let [first, end, exhausted] = kind.fields().map(|field| {
+            let value = self.part(range.clone(), field?);
             Some(self.reusable(value))
-        };
-        let (first, end, exhausted) = (bound("start"), bound("end"), bound("exhausted"));
+        });
         let length = elements.length.clone();
         let mut first = first.unwrap_or_else(|| self.constant(Scalar::U64, 0));
         let fits = self.binary(BinaryOp::LessEqual, first.clone(), length.clone());
@@ -423,7 +419,7 @@ impl Builder<'_> {
         };
 
         let fits = self.binary(
-            if inclusive {
+            if kind.includes_end() {
                 BinaryOp::Less
             } else {
                 BinaryOp::LessEqual
@@ -440,7 +436,7 @@ impl Builder<'_> {
             [end.clone(), length],
             false,
         )?;
-        if inclusive {
+        if kind.includes_end() {
             let one = self.constant(Scalar::U64, 1);
             end = self.binary(BinaryOp::Add, end, one);
         }

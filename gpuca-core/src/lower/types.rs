@@ -2,7 +2,7 @@
 
 use super::{Flow, Stop, internal};
 use crate::describe::{
-    Callee, EnumRepr, FieldShape, Layout, PrivateField, Shape, TypeRef, VariantShape,
+    Callee, EnumRepr, FieldShape, Layout, PrivateField, RangeKind, Shape, TypeRef, VariantShape,
 };
 use gpuca_ir::{Field, FunctionId, Scalar, Type, TypeId, TypeKind, Variant};
 use std::{any, collections::HashMap, ops::Index};
@@ -18,9 +18,7 @@ pub enum Flavor {
     Never,
     /// A reference to a slice of this element.
     Slice(TypeId),
-    Range {
-        inclusive: bool,
-    },
+    Range(RangeKind),
     /// The captures, which the function takes by pointer before its other parameters.
     Closure(Option<FunctionId>),
     FunctionItem(Callee),
@@ -367,12 +365,9 @@ impl Types {
                 self.enumeration(name, &variants, repr, host_layout.then_some(layout))?,
                 Flavor::Plain,
             ),
-            Shape::Range(fields, inclusive) => {
+            Shape::Range(fields, kind) => {
                 let fields = self.fields(&fields)?;
-                (
-                    self.packed_struct(name, fields),
-                    Flavor::Range { inclusive },
-                )
+                (self.packed_struct(name, fields), Flavor::Range(kind))
             }
             Shape::Tuple(shapes, _) if shapes.is_empty() => return Ok(self.unit()),
             Shape::Struct(ref shapes, layout) | Shape::Tuple(ref shapes, layout) => {

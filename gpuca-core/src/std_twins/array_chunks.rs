@@ -1,28 +1,7 @@
-//! The methods that see a slice as arrays, and arrays as a slice.
+//! The methods that see a slice as arrays.
 
-use crate::intrinsics::slice_at;
+use super::raw::{first, split};
 use gpuca_macros::gpuca_fn;
-
-/// The caller gives the results their mutability.
-#[gpuca_fn(twin)]
-fn split<T, const N: usize>(slice: &[T]) -> (&mut [[T; N]], &mut [T]) {
-    assert!(N != 0, "chunk size must be non-zero");
-    let (start, count) = (slice.as_ptr().cast_mut(), slice.len() / N);
-    unsafe {
-        (
-            slice_at(start as *mut [T; N], count),
-            slice_at(start.add(count * N), slice.len() % N),
-        )
-    }
-}
-
-#[gpuca_fn(twin)]
-fn first<T, const N: usize>(slice: &[T]) -> Option<&mut [T; N]> {
-    if slice.len() < N {
-        return None;
-    }
-    Some(unsafe { &mut *(slice.as_ptr().cast_mut() as *mut [T; N]) })
-}
 
 #[gpuca_fn(extend = ChunkMethods)]
 impl<T> [T] {
@@ -38,15 +17,5 @@ impl<T> [T] {
     }
     fn first_chunk_mut<const N: usize>(&mut self) -> Option<&mut [T; N]> {
         first::<T, N>(self)
-    }
-}
-
-#[gpuca_fn(extend = FlattenMethods)]
-impl<T, const N: usize> [[T; N]] {
-    fn as_flattened(&self) -> &[T] {
-        unsafe { slice_at(self.as_ptr().cast_mut() as *mut T, self.len() * N) }
-    }
-    fn as_flattened_mut(&mut self) -> &mut [T] {
-        unsafe { slice_at(self.as_mut_ptr() as *mut T, self.len() * N) }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Integer, host::HostTryFrom};
 use crate::{
-    describe::{Fact, Knows, Shape, Typed, callee, for_each_tuple},
+    describe::{Fact, Knows, Layout, Shape, Typed, callee, device_layout, field, for_each_tuple},
     intrinsics::{cast, duplicate, unspecified},
 };
 use gpuca_macros::gpuca_fn;
@@ -105,16 +105,7 @@ widenings! {
 /// The errors of std's conversions. On the device they carry nothing.
 macro_rules! opaque_errors {
     ($($ty:ty)*) => {$(
-        // SAFETY: it claims no layout.
-        unsafe impl Typed for $ty {
-            const HOST_LAYOUT: bool = false;
-
-            fn gpuca_shape() -> Shape {
-                Shape::Struct(vec![crate::describe::field::<()>("0", 0)], std::alloc::Layout::new::<()>())
-            }
-
-            fn gpuca_flatten(&self, _: &mut Vec<u64>) {}
-        }
+        device_layout!([] $ty => Shape::Struct(vec![field::<()>("0", 0)], Layout::new::<()>()));
     )*};
 }
 opaque_errors!(TryFromIntError TryFromSliceError);

@@ -3,6 +3,8 @@
 use crate::intrinsics::{duplicate, unspecified};
 use gpuca_macros::gpuca_fn;
 
+pub use super::raw::{from_raw_parts, from_raw_parts_mut};
+
 #[gpuca_fn(twin)]
 pub fn replace<T>(place: &mut T, value: T) -> T {
     let old = duplicate(place);
@@ -64,16 +66,6 @@ pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(mut make: F) -> [T; N] {
         array[index] = make(index);
     }
     array
-}
-
-#[gpuca_fn(twin)]
-pub unsafe fn from_raw_parts<'a, T>(start: *const T, length: usize) -> &'a [T] {
-    intrinsic!(SliceAt)
-}
-
-#[gpuca_fn(twin)]
-pub unsafe fn from_raw_parts_mut<'a, T>(start: *mut T, length: usize) -> &'a mut [T] {
-    intrinsic!(SliceAt)
 }
 
 /// The list that `Candidates` walks: one instance of each function, and its twin's companion.

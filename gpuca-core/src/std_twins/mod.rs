@@ -18,8 +18,8 @@ mod iterators;
 mod opaque;
 pub mod operators;
 mod options;
-mod pointers;
 mod ranges;
+mod raw;
 mod signs;
 mod slices;
 mod sorting;
@@ -68,15 +68,18 @@ pub mod inherent {
         FloatMethods as _, FloatMethodsFirst as _, IntegerMethods as _, IntegerMethodsFirst as _,
         OrderingMethods as _, SignedMethods as _, SignedMethodsFirst as _, UnsignedMethods as _,
         UnsignedMethodsFirst as _,
-        array_chunks::{ChunkMethods as _, FlattenMethods as _},
+        array_chunks::ChunkMethods as _,
         arrays::ArrayMethods as _,
-        iterators::{peekable::PeekableMethods as _, sequences::ChunksExactMethods as _},
+        iterators::{peekable::PeekableMethods as _, sources::ChunksExactMethods as _},
         options::{
             BoolMethods as _, OptionMethods as _, OptionOfMutMethods as _,
             OptionOfOptionMethods as _, OptionOfRefMethods as _, ResultMethods as _,
         },
-        pointers::{ConstPointerMethods as _, MutPointerMethods as _},
         ranges::{InclusiveMethods as _, RangeMethods as _},
+        raw::{
+            ConstPointerMethods as _, FlattenMethods as _, MutPointerMethods as _,
+            UncheckedMethods as _,
+        },
         slices::SliceMethods as _,
         sorting::SortMethods as _,
         untwinned::{

@@ -31,16 +31,9 @@ macro_rules! opaque {
             type Fields = $fields;
         }
 
-        // SAFETY: it claims no layout.
-        unsafe impl<$($generics)*> $crate::describe::Typed for $ty {
-            const HOST_LAYOUT: bool = false;
-
-            fn gpuca_shape() -> $crate::describe::Shape {
-                $crate::describe::Shape::Same($crate::describe::TypeRef::of::<$fields>())
-            }
-
-            // A constant adds no word, which the lowering refuses.
-            fn gpuca_flatten(&self, _: &mut Vec<u64>) {}
+        $crate::describe::device_layout! {
+            [$($generics)*] $ty =>
+            $crate::describe::Shape::Same($crate::describe::TypeRef::of::<$fields>())
         }
     )*};
 }

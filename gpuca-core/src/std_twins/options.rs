@@ -1,6 +1,6 @@
 //! `Option`, `Result`, `?` and the methods of `bool`.
 
-use super::{Conversion, From, iterators::sequences::only};
+use super::{Conversion, From, iterators::sources::only};
 use crate::describe::{Builtin, Fact, Knows, Typed};
 use gpuca_macros::gpuca_fn;
 use std::{marker::PhantomData, mem::replace, option};

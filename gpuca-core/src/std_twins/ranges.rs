@@ -1,7 +1,7 @@
 //! Ranges as values.
 
 use super::opaque::{Opaque, from_fields};
-use crate::describe::{Shape, TypeRef, Typed, field};
+use crate::describe::{RangeKind, Shape, TypeRef, Typed, device_layout, field};
 use gpuca_macros::gpuca_fn;
 use std::ops::{
     Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
@@ -14,44 +14,32 @@ pub struct Inclusive<T> {
     pub(super) exhausted: bool,
 }
 
+/// The fields are in the order that [`RangeKind::fields`] gives.
 macro_rules! ranges {
-    ($($ty:ident$(<$bound:ident>)? { $($field:ident: $field_type:ty),* } $inclusive:literal;)*) => {$(
-        // SAFETY: it claims no layout.
-        unsafe impl$(<$bound: Typed>)? Typed for $ty$(<$bound>)? {
-            const HOST_LAYOUT: bool = false;
-
-            fn gpuca_shape() -> Shape {
-                Shape::Range(vec![$(field::<$field_type>(stringify!($field), 0)),*], $inclusive)
-            }
-
-            fn gpuca_flatten(&self, _words: &mut Vec<u64>) {
-                $(self.$field.gpuca_flatten(_words);)*
-            }
+    ($($ty:ident$(<$bound:ident>)? { $($field:ident: $field_type:ty),* } $kind:ident;)*) => {$(
+        device_layout! {
+            [$($bound: Typed)?] $ty$(<$bound>)? =>
+            Shape::Range(vec![$(field::<$field_type>(stringify!($field), 0)),*], RangeKind::$kind),
+            |_range, _words| { $(_range.$field.gpuca_flatten(_words);)* }
         }
     )*};
 }
 
 ranges! {
-    Range<T> { start: T, end: T } false;
-    RangeFrom<T> { start: T } false;
-    RangeTo<T> { end: T } false;
-    RangeFull {} false;
-    RangeToInclusive<T> { end: T } true;
-    Inclusive<T> { start: T, end: T, exhausted: bool } true;
+    Range<T> { start: T, end: T } HalfOpen;
+    RangeFrom<T> { start: T } From;
+    RangeTo<T> { end: T } To;
+    RangeFull {} Full;
+    RangeToInclusive<T> { end: T } ToInclusive;
+    Inclusive<T> { start: T, end: T, exhausted: bool } Inclusive;
 }
 
-// SAFETY: it claims no layout.
-unsafe impl<T: Typed> Typed for RangeInclusive<T> {
-    const HOST_LAYOUT: bool = false;
-
-    fn gpuca_shape() -> Shape {
-        Shape::Same(TypeRef::of::<Inclusive<T>>())
-    }
-
-    fn gpuca_flatten(&self, words: &mut Vec<u64>) {
-        self.start().gpuca_flatten(words);
-        self.end().gpuca_flatten(words);
-        matches!(self.end_bound(), Bound::Excluded(_)).gpuca_flatten(words);
+device_layout! {
+    [T: Typed] RangeInclusive<T> => Shape::Same(TypeRef::of::<Inclusive<T>>()),
+    |range, words| {
+        range.start().gpuca_flatten(words);
+        range.end().gpuca_flatten(words);
+        matches!(range.end_bound(), Bound::Excluded(_)).gpuca_flatten(words);
     }
 }
 

@@ -1,96 +1,15 @@
 //! The methods of slices.
 
 use super::{
-    iterators::sequences::{elements, parts},
-    opaque::Opaque,
+    iterators::sources::{elements, parts},
+    raw::{SliceIndex, SliceRange},
 };
 use crate::{
     describe::Typed,
-    intrinsics::{duplicate, refuse_fill, slice_at, trust_index},
+    intrinsics::{duplicate, refuse_fill},
 };
 use gpuca_macros::gpuca_fn;
-use std::{
-    ops::{Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive},
-    slice,
-};
-
-/// What `get` takes.
-#[gpuca_fn(twin)]
-pub trait SliceIndex<T>: slice::SliceIndex<[T], Output: Typed> + Typed + Sized {
-    fn fits(&self, length: usize) -> bool;
-
-    /// Only the checker tests that it fits. The caller gives the result its mutability.
-    fn pick(self, slice: &[T]) -> &mut Self::Output;
-}
-
-#[gpuca_fn(twin)]
-impl<T> SliceIndex<T> for usize {
-    fn fits(&self, length: usize) -> bool {
-        *self < length
-    }
-
-    fn pick(self, slice: &[T]) -> &mut T {
-        trust_index(self, slice.len());
-        unsafe { &mut *slice.as_ptr().cast_mut().add(self) }
-    }
-}
-
-/// What `copy_within` takes.
-#[gpuca_fn(twin)]
-pub trait SliceRange: RangeBounds<usize> + Typed + Sized {
-    /// The first index, and the one after the last.
-    fn twin_ends(&self, length: usize) -> (usize, usize);
-
-    /// The end as a panic shows it.
-    fn twin_written_end(&self) -> usize;
-}
-
-macro_rules! ranges {
-    ($($ty:ty, |$range:pat_param, $length:pat_param| $bounds:expr, $written:expr $(, $lower:expr)?;)*) => {$(
-        #[gpuca_fn(twin)]
-        impl SliceRange for $ty {
-            fn twin_ends(&self, length: usize) -> (usize, usize) {
-                let ($range, $length) = (self, length);
-                let (first, end): (usize, usize) = $bounds;
-                let lower: usize = 0 $(+ $lower)?;
-                (first - lower, end - lower)
-            }
-
-            fn twin_written_end(&self) -> usize {
-                let $range = self;
-                $written
-            }
-        }
-
-        #[gpuca_fn(twin)]
-        impl<T> SliceIndex<T> for $ty {
-            fn fits(&self, length: usize) -> bool {
-                let ($range, $length) = (self, length);
-                let (first, end): (usize, usize) = $bounds;
-                first <= end && end <= length
-            }
-
-            fn pick(self, slice: &[T]) -> &mut [T] {
-                let ($range, $length) = (&self, slice.len());
-                let (first, end): (usize, usize) = $bounds;
-                trust_index(end, slice.len() + 1);
-                trust_index(first, end + 1);
-                unsafe { slice_at(slice.as_ptr().cast_mut().add(first), end - first) }
-            }
-        }
-    )*};
-}
-
-// No slice has `usize::MAX` elements, so an end that saturates never fits. An exhausted range
-// lies after its end as an index, but before it as `RangeBounds`.
-ranges! {
-    Range<usize>, |range, _| (range.start, range.end), range.end;
-    RangeFrom<usize>, |range, length| (range.start, length), 0;
-    RangeTo<usize>, |range, _| (0, range.end), range.end;
-    RangeFull, |_, length| (0, length), 0;
-    RangeToInclusive<usize>, |range, _| (0, range.end.saturating_add(1)), range.end;
-    RangeInclusive<usize>, |range, _| (range.start().saturating_add(range.fields().exhausted as usize), range.end().saturating_add(1)), *range.end(), range.fields().exhausted as usize;
-}
+use std::slice;
 
 #[gpuca_fn(twin)]
 fn chunk_count(length: usize, width: usize, is_exact: bool) -> usize {
@@ -149,12 +68,6 @@ impl<T> [T] {
         } else {
             None
         }
-    }
-    unsafe fn get_unchecked<I: SliceIndex<T>>(&self, index: I) -> &I::Output {
-        index.pick(self)
-    }
-    unsafe fn get_unchecked_mut<I: SliceIndex<T>>(&mut self, index: I) -> &mut I::Output {
-        index.pick(self)
     }
     fn first(&self) -> Option<&T> {
         self.get(0)

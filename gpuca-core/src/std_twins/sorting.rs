@@ -1,6 +1,6 @@
 //! Sorting and searching slices.
 
-use super::Integer;
+use super::{Integer, raw::SliceIndex};
 use crate::intrinsics::{check_short_sort, duplicate, has_effects};
 use gpuca_macros::gpuca_fn;
 use std::cmp::Ordering;
@@ -39,9 +39,7 @@ fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], is_total: bool, 
 /// Whether the slice falls into runs of equal elements, each less than all of the later runs.
 #[gpuca_fn(twin)]
 fn is_totally_ordered<T, F: FnMut(&T, &T) -> bool>(slice: &[T], mut is_less: F) -> bool {
-    let mut is_less_at = |left: usize, right: usize| unsafe {
-        is_less(slice.get_unchecked(left), slice.get_unchecked(right))
-    };
+    let mut is_less_at = |left: usize, right: usize| is_less(left.pick(slice), right.pick(slice));
     let mut run_end = 0_usize;
     for earlier in 0..slice.len() {
         if run_end == earlier {
@@ -75,12 +73,12 @@ impl<T> [T] {
         let (mut low, mut count) = (0_usize, self.len());
         while count > 1 {
             let middle = low + count / 2;
-            if compare(unsafe { self.get_unchecked(middle) }).is_le() {
+            if compare(middle.pick(self)).is_le() {
                 low = middle;
             }
             count -= count / 2;
         }
-        match compare(unsafe { self.get_unchecked(low) }) {
+        match compare(low.pick(self)) {
             Ordering::Equal => Ok(low),
             order => Err(low + order.is_lt() as usize),
         }

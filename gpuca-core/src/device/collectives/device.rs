@@ -1,25 +1,12 @@
 //! The primitives on a device: shuffles within a warp, and shared memory between warps.
 
-use super::{MOST_WARPS, WARP_STEPS, merge_sort::Sorter};
+use super::WARP_STEPS;
 use crate::{
-    describe::{DeviceType, Plain},
-    device::{Block, WARP_SIZE},
+    describe::DeviceType,
+    device::{Block, WARP_SIZE, shared::scratch},
     intrinsics,
 };
-use gpuca_macros::{DeviceType, gpuca_fn};
-use std::cmp::Ordering;
-
-/// Shared by all collectives on one type, so each ends with a barrier after its last read.
-#[derive(DeviceType)]
-struct Scratch<T> {
-    warp_values: [T; MOST_WARPS],
-}
-
-#[gpuca_fn]
-fn scratch<'a, T: DeviceType>() -> &'a mut [T; MOST_WARPS] {
-    // SAFETY: only device code comes here, where the pointer is valid and references may alias.
-    unsafe { &mut (*intrinsics::shared_scratch::<Scratch<T>>()).warp_values }
-}
+use gpuca_macros::gpuca_fn;
 
 #[gpuca_fn(twin)]
 impl<S> Block<S> {
@@ -160,22 +147,6 @@ impl<S> Block<S> {
             (true, true) => operator(earlier_warps, earlier_lanes),
         };
         (before, total)
-    }
-
-    #[track_caller]
-    pub(super) unsafe fn sort_at<T: Plain>(
-        &mut self,
-        start: *mut T,
-        length: usize,
-        compare: impl Fn(&T, &T) -> Ordering,
-    ) {
-        let mut sorter = Sorter {
-            // SAFETY: the caller's promise.
-            items: unsafe { intrinsics::slice_at(start, length) },
-            thread: self.thread_index() as u32,
-            threads: self.size() as u32,
-        };
-        sorter.sort(&compare);
     }
 }
 

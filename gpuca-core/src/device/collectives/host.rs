@@ -4,11 +4,10 @@
 
 use super::WARP_STEPS;
 use crate::{
-    describe::{DeviceType, Plain},
+    describe::DeviceType,
     device::{Block, WARP_SIZE},
     host::Group,
 };
-use std::{cmp::Ordering, slice};
 
 impl<S> Block<S> {
     /// Waits for the warp, and makes its lanes' writes visible to each other.
@@ -165,23 +164,6 @@ impl<S> Block<S> {
             },
             total,
         )
-    }
-
-    /// # Safety
-    ///
-    /// The items were borrowed mutably from the block since its last barrier.
-    #[inline(always)]
-    #[track_caller]
-    pub(super) unsafe fn sort_at<T: Plain>(
-        &mut self,
-        start: *mut T,
-        length: usize,
-        compare: impl Fn(&T, &T) -> Ordering,
-    ) {
-        self.meet(Group::Block, (), |_, _| {
-            // SAFETY: no other thread has run since the last to come borrowed the items.
-            unsafe { slice::from_raw_parts_mut(start, length) }.sort_by(compare);
-        });
     }
 
     #[inline(always)]

@@ -7,6 +7,8 @@
 //!
 //! Each step has a barrier before it reads, and leaves its writes for the next step to wait for.
 
+#![allow(unsafe_code)]
+
 use super::MOST_WARPS;
 use crate::{describe::Plain, device::WARP_SIZE, intrinsics};
 use gpuca_macros::{DeviceType, gpuca_fn};

@@ -1,11 +1,16 @@
 //! Sorting by the whole block, in each kind of memory that it owns.
 
+#![allow(unsafe_code)]
+
+use super::merge_sort::Sorter;
 use crate::{
     describe::Plain,
     device::{Block, Tiles},
+    host::Group,
+    intrinsics,
 };
 use gpuca_macros::{gpuca_fn, gpuca_role};
-use std::{cmp::Ordering, ops::Range};
+use std::{cmp::Ordering, ops::Range, slice};
 
 /// Keeps the device's index arithmetic within 32 bits.
 const MOST_ITEMS: usize = 1 << 30;
@@ -113,5 +118,43 @@ impl<S> Block<S> {
         );
         // SAFETY: the caller's promise.
         unsafe { self.sort_at(start, length, compare) }
+    }
+}
+
+impl<S> Block<S> {
+    /// # Safety
+    ///
+    /// The items were borrowed mutably from the block since its last barrier.
+    #[inline(always)]
+    #[track_caller]
+    unsafe fn sort_at<T: Plain>(
+        &mut self,
+        start: *mut T,
+        length: usize,
+        compare: impl Fn(&T, &T) -> Ordering,
+    ) {
+        self.meet(Group::Block, (), |_, _| {
+            // SAFETY: no other thread has run since the last to come borrowed the items.
+            unsafe { slice::from_raw_parts_mut(start, length) }.sort_by(compare);
+        });
+    }
+}
+
+#[gpuca_fn(twin)]
+impl<S> Block<S> {
+    #[track_caller]
+    unsafe fn sort_at<T: Plain>(
+        &mut self,
+        start: *mut T,
+        length: usize,
+        compare: impl Fn(&T, &T) -> Ordering,
+    ) {
+        let mut sorter = Sorter {
+            // SAFETY: the caller's promise.
+            items: unsafe { intrinsics::slice_at(start, length) },
+            thread: self.thread_index() as u32,
+            threads: self.size() as u32,
+        };
+        sorter.sort(&compare);
     }
 }

@@ -32,8 +32,6 @@ pub struct Call<'a> {
     pub arguments: &'a [Expr],
     pub origin: Origin,
     pub role: Option<Role>,
-    /// Without its type, for messages.
-    pub method: &'a str,
 }
 
 pub struct Calls<'a> {
@@ -136,10 +134,9 @@ impl<'a> Calls<'a> {
             Flavor::Closure(function) => function,
             _ => None,
         };
-        let mut all = Vec::new();
-        flatten(&self.module[collective.callee].body, &mut all);
-        let first = all.into_iter().find_map(|statement| self.call(statement));
-        let closure = closure_of(collective).or_else(|| closure_of(first?))?;
+        let body = &self.module[collective.callee].body;
+        let first = find_first(body, &|statement| self.call(statement).is_some());
+        let closure = closure_of(collective).or_else(|| closure_of(self.call(first?)?))?;
         Some(&self.module[closure])
     }
 
@@ -167,9 +164,7 @@ impl<'a> Calls<'a> {
 
     /// The call of `next` that a loop begins with.
     pub fn driver<'s>(&self, body: &'s [Stmt]) -> Option<&'s Stmt> {
-        let mut all = Vec::new();
-        flatten(body, &mut all);
-        let head = all.into_iter().find(|statement| match statement.kind {
+        let head = find_first(body, &|statement| match statement.kind {
             StmtKind::Return(_) | StmtKind::Loop { .. } => true,
             _ => (self.call(statement)).is_some_and(|call| call.role != Some(Role::ByRef)),
         })?;
@@ -203,8 +198,13 @@ impl<'a> Calls<'a> {
             arguments,
             origin: callee.origin,
             role: callee.role,
-            method: callee.name.rsplit("::").next().unwrap_or_default(),
         })
+    }
+
+    /// The callee's name without its type. It is for messages only: decisions go by `Role`.
+    pub fn method_name(&self, call: Call<'_>) -> &'a str {
+        let name = &self.module[call.callee].name;
+        name.rsplit("::").next().unwrap_or_default()
     }
 
     /// Visits each call in the author's functions.
@@ -273,10 +273,10 @@ pub fn is_next(function: &Function) -> bool {
     matches!(function.role, Some(Role::Next(_)))
 }
 
-/// All statements at any depth, in the order of the source.
-pub fn flatten<'a>(list: &'a [Stmt], all: &mut Vec<&'a Stmt>) {
-    for statement in list {
-        all.push(statement);
-        walk::inner_lists(statement).for_each(|inner| flatten(inner, all));
-    }
+/// The first statement at any depth, in source order, that passes the test.
+fn find_first<'a>(list: &'a [Stmt], test: &impl Fn(&Stmt) -> bool) -> Option<&'a Stmt> {
+    list.iter().find_map(|statement| match test(statement) {
+        true => Some(statement),
+        false => walk::inner_lists(statement).find_map(|inner| find_first(inner, test)),
+    })
 }

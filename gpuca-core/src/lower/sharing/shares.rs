@@ -5,7 +5,7 @@
 //! treats each index by itself. `Items` reads like the whole buffer, so there anything else is
 //! refused. A range is documented as one thread's indices, so most of it only needs a GPU's threads.
 
-use super::calls::{Call, Calls, ITEMS, RANGE, flatten, is_next};
+use super::calls::{Call, Calls, ITEMS, RANGE, is_next};
 use gpuca_ir::{Function, Label, Location, Origin, Role, Stmt, StmtKind, TypeId, walk};
 use std::collections::HashMap;
 
@@ -144,7 +144,7 @@ impl Survey<'_> {
     }
 
     fn call(&mut self, statement: &Stmt, call: Call<'_>, share: Share) -> Result<(), String> {
-        let method = call.method;
+        let method = self.calls.method_name(call);
         let is_pure = || !self.calls.has_effects(statement);
         let are_both_items = self.operands(call) == [Some(Share::Items); 2];
         use Role::{
@@ -203,15 +203,15 @@ impl Survey<'_> {
         body: &'s [Stmt],
     ) -> Result<Option<&'s Stmt>, Refusal> {
         let calls = self.calls;
-        let mut all = Vec::new();
-        flatten(body, &mut all);
-        let exits = exits(label, &all);
-        let is_exit = |statement: &Stmt| exits.iter().any(|exit| std::ptr::eq(*exit, statement));
         let driver = calls.driver(body);
         let driven = driver.and_then(|head| Some((head, self.share_of(calls.call(head)?)?)));
         let Some((driver, share)) = driven else {
             return Ok(None);
         };
+        let mut all = Vec::new();
+        flatten(body, &mut all);
+        let exits = exits(label, &all);
+        let is_exit = |statement: &Stmt| exits.iter().any(|exit| std::ptr::eq(*exit, statement));
         let is_items = share != Share::Range && !is_next(function);
         self.uses.are_visible |= is_next(function);
         if let [_, early, ..] = exits[..] {
@@ -250,4 +250,12 @@ fn does_work(calls: &Calls<'_>, list: &[Stmt], is_exit: &dyn Fn(&Stmt) -> bool) 
         calls.has_effects(statement) && !(leaves && is_verdict)
             || walk::inner_lists(statement).any(|inner| does_work(calls, inner, is_exit))
     })
+}
+
+/// All statements at any depth, in the order of the source.
+fn flatten<'a>(list: &'a [Stmt], all: &mut Vec<&'a Stmt>) {
+    for statement in list {
+        all.push(statement);
+        walk::inner_lists(statement).for_each(|inner| flatten(inner, all));
+    }
 }

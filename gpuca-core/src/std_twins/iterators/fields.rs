@@ -15,19 +15,14 @@ macro_rules! adapters {
         const _: () = {
             use crate::describe::{self, Layout, Shape, Typed};
 
-            // SAFETY: it claims no layout.
-            unsafe impl<$($part: Typed,)+ $($callable)?> Typed for $name<$($part,)+ $($callable)?> {
-                const HOST_LAYOUT: bool = false;
-
-                fn gpuca_shape() -> Shape {
+            describe::device_layout! {
+                [$($part: Typed,)+ $($callable)?] $name<$($part,)+ $($callable)?> => {
                     let fields = vec![
                         $(describe::field::<$ty>(stringify!($field), 0),)+
                         $(describe::FieldShape(stringify!($closure), describe::TypeRef::closure::<$callable>(), 0))?
                     ];
                     Shape::Struct(fields, Layout::new::<Self>())
                 }
-
-                fn gpuca_flatten(&self, _: &mut Vec<u64>) {}
             }
 
             crate::std_twins::opaque::opaque! {
