@@ -60,7 +60,7 @@ intrinsics! {
     [fn shuffle<T: Typed>(value: T, lane: u32) -> T] = Shuffle;
     /// The lanes that pass `true`.
     [fn ballot(vote: bool) -> u32] = Sync(SyncOp::Ballot);
-    /// One turn of a wait.
+    /// One iteration of a spin-wait.
     [fn pause()] = Sync(SyncOp::Pause);
 
     /// Atomic.
@@ -86,7 +86,7 @@ intrinsics! {
 
     /// Faults as `slice[index]` does unless `index < length`.
     [fn check_index(index: usize, length: usize)] = CheckIndex;
-    /// The same for a promise of `unsafe` code: only the checker looks.
+    /// The same for an index that `unsafe` code promises is in bounds: only the checker tests it.
     [fn trust_index(index: usize, length: usize)] = TrustIndex;
     /// Faults unless std sorts that many elements by insertion. The function's first parameter is
     /// the slice: a call with a constant length that would fault is refused.
@@ -152,7 +152,7 @@ mod hints {
         /// assert_eq!(total(&[1, 2, 3]), 6);
         /// ```
         [fn unroll(count: u32)] = Unroll;
-        /// Starts to bring what lies there into the cache that all blocks share.
+        /// Prefetches the address into the L2 cache.
         [fn prefetch<T: Typed>(at: *const T)] = Sync(SyncOp::Prefetch);
     }
 }

@@ -1,4 +1,4 @@
-//! Sends the host's `x.sin()` and its kind, in annotated code, to [`math`].
+//! Redirects `x.sin()` and the like, in the host's build of annotated code, to [`math`].
 //!
 //! The macro wraps each receiver of a method of such a name. A float has inherent methods here,
 //! which give an [`Exact`]; any other type finds those of [`traits`], which change nothing.
@@ -60,7 +60,7 @@ methods! {
     powi(exponent: i32) -> T; hypot(other: T) -> T;
 }
 
-/// A receiver that is no place.
+/// A receiver that is a value expression.
 pub struct Value<T>(pub T);
 
 impl<T: Float> Value<T> {
@@ -70,7 +70,7 @@ impl<T: Float> Value<T> {
     }
 }
 
-/// The type of a receiver that is a place.
+/// The type of a receiver that is a place expression, which must not be moved.
 pub struct Kind<T: ?Sized>(pub PhantomData<T>);
 
 impl<T: ?Sized> Clone for Kind<T> {
@@ -81,7 +81,7 @@ impl<T: ?Sized> Clone for Kind<T> {
 
 impl<T: ?Sized> Copy for Kind<T> {}
 
-/// Gives the kind its type. It stands in a branch that is never taken.
+/// Makes inference give the [`Kind`] the place's type. It stands in a branch that is never taken.
 pub fn kind_of<T: ?Sized>(_: Kind<T>, _: &T) -> ! {
     unreachable!("only its signature is used")
 }
@@ -101,10 +101,11 @@ impl<T: Float> Kind<T> {
     }
 }
 
-/// Has no values, as the proof that another type is a float.
+/// The uninhabited proof that a non-float is a float, which makes the branch for floats
+/// unreachable.
 pub enum NoFloat {}
 
-/// Can be dereferenced, as a reference to another type can.
+/// Dereferences to an [`Exact`], so that the macro can write `*` for floats and other types alike.
 pub struct Held<T>(Exact<T>);
 
 impl<T> Deref for Held<T> {
@@ -116,7 +117,7 @@ impl<T> Deref for Held<T> {
     }
 }
 
-/// What a path names, and a float's method of that name.
+/// The function that a path names, and the float method of that name, to test whether they are one.
 pub struct Function<F, M>(pub F, pub M);
 
 impl<F> Function<F, F> {
@@ -126,13 +127,13 @@ impl<F> Function<F, F> {
     }
 }
 
-/// Makes any expression one that can stand where a call did.
+/// Wraps an expression in a call, so that it parses wherever a call did.
 #[inline(always)]
 pub fn same<T>(value: T) -> T {
     value
 }
 
-/// Stands for a macro's call that has been expanded already.
+/// Wraps an expression that was expanded already, where the syntax needs a macro call.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! expression {

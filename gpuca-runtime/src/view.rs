@@ -6,7 +6,9 @@
 
 use crate::{Argument, ReadBuffer, WriteBuffer};
 use gpuca_core::{
-    DeviceType, Items, Plain, Scatter, host::BoundArgument, host::KernelThread, signature::Form,
+    DeviceType, Items, Plain, Scatter,
+    descriptor::signature::Form,
+    host::{BoundArgument, KernelThread},
 };
 use gpuca_ir::ParameterKind;
 

@@ -1,4 +1,6 @@
-//! Descriptions of functions: the macro's outline, and the facts that rustc inferred for it.
+//! The description of a function: its *outline*, which is the body's structure as text, and the
+//! *facts* that rustc inferred for it, such as types, constants and callees. Each fact is carried
+//! by the type of a zero-sized *slot* in the function's `shadow`.
 
 use super::{Intrinsic, TypeRef, Typed, Value, types::for_each_tuple};
 use gpuca_ir::{Origin, Role};
@@ -13,7 +15,7 @@ pub struct Function {
     pub(crate) origin: Origin,
     pub(crate) role: Option<Role>,
     pub(crate) intrinsic: Option<Intrinsic>,
-    /// Of the function's name, which the outline's lines count from.
+    /// The location of the function's name, which the outline's lines count from.
     pub(crate) location: &'static Location<'static>,
 }
 
@@ -42,7 +44,7 @@ impl Function {
         Self { intrinsic, ..self }
     }
 
-    /// For a function that analyses know.
+    /// For a function that an analysis must recognise.
     pub fn with_role(self, role: Role) -> Self {
         let role = Some(role);
         Self { role, ..self }
@@ -52,23 +54,25 @@ impl Function {
 /// Gives the identity of a function's instance, and its description.
 pub type Callee = fn() -> (any::TypeId, Function);
 
-/// What a slot knows.
+/// What rustc inferred for one slot.
 pub enum Fact {
-    /// Those of several slots.
+    /// The facts of several slots.
     Slots(&'static [Fact]),
     /// The type of a value.
     Type(TypeRef),
     /// The targets of a call or an operator. None, if it is built in.
     Calls(&'static [Callee]),
-    /// The function that a probe describes, and the identity of its original, if it is no twin.
+    /// The function that a probe describes, and the identity of the host's function. A twin has
+    /// none.
     Probed(Callee, fn() -> any::TypeId),
     /// What a probe found for a path, and the identity and the name of what the path names.
     Path(&'static Fact, fn() -> (any::TypeId, &'static str)),
     /// A type, and a function that flattens a value of it.
     Constant(TypeRef, fn(&mut Vec<u64>)),
-    /// A name is a local.
+    /// The name is a local variable.
     Local,
-    /// A constructor as a function: what it makes, and which variant, unless it is no constructor.
+    /// A constructor as a function: the type that it makes, and the variant. That is `None` if the
+    /// function turns out not to be a constructor.
     Constructor(TypeRef, fn() -> Option<u32>),
     /// A path before braces: its type, and the variants that it may be.
     Braced(TypeRef, fn() -> Vec<u32>),
@@ -113,56 +117,57 @@ pub fn callee<A, F: Fn(PhantomData<A>) -> Function>(describe: F) -> (any::TypeId
     (typeid::of::<F>(), describe(PhantomData))
 }
 
-/// Knows a type.
+/// Carries a type.
 pub struct Of<T: ?Sized>(PhantomData<T>);
 
 impl<T: Typed + ?Sized> Knows for Of<T> {
     const FACT: Fact = Fact::Type(TypeRef::of::<T>());
 }
 
-/// Knows the type of a closure.
+/// Carries the type of a closure.
 pub struct Callable<F: ?Sized>(PhantomData<F>);
 
 impl<F: ?Sized> Knows for Callable<F> {
     const FACT: Fact = Fact::Type(TypeRef::closure::<F>());
 }
 
-/// Knows the function `O` with parameters `A` that `F` describes. For a twin, `O` is `()`.
+/// Carries the function `O` with parameters `A` that `F` describes. For a twin, `O` is `()`.
 pub struct Called<A, F, O>(PhantomData<(A, F, O)>);
 
 impl<A, F: Fn(PhantomData<A>) -> Function + Copy, O> Knows for Called<A, F, O> {
     const FACT: Fact = Fact::Probed(|| callee(stateless::<F>()), typeid::of::<O>);
 }
 
-/// Knows what `K` does, for a path that names `F`.
+/// Carries the fact of `K`, for a path that names `F`.
 pub struct Named<K, F>(PhantomData<(K, F)>);
 
 impl<K: Knows, F> Knows for Named<K, F> {
     const FACT: Fact = Fact::Path(&K::FACT, || (typeid::of::<F>(), any::type_name::<F>()));
 }
 
-/// Knows an answer.
+/// Carries a yes or a no.
 pub struct Flag<const YES: bool>;
 
 impl<const YES: bool> Knows for Flag<YES> {
     const FACT: Fact = Fact::Flag(YES);
 }
 
-/// Knows whether the closure `F`, which borrows what a name means, captures it.
+/// Carries whether a name is a local: only then does the closure `F`, which borrows it, capture
+/// anything.
 pub struct Captures<F>(PhantomData<F>);
 
 impl<F> Knows for Captures<F> {
     const FACT: Fact = Fact::Flag(size_of::<F>() != 0);
 }
 
-/// Knows that the lowering has the operation itself.
+/// Says that the operation is built in, and calls nothing.
 pub struct Builtin;
 
 impl Knows for Builtin {
     const FACT: Fact = Fact::Calls(&[]);
 }
 
-/// Knows the value that `F` returns.
+/// Carries the value that `F` returns.
 pub struct ValueOf<T, F>(PhantomData<(T, F)>);
 
 impl<T: Typed, F: Fn() -> T + Copy> Knows for ValueOf<T, F> {
@@ -177,7 +182,7 @@ impl<T: Typed, F: Fn() -> T + Copy> Knows for ValueOf<T, F> {
     };
 }
 
-/// Knows what a name of type `T` is: `F` flattens it, and captures it if it is a local.
+/// Carries what a name of type `T` is: `F` flattens its value, and captures it if it is a local.
 pub struct Name<T, F>(PhantomData<(T, F)>);
 
 impl<T: Typed, F: Fn(&mut Vec<u64>) -> PhantomData<T> + Copy> Knows for Name<T, F> {
@@ -187,7 +192,7 @@ impl<T: Typed, F: Fn(&mut Vec<u64>) -> PhantomData<T> + Copy> Knows for Name<T, 
     };
 }
 
-/// Knows which variant of `T` the function `F` makes.
+/// Carries which variant of `T` the function `F` makes.
 pub struct Constructs<F, T>(PhantomData<(F, T)>);
 
 impl<F, T: Typed> Knows for Constructs<F, T> {
@@ -198,7 +203,7 @@ impl<F, T: Typed> Knows for Constructs<F, T> {
     });
 }
 
-/// Knows which variant of `T` the test `F` accepts, by trying it on a value of each.
+/// Carries which variant of `T` the test `F` accepts, found by trying it on a value of each.
 pub struct Braced<T, F>(PhantomData<(T, F)>);
 
 impl<T: Typed, F: Fn(&T) -> bool + Copy> Knows for Braced<T, F> {
@@ -220,7 +225,7 @@ pub fn identity<F>(_: F) -> Option<any::TypeId> {
     Some(typeid::of::<F>())
 }
 
-/// Knows how `F` formats.
+/// Carries the function `F` that formats a message.
 pub struct Formats<F>(PhantomData<F>);
 
 impl<F: Fn(&[Value]) -> String + Copy> Knows for Formats<F> {

@@ -29,7 +29,7 @@ pub enum Intrinsic {
     DynamicShared,
     FastMath,
     HasEffects,
-    /// A pointer moved on by a count of elements.
+    /// A pointer plus a count of elements.
     Offset,
     RefuseFill,
     Reinterpret,
@@ -38,7 +38,7 @@ pub enum Intrinsic {
     SliceAt,
     /// The number of a slice's elements.
     SliceLength,
-    /// The pointer to its first.
+    /// The pointer to a slice's first element.
     SliceStart,
     TrustIndex,
     Unroll,

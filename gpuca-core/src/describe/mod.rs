@@ -1,4 +1,5 @@
-//! What the macros say about types and functions, from which `lower` builds the IR.
+//! The descriptions of types and functions that the macros generate, from which `lower` builds the
+//! IR.
 
 mod function;
 pub(crate) mod intrinsic;

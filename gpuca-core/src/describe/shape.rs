@@ -87,7 +87,7 @@ pub enum Shape {
     Range(Vec<FieldShape>, RangeKind),
     /// It has no values.
     Never,
-    /// On the device it is that other type.
+    /// On the device it is represented as that other type.
     Same(TypeRef),
 }
 

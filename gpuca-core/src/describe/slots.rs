@@ -3,7 +3,7 @@
 use super::{Fact, Knows};
 use std::marker::PhantomData;
 
-/// Inference decides what it knows.
+/// A zero-sized marker in a shadow. Type inference decides `K`, which carries a [`Fact`].
 pub struct Slot<K: ?Sized>(PhantomData<K>);
 
 impl<K: ?Sized> Clone for Slot<K> {
@@ -23,9 +23,9 @@ pub fn diverge() -> ! {
     unreachable!("a shadow never runs")
 }
 
-/// What a probe returns: the function's result, what its caller's slot is to know, and the type
+/// What a probe returns: the function's result type, the fact for the caller's slot, and the type
 /// of its `self`.
 pub struct Probe<R, K, S = ()>(PhantomData<(R, K, S)>);
 
-/// What the marker of a method with `#[gpuca_fn]` returns.
+/// What the marker method that stands beside each `#[gpuca_fn]` method returns.
 pub struct Annotated;

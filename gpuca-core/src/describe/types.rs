@@ -34,7 +34,7 @@ use std::{
 pub unsafe trait DeviceType: Typed + Copy + Send + Sync + 'static {}
 
 /// A type that can occur inside a kernel. Generic device code gains this bound, so its functions
-/// have names that meet none of the author's.
+/// have a prefix that keeps them from colliding with the author's.
 ///
 /// # Safety
 ///
@@ -47,7 +47,7 @@ pub unsafe trait Typed {
     /// Whether the device's layout is rustc's, so that bytes can be copied as they are.
     const HOST_LAYOUT: bool;
 
-    /// Elsewhere Rust passes over these, to a field of the same name behind the type's `Deref`.
+    /// Where such a field is not visible, Rust looks for one of the same name through `Deref`.
     const PRIVATE_FIELDS: &'static [PrivateField] = &[];
 
     /// Whether Rust may coerce a reference to it into one to another type.
@@ -65,7 +65,8 @@ pub unsafe trait Typed {
         Vec::new()
     }
 
-    /// A random value, to try a pattern or a `clone` on. A type that points to a value has none.
+    /// A random value, on which the host tests a pattern or a `clone`. A type that points to a
+    /// value has none.
     fn gpuca_sample(seed: &mut u64) -> Option<Self>
     where
         Self: Sized,
@@ -319,6 +320,14 @@ macro_rules! tuple {
     };
 }
 for_each_tuple!(tuple);
+
+/// The numbers of the variants of `Option` and `Result`, in the order of the declarations below.
+pub(crate) mod variants {
+    pub const NONE: u32 = 0;
+    pub const SOME: u32 = 1;
+    pub const OK: u32 = 0;
+    pub const ERR: u32 = 1;
+}
 
 gpuca_macros::describe_foreign_types! {
     enum Option<T> { None, Some(T) }

@@ -17,7 +17,7 @@ pub enum Value {
     /// A name, empty for a tuple, and the fields.
     Record(String, Vec<(String, Value)>),
     List(Vec<Value>),
-    /// Stands for what was not recorded.
+    /// A placeholder for a value that was not recorded.
     Missing(&'static str),
 }
 

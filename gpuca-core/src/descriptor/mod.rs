@@ -12,7 +12,7 @@ use std::{any::TypeId, fmt};
 
 /// One instance of a kernel. `Display` gives its name: `Saxpy`, `Select::above`, `Sum<f32, 4>`.
 pub struct KernelDescriptor {
-    /// Differs between any two instances, which the descriptor's address need not.
+    /// Unique to the instance, which the descriptor's address need not be.
     #[doc(hidden)]
     pub id: TypeId,
     #[doc(hidden)]
@@ -28,7 +28,7 @@ pub struct KernelDescriptor {
     /// The instance's generic arguments as text.
     #[doc(hidden)]
     pub generic_arguments: fn() -> Vec<String>,
-    /// Without the block, and with each field of a struct of buffers as one.
+    /// The flat list: without the block, and with each field of a struct of buffers as a parameter.
     #[doc(hidden)]
     pub parameters: &'static [Parameter],
     /// How the function's own parameters are made of those. Empty if they are the same.

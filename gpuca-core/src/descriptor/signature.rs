@@ -10,7 +10,7 @@ const MAX_NAME_BYTES: usize = 64 * MAX_PARAMETERS;
 /// What one parameter of a kernel's function is made of.
 #[derive(Debug)]
 pub enum Form {
-    /// One argument. It gets its name from its place.
+    /// One argument. Its name is the path of fields that leads to it.
     Single(Parameter),
     /// The fields in the order of their declaration, with their names.
     Struct(&'static [(&'static str, Form)]),
@@ -40,7 +40,7 @@ pub trait Signature {
     const FORMS: &'static [(&'static str, Form)];
     /// `Spread::new(Self::FORMS)`, written at the kernel so that an error points there.
     const SPREAD: &'static Spread;
-    /// The parameters, and fillers.
+    /// The parameters, padded to a fixed length.
     const NAMED: &'static [Parameter; MAX_PARAMETERS] = &Self::SPREAD.named();
     /// The parameters, with names such as `matrix.values`.
     const PARAMETERS: &'static [Parameter] = Self::NAMED.split_at(Self::SPREAD.len).0;
@@ -110,8 +110,8 @@ impl Spread {
             end <= MAX_NAME_BYTES,
             "the names of this kernel's parameters and their fields take over 4096 bytes"
         );
-        let room = self.names.split_at_mut(end).0.split_at_mut(at).1;
-        room.copy_from_slice(text.as_bytes());
+        let destination = self.names.split_at_mut(end).0.split_at_mut(at).1;
+        destination.copy_from_slice(text.as_bytes());
         end
     }
 

@@ -2,8 +2,8 @@
 
 use gpuca_macros::gpuca_fn;
 
-/// Unlike `addr`, it takes a pointer into a table too. So only its low bits mean something, and
-/// whether it is near null.
+/// Unlike `addr`, it also takes a pointer into a constant, which has no unique address on a device.
+/// So it is good only for testing alignment, and whether the address is near null.
 #[gpuca_fn]
 #[inline(always)]
 pub fn address_bits<T>(pointer: *const T) -> usize {

@@ -185,7 +185,7 @@ impl<S> Block<S> {
     #[inline(always)]
     #[track_caller]
     pub fn sync(&mut self) {
-        self.meet(Group::Block, (), |_, _| {});
+        self.rendezvous(Group::Block, (), |_, _| {});
     }
 
     /// Waits until the condition holds. It is the only way to wait for another thread or an

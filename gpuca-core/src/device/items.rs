@@ -37,7 +37,7 @@ pub struct Items<'a, T> {
     /// The elements of one run.
     len: usize,
     first_run: usize,
-    /// On the device, how many elements this thread has had.
+    /// On the device, how many elements this thread has taken.
     taken: usize,
     #[gpuca(host_only)]
     indices: IndexRange,

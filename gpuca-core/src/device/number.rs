@@ -152,7 +152,8 @@ macro_rules! floats {
 
 floats!(f32: u32, AtomicU32, f64: u64, AtomicU64);
 
-/// On the host a block's threads take turns, so plain accesses are atomic.
+/// Atomics on memory that one block owns. On the host a block's threads share one OS thread, so
+/// plain accesses are atomic.
 #[derive(DeviceType)]
 pub(super) struct BlockMemory;
 

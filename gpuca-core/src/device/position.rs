@@ -13,7 +13,7 @@ pub fn block_threads() -> usize {
     (block_size(0) * block_size(1) * block_size(2)) as usize
 }
 
-/// The first of the indices that the grid shares which this thread gets.
+/// The thread's first index in a grid-stride loop.
 #[gpuca_fn]
 #[gpuca_role(ThreadInGrid)]
 pub fn thread_in_grid() -> usize {
@@ -22,7 +22,7 @@ pub fn thread_in_grid() -> usize {
     block * block_threads() + thread_in_block()
 }
 
-/// The distance to its next one.
+/// The stride of that loop.
 #[gpuca_fn]
 #[gpuca_role(GridThreads)]
 pub fn grid_threads() -> usize {

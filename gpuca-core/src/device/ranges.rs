@@ -93,10 +93,10 @@ impl KernelThread {
                     blocks.saturating_mul(threads),
                 )
             }
-            // One stretch for each block, which vectorises and streams through the cache.
+            // One contiguous chunk for each block, which vectorises and streams through the cache.
             None => {
-                let (each, extra) = match self.place.stretch.map(|stretch| stretch as usize) {
-                    Some(stretch) if len <= blocks * stretch => (stretch, 0),
+                let (each, extra) = match self.place.items_per_block.map(|items| items as usize) {
+                    Some(items) if len <= blocks * items => (items, 0),
                     _ => (len / blocks, len % blocks),
                 };
                 let first = block * each + block.min(extra);

@@ -3,7 +3,7 @@
 
 #![allow(unsafe_code)]
 
-use super::{Block, WARP_SIZE, collectives::MOST_WARPS};
+use super::{Block, WARP_SIZE, collectives::MAX_WARPS};
 use crate::{
     describe::{DeviceType, Plain, Shape, TypeRef, Typed, device_layout},
     host::{Group, KernelThread, Rendezvous, Suspension},
@@ -89,12 +89,12 @@ impl<S> Block<S> {
         unsafe { slice::from_raw_parts_mut(memory.cast(), memory.len() / Dynamic::<T>::SIZE) }
     }
 
-    /// A barrier of the block or the warp at which each thread leaves a value. The last to come
-    /// runs `combine` on all of them, in thread order, and each thread gets back what then lies in
-    /// its place. `combine` must not reach a barrier. For the host only.
+    /// A barrier of the block or the warp, on the host, at which each thread deposits a value. The
+    /// last to arrive runs `combine` on all of them, in thread order, and each thread gets back its
+    /// own element. `combine` must not reach a barrier.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn meet<T: Copy>(
+    pub(crate) fn rendezvous<T: Copy>(
         &mut self,
         group: Group,
         mut value: T,
@@ -121,7 +121,7 @@ impl<S> Block<S> {
         };
         let (values, is_last) = thread.block().scheduler.arrive(&rendezvous);
         let values = values.cast::<T>();
-        // SAFETY: the scheduler gives room for a `T` for each thread of the group.
+        // SAFETY: the scheduler gives an array with a `T` for each thread of the group.
         unsafe { values.add(place).write(value) };
         if is_last {
             // SAFETY: every thread has written its `T`, and the others are waiting.
@@ -145,12 +145,12 @@ impl<S> Block<S> {
 /// Shared by all collectives on one type, so each ends with a barrier after its last read.
 #[derive(DeviceType)]
 struct Scratch<T> {
-    warp_values: [T; MOST_WARPS],
+    warp_values: [T; MAX_WARPS],
 }
 
 /// One `T` for each warp, in shared memory. On the host it panics.
 #[gpuca_fn]
-pub(super) fn scratch<'a, T: DeviceType>() -> &'a mut [T; MOST_WARPS] {
+pub(super) fn scratch<'a, T: DeviceType>() -> &'a mut [T; MAX_WARPS] {
     // SAFETY: only device code comes here, where the pointer is valid and references may alias.
     unsafe { &mut (*intrinsics::shared_scratch::<Scratch<T>>()).warp_values }
 }

@@ -48,7 +48,8 @@ pub struct Tiles<'a, T> {
     /// 0 unless the tiles have two dimensions.
     height: usize,
     row_len: usize,
-    /// The host looks them up once, since the compiler cannot take that out of a loop.
+    /// The tile's bounds, which the host looks up once, since the compiler cannot hoist that out of
+    /// a loop.
     #[gpuca(host_only)]
     known_bounds: (usize, usize),
 }
@@ -68,7 +69,7 @@ impl<T: Plain> Tiles<'_, T> {
     #[track_caller]
     #[allow(clippy::mut_from_ref)]
     pub fn of<'b, S>(&'b self, block: &'b mut Block<S>) -> &'b mut [T] {
-        let (start, len) = self.stretch(block);
+        let (start, len) = self.span(block);
         // SAFETY: the tile is the block's own, and the block is borrowed mutably.
         unsafe { self.elements(start, len) }
     }
@@ -78,7 +79,7 @@ impl<T: Plain> Tiles<'_, T> {
     #[inline(always)]
     #[track_caller]
     pub fn of_mut<'b, S>(&'b mut self, block: &'b Block<S>) -> &'b mut [T] {
-        let (start, len) = self.stretch(block);
+        let (start, len) = self.span(block);
         // SAFETY: the tile is the block's own; other threads run only while the block is borrowed
         // mutably, and this thread has no other way to the tile.
         unsafe { self.elements(start, len) }
@@ -89,7 +90,7 @@ impl<T: Plain> Tiles<'_, T> {
     #[track_caller]
     #[allow(clippy::mut_from_ref)]
     pub fn row<'b, S>(&'b self, block: &'b mut Block<S>, row: usize) -> &'b mut [T] {
-        let (start, len) = self.row_stretch(block, row);
+        let (start, len) = self.row_span(block, row);
         // SAFETY: as in `of`.
         unsafe { self.elements(start, len) }
     }
@@ -98,7 +99,7 @@ impl<T: Plain> Tiles<'_, T> {
     #[inline(always)]
     #[track_caller]
     pub fn row_mut<'b, S>(&'b mut self, block: &'b Block<S>, row: usize) -> &'b mut [T] {
-        let (start, len) = self.row_stretch(block, row);
+        let (start, len) = self.row_span(block, row);
         // SAFETY: as in `of_mut`.
         unsafe { self.elements(start, len) }
     }
@@ -109,7 +110,7 @@ impl<T: Plain> Tiles<'_, T> {
     #[track_caller]
     pub fn size<S>(&self, block: &Block<S>) -> [usize; 2] {
         if self.height == 0 {
-            return [self.stretch(block).1, 1];
+            return [self.span(block).1, 1];
         }
         let [left, top] = self.corner(block);
         [
@@ -121,7 +122,7 @@ impl<T: Plain> Tiles<'_, T> {
     /// The start and the length of a tile of one dimension.
     #[inline(always)]
     #[track_caller]
-    fn stretch<S>(&self, block: &Block<S>) -> (usize, usize) {
+    fn span<S>(&self, block: &Block<S>) -> (usize, usize) {
         assert!(
             self.height == 0,
             "a tile of two dimensions is reached by its rows"
@@ -145,7 +146,7 @@ impl<T: Plain> Tiles<'_, T> {
         }
     }
 
-    /// Layers of the grid, and runs, continue downwards.
+    /// The tile's left and top. The grid's `z`, and then the run index, continue down the rows.
     #[inline(always)]
     fn corner<S>(&self, block: &Block<S>) -> [usize; 2] {
         let ([x, y, z], [_, rows, layers]) = (block.index_3d(), block.grid_size_3d());
@@ -155,7 +156,7 @@ impl<T: Plain> Tiles<'_, T> {
 
     #[inline(always)]
     #[track_caller]
-    fn row_stretch<S>(&self, block: &Block<S>, row: usize) -> (usize, usize) {
+    fn row_span<S>(&self, block: &Block<S>, row: usize) -> (usize, usize) {
         let [left, top] = self.corner(block);
         // Tested without a division, since this runs for each access.
         if row >= self.height || (top + row).saturating_mul(self.row_len) >= self.len {
@@ -181,7 +182,7 @@ fn no_such_row(row: usize) -> ! {
     panic!("the block's tile has no row {row}")
 }
 
-/// The start and the length of what lies below `limit` of `len` elements from `start`.
+/// Clips the `len` elements from `start` to `limit`. Gives the start and the length.
 #[gpuca_fn]
 #[inline(always)]
 fn cut(start: usize, len: usize, limit: usize) -> (usize, usize) {

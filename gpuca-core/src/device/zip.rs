@@ -1,7 +1,8 @@
 //! A `zip` for `Items` that lines up by index, and that the CPU vectorises.
 //!
-//! std's would pair each thread's share with the other side's start. LLVM also optimises its
-//! `next` on its own first, and leaves a pair of references in memory there. These methods hide it.
+//! std's would pair each thread's share with the start of the other side. LLVM also optimises its
+//! `next` before inlining it, and then keeps the pair of references in memory. As inherent methods,
+//! these take precedence over std's.
 
 use super::Items;
 use gpuca_macros::{DeviceType, gpuca_fn, gpuca_role};

@@ -24,7 +24,8 @@ pub(super) fn with_best_instructions<A: ?Sized, S>(
     as_compiled(block, arguments, shared, work);
 }
 
-/// Runs the body of a function that is too large to inline, which must then choose for itself.
+/// Runs the body of a function that is too large to inline, and so must select its instructions
+/// again.
 #[inline(never)]
 pub fn out_of_line<T>(body: impl FnOnce() -> T) -> T {
     #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]

@@ -1,6 +1,6 @@
 //! What a kernel calls when it is split at its barriers into loops over its threads.
 //!
-//! The macros' `kernel/split` writes that form of the body, and says how it works.
+//! `kernel/split` in `gpuca-macros` generates that variant of the kernel, and says how it works.
 
 #![allow(unsafe_code)]
 
@@ -36,15 +36,15 @@ pub fn none() -> Option<Box<dyn Loops>> {
     None
 }
 
-/// The loops of a kernel with the shared struct `S`, if `V` lets them run. `methods` are those of
-/// `Block` and `Scatter` that the macro goes by.
-pub fn of<S: 'static, V: Verdict>(
+/// The loops of a kernel with the shared struct `S`, if `V` says that they are eligible. `methods`
+/// are the names of the methods of `Block` and `Scatter` whose meaning the macro has assumed.
+pub fn of<S: 'static, V: Eligibility>(
     methods: &'static [&'static str],
     width: impl Fn() -> Width + Send + Sync + 'static,
     body: impl Fn(&mut Threads<S>, &[BoundArgument<'_>], PhantomData<V>) + Send + Sync + 'static,
 ) -> Option<Box<dyn Loops>> {
     let kind = PhantomData;
-    V::IS_FIT.then(|| {
+    V::IS_ELIGIBLE.then(|| {
         Box::new(Body {
             methods,
             width,
@@ -117,7 +117,7 @@ pub struct Threads<S> {
 }
 
 impl<S> Threads<S> {
-    /// Counted through all layers.
+    /// The values of `y` and `z` together, as `z * size_y + y`.
     #[inline(always)]
     pub fn rows(&self) -> Range<u32> {
         let [_, rows, layers] = self.running.block_size();
@@ -139,7 +139,7 @@ impl<S> Threads<S> {
     /// Makes a thread the running one, and gives its handle.
     ///
     /// # Safety
-    /// The block has that thread, and the handle is not used while another lends out memory.
+    /// The block has that thread, and the handle is not used while memory is borrowed from another.
     #[inline(always)]
     pub unsafe fn enter(&mut self, row: u32, column: u32) -> Block<S> {
         self.running = self.running.sibling(row, column);
@@ -148,7 +148,8 @@ impl<S> Threads<S> {
     }
 }
 
-/// Tells which thread has faulted. A write for each thread would keep loops from vectorising.
+/// Records the running thread for a fault's report. A write for each thread would keep the loops
+/// from vectorising.
 impl<S> Drop for Threads<S> {
     #[inline(always)]
     fn drop(&mut self) {
@@ -156,8 +157,8 @@ impl<S> Drop for Threads<S> {
     }
 }
 
-/// Holds what makes a parameter for each thread. A closure can be marked for inlining only where
-/// it is passed.
+/// Passes on the closure that makes a parameter for each thread. It exists because a closure can
+/// take `#[inline]` only as an argument.
 #[inline(always)]
 pub fn maker<T, F: Fn(KernelThread) -> T>(make: F) -> F {
     make
@@ -242,19 +243,19 @@ pub fn limit<'a, T: ?Sized>(limit: &'a T, is_number: &mut bool) -> &'a T {
 /// Gives all copies of a `let` one type, as inference would otherwise type each by its own uses.
 pub fn same_type<T>(_: PhantomData<T>, _: &T) {}
 
-/// Whether the loops can keep the variables that they must.
+/// Whether the loops can keep the variables that live across a barrier.
 ///
-/// It is the `Kept` of their types if those are `DeviceType`s, and `Infallible` if not.
-pub trait Verdict: Sized + 'static {
+/// It is inferred as `Kept` of their types if those are `DeviceType`s, and as `Infallible` if not.
+pub trait Eligibility: Sized + 'static {
     /// Whether they can.
-    const IS_FIT: bool;
+    const IS_ELIGIBLE: bool;
 
     /// For `Infallible`, rustc sees that this never returns, and does not borrow-check what follows.
     fn proceed() -> Self;
 }
 
-impl<T: DeviceType> Verdict for Kept<T> {
-    const IS_FIT: bool = size_of::<T>() <= MAX_KEPT_BYTES;
+impl<T: DeviceType> Eligibility for Kept<T> {
+    const IS_ELIGIBLE: bool = size_of::<T>() <= MAX_KEPT_BYTES;
 
     #[inline(always)]
     fn proceed() -> Self {
@@ -262,17 +263,17 @@ impl<T: DeviceType> Verdict for Kept<T> {
     }
 }
 
-impl Verdict for Infallible {
-    const IS_FIT: bool = false;
+impl Eligibility for Infallible {
+    const IS_ELIGIBLE: bool = false;
 
     fn proceed() -> Self {
         unreachable!("loops that are unfit never run")
     }
 }
 
-/// [`Verdict::proceed`], for a verdict that inference has yet to reach.
+/// [`Eligibility::proceed`], for a `V` that is not inferred yet.
 #[inline(always)]
-pub fn proceed<V: Verdict>(_: PhantomData<V>) -> V {
+pub fn proceed<V: Eligibility>(_: PhantomData<V>) -> V {
     V::proceed()
 }
 
@@ -288,14 +289,14 @@ impl<T> Kept<T> {
 }
 
 impl<T: DeviceType> Kept<T> {
-    /// Values that are `Copy` and borrow nothing may be moved about.
+    /// Infers the eligibility as `Self`: values that are `Copy` and borrow nothing can be kept.
     #[inline(always)]
     pub fn judge(self, _: PhantomData<Self>) {}
 }
 
 /// Method resolution comes here for all other types.
 pub trait Unfit: Sized {
-    /// Settles the verdict.
+    /// Infers the eligibility as `Infallible`.
     fn judge(self, _: PhantomData<Infallible>) {}
 }
 

@@ -31,7 +31,7 @@ impl Seal {
 /// Runs a kernel as the only thread of its block.
 ///
 /// # Safety
-/// As [`HostEntry`] says, with `N` arguments and room for an `S`.
+/// As [`HostEntry`] says, with `N` arguments and shared memory for an `S`.
 #[inline(always)]
 pub unsafe fn run_alone<S: Plain, const N: usize>(
     block: &HostBlock<'_>,
@@ -58,7 +58,7 @@ pub unsafe fn run_alone<S: Plain, const N: usize>(
 /// Runs a kernel for each thread of the block that has not started. While a thread
 /// waits at a barrier, the executor calls this again on another fiber.
 ///
-/// `width` is a closure so that it stays a constant on the way.
+/// `width` is a closure so that it is still a constant after inlining.
 ///
 /// # Safety
 /// As for [`run_alone`].
@@ -84,7 +84,7 @@ pub unsafe fn run_threads<S: Plain, const N: usize>(
                 let index = block.started.get();
                 block.started.set(index + 1);
                 block.running.set(index);
-                // An open width is no constant, and would cost each thread a division.
+                // A width that is chosen at run time would cost each thread a division.
                 let thread = match rows * layers {
                     1 => first.sibling(0, index),
                     _ => first.sibling(index / columns, index % columns),
@@ -125,7 +125,7 @@ pub(super) fn threads_of(block: &HostBlock<'_>, width: Width) -> [u32; 3] {
     }
 }
 
-/// As an array, the compiler may read the arguments ahead of a loop.
+/// An array needs no bounds checks, so the compiler can hoist reads of the arguments out of loops.
 ///
 /// # Safety
 /// There are `N`.
@@ -138,7 +138,7 @@ unsafe fn as_array<'a, 'b, const N: usize>(
 }
 
 /// # Safety
-/// The block has room for an `S`, and nothing else reaches it during `'a`.
+/// The block has shared memory for an `S`, and nothing else accesses it during `'a`.
 #[inline(always)]
 pub(super) unsafe fn shared_memory<'a, S>(block: &HostBlock<'_>) -> &'a mut MaybeUninit<S> {
     // SAFETY: the caller's promise.

@@ -14,7 +14,7 @@ pub enum BoundArgument<'a> {
         address: u64,
         /// Of all runs and tiles together.
         bytes: usize,
-        /// What the kernel makes of it.
+        /// How the kernel views it.
         shape: ViewShape,
     },
 }

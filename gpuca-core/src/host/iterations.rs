@@ -11,13 +11,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// Most waits are over within this many iterations.
 const UNWATCHED_ITERATIONS: u64 = 64;
 
-/// How many threads of the host run a kernel with such a loop. It is cheaper to read than `WATCHED`.
+/// How many OS threads run a kernel with such a loop. It is cheaper to read than a thread-local.
 static WATCHERS: AtomicUsize = AtomicUsize::new(0);
 
 /// A file, and a line in it.
 pub type Line = (&'static str, u32);
 
-/// Runs `work`, during which the block's scheduler hears of this thread's loops.
+/// Runs `work`, during which this OS thread reports its loops to the block's scheduler.
 pub fn watch_loops(block: &HostBlock<'_>, work: impl FnOnce()) {
     struct Watcher;
     impl Drop for Watcher {
@@ -30,8 +30,8 @@ pub fn watch_loops(block: &HostBlock<'_>, work: impl FnOnce()) {
     watch(block, work);
 }
 
-/// Counts the iterations of one run of a loop. Unless it spins, this is a flag that never changes,
-/// whose test the compiler can take out of the loop.
+/// Counts the iterations of one run of a loop. Unless the loop is a spin-wait, this costs only the
+/// test of a loop-invariant flag, which the compiler can hoist.
 pub struct Iterations {
     line: &'static Line,
     is_wait: bool,

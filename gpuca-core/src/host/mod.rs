@@ -1,4 +1,5 @@
-//! What a kernel needs from an executor when it runs as the plain Rust function that it is.
+//! What a kernel needs from the CPU executor when it runs as a plain Rust function: its arguments,
+//! its block, and a scheduler for barriers. `entry` is the other side, which the executor calls.
 
 mod bound;
 mod iterations;
@@ -17,19 +18,19 @@ use std::{alloc::Layout, any::TypeId, cell::Cell, panic::Location};
 pub struct HostBlock<'a> {
     /// Where it is in the launch.
     pub place: Cell<BlockPlace>,
-    /// Room for the kernel's shared struct.
+    /// The memory for the kernel's shared struct.
     pub shared: *mut u8,
     /// Aligned to 16 bytes.
     pub dynamic_shared: *mut [u8],
     /// How many threads it has.
     pub threads: u32,
-    /// Whether its one thread stands for any number, and takes one stretch of the items.
+    /// Whether one thread runs the whole block, and takes one contiguous chunk of the items.
     pub is_alone: bool,
     /// How many of its threads have started.
     pub started: Cell<u32>,
     /// Which of them is running, for the report of a fault.
     pub running: Cell<u32>,
-    /// That of the running fiber; null outside fibers.
+    /// The handle by which the running fiber suspends; null outside fibers.
     pub yielder: Cell<*const Yielder<(), Suspension>>,
     /// Keeps track of what its threads wait for.
     pub scheduler: &'a dyn Scheduler,
@@ -44,8 +45,8 @@ pub struct BlockPlace {
     pub index: [u32; 3],
     /// Its index in the run range.
     pub run: u32,
-    /// The items that a GPU would give each block in one round, if the kernel could tell.
-    pub stretch: Option<u32>,
+    /// The items that a GPU gives each block in one grid stride, if the kernel can observe that.
+    pub items_per_block: Option<u32>,
 }
 
 impl BlockPlace {
@@ -65,13 +66,13 @@ pub(crate) fn widen([x, y, z]: [u32; 3]) -> [usize; 3] {
 /// Why a fiber stops for now. One word, which a switch passes in a register.
 #[derive(Clone, Copy)]
 pub enum Suspension {
-    /// It has arrived at a rendezvous, and resumes when its group has. Or it has no thread left.
+    /// It waits at a rendezvous until its whole group has arrived, or it has no thread left to run.
     Parked,
     /// Its condition in the `wait_until` on this line does not hold yet.
     Polling(&'static Location<'static>),
 }
 
-/// The threads that meet in a collective.
+/// The threads that take part in a collective.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Group {
     /// All of the block.
@@ -80,7 +81,7 @@ pub enum Group {
     Warp,
 }
 
-/// One thread's part in a barrier or a collective.
+/// One thread's arrival at a barrier or a collective.
 #[derive(Clone, Copy)]
 pub struct Rendezvous {
     /// Who takes part.
@@ -102,7 +103,7 @@ pub trait Scheduler {
     /// and whether the thread is the last to arrive.
     fn arrive(&self, rendezvous: &Rendezvous) -> (*mut u8, bool);
 
-    /// Lets other blocks get on, while this one can only poll.
+    /// Lets other blocks run while this one can only poll.
     fn pause(&self, location: &'static Location<'static>);
 
     /// Tells that a wait has ended.

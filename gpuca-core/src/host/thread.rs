@@ -12,9 +12,9 @@ pub struct KernelThread {
     /// A copy, so that the compiler knows that no write of the kernel changes it.
     pub(crate) place: BlockPlace,
     pub(crate) index: u32,
-    /// Kept beside the index, so that a loop along `x` shows the compiler no division.
+    /// Stored, and not computed from the index, so that a loop along `x` has no division.
     pub(crate) position: [u32; 3],
-    /// `None` where one thread stands for its block. That is a constant wherever the kernel is
+    /// `None` where one thread runs the whole block. That is a constant wherever the kernel is
     /// inlined, which makes its ranges plain loops.
     pub(crate) width: Option<[u32; 3]>,
 }
@@ -68,7 +68,7 @@ impl HostBlock<'_> {
     #[inline(always)]
     pub(crate) fn suspend(&self, reason: Suspension) {
         let (yielder, thread) = (self.yielder.get(), self.running.get());
-        // SAFETY: it is null, or each fiber sets it whenever it starts or goes on.
+        // SAFETY: it is null, or the running fiber has set it when it started or resumed.
         let fiber = unsafe { yielder.as_ref() }.expect("threads that wait run on fibers");
         fiber.suspend(reason);
         self.yielder.set(yielder);

@@ -1,28 +1,28 @@
-//! Refuses to turn a pointer into a table into a number. Tables are told apart by their contents,
-//! and a small one is made anew for each borrow, so a `static` has no one address as it has in Rust.
-//! gpuca's own code may, since it asks only for the alignment, or whether it is null.
+//! Refuses to cast a pointer into a constant table to an integer. Equal tables are merged, and a
+//! small one is copied for each borrow, so a `static` has no unique address as it has in Rust.
+//! gpuca's own code may cast, since it tests only for alignment or null.
 
-use super::Program;
+use super::Lowering;
 use gpuca_ir::*;
 use std::collections::HashSet;
 
-/// What may point into a table, or hold or lead to such a pointer. It is blind to fields, to the
-/// order of statements, and to which call of a function is at hand.
+/// What may hold a pointer into a table, directly or indirectly. The analysis is field-, flow- and
+/// context-insensitive.
 #[derive(PartialEq, Eq, Hash)]
 enum Holder {
     Local(FunctionId, LocalId),
     Result(FunctionId),
-    /// Any value with this type in it, since such a one was stored through a pointer.
+    /// Any value that contains this type, because a value of it was stored through a pointer.
     Stored(TypeId),
 }
 
 struct Pointers<'a> {
-    program: &'a Program,
+    lowering: &'a Lowering,
     holders: HashSet<Holder>,
 }
 
-pub fn refuse_addresses_of_tables(program: &Program) -> Result<(), String> {
-    let Program { module, types, .. } = program;
+pub fn refuse_addresses_of_tables(lowering: &Lowering) -> Result<(), String> {
+    let Lowering { module, types, .. } = lowering;
     let mut exposed = Vec::new();
     for (id, caller) in (0..).map(FunctionId).zip(&module.functions) {
         walk::statements(&caller.body, &mut |statement| {
@@ -53,7 +53,7 @@ pub fn refuse_addresses_of_tables(program: &Program) -> Result<(), String> {
     if exposed.is_empty() {
         return Ok(());
     }
-    let pointers = Pointers::of(program);
+    let pointers = Pointers::of(lowering);
     let Some(&(.., location)) =
         (exposed.iter()).find(|(id, pointer, _)| pointers.reaches_a_table(*id, pointer))
     else {
@@ -67,14 +67,14 @@ pub fn refuse_addresses_of_tables(program: &Program) -> Result<(), String> {
 }
 
 impl<'a> Pointers<'a> {
-    fn of(program: &'a Program) -> Self {
+    fn of(lowering: &'a Lowering) -> Self {
         let mut this = Self {
-            program,
+            lowering,
             holders: HashSet::new(),
         };
         loop {
             let before = this.holders.len();
-            for (number, function) in (0..).zip(&program.module.functions) {
+            for (number, function) in (0..).zip(&lowering.module.functions) {
                 walk::statements(&function.body, &mut |statement| {
                     this.statement(FunctionId(number), statement);
                 });
@@ -116,7 +116,7 @@ impl<'a> Pointers<'a> {
     }
 
     fn reaches_a_table(&self, id: FunctionId, value: &Expr) -> bool {
-        let Program { module, types, .. } = self.program;
+        let Lowering { module, types, .. } = self.lowering;
         if !types.holds(value.ty, &|ty| types.pointee(ty).is_some()) {
             return false;
         }

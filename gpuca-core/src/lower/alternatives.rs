@@ -26,9 +26,10 @@ pub fn choices(pattern: &Node) -> Vec<Vec<(&Node, &Node)>> {
         })
 }
 
-/// Whether rustc's order is that of [`choices`], or cannot show. It goes from left to right only
-/// through tuples, and the order shows only if two or-patterns can each match in several ways. One
-/// that binds nothing only repeats the guard, which shows if that has effects.
+/// Whether rustc tries the alternatives in the order of [`choices`], or the order is unobservable.
+/// rustc goes from left to right only within tuples. The order matters only if two or-patterns each
+/// have overlapping alternatives. One that binds nothing only repeats the guard, which matters if
+/// the guard has effects.
 pub fn has_known_order(pattern: &Node, guard: &Node, outline: &Outline) -> bool {
     let (mut overlapping, mut has_effects) = (Vec::new(), false);
     find_overlapping(pattern, outline, true, &mut overlapping);
@@ -88,7 +89,7 @@ fn binds(pattern: &Node) -> bool {
         || pattern.children.iter().any(binds)
 }
 
-/// Whether certainly no value matches both.
+/// Whether it is certain that no value matches both patterns.
 fn are_disjoint(one: &Node, other: &Node, outline: &Outline) -> bool {
     let variant = |name: &Node| match outline.fact(name.children.first().unwrap_or(name)) {
         Some(Fact::Constructor(_, variant)) => variant().map(Ok),
@@ -98,7 +99,7 @@ fn are_disjoint(one: &Node, other: &Node, outline: &Outline) -> bool {
         _ => Some(Err(name.text)),
     };
     let constant = |value: &Node| match (value.parts(), value.children.first()) {
-        // Floats may be equal as `f32`, and both zeros are.
+        // Compared as `f32`, since different literals may round to one, and 0.0 equals -0.0.
         ((Head::Number, [text, _]), _) => text.text.parse::<f32>().ok().map(Err),
         (_, Some(slot)) if let Some(Fact::Constant(ty, flatten)) = outline.fact(slot) => {
             let mut words = Vec::new();
@@ -152,7 +153,7 @@ fn interval(pattern: &Node) -> Option<(i128, i128)> {
     Some((number(low, i128::MIN)?, number(high, i128::MAX)? - gap))
 }
 
-/// Whether both are known in the same way, and are not the same.
+/// Whether both are known, in the same representation, and differ.
 fn differ<A: PartialEq, B: PartialEq>(
     one: Option<Result<A, B>>,
     other: Option<Result<A, B>>,

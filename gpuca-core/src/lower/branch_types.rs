@@ -1,21 +1,22 @@
 //! The type of an `if`, a `match`, a loop or a labelled block that its context leaves open.
 //!
-//! rustc coerces all branches to one type, also those that never give a value and so are not
-//! lowered. That shows only if it has dereferenced the others.
+//! rustc coerces all branches to one type, including those that diverge and so are not lowered.
+//! That matters only if it makes rustc dereference the other branches.
 
 use super::{Flow, Stop, builder::Builder, types::Flavor};
 use gpuca_ir::*;
 use gpuca_outline::{Head, Node};
 
 impl Builder<'_> {
-    /// Refuses a value that a branch of unknown type could have had dereferenced.
+    /// Refuses a reference that rustc may have deref-coerced to the unknown type of a diverging
+    /// branch.
     pub fn confirm_branch_types(
         &mut self,
         node: &Node,
         value: &Expr,
         hint: Option<TypeId>,
     ) -> Flow<()> {
-        let types = &self.program.types;
+        let types = &self.lowering.types;
         let goes_on = |target| types.is_reference(target) || types.with_deref.contains(&target);
         if !types.pointee(value.ty).is_some_and(goes_on) {
             return Ok(());
@@ -53,17 +54,17 @@ impl Builder<'_> {
         branches.into_iter().any(|one| self.has_unknown_branch(one))
     }
 
-    /// Whether rustc may have given it another type than `!`. Beside a reference, a block without a
-    /// value has none.
+    /// Whether rustc may have given the node a type other than `!`. A block without a value must be
+    /// `!`, since another branch is a reference.
     fn has_type(&mut self, node: &Node) -> bool {
         match node.parts() {
             (Head::Unit | Head::Return | Head::Break | Head::Continue | Head::Panic, _) => false,
             (Head::Call | Head::Method, [slot, ..]) => {
                 let result = (self.outline.callee(slot))
-                    .and_then(|callee| self.program.outline(callee))
+                    .and_then(|callee| self.lowering.outline(callee))
                     .and_then(|(_, callee)| callee.type_ref(&callee.result))
-                    .and_then(|result| self.program.types.described(result));
-                !result.is_ok_and(|ty| matches!(self.program.types.flavor(ty), Flavor::Never))
+                    .and_then(|result| self.lowering.types.described(result));
+                !result.is_ok_and(|ty| matches!(self.lowering.types.flavor(ty), Flavor::Never))
             }
             _ => true,
         }

@@ -1,7 +1,7 @@
 //! The state of one function while it is lowered: its locals, its statements, and their order.
 
 use super::{
-    Flow, Program, Stop,
+    Flow, Lowering, Stop,
     captures::Moves,
     closures::Closure,
     control::Jump,
@@ -20,11 +20,11 @@ use gpuca_outline::{Node, variable_name};
 use std::collections::{HashMap, HashSet};
 
 pub struct Builder<'a> {
-    pub program: &'a mut Program,
+    pub lowering: &'a mut Lowering,
     pub outline: &'a Outline,
     pub locals: Vec<Local>,
     parameter_count: usize,
-    /// Those of the innermost open block.
+    /// The statements of the innermost open block.
     pub statements: Vec<Stmt>,
     /// By the outline's unique names.
     pub variables: HashMap<&'static str, Place>,
@@ -41,7 +41,7 @@ pub struct Builder<'a> {
     pub bound_by_value: Vec<(Place, Expr)>,
     /// The places of a destructuring assignment, with the parts that go there.
     pub unpacked: Vec<(*const Node, Place)>,
-    /// The temporaries that something may name again, so that nothing else can take them over.
+    /// The temporaries that may be used again, so that `spill` must not reuse them.
     held: HashSet<LocalId>,
     /// The temporaries that the author borrows mutably or assigns to, and where.
     pub changed: Vec<(LocalId, LocationId)>,
@@ -50,15 +50,20 @@ pub struct Builder<'a> {
     pub reborrows: Reborrows,
     /// The nodes whose value was a reference that rustc can dereference to another.
     pub coercible: HashSet<*const Node>,
-    /// The place at hand comes from an own `Index` whose elements hold a `&mut`.
+    /// The current place comes from an author's `Index` whose elements hold a `&mut`.
     pub lends_from_index: bool,
     pub line: u32,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(program: &'a mut Program, outline: &'a Outline, result: TypeRef, line: u32) -> Self {
+    pub fn new(
+        lowering: &'a mut Lowering,
+        outline: &'a Outline,
+        result: TypeRef,
+        line: u32,
+    ) -> Self {
         Self {
-            program,
+            lowering,
             outline,
             locals: Vec::new(),
             parameter_count: 0,
@@ -85,12 +90,12 @@ impl<'a> Builder<'a> {
 
     /// Lowers a function. A kernel's block is no parameter in the IR: the function makes it.
     pub fn function(
-        program: &mut Program,
+        lowering: &mut Lowering,
         outline: &Outline,
         kernel: Option<&KernelDescriptor>,
     ) -> Flow<FunctionId> {
         let result = outline.type_ref(&outline.result)?;
-        let mut builder = Builder::new(program, outline, result, outline.start.line);
+        let mut builder = Builder::new(lowering, outline, result, outline.start.line);
         let takes_block = kernel.is_some_and(|kernel| kernel.takes_block);
         let (block, parameters) = outline.parameters.split_at(takes_block.into());
         let patterns = match kernel.map_or(&[][..], |kernel| kernel.forms) {
@@ -99,7 +104,7 @@ impl<'a> Builder<'a> {
         };
         for parameter in block {
             let ty = builder.parameter_type(outline, parameter)?;
-            builder.program.block = builder.program.types.pointee(ty);
+            builder.lowering.block = builder.lowering.types.pointee(ty);
             let block = builder.block_argument(ty)?;
             builder.bind(&parameter.children[1], block)?;
         }
@@ -139,7 +144,7 @@ impl<'a> Builder<'a> {
             let argument = self.temporary(ty);
             return self.load(argument);
         };
-        let fields = self.program.types[ty].fields(0).iter();
+        let fields = self.lowering.types[ty].fields(0).iter();
         let fields: Vec<_> = fields.map(|field| field.ty).zip(*forms).collect();
         let parts = fields
             .into_iter()
@@ -159,7 +164,7 @@ impl<'a> Builder<'a> {
             self.bind_temporary(pattern, place)?;
         }
         match self.coerced_to(body, self.result) {
-            Ok(value) if self.program.types[value.ty].size > 0 => {
+            Ok(value) if self.lowering.types[value.ty].size > 0 => {
                 self.emit(StmtKind::Return(value))
             }
             Ok(_) | Err(Stop::Diverged) => {}
@@ -171,14 +176,14 @@ impl<'a> Builder<'a> {
     /// Adds the function to the module.
     pub fn finish(mut self, name: String, role: Option<Role>) -> Flow<FunctionId> {
         let location = self.here();
-        let result = self.program.types.described(self.result)?;
-        let functions = &mut self.program.module.functions;
+        let result = self.lowering.types.described(self.result)?;
+        let functions = &mut self.lowering.module.functions;
         functions.push(Function {
             name,
             parameter_count: self.parameter_count,
             locals: self.locals,
             result,
-            body: tidy(self.statements, &self.program.types),
+            body: tidy(self.statements, &self.lowering.types),
             location,
             tracks_caller: self.outline.tracks_caller,
             origin: self.outline.origin,
@@ -186,13 +191,13 @@ impl<'a> Builder<'a> {
         });
         let id = FunctionId(functions.len() as u32 - 1);
         let changed = self.changed.iter().map(|&(local, at)| (id, local, at));
-        self.program.changed_temporaries.extend(changed);
+        self.lowering.changed_temporaries.extend(changed);
         Ok(id)
     }
 
     /// A `&mut Block<S>`, whose one field on the device points to the block's `S`.
     fn block_argument(&mut self, reference: TypeId) -> Flow<Expr> {
-        let types = &self.program.types;
+        let types = &self.lowering.types;
         let block = types
             .pointee(reference)
             .ok_or_else(|| internal("a block by value"))?;
@@ -203,7 +208,7 @@ impl<'a> Builder<'a> {
             .collect();
         let parts = fields.into_iter().map(|field| match field {
             (_, Some(ty)) => {
-                let global = self.program.global("shared", ty, Storage::Shared);
+                let global = self.lowering.global("shared", ty, Storage::Shared);
                 self.address(Place {
                     kind: PlaceKind::Global(global),
                     ty,
@@ -238,7 +243,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn here(&mut self) -> LocationId {
-        self.program.location(self.outline.location(self.line))
+        self.lowering.location(self.outline.location(self.line))
     }
 
     pub fn emit(&mut self, kind: StmtKind) {
@@ -247,15 +252,15 @@ impl<'a> Builder<'a> {
     }
 
     pub fn ty(&mut self, node: &Node) -> Flow<TypeId> {
-        self.program.types.described(self.outline.type_ref(node)?)
+        self.lowering.types.described(self.outline.type_ref(node)?)
     }
 
     pub fn kind(&self, ty: TypeId) -> &TypeKind {
-        &self.program.types[ty].kind
+        &self.lowering.types[ty].kind
     }
 
     pub fn scalar_of(&self, ty: TypeId) -> Flow<Scalar> {
-        let ty = &self.program.types[ty];
+        let ty = &self.lowering.types[ty];
         ty.scalar()
             .ok_or_else(|| internal(format_args!("`{}` is no number", ty.name)))
     }
@@ -275,7 +280,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Makes a temporary the variable `name.n`.
+    /// Makes a temporary the variable of this unique name, such as `x.2`.
     pub fn name(&mut self, variable: &'static str, place: Place) {
         if let PlaceKind::Local(local) = place.kind {
             self.locals[local.0 as usize].name = variable_name(variable).into();
@@ -295,12 +300,12 @@ impl<'a> Builder<'a> {
     }
 
     pub fn assign(&mut self, place: Place, value: Expr) {
-        if self.program.types[place.ty].size > 0 {
+        if self.lowering.types[place.ty].size > 0 {
             self.emit(StmtKind::Assign(place, value));
         }
     }
 
-    /// A temporary that holds the value, and is the caller's alone.
+    /// A temporary that holds the value and that only the caller uses. It reuses a free one.
     pub fn spill(&mut self, value: Expr) -> Place {
         match value.kind {
             ExprKind::Load(place, _) if self.is_temporary(&place) && self.hold(&place) => place,
@@ -327,12 +332,12 @@ impl<'a> Builder<'a> {
         place
     }
 
-    /// Keeps [`spill`](Self::spill) from taking the local over. Gives whether it was still free.
+    /// Keeps [`spill`](Self::spill) from reusing the local. Gives whether it was still free.
     fn hold(&mut self, place: &Place) -> bool {
         walk::root_local(place).is_some_and(|local| self.held.insert(local))
     }
 
-    /// The value of a temporary that the caller names no more.
+    /// Loads a temporary for the last time, and frees it for reuse.
     pub fn release(&mut self, place: Place) -> Expr {
         if let PlaceKind::Local(local) = place.kind {
             self.held.remove(&local);
@@ -340,7 +345,7 @@ impl<'a> Builder<'a> {
         self.load(place)
     }
 
-    /// The value in a form that may be used more than once: it reads no memory and does no work.
+    /// An expression for the value that may be duplicated: it reads no memory and does no work.
     pub fn reusable(&mut self, value: Expr) -> Expr {
         match &value.kind {
             ExprKind::Constant(_) | ExprKind::Builtin(_) => value,
@@ -366,14 +371,14 @@ impl<'a> Builder<'a> {
                 variant: 0,
                 parts: Vec::new(),
             },
-            ty: self.program.types.unit(),
+            ty: self.lowering.types.unit(),
         }
     }
 
     pub fn constant(&mut self, scalar: Scalar, bits: u64) -> Expr {
         Expr {
             kind: ExprKind::Constant(scalar.truncate(bits)),
-            ty: self.program.types.scalar(scalar),
+            ty: self.lowering.types.scalar(scalar),
         }
     }
 
@@ -381,7 +386,8 @@ impl<'a> Builder<'a> {
         may_write(&self.statements[position..], &self.locals)
     }
 
-    /// Keeps the value that an expression had when there were `position` statements.
+    /// The value that the expression had before statement `position`. It inserts a copy there if
+    /// needed.
     pub fn preserve(&mut self, value: Expr, position: usize) -> Expr {
         let is_fixed = match &value.kind {
             ExprKind::Load(place, _) => self.is_temporary(place),
@@ -407,7 +413,7 @@ impl<'a> Builder<'a> {
         for item in items {
             values.push((lower(self, item)?, self.statements.len()));
         }
-        // From the right, so that what is inserted moves no position that is still needed.
+        // From the right, so that an inserted copy shifts no position that is still needed.
         let mut values: Vec<_> = values
             .into_iter()
             .rev()

@@ -18,7 +18,7 @@ use gpuca_outline::{Head, Node};
 impl Builder<'_> {
     /// The type of a parameter of `outline`. A closure's is known once it has been passed.
     pub fn parameter_type(&mut self, outline: &Outline, parameter: &Node) -> Flow<TypeId> {
-        let types = &mut self.program.types;
+        let types = &mut self.lowering.types;
         match parameter.children[0].parts() {
             (Head::Callable, [depth, slot]) => {
                 let closure = types.described(outline.type_ref(slot)?)?;
@@ -48,7 +48,7 @@ impl Builder<'_> {
         arguments: &[&Node],
         is_method: bool,
     ) -> Flow<Expr> {
-        let (_, outline) = self.program.outline(callee)?;
+        let (_, outline) = self.lowering.outline(callee)?;
         let pairs = arguments.iter().zip(&outline.parameters).enumerate();
         let values =
             self.in_order(
@@ -70,7 +70,7 @@ impl Builder<'_> {
 
     fn pass_closure(&mut self, outline: &Outline, parameter: &Node, closure: Expr) -> Flow<Expr> {
         if let (Head::Callable, [depth, slot]) = parameter.children[0].parts() {
-            let types = &mut self.program.types;
+            let types = &mut self.lowering.types;
             let ty = (0..depth.text.parse().unwrap_or(0))
                 .try_fold(closure.ty, |ty, _: u32| types.pointee(ty));
             types.bind_closure(
@@ -81,14 +81,14 @@ impl Builder<'_> {
         Ok(closure)
     }
 
-    /// rustc chose the method, so the first step that fits its `self` is the one it took.
+    /// rustc chose the method, so it took the first auto-dereferencing step that fits `self`.
     fn receiver(&mut self, node: &Node, ty: TypeRef) -> Flow<Expr> {
         let mutable = matches!(ty.0().shape, Shape::Pointer { mutable: true, .. });
         let mut target = if node.is_place() {
             self.target(node, mutable)?
         } else {
             let value = self.value(node)?;
-            if self.program.types.described(ty)? == value.ty {
+            if self.lowering.types.described(ty)? == value.ty {
                 return Ok(value);
             }
             Target::Sized(if mutable {
@@ -97,7 +97,7 @@ impl Builder<'_> {
                 self.promote(value)
             })
         };
-        let ty = self.program.types.described(ty)?;
+        let ty = self.lowering.types.described(ty)?;
         loop {
             if let Target::Sized(place) = &target
                 && place.ty == ty
@@ -114,7 +114,7 @@ impl Builder<'_> {
 
     /// Calls with arguments that have been evaluated in order.
     pub fn call_values(&mut self, callee: Callee, values: Vec<Expr>) -> Flow<Expr> {
-        let (key, outline) = self.program.outline(callee)?;
+        let (key, outline) = self.lowering.outline(callee)?;
         let mut arguments = Vec::new();
         for (value, parameter) in values.into_iter().zip(&outline.parameters) {
             let value = self.pass_closure(&outline, parameter, value)?;
@@ -123,7 +123,7 @@ impl Builder<'_> {
         }
         if let Some(intrinsic) = outline.intrinsic {
             let result = self
-                .program
+                .lowering
                 .types
                 .described(outline.type_ref(&outline.result)?)?;
             return self.intrinsic(intrinsic, arguments, result);
@@ -146,24 +146,24 @@ impl Builder<'_> {
                 )));
             }
             let result = self
-                .program
+                .lowering
                 .types
                 .described(outline.type_ref(&outline.result)?)?;
             return self.coerce(value, result);
         }
-        let function = self.program.function(key, &outline)?;
+        let function = self.lowering.function(key, &outline)?;
         self.emit_call(function, arguments)
     }
 
     pub fn emit_call(&mut self, function: FunctionId, arguments: Vec<Expr>) -> Flow<Expr> {
-        let ty = self.program.module[function].result;
+        let ty = self.lowering.module[function].result;
         let result = self.new_local(ty);
         self.emit(StmtKind::Call {
             result,
             function,
             arguments,
         });
-        match self.program.types.flavor(ty) {
+        match self.lowering.types.flavor(ty) {
             Flavor::Never => Err(Stop::Diverged),
             _ => Ok(self.load(Place {
                 kind: PlaceKind::Local(result),

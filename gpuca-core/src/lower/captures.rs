@@ -6,10 +6,10 @@
 //! also changes or borrows is held by reference, unless the body consumes it too. What lies
 //! behind a reference is left to `reborrows`.
 //!
-//! To borrow what rustc moves differs in two cases only. The variable gets a new value outside the
-//! closure: then the macro has asked rustc what is `Copy`, and a borrow is refused unless every use
-//! of the variable is shown to take nothing. Or the closure outlives the variable's frame, which
-//! `closures` refuses.
+//! Borrowing what rustc would move is observable in two cases only. In one, the variable is
+//! assigned outside the closure: then the macro has asked rustc which places are `Copy`, and the
+//! borrow is refused unless no use of the variable moves anything. In the other, the closure
+//! outlives the variable's frame, which `closures` refuses.
 
 use super::{
     Flow, Stop,
@@ -71,7 +71,7 @@ impl<'a> StandIns<'a> {
         Some(path)
     }
 
-    /// The longest start of the place that has a path, and whether an index follows that.
+    /// The longest prefix of the place that has a path, and whether an index follows that prefix.
     fn outermost<'p>(&self, place: &'p mut Place) -> Option<(Path, &'p mut Place, bool)> {
         if let Some(path) = self.path(place) {
             return Some((path, place, false));
@@ -140,7 +140,7 @@ impl<'a> StandIns<'a> {
     }
 }
 
-/// What a closure's body consumes, of the variables for which that matters.
+/// What a closure's body moves out of its captured variables.
 #[derive(Default)]
 pub struct Moves {
     /// The places that it names which are not `Copy`.
@@ -154,11 +154,16 @@ pub struct Moves {
 }
 
 impl Moves {
-    /// Has the closure hold what it consumes by value.
-    pub fn settle(&mut self, stand_ins: &StandIns, captures: &mut [Capture], is_move: bool) {
+    /// Makes the closure capture by value what its body moves, or everything with `move`.
+    pub fn capture_by_value(
+        &mut self,
+        stand_ins: &StandIns,
+        captures: &mut [Capture],
+        is_move: bool,
+    ) {
         let holder = |place: &Place| stand_ins.holder(captures, place);
         if is_move {
-            // Whether the base of a field is taken too depends on the edition, and on dead code.
+            // Whether a field's whole struct is moved too depends on the edition, and on dead code.
             let held = self.owned.iter().filter(|place| holder(place).is_some());
             self.whole.extend(held.cloned());
         }
@@ -170,7 +175,7 @@ impl Moves {
         }
     }
 
-    /// A closure's body does to a variable whatever a closure inside it does.
+    /// Adds the moves of a nested closure to those of this body.
     pub fn inherit(&mut self, inner: &Self, outside: impl Fn(&Place) -> Option<Place>) {
         self.owned.extend(inner.owned.iter().filter_map(&outside));
         self.whole.extend(inner.whole.iter().filter_map(&outside));
@@ -180,13 +185,13 @@ impl Moves {
 }
 
 impl Builder<'_> {
-    /// Refuses to borrow a part of a variable that gets a new value outside the closure whose body
-    /// this has lowered, unless rustc certainly borrows it too.
+    /// Refuses to capture by reference a place that is assigned outside the closure, unless rustc
+    /// certainly does the same. `self` has lowered the closure's body.
     pub fn confirm_borrow(&self, closure: &Node, variable: &str, capture: &Capture) -> Flow<()> {
         if !capture.by_reference {
             return Ok(());
         }
-        let types = &self.program.types;
+        let types = &self.lowering.types;
         // A call may consume a closure, and the shadow's are `Copy` where the author's are not.
         let is_closure = |ty| matches!(types.flavor(types.peeled(ty)), Flavor::Closure(_));
         let (mut place, mut path) = (&capture.place, Vec::new());
@@ -216,7 +221,7 @@ impl Builder<'_> {
     }
 
     /// Whether the code may move any part of the variable. It reads the outline, since rustc also
-    /// counts code that never runs, of which the lowering has shown nothing.
+    /// counts dead code, which is never lowered.
     fn may_take(&self, node: &Node, variable: &str, in_move: bool) -> bool {
         let in_move = in_move
             || matches!(node.parts(), (Head::Closure, [mode, ..]) if mode.is(keyword::MOVE));
@@ -227,7 +232,7 @@ impl Builder<'_> {
             }
             let is_borrowed =
                 how.is(keyword::BORROWED) || self.moves.borrowing.contains(&from_ref(node));
-            // `move` may take the base of a field too.
+            // `move` may capture a field's whole struct too.
             let takes = root.text == variable && !self.outline.says(is_copy);
             return takes && (in_move || !is_borrowed) || self.may_take(place, variable, in_move);
         }
@@ -239,7 +244,7 @@ impl Builder<'_> {
             .any(|part| Some(from_ref(part)) != inspected && self.may_take(part, variable, in_move))
     }
 
-    /// What the node matches, if none of its patterns takes anything out of that.
+    /// The node's scrutinee, if none of its patterns moves anything out of it.
     fn inspected_place<'n>(&self, node: &'n Node) -> Option<&'n Node> {
         let (subject, patterns): (_, Vec<_>) = match node.parts() {
             (Head::Let, [ty, subject, _, pattern]) if ty.is_absent() => (subject, vec![pattern]),
@@ -271,7 +276,7 @@ impl Builder<'_> {
     /// Reads a place by value, which moves it unless it is `Copy`. A `&mut` may be moved or
     /// borrowed again, which only rustc knows.
     pub fn take(&mut self, place: Place) -> Expr {
-        if !self.program.types.is_reference(place.ty) && self.moves.owned.contains(&place) {
+        if !self.lowering.types.is_reference(place.ty) && self.moves.owned.contains(&place) {
             self.moves.whole.push(place.clone());
         }
         self.load(place)

@@ -18,12 +18,12 @@ use std::ops::Range;
 #[derive(Clone)]
 pub struct Closure {
     ty: TypeId,
-    /// What it holds, each with its variable's name. Another lowering of the same code, as of a
-    /// guard for its next alternative, gives that variable another local.
+    /// Its captures, each with its variable's name. It goes by name because lowering the same code
+    /// again, as for a guard's next alternative, gives the variable another local.
     captures: Vec<(&'static str, Capture)>,
-    /// The references that it holds after those.
+    /// The reborrowed references, whose fields follow those of the captures.
     reborrowed: Vec<(&'static str, Place)>,
-    /// `None` with `move`.
+    /// Its uses of outer variables. `None` for a `move` closure.
     mentions: Option<Vec<(&'static str, Mention)>>,
 }
 
@@ -59,21 +59,21 @@ impl Builder<'_> {
         })
     }
 
-    /// Gives each reference that the closure reborrows a variable of its own, and both.
+    /// Gives each reference that the closure reborrows a local of its own. Returns the pairs.
     fn reborrow(&mut self, locals: &Range<u32>, mentions: &[Mention]) -> Flow<Vec<(Place, Place)>> {
-        let stand_ins = StandIns::new(locals, &self.program.types);
+        let stand_ins = StandIns::new(locals, &self.lowering.types);
         let references = stand_ins.reborrowed(mentions);
-        let is_in_doubt = |reference| {
+        let is_ambiguous = |reference| {
             (self.reborrows.raw_pointers.iter()).any(|raw| stand_ins.lies_behind(reference, raw))
         };
-        if references.iter().any(is_in_doubt) {
+        if references.iter().any(is_ambiguous) {
             return Err(Stop::Error(
                 "a kernel cannot tell whether this closure holds a pointer or what lies behind it: write `move`".into(),
             ));
         }
         let with_copy = |reference: Place| {
             let copy = self.temporary(reference.ty);
-            StandIns::new(locals, &self.program.types).replace(
+            StandIns::new(locals, &self.lowering.types).replace(
                 &mut self.statements,
                 &reference,
                 &copy,
@@ -89,14 +89,14 @@ impl Builder<'_> {
         let [mode, result, parameters, body, names] = &node.children[..] else {
             return Err(internal("a malformed closure"));
         };
-        // A name that may have been a local can have turned out to be a constant.
+        // A name that the macro took for a possible local may have resolved to a constant.
         let is_local = |name: &&Node| self.variables.contains_key(name.text);
         let names: Vec<_> = names.children.iter().filter(is_local).collect();
         let variables = names.iter().map(|name| self.place(name, false));
         let variables: Vec<_> = variables.collect::<Flow<_>>()?;
-        let (result, unit) = (self.outline.type_ref(result)?, self.program.types.unit());
+        let (result, unit) = (self.outline.type_ref(result)?, self.lowering.types.unit());
 
-        let mut inner = Builder::new(self.program, self.outline, result, node.line);
+        let mut inner = Builder::new(self.lowering, self.outline, result, node.line);
         let this = inner.new_local(unit);
         let parameters = inner.parameters(&parameters.children)?;
         let first = inner.locals.len() as u32;
@@ -109,7 +109,7 @@ impl Builder<'_> {
 
         let is_move = mode.is(keyword::MOVE);
         let mentions = (!is_move).then(|| {
-            StandIns::new(&locals, &inner.program.types)
+            StandIns::new(&locals, &inner.lowering.types)
                 .mentions(&inner.statements, &inner.reborrows)
         });
         let reborrowed = inner.reborrow(&locals, mentions.as_deref().unwrap_or_default())?;
@@ -118,22 +118,23 @@ impl Builder<'_> {
             names[(local.0 - first) as usize].text
         };
 
-        let stand_ins = StandIns::new(&locals, &inner.program.types);
+        let stand_ins = StandIns::new(&locals, &inner.lowering.types);
         let mut found = stand_ins.captures(&mut inner.statements);
-        (inner.moves).settle(&stand_ins, &mut found, is_move);
+        (inner.moves).capture_by_value(&stand_ins, &mut found, is_move);
         for capture in &found {
             let variable = names[(capture.local() - first) as usize].text;
             inner.confirm_borrow(node, variable, capture)?;
         }
         let mut loans = Vec::new();
-        let returned = inner.program.types.described(result)?;
-        let stand_ins = StandIns::new(&locals, &inner.program.types);
+        let returned = inner.lowering.types.described(result)?;
+        let stand_ins = StandIns::new(&locals, &inner.lowering.types);
         let outside = |place: &Place| stand_ins.outside(place, &variables);
         for (ty, place) in &inner.loans {
             if (stand_ins.holder(&found, place)).is_some_and(|number| found[number].by_reference) {
                 loans.extend(outside(place).map(|place| (*ty, place)));
             } else if stand_ins.types.holds(returned, &|part| part == *ty) {
-                // rustc allows that only if it consumes the place, which looks like a copy here.
+                // rustc allows this only if the inner closure moves the place, but here it is
+                // borrowed.
                 return Err(Stop::Error(
                     "this closure returns one that takes over a local: write `move` on that one"
                         .into(),
@@ -157,7 +158,7 @@ impl Builder<'_> {
             let position = (capture.local() - first) as usize;
             let mut ty = capture.ty();
             if capture.by_reference {
-                ty = inner.program.types.pointer(ty);
+                ty = inner.lowering.types.pointer(ty);
                 borrowed.push(capture.within(&variables[position]));
             }
             fields.push((
@@ -171,10 +172,10 @@ impl Builder<'_> {
         for (name, reference) in &closure.reborrowed {
             fields.push((format!("{name}_{}", fields.len()), reference.ty));
         }
-        closure.ty = inner.program.types.closure(fields);
+        closure.ty = inner.lowering.types.closure(fields);
 
         let places = inner.captured_places(this, &closure);
-        let stand_ins = StandIns::new(&locals, &inner.program.types);
+        let stand_ins = StandIns::new(&locals, &inner.lowering.types);
         stand_ins.redirect(&mut inner.statements, &found, &places);
         let body = std::mem::take(&mut inner.statements);
         for ((_, copy), held) in reborrowed.into_iter().zip(&places[found.len()..]) {
@@ -190,7 +191,7 @@ impl Builder<'_> {
         loans.extend(borrowed.into_iter().map(|place| (closure.ty, place)));
         loans.retain(|(_, place)| walk::root_local(place).is_some());
         self.loans.extend(loans);
-        self.program
+        self.lowering
             .types
             .set_flavor(closure.ty, Flavor::Closure(Some(function)));
         Ok(closure)
@@ -198,7 +199,7 @@ impl Builder<'_> {
 
     /// Makes `this` the pointer to the captures, and gives what each of them is inside the body.
     fn captured_places(&mut self, this: LocalId, closure: &Closure) -> Vec<Place> {
-        let ty = self.program.types.pointer(closure.ty);
+        let ty = self.lowering.types.pointer(closure.ty);
         self.locals[this.0 as usize] = Local {
             name: "captures".into(),
             ty,
@@ -233,7 +234,7 @@ impl Builder<'_> {
                 variant: 0,
                 parts: Vec::new(),
             },
-            ty: self.program.types.function_item(callee),
+            ty: self.lowering.types.function_item(callee),
         })
     }
 
@@ -241,28 +242,30 @@ impl Builder<'_> {
         let ty = self.ty(slot)?;
         let variant = self.variant(ty, slot)?;
         Ok(Expr {
-            ty: self.program.types.constructor(ty, variant),
+            ty: self.lowering.types.constructor(ty, variant),
             ..self.unit()
         })
     }
 
-    /// The expression is an argument or a field, whose bound decides the kind of a closure in it.
+    /// Records the closures in an argument or a field, where a bound decides whether they are
+    /// `FnOnce`.
     pub fn note_bound(&mut self, node: &Node) {
         match self.closures.get(&(node as *const Node)) {
             Some(closure) => {
-                let bounded = &mut self.program.closures_with_bounds;
+                let bounded = &mut self.lowering.closures_with_bounds;
                 bounded.insert(closure.ty, self.outline);
             }
-            // Those have been noted by themselves.
+            // These record their own closures.
             None if [Head::Call, Head::Method, Head::Construct, Head::Let].contains(&node.head) => {
             }
             None => node.children.iter().for_each(|part| self.note_bound(part)),
         }
     }
 
-    /// Only the function that wrote the closure can call it without a bound of its own that tells.
+    /// Whether it is unknown if the closure is `FnOnce`. Any function but the one that wrote it
+    /// calls it through a bound, which tells.
     fn has_unknown_kind(&self, closure: TypeId) -> bool {
-        self.program.closures_with_bounds.get(&closure) == Some(&(self.outline as *const _))
+        self.lowering.closures_with_bounds.get(&closure) == Some(&(self.outline as *const _))
     }
 
     /// Whether the statements since `position` assign to the place, a part of it or what holds it.
@@ -275,18 +278,19 @@ impl Builder<'_> {
         found
     }
 
-    /// If that bound was `FnOnce`, each call takes a copy, and otherwise the state goes on.
+    /// Refuses to call such a closure if it has state: as an `FnOnce` each call would change a
+    /// copy, and otherwise the state would persist.
     fn refuse_unknown_kind(&self, closure: TypeId, id: FunctionId) -> Flow<()> {
         if !self.has_unknown_kind(closure) {
             return Ok(());
         }
-        let (functions, mut has_state) = (&self.program.module.functions, false);
+        let (functions, mut has_state) = (&self.lowering.module.functions, false);
         let mut touches = |place: &Place| {
             has_state |= matches!(&walk::root(place).kind, PlaceKind::Deref(pointer)
                 if matches!(&pointer.kind, ExprKind::Load(this, _)
                     if this.kind == PlaceKind::Local(LocalId(0))));
         };
-        walk::statements(&self.program.module[id].body, &mut |statement| {
+        walk::statements(&self.lowering.module[id].body, &mut |statement| {
             if let StmtKind::Assign(place, _) = &statement.kind {
                 touches(place);
             }
@@ -296,7 +300,7 @@ impl Builder<'_> {
                 }
             });
         });
-        if has_state && has_effects(id, functions, &self.program.types) {
+        if has_state && has_effects(id, functions, &self.lowering.types) {
             return Err(Stop::Error(
                 "this closure has state, and where it was written a bound may have made it \
                  `FnOnce`: bind it with `let` before you hand it on"
@@ -306,9 +310,9 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// An `FnOnce` is called by value, so one that is `Copy` keeps its state. `once` tells whether
-    /// it stands behind references. If not, it may itself be a `&mut` to a closure, whose state then
-    /// goes on.
+    /// Calls a closure or a function item. An `FnOnce` is called by value, so a call of one that is
+    /// `Copy` leaves the original unchanged. For those `once` is `Some`, and tells whether to
+    /// dereference the callee first. If not, it may be a `&mut` to a closure, whose state persists.
     pub fn invoke(&mut self, callee: &Node, arguments: &[Node], once: Option<bool>) -> Flow<Expr> {
         let target = match once {
             Some(is_borrowed) => {
@@ -325,12 +329,12 @@ impl Builder<'_> {
         let Target::Sized(place) = self.peel(target) else {
             return Err(internal("a call of a slice"));
         };
-        match self.program.types.flavor(place.ty) {
+        match self.lowering.types.flavor(place.ty) {
             Flavor::FunctionItem(callee) => {
                 self.call_nodes(callee, &arguments.iter().collect::<Vec<_>>(), false)
             }
             Flavor::Constructor(ty, variant) => {
-                let fields = self.program.types[ty].fields(variant).to_vec();
+                let fields = self.lowering.types[ty].fields(variant).to_vec();
                 let parts = self
                     .in_order(arguments.iter().zip(fields), |this, (argument, field)| {
                         this.coerced(argument, field.ty)
@@ -342,7 +346,7 @@ impl Builder<'_> {
             }
             Flavor::Closure(Some(function)) => {
                 self.refuse_unknown_kind(place.ty, function)?;
-                let types: Vec<_> = self.program.module[function]
+                let types: Vec<_> = self.lowering.module[function]
                     .locals
                     .iter()
                     .skip(1)

@@ -1,4 +1,4 @@
-//! Literals, constants that the host evaluated, and the tables that hold them.
+//! Literals, constants that the host evaluated, and *tables*: the read-only globals that hold them.
 
 use super::{Flow, Stop, builder::Builder, internal, types::Flavor};
 use crate::describe::Fact;
@@ -46,10 +46,10 @@ impl Builder<'_> {
         })
     }
 
-    /// A literal takes the type that it is cast to, if that is of its kind.
+    /// A literal takes the type that it is cast to, if both are integers or both are floats.
     pub fn cast_literal(&mut self, is_float: bool, text: &Node, target: &Node) -> Flow<Expr> {
         let target = self.ty(target)?;
-        let types = &mut self.program.types;
+        let types = &mut self.lowering.types;
         let scalar = match (types[target].scalar(), types.flavor(target)) {
             (_, Flavor::Char) => Scalar::U8,
             (Some(scalar), _) if scalar.is_float() == is_float => scalar,
@@ -65,18 +65,18 @@ impl Builder<'_> {
         let Some(Fact::Constant(ty, flatten)) = fact else {
             return Err(internal("a constant without a value"));
         };
-        let (ty, mut words) = (self.program.types.described(*ty)?, Vec::new());
+        let (ty, mut words) = (self.lowering.types.described(*ty)?, Vec::new());
         self.refuse_large_table(ty)?;
-        match self.program.types[ty].size {
+        match self.lowering.types[ty].size {
             ..=LARGEST_ON_STACK => flatten(&mut words),
             size => on_stack(8 * size as usize, || flatten(&mut words)).map_err(Stop::Error)?,
         }
         // A variant without data is one word, however large its enum.
-        if self.program.types[ty].size <= LARGEST_INLINE || words.len() <= 1 {
+        if self.lowering.types[ty].size <= LARGEST_INLINE || words.len() <= 1 {
             return self.decode(ty, &mut words.as_slice());
         }
         let contents = Contents(ty, words);
-        let table = match self.program.tables.get(&contents) {
+        let table = match self.lowering.tables.get(&contents) {
             Some(&global) => Place {
                 kind: PlaceKind::Global(global),
                 ty,
@@ -86,7 +86,7 @@ impl Builder<'_> {
         Ok(self.load(table))
     }
 
-    /// The value of a `const` block, whose type in the witness the second slot has.
+    /// The value of a `const` block. The slot `written` has its type in the witness.
     pub fn const_block(&mut self, slot: &Node, written: &Node) -> Flow<Expr> {
         let (fact, host) = (self.outline.fact(slot), self.outline.type_ref(written)?.0());
         match fact {
@@ -106,7 +106,7 @@ impl Builder<'_> {
             numbers => Err(Stop::Error(format!(
                 "this `{}` holds {numbers} numbers, and the limit for a constant is \
                  {MAX_NUMBERS}; upload it to a buffer",
-                self.program.types[ty].name
+                self.lowering.types[ty].name
             ))),
         }
     }
@@ -124,17 +124,17 @@ impl Builder<'_> {
         }
     }
 
-    /// A table that holds the next value of the words. Equal values share one.
+    /// A table with the next value that `words` encodes. Equal values share one.
     fn table(&mut self, ty: TypeId, words: &mut &[u64]) -> Flow<Place> {
         self.refuse_large_table(ty)?;
         let all = *words;
         let value = self.decode(ty, words)?;
         let key = Contents(ty, all[..all.len() - words.len()].to_vec());
-        let global = match self.program.tables.get(&key) {
+        let global = match self.lowering.tables.get(&key) {
             Some(&global) => global,
-            None => self.program.global("table", ty, Storage::Constant(value)),
+            None => self.lowering.global("table", ty, Storage::Constant(value)),
         };
-        self.program.tables.insert(key, global);
+        self.lowering.tables.insert(key, global);
         Ok(Place {
             kind: PlaceKind::Global(global),
             ty,
@@ -147,7 +147,7 @@ impl Builder<'_> {
             let word = words.split_off_first().copied();
             word.ok_or_else(|| internal("a constant with too few words"))
         };
-        let types = &self.program.types;
+        let types = &self.lowering.types;
         let is_pointer = types.pointee(ty).is_some()
             || matches!(types.flavor(ty), Flavor::Text | Flavor::Slice(_));
         if is_pointer && next()? == 0 {
@@ -156,13 +156,13 @@ impl Builder<'_> {
             ));
         }
         let (variant, types): (u32, Vec<TypeId>) =
-            match (self.program.types.flavor(ty), self.kind(ty).clone()) {
+            match (self.lowering.types.flavor(ty), self.kind(ty).clone()) {
                 (Flavor::Text, _) => {
                     let bytes: Vec<u8> = (0..next()?)
                         .map(|_| next().map(|byte| byte as u8))
                         .collect::<Flow<_>>()?;
                     let number = self
-                        .program
+                        .lowering
                         .texts
                         .add(String::from_utf8_lossy(&bytes).into());
                     return Ok(Expr {
@@ -171,7 +171,7 @@ impl Builder<'_> {
                     });
                 }
                 (Flavor::Slice(element), _) => {
-                    let array = self.program.types.array(element, next()?);
+                    let array = self.lowering.types.array(element, next()?);
                     let table = self.table(array, words)?;
                     let reference = self.address(table);
                     return self.coerce(reference, ty);
@@ -212,7 +212,7 @@ impl Builder<'_> {
     pub fn table_value(&self, place: &Place) -> Option<&Expr> {
         match place.kind {
             PlaceKind::Global(global)
-                if let Storage::Constant(value) = &self.program.module[global].storage =>
+                if let Storage::Constant(value) = &self.lowering.module[global].storage =>
             {
                 Some(value)
             }
@@ -247,19 +247,19 @@ impl Builder<'_> {
         let kind = match &value.kind {
             ExprKind::Constant(_) => value.kind.clone(),
             // What has no size gets no table.
-            ExprKind::Load(..) if self.program.types[value.ty].size == 0 => ExprKind::Aggregate {
-                variant: self.program.types.inhabited_variant(value.ty).unwrap_or(0),
+            ExprKind::Load(..) if self.lowering.types[value.ty].size == 0 => ExprKind::Aggregate {
+                variant: self.lowering.types.inhabited_variant(value.ty).unwrap_or(0),
                 parts: Vec::new(),
             },
             ExprKind::Load(place, _) => return self.table_part(place).cloned(),
             ExprKind::AddressOf(place)
-                if self.table_part(place).is_some() || self.program.types[place.ty].size == 0 =>
+                if self.table_part(place).is_some() || self.lowering.types[place.ty].size == 0 =>
             {
                 value.kind.clone()
             }
             ExprKind::Cast(pointer)
-                if self.program.types.pointee(value.ty).is_some()
-                    && self.program.types.pointee(pointer.ty).is_some() =>
+                if self.lowering.types.pointee(value.ty).is_some()
+                    && self.lowering.types.pointee(pointer.ty).is_some() =>
             {
                 ExprKind::Cast(self.constant_tree(pointer)?.into())
             }
@@ -279,7 +279,7 @@ impl Builder<'_> {
         Some(Expr { kind, ty: value.ty })
     }
 
-    /// A place for a value that is only read. As in Rust, a constant's outlives the function.
+    /// A place for a value that is only read. A constant is promoted to a static, as in Rust.
     pub fn promote(&mut self, value: Expr) -> Place {
         if let ExprKind::Load(place, _) = &value.kind
             && self.table_value(place).is_some()
@@ -288,7 +288,7 @@ impl Builder<'_> {
         }
         match self
             .constant_tree(&value)
-            .filter(|_| self.program.types[value.ty].size > 0)
+            .filter(|_| self.lowering.types[value.ty].size > 0)
         {
             Some(tree) => self.new_table(tree),
             None => self.spill(value),
@@ -298,18 +298,19 @@ impl Builder<'_> {
     fn new_table(&mut self, mut tree: Expr) -> Place {
         self.point_at_whole_tables(&mut tree);
         let ty = tree.ty;
-        let global = self.program.global("table", ty, Storage::Constant(tree));
+        let global = self.lowering.global("table", ty, Storage::Constant(tree));
         Place {
             kind: PlaceKind::Global(global),
             ty,
         }
     }
 
-    /// A table can point only at another. A part of one gets its own, and what is empty a filler.
+    /// A pointer in a table must point at a whole table. So a part of one gets a table of its own,
+    /// and a zero-sized target gets a dummy.
     fn point_at_whole_tables(&mut self, tree: &mut Expr) {
         match &mut tree.kind {
             ExprKind::AddressOf(place) if self.table_value(place).is_some() => {}
-            ExprKind::AddressOf(place) if self.program.types[place.ty].size == 0 => {
+            ExprKind::AddressOf(place) if self.lowering.types[place.ty].size == 0 => {
                 let filler = self.constant(Scalar::U64, 0);
                 let filler = self.new_table(filler);
                 tree.kind = ExprKind::Cast(self.address(filler).into());

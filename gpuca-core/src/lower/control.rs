@@ -3,11 +3,11 @@
 use super::{
     Flow, Stop, builder::Builder, flatten::CUT_DEPTH, internal, places::Target, types::Flavor,
 };
-use crate::describe::RangeKind;
+use crate::describe::{RangeKind, variants};
 use gpuca_ir::*;
 use gpuca_outline::{Head, Node};
 
-/// A construct whose value comes from several places.
+/// A jump target whose value comes from several branches: an `if`, a `match`, a loop or a block.
 pub struct Jump {
     /// The outline's label, if the author can name it.
     name: Option<&'static str>,
@@ -106,7 +106,7 @@ impl Builder<'_> {
 
     /// An unused value still reads memory and may overflow, which the checker wants to see.
     fn discard(&mut self, value: Expr) {
-        if self.program.types[value.ty].size > 0 && !matches!(value.kind, ExprKind::Constant(_)) {
+        if self.lowering.types[value.ty].size > 0 && !matches!(value.kind, ExprKind::Constant(_)) {
             self.spill(value);
         }
     }
@@ -149,7 +149,7 @@ impl Builder<'_> {
         end.ok_or(Stop::Diverged)
     }
 
-    /// The value that `lower` yields to the label that it is given.
+    /// Joins the values that `lower` yields to the label that it is given.
     fn joined(
         &mut self,
         name: Option<&Node>,
@@ -182,7 +182,7 @@ impl Builder<'_> {
             .ok_or_else(|| internal("a value without a target"))?;
         let value = self.hinted(node, self.jumps[position].ty)?;
         let ty = *self.jumps[position].ty.get_or_insert(value.ty);
-        let types = &self.program.types;
+        let types = &self.lowering.types;
         if let (Flavor::Slice(_), Some(_)) = (types.flavor(value.ty), types.pointee(ty)) {
             return Err(Stop::Unsized {
                 jump: position,
@@ -204,7 +204,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// Leaves `failure` unless the condition holds, and binds its patterns.
+    /// Breaks out of `failure` unless the condition holds, and binds its patterns.
     pub fn condition(&mut self, node: &Node, failure: Label) -> Flow<()> {
         self.at(node, |this| match node.parts() {
             (Head::And, [left, right]) if has_pattern(node) => {
@@ -385,7 +385,7 @@ impl Builder<'_> {
         let unroll = self.unroll.take();
         let iterable = self.value(iterable)?;
         self.unroll = unroll;
-        if let Flavor::Range(RangeKind::HalfOpen) = self.program.types.flavor(iterable.ty) {
+        if let Flavor::Range(RangeKind::HalfOpen) = self.lowering.types.flavor(iterable.ty) {
             let range = if let ExprKind::Aggregate { .. } = iterable.kind {
                 iterable
             } else {
@@ -394,7 +394,8 @@ impl Builder<'_> {
             let ends = (self.part(range.clone(), 0), self.part(range, 1));
             return self.counted_loop(ends, None, name, pattern, body);
         }
-        // An array's iterator holds it beside the counter, which keeps both out of registers.
+        // An array's iterator has the array and the counter in one struct, which would keep both
+        // out of registers.
         if let TypeKind::Array(element, length) = *self.kind(iterable.ty) {
             let array = self.copy(iterable);
             let ends = [0, length].map(|end| self.constant(Scalar::U64, end));
@@ -413,10 +414,9 @@ impl Builder<'_> {
                 let iterator = this.address(iterator);
                 let item = this.call_values(*next, vec![iterator])?;
                 let item = this.spill(item);
-                let some = this.variant_number(item.ty, "Some")?;
-                let is_some = this.is_variant(item.clone(), some)?;
+                let is_some = this.is_variant(item.clone(), variants::SOME)?;
                 this.leave_unless(is_some, label)?;
-                let item = this.field(item, some, 0);
+                let item = this.field(item, variants::SOME, 0);
                 this.bind_target(pattern, Target::Sized(item))?;
                 this.value(body).map(drop)
             },
@@ -424,8 +424,8 @@ impl Builder<'_> {
         )
     }
 
-    /// The commonest loop, in the form that people and compilers know best. Its items are the
-    /// counter's values, or the elements there of an array with that element type.
+    /// A `for` over a range or an array as a plain counted loop, which compilers optimise best. Its
+    /// items are the counter's values, or the array's elements at those indices.
     fn counted_loop(
         &mut self,
         (start, mut end): (Expr, Expr),
@@ -474,15 +474,10 @@ impl Builder<'_> {
         let value = self.value(value)?;
         let value = self.spill(value);
         let conversion = self.outline.callees(slot).first();
-        let [success, failure] = if conversion.is_some() {
-            ["Ok", "Err"]
-        } else {
-            ["Some", "None"]
+        let (success, failure) = match conversion {
+            Some(_) => (variants::OK, variants::ERR),
+            None => (variants::SOME, variants::NONE),
         };
-        let (success, failure) = (
-            self.variant_number(value.ty, success)?,
-            self.variant_number(value.ty, failure)?,
-        );
         let failed = self.is_variant(value.clone(), failure)?;
         self.when(failed, |this| {
             let error = conversion.map(|conversion| {
@@ -491,7 +486,7 @@ impl Builder<'_> {
                 this.call_values(*conversion, vec![error])
             });
             let parts = error.into_iter().collect::<Flow<_>>()?;
-            let ty = this.program.types.described(this.result)?;
+            let ty = this.lowering.types.described(this.result)?;
             this.emit(StmtKind::Return(Expr {
                 kind: ExprKind::Aggregate {
                     variant: failure,

@@ -1,6 +1,6 @@
-//! Whether a function has effects: it prints, involves other threads, or writes to memory that
-//! outlives the call. A points-to analysis, blind to fields and to the order of statements, tells
-//! such writes from those to the locals of the function and its callees.
+//! Whether a function has effects: it prints, synchronises with other threads, or writes to memory
+//! that outlives the call. A field- and flow-insensitive points-to analysis tells such writes from
+//! those to the locals of the function and its callees.
 
 use super::types::Types;
 use gpuca_ir::{
@@ -11,13 +11,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Memory {
-    /// All that was there before the call.
+    /// All memory that existed before the call.
     Outside,
     Local(FunctionId, LocalId),
     Result(FunctionId),
 }
 
-/// It errs towards `true`.
+/// Conservative: `true` when in doubt.
 pub fn has_effects(root: FunctionId, functions: &[Function], types: &Types) -> bool {
     let mut analysis = Analysis::new(root, functions, types);
     while !analysis.has_effects && analysis.grow() {}
@@ -93,7 +93,7 @@ impl<'a> Analysis<'a> {
         std::mem::take(&mut self.has_grown)
     }
 
-    /// The most that the statement itself may do to the memory, given what each callee may.
+    /// The strongest access that the statement itself may make to the memory, given each callee's.
     fn access(
         &self,
         owner: FunctionId,

@@ -1,4 +1,4 @@
-//! Values: the dispatch on a node's form, and the constructors.
+//! Values: the dispatch on a node's head, and the constructors.
 
 use super::{Flow, Stop, builder::Builder, internal};
 use crate::describe::{Fact, Shape, TypeRef};
@@ -17,12 +17,12 @@ impl Builder<'_> {
         self.at(node, |this| this.coerce(value, ty))
     }
 
-    /// The same where the value may make the closure that the type holds.
+    /// The same for a type that may contain a closure which only this value defines.
     pub fn coerced_to(&mut self, node: &Node, ty: TypeRef) -> Flow<Expr> {
-        let hint = self.program.types.so_far(ty);
+        let hint = self.lowering.types.try_described(ty);
         let value = self.hinted(node, hint)?;
         self.at(node, |this| {
-            this.program
+            this.lowering
                 .types
                 .described(ty)
                 .and_then(|ty| this.coerce(value, ty))
@@ -32,13 +32,13 @@ impl Builder<'_> {
     /// `hint` is the type that the branches of an `if` or the like are coerced to.
     pub fn hinted(&mut self, node: &Node, hint: Option<TypeId>) -> Flow<Expr> {
         self.at(node, |this| {
-            let value = this.form(node, hint)?;
+            let value = this.dispatch(node, hint)?;
             this.confirm_branch_types(node, &value, hint)?;
             Ok(value)
         })
     }
 
-    fn form(&mut self, node: &Node, hint: Option<TypeId>) -> Flow<Expr> {
+    fn dispatch(&mut self, node: &Node, hint: Option<TypeId>) -> Flow<Expr> {
         match node.parts() {
             _ if node.is_place() => self.read(node),
             (Head::Unit, _) => Ok(self.unit()),
@@ -59,7 +59,7 @@ impl Builder<'_> {
             (Head::Array, [ty, elements @ ..]) => {
                 let (ty, element) = self.array_type(ty)?;
                 let parts = self.in_order(elements, |this, node| this.coerced_to(node, element))?;
-                let ty = self.program.types.described(ty)?;
+                let ty = self.lowering.types.described(ty)?;
                 Ok(Expr {
                     kind: ExprKind::Aggregate { variant: 0, parts },
                     ty,
@@ -70,7 +70,7 @@ impl Builder<'_> {
                 let kind = ExprKind::Repeat(self.coerced_to(value, element)?.into());
                 Ok(Expr {
                     kind,
-                    ty: self.program.types.described(ty)?,
+                    ty: self.lowering.types.described(ty)?,
                 })
             }
             (head @ (Head::Borrow | Head::BorrowMut), [place]) => self
@@ -97,11 +97,11 @@ impl Builder<'_> {
             (Head::Call, [slot, arguments @ ..]) => self.call_node(slot, arguments, false),
             (Head::Method, [slot, arguments @ ..]) => self.call_node(slot, arguments, true),
             (Head::Invoke, [once, callee, arguments @ ..]) => {
-                let form = once.children.chunks(3).find_map(|slots| {
+                let by_value = once.children.chunks(3).find_map(|slots| {
                     let [is, refers, repeats] = [0, 1, 2].map(|n| self.outline.says(&slots[n]));
                     ((is || refers) && !repeats).then_some(!is)
                 });
-                self.invoke(callee, arguments, form)
+                self.invoke(callee, arguments, by_value)
             }
             (Head::Closure, _) => self.closure(node),
             (head @ (Head::Panic | Head::Print | Head::Eprint), [slot, values @ ..]) => {
@@ -116,7 +116,7 @@ impl Builder<'_> {
         let outer = take(&mut self.lends_from_index);
         let place = self.place(node, false)?;
         if std::mem::replace(&mut self.lends_from_index, outer)
-            && self.program.types.is_reference(place.ty)
+            && self.lowering.types.is_reference(place.ty)
         {
             return Err(Stop::Error(
                 "an own `Index` needs its borrow written out here: `&*base[index]` or `&mut *base[index]`".into(),
@@ -138,7 +138,7 @@ impl Builder<'_> {
     }
 
     /// The number of the variant of that name. A struct is its own variant 0.
-    pub fn variant_number(&self, ty: TypeId, name: &str) -> Flow<u32> {
+    fn variant_number(&self, ty: TypeId, name: &str) -> Flow<u32> {
         let variants = match self.kind(ty) {
             TypeKind::Enum { variants, .. } if variants.len() > 1 => variants,
             _ => return Ok(0),
@@ -150,7 +150,7 @@ impl Builder<'_> {
     }
 
     fn unknown_variant(&self, ty: TypeId) -> Stop {
-        let ty = &self.program.types[ty].name;
+        let ty = &self.lowering.types[ty].name;
         Stop::Error(format!(
             "a kernel cannot tell which variant of `{ty}` this is: write `Enum::Variant`"
         ))
@@ -161,7 +161,7 @@ impl Builder<'_> {
         let (slot, name) = match node.parts() {
             (Head::Braced, [slot, name]) => (slot, name),
             (Head::Only, [name]) => {
-                let only = self.program.types.inhabited_variant(ty);
+                let only = self.lowering.types.inhabited_variant(ty);
                 return only.map_or_else(|| self.variant_number(ty, name.text), Ok);
             }
             _ => (node, node),
@@ -189,15 +189,15 @@ impl Builder<'_> {
             _ => (None, fields),
         };
 
-        // A closure decides the type of what holds it, which may thus be known only afterwards.
+        // A closure's type is known only once it is lowered, and so is that of a struct with one.
         let described = self.outline.type_ref(ty)?;
         let closures = closure_fields(described);
-        let ty = self.program.types.so_far(described);
+        let ty = self.lowering.types.try_described(described);
         let variant = ty.map_or(Ok(0), |ty| self.variant(ty, named))?;
         let mut values = self.in_order(fields, |this, &(name, value)| {
             let Some(ty) = ty else {
-                let known =
-                    field_type(described, name).and_then(|ty| this.program.types.so_far(ty));
+                let known = field_type(described, name)
+                    .and_then(|ty| this.lowering.types.try_described(ty));
                 return match known.filter(|_| closures.iter().all(|field| field.0 != name)) {
                     Some(ty) => this.coerced(value, ty),
                     None => this.value(value),
@@ -206,16 +206,16 @@ impl Builder<'_> {
             let number = this.field_number(ty, variant, name)?;
             this.coerced(
                 value,
-                this.program.types[ty].fields(variant)[number as usize].ty,
+                this.lowering.types[ty].fields(variant)[number as usize].ty,
             )
         })?;
         for (field, value) in fields.iter().zip(&values) {
             self.note_bound(field.1);
             if let Some((_, closure)) = closures.iter().find(|(name, _)| *name == field.0) {
-                self.program.types.bind_closure(*closure, value.ty);
+                self.lowering.types.bind_closure(*closure, value.ty);
             }
         }
-        let ty = self.program.types.described(described)?;
+        let ty = self.lowering.types.described(described)?;
         let variant = self.variant(ty, named)?;
 
         let position = self.statements.len();
@@ -229,7 +229,7 @@ impl Builder<'_> {
                 .collect();
         }
         let mut parts = Vec::new();
-        for (number, field) in (0..).zip(self.program.types[ty].fields(variant).to_vec()) {
+        for (number, field) in (0..).zip(self.lowering.types[ty].fields(variant).to_vec()) {
             parts.push(
                 match (fields.iter().position(|given| given.0 == field.name), &base) {
                     (Some(given), _) => self.coerce(values[given].clone(), field.ty)?,
@@ -267,7 +267,7 @@ impl Builder<'_> {
         self.preserve(value, position)
     }
 
-    /// Reads what is to be matched or formatted. Of a place, that takes only some parts, or none.
+    /// Reads a scrutinee or a format argument, which does not move a place as a whole.
     pub fn inspected(
         &mut self,
         node: &Node,

@@ -1,7 +1,7 @@
 //! Makes long chains of operators and of `else if` flat, and refuses what still nests too deeply.
 //!
-//! Whatever walks, copies or drops a function recurses, and so do the compilers behind a back end.
-//! Code that is shallow already stays as it is.
+//! Every pass over the IR recurses, and so do the compilers behind a back end, so deep nesting
+//! would overflow their stacks. Shallow code is left as it is.
 
 use gpuca_ir::{
     Expr, ExprKind, Function, Label, Local, LocalId, Location, Module, Place, PlaceKind, Stmt,
@@ -13,7 +13,7 @@ use std::mem;
 /// Expressions and chains of branches are cut when they get this deep.
 pub const CUT_DEPTH: usize = 64;
 
-/// Of loops, blocks and branches.
+/// The limit on nested loops, blocks and branches.
 const MAX_NESTING: usize = 512;
 
 pub fn flatten(module: &mut Module) -> Result<(), String> {

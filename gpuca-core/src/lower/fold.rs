@@ -48,7 +48,7 @@ pub fn not(condition: Expr, types: &Types) -> Expr {
 impl Builder<'_> {
     pub fn binary(&mut self, operator: BinaryOp, left: Expr, right: Expr) -> Expr {
         use {BinaryOp::*, ExprKind::Constant};
-        let types = &mut self.program.types;
+        let types = &mut self.lowering.types;
         let ty = if is_comparison(operator) {
             types.scalar(Scalar::Bool)
         } else {
@@ -81,8 +81,8 @@ impl Builder<'_> {
     }
 
     pub fn not(&mut self, value: Expr) -> Expr {
-        match (self.program.types[value.ty].scalar(), &value.kind) {
-            (Some(Scalar::Bool), _) => not(value, &self.program.types),
+        match (self.lowering.types[value.ty].scalar(), &value.kind) {
+            (Some(Scalar::Bool), _) => not(value, &self.lowering.types),
             (Some(scalar), ExprKind::Constant(bits)) => {
                 self.constant(scalar, evaluate::unary(UnaryOp::Not, scalar, *bits))
             }
@@ -94,7 +94,7 @@ impl Builder<'_> {
     }
 
     pub fn negate(&mut self, value: Expr) -> Expr {
-        let folded = match (self.program.types[value.ty].scalar(), &value.kind) {
+        let folded = match (self.lowering.types[value.ty].scalar(), &value.kind) {
             (Some(scalar), ExprKind::Constant(bits)) if scalar.is_float() => {
                 Some(evaluate::unary(UnaryOp::Negate, scalar, *bits))
             }

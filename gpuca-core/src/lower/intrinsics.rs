@@ -76,10 +76,10 @@ impl Builder<'_> {
             Intrinsic::Discriminant => self.ordered_discriminant(&one(arguments)?, ty),
             Intrinsic::Duplicate => self.behind(&one(arguments)?).map(|place| self.load(place)),
             Intrinsic::DynamicShared => self.dynamic_shared(ty),
-            Intrinsic::FastMath => Ok(self.constant(Scalar::Bool, self.program.fast_math.into())),
+            Intrinsic::FastMath => Ok(self.constant(Scalar::Bool, self.lowering.fast_math.into())),
             Intrinsic::HasEffects => self.has_effects(&one(arguments)?),
             Intrinsic::Offset => {
-                let ([pointer, count], word) = (exactly(arguments)?, self.program.types.scalar(Scalar::U64));
+                let ([pointer, count], word) = (exactly(arguments)?, self.lowering.types.scalar(Scalar::U64));
                 self.cast(count, word).map(|count| self.offset(pointer, count))
             }
             Intrinsic::RefuseFill => Err(super::Stop::Error(
@@ -87,7 +87,7 @@ impl Builder<'_> {
             )),
             Intrinsic::Reinterpret => self.reinterpret(one(arguments)?, ty),
             Intrinsic::SharedScratch => {
-                let target = self.program.types.pointee(ty);
+                let target = self.lowering.types.pointee(ty);
                 let target = target.ok_or_else(|| internal("scratch memory without a pointer"))?;
                 Ok(self.shared_global("scratch", target, false))
             }
@@ -118,18 +118,18 @@ impl Builder<'_> {
     }
 
     fn has_effects(&mut self, closure: &Expr) -> Flow<Expr> {
-        let Flavor::Closure(Some(function)) = self.program.types.flavor(closure.ty) else {
+        let Flavor::Closure(Some(function)) = self.lowering.types.flavor(closure.ty) else {
             return Err(internal("the effects of what is no closure"));
         };
-        let functions = &self.program.module.functions;
-        let found = effects::has_effects(function, functions, &self.program.types);
+        let functions = &self.lowering.module.functions;
+        let found = effects::has_effects(function, functions, &self.lowering.types);
         Ok(self.constant(Scalar::Bool, found.into()))
     }
 
     fn ordered_discriminant(&mut self, pointer: &Expr, ty: TypeId) -> Flow<Expr> {
         let mut tag = self.behind(pointer).and_then(|place| self.tag(place))?;
         if self.scalar_of(tag.ty)? == Scalar::U64 {
-            // Keeps the upper half of its range above the lower half in an `i64`.
+            // Flipping the sign bit makes the order as an `i64` that of the `u64`.
             let sign = self.constant(Scalar::U64, 1 << 63);
             tag = self.binary(BinaryOp::Xor, tag, sign);
         }
@@ -156,12 +156,12 @@ impl Builder<'_> {
             Storage::Shared
         };
         let global = self
-            .program
+            .lowering
             .shared
             .get(&(ty, is_dynamic))
             .copied()
-            .unwrap_or_else(|| self.program.global(name, ty, storage));
-        self.program.shared.insert((ty, is_dynamic), global);
+            .unwrap_or_else(|| self.lowering.global(name, ty, storage));
+        self.lowering.shared.insert((ty, is_dynamic), global);
         self.address(Place {
             kind: PlaceKind::Global(global),
             ty,
@@ -170,7 +170,7 @@ impl Builder<'_> {
 
     fn dynamic_shared(&mut self, pointer: TypeId) -> Flow<Expr> {
         let start = self
-            .program
+            .lowering
             .types
             .described(crate::describe::TypeRef::of::<
                 crate::intrinsics::DynamicShared,
@@ -180,7 +180,7 @@ impl Builder<'_> {
     }
 
     pub fn reinterpret(&mut self, value: Expr, ty: TypeId) -> Flow<Expr> {
-        let (from, to) = (&self.program.types[value.ty], &self.program.types[ty]);
+        let (from, to) = (&self.lowering.types[value.ty], &self.lowering.types[ty]);
         let kind = match (from.scalar(), to.scalar(), &value.kind) {
             _ if value.ty == ty => return Ok(value),
             _ if from.size != to.size => {
@@ -199,7 +199,7 @@ impl Builder<'_> {
     /// The bits of a scalar, as the unsigned integer of its size.
     pub fn unsigned_bits(&mut self, value: Expr) -> Flow<Expr> {
         let scalar = self.scalar_of(value.ty)?;
-        let ty = self.program.types.scalar(scalar.unsigned());
+        let ty = self.lowering.types.scalar(scalar.unsigned());
         if scalar.is_float() {
             self.reinterpret(value, ty)
         } else {

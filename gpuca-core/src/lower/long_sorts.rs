@@ -1,4 +1,5 @@
-//! Refuses a sort that std would do with other comparisons, where the program would see them.
+//! Refuses a sort whose comparison has effects if the slice is so long that std would not sort by
+//! insertion, since the device would then compare other pairs than the host.
 //!
 //! The twin checks the slice's length when it runs. Where that length is a constant, this makes
 //! the fault an error of the lowering, which every back end reports.

@@ -1,28 +1,28 @@
 //! Refuses a change to a temporary copy of a `Scatter`'s element that nothing reads afterwards, as
 //! in `particles.get(i).advance()`. It looks like a write to the buffer, and is lost.
 
-use super::{Program, effects::is_written_last};
+use super::{Lowering, effects::is_written_last};
 use gpuca_ir::*;
 use std::collections::HashSet;
 
 /// What a value may be a copy of, hold one of, or point to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Origin {
+enum Source {
     /// A `Scatter`'s element of this type.
     Element(TypeId),
     Parameter(usize),
 }
 
-type Origins = HashSet<Origin>;
+type Sources = HashSet<Source>;
 
-/// The origins of a function's values, blind to fields and to the order of statements.
+/// The sources of a function's values, by a field- and flow-insensitive analysis.
 struct Copies {
-    locals: Vec<Origins>,
-    result: Origins,
+    locals: Vec<Sources>,
+    result: Sources,
 }
 
-pub fn refuse_lost_writes(program: &Program) -> Result<(), String> {
-    let Program { module, types, .. } = program;
+pub fn refuse_lost_writes(lowering: &Lowering) -> Result<(), String> {
+    let Lowering { module, types, .. } = lowering;
     let gives_element = |function: &Function| function.role == Some(Role::ScatterRead);
     if !module.functions.iter().any(gives_element) {
         return Ok(());
@@ -31,16 +31,16 @@ pub fn refuse_lost_writes(program: &Program) -> Result<(), String> {
     for function in &module.functions {
         let mut copies = Copies::of(function, &all);
         if gives_element(function) {
-            copies.result = Origins::from([Origin::Element(function.result)]);
+            copies.result = Sources::from([Source::Element(function.result)]);
         }
         all.push(copies);
     }
-    for &(function, local, location) in &program.changed_temporaries {
-        // What only holds a copy, as an iterator does, is changed for its own sake.
+    for &(function, local, location) in &lowering.changed_temporaries {
+        // Changing something that only contains a copy, such as an iterator, is intended.
         let ty = module[function].locals[local.0 as usize].ty;
-        let is_copy = |origin: &Origin| matches!(origin, &Origin::Element(element) if types.holds(element, &|part| part == ty));
-        let origins = &all[function.0 as usize].locals[local.0 as usize];
-        if origins.iter().any(is_copy)
+        let is_copy = |source: &Source| matches!(source, &Source::Element(element) if types.holds(element, &|part| part == ty));
+        let sources = &all[function.0 as usize].locals[local.0 as usize];
+        if sources.iter().any(is_copy)
             && is_written_last((function, local), &module.functions, types)
         {
             let Location { file, line } = module[location];
@@ -56,11 +56,11 @@ pub fn refuse_lost_writes(program: &Program) -> Result<(), String> {
 impl Copies {
     fn of(function: &Function, callees: &[Copies]) -> Self {
         let mut copies = Self {
-            locals: vec![Origins::new(); function.locals.len()],
-            result: Origins::new(),
+            locals: vec![Sources::new(); function.locals.len()],
+            result: Sources::new(),
         };
         for number in 0..function.parameter_count {
-            copies.locals[number].insert(Origin::Parameter(number));
+            copies.locals[number].insert(Source::Parameter(number));
         }
         let mut has_grown = true;
         while std::mem::take(&mut has_grown) {
@@ -73,7 +73,7 @@ impl Copies {
 
     /// Gives whether it found something new.
     fn statement(&mut self, statement: &Stmt, callees: &[Copies]) -> bool {
-        let (origins, known) = match &statement.kind {
+        let (sources, known) = match &statement.kind {
             StmtKind::Assign(place, value) if let Some(local) = walk::root_local(place) => {
                 (self.value(value), &mut self.locals[local.0 as usize])
             }
@@ -82,28 +82,28 @@ impl Copies {
                 function,
                 arguments,
             } => {
-                let here = |origin: &Origin| match *origin {
-                    Origin::Parameter(number) => self.value(&arguments[number]),
-                    element => Origins::from([element]),
+                let here = |source: &Source| match *source {
+                    Source::Parameter(number) => self.value(&arguments[number]),
+                    element => Sources::from([element]),
                 };
-                let origins = callees[function.0 as usize].result.iter().flat_map(here);
-                (origins.collect(), &mut self.locals[result.0 as usize])
+                let sources = callees[function.0 as usize].result.iter().flat_map(here);
+                (sources.collect(), &mut self.locals[result.0 as usize])
             }
             StmtKind::Return(value) => (self.value(value), &mut self.result),
             _ => return false,
         };
         let before = known.len();
-        known.extend(origins);
+        known.extend(sources);
         known.len() > before
     }
 
-    fn value(&self, value: &Expr) -> Origins {
+    fn value(&self, value: &Expr) -> Sources {
         match &value.kind {
             ExprKind::Load(place, _) | ExprKind::AddressOf(place) => {
                 match &walk::root(place).kind {
                     PlaceKind::Local(local) => self.locals[local.0 as usize].clone(),
                     PlaceKind::Deref(pointer) => self.value(pointer),
-                    _ => Origins::new(),
+                    _ => Sources::new(),
                 }
             }
             ExprKind::Offset(inner, _) | ExprKind::Cast(inner) | ExprKind::Repeat(inner) => {
@@ -112,7 +112,7 @@ impl Copies {
             ExprKind::Aggregate { parts, .. } => {
                 parts.iter().flat_map(|part| self.value(part)).collect()
             }
-            _ => Origins::new(),
+            _ => Sources::new(),
         }
     }
 }

@@ -14,7 +14,6 @@ mod closures;
 mod constants;
 mod control;
 mod effects;
-mod ending;
 mod expressions;
 mod flatten;
 mod fold;
@@ -32,6 +31,7 @@ mod reports;
 mod sharing;
 mod shuffles;
 mod stability;
+mod termination;
 mod tidy;
 mod types;
 
@@ -72,31 +72,31 @@ fn lower_here(
     kernel: &KernelDescriptor,
     stack_bytes: usize,
 ) -> Result<(ir::Kernel, Sharing), String> {
-    let mut program = Program {
+    let mut lowering = Lowering {
         fast_math: kernel.fast_math,
         short_stack: (stack_bytes < DEEP_STACK_BYTES).then_some(stack_bytes),
-        ..Program::default()
+        ..Lowering::default()
     };
-    let entry =
-        Outline::new((kernel.describe)()).and_then(|outline| program.build(&outline, Some(kernel)));
+    let entry = Outline::new((kernel.describe)())
+        .and_then(|outline| lowering.build(&outline, Some(kernel)));
     match entry {
         Ok(_) => {
-            lost_writes::refuse_lost_writes(&program)?;
-            addresses::refuse_addresses_of_tables(&program)?;
-            let sharing = sharing::sharing(kernel, &program.module, &program.types)?;
+            lost_writes::refuse_lost_writes(&lowering)?;
+            addresses::refuse_addresses_of_tables(&lowering)?;
+            let sharing = sharing::sharing(kernel, &lowering.module, &lowering.types)?;
             let mut module = Module {
-                types: program.types.into_list(),
-                ..program.module
+                types: lowering.types.into_list(),
+                ..lowering.module
             };
             passes::after("lower", &module);
-            ending::mark_loops(&mut module);
+            termination::mark_loops(&mut module);
             passes::after("mark_loops", &module);
             fuse::fuse_iterators(&mut module);
             passes::after("fuse_iterators", &module);
             long_sorts::refuse_long_sorts(&module)?;
             flatten::flatten(&mut module)?;
             passes::after("flatten", &module);
-            Ok((with_signature(kernel, module, program.block), sharing))
+            Ok((with_signature(kernel, module, lowering.block), sharing))
         }
         Err(Stop::Error(message) | Stop::Located(message)) => Err(message),
         Err(Stop::Diverged | Stop::Unsized { .. }) => unreachable!("a function's body catches it"),
@@ -130,8 +130,8 @@ fn with_signature(kernel: &KernelDescriptor, module: Module, block: Option<TypeI
 enum Stop {
     /// Control never gets past it. The enclosing block ends here.
     Diverged,
-    /// A later branch is a slice where an earlier one was an array. The construct with that
-    /// place among the open jumps starts again, with the slice as its type.
+    /// A later branch is a slice where an earlier one was an array. The construct at this index of
+    /// `Builder::jumps` is lowered again, with the slice as its type.
     Unsized {
         jump: usize,
         slice: TypeId,
@@ -150,9 +150,9 @@ fn internal(what: impl std::fmt::Display) -> Stop {
     ))
 }
 
-/// What the functions of one module share.
+/// The state that the lowering of all of a kernel's functions shares.
 #[derive(Default)]
-struct Program {
+struct Lowering {
     /// Without its types, until the end.
     module: Module,
     types: types::Types,
@@ -162,7 +162,7 @@ struct Program {
     callers: Vec<(any::TypeId, &'static str)>,
     /// The sum of their outlines' depths.
     depth: usize,
-    /// What they leave of a stack that is too short for the deepest kernel.
+    /// The stack bytes that remain, if the thread got less stack than the deepest kernel needs.
     short_stack: Option<usize>,
     locations: HashMap<Location, LocationId>,
     tables: HashMap<constants::Contents, GlobalId>,
@@ -170,7 +170,8 @@ struct Program {
     shared: HashMap<(TypeId, bool), GlobalId>,
     builtin_messages: HashMap<&'static str, MessageId>,
     texts: reports::Texts,
-    /// The closures that were written as an argument or a field, with the function that did so.
+    /// The closures that were written directly as an argument or a field, each with the function
+    /// that wrote it. A bound there may have decided whether it is `FnOnce`.
     closures_with_bounds: HashMap<TypeId, *const Outline>,
     /// The temporaries that the author borrows mutably or assigns to, and where.
     changed_temporaries: Vec<(FunctionId, ir::LocalId, LocationId)>,
@@ -179,7 +180,7 @@ struct Program {
     fast_math: bool,
 }
 
-impl Program {
+impl Lowering {
     fn outline(&mut self, callee: Callee) -> Flow<(any::TypeId, Rc<Outline>)> {
         let (key, function) = callee();
         let outline = match self.outlines.entry(key) {

@@ -1,4 +1,4 @@
-//! Settles, in a function's outline, what only rustc could tell the macro about its names.
+//! Resolves the names in an outline that the macro left open, by the facts that rustc inferred.
 
 use super::{Flow, Stop};
 use crate::describe::{Callee, Fact};
@@ -7,7 +7,7 @@ use std::any::TypeId;
 
 /// Rewrites the nodes that may be a local or an item into the one that their slot says, and
 /// confirms the types of paths and arguments.
-pub fn settle(
+pub fn resolve(
     node: &mut Node,
     fact: &impl Fn(&Node) -> Option<&'static Fact>,
     file: &str,
@@ -51,7 +51,7 @@ pub fn settle(
         *node = node.children.remove(0);
     }
     let mut children = node.children.iter_mut();
-    children.try_for_each(|child| settle(child, fact, file))
+    children.try_for_each(|child| resolve(child, fact, file))
 }
 
 /// The function that a probe found for a path, if the path names that one.

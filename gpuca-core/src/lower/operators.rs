@@ -39,13 +39,13 @@ pub fn binary_operator(operator: Operator) -> Flow<BinaryOp> {
 
 impl Builder<'_> {
     fn is_number(&self, ty: TypeId) -> bool {
-        let types = &self.program.types;
+        let types = &self.lowering.types;
         types[types.peeled(ty)].scalar().is_some()
     }
 
     /// The number behind any references.
     pub fn number_behind(&mut self, mut value: Expr) -> Expr {
-        while self.program.types.pointee(value.ty).is_some() {
+        while self.lowering.types.pointee(value.ty).is_some() {
             let Some(Target::Sized(place)) = self.dereference(value) else {
                 unreachable!("a pointer has a sized target")
             };
@@ -58,7 +58,7 @@ impl Builder<'_> {
     }
 
     fn must_not_overflow(&mut self, value: Expr) -> Expr {
-        let is_float = self.program.types[value.ty]
+        let is_float = self.lowering.types[value.ty]
             .scalar()
             .is_some_and(Scalar::is_float);
         match value.kind {
@@ -175,7 +175,7 @@ impl Builder<'_> {
             _ => 3,
         };
         if let Some(callee) = callees.get(position) {
-            let (_, outline) = self.program.outline(*callee)?;
+            let (_, outline) = self.lowering.outline(*callee)?;
             let types = outline
                 .parameters
                 .iter()
@@ -207,7 +207,7 @@ impl Builder<'_> {
         let (evaluation, right) = self.nested(|this| this.value(right))?;
         let is_borrowed = right
             .as_ref()
-            .is_some_and(|right| self.program.types.is_reference(right.ty));
+            .is_some_and(|right| self.lowering.types.is_reference(right.ty));
         if is_generic || is_borrowed {
             let mut place = self.place(left, true)?;
             if may_write(&evaluation, &self.locals) && !is_local(&place) {
@@ -284,23 +284,23 @@ impl Builder<'_> {
             Shape::Pointer { is_raw: false, .. }
         );
         let ty = self.ty(ty)?;
-        let is_slice = matches!(self.program.types.flavor(ty), Flavor::Slice(_));
+        let is_slice = matches!(self.lowering.types.flavor(ty), Flavor::Slice(_));
         let value = self.hinted(value, is_slice.then_some(ty))?;
         if is_reference {
             return self.coerce(value, ty);
         }
-        if let Some(target) = self.program.types.pointee(value.ty)
-            && self.program.types[ty].scalar().is_some()
+        if let Some(target) = self.lowering.types.pointee(value.ty)
+            && self.lowering.types[ty].scalar().is_some()
         {
             self.refuse_foreign_layout(target, ty)?;
         }
         self.cast(value, ty)
     }
 
-    /// A cast between pointers lets code read one type's bytes as another's, which shows layouts. So do the
-    /// distances between addresses.
+    /// Refuses pointer casts and address arithmetic that would expose a layout which differs
+    /// between the host and the device.
     fn refuse_foreign_layout(&self, from: TypeId, to: TypeId) -> Flow<()> {
-        let types = &self.program.types;
+        let types = &self.lowering.types;
         let element = |mut ty: TypeId| {
             while let TypeKind::Array(inner, _) = types[ty].kind {
                 ty = inner;
@@ -324,7 +324,7 @@ impl Builder<'_> {
         };
         Ok(Expr {
             kind: ExprKind::Tag(place, self.here()),
-            ty: self.program.types.scalar(tag),
+            ty: self.lowering.types.scalar(tag),
         })
     }
 
@@ -332,7 +332,7 @@ impl Builder<'_> {
         if value.ty == ty {
             return Ok(value);
         }
-        let types = &self.program.types;
+        let types = &self.lowering.types;
         if let (Some(from), Some(to)) = (types.pointee(value.ty), types.pointee(ty)) {
             self.refuse_foreign_layout(from, to)?;
         }
@@ -369,7 +369,7 @@ impl Builder<'_> {
             (TypeKind::Pointer(_), &TypeKind::Scalar(to), _) if to != Scalar::U64 => {
                 let address = Expr {
                     kind: ExprKind::Cast(value.into()),
-                    ty: self.program.types.scalar(Scalar::U64),
+                    ty: self.lowering.types.scalar(Scalar::U64),
                 };
                 return self.cast(address, ty);
             }

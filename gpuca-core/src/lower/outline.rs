@@ -37,7 +37,7 @@ impl Outline {
         let mut root = parse(function.outline, function.location.line()).ok_or_else(malformed)?;
         let mut facts = Vec::new();
         gather(function.facts, &mut facts);
-        names::settle(
+        names::resolve(
             &mut root,
             &|slot| fact(&facts, slot),
             function.location.file(),
@@ -66,7 +66,7 @@ impl Outline {
         Location { line, ..self.start }
     }
 
-    /// What the slot `#n` knows, if the node is one.
+    /// The fact in the slot `#n`, if the node is one.
     pub fn fact(&self, slot: &Node) -> Option<&'static Fact> {
         fact(&self.facts, slot)
     }

@@ -1,4 +1,4 @@
-//! Patterns: the tests that leave a label on failure, and the bindings.
+//! Patterns: the tests, which break out of a label on failure, and the bindings.
 
 use super::{
     Flow,
@@ -15,7 +15,7 @@ use std::mem::{replace, take};
 /// How a pattern is matched.
 #[derive(Clone, Copy)]
 struct Mode<'a> {
-    /// What to leave if it does not match. Without one it is known to match.
+    /// The label to break out of if it does not match. Without one it is known to match.
     failure: Option<Label>,
     /// Rust's default binding mode: a reference was looked through.
     by_reference: bool,
@@ -40,7 +40,7 @@ fn is_mere_test(statement: &Stmt) -> bool {
 }
 
 impl Builder<'_> {
-    /// What is matched, in a form that may be looked at many times.
+    /// The scrutinee, as a place that may be evaluated many times.
     pub fn subject(&mut self, node: &Node) -> Flow<Target> {
         if !node.is_place() {
             // A temporary may be changed through a binding, so it is not promoted.
@@ -169,7 +169,7 @@ impl Builder<'_> {
     /// In a pattern that cannot fail, a capitalised name may be that of the type's only value.
     /// Taking it for a variable does no harm, unless that is a reference.
     fn refuse_only_value(&self, variable: &Node, ty: TypeId) -> Flow<()> {
-        let types = &self.program.types;
+        let types = &self.lowering.types;
         let varies = |ty: TypeId| match &types[ty].kind {
             TypeKind::Enum { variants, .. } => {
                 variants.iter().filter(|one| one.fields.is_empty()).count() > 1
@@ -204,7 +204,7 @@ impl Builder<'_> {
                     head == Head::BindValue || (head == Head::Bind && !mode.by_reference);
                 if !by_value {
                     self.moves.borrowing.insert(pattern);
-                } else if matches!(&subject, Target::Sized(place) if self.program.types[place.ty].scalar().is_some())
+                } else if matches!(&subject, Target::Sized(place) if self.lowering.types[place.ty].scalar().is_some())
                 {
                     self.moves.numbers.insert(pattern);
                 }
@@ -286,7 +286,7 @@ impl Builder<'_> {
         let Target::Sized(place) = self.peel(subject.clone()) else {
             return Ok(None);
         };
-        if self.program.types[place.ty].scalar().is_none() {
+        if self.lowering.types[place.ty].scalar().is_none() {
             return Ok(None);
         }
         let value = self.load(place);
@@ -349,7 +349,7 @@ impl Builder<'_> {
         let is_variant = self.is_variant(place.clone(), variant)?;
         self.require(is_variant, mode)?;
         let (count, rest) = (
-            self.program.types[place.ty].fields(variant).len(),
+            self.lowering.types[place.ty].fields(variant).len(),
             fields.iter().position(is_rest),
         );
         for (position, field) in fields.iter().enumerate() {
@@ -426,13 +426,13 @@ impl Builder<'_> {
             return Ok(slice);
         };
         let (Flavor::Slice(element), ExprKind::Constant(length)) = (
-            self.program.types.flavor(reference.ty),
+            self.lowering.types.flavor(reference.ty),
             self.part(reference.clone(), 1).kind,
         ) else {
             return Err(internal("an array of unknown length"));
         };
-        let array = self.program.types.array(element, length);
-        let pointer = self.program.types.pointer(array);
+        let array = self.lowering.types.array(element, length);
+        let pointer = self.lowering.types.pointer(array);
         Ok(Target::Sized(Place {
             kind: PlaceKind::Deref(self.cast(reference, pointer)?.into()),
             ty: array,
@@ -442,7 +442,7 @@ impl Builder<'_> {
     /// A constant in a pattern is compared part by part, as Rust does.
     fn equals_constant(&mut self, constant: Expr, subject: Target, mode: Mode) -> Flow<()> {
         let subject = self.peel(subject);
-        let is_slice = matches!(self.program.types.flavor(constant.ty), Flavor::Slice(_));
+        let is_slice = matches!(self.lowering.types.flavor(constant.ty), Flavor::Slice(_));
         match (constant.kind.clone(), subject) {
             (ExprKind::Load(table, _) | ExprKind::AddressOf(table), subject)
                 if let Some(value) = self.table_value(&table) =>

@@ -73,7 +73,7 @@ impl Builder<'_> {
                         && let TypeKind::Struct(_) = this.kind(place.ty)
                         && let Ok(number) = this.field_number(place.ty, 0, name.text)
                         && !this
-                            .program
+                            .lowering
                             .types
                             .is_private(place.ty, name.text, this.outline.module)
                     {
@@ -97,7 +97,7 @@ impl Builder<'_> {
         })
     }
 
-    /// The pointer as a value, which later assignments to the variable it came from leave alone.
+    /// A copy of the pointer, which later assignments to its variable do not change.
     fn detach(&mut self, pointer: Expr) -> Expr {
         if !reads_a_pointer(&pointer) {
             return pointer;
@@ -107,7 +107,7 @@ impl Builder<'_> {
     }
 
     pub fn field_number(&self, ty: TypeId, variant: u32, name: &str) -> Flow<u32> {
-        let ty = &self.program.types[ty];
+        let ty = &self.lowering.types[ty];
         let number = ty
             .fields(variant)
             .iter()
@@ -118,7 +118,7 @@ impl Builder<'_> {
     }
 
     pub fn field(&self, base: Place, variant: u32, field: u32) -> Place {
-        let ty = self.program.types[base.ty].fields(variant)[field as usize].ty;
+        let ty = self.lowering.types[base.ty].fields(variant)[field as usize].ty;
         Place {
             kind: PlaceKind::Field {
                 base: base.into(),
@@ -141,10 +141,10 @@ impl Builder<'_> {
     }
 
     pub fn dereference(&mut self, pointer: Expr) -> Option<Target> {
-        if let Flavor::Slice(_) = self.program.types.flavor(pointer.ty) {
+        if let Flavor::Slice(_) = self.lowering.types.flavor(pointer.ty) {
             return Some(Target::Slice(pointer));
         }
-        let ty = self.program.types.pointee(pointer.ty)?;
+        let ty = self.lowering.types.pointee(pointer.ty)?;
         Some(Target::Sized(match pointer.kind {
             ExprKind::AddressOf(place) => place,
             _ => Place {
@@ -163,7 +163,7 @@ impl Builder<'_> {
         self.dereference(pointer)
     }
 
-    /// What stands behind all references.
+    /// The target after all references are dereferenced.
     pub fn peel(&mut self, mut target: Target) -> Target {
         while let Some(next) = self.autoderef(&target) {
             target = next;
@@ -175,7 +175,7 @@ impl Builder<'_> {
         match place.kind {
             PlaceKind::Deref(pointer) => *pointer,
             _ => Expr {
-                ty: self.program.types.pointer(place.ty),
+                ty: self.lowering.types.pointer(place.ty),
                 kind: ExprKind::AddressOf(place),
             },
         }
@@ -188,7 +188,7 @@ impl Builder<'_> {
         }
     }
 
-    /// The same place in a form that may be used more than once, whatever happens to its indices.
+    /// The same place with its address fixed, so that later changes to its indices do not move it.
     pub fn pin(&mut self, place: Place) -> Place {
         if is_fixed(&place) {
             return place;
@@ -201,8 +201,8 @@ impl Builder<'_> {
         }
     }
 
-    /// As `pin`, for a place that is only taken apart, during which rustc lets no reference on the
-    /// way to it change. A closure then mentions the parts, and not the whole.
+    /// As `pin`, for a place that is only destructured, during which rustc lets no reference on its
+    /// path change. A closure then captures the parts, and not the whole.
     pub fn pin_whole(&mut self, place: Place) -> Place {
         if is_path(&place) {
             place
@@ -213,7 +213,7 @@ impl Builder<'_> {
 
     pub fn slice(&mut self, start: Expr, length: Expr) -> Flow<Expr> {
         let element = self
-            .program
+            .lowering
             .types
             .pointee(start.ty)
             .ok_or_else(|| internal("a slice without a pointer"))?;
@@ -222,7 +222,7 @@ impl Builder<'_> {
                 variant: 0,
                 parts: vec![start, length],
             },
-            ty: self.program.types.slice(element),
+            ty: self.lowering.types.slice(element),
         })
     }
 
@@ -241,7 +241,7 @@ impl Builder<'_> {
                 let &TypeKind::Array(element, length) = self.kind(place.ty) else {
                     return None;
                 };
-                let (array, ty) = (self.address(place), self.program.types.pointer(element));
+                let (array, ty) = (self.address(place), self.lowering.types.pointer(element));
                 (
                     Expr {
                         kind: ExprKind::Cast(array.into()),
@@ -288,7 +288,11 @@ impl Builder<'_> {
             ));
         }
         let Elements { start, length } = self.elements(target).ok_or_else(own_deref)?;
-        let ty = self.program.types.pointee(start.ty).ok_or_else(own_deref)?;
+        let ty = self
+            .lowering
+            .types
+            .pointee(start.ty)
+            .ok_or_else(own_deref)?;
         Ok((
             Place {
                 kind: PlaceKind::Deref(self.offset(start, index).into()),
@@ -308,7 +312,7 @@ impl Builder<'_> {
         is_call: bool,
     ) -> Flow<Target> {
         if let [callee] = self.outline.callees(slot) {
-            let (_, outline) = self.program.outline(*callee)?;
+            let (_, outline) = self.lowering.outline(*callee)?;
             if mutable && outline.role != Some(Role::IndexMut) {
                 return Err(Stop::Error(
                     "an own `IndexMut` needs its borrow written out here: `(&mut base[index])`"
@@ -332,7 +336,7 @@ impl Builder<'_> {
         let is_computed =
             matches!(&base, Target::Slice(slice) if !matches!(slice.kind, ExprKind::Load(..)));
         let index = self.value(index)?;
-        let is_range = matches!(self.program.types.flavor(index.ty), Flavor::Range(_));
+        let is_range = matches!(self.lowering.types.flavor(index.ty), Flavor::Range(_));
         if self.is_overwritten_since(position) {
             base = match base {
                 Target::Sized(array) if !is_range => {
@@ -352,11 +356,11 @@ impl Builder<'_> {
                 }
             };
         }
-        if let Flavor::Range(kind) = self.program.types.flavor(index.ty) {
+        if let Flavor::Range(kind) = self.lowering.types.flavor(index.ty) {
             let elements = self.elements(base).ok_or_else(own_deref)?;
             return self.index_by_range(elements, index, kind);
         }
-        if self.program.types[index.ty].scalar() != Some(Scalar::U64) {
+        if self.lowering.types[index.ty].scalar() != Some(Scalar::U64) {
             return Err(Stop::Error(
                 "kernels index arrays and slices by `usize` and by ranges: convert this index"
                     .into(),
@@ -460,7 +464,7 @@ impl Builder<'_> {
 
     /// Borrows the target as a `ty`, if that takes no dereference.
     pub fn borrow_as(&mut self, target: &Target, ty: TypeId) -> Flow<Option<Expr>> {
-        let types = &self.program.types;
+        let types = &self.lowering.types;
         Ok(match (target, types.flavor(ty)) {
             (Target::Slice(reference), _) => (reference.ty == ty).then(|| reference.clone()),
             (Target::Sized(place), _) if types.pointee(ty) == Some(place.ty) => {
@@ -474,7 +478,7 @@ impl Builder<'_> {
                 };
                 let start = Expr {
                     kind: ExprKind::Cast(self.address(place.clone()).into()),
-                    ty: self.program.types.pointer(wanted),
+                    ty: self.lowering.types.pointer(wanted),
                 };
                 let length = self.constant(Scalar::U64, length);
                 Some(self.slice(start, length)?)
@@ -496,7 +500,7 @@ impl Builder<'_> {
             }
             step = self.autoderef(&target);
         }
-        let types = &self.program.types;
+        let types = &self.lowering.types;
         let is_callable = matches!(
             types.flavor(types.peeled(from)),
             Flavor::Closure(_) | Flavor::FunctionItem(_) | Flavor::Constructor(..)

@@ -23,10 +23,10 @@ pub struct Mention {
     pub how: Use,
 }
 
-/// What the lowering of a body notes for this.
+/// What the lowering of a closure's body records for this analysis.
 #[derive(Default)]
 pub struct Reborrows {
-    /// The closures without `move` in it. What they mention counts in place of what they hold.
+    /// The nested closures without `move`. Their mentions count in place of their captures.
     pub closures: HashSet<TypeId>,
     pub mentions: Vec<Mention>,
     /// What it dereferences in `unsafe` code. rustc captures nothing behind a raw pointer, but the
@@ -54,7 +54,7 @@ impl StandIns<'_> {
         Some(path)
     }
 
-    /// The longest start of the place that has such a path.
+    /// The longest prefix of the place that has such a path.
     fn mention(&self, mut place: &Place, how: Use) -> Option<Mention> {
         while self.deep_path(place).is_none() {
             place = match &place.kind {

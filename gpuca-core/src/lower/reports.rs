@@ -1,4 +1,5 @@
-//! Checks, panics and prints: the words that the device records, and how the host reads them.
+//! Checks, panics and prints: the 64-bit words that the device records, and how the host formats
+//! them.
 
 use super::{Flow, Stop, builder::Builder, internal, places::Target, types::Flavor};
 use crate::describe::{Fact, Value};
@@ -101,8 +102,8 @@ impl Schema {
 
 impl Builder<'_> {
     fn message(&mut self, message: Message) -> MessageId {
-        self.program.module.messages.push(message);
-        MessageId(self.program.module.messages.len() as u32 - 1)
+        self.lowering.module.messages.push(message);
+        MessageId(self.lowering.module.messages.len() as u32 - 1)
     }
 
     /// One of Rust's own panics. Each `{}` of the template shows one of the `u64` words.
@@ -117,7 +118,7 @@ impl Builder<'_> {
             return Ok(());
         }
         let message = self
-            .program
+            .lowering
             .builtin_messages
             .get(template)
             .copied()
@@ -127,7 +128,7 @@ impl Builder<'_> {
                     words.iter().fold(template.into(), fill)
                 }))
             });
-        self.program.builtin_messages.insert(template, message);
+        self.lowering.builtin_messages.insert(template, message);
         self.emit(StmtKind::Check {
             condition,
             report: Report {
@@ -196,7 +197,7 @@ impl Builder<'_> {
 
     fn word(&mut self, value: Expr) -> Flow<Expr> {
         let bits = self.unsigned_bits(value)?;
-        let word = self.program.types.scalar(Scalar::U64);
+        let word = self.lowering.types.scalar(Scalar::U64);
         self.cast(bits, word)
     }
 
@@ -205,15 +206,15 @@ impl Builder<'_> {
         let Target::Sized(place) = target.clone() else {
             return self.record_list(target, words);
         };
-        let ty = self.program.types[place.ty].clone();
-        let flavor = self.program.types.flavor(place.ty);
+        let ty = self.lowering.types[place.ty].clone();
+        let flavor = self.lowering.types.flavor(place.ty);
         Ok(match &ty.kind {
             TypeKind::Scalar(scalar) => {
                 let value = self.load(place);
                 words.push(self.word(value)?);
                 match flavor {
                     Flavor::Char => Schema::Char,
-                    Flavor::Text => Schema::Text(self.program.texts.clone()),
+                    Flavor::Text => Schema::Text(self.lowering.texts.clone()),
                     _ => Schema::Scalar(*scalar),
                 }
             }
@@ -249,7 +250,7 @@ impl Builder<'_> {
         words: &mut Vec<Expr>,
     ) -> Flow<Schema> {
         let fields = (0..)
-            .zip(self.program.types[place.ty].fields(variant).to_vec())
+            .zip(self.lowering.types[place.ty].fields(variant).to_vec())
             .map(|(number, field)| {
                 Ok((
                     field.name,

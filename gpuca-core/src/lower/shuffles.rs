@@ -92,7 +92,7 @@ impl Builder<'_> {
             TypeKind::Scalar(_) => ExprKind::Constant(0),
             TypeKind::Array(element, _) => ExprKind::Repeat(self.zero(*element)?.into()),
             TypeKind::Struct(_) | TypeKind::Enum { .. } => {
-                let fields = self.program.types[ty].fields(0).iter();
+                let fields = self.lowering.types[ty].fields(0).iter();
                 let parts = fields
                     .map(|field| self.zero(field.ty))
                     .collect::<Flow<_>>()?;
@@ -104,7 +104,7 @@ impl Builder<'_> {
     }
 
     fn shuffle_scalar(&mut self, scalar: Scalar, value: Expr, lane: &Expr) -> Flow<Expr> {
-        let (ty, word) = (value.ty, self.program.types.scalar(Scalar::U32));
+        let (ty, word) = (value.ty, self.lowering.types.scalar(Scalar::U32));
         let bits = self.unsigned_bits(value)?;
         let mut result = Expr {
             kind: ExprKind::Constant(0),

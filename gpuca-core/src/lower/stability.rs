@@ -1,4 +1,5 @@
-//! How far a place or a value can be trusted to stay the same. From the strictest test down:
+//! Tests of whether a place or a value can be evaluated again with the same result, strictest
+//! first:
 //!
 //! | Test | May be found again |
 //! |---|---|
@@ -61,7 +62,7 @@ pub fn is_repeatable(place: &Place) -> bool {
     }
 }
 
-/// Whether evaluating it where Rust would not can do no harm, and draws no report.
+/// Whether it can be evaluated speculatively: that cannot fault, and the checker reports nothing.
 pub fn is_harmless(value: &Expr) -> bool {
     match &value.kind {
         ExprKind::Constant(_) | ExprKind::Builtin(_) => true,

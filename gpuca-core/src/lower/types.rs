@@ -43,10 +43,10 @@ pub struct Types {
     list: Vec<Type>,
     flavors: Vec<Flavor>,
     known: HashMap<Key, TypeId>,
-    /// The described types that are being turned, to find one that contains itself.
+    /// The types that are being converted, to detect one that contains itself.
     open: Vec<any::TypeId>,
     private_fields: HashMap<TypeId, &'static [PrivateField]>,
-    /// Those that have an own `Deref`.
+    /// The types that implement `Deref`.
     pub with_deref: Vec<TypeId>,
 }
 
@@ -203,8 +203,8 @@ impl Types {
         })
     }
 
-    /// Says which type the closure that `described` stands for has. The first word holds, since
-    /// functions have been lowered with it; a value of another type must then be coerced.
+    /// Binds the closure type `described` to its IR type. The first binding stays, since functions
+    /// have been lowered with it; a value of another type must then be coerced.
     pub fn bind_closure(&mut self, described: TypeRef, ty: TypeId) {
         self.known
             .entry(Key::Described(described.0().id))
@@ -299,9 +299,9 @@ impl Types {
             .collect()
     }
 
-    /// `None` for a type that holds a closure which the lowering has yet to meet. Any other error
-    /// comes again when the type is needed.
-    pub fn so_far(&mut self, ty: TypeRef) -> Option<TypeId> {
+    /// `None` for a type that contains a closure which has not been lowered yet. Any other error
+    /// recurs when the type is needed.
+    pub fn try_described(&mut self, ty: TypeRef) -> Option<TypeId> {
         self.described(ty).ok()
     }
 
@@ -320,7 +320,8 @@ impl Types {
         let id = self.shaped(name, description.shape, description.host_layout);
         self.open.pop();
         let id = id?;
-        // A shape can name a type that has a layout of its own, as `&str` does a number.
+        // The shape may be that of a type with the host's layout while this one lacks it: a `&str`
+        // is a number.
         self.list[id.0 as usize].host_layout &= description.host_layout;
         self.with_deref.extend(description.has_deref.then_some(id));
         if !description.private_fields.is_empty() {
@@ -405,7 +406,8 @@ impl Types {
         Ok(self.add(ty, flavor))
     }
 
-    /// With the host's `layout`, the one that the Rust reference defines for the `repr`.
+    /// Lays out an enum. Given the host's `layout`, it does so as the Rust reference defines for
+    /// the `repr`.
     fn enumeration(
         &mut self,
         name: String,

@@ -1,10 +1,10 @@
-//! Probes of what allocates. They only carry a message.
+//! Probes of std's functions that allocate. They exist only to give a clear error.
 
 use super::{Probe, diverge};
 use crate::describe::Builtin;
 use std::{collections::HashMap, fmt::Display, rc::Rc, sync::Arc};
 
-/// Has no impl.
+/// Has no impl, so requiring it gives this error.
 #[diagnostic::on_unimplemented(
     message = "kernels have no heap: use an array, shared memory or a buffer",
     label = "this allocates"

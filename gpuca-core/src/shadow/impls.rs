@@ -1,12 +1,12 @@
-//! What stands beside an impl of a trait, to confirm that the trait is the one that its name
-//! suggests, and that no inherent method without a probe hides one of its methods.
+//! Compile-time checks that the macro emits beside an impl of a trait: that the trait is the one
+//! that its name suggests, and that no inherent method without a probe hides one of its methods.
 
 use super::{Annotated, Pair, Rival, diverge};
 
-/// Stands where there is nothing to test. It has no method but the rival's.
+/// The receiver where there is nothing to test. Its only method is the rival trait's.
 pub struct Nothing;
 
-/// What the stand-in for that marker does.
+/// What the fallback for a marker method returns, where the method lacks `#[gpuca_fn]`.
 pub struct Unmarked;
 
 impl Annotated {
@@ -35,7 +35,7 @@ impl<F> Pair<F, F> {
     signatures!([fn origin(&self) -> IsStd] [fn gpuca_unify(&self)]);
 }
 
-/// For two types that cannot be one.
+/// The fallback for two types that do not unify.
 pub trait Apart {
     fn gpuca_unify(&self) {}
 }
@@ -64,7 +64,7 @@ signatures! {
     [fn std_trait(_: impl StdTrait)]
 }
 
-/// Stands in for the macro that lists the methods of a trait with `#[gpuca_fn]`.
+/// The fallback for the macro that lists the methods of a trait with `#[gpuca_fn]`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! unknown_trait {

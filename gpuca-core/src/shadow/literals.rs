@@ -40,7 +40,7 @@ pub trait Agrees<T> {}
 #[diagnostic::do_not_recommend]
 impl<T> Agrees<T> for Exactly<T> {}
 
-/// Knows the type `T` of a literal, which is `W` in the witness.
+/// Carries the type `T` of a literal, which is `W` in the witness.
 pub struct Literal<T, W>(PhantomData<(T, W)>);
 
 impl<T: Typed, W: Scalar> Knows for Literal<T, W>
@@ -50,8 +50,8 @@ where
     const FACT: Fact = Of::<T>::FACT;
 }
 
-/// Knows the type `T` of a path or an argument, which is `W` in the witness. Each copy of the body has
-/// closures of its own, so only the types' names can be compared.
+/// Carries the type `T` of a path or an argument, which is `W` in the witness. Each copy of the
+/// body has closure types of its own, so only the types' names can be compared.
 pub struct Same<T, W>(PhantomData<(T, W)>);
 
 impl<T, W> Knows for Same<T, W> {
@@ -61,7 +61,8 @@ impl<T, W> Knows for Same<T, W> {
 /// Coerces a borrow to the kind of reference that it is in the witness, `W`.
 pub struct Borrow<W>(PhantomData<W>);
 
-// Lookup tries `self`, then `&self`, then `&mut self`. So a target that is still open is no slice.
+// Lookup tries `self`, then `&self`, then `&mut self`. So a target whose type is not inferred yet
+// is not taken for a slice.
 impl<W> Borrow<&W> {
     signatures!([fn coerced<T: ?Sized>(self, _: &T) -> &T]);
 }
@@ -86,7 +87,7 @@ pub trait OtherBorrow {
 
 impl<W> OtherBorrow for Borrow<W> {}
 
-/// Gives the number that a receiver of type `R` is, or a `u8` if it is none.
+/// Gives the numeric type behind a receiver of type `R`, or `u8` if it is not a number.
 pub struct Digits<R: ?Sized>(PhantomData<R>);
 
 impl<R: BehindFloat> Digits<R> {

@@ -1,4 +1,4 @@
-//! Method calls: what confirms that rustc picks the method whose probe the shadow found.
+//! Checks that rustc resolves a method call to the method whose probe the shadow found.
 //!
 //! Lookup tries the receiver's type, then `&` and `&mut` of it, and then dereferences. A method
 //! without a probe could win at an earlier step than the probe's, or at the same step if it is
@@ -41,15 +41,15 @@ impl<R: ?Sized> DerefMut for Receiver<R> {
     }
 }
 
-/// Walks from the receiver's type `U` to the type `S` of the probe's `self`. `P` lists the types
-/// that it has left behind, and `N` stands where there is no type to test.
+/// Replays auto-dereferencing from the receiver's type `U` to the type `S` of the probe's `self`.
+/// `P` lists the types of the earlier steps, and `N` fills the entries that have no type to test.
 pub struct Lookup<U: ?Sized, S, P, N>(PhantomData<(S, P, N)>, PhantomData<U>);
 
-/// A walk leaves at most this many types behind.
+/// The list of earlier steps, of which there are at most six.
 type Six<N> = (N, N, N, N, N, N);
 
-// The method's name is what an author sees where the walk ends without finding `S`. It gives the
-// steps before `S` on the last type, and the list.
+// The method's name is the error that an author sees if no step reaches `S`. It gives the
+// candidates that come before `S` in the last step, and the list of earlier steps.
 #[allow(non_snake_case)]
 impl<U, P, N> Lookup<U, U, P, N> {
     signatures!([fn kernels_follow_no_own_Deref_and_few_references(&self) -> (N, N, P)]);
@@ -114,7 +114,7 @@ impl NoEarlierMethod for (Rival, Rival) {}
 #[diagnostic::do_not_recommend]
 impl NoEarlierMethod for Six<Rival> {}
 
-/// Leaves a type open as long as `Self` is. A missing probe then draws no second error.
+/// Keeps a type uninferred as long as `Self` is, so that a missing probe causes no second error.
 pub trait Inferred {
     type Then<T>;
 }
@@ -145,7 +145,7 @@ pub trait CloneProbe: Clone {
     }
 }
 
-/// Knows the twin of `T`'s `clone`, or of its `clone_from`.
+/// Carries the twin of `T`'s `clone`, or of its `clone_from`.
 pub struct Clones<T, const FROM: bool>(PhantomData<T>);
 
 impl<T: twin::Clone> Knows for Clones<T, false> {
@@ -172,7 +172,8 @@ impl Deref for Operand {
     }
 }
 
-/// Lets one of two lookups, with and without the operators' probes, go to [`Ignored`].
+/// The shadow looks a method up both with and without the operators' probes. This sends the lookup
+/// that does not match the author's scope to [`Ignored`].
 pub trait Scope: Sized {
     type With<'a, R: ?Sized + 'a>;
     type Without<'a, R: ?Sized + 'a>;

@@ -1,4 +1,9 @@
-//! What the shadow of a function calls. These exist for their signatures, and never run.
+//! What shadows call. These functions exist for their signatures, and never run.
+//!
+//! A *shadow* is the macro's copy of a function's body that rustc only type-checks. Its literals,
+//! operators and calls pass through the functions here, so that inference gives each [`Slot`] a
+//! type that says what the lowering needs to know. A call goes to the callee's *probe*: a generated
+//! function with the same signature, whose result type carries the callee's description.
 
 #![allow(missing_docs)]
 
@@ -60,14 +65,14 @@ impl<T: Copy> Type<T> {
     signatures!([fn agree(&self, _: Slot<Flag<true>>)]);
 }
 
-/// Asks whether both operands are numbers, so that the operator is rustc's own and no call.
+/// Asks whether both operands are numbers, so that the operator is built in and not a call.
 pub struct Operands<L: ?Sized, R>(PhantomData<R>, PhantomData<L>);
 
 impl<L: Scalar, R: Scalar> Operands<L, R> {
     signatures!([fn agree(&self, _: Slot<Flag<true>>)]);
 }
 
-/// Asks whether an array or a slice is indexed by a `usize`, which is rustc's own and no call.
+/// Asks whether an array or a slice is indexed by a `usize`, which is built in and not a call.
 pub struct Indexing<L: ?Sized, I>(PhantomData<I>, PhantomData<L>);
 
 impl<T> Indexing<[T], usize> {
@@ -78,21 +83,23 @@ impl<T, const N: usize> Indexing<[T; N], usize> {
     signatures!([fn agree(&self, _: Slot<Flag<true>>)]);
 }
 
-/// Asks whether a call with the tuple `A` leaves an `F` where it is.
+/// Asks whether an `F` can be called with the tuple `A` without being consumed.
 pub struct Invocation<F, A>(pub F, pub A);
 
 impl<F: Repeatable<A>, A> Invocation<F, A> {
     signatures!([fn agree(&self, _: Slot<Flag<true>>)]);
 }
 
-// A link carries an operator's slot, and that of the answer, to where inference knows the operands.
+// A `PhantomData` carries an operator's slot and the answer's slot to a later point, where
+// inference knows the operands' types.
 signatures! {
     [fn ask_later<K, A>(_: PhantomData<(K, A)>, _: Slot<K>, _: Slot<A>) -> Slot<K>]
     [fn operands<O, L: ?Sized, R, A>(_: PhantomData<(Operation<O, L, R>, A)>) -> (Operands<L, R>, Slot<A>)]
     [fn indexing<O, L: ?Sized, I, A>(_: PhantomData<(Operation<O, L, I>, A)>) -> (Indexing<L, I>, Slot<A>)]
 }
 
-/// Asks whether a write to a part of a temporary goes anywhere. A `Plain` one refers to nothing.
+/// Asks whether a write to a part of a temporary is lost. It is for a `Plain` one, which holds no
+/// reference.
 impl<T: Plain> Type<T> {
     signatures!([fn kept(&self) -> Lost<T>]);
 }

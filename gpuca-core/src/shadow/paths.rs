@@ -1,13 +1,13 @@
-//! Paths: what tells a function from a constructor and a constant, and finds its description.
+//! Resolves a path to a function, a constructor or a constant, and finds its description.
 
 use super::{Call, Function, PhantomData, Probe, Slot, diverge};
 use crate::describe::{Called, Constructs, Knows, Named, Typed, ValueOf};
 use std::ops::Deref;
 
-/// What the probe of a function that never returns does.
+/// The result of the probe of a function that never returns.
 pub struct Diverging<K, S = ()>(PhantomData<(K, S)>);
 
-/// What the probe of a constructor of `T` does.
+/// The result of the probe of a constructor of `T`.
 pub struct Constructor<T>(PhantomData<T>);
 
 impl<R, A, D: Fn(PhantomData<A>) -> Function, O, S> Probe<R, Called<A, D, O>, S> {
@@ -19,7 +19,8 @@ impl<A, D: Fn(PhantomData<A>) -> Function, O, S> Diverging<Called<A, D, O>, S> {
 }
 
 // `record` ends a method call. It is a method, so that the type which the context expects is not
-// forced on the probe's result. `confirm` takes what a path really names, and that one's result.
+// forced on the probe's result. `confirm` takes the function that a path really names, and its
+// result.
 impl<R, K, S> Probe<R, K, S> {
     signatures! {
         [fn record<U: ?Sized>(self, _: Slot<K>, _: Call<U, S, R>) -> R]
@@ -72,7 +73,7 @@ pub trait Signature<A, R> {}
 /// An `FnMut` that takes the tuple `A`.
 pub trait Repeatable<A> {}
 
-/// What a call with the tuple `A` calls. Lookup passes over references as the call does.
+/// The callee of a call with the tuple `A`. Method lookup skips references as the call does.
 pub trait Invoked<A>: Sized {
     fn gpuca_invoked(&self, _: A) -> Self {
         diverge()
@@ -89,10 +90,11 @@ macro_rules! arities {
 }
 arities!(A0 A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11 A12 A13 A14 A15);
 
-/// The struct that stands beside a free function, under its name.
+/// The struct that the macro declares under a free function's name, so that every `use` of the
+/// function imports it too. The function's probe is its method.
 pub trait Companion {}
 
-/// Supplies the type's name that a constant, or a function without a companion, leaves open.
+/// The fallback in the type namespace for a constant, or for a function without a companion.
 pub struct NoCompanion {}
 
 /// A path into a module: the value `F` that it names, a fresh instance `I` of that, and the type
@@ -141,7 +143,7 @@ impl<I, F, C, Rest> Deref for Candidates<I, (F, C, Rest)> {
     }
 }
 
-/// Has no impl: it carries the message.
+/// Has no impl, so requiring it gives this error.
 #[diagnostic::on_unimplemented(
     message = "this function cannot be called from a kernel",
     label = "only the host has it",
@@ -219,7 +221,7 @@ impl<T, G, C> Deref for Constant<T, G, C> {
     }
 }
 
-/// Answers for a constant what a companion does for a function.
+/// Has, for a constant, the methods that a companion has for a function.
 pub struct Evaluated<T, G>(PhantomData<(T, G)>);
 
 impl<T, G> Evaluated<T, G> {

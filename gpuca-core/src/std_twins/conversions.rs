@@ -54,7 +54,7 @@ pub trait TryInto<T>: std::convert::TryInto<T, Error: Typed> + Typed {
     fn try_into(self) -> Result<T, Self::Error>;
 }
 
-/// Knows the conversion that `?` applies.
+/// Carries, as a fact, the conversion that `?` applies.
 pub struct Conversion<A, B>(PhantomData<(A, B)>);
 
 impl<A: Typed, B: From<A>> Knows for Conversion<A, B> {

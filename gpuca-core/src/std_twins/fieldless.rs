@@ -30,7 +30,7 @@ pub trait Fieldless: Typed + Sized + 'static {
     }
 }
 
-/// A constant must be `'static`, so each table is kept, under the type of what fills it.
+/// A constant must be `'static`, so each table is leaked once, keyed by the type of `fill`.
 fn kept<R: Sync + 'static, F: FnOnce() -> Vec<R> + 'static>(fill: F) -> &'static [R] {
     static TABLES: Mutex<BTreeMap<TypeId, &'static (dyn Any + Sync)>> = Mutex::new(BTreeMap::new());
     let table = fill();

@@ -32,7 +32,8 @@ pub fn max<T: Ord>(left: T, right: T) -> T {
     Ord::max(left, right)
 }
 
-/// No size or alignment, for the lowering to refuse: a shadow's closures are not the author's.
+/// The size and alignment of a type with a closure in it. The lowering refuses this value, since a
+/// shadow's closures are not the author's.
 pub(crate) const OF_A_CLOSURE: usize = usize::MAX;
 
 fn measured<T>(bytes: usize) -> usize {

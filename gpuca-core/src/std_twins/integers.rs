@@ -117,7 +117,7 @@ fn division_overflows<T: Integer>(left: T, right: T) -> bool {
     T::IS_SIGNED && left == T::MIN && right == !T::ZERO
 }
 
-/// The end of the range on the side that `is_negative` names.
+/// `T::MIN` if `is_negative`, and otherwise `T::MAX`.
 #[gpuca_fn(twin)]
 pub(super) fn limit<T: Integer>(is_negative: bool) -> T {
     if is_negative { T::MIN } else { T::MAX }
@@ -190,7 +190,8 @@ impl<T: Integer> T {
         if T::BITS < 64 {
             return (product, left.wrapping_mul(right) != low);
         }
-        // The signed high half is the unsigned one less each negative factor's partner.
+        // The signed high half is the unsigned one, minus the other factor for each negative
+        // factor.
         let mut high = multiply_high(left, right);
         if self < T::ZERO {
             high = high.wrapping_sub(right);

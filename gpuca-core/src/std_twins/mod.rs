@@ -39,7 +39,8 @@ pub use {
     signs::*,
 };
 
-/// Traits of std under names for which the macro adds no twin to a bound.
+/// Traits of std under other names. The macro adds the twin trait to a bound with the usual name,
+/// but not to one with these.
 pub mod host {
     pub use std::{
         cmp::{Ord as HostOrd, PartialEq as HostPartialEq, PartialOrd as HostPartialOrd},

@@ -9,7 +9,7 @@ use gpuca_macros::gpuca_fn;
 pub trait Opaque: Typed + Sized {
     type Fields: Typed;
 
-    /// The caller gives the result its mutability.
+    /// The IR has no mutability, so this serves `&self` and `&mut self` alike.
     fn fields(&self) -> &mut Self::Fields {
         intrinsic!(Reinterpret)
     }

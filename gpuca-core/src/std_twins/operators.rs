@@ -1,4 +1,4 @@
-//! The twins of the operators' traits, and how an operator's slot learns what to call.
+//! The twins of the operators' traits, and the facts that say what an operator calls.
 
 use super::host::{HostIndex, HostIndexMut};
 use crate::describe::{
@@ -8,7 +8,7 @@ use crate::describe::{
 use gpuca_macros::gpuca_fn;
 use std::{marker::PhantomData, ops};
 
-/// A number or a `bool`, or a reference to one: the lowering has their operators.
+/// A number or a `bool`, or a reference to one. Their operators are built into the lowering.
 pub trait Primitive: Typed {}
 
 macro_rules! primitives {
@@ -19,10 +19,10 @@ macro_rules! primitives {
 }
 primitives!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
 
-/// Knows the impl of the operator `O` between `L` and `R`.
+/// Carries the impl of the operator `O` between `L` and `R`.
 pub struct Implemented<O, L: ?Sized, R: ?Sized>(PhantomData<O>, PhantomData<L>, PhantomData<R>);
 
-/// Knows what the operator `O` calls between `L` and `R`, which is nothing between numbers.
+/// Carries what the operator `O` calls between `L` and `R`, which is nothing between numbers.
 pub struct Operation<O, L: ?Sized, R: ?Sized>(PhantomData<O>, PhantomData<L>, PhantomData<R>);
 
 macro_rules! operations {

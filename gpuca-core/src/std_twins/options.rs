@@ -14,7 +14,7 @@ pub trait Try<R> {
     type Known: Knows;
 }
 
-/// Knows what `?` calls.
+/// Carries, as a fact, what `?` calls.
 pub struct Attempt<T, R>(PhantomData<(T, R)>);
 
 impl<T: Try<R>, R> Knows for Attempt<T, R> {

@@ -58,7 +58,7 @@ pub unsafe fn from_raw_parts_mut<'a, T>(start: *mut T, length: usize) -> &'a mut
 pub trait SliceIndex<T>: slice::SliceIndex<[T], Output: Typed> + Typed + Sized {
     fn fits(&self, length: usize) -> bool;
 
-    /// Only the checker tests that it fits. The caller gives the result its mutability.
+    /// Unchecked indexing: only the checker tests that it fits.
     fn pick(self, slice: &[T]) -> &mut Self::Output;
 }
 
@@ -122,8 +122,8 @@ macro_rules! ranges {
     )*};
 }
 
-// No slice has `usize::MAX` elements, so an end that saturates never fits. An exhausted range
-// lies after its end as an index, but before it as `RangeBounds`.
+// No slice has `usize::MAX` elements, so an end that saturates never fits. An exhausted inclusive
+// range is the empty range after its end as an index, but the one before its end as `RangeBounds`.
 ranges! {
     Range<usize>, |range, _| (range.start, range.end), range.end;
     RangeFrom<usize>, |range, length| (range.start, length), 0;

@@ -59,7 +59,8 @@ fn is_totally_ordered<T, F: FnMut(&T, &T) -> bool>(slice: &[T], mut is_less: F) 
 
 #[gpuca_fn(extend = SortMethods)]
 impl<T> [T] {
-    /// It probes where std does, which shows where the slice is not sorted or has equal elements.
+    /// It compares the same elements as std, which decides the result if the slice is unsorted or
+    /// has equal elements.
     fn binary_search_by<'a, F: FnMut(&'a T) -> Ordering>(
         &'a self,
         mut compare: F,

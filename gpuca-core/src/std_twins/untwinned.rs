@@ -1,5 +1,6 @@
-//! The inherent methods of numbers that have no twin. Each has a probe that cannot be called, and
-//! a marker, so that a trait's method of the same name is refused only where Rust passes over it.
+//! The inherent methods of numbers that have no twin. Each has a probe that cannot be called, and a
+//! marker method. So a call of a trait's method of the same name is refused only where Rust would
+//! pick the inherent one.
 
 #![allow(non_snake_case)]
 
@@ -9,7 +10,7 @@ use crate::describe::{
     slots::{Annotated, Probe, diverge},
 };
 
-/// Has no impl.
+/// Has no impl, so requiring it gives this error.
 #[diagnostic::on_unimplemented(
     message = "kernels do not have this method of `{Self}`",
     note = "write it as a `#[gpuca_fn]` function"

@@ -134,7 +134,7 @@ impl Job<'_> {
             grid: self.grid,
             index,
             run: self.launch.runs.start + run,
-            stretch: self.launch.host_items_per_block(),
+            items_per_block: self.launch.host_items_per_block(),
         }
     }
 

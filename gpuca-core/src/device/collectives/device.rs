@@ -33,7 +33,8 @@ impl<S> Block<S> {
         intrinsics::ballot(vote)
     }
 
-    /// One ballot for each bit. The hardware's own instruction takes a turn for each distinct key.
+    /// One ballot for each bit. The hardware's `match.any` takes an iteration for each distinct
+    /// key.
     #[track_caller]
     #[gpuca_macros::gpuca_role(WarpCollective)]
     pub fn warp_match(&mut self, key: u32, bits: u32) -> u32 {
@@ -165,8 +166,8 @@ fn scan_lanes<T: DeviceType>(mut value: T, lane: u32, operator: &impl Fn(T, T) -
     value
 }
 
-/// Folds the values of the warps' last lanes from left to right. Gives the result before this
-/// warp, which means nothing in the first, and that of all.
+/// Folds the values of the warps' last lanes from left to right. Gives the result of the earlier
+/// warps, which is unspecified in the first warp, and that of all warps.
 #[gpuca_fn]
 #[track_caller]
 fn join_warps<S, T: DeviceType>(

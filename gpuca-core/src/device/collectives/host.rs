@@ -1,6 +1,6 @@
-//! The primitives on the host: the threads meet once, and the last computes for all.
+//! The primitives on the host: each is one rendezvous, at which the last thread computes for all.
 //!
-//! Each follows its twin's order of association, which only floats can tell.
+//! Each follows its twin's order of association, so that floats round alike.
 
 use super::WARP_STEPS;
 use crate::{
@@ -14,7 +14,7 @@ impl<S> Block<S> {
     #[inline(always)]
     #[track_caller]
     pub fn warp_sync(&mut self) {
-        self.meet(Group::Warp, (), |_, _| {});
+        self.rendezvous(Group::Warp, (), |_, _| {});
     }
 
     /// The value of the given lane, or this lane's own if the warp has no such lane.
@@ -38,7 +38,7 @@ impl<S> Block<S> {
     #[inline(always)]
     #[track_caller]
     pub fn warp_shuffle<T: DeviceType>(&mut self, value: T, lane: usize) -> T {
-        let (_, _, received) = self.meet(Group::Warp, (value, lane, value), |lanes, _| {
+        let (_, _, received) = self.rendezvous(Group::Warp, (value, lane, value), |lanes, _| {
             for own in 0..lanes.len() {
                 if let Some(&(sent, ..)) = lanes.get(lanes[own].1) {
                     lanes[own].2 = sent;
@@ -52,7 +52,7 @@ impl<S> Block<S> {
     #[inline(always)]
     #[track_caller]
     pub fn warp_ballot(&mut self, vote: bool) -> u32 {
-        self.meet(Group::Warp, u32::from(vote) << self.lane(), |lanes, _| {
+        self.rendezvous(Group::Warp, u32::from(vote) << self.lane(), |lanes, _| {
             lanes.fill(lanes.iter().fold(0, |mask, bit| mask | bit));
         })
     }
@@ -63,7 +63,7 @@ impl<S> Block<S> {
     #[track_caller]
     pub fn warp_match(&mut self, key: u32, bits: u32) -> u32 {
         let key = key & !u32::MAX.unbounded_shl(bits);
-        let (_, peers) = self.meet(Group::Warp, (key, 0), |lanes, _| {
+        let (_, peers) = self.rendezvous(Group::Warp, (key, 0), |lanes, _| {
             for own in 0..lanes.len() {
                 for other in 0..lanes.len() {
                     lanes[own].1 |= u32::from(lanes[own].0 == lanes[other].0) << other;
@@ -95,7 +95,7 @@ impl<S> Block<S> {
     #[inline(always)]
     #[track_caller]
     pub fn count(&mut self, vote: bool) -> usize {
-        self.meet(Group::Block, usize::from(vote), |votes, _| {
+        self.rendezvous(Group::Block, usize::from(vote), |votes, _| {
             votes.fill(votes.iter().sum());
         })
     }
@@ -103,7 +103,7 @@ impl<S> Block<S> {
     #[inline(always)]
     #[track_caller]
     pub(super) fn value_of_thread<T: DeviceType>(&mut self, value: T, thread: usize) -> T {
-        self.meet(Group::Block, value, |values, _| values.fill(values[thread]))
+        self.rendezvous(Group::Block, value, |values, _| values.fill(values[thread]))
     }
 
     /// The combination of the threads' values, in their order.
@@ -172,7 +172,7 @@ impl<S> Block<S> {
         if self.size() == 1 {
             return value;
         }
-        self.meet(group, value, |values, _| {
+        self.rendezvous(group, value, |values, _| {
             let warps = values.chunks_mut(WARP_SIZE);
             let total = warps
                 .map(|lanes| reduce_lanes(lanes, &operator))
@@ -194,7 +194,7 @@ impl<S> Block<S> {
         if self.size() == 1 {
             return (identity.unwrap_or(value), value);
         }
-        self.meet(group, (value, value), |threads, _| {
+        self.rendezvous(group, (value, value), |threads, _| {
             scan_threads(threads, identity, operator)
         })
     }

@@ -5,19 +5,19 @@
 //! few outputs start, merges them into registers, and writes them back after a barrier. A longer
 //! merge is cut into two independent ones by a rotation, until the pieces fit.
 //!
-//! Each step has a barrier before it reads, and leaves its writes for the next step to wait for.
+//! Each step starts with a barrier, and has none after its writes.
 
 #![allow(unsafe_code)]
 
-use super::MOST_WARPS;
+use super::MAX_WARPS;
 use crate::{describe::Plain, device::WARP_SIZE, intrinsics};
 use gpuca_macros::{DeviceType, gpuca_fn};
 use std::cmp::Ordering;
 
-const MOST_PER_THREAD: usize = 9;
+const MAX_PER_THREAD: usize = 9;
 
 /// Each cut halves a merge, and lengths fit a `u32`.
-const MOST_CUTS: usize = 32;
+const MAX_CUTS: usize = 32;
 
 /// The sorted runs `start..middle` and `middle..end`.
 #[derive(Clone, Copy, DeviceType)]
@@ -41,10 +41,10 @@ impl Merge {
 
 /// For each warp, where its first thread starts in the left run of a merge.
 #[derive(DeviceType)]
-struct Seams([u32; MOST_WARPS]);
+struct Seams([u32; MAX_WARPS]);
 
 #[gpuca_fn]
-fn seams<'a>() -> &'a mut [u32; MOST_WARPS] {
+fn seams<'a>() -> &'a mut [u32; MAX_WARPS] {
     // SAFETY: only device code comes here, where the pointer is valid and references may alias.
     unsafe { &mut (*intrinsics::shared_scratch::<Seams>()).0 }
 }
@@ -98,7 +98,7 @@ impl<T: Plain> Sorter<'_, T> {
     /// Odd, so that neighbouring threads use different banks of shared memory.
     fn per_thread() -> u32 {
         match size_of::<T>() {
-            0..=12 => MOST_PER_THREAD as u32,
+            0..=12 => MAX_PER_THREAD as u32,
             13..=32 => 5,
             _ => 3,
         }
@@ -128,7 +128,7 @@ impl<T: Plain> Sorter<'_, T> {
     /// An odd-even transposition sort in registers, which is stable.
     #[track_caller]
     fn sort_own(&mut self, own: u32, end: u32, compare: &impl Fn(&T, &T) -> Ordering) {
-        let mut held = [self.read(own); MOST_PER_THREAD];
+        let mut held = [self.read(own); MAX_PER_THREAD];
         intrinsics::unroll(0);
         for slot in 1..Self::per_thread() {
             held[slot as usize] = self.read((own + slot).min(end - 1));
@@ -151,7 +151,7 @@ impl<T: Plain> Sorter<'_, T> {
     /// Carries out a merge that fits a window. This thread's outputs start at `own`.
     #[track_caller]
     fn merge_window(&mut self, merge: Merge, own: u32, compare: &impl Fn(&T, &T) -> Ordering) {
-        let mut held = intrinsics::unspecified::<[T; MOST_PER_THREAD]>();
+        let mut held = intrinsics::unspecified::<[T; MAX_PER_THREAD]>();
         let active = own < merge.end && merge.middle < merge.end;
         let mut taken = (0, 0);
         if active {
@@ -194,17 +194,17 @@ impl<T: Plain> Sorter<'_, T> {
         let (lanes, next) = (WARP_SIZE as u32, (self.thread + 1).min(self.threads - 1));
         let of_next_lane = intrinsics::shuffle(value, next % lanes);
         if self.thread.is_multiple_of(lanes) {
-            seams()[(self.thread / lanes) as usize % MOST_WARPS] = value;
+            seams()[(self.thread / lanes) as usize % MAX_WARPS] = value;
         }
         intrinsics::barrier();
         if next.is_multiple_of(lanes) {
-            seams()[(next / lanes) as usize % MOST_WARPS]
+            seams()[(next / lanes) as usize % MAX_WARPS]
         } else {
             of_next_lane
         }
     }
 
-    /// Where the two runs stand when the merge has reached the output `position`.
+    /// The next index in each run when the merge has reached the output `position`: its merge path.
     #[track_caller]
     fn heads_at(
         &self,
@@ -228,7 +228,7 @@ impl<T: Plain> Sorter<'_, T> {
 
     #[track_caller]
     fn merge_in_pieces(&mut self, whole: Merge, compare: &impl Fn(&T, &T) -> Ordering) {
-        let mut pending = intrinsics::unspecified::<[Merge; MOST_CUTS]>();
+        let mut pending = intrinsics::unspecified::<[Merge; MAX_CUTS]>();
         pending[0] = whole;
         let mut count = 1;
         while count > 0 {
@@ -286,7 +286,7 @@ impl<T: Plain> Sorter<'_, T> {
     }
 
     #[track_caller]
-    fn write_own(&mut self, own: u32, end: u32, held: [T; MOST_PER_THREAD]) {
+    fn write_own(&mut self, own: u32, end: u32, held: [T; MAX_PER_THREAD]) {
         intrinsics::unroll(0);
         for slot in 0..Self::per_thread() {
             if own + slot < end {

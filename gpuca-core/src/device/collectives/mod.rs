@@ -15,4 +15,4 @@ mod warp;
 const WARP_STEPS: u32 = super::WARP_SIZE.ilog2();
 
 /// The warps of the largest block.
-pub(super) const MOST_WARPS: usize = 32;
+pub(super) const MAX_WARPS: usize = 32;

@@ -13,7 +13,7 @@ use gpuca_macros::{gpuca_fn, gpuca_role};
 use std::{cmp::Ordering, ops::Range, slice};
 
 /// Keeps the device's index arithmetic within 32 bits.
-const MOST_ITEMS: usize = 1 << 30;
+const MAX_ITEMS: usize = 1 << 30;
 
 /// Stable sorts. They are collectives, with a barrier before and after.
 ///
@@ -113,7 +113,7 @@ impl<S> Block<S> {
         compare: impl Fn(&T, &T) -> Ordering,
     ) {
         assert!(
-            length <= MOST_ITEMS,
+            length <= MAX_ITEMS,
             "a block sorts at most 2^30 items, not {length}"
         );
         // SAFETY: the caller's promise.
@@ -133,8 +133,9 @@ impl<S> Block<S> {
         length: usize,
         compare: impl Fn(&T, &T) -> Ordering,
     ) {
-        self.meet(Group::Block, (), |_, _| {
-            // SAFETY: no other thread has run since the last to come borrowed the items.
+        self.rendezvous(Group::Block, (), |_, _| {
+            // SAFETY: this runs in the last thread to arrive, and no other has run since it
+            // borrowed the items.
             unsafe { slice::from_raw_parts_mut(start, length) }.sort_by(compare);
         });
     }

@@ -75,7 +75,7 @@ impl Inliner<'_> {
     }
 }
 
-/// What the callee's numbers start from, and the line that replaces all of its lines.
+/// The offsets for renumbering the callee's locals and labels, and the line that replaces its own.
 struct Renaming {
     first_local: u32,
     first_label: u32,

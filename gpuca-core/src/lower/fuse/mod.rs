@@ -5,7 +5,7 @@
 //! This inlines `next`, and sends each path that makes a `None` straight out of the loop.
 
 mod inline;
-mod thread;
+mod jump_threading;
 
 use gpuca_ir::{Function, FunctionId, Module, Role, StmtKind, TypeKind, walk};
 
@@ -24,7 +24,7 @@ pub fn fuse_iterators(module: &mut Module) {
             callee.tracks_caller && gives_enum && (is_adapter || advances(callee))
         };
         if inline::inline_calls(function, callees, &wanted) {
-            thread::thread_jumps(&mut function.body, &module.types);
+            jump_threading::thread_jumps(&mut function.body, &module.types);
         }
     }
     remove_uncalled(&mut module.functions);

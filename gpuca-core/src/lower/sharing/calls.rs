@@ -1,4 +1,4 @@
-//! Tells the author's functions from core's, and what a call of one may do.
+//! Summaries of the module's functions: who wrote each, and what a call of it may do.
 
 use crate::lower::{
     effects::has_effects,
@@ -19,9 +19,10 @@ pub const ITEMS: Shares = 1;
 pub const RANGE: Shares = 2;
 pub const ROUNDS: Shares = 4;
 
-/// A function of numbers that gives several is followed up to this many statements.
-const FOLLOWED_ARITHMETIC: u64 = 1000;
-/// A function of core with up to this many statements, its callees' included, may be a total's operator.
+/// A pure function that returns several numbers is analysed if it has at most this many statements.
+const MAX_ANALYSED_ARITHMETIC: u64 = 1000;
+/// A function of core with at most this many statements, its callees' included, may be a
+/// reduction's operator.
 const SHORT: u64 = 40;
 
 /// A call statement.
@@ -38,11 +39,11 @@ pub struct Calls<'a> {
     pub module: &'a Module,
     pub types: &'a Types,
     effects: Vec<OnceCell<bool>>,
-    /// For each function, the shares that it takes indices from for its caller.
+    /// For each function, the kinds of share that it advances for its caller.
     taken: Vec<Shares>,
     /// For each function, whether it only computes numbers from numbers.
     arithmetic: Vec<bool>,
-    /// For each function, its statements with all calls inlined.
+    /// For each function, its number of statements with all calls inlined.
     sizes: Vec<u64>,
     /// The types that `flatten`, `flat_map` and `chain` give.
     adapters: Vec<(Role, TypeId)>,
@@ -88,26 +89,26 @@ impl<'a> Calls<'a> {
     }
 
     fn find_arithmetic(&mut self) {
-        let mut keep_to_themselves = Vec::new();
+        let mut pure_functions = Vec::new();
         for (function, &size) in self.module.functions.iter().zip(&self.sizes) {
-            let mut keeps_to_itself = true;
+            let mut is_pure = true;
             walk::statements(&function.body, &mut |statement| {
-                keeps_to_itself &= match statement.kind {
-                    StmtKind::Call { function, .. } => keep_to_themselves[function.0 as usize],
+                is_pure &= match statement.kind {
+                    StmtKind::Call { function, .. } => pure_functions[function.0 as usize],
                     StmtKind::Sync { .. } | StmtKind::Print { .. } => false,
                     _ => true,
                 };
                 walk::expressions(statement, &mut |value| {
-                    keeps_to_itself &= !matches!(value.kind, ExprKind::Builtin(_));
+                    is_pure &= !matches!(value.kind, ExprKind::Builtin(_));
                 });
             });
-            keep_to_themselves.push(keeps_to_itself);
+            pure_functions.push(is_pure);
             let is_number = |ty: TypeId| self.types[ty].scalar().is_some();
             let parameters = &function.locals[..function.parameter_count];
             self.arithmetic.push(
-                keeps_to_itself
+                is_pure
                     && parameters.iter().all(|one| is_number(one.ty))
-                    && (is_number(function.result) || size > FOLLOWED_ARITHMETIC),
+                    && (is_number(function.result) || size > MAX_ANALYSED_ARITHMETIC),
             );
         }
     }
@@ -124,8 +125,8 @@ impl<'a> Calls<'a> {
         self.sizes[function.0 as usize] <= SHORT && self.module[function].origin != Origin::Math
     }
 
-    /// The closure that a collective takes last. If it takes a function, the closure in which its
-    /// first call hands that on, as `Block::reduce` does.
+    /// The operator of a collective, which is its last argument. If that is a function item, gives
+    /// the closure in which the collective's first call wraps it, as `Block::reduce` does.
     pub fn operator_of(&self, collective: Call<'_>) -> Option<&'a Function> {
         let closure_of = |call: Call<'_>| match self
             .types
@@ -140,7 +141,7 @@ impl<'a> Calls<'a> {
         Some(&self.module[closure])
     }
 
-    /// The shares in a value of the type, or behind it.
+    /// The kinds of share that a value of the type holds or points to.
     pub fn shares_in(&self, ty: TypeId) -> Shares {
         let of_fields =
             |fields: &[Field]| (fields.iter()).fold(0, |all, field| all | self.shares_in(field.ty));
@@ -155,7 +156,8 @@ impl<'a> Calls<'a> {
         }
     }
 
-    /// Whether the field tells how far an adapter has got with a share, or with one of its items.
+    /// Whether the field is an adapter's own iteration state over a share, or over one of its
+    /// items.
     pub fn is_progress(&self, ty: TypeId, field: u32) -> bool {
         let makes_it = |role| self.adapters.contains(&(role, ty));
         // The first field of a flattening adapter is the outer iterator.
@@ -171,7 +173,7 @@ impl<'a> Calls<'a> {
         self.call(head)?.is_next().then_some(head)
     }
 
-    /// The shares of which each turn of a loop takes the next index.
+    /// The kinds of share that each iteration of the loop advances.
     pub fn shares_of_loop(&self, body: &[Stmt]) -> Shares {
         let call = self.driver(body).and_then(|driver| self.call(driver));
         call.map_or(0, |call| self.shares_taken_by(call.callee))
@@ -218,7 +220,7 @@ impl<'a> Calls<'a> {
         }
     }
 
-    /// Whether the statement itself does more than compute the function's own variables.
+    /// Whether the statement, apart from nested ones, does more than write the function's locals.
     pub fn has_effects(&self, statement: &Stmt) -> bool {
         match &statement.kind {
             StmtKind::Assign(place, _) => !matches!(walk::root(place).kind, PlaceKind::Local(_)),
@@ -228,7 +230,7 @@ impl<'a> Calls<'a> {
         }
     }
 
-    /// An iterator's own progress does not count, but what its closures do does.
+    /// Advancing an iterator is no effect, but what its closures do may be.
     fn call_has_effects(&self, root: FunctionId) -> bool {
         let (mut seen, mut open) = (HashSet::from([root]), vec![root]);
         while let Some(id) = open.pop() {
@@ -259,7 +261,7 @@ impl Call<'_> {
     }
 }
 
-/// The share of which a function of this role takes the next index.
+/// The kind of share whose `next` has this role, or 0.
 pub fn share_of_next(role: Option<Role>) -> Shares {
     match role {
         Some(Role::Next(Sequence::Items)) => ITEMS,

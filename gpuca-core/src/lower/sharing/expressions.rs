@@ -1,18 +1,18 @@
-//! The marks of expressions, and reading and writing places.
+//! The transfer functions of expressions, and of reads and writes of places.
 
 use super::{
-    flow::Flow,
-    marks::*,
-    totals::{PRODUCT, Total, UNTRACED, is_part},
+    accumulators::{Accumulator, PRODUCT, UNTRACED, is_partial},
+    analysis::Analysis,
+    effects::Kind,
+    taint::*,
     values::{Leaf, TAG, Target, Value, field_step, roots},
-    verdict::Kind,
 };
 use gpuca_ir::{
     BinaryOp, Builtin, Expr, ExprKind, LocalId, Place, PlaceKind, Scalar, Storage, Type, TypeId,
     TypeKind, UnaryOp, walk,
 };
 
-impl Flow<'_> {
+impl Analysis<'_> {
     pub fn value(&self, value: &Expr) -> Value {
         let types = self.calls.types;
         if types[value.ty].size == 0 {
@@ -20,17 +20,17 @@ impl Flow<'_> {
         }
         let leaf = match &value.kind {
             ExprKind::Constant(bits) => Leaf {
-                truth: [*bits == 0, *bits != 0].map(|is_so| Who::from(is_so) * ALL_THREADS),
-                total: Total::constant(types[value.ty].scalar(), *bits),
+                truth: [*bits == 0, *bits != 0].map(|is_so| ThreadSet::from(is_so) * ALL_THREADS),
+                accumulator: Accumulator::constant(types[value.ty].scalar(), *bits),
                 ..Leaf::of(0)
             },
             ExprKind::Builtin(builtin) => Leaf::of(match *builtin {
-                Builtin::ThreadIndex(_) | Builtin::BlockSize(_) => PLACE,
+                Builtin::ThreadIndex(_) | Builtin::BlockSize(_) => POSITION,
                 Builtin::BlockIndex(axis) => BLOCK | when(axis > 0, ROW),
                 Builtin::GridSize(axis) => GRID | when(axis > 0, ROWS),
                 Builtin::RunIndex | Builtin::DynamicSharedBytes => 0,
             }),
-            // A long constant lies in a table, and may be the start of as many totals.
+            // A large constant lies in a table, and may initialise an array of accumulators.
             ExprKind::Load(
                 Place {
                     kind: PlaceKind::Global(global),
@@ -39,36 +39,36 @@ impl Flow<'_> {
                 _,
             ) if let Storage::Constant(table) = &self.calls.module[*global].storage => {
                 let mut copy = Leaf::pointing_to(roots::OUTSIDE, 0);
-                copy.total = Total::default();
+                copy.accumulator = Accumulator::default();
                 walk::within(table, &mut |part| {
                     if let ExprKind::Constant(bits) = part.kind {
-                        copy.total = copy
-                            .total
-                            .join(Total::constant(types[part.ty].scalar(), bits));
+                        copy.accumulator = copy
+                            .accumulator
+                            .join(Accumulator::constant(types[part.ty].scalar(), bits));
                     }
                 });
                 copy
             }
             ExprKind::Load(place, _) => return self.read(&self.address(place)),
             ExprKind::Tag(place, _) => {
-                Leaf::of(self.read(&self.address(place)).get(&[TAG]).whole().marks)
+                Leaf::of(self.read(&self.address(place)).get(&[TAG]).whole().taint)
             }
             ExprKind::AddressOf(place) => {
                 let mut address = self.address(place);
-                // A pointer to an element may be moved on to another.
+                // Pointer arithmetic may take it to another element.
                 if let PlaceKind::Element(array, _) = &place.kind {
-                    address.targets = self.address(array).blurred().targets;
+                    address.targets = self.address(array).inexact().targets;
                 }
                 address
             }
             ExprKind::Offset(pointer, count) => {
-                let mut pointer = self.value(pointer).whole().blurred();
-                pointer.marks |= self.marks_of([&**count]);
+                let mut pointer = self.value(pointer).whole().inexact();
+                pointer.taint |= self.taint_of([&**count]);
                 pointer
             }
             ExprKind::Cast(inner) => match types[value.ty].kind {
                 TypeKind::Pointer(_) if inner.ty == value.ty => return self.value(inner),
-                TypeKind::Pointer(_) => self.value(inner).whole().blurred(),
+                TypeKind::Pointer(_) => self.value(inner).whole().inexact(),
                 _ => self.cast(inner, value.ty),
             },
             ExprKind::Unary(UnaryOp::Not, inner) => {
@@ -82,17 +82,19 @@ impl Flow<'_> {
             ExprKind::Unary(UnaryOp::Negate, inner) => {
                 let inner = self.value(inner).whole();
                 let mut result = self.any_function(&[&inner]);
-                // After the loop, the sign can be taken out of a sum.
-                if self.shares == 0 && inner.total.operators != PRODUCT {
-                    result.total = inner.total;
+                // After the loop, negation distributes over a sum.
+                if self.shares == 0 && inner.accumulator.operators != PRODUCT {
+                    result.accumulator = inner.accumulator;
                 }
                 result
             }
             ExprKind::MustNotOverflow(inner, _) => {
-                let Leaf { marks, total, .. } = self.value(inner).whole();
+                let Leaf {
+                    taint, accumulator, ..
+                } = self.value(inner).whole();
                 Leaf {
-                    total,
-                    ..Leaf::of(marks)
+                    accumulator,
+                    ..Leaf::of(taint)
                 }
             }
             ExprKind::Reinterpret(inner) => self.any_function(&[&self.value(inner).whole()]),
@@ -101,12 +103,12 @@ impl Flow<'_> {
                 self.math(*function, &Vec::from_iter(&operands), self.scalar(value.ty))
             }
             ExprKind::Repeat(element) => {
-                let mut all = self.value(element).whole().blurred();
+                let mut all = self.value(element).whole().inexact();
                 if !matches!(
                     types[element.ty].kind,
                     TypeKind::Scalar(_) | TypeKind::Array(..)
                 ) {
-                    all.total = all.total.under(UNTRACED);
+                    all.accumulator = all.accumulator.under(UNTRACED);
                 }
                 all
             }
@@ -124,12 +126,12 @@ impl Flow<'_> {
         leaf.into()
     }
 
-    /// The marks of something that is computed from all of them.
-    pub fn marks_of<'e>(&self, operands: impl IntoIterator<Item = &'e Expr>) -> Marks {
-        let marks = operands
+    /// The taint of a result that is computed from all the operands.
+    pub fn taint_of<'e>(&self, operands: impl IntoIterator<Item = &'e Expr>) -> Taint {
+        let taint = operands
             .into_iter()
-            .map(|one| self.value(one).whole().marks);
-        computed(marks.fold(0, |all, one| all | one))
+            .map(|one| self.value(one).whole().taint);
+        computed(taint.fold(0, |all, one| all | one))
     }
 
     /// A pointer counts as its address.
@@ -141,23 +143,23 @@ impl Flow<'_> {
         let (from, to) = (&self.calls.types[value.ty], &self.calls.types[to]);
         let is_float = |ty: &Type| ty.scalar().is_some_and(Scalar::is_float);
         let value = self.value(value).whole();
-        let (mut marks, mut total) = (value.marks, value.total);
-        // A total that fits a thread's part need not fit a block's.
+        let (mut taint, mut accumulator) = (value.taint, value.accumulator);
+        // Widening after the loop suggests that the type holds a thread's sum, but not a block's.
         let widens = self.shares == 0 && !is_float(from) && (to.size > from.size || is_float(to));
         if widens {
-            marks &= !ACCUMULATED;
+            taint &= !ACCUMULATED;
         }
         let may_have_wrapped = widens && from.size < 4;
-        if (may_have_wrapped || is_float(from) && !is_float(to)) && !total.is_zero_or_one() {
-            total = self.any_function(&[&value]).total;
+        if (may_have_wrapped || is_float(from) && !is_float(to)) && !accumulator.is_zero_or_one() {
+            accumulator = self.any_function(&[&value]).accumulator;
         }
-        // A narrower type would not keep an index apart from 0.
+        // In a narrower type, a non-zero index could become 0.
         if to.size < 4 {
-            marks = computed(marks);
+            taint = computed(taint);
         }
         Leaf {
-            marks,
-            total,
+            taint,
+            accumulator,
             ..Leaf::of(0)
         }
     }
@@ -173,11 +175,11 @@ impl Flow<'_> {
             _ => self.arithmetic(operator, [&first, &second], ty),
         };
         let (index, means_zero) = match (&left.kind, operator, &right.kind) {
-            (_, Equal | LessEqual, Constant(0)) | (_, Less, Constant(1)) => (first.marks, true),
+            (_, Equal | LessEqual, Constant(0)) | (_, Less, Constant(1)) => (first.taint, true),
             (_, NotEqual | Greater, Constant(0)) | (_, GreaterEqual, Constant(1)) => {
-                (first.marks, false)
+                (first.taint, false)
             }
-            (Constant(0), Equal | NotEqual | Less, _) => (second.marks, operator == Equal),
+            (Constant(0), Equal | NotEqual | Less, _) => (second.taint, operator == Equal),
             (_, And | Or, _) if ty == Scalar::Bool => {
                 let both = usize::from(operator == And);
                 result.truth[both] = first.truth[both] & second.truth[both];
@@ -188,7 +190,7 @@ impl Flow<'_> {
         };
         if index & NO_INDEX == 0 {
             let (of_thread, of_block) = (index & THREAD_INDEX != 0, index & BLOCK_INDEX != 0);
-            result.marks = computed(index & !(THREAD_INDEX | BLOCK_INDEX))
+            result.taint = computed(index & !(THREAD_INDEX | BLOCK_INDEX))
                 | when(of_thread, FIRST)
                 | when(of_block, FIRST_BLOCK);
             if of_thread {
@@ -201,7 +203,7 @@ impl Flow<'_> {
         result
     }
 
-    /// Notes in the variable that a branch has tested what it holds.
+    /// Refines a `bool` variable by the branch that was taken on it.
     pub fn assume(&mut self, condition: &Expr, holds: bool) {
         match &condition.kind {
             ExprKind::Unary(UnaryOp::Not, inner) => self.assume(inner, !holds),
@@ -214,7 +216,7 @@ impl Flow<'_> {
         }
     }
 
-    /// Two steps, so that a write copies only a few of a long function's variables.
+    /// A local's path. Locals are grouped by 16, so that copy-on-write copies only a few of them.
     pub fn variable(&self, local: LocalId) -> Target {
         Target::at(vec![self.frames.len() as u32 - 1, local.0 / 16, local.0])
     }
@@ -245,8 +247,8 @@ impl Flow<'_> {
             PlaceKind::Element(array, index) => match index.kind {
                 ExprKind::Constant(index) => within(self.address(array), index as u32),
                 _ => {
-                    let mut address = self.address(array).blurred();
-                    address.marks |= self.marks_of([&**index]);
+                    let mut address = self.address(array).inexact();
+                    address.taint |= self.taint_of([&**index]);
                     address
                 }
             },
@@ -258,8 +260,8 @@ impl Flow<'_> {
             let found = || self.state.memory.get(&target.path);
             match target.path[0] {
                 roots::OUTSIDE | roots::ITEM => Leaf::pointing_to(roots::OUTSIDE, 0).into(),
-                roots::SHARED => Leaf::of(pooled(found().whole().marks)).into(),
-                _ if target.is_blurred => found().whole().blurred().into(),
+                roots::SHARED => Leaf::of(across_block(found().whole().taint)).into(),
+                _ if target.is_inexact => found().whole().inexact().into(),
                 _ => found(),
             }
         });
@@ -268,9 +270,9 @@ impl Flow<'_> {
             all
         });
         let mut value = joined.unwrap_or_default();
-        let marks = address.marks & !NO_INDEX;
-        if marks != 0 {
-            value.change(&|leaf| leaf.marks |= marks);
+        let taint = address.taint & !NO_INDEX;
+        if taint != 0 {
+            value.change(&|leaf| leaf.taint |= taint);
         }
         value
     }
@@ -285,26 +287,27 @@ impl Flow<'_> {
         self.write_variable(&self.variable(local), value, false);
     }
 
-    /// `kind` is the effect that it is, unless it goes to a variable.
+    /// Writes through a pointer. Unless that goes to a local, it is an effect of this `kind`.
     pub fn write(&mut self, address: &Leaf, mut value: Value, kind: Kind) {
-        let (marks, place) = (value.whole().marks, address.marks & !NO_INDEX);
-        value.change(&|leaf| leaf.marks |= place);
+        let (taint, place) = (value.whole().taint, address.taint & !NO_INDEX);
+        value.change(&|leaf| leaf.taint |= place);
         for target in &address.targets {
             match target.path[0] {
                 roots::ITEM if kind == Kind::Write => {
-                    self.note_at(Kind::WriteItem, marks, place, true)
+                    self.note_at(Kind::WriteItem, taint, place, true)
                 }
-                roots::OUTSIDE | roots::ITEM => self.note_at(kind, marks, place, true),
+                roots::OUTSIDE | roots::ITEM => self.note_at(kind, taint, place, true),
                 roots::SHARED => {
-                    self.note_at(kind, marks, place, false);
-                    let marks = pooled(marks | place | self.control_since(0));
-                    let marks = marks | when(self.is_in_rounds(), ROUND);
+                    self.note_at(kind, taint, place, false);
+                    let taint = across_block(taint | place | self.control_since(0));
+                    let taint = taint | when(self.is_in_rounds(), ROUND);
                     let cell = self.state.memory.get_mut(&target.path);
-                    cell.change(&|leaf| leaf.marks |= marks);
+                    cell.change(&|leaf| leaf.taint |= taint);
                 }
                 _ => {
-                    // A list that grows from turn to turn has room for one thread's share.
-                    if target.is_blurred && place & CARRIED != 0 && self.shares != 0 {
+                    // An array that is filled at a loop-carried index is sized for one thread's
+                    // share.
+                    if target.is_inexact && place & CARRIED != 0 && self.shares != 0 {
                         self.note(Kind::OfOneThread, 0);
                     }
                     self.write_variable(target, value.clone(), address.targets.len() > 1);
@@ -313,24 +316,31 @@ impl Flow<'_> {
         }
     }
 
-    fn write_variable(&mut self, target: &Target, mut value: Value, may_miss: bool) {
-        let (control, who) = (self.control_since(target.path[0] as usize), self.state.who);
-        let turn = if target.is_progress { 0 } else { self.turn };
-        let control = control | when(turn > 0 && (may_miss || target.is_blurred), SCRATCH);
+    fn write_variable(&mut self, target: &Target, mut value: Value, is_weak: bool) {
+        let (control, active) = (
+            self.control_since(target.path[0] as usize),
+            self.state.active,
+        );
+        let iteration = if target.is_progress {
+            0
+        } else {
+            self.iteration
+        };
+        let control = control | when(iteration > 0 && (is_weak || target.is_inexact), SCRATCH);
         value.change(&|leaf| {
-            leaf.marks |= control;
-            leaf.marks |= when(turn > 0 && is_part(leaf), ACCUMULATED);
-            if (turn > 0 || leaf.marks & OWN != 0) && !is_part(leaf) {
-                leaf.total = leaf.total.assigned_in_turn();
+            leaf.taint |= control;
+            leaf.taint |= when(iteration > 0 && is_partial(leaf), ACCUMULATED);
+            if (iteration > 0 || leaf.taint & ITERATION != 0) && !is_partial(leaf) {
+                leaf.accumulator = leaf.accumulator.assigned_in_iteration();
             }
-            leaf.truth = leaf.truth.map(|threads| threads & who);
-            leaf.turn = turn;
+            leaf.truth = leaf.truth.map(|threads| threads & active);
+            leaf.iteration = iteration;
         });
         let cell = self.state.memory.get_mut(&target.path);
-        if target.is_blurred {
-            let whole = value.whole().blurred();
+        if target.is_inexact {
+            let whole = value.whole().inexact();
             cell.change(&|leaf| leaf.join(&whole));
-        } else if may_miss {
+        } else if is_weak {
             cell.join(&value);
         } else {
             *cell = value;
@@ -339,7 +349,7 @@ impl Flow<'_> {
 }
 
 fn within(mut address: Leaf, step: u32) -> Leaf {
-    let exact = address.targets.iter_mut().filter(|one| !one.is_blurred);
+    let exact = address.targets.iter_mut().filter(|one| !one.is_inexact);
     exact.for_each(|target| target.path.push(step));
     address
 }

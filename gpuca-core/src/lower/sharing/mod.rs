@@ -1,38 +1,44 @@
-//! Works out how a kernel shares its work among threads and blocks, and so what it needs of a
-//! launch. It reads the kernel before any call is inlined.
+//! A dependence analysis that finds how a kernel divides its work among threads and blocks, and so
+//! what it needs of a launch. Above all it decides whether the CPU may run one thread for each
+//! block. It reads the IR before any call is inlined.
 //!
-//! `flow` finds what each of the kernel's effects depends on, and `verdict` judges that. `shares`
-//! judges what is plain from the source: adapters on a share, and leaving a loop over one.
-//! `totals` follows a thread's part of a total, and `reductions` judges how the parts are combined.
+//! A *share* is the part of an `Items`, or of a range of the block or the grid, that one thread
+//! iterates over. The *width* is the number of threads in a block.
+//!
+//! - `analysis` propagates `taint` through the kernel, and records what each effect depends on.
+//! - `effects` decides from that whether an effect can observe the width or the grid.
+//! - `shares` checks what syntax alone shows: adapters on a share, and early exits from its loop.
+//! - `accumulators` tracks a thread's partial result of a reduction, and `reductions` checks that
+//!   the partial results are combined consistently.
 
+mod accumulators;
+mod analysis;
 mod calls;
+mod effects;
 mod expressions;
-mod flow;
-mod marks;
 mod primitives;
 mod reductions;
 mod shares;
-mod totals;
+mod taint;
 mod values;
-mod verdict;
 
 use super::types::Types;
 use crate::descriptor::KernelDescriptor;
 use calls::{Calls, ITEMS};
+use effects::{Effect, Kind};
 use gpuca_ir::{Location, Module, ParameterKind, Role, Width};
-use marks::{BLOCK, DEALT, GRID, Marks, PLACE};
-use verdict::{Effect, Kind};
+use taint::{BLOCK, GRID, GRID_SHARE, POSITION, Taint};
 
-/// What a kernel needs of its block. Later ones ask for more.
+/// What a kernel needs of its block's width, from least to most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Threads {
     /// Any number will do, so the CPU runs one.
     #[default]
     Any,
-    /// It never asks for a thread's place, yet might notice which thread has which index. The CPU
-    /// runs as many as a GPU, and the checker tries other numbers too.
-    Doubtful,
-    /// Its width is exact, or it computes with a thread's place or the block's size.
+    /// It never reads a thread's index, but its result may depend on which thread gets which item.
+    /// The CPU runs as many threads as a GPU, and the checker tries other widths too.
+    Sensitive,
+    /// Its width is declared, or it computes with a thread's index or the block's size.
     Fixed,
 }
 
@@ -41,17 +47,18 @@ pub enum Threads {
 pub struct Sharing {
     /// What it needs of its block.
     pub threads: Threads,
-    /// It spreads work over whatever grid it gets.
+    /// It covers its work on a grid of any size, as a grid-stride loop does.
     pub strides: bool,
-    /// It can tell how many blocks there are, or which of them has an item.
+    /// It can observe the number of blocks, or which block gets an item.
     pub sees_blocks: bool,
-    /// It takes work by its place in the grid, and does not stride over that.
+    /// It picks its work by its index in the grid, without a grid-stride loop.
     pub takes_by_place: bool,
     /// It does so by axis.
     pub takes_by_axis: bool,
     /// It does so by `y` or `z`.
     pub takes_by_row: bool,
-    /// It pairs two `Items`, which line up on the CPU's stretches only at equal lengths.
+    /// It zips two `Items`. The CPU gives each block a contiguous chunk of each, and the chunks
+    /// line up only if the lengths are equal.
     pub zips_items: bool,
 }
 
@@ -63,26 +70,26 @@ pub fn sharing(
     types: &Types,
 ) -> Result<Sharing, String> {
     let calls = Calls::new(module, types);
-    let (is_exact, is_vouched_for) = match kernel.width {
+    let (is_exact, is_any_width) = match kernel.width {
         Width::Exact(_) => (true, false),
         Width::Open { any, .. } => (false, any),
     };
     let refuse = |Location { file, line }, reason: &str| format!("{file}:{line}: {reason}");
     let shares =
-        shares::uses(&calls, is_vouched_for).map_err(|(line, reason)| refuse(line, &reason))?;
-    let followed = flow::follow(&calls);
-    let is_opaque = followed.is_none();
-    let (effects, tested) = followed.unwrap_or_else(|| (Vec::new(), guess_tests(&calls)));
+        shares::uses(&calls, is_any_width).map_err(|(line, reason)| refuse(line, &reason))?;
+    let analysed = analysis::analyse(&calls);
+    let is_opaque = analysed.is_none();
+    let (effects, tested) = analysed.unwrap_or_else(|| (Vec::new(), guess_tests(&calls)));
     let any = |test: &dyn Fn(&Effect) -> bool| effects.iter().any(test);
 
-    let is_fixed = is_exact || tested & PLACE != 0 || any(&|effect| effect.has(PLACE));
+    let is_fixed = is_exact || tested & POSITION != 0 || any(&|effect| effect.has(POSITION));
     let leaves_items = |one: &&Effect| matches!(one.kind, Kind::Leave(kinds) if kinds & ITEMS != 0);
     let exits = effects.iter().filter(leaves_items);
-    if !is_vouched_for && let Some(line) = exits.map(|exit| module[exit.line]).min() {
+    if !is_any_width && let Some(line) = exits.map(|exit| module[exit.line]).min() {
         return Err(refuse(line, shares::LEAVES_ITEMS));
     }
-    // Otherwise a thread's own state is what the author means.
-    if !is_fixed && !is_vouched_for {
+    // At a fixed width, or with `any_width`, per-thread state is taken to be intended.
+    if !is_fixed && !is_any_width {
         let refusals = (effects.iter()).filter_map(|one| Some((module[one.line], one.refusal()?)));
         if let Some((line, reason)) = refusals.min() {
             return Err(refuse(line, reason));
@@ -91,18 +98,18 @@ pub fn sharing(
             return Err(refuse(*line, reason));
         }
     }
-    let totals = (effects.iter()).fold(0, |all, effect| all | effect.totals());
-    let tells_width = shares.are_visible || any(&|effect| effect.tells_width(totals));
+    let accumulators = (effects.iter()).fold(0, |all, effect| all | effect.accumulators());
+    let observes_width = shares.are_visible || any(&|effect| effect.observes_width(accumulators));
     let threads = match () {
-        () if is_vouched_for => Threads::Any,
-        // With nothing shared out, it can only be counting its threads.
-        () if is_fixed || tells_width && !shares.any => Threads::Fixed,
-        () if tells_width => Threads::Doubtful,
+        () if is_any_width => Threads::Any,
+        // It has no share, so what it observes can only be the number of threads.
+        () if is_fixed || observes_width && !shares.any => Threads::Fixed,
+        () if observes_width => Threads::Sensitive,
         () => Threads::Any,
     };
     let has_tiles = (kernel.parameters.iter()).any(|one| one.kind == ParameterKind::Tiles);
-    let strides = tested & DEALT != 0 || any(&Effect::strides);
-    // Its only work may be to assert something.
+    let strides = tested & GRID_SHARE != 0 || any(&Effect::strides);
+    // A kernel without effects may still assert something for each block.
     let tests_by_place = !strides && tested & (BLOCK | GRID) == BLOCK;
     Ok(Sharing {
         threads,
@@ -115,11 +122,12 @@ pub fn sharing(
     })
 }
 
-/// For a kernel that is too large to follow: it needs its threads, and tests what it asks for.
-fn guess_tests(calls: &Calls<'_>) -> Marks {
-    let mut marks = PLACE;
+/// The fallback for a kernel that is too large to analyse: assume that it depends on the width, and
+/// branches on every index that it reads.
+fn guess_tests(calls: &Calls<'_>) -> Taint {
+    let mut taint = POSITION;
     calls.by_author(|_, _, call| {
-        marks |= match call.role {
+        taint |= match call.role {
             Some(
                 Role::BlockIndex | Role::BlockIndex3d | Role::GlobalIndex | Role::GlobalIndex3d,
             ) => BLOCK,
@@ -127,5 +135,5 @@ fn guess_tests(calls: &Calls<'_>) -> Marks {
             _ => 0,
         };
     });
-    marks
+    taint
 }

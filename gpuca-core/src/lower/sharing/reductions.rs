@@ -1,44 +1,47 @@
-//! Judges whether a collective or an atomic goes on with a total as the threads' loops began it.
+//! Checks that a collective or an atomic combines the threads' partial results with the operator
+//! that accumulated them.
 
 use super::{
-    calls::Call,
-    flow::Flow,
-    marks::{CARRIED, Marks, NONLINEAR, when},
-    totals::{
-        Operators, PICK, RIGHT, TURNS_INDEX, Total, UNTRACED, is_intricate, is_part, is_plain,
+    accumulators::{
+        Accumulator, ITERATION_INDEX, Operators, RIGHT, SELECT, UNTRACED, has_identity, is_mixed,
+        is_partial,
     },
+    analysis::Analysis,
+    calls::Call,
+    taint::{CARRIED, NONLINEAR, Taint, when},
     values::{Leaf, Value, field_step, roots},
 };
 use crate::lower::types::Types;
 use gpuca_ir::{Field, Scalar, TypeId, TypeKind};
 
-/// A number that is a thread's part of a total.
-struct Part {
+/// A scalar that is a thread's partial result.
+struct Partial {
     path: Vec<u32>,
-    total: Total,
+    accumulator: Accumulator,
     is_flag: bool,
 }
 
-impl Flow<'_> {
-    /// The marks of what a thread brings to a total with this operator, or with an author's.
-    pub fn contributed(&self, operator: Option<Operators>, ty: TypeId, value: &Value) -> Marks {
-        let fits = |part: &Part| {
-            let own = part.total.operators;
+impl Analysis<'_> {
+    /// The taint of a thread's operand to a reduction by this operator. `None` is an author's
+    /// operator.
+    pub fn contributed(&self, operator: Option<Operators>, ty: TypeId, value: &Value) -> Taint {
+        let fits = |part: &Partial| {
+            let own = part.accumulator.operators;
             // An author's operator may merge any state, such as a mean and a variance.
             operator.is_none_or(|operator| operator == own)
-                && (!is_plain(own) || part.total.starts_from_identity())
+                && (!has_identity(own) || part.accumulator.starts_from_identity())
         };
-        value.whole().marks | when(!self.parts(ty, value).iter().all(fits), NONLINEAR)
+        value.whole().taint | when(!self.parts(ty, value).iter().all(fits), NONLINEAR)
     }
 
     /// The same for a collective that takes an operator.
-    pub fn combined(&mut self, collective: Call<'_>, value: &Value) -> Marks {
-        // Within a loop over a share, any use of a part tells the width.
+    pub fn combined(&mut self, collective: Call<'_>, value: &Value) -> Taint {
+        // Within a loop over a share, any use of a partial result already observes the width.
         let misfits = self.shares == 0 && !self.operator_fits(collective, value);
         self.contributed(None, collective.arguments[1].ty, value) | when(misfits, NONLINEAR)
     }
 
-    /// Runs the operator of a reduction or a scan, and tells whether it is that of the turns.
+    /// Runs the operator of a reduction or a scan, and tells whether it matches the loop's.
     fn operator_fits(&mut self, collective: Call<'_>, value: &Value) -> bool {
         let parts = self.parts(collective.arguments[1].ty, value);
         if parts.is_empty() {
@@ -52,42 +55,42 @@ impl Flow<'_> {
         let fields = (0..).map(|number| 1 << (number % RIGHT));
         let numbered = || fields.clone().zip(&parts);
         for (field, part) in numbered() {
-            for (operand, marks, shift) in [(&mut left, CARRIED, 0), (&mut right, 0, RIGHT)] {
-                let mut leaf = Leaf::of(marks);
-                leaf.total.sources = field << shift;
+            for (operand, taint, shift) in [(&mut left, CARRIED, 0), (&mut right, 0, RIGHT)] {
+                let mut leaf = Leaf::of(taint);
+                leaf.accumulator.sources = field << shift;
                 *operand.get_mut(&part.path) = leaf.into();
             }
         }
-        self.met.set(0);
-        let result = self.run_as_turn(operator, vec![unknown, left, right]);
+        self.combined_fields.set(0);
+        let result = self.run_as_iteration(operator, vec![unknown, left, right]);
 
-        // What goes along with the winner of a key needs a second key, as two may be equal.
+        // As in an arg-min, a field that follows the winning key needs a second key to break ties.
         let picked =
-            || numbered().filter(|(_, part)| part.total.operators == PICK && !part.is_flag);
-        let is_place = |part: &Part| part.total.sources & TURNS_INDEX != 0;
+            || numbered().filter(|(_, part)| part.accumulator.operators == SELECT && !part.is_flag);
+        let is_place = |part: &Partial| part.accumulator.sources & ITERATION_INDEX != 0;
         let (keys, others): (Vec<_>, Vec<_>) =
-            picked().partition(|one| self.met.get() & one.0 != 0);
-        let has_place = |fields: &[(_, &Part)]| fields.iter().any(|(_, part)| is_place(part));
+            picked().partition(|one| self.combined_fields.get() & one.0 != 0);
+        let has_place = |fields: &[(_, &Partial)]| fields.iter().any(|(_, part)| is_place(part));
         let breaks_ties =
             others.is_empty() || keys.len() > 1 && (has_place(&keys) || !has_place(&others));
         breaks_ties
             && parts.iter().all(|part| {
-                let both =
-                    [part.total, result.get(&part.path).whole().total].map(|total| total.operators);
-                both[0] == both[1] || both.into_iter().all(is_intricate)
+                let both = [part.accumulator, result.get(&part.path).whole().accumulator]
+                    .map(|accumulator| accumulator.operators);
+                both[0] == both[1] || both.into_iter().all(is_mixed)
             })
     }
 
-    fn parts(&self, ty: TypeId, value: &Value) -> Vec<Part> {
+    fn parts(&self, ty: TypeId, value: &Value) -> Vec<Partial> {
         let part = |(path, ty): (Vec<u32>, TypeId)| {
             let leaf = value.get(&path).whole();
-            let (total, is_flag) = (
-                leaf.total,
+            let (accumulator, is_flag) = (
+                leaf.accumulator,
                 self.calls.types[ty].scalar() == Some(Scalar::Bool),
             );
-            (is_part(&leaf) && total.operators & UNTRACED == 0).then_some(Part {
+            (is_partial(&leaf) && accumulator.operators & UNTRACED == 0).then_some(Partial {
                 path,
-                total,
+                accumulator,
                 is_flag,
             })
         };

@@ -1,9 +1,10 @@
-//! What the author's code does with a thread's *share*: the iterator of an `Items` or of a range
-//! of the block.
+//! Checks what the author's code does with a thread's *share*: its iterator over an `Items`, or
+//! over a range of the block or the grid.
 //!
-//! Who has which index stays hidden only while every thread goes through its whole share and
-//! treats each index by itself. `Items` reads like the whole buffer, so there anything else is
-//! refused. A range is documented as one thread's indices, so most of it only needs a GPU's threads.
+//! The assignment of indices to threads is unobservable only if every thread consumes its whole
+//! share and treats each index independently. Code over `Items` reads as if it saw the whole
+//! buffer, so there anything else is refused. A range is documented as one thread's indices, so
+//! there most other uses only make the CPU run as many threads as a GPU.
 
 use super::calls::{Call, Calls, ITEMS, RANGE, is_next};
 use gpuca_ir::{Function, Label, Location, Origin, Role, Stmt, StmtKind, TypeId, walk};
@@ -14,22 +15,22 @@ pub const LEAVES_ITEMS: &str = "leaving a loop over `Items` early would drop the
 
 #[derive(Default)]
 pub struct Uses {
-    /// Whether it goes through a share at all.
+    /// Whether the kernel has a share at all.
     pub any: bool,
-    /// It may notice which thread has which index.
+    /// The kernel may observe which thread has which index.
     pub are_visible: bool,
     pub zips_items: bool,
-    /// It goes by position in a range, which means something only at a known width.
+    /// A use such as `enumerate` or `skip` on a range, which has a meaning only at a known width.
     pub by_position: Option<Refusal>,
 }
 
-/// What an iterator draws on. Later ones allow less.
+/// What an iterator is built on. Later variants allow fewer operations.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Share {
     Range,
     /// An `Items`, with one item for each of its elements.
     Items,
-    /// Some of an `Items`, or more.
+    /// An `Items` with items dropped or added, as by `filter` or `flat_map`.
     Uneven,
 }
 
@@ -38,15 +39,15 @@ type Refusal = (Location, String);
 struct Survey<'a> {
     calls: &'a Calls<'a>,
     shares: HashMap<TypeId, Share>,
-    is_vouched_for: bool,
+    is_any_width: bool,
     uses: Uses,
 }
 
-pub fn uses(calls: &Calls<'_>, is_vouched_for: bool) -> Result<Uses, Refusal> {
+pub fn uses(calls: &Calls<'_>, is_any_width: bool) -> Result<Uses, Refusal> {
     let mut survey = Survey {
         calls,
         shares: HashMap::new(),
-        is_vouched_for,
+        is_any_width,
         uses: Uses::default(),
     };
     survey.find_shares();
@@ -76,7 +77,7 @@ impl Survey<'_> {
             calls.by_author(|caller, _, call| {
                 let result = calls.module[call.callee].result;
                 let Some(share) = self.share_of(call) else {
-                    // An iterator over shares becomes one here.
+                    // Flattening an iterator of shares gives a share.
                     let inside = calls.shares_in(result);
                     if call.role == Some(Role::Flatten) && inside != 0 {
                         let share = match inside & ITEMS {
@@ -154,9 +155,9 @@ impl Survey<'_> {
             (Some(Next(_)), _) => self.uses.are_visible = true,
             (Some(Zip), _) if are_both_items => self.uses.zips_items = true,
             _ if call.origin != Origin::Iterators => {}
-            // Every thread would go through the other side.
+            // Every thread would repeat all of the other iterator.
             (Some(Chain), _) if self.operands(call).contains(&None) => self.uses.are_visible = true,
-            // These treat each item by itself, or give the thread's part of a total.
+            // These treat each item independently, or give the thread's partial result.
             (Some(ByRef | Chain | Filter | Flatten | Map | Total), _) => {}
             (Some(Test), _) | (Some(Find), Share::Range) if is_pure() => {}
             (role, Share::Range) => {
@@ -195,7 +196,7 @@ impl Survey<'_> {
         Ok(())
     }
 
-    /// If the loop begins by taking the next of a share, judges it and gives that call.
+    /// If the loop begins with `next` on a share, checks its exits and gives that call.
     fn loop_over_share<'s>(
         &mut self,
         function: &Function,
@@ -215,7 +216,7 @@ impl Survey<'_> {
         let is_items = share != Share::Range && !is_next(function);
         self.uses.are_visible |= is_next(function);
         if let [_, early, ..] = exits[..] {
-            if is_items && !self.is_vouched_for {
+            if is_items && !self.is_any_width {
                 return Err((calls.module[early.location], LEAVES_ITEMS.into()));
             }
             self.uses.are_visible |= does_work(calls, body, &is_exit);
@@ -241,13 +242,14 @@ fn exits<'a>(own: Label, all: &[&'a Stmt]) -> Vec<&'a Stmt> {
     all.iter().copied().filter(leaves).collect()
 }
 
-/// Whether a loop that may end early has other effects than a search's verdict on its way out.
+/// Whether a loop that may exit early has any effect, apart from storing a search's result by an
+/// idempotent atomic just before it exits.
 fn does_work(calls: &Calls<'_>, list: &[Stmt], is_exit: &dyn Fn(&Stmt) -> bool) -> bool {
     let leaves = list.last().is_some_and(is_exit);
     list.iter().any(|statement| {
-        let is_verdict =
+        let is_search_result =
             (calls.call(statement)).is_some_and(|call| call.role == Some(Role::IdempotentAtomic));
-        calls.has_effects(statement) && !(leaves && is_verdict)
+        calls.has_effects(statement) && !(leaves && is_search_result)
             || walk::inner_lists(statement).any(|inner| does_work(calls, inner, is_exit))
     })
 }

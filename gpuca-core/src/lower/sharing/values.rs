@@ -1,14 +1,15 @@
-//! What is known of a value, of a variable, and of all memory: a tree with marks at its leaves.
+//! The abstract domain. A value, a variable and all of memory are each a tree with taint at its
+//! leaves.
 
 use super::{
-    marks::{ALL_THREADS, Marks, Who, computed},
-    totals::Total,
+    accumulators::Accumulator,
+    taint::{ALL_THREADS, Taint, ThreadSet, computed},
 };
 use std::rc::Rc;
 
-/// The first step of a path. A function's frame has its depth there.
+/// The first step of a path into memory. For a function's frame it is the call depth.
 pub mod roots {
-    /// Buffers and constants, of which nothing is kept.
+    /// Buffers and constants, whose contents are not tracked.
     pub const OUTSIDE: u32 = u32::MAX;
     /// An element of an `Items`.
     pub const ITEM: u32 = u32::MAX - 1;
@@ -26,16 +27,16 @@ pub fn field_step(variant: u32, field: u32) -> u32 {
 #[derive(Clone, PartialEq)]
 pub struct Target {
     pub path: Vec<u32>,
-    /// It is some part of what the path names.
-    pub is_blurred: bool,
-    /// It is where an adapter keeps its progress, which is no carried value of the author's.
+    /// It points to an unknown part of what the path names, so a write is a weak update.
+    pub is_inexact: bool,
+    /// It is an adapter's own iteration state, which does not count as loop-carried.
     pub is_progress: bool,
 }
 
 impl Target {
     pub fn at(path: Vec<u32>) -> Self {
         Self {
-            is_blurred: matches!(path[0], roots::OUTSIDE | roots::ITEM),
+            is_inexact: matches!(path[0], roots::OUTSIDE | roots::ITEM),
             is_progress: false,
             path,
         }
@@ -44,45 +45,45 @@ impl Target {
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Leaf {
-    pub marks: Marks,
+    pub taint: Taint,
     /// For a `bool`, the threads in which it may be false, and true.
-    pub truth: [Who; 2],
+    pub truth: [ThreadSet; 2],
     /// Within how many loops over a share it was written.
-    pub turn: u32,
-    pub total: Total,
+    pub iteration: u32,
+    pub accumulator: Accumulator,
     pub targets: Vec<Target>,
 }
 
 impl Leaf {
     /// The result of some computation.
-    pub fn of(marks: Marks) -> Self {
+    pub fn of(taint: Taint) -> Self {
         Self {
-            marks: computed(marks),
+            taint: computed(taint),
             truth: [ALL_THREADS; 2],
-            total: Total::UNKNOWN,
+            accumulator: Accumulator::UNKNOWN,
             ..Self::default()
         }
     }
 
     /// It may also hold pointers, but only to that root.
-    pub fn pointing_to(root: u32, marks: Marks) -> Self {
+    pub fn pointing_to(root: u32, taint: Taint) -> Self {
         Self {
             targets: vec![Target::at(vec![root])],
-            ..Self::of(marks)
+            ..Self::of(taint)
         }
     }
 
     /// For a pointer that may have moved, or whose type is no longer known.
-    pub fn blurred(mut self) -> Self {
-        (self.targets.iter_mut()).for_each(|target| target.is_blurred = true);
+    pub fn inexact(mut self) -> Self {
+        (self.targets.iter_mut()).for_each(|target| target.is_inexact = true);
         self
     }
 
     pub fn join(&mut self, other: &Self) {
-        self.marks |= other.marks;
+        self.taint |= other.taint;
         self.truth = [0, 1].map(|side| self.truth[side] | other.truth[side]);
-        self.turn = self.turn.max(other.turn);
-        self.total = self.total.join(other.total);
+        self.iteration = self.iteration.max(other.iteration);
+        self.accumulator = self.accumulator.join(other.accumulator);
         for target in &other.targets {
             if !self.targets.contains(target) {
                 self.targets.push(target.clone());
@@ -91,13 +92,13 @@ impl Leaf {
     }
 }
 
-/// Copies share what has not changed, since every branch takes one of all memory.
+/// A copy-on-write tree, since every branch copies all of memory.
 #[derive(Clone, Default)]
 pub struct Value(Rc<Node>);
 
 #[derive(Clone, Default)]
 struct Node {
-    /// Holds for all that is not among the parts.
+    /// Applies to every step that `parts` does not list.
     rest: Leaf,
     /// Sorted by step.
     parts: Vec<(u32, Value)>,
@@ -136,7 +137,7 @@ impl Value {
         node.parts[at].1.get_mut(on)
     }
 
-    /// All parts as one.
+    /// The join of all leaves.
     pub fn whole(&self) -> Leaf {
         let mut whole = self.0.rest.clone();
         for (_, part) in &self.0.parts {
@@ -156,7 +157,7 @@ impl Value {
         inside.collect()
     }
 
-    /// Tells whether that has changed anything.
+    /// Applies `change` to every leaf. Gives whether anything changed.
     pub fn change(&mut self, change: &impl Fn(&mut Leaf)) -> bool {
         let mut rest = self.0.rest.clone();
         change(&mut rest);
@@ -203,25 +204,25 @@ impl Value {
     }
 }
 
-/// What holds at one point of the kernel.
+/// The abstract state at one point of the kernel.
 #[derive(Clone, Default)]
 pub struct State {
     pub memory: Value,
     /// The threads that may get here.
-    pub who: Who,
+    pub active: ThreadSet,
 }
 
 impl State {
     /// Tells whether the other has added anything.
     pub fn join(&mut self, other: &Self) -> bool {
-        if self.who == 0 || other.who == 0 {
-            if other.who != 0 {
+        if self.active == 0 || other.active == 0 {
+            if other.active != 0 {
                 *self = other.clone();
             }
-            return other.who != 0;
+            return other.active != 0;
         }
-        let has_more = other.who & !self.who != 0;
-        self.who |= other.who;
+        let has_more = other.active & !self.active != 0;
+        self.active |= other.active;
         self.memory.join(&other.memory) | has_more
     }
 }

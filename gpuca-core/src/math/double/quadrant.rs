@@ -82,7 +82,8 @@ fn digits_from(position: usize) -> u64 {
     word(index) << shift | word(index + 1) >> 1 >> (63 - shift)
 }
 
-/// The table is long enough, but a bounds check would cost the kernel its fastest form.
+/// The table is long enough, but a bounds check would keep the kernel from its variant without
+/// checks.
 #[gpuca_fn]
 fn word(index: usize) -> u64 {
     if index < DIGITS.len() {

@@ -2,7 +2,7 @@
 //! generic code they can then use literals, and their operators are no calls in the IR.
 //!
 //! LLVM vectorises a loop by computing both arms of each `if`. So there is no table, no call that
-//! stays one, and no saturating cast here, and integers live in floats or in their low bits.
+//! is not inlined, and no saturating cast here, and integers live in floats or in their low bits.
 
 #![allow(clippy::duplicate_mod)]
 

@@ -1,4 +1,4 @@
-//! `chain`. The nearer iterator is dropped once it has ended; the farther one may resume.
+//! `chain`. The iterator that is consumed first is dropped when it ends; the other may resume.
 
 use super::markers::{Markers, markers};
 use crate::std_twins::opaque::Opaque;

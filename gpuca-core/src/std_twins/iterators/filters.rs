@@ -71,7 +71,7 @@ directions! {
     } {
         fn count(self) -> usize {
             let Filter { inner, mut test } = self.into_fields();
-            // std asks, as a hint to its optimiser.
+            // std calls it as a hint to the optimiser, which an author's override can observe.
             inner.size_hint();
             inner.fold(0, |count, item| count + test(&item) as usize)
         }

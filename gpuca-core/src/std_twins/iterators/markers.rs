@@ -1,4 +1,5 @@
-//! What std's specialisations go by. They show in how often closures run, so twins follow them.
+//! The marker traits on which std specialises its iterators. They change how often closures run, so
+//! the twins must follow them.
 
 use super::Iterator;
 use std::{iter::FusedIterator, marker::PhantomData};
@@ -28,7 +29,7 @@ pub struct Markers {
 }
 
 impl Markers {
-    /// Those of a range.
+    /// The markers of a range.
     pub const COUNTED: Self = Self {
         access: Access::Random,
         has_effects: false,
@@ -41,7 +42,7 @@ impl Markers {
         self.access == Access::Random
     }
 
-    /// Those of an adapter that keeps only the knowledge of the length.
+    /// The markers of an adapter that keeps a trusted length, but not random access.
     pub fn sequential(self) -> Self {
         Self {
             trusted_len: self.trusted_len,
@@ -50,7 +51,7 @@ impl Markers {
         }
     }
 
-    /// Those of two iterators in step.
+    /// The markers of two zipped iterators.
     pub fn and(self, other: Self) -> Self {
         Self {
             access: self.access.min(other.access),
@@ -66,8 +67,9 @@ pub fn markers<I: Iterator>() -> Markers {
     I::MARKERS()
 }
 
-/// Defines a function that tells whether any type has a trait, which takes specialisation. `fuse`
-/// has it: it is documented to do nothing to a `FusedIterator`, even to one that then resumes.
+/// Defines a function that tells whether a type implements a trait. That needs specialisation,
+/// which stable Rust has through `fuse`: it is documented to do nothing to a `FusedIterator`, even
+/// to one that resumes after `None`.
 macro_rules! trait_tests {
     ($($name:ident $bound:ident;)*) => {$(
         pub fn $name<T>() -> bool {

@@ -1,8 +1,8 @@
 //! The iterator traits.
 //!
-//! A program sees which methods an adapter calls on the iterator inside it, through closures with
-//! effects and through overrides. So each twin forwards as std does, also through the unstable
-//! methods, which stand here as `twin_…`: no trait of an author's has such names.
+//! A program can observe which methods an adapter calls on its inner iterator, through closures
+//! with effects and through overrides. So each twin forwards as std does, including through std's
+//! unstable methods. Those are named `twin_…` here, so that they collide with no author's trait.
 
 macro_rules! origin {
     () => {
@@ -446,7 +446,7 @@ pub trait ExactSizeIterator: HostExactSize + Iterator {
 pub trait IntoIterator:
     std::iter::IntoIterator<Item: Typed, IntoIter: Iterator> + Typed + Sized
 {
-    /// That of an array, which `flatten` puts in its hint.
+    /// The length, if it is an array. `flatten` uses it for its size hint.
     const LENGTH: Option<usize> = None;
 
     fn into_iter(self) -> Self::IntoIter;
@@ -460,7 +460,7 @@ impl<I: Iterator> IntoIterator for I {
     }
 }
 
-/// Knows what a `for` over `I` calls.
+/// Carries, as a fact, what a `for` over `I` calls.
 pub struct Iteration<I>(PhantomData<I>);
 
 impl<I: IntoIterator> Knows for Iteration<I> {

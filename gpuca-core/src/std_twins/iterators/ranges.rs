@@ -136,7 +136,7 @@ where
 
     #[gpuca_macros::gpuca_role(Nth(gpuca_ir::Sequence::Endless))]
     fn nth(&mut self, skipped: usize) -> Option<T> {
-        // The count need not fit the type, so another sum overflows in its place.
+        // The count need not fit `T`, so this sum overflows exactly where std's addition would.
         let _overflow = T::MAX + cast(skipped > distance(self.start, T::MAX));
         self.start = self.start.wrapping_add(cast(skipped));
         self.next()
@@ -163,15 +163,15 @@ where
             return None;
         }
         let range = self.fields();
-        let room = distance(range.start, range.end);
+        let remaining = distance(range.start, range.end);
         let value = range.start.wrapping_add(cast(skipped));
-        range.exhausted = skipped >= room;
+        range.exhausted = skipped >= remaining;
         range.start = if range.exhausted {
             range.end
         } else {
             value.wrapping_add(T::ONE)
         };
-        (skipped <= room).then_some(value)
+        (skipped <= remaining).then_some(value)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -211,15 +211,15 @@ where
             return None;
         }
         let range = self.fields();
-        let room = distance(range.start, range.end);
+        let remaining = distance(range.start, range.end);
         let value = range.end.wrapping_sub(cast(skipped));
-        range.exhausted = skipped >= room;
+        range.exhausted = skipped >= remaining;
         range.end = if range.exhausted {
             range.start
         } else {
             value.wrapping_sub(T::ONE)
         };
-        (skipped <= room).then_some(value)
+        (skipped <= remaining).then_some(value)
     }
 }
 

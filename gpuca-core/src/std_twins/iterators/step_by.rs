@@ -1,4 +1,4 @@
-//! `step_by`. A range always starts at the next item, and so stays at its first.
+//! `step_by`. A range skips the gap as it gives an item, so for a range `is_first` stays set.
 
 use super::markers::{Markers, markers};
 use crate::std_twins::opaque::Opaque;
@@ -16,7 +16,7 @@ adapters! {
 
 #[gpuca_fn(twin)]
 impl<I: Iterator> StepBy<I> {
-    /// How many items it makes of that many.
+    /// How many items it gives of `length` inner ones.
     fn share(&self, length: usize) -> usize {
         if self.is_first {
             length.div_ceil(self.gap + 1)

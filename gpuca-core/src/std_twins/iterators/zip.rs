@@ -1,5 +1,5 @@
-//! `zip`. Where both sides have random access it counts for them, and so takes no item from the
-//! left that has no partner.
+//! `zip`. Where both sides have random access it indexes them, as std does, and so takes no item
+//! from the left that has no partner.
 
 use super::markers::{Access, Markers, markers};
 use crate::std_twins::opaque::{Opaque, from_fields};

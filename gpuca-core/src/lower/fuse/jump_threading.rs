@@ -1,4 +1,4 @@
-//! Shortens jumps whose way on is decided by the variant that was just assigned.
+//! Jump threading: skips a test of an enum's tag on the paths that have just assigned its variant.
 //!
 //! From each jump out of a block it follows the statements that would run next. If they are only
 //! assignments and tests of known variants, and end in a `break`, `continue` or `return`, then a
@@ -80,7 +80,7 @@ fn threaded<'a>(list: &'a [Stmt], frames: &mut Vec<Frame<'a>>, types: &[Type]) -
     result
 }
 
-/// What runs from here up to a jump that leaves for good, if known tags decide a test on the way.
+/// The statements from here up to an unconditional jump, if known tags decide a test on the way.
 fn follow<'a>(
     mut next: &'a [Stmt],
     mut frames: Vec<Frame<'a>>,

@@ -1,75 +1,77 @@
-//! Runs the kernel on marks in place of values, through all branches, calls and turns of its
-//! loops, and notes what each of its effects depends on.
+//! An abstract interpreter. It runs the kernel on taint in place of values, through all branches
+//! and calls and to a fixed point of each loop, and records what each effect depends on.
 
 use super::{
+    accumulators::Sources,
     calls::{Call, Calls, ITEMS, RANGE, ROUNDS, Shares, is_next},
-    marks::*,
-    totals::Sources,
+    effects::{Effect, Kind},
+    taint::*,
     values::{Leaf, State, TAG, Value, roots},
-    verdict::{Effect, Kind},
 };
 use gpuca_ir::{Function, Label, LocalId, LocationId, Origin, Role, Stmt, StmtKind};
 use std::{cell::Cell, collections::HashMap, mem, ptr};
 
-/// The statements that are run before the kernel counts as too large to follow.
-const MOST_STEPS: u32 = 200_000;
+/// After this many statements the analysis gives up.
+const MAX_STEPS: u32 = 200_000;
 /// The variable in which a frame keeps the function's result.
 const RESULT: LocalId = LocalId(u32::MAX);
 
-/// A statement, and the number of the chain of calls that has led to it.
+/// A statement in its calling context: the number of the call chain, and the statement.
 type Site = (usize, *const Stmt);
 
 pub struct Frame {
     chain: usize,
-    /// What decides whether the function gets here, once it has been called.
-    pub control: Marks,
-    /// It is the author's, and no iterator's `next`, so a loop over a share here takes all of it.
+    /// The control dependence of the current statement within this call.
+    pub control: Taint,
+    /// The function is the author's and not a `next`, so a loop here consumes a whole share.
     takes_whole_shares: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Landing {
+enum JumpTarget {
     After(Label),
-    NextTurn(Label),
+    NextIteration(Label),
     Caller,
 }
 
-/// One that is under way.
+/// A jump that has been taken, and whose target the interpreter has yet to reach.
 struct Jump {
-    to: Landing,
+    to: JumpTarget,
     state: State,
-    control: Marks,
+    control: Taint,
 }
 
-pub struct Flow<'a> {
+pub struct Analysis<'a> {
     pub calls: &'a Calls<'a>,
     pub state: State,
     pub frames: Vec<Frame>,
     jumps: Vec<Jump>,
     chains: HashMap<Site, usize>,
-    /// Where each loop got to last time, which keeps nested loops from taking exponential time.
-    heads: HashMap<Site, (State, Marks)>,
-    /// The kinds of share that the thread is going through.
+    /// The last fixed point of each loop. Starting from it keeps nested loops from taking
+    /// exponential time.
+    heads: HashMap<Site, (State, Taint)>,
+    /// The kinds of share that the enclosing loops iterate over.
     pub shares: Shares,
-    /// How many loops are open, and how many of them go through a share.
+    /// The depth of loop nesting, and how many of those loops iterate over a share.
     pub loops: u32,
-    pub turn: u32,
+    pub iteration: u32,
     site: Site,
-    /// The last line of the author's.
+    /// The last line of the author's code that was reached.
     line: LocationId,
-    /// Marks only grow, so the last visit of a site counts.
+    /// Taint only grows, so the last visit of a site subsumes the earlier ones.
     effects: HashMap<Site, Effect>,
     /// What branches and checks depend on.
-    pub tested: Marks,
-    /// The fields of a reduction's left operand that its operator has brought together with the right's.
-    pub met: Cell<Sources>,
+    pub tested: Taint,
+    /// The fields of a reduction's operands that its operator has combined or compared with a field
+    /// of the other operand.
+    pub combined_fields: Cell<Sources>,
     steps: u32,
 }
 
-/// The kernel's effects, and what it tests. `None` if it is too large to follow.
-pub fn follow(calls: &Calls<'_>) -> Option<(Vec<Effect>, Marks)> {
+/// The kernel's effects, and the taint of all its conditions. `None` if it is too large to analyse.
+pub fn analyse(calls: &Calls<'_>) -> Option<(Vec<Effect>, Taint)> {
     let entry = calls.module.entry();
-    let mut flow = Flow {
+    let mut analysis = Analysis {
         calls,
         state: State::default(),
         frames: Vec::new(),
@@ -78,41 +80,42 @@ pub fn follow(calls: &Calls<'_>) -> Option<(Vec<Effect>, Marks)> {
         heads: HashMap::new(),
         shares: 0,
         loops: 0,
-        turn: 0,
+        iteration: 0,
         site: (0, ptr::null()),
         line: entry.location,
         effects: HashMap::new(),
         tested: 0,
-        met: Cell::default(),
+        combined_fields: Cell::default(),
         steps: 0,
     };
-    flow.state.who = ALL_THREADS;
+    analysis.state.active = ALL_THREADS;
     let argument = Value::from(Leaf::pointing_to(roots::OUTSIDE, 0));
-    flow.run(entry, vec![argument; entry.parameter_count], true);
-    (flow.steps <= MOST_STEPS).then(|| (flow.effects.into_values().collect(), flow.tested))
+    analysis.run(entry, vec![argument; entry.parameter_count], true);
+    (analysis.steps <= MAX_STEPS)
+        .then(|| (analysis.effects.into_values().collect(), analysis.tested))
 }
 
-impl Flow<'_> {
+impl Analysis<'_> {
     fn frame(&mut self) -> &mut Frame {
         self.frames.last_mut().expect("a function is running")
     }
 
-    /// What decides whether the frame at this depth gets here.
-    pub fn control_since(&self, depth: usize) -> Marks {
+    /// The control dependence of the current statement, from the frame at this depth inwards.
+    pub fn control_since(&self, depth: usize) -> Taint {
         (self.frames.iter().skip(depth)).fold(0, |all, frame| all | frame.control)
     }
 
-    pub fn note(&mut self, kind: Kind, value: Marks) {
+    pub fn note(&mut self, kind: Kind, value: Taint) {
         self.note_at(kind, value, 0, false);
     }
 
-    pub fn note_at(&mut self, kind: Kind, value: Marks, address: Marks, is_in_buffer: bool) {
+    pub fn note_at(&mut self, kind: Kind, value: Taint, address: Taint, is_in_buffer: bool) {
         let effect = Effect {
             kind,
             value: computed(value),
             address,
             control: self.control_since(0),
-            who: self.state.who,
+            active: self.state.active,
             shares: self.shares,
             is_in_buffer,
             line: self.line,
@@ -128,20 +131,20 @@ impl Flow<'_> {
         }
     }
 
-    fn run(&mut self, function: &Function, arguments: Vec<Value>, is_authors: bool) -> Value {
+    fn run(&mut self, function: &Function, arguments: Vec<Value>, is_user_code: bool) -> Value {
         let count = self.chains.len();
         let frame = Frame {
             chain: *self.chains.entry(self.site).or_insert(count),
             control: 0,
-            takes_whole_shares: is_authors && !is_next(function),
+            takes_whole_shares: is_user_code && !is_next(function),
         };
         self.frames.push(frame);
         for (local, argument) in (0..).map(LocalId).zip(arguments) {
             self.set(local, argument);
         }
         let first = self.jumps.len();
-        self.list(&function.body, 0, is_authors);
-        self.land(first, Landing::Caller);
+        self.list(&function.body, 0, is_user_code);
+        self.land(first, JumpTarget::Caller);
         let path = self.variable(RESULT).path;
         let result = self.state.memory.get(&path);
         *self.state.memory.get_mut(&path[..1]) = Value::default();
@@ -149,8 +152,8 @@ impl Flow<'_> {
         result
     }
 
-    /// Runs a function on stand-ins, as if in a turn over a range.
-    pub fn run_as_turn(&mut self, function: &Function, arguments: Vec<Value>) -> Value {
+    /// Runs a function on abstract arguments, as if in an iteration over a range.
+    pub fn run_as_iteration(&mut self, function: &Function, arguments: Vec<Value>) -> Value {
         let outer = (self.site, self.line, self.shares);
         self.shares = RANGE;
         let result = self.run(function, arguments, false);
@@ -159,26 +162,26 @@ impl Flow<'_> {
     }
 
     /// Runs the statements under a further condition.
-    fn list(&mut self, list: &[Stmt], condition: Marks, is_authors: bool) {
+    fn list(&mut self, list: &[Stmt], condition: Taint, is_user_code: bool) {
         let (outer, first) = (self.frame().control, self.jumps.len());
         self.frame().control |= condition;
         for statement in list {
             self.steps += 1;
-            if self.state.who == 0 || self.steps > MOST_STEPS {
+            if self.state.active == 0 || self.steps > MAX_STEPS {
                 break;
             }
-            if is_authors {
+            if is_user_code {
                 self.line = statement.location;
             }
             self.site = (self.frame().chain, statement);
-            self.statement(statement, is_authors);
+            self.statement(statement, is_user_code);
             // The rest runs only where no jump was taken.
             self.frame().control |= self.merge_jumps(first);
         }
         self.frame().control = outer;
     }
 
-    fn statement(&mut self, statement: &Stmt, is_authors: bool) {
+    fn statement(&mut self, statement: &Stmt, is_user_code: bool) {
         let first = self.jumps.len();
         match &statement.kind {
             StmtKind::Assign(place, value) => {
@@ -190,10 +193,11 @@ impl Flow<'_> {
                 let call = calls.call(statement).expect("it is a call");
                 let mut result = self.call(call);
                 if call.is_next() && self.frame().takes_whole_shares {
-                    // An adapter looks at items on its way to the next, but only its end is the end.
+                    // An adapter such as `filter` branches on items, but its `None` still means
+                    // only that the share is exhausted.
                     let is_share = calls.shares_taken_by(call.callee) != 0;
                     let tag = result.get_mut(&[TAG]);
-                    tag.change(&|leaf| leaf.marks &= !when(is_share, INDEX));
+                    tag.change(&|leaf| leaf.taint &= !when(is_share, INDEX));
                 }
                 self.set(call.result, result);
             }
@@ -210,56 +214,57 @@ impl Flow<'_> {
                 then,
                 otherwise,
             } => {
-                let Leaf { marks, truth, .. } = self.value(condition).whole();
-                let marks = computed(marks) & !NO_INDEX;
-                let marks = marks | when(marks & (ROW | GRID) == ROW, ROW_LIMIT);
-                self.tested |= marks;
+                let Leaf { taint, truth, .. } = self.value(condition).whole();
+                let taint = computed(taint) & !NO_INDEX;
+                let taint = taint | when(taint & (ROW | GRID) == ROW, ROW_LIMIT);
+                self.tested |= taint;
                 let (before, mut after) = (self.state.clone(), State::default());
-                for (list, who, holds) in [(otherwise, truth[0], false), (then, truth[1], true)] {
+                for (list, active, holds) in [(otherwise, truth[0], false), (then, truth[1], true)]
+                {
                     self.state = before.clone();
-                    // It knows nothing of a value that was never written.
-                    self.state.who &= if truth == [0; 2] { ALL_THREADS } else { who };
+                    // A value that was never written may go either way.
+                    self.state.active &= if truth == [0; 2] { ALL_THREADS } else { active };
                     self.assume(condition, holds);
-                    self.list(list, marks, is_authors);
+                    self.list(list, taint, is_user_code);
                     after.join(&self.state);
                 }
                 self.state = after;
             }
             StmtKind::Loop {
                 label, body, step, ..
-            } => self.repeat(*label, body, step, is_authors),
+            } => self.repeat(*label, body, step, is_user_code),
             StmtKind::Block { label, body } => {
-                self.list(body, 0, is_authors);
-                self.land(first, Landing::After(*label));
+                self.list(body, 0, is_user_code);
+                self.land(first, JumpTarget::After(*label));
             }
-            StmtKind::Break(label) => self.jump(Landing::After(*label)),
-            StmtKind::Continue(label) => self.jump(Landing::NextTurn(*label)),
+            StmtKind::Break(label) => self.jump(JumpTarget::After(*label)),
+            StmtKind::Continue(label) => self.jump(JumpTarget::NextIteration(*label)),
             StmtKind::Return(value) => {
                 let value = self.value(value);
                 self.set(RESULT, value);
-                self.jump(Landing::Caller);
+                self.jump(JumpTarget::Caller);
             }
             StmtKind::Check { condition, .. } => {
-                let Leaf { marks, truth, .. } = self.value(condition).whole();
-                self.tested |= computed(marks);
+                let Leaf { taint, truth, .. } = self.value(condition).whole();
+                self.tested |= computed(taint);
                 if truth[0] != 0 && truth[1] == 0 {
-                    self.state.who = 0;
+                    self.state.active = 0;
                 }
             }
             StmtKind::Print { report, .. } => {
-                let marks = self.marks_of(&report.words);
-                self.note_at(Kind::Log, marks, 0, true);
+                let taint = self.taint_of(&report.words);
+                self.note_at(Kind::Log, taint, 0, true);
             }
         }
     }
 
-    fn jump(&mut self, to: Landing) {
+    fn jump(&mut self, to: JumpTarget) {
         let (state, control) = (mem::take(&mut self.state), self.frame().control);
         self.jumps.push(Jump { to, state, control });
     }
 
-    /// Leaves one of the jumps from `first` on for each landing, and gives what they depend on.
-    fn merge_jumps(&mut self, first: usize) -> Marks {
+    /// Merges the jumps from `first` on that have the same target. Gives their control dependence.
+    fn merge_jumps(&mut self, first: usize) -> Taint {
         let mut control = 0;
         for jump in self.jumps.split_off(first) {
             control |= jump.control;
@@ -274,55 +279,55 @@ impl Flow<'_> {
         control
     }
 
-    fn land(&mut self, first: usize, here: Landing) {
+    fn land(&mut self, first: usize, here: JumpTarget) {
         for jump in self.jumps.extract_if(first.., |jump| jump.to == here) {
             self.state.join(&jump.state);
         }
     }
 
-    fn repeat(&mut self, label: Label, body: &[Stmt], step: &[Stmt], is_authors: bool) {
+    fn repeat(&mut self, label: Label, body: &[Stmt], step: &[Stmt], is_user_code: bool) {
         let (site, first) = (self.site, self.jumps.len());
         let (outer, line) = (self.frame().control, self.line);
         let shares = self.calls.shares_of_loop(body);
         let is_whole = self.start_shares(shares);
         self.loops += 1;
-        self.turn += u32::from(shares != 0);
-        let (turn, kinds) = (self.turn, self.shares | shares);
+        self.iteration += u32::from(shares != 0);
+        let (iteration, kinds) = (self.iteration, self.shares | shares);
 
-        let (mut head, mut goes_on) = self.heads.remove(&site).unwrap_or_default();
+        let (mut head, mut loop_control) = self.heads.remove(&site).unwrap_or_default();
         head.join(&self.state);
         loop {
             self.jumps.truncate(first);
             self.state = head.clone();
-            self.list(body, goes_on, is_authors);
-            self.land(first, Landing::NextTurn(label));
-            let known = goes_on;
-            goes_on |= self.merge_jumps(first);
-            goes_on |= when(goes_on & GRID != 0, STRIDE);
-            self.list(step, goes_on, is_authors);
+            self.list(body, loop_control, is_user_code);
+            self.land(first, JumpTarget::NextIteration(label));
+            let known = loop_control;
+            loop_control |= self.merge_jumps(first);
+            loop_control |= when(loop_control & GRID != 0, STRIDE);
+            self.list(step, loop_control, is_user_code);
             if shares != 0 {
-                self.end_turn(kinds);
+                self.end_iteration(kinds);
             }
-            if !head.join(&self.state) && goes_on == known || self.steps > MOST_STEPS {
+            if !head.join(&self.state) && loop_control == known || self.steps > MAX_STEPS {
                 break;
             }
         }
-        self.heads.insert(site, (head, goes_on));
+        self.heads.insert(site, (head, loop_control));
 
         self.loops -= 1;
-        let ends_early = is_whole && goes_on & !outer & INDEX != 0;
+        let ends_early = is_whole && loop_control & !outer & INDEX != 0;
         if ends_early {
             (self.site, self.line) = ((usize::MAX - site.0, site.1), line);
             self.note(Kind::Leave(kinds), 0);
         }
         if shares != 0 {
-            self.turn -= 1;
+            self.iteration -= 1;
             for jump in &mut self.jumps[first..] {
                 let memory = &mut jump.state.memory;
-                memory.change(&|leaf| leaf.turn = leaf.turn.min(turn - 1));
+                memory.change(&|leaf| leaf.iteration = leaf.iteration.min(iteration - 1));
                 if is_whole {
                     let partial = when(ends_early, ACCUMULATED);
-                    memory.change(&|leaf| leaf.marks = after(kinds, leaf.marks) & !partial);
+                    memory.change(&|leaf| leaf.taint = after(kinds, leaf.taint) & !partial);
                     jump.control = after(kinds, jump.control);
                 }
             }
@@ -331,25 +336,25 @@ impl Flow<'_> {
             self.shares = 0;
         }
         self.state = State::default();
-        self.land(first, Landing::After(label));
+        self.land(first, JumpTarget::After(label));
     }
 
-    /// What this turn has written is carried into the next.
-    fn end_turn(&mut self, shares: Shares) {
-        let turn = self.turn;
-        let is_written = |leaf: &Leaf| leaf.turn >= turn;
+    /// Marks what this iteration has written as loop-carried.
+    fn end_iteration(&mut self, shares: Shares) {
+        let iteration = self.iteration;
+        let is_written = |leaf: &Leaf| leaf.iteration >= iteration;
         for variable in self.state.memory.paths(3, &is_written) {
             let value = self.state.memory.get_mut(&variable);
             let own = carrier(variable[0] as usize * 5 + variable[2] as usize);
             value.change(&|leaf| {
                 if is_written(leaf) {
-                    leaf.marks = carried(shares, leaf.marks, own);
+                    leaf.taint = carried(shares, leaf.taint, own);
                 }
             });
         }
     }
 
-    /// Tells whether the thread now starts on all of these shares, and is in no other.
+    /// Records that iteration over these shares begins. Gives whether it is the outermost such.
     fn start_shares(&mut self, shares: Shares) -> bool {
         if shares == 0 || !self.frame().takes_whole_shares {
             return false;
@@ -369,17 +374,17 @@ impl Flow<'_> {
         }
         if self.calls.is_arithmetic(call.callee) {
             let operands = Vec::from_iter(arguments.iter().map(Value::whole));
-            let marks = (operands.iter()).fold(0, |all, one| all | one.marks);
-            // It may be a total's operator, as `wrapping_add` is, or give its identity.
+            let taint = (operands.iter()).fold(0, |all, one| all | one.taint);
+            // It may be a reduction's operator, as `wrapping_add` is, or give its identity.
             let is_short = self.calls.is_short(call.callee);
-            let is_followed = marks & (THREAD_INDEX | BLOCK_INDEX | FIRST) != 0
-                || marks & CARRIED != 0 && (is_short || call.origin == Origin::Author)
-                || is_short && operands.iter().all(|one| one.total.is_zero_or_one());
-            if !is_followed {
+            let is_entered = taint & (THREAD_INDEX | BLOCK_INDEX | FIRST) != 0
+                || taint & CARRIED != 0 && (is_short || call.origin == Origin::Author)
+                || is_short && operands.iter().all(|one| one.accumulator.is_zero_or_one());
+            if !is_entered {
                 // It may check its arguments.
-                self.tested |= marks;
-                let mut result = Leaf::pointing_to(roots::OUTSIDE, marks);
-                result.total = self.any_function(&Vec::from_iter(&operands)).total;
+                self.tested |= taint;
+                let mut result = Leaf::pointing_to(roots::OUTSIDE, taint);
+                result.accumulator = self.any_function(&Vec::from_iter(&operands)).accumulator;
                 return result.into();
             }
         }
@@ -392,36 +397,37 @@ impl Flow<'_> {
             self.shares = 0;
             self.state
                 .memory
-                .change(&|leaf| leaf.marks = after(shares, leaf.marks));
-            result.change(&|leaf| leaf.marks = after(shares, leaf.marks));
+                .change(&|leaf| leaf.taint = after(shares, leaf.taint));
+            result.change(&|leaf| leaf.taint = after(shares, leaf.taint));
         }
         if call.role == Some(Role::GlobalIndex3d) {
-            result.change(&|leaf| leaf.marks |= AXIS);
+            result.change(&|leaf| leaf.taint |= AXIS);
         }
         result
     }
 }
 
-/// The marks of the variable `own` in the turn after the one that wrote it.
-fn carried(shares: Shares, marks: Marks, own: Marks) -> Marks {
-    let age = match shares == ROUNDS && marks & (ROUND | OWN) == ROUND {
-        true => RUNNING | when(marks & own != 0, ACCUMULATED),
-        false => of_earlier_turn(shares, marks) | (marks & CARRIERS & !own) << FEEDER_SHIFT,
+/// The taint of the carrier `own` in the iteration after the one that wrote it.
+fn carried(shares: Shares, taint: Taint, own: Taint) -> Taint {
+    let age = match shares == ROUNDS && taint & (ROUND | ITERATION) == ROUND {
+        true => RUNNING | when(taint & own != 0, ACCUMULATED),
+        false => of_earlier_iteration(shares, taint) | (taint & CARRIERS & !own) << FEEDER_SHIFT,
     };
-    marks & !(CARRIERS | INDEX) | own | age
+    taint & !(CARRIERS | INDEX) | own | age
 }
 
-/// What belonged to one turn now belongs to the thread's last, and all rounds are in.
-fn after(shares: Shares, marks: Marks) -> Marks {
-    let is_of_last_turn = marks & OWN != 0 || marks & (RUNNING | ACCUMULATED) == RUNNING;
+/// The taint after a loop over a share. What depended on the current iteration now depends on the
+/// thread's last one, and a sum over all rounds no longer depends on any one of them.
+fn after(shares: Shares, taint: Taint) -> Taint {
+    let is_of_last_iteration = taint & ITERATION != 0 || taint & (RUNNING | ACCUMULATED) == RUNNING;
     let past = match () {
-        () if is_of_last_turn => marks | of_earlier_turn(shares, marks),
-        () if marks & CARRIED == 0 => marks & !(ACCUMULATED | CARRIERS),
-        () => marks,
+        () if is_of_last_iteration => taint | of_earlier_iteration(shares, taint),
+        () if taint & CARRIED == 0 => taint & !(ACCUMULATED | CARRIERS),
+        () => taint,
     };
-    past & !(OWN | INDEX | ROUND | RUNNING)
+    past & !(ITERATION | INDEX | ROUND | RUNNING)
 }
 
-fn of_earlier_turn(shares: Shares, marks: Marks) -> Marks {
-    CARRIED | when(shares & ITEMS != 0 && marks & SCRATCH == 0, CARRIED_ITEM)
+fn of_earlier_iteration(shares: Shares, taint: Taint) -> Taint {
+    CARRIED | when(shares & ITEMS != 0 && taint & SCRATCH == 0, CARRIED_ITEM)
 }
