@@ -107,7 +107,7 @@ pub fn is_callable(bounds: &Bounds) -> bool {
     has_any(bounds, CLOSURE_TRAITS)
 }
 
-/// The type parameters that stand for closures. No trait can describe those.
+/// The type parameters that stand for closures. Those cannot implement `Typed`.
 pub fn closure_parameters(generics: &Generics) -> Vec<Ident> {
     bounded_by(generics, CLOSURE_TRAITS)
 }
@@ -142,7 +142,8 @@ pub struct GenericNames {
     /// The closures that are only `FnOnce`, unless a supertrait says more.
     pub once: Vec<Ident>,
     repeatable: Vec<Ident>,
-    /// Whether any type is generic, `Self` included, or a `where` may hide what a projection is.
+    /// Whether any type is generic, `Self` included, or a `where` clause may make an associated
+    /// type opaque.
     pub has_types: bool,
 }
 

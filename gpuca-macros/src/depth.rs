@@ -15,8 +15,8 @@ const MAX_DEPTH: usize = 2048;
 /// touched take memory.
 const STACK_BYTES: usize = 512 << 20;
 
-/// Generated code nests the links of a chain in brackets, and rustc's parser overflows its stack at
-/// a few hundred of those. So one link in this many is [`parsed_later`].
+/// Generated code nests each call or operator of a chain in brackets, and rustc's parser overflows
+/// its stack at a few hundred levels. So one level in this many is [`parsed_later`].
 pub const PARSED_AT_ONCE: usize = 32;
 
 /// The same expression in a macro, whose argument rustc parses on its own.
@@ -25,13 +25,13 @@ pub fn parsed_later(expression: TokenStream) -> TokenStream {
     quote!(#private::expression!(#expression))
 }
 
-/// Tokens cannot leave their thread, so this switches stacks instead.
+/// Runs `expand` on a large stack. Tokens are not `Send`, so this switches stacks, not threads.
 pub fn on_deep_stack<T>(expand: impl FnOnce() -> T) -> T {
     let stack = DefaultStack::new(STACK_BYTES);
     corosensei::on_stack(stack.expect("there is address space for a stack"), expand)
 }
 
-/// The error for what `visit` leads to, if that is too deep.
+/// An error if the code that `visit` walks is nested too deeply.
 pub fn refusal(visit: impl FnOnce(&mut Gauge)) -> Option<syn::Error> {
     let mut gauge = Gauge::default();
     visit(&mut gauge);

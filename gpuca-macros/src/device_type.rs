@@ -38,7 +38,7 @@ fn constructor_probes(input: &DeriveInput) -> Option<TokenStream> {
     let result = quote!(#private::shadow::Constructor<#name #arguments> );
     let body = quote!({ #private::shadow::diverge() });
     match &input.data {
-        // For a path whose module has a capital, as a type does.
+        // For a path through a module whose name is capitalised, and so is taken for a type.
         Data::Struct(data) if matches!(data.fields, Fields::Unnamed(_)) => {
             let (visibility, probe) = (&input.vis, probe_name(name));
             let parameters = data
@@ -151,7 +151,8 @@ pub fn describe(input: &DeriveInput) -> TokenStream {
     }
 }
 
-/// A value of a struct or a variant, and the identity of its constructor. Either may be `None`.
+/// Code for a sample value of a struct or a variant, and for the identity of its constructor.
+/// Either may give `None`.
 fn case(path: TokenStream, fields: &Fields, parts: &[Part]) -> (TokenStream, TokenStream) {
     let (private, option) = (private(), quote!(::core::option::Option));
     let (members, types): (Vec<_>, Vec<_>) =
@@ -332,7 +333,7 @@ fn enum_items(data: &DataEnum, variants: &[Vec<Part>], repr: &Repr) -> TokenStre
         let parts = variants.iter().flatten().map(Part::has_host_layout);
         quote!(true #(&& #parts)*)
     } else if fieldless && !repr.aligned && variants.len() > 1 {
-        // All of it is the tag.
+        // The enum is nothing but its tag.
         quote!(true)
     } else {
         quote!(false)

@@ -10,11 +10,11 @@ use syn::{
     visit_mut::{self, VisitMut},
 };
 
-/// Makes those brackets parentheses.
+/// Turns those invisible brackets into parentheses.
 pub struct KeepGroups;
 
 impl VisitMut for KeepGroups {
-    // Parentheses are not allowed in these, or not needed.
+    // In a range pattern or an attribute, parentheses are either not allowed or not needed.
     fn visit_pat_mut(&mut self, pattern: &mut syn::Pat) {
         if !matches!(pattern, syn::Pat::Range(_)) {
             visit_mut::visit_pat_mut(self, pattern);
@@ -59,13 +59,13 @@ fn parenthesise_if(expression: &mut Expr, is_loose: fn(&Expr) -> bool) {
     }
 }
 
-/// Before arguments, it would read as a method.
+/// Called without parentheses, a field would parse as a method.
 fn is_field(expression: &Expr) -> bool {
     matches!(crate::body::bare(expression), Expr::Field(_))
 }
 
-/// Whether we take this macro's arguments apart. Any other gets them as they came, since it may
-/// look at their tokens.
+/// Whether gpuca parses this macro's arguments as code. Any other macro gets them unchanged, since
+/// it may inspect their tokens.
 fn takes_code(name: &str) -> bool {
     let name = name.strip_prefix("debug_").unwrap_or(name);
     [
@@ -86,8 +86,8 @@ fn takes_code(name: &str) -> bool {
     .contains(&name)
 }
 
-/// The same for a macro's arguments, unless nothing changes. A pattern or a type that reads as such
-/// an expression takes parentheses too, except as the end of a range.
+/// Adds the parentheses within a macro's arguments. `None` if nothing changes. A pattern or a type
+/// that parses as such an expression gets them too, except as the end of a range.
 fn in_tokens(tokens: TokenStream) -> Option<TokenStream> {
     let (mut tokens, mut has_changed) = (Vec::from_iter(tokens), false);
     for position in 0..tokens.len() {

@@ -132,7 +132,7 @@ pub fn derive_device_type(item: TokenStream) -> TokenStream {
     device_type::derive(&input).into()
 }
 
-/// Gives a kernel's function a second form, in which loops over the threads lie between barriers.
+/// Generates a kernel's split variant for the CPU, with a loop over the threads between barriers.
 #[doc(hidden)]
 #[proc_macro]
 pub fn split_at_barriers(function: TokenStream) -> TokenStream {
@@ -146,14 +146,14 @@ pub fn confirm_unhidden(input: TokenStream) -> TokenStream {
     function::confirm_unhidden(parse_macro_input!(input)).into()
 }
 
-/// The marker of an item whose name misleads.
+/// The marker of an item whose name breaks Rust's naming conventions.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn unusual_name(chooser: TokenStream, _: TokenStream) -> TokenStream {
     spelling::answer(chooser.into(), true).into()
 }
 
-/// What stands in for the marker of any other item.
+/// The fallback for an item without a marker.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn usual_name(chooser: TokenStream, _: TokenStream) -> TokenStream {

@@ -1,7 +1,8 @@
-//! Makes the host's `x.sin()` call gpuca's own function, as a device's does.
+//! Makes the host's `x.sin()` call gpuca's own function, as the device does, so that both give the
+//! same bits.
 //!
-//! Only rustc knows whether `x` is a float, so the rewritten call asks it, and is the author's
-//! call for any other type. Core's `portable` has the other half.
+//! Only rustc knows whether `x` is a float. So the rewritten call dispatches on its type, and for
+//! any other type is the author's call. Core's `portable` has the other half.
 
 use crate::{
     body::{bare, debug_print, failed_assertion, last_name},
@@ -180,8 +181,8 @@ fn method_call(call: &ExprMethodCall) -> Option<TokenStream> {
     if !is_place(inner) {
         return Some(quote!(__portable::Value(#inner).gpuca_receiver().#method(#args)));
     }
-    // Another type's method may take the place by value or by `&mut`, so it keeps the author's call.
-    // For such a type the second branch is unreachable, and so is not borrow-checked.
+    // Another type's method may take the place by value or by `&mut`, so it keeps the author's
+    // call. For such a type the second branch is unreachable, and so is not borrow-checked.
     let kind = Ident::new("__kind", Span::mixed_site());
     Some(quote!({
         let #kind = __portable::Kind(::core::marker::PhantomData);

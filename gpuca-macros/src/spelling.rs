@@ -1,8 +1,8 @@
-//! What a name's spelling suggests. It only ever picks a guess, which rustc then confirms.
+//! Guesses what a name is from its spelling. rustc confirms each guess.
 //!
-//! No one syntax reaches both a module's function and a type's, so `a::f` needs a guess about `a`.
-//! A type in lower case, and a generic function with a capital, correct that guess: each has a
-//! *marker*, an attribute macro of its own name, which every `use` brings along.
+//! No single syntax reaches the probes of both a module's function and a type's, so `a::f` needs a
+//! guess about `a`. A lower-case type and a capitalised generic function would mislead it. So each
+//! has a *marker*: an attribute macro of the same name, which every `use` of the item imports too.
 
 use crate::paths::private;
 use proc_macro2::{Ident, TokenStream};
@@ -37,7 +37,7 @@ pub fn is_in_capitals(name: &Ident) -> bool {
     !name.contains(char::is_lowercase) && name.matches(char::is_uppercase).count() > 1
 }
 
-/// The marker of an item whose name misleads.
+/// The marker of an item whose name breaks Rust's naming conventions.
 pub fn marker(visibility: &Visibility, name: &Ident) -> TokenStream {
     let private = private();
     quote!(#[doc(hidden)] #[allow(unused_imports, unreachable_pub)] #visibility use #private::unusual_name as #name;)
@@ -55,7 +55,7 @@ pub struct Question {
     pub chooser: Ident,
 }
 
-/// A block of the statements, in which the questions are answered.
+/// Wraps the statements in a block that defines each question's `chooser`.
 pub fn answered(questions: &[Question], statements: TokenStream) -> TokenStream {
     if questions.is_empty() {
         return quote!({ #statements });
@@ -73,7 +73,8 @@ pub fn answered(questions: &[Question], statements: TokenStream) -> TokenStream 
         #(use #private::usual_name as #markers;)*
         {
             #(use #paths as #markers;)*
-            // An import waits for the macros of its own block, which here would wait for it.
+            // A nested block avoids a cycle: rustc resolves an import only after expanding the
+            // macros of its block, and these macros need the import.
             {
                 #(#[#markers(#choosers)] const _: () = ();)*
                 #statements
@@ -82,7 +83,7 @@ pub fn answered(questions: &[Question], statements: TokenStream) -> TokenStream 
     })
 }
 
-/// What a marker, or its stand-in, expands to.
+/// What a marker, or its fallback, expands to.
 pub fn answer(chooser: TokenStream, is_marked: bool) -> TokenStream {
     let private = private();
     let guess = format_ident!("{}_guess", if is_marked { "second" } else { "first" });

@@ -179,13 +179,13 @@ fn field(member: &Member, ty: &Type, kind: Kind, host_type: &TypeReference) -> F
     }
 }
 
-/// The path to the items of the type's impl of `View`.
+/// `<Type as View>`
 pub fn as_view(ty: &impl ToTokens) -> TokenStream {
     let private = private();
     quote!(<#ty as #private::View>)
 }
 
-/// The type with this lifetime in the place of each that it has.
+/// The type with each lifetime other than `'static` replaced by this one.
 pub fn with_lifetime(ty: &Type, name: &str) -> Type {
     let mut ty = ty.clone();
     Lifetimes(name).visit_type_mut(&mut ty);

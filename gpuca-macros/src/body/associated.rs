@@ -1,4 +1,4 @@
-//! The probe of a path into a type or a trait.
+//! Builds the probe for a path to an associated function, such as `Type::function`.
 
 use super::methods::{NUMBER_METHODS, probe_name};
 use crate::{
@@ -10,7 +10,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{ExprPath, Path, PathArguments, Type, parse_quote};
 
-/// `Type::function` with the function replaced by its probe. `this` is the name that `Self` has.
+/// `Type::function` with the function replaced by its probe. `this` is the type that `Self` names.
 pub fn associated_probe(path: &ExprPath, this: Option<&Ident>) -> TokenStream {
     let mut owner = path.path.clone();
     let function = owner.segments.pop().expect("a path has a name");
@@ -57,7 +57,8 @@ pub fn associated_probe(path: &ExprPath, this: Option<&Ident>) -> TokenStream {
     }
 }
 
-/// The twin trait with that inherent method of that number, which goes before a trait's.
+/// The twin trait that holds this inherent method of a number type. Rust prefers an inherent method
+/// to a trait's, so the probe must name that trait explicitly.
 fn number_methods(ty: &Ident, method: &Ident) -> Option<Ident> {
     const INTEGER_METHODS: &[&str] = &[
         "abs_diff",
@@ -104,7 +105,8 @@ fn with_turbofish(mut path: Path) -> Path {
     path
 }
 
-/// `Type::add` may be an operator's method. If it is not, the lowering finds that out.
+/// Brings the operators' probes into scope, since `Type::add` may be an operator's method. If it is
+/// not, the lowering finds that out.
 pub fn with_operators(name: &Ident, probe: TokenStream, arguments: TokenStream) -> TokenStream {
     let name = name.to_string();
     if (0..2).any(|count| is_operator_method(&name, count)) {

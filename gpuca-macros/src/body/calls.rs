@@ -1,7 +1,8 @@
 //! Paths that name an item, and calls of them and of closures.
 //!
-//! The shadow keeps the author's path, so rustc says what it is. Beside it stands the path's
-//! probe, which finds the description, and the lowering confirms that both are of one function.
+//! The shadow keeps the author's path, so rustc resolves it. Next to it the shadow calls the path's
+//! probe, which leads to the callee's description. The lowering confirms that the path and the
+//! probe belong to the same function.
 
 use super::{
     Recursion, Shadow, Slot, Translator,
@@ -23,11 +24,11 @@ pub(super) const RECURSION: &str = "kernels cannot recurse, since a thread has n
 
 /// What a path's last name is looked up in.
 enum Owner {
-    /// Or an enum. Either can be imported from.
+    /// A module or an enum. `use` can import from either.
     Module,
-    /// Or a trait.
+    /// A type or a trait.
     Type,
-    /// A module, unless this path has a marker.
+    /// A module, unless this path has a marker: see [`spelling`].
     Unknown(Path),
 }
 
@@ -72,14 +73,14 @@ impl Translator<'_> {
         }
     }
 
-    /// `usual`, or `marked` if the item at `path` has a marker.
+    /// Code that expands to `usual`, or to `marked` if the item at `path` has a marker.
     fn by_marker(&mut self, path: &Path, usual: TokenStream, marked: TokenStream) -> TokenStream {
         let is_local = path
             .get_ident()
             .is_some_and(|name| self.scope.has_local(name));
         let is_inner = self.survey.may_declare(&path.segments[0].ident);
         if is_inner && is_local {
-            // No import can have the name of a local.
+            // The question needs an import, which cannot have the name of a local.
             return usual;
         }
         let path = path.to_token_stream();
@@ -91,7 +92,7 @@ impl Translator<'_> {
         if is_inner {
             return spelling::answered(&[question], choice);
         }
-        // At the function's start, where no local can have that name.
+        // Ask at the function's start, where no local can have that name.
         self.questions.extend(known.is_none().then_some(question));
         choice
     }
@@ -113,9 +114,9 @@ impl Translator<'_> {
     }
 
     /// rustc refuses to import a name that both a glob and an outer scope have, or that hides a
-    /// local. Such a path is taken for a function with a companion or a constructor, if it is called.
+    /// local. If such a path is called, we assume a function with a companion, or a constructor.
     fn is_importable(&self, path: &ExprPath) -> bool {
-        // Those of std and of gpuca.
+        // The capitalised names in the preludes of std and of gpuca.
         const PRELUDE: &[&str] = &[
             "Some", "Ok", "Err", "Box", "Vec", "String", "Option", "Result", "Default", "Atomic",
             "Backend", "Block", "Buffer", "Grid", "Items", "Plain", "Runtime", "Scatter", "Tiles",
@@ -128,9 +129,10 @@ impl Translator<'_> {
         })
     }
 
-    /// Statements that give `companion` the type that the path also names. For a function that is
-    /// its companion, and for a constructor what it makes. For anything else an import of the path
-    /// leaves the name to an outer `NoCompanion`. Also gives the last arguments of `item`.
+    /// Statements that give the variable `companion` the type of the same name as the path: a
+    /// function's companion struct, or the type that a constructor makes. If there is no such type,
+    /// the name falls back to `NoCompanion` in an outer scope. Also returns the last arguments for
+    /// `__g::item`.
     fn companion(&mut self, path: &ExprPath, companion: &Ident) -> (TokenStream, TokenStream) {
         let (name, (plain, _)) = (last_ident(path), split_turbofish(&path.path));
         let (import, callee) = match self.is_importable(path) {
@@ -153,7 +155,7 @@ impl Translator<'_> {
         (statements, quote!(#callee, #companion, #list))
     }
 
-    /// The call of the probe that `found` leads to. A function's takes the turbofish, and a
+    /// Calls the probe that `found` selects. A function's probe takes the path's turbofish, and a
     /// constructor's does not.
     fn free_probe(&mut self, path: &ExprPath, found: TokenStream, all: TokenStream) -> TokenStream {
         let (name, (plain, generics)) = (last_ident(path), split_turbofish(&path.path));
@@ -173,7 +175,7 @@ impl Translator<'_> {
         }
     }
 
-    /// `call`, or `invoke` for a closure.
+    /// Translates a call of a function, a constructor or a closure.
     pub(super) fn call(&mut self, call: &ExprCall) -> Shadow {
         let path = match bare(&call.func) {
             Expr::Path(path) if self.local_of(path).is_none() => path,
@@ -185,7 +187,7 @@ impl Translator<'_> {
         let span = last_ident(path).span();
         self.node_at(span, Head::Call, |this| {
             let slot = this.noted_slot();
-            // A twin's associated function has nothing but its probe.
+            // An associated function of a twin exists only as its probe.
             if this.is_trusted && is_snake_case(last_ident(path)) && matches!(this.owner(path), Owner::Type) {
                 let (probe, arguments) = (associated_probe(path, None), this.expressions(&call.args));
                 return quote_spanned!(span=> #probe(#(#arguments),*).record(#slot, __g::PhantomData::<(_, _, *const ())>)).into();
@@ -197,7 +199,8 @@ impl Translator<'_> {
         })
     }
 
-    /// The path, in a block that also calls it and its probe with arguments of the same types.
+    /// A block that evaluates to the path. It also calls the path and its probe with arguments of
+    /// the same types, so that both infer the same instance.
     fn callee(&mut self, path: &ExprPath, slot: Slot, count: usize, check: &Check) -> TokenStream {
         let span = last_ident(path).span();
         let [function, companion] = ["function", "companion"].map(|name| hidden_at(name, span));
@@ -223,7 +226,7 @@ impl Translator<'_> {
             ),
         };
         let checked = check.of(quote_spanned!(span=> *#function), span);
-        // Behind `&mut`, it keeps the bounds from which a closure argument takes its signature.
+        // Going through `&mut` keeps the bounds from which a closure argument infers its signature.
         quote_spanned!(span=> *{
             let (#function, (#values)) = (&mut #path, __g::anything());
             (#probe).confirm(#slot, #checked, (*#function)(#values));
@@ -242,9 +245,11 @@ impl Translator<'_> {
         }
     }
 
-    /// A call of an `FnOnce` takes its callee by value. So for each type parameter that may be no
-    /// more, three slots in `once` tell whether the callee has that type, whether it refers to one,
-    /// and whether the type is an `FnMut` after all.
+    /// Translates a call of a closure.
+    ///
+    /// Calling an `FnOnce` consumes the callee. So each type parameter that may be only `FnOnce`
+    /// gets three slots: whether the callee has that type, whether it is a reference to it, and
+    /// whether the type is an `FnMut` after all.
     fn invocation(&mut self, call: &ExprCall) -> Shadow {
         let span = call.paren_token.span.join();
         self.node_at(span, Head::Invoke, |this| {
@@ -293,7 +298,7 @@ impl Translator<'_> {
         })
     }
 
-    /// `item`: a constant, or a function or a constructor that is passed on.
+    /// Translates a path to a constant, or to a function or a constructor that is used as a value.
     pub(super) fn item(&mut self, path: &ExprPath) -> Shadow {
         let (name, span): (_, Span) = (last_ident(path), path.span());
         if self.is_constant(path) {

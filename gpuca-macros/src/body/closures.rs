@@ -57,8 +57,8 @@ impl Translator<'_> {
         })
     }
 
-    /// Whether it matters if a closure consumes this variable, or this field of one. Holding the
-    /// value is otherwise the same as borrowing it, unless the variable gets a new one outside.
+    /// Whether it matters if a closure moves this variable, or this field of one. Moving and
+    /// borrowing behave alike unless the variable is assigned again outside the closure.
     pub(super) fn may_be_consumed(&self, place: &Expr) -> bool {
         let is_reassigned = |name: &Ident| {
             let used = self.scope.resolve(name)?;
@@ -68,7 +68,7 @@ impl Translator<'_> {
         variable_of(place).and_then(is_reassigned) == Some(true)
     }
 
-    /// Whether it matters, and a `move` closure consumes the place even where it only borrows it.
+    /// As `may_be_consumed`, for a `move` closure, which moves even a place that it only borrows.
     pub(super) fn is_consumed_by_move(&self, place: &Expr) -> bool {
         let used = variable_of(place).and_then(|name| self.scope.resolve(name));
         used.is_some_and(|used| self.scope.is_moved(&used)) && self.may_be_consumed(place)

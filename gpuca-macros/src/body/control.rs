@@ -143,7 +143,8 @@ impl Translator<'_> {
         })
     }
 
-    /// What patterns are matched against: `mutable` or `shared` if they borrow it.
+    /// Translates the value that patterns match. `borrow` is `Some` if they bind by `ref`, and
+    /// `Some(true)` if by `ref mut`.
     fn scrutinee(&mut self, value: &Expr, borrow: Option<bool>) -> Shadow {
         match borrow {
             Some(true) => self.node(Head::Mutable, |this| this.place(value, true)),
@@ -172,7 +173,7 @@ impl Translator<'_> {
         }
     }
 
-    /// Writes the label of a loop or a block, then what jumps to it can stand in.
+    /// Writes the label of a loop or a block, and runs `inside` with that label in scope.
     fn target<T>(
         &mut self,
         label: Option<&syn::Label>,

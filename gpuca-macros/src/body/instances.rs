@@ -1,6 +1,8 @@
-//! Which instance of a generic function is called. The shadow's context and impls are not quite the
-//! author's, so it could coerce an argument otherwise. The witness tells the host's types: of a
-//! path, and of a method's arguments, as a method has no type to tell.
+//! Confirms that the shadow calls the same instance of a generic function as the host.
+//!
+//! The shadow has other surrounding code and other impls, so it could coerce an argument
+//! differently. The witness supplies the host's types: that of a called path, and those of a
+//! method's arguments, since a method call has no path whose type could be asked.
 
 use super::{Shadow, Slot, Translator, operators::first_span, survey::bare, witness::Role};
 use gpuca_outline::Head;
@@ -15,7 +17,7 @@ use syn::{
 pub struct Check(Option<(Slot, Ident)>);
 
 impl Check {
-    /// The value, which must have the type that the witness tells.
+    /// Wraps the value, so that its type is compared with the witness's.
     pub fn of(&self, value: impl ToTokens, span: Span) -> TokenStream {
         match &self.0 {
             Some((slot, link)) => quote_spanned!(span=> __g::same(#slot, #link, #value)),
@@ -38,8 +40,8 @@ impl Translator<'_> {
         }))
     }
 
-    /// rustc expects of the operand of `-` or `!` what it expects of the result. Notes the parts
-    /// that it then coerces.
+    /// rustc passes the expected type of `-x` or `!x` on to `x`. This notes the parts of `x` that
+    /// may be coerced as a result.
     pub(super) fn note_operand(&mut self, operand: &Expr) {
         match bare(operand) {
             Expr::Reference(reference) => self.note_operand(&reference.expr),
@@ -55,7 +57,7 @@ impl Translator<'_> {
         }
     }
 
-    /// `checked`, for such a part.
+    /// Translates a part that `note_operand` has noted, and has the witness confirm its type.
     pub(super) fn coerced_part(&mut self, part: &Expr, hint: Option<&str>) -> Shadow {
         self.node(Head::Checked, |this| {
             let mut shadow = this.cast_operand(part, hint);
@@ -68,14 +70,14 @@ impl Translator<'_> {
         })
     }
 
-    /// `ARGUMENT (same #n)?`
+    /// Translates a method's argument, with a check of its type unless that is certain.
     pub(super) fn method_argument(&mut self, argument: &Expr, span: Span) -> Argument {
         let mut shadow = self.expression(argument);
         let check = match shadow.primitive || yields_closure(argument) {
             true => Check(None),
             false => self.check(argument, Role::Argument),
         };
-        // A probe does not learn what its result is expected to be, which may decide this type.
+        // The expected type of the call's result may decide this type, and a probe does not see it.
         if let (Expr::Reference(_), Some((_, link))) = (bare(argument), &check.0) {
             shadow.tokens = quote_spanned!(span=> __g::borrow(#link).coerced(#shadow));
         }
@@ -100,7 +102,7 @@ pub(super) fn takes_expected_type(expression: &Expr) -> bool {
     leaves || is_branching(inner)
 }
 
-/// Such an argument would lose the closure's expected signature on its way through a call.
+/// Wrapping such an argument in a call would keep rustc from inferring the closure's signature.
 fn yields_closure(argument: &Expr) -> bool {
     let of_block = |block: &Block| matches!(block.stmts.last(), Some(Stmt::Expr(value, None)) if yields_closure(value));
     match bare(argument) {

@@ -29,7 +29,7 @@ fn arguments(call: &Macro) -> syn::Result<Vec<Expr>> {
         .collect())
 }
 
-/// The code among a macro's arguments, as far as it is one that kernels know.
+/// The expressions among a macro's arguments. Empty if they do not parse.
 pub(super) fn expressions_in(call: &Macro) -> Vec<Expr> {
     let found = match &*last_name(&call.path) {
         "matches" => call
@@ -80,7 +80,7 @@ impl Translator<'_> {
             "matches" => call.parse_body_with(|input: ParseStream| matches(input, span))?,
             "cfg" | "line" | "column" | "file" | "concat" | "stringify" | "offset_of"
             | "include_bytes" => {
-                // Whichever macro it is, the host evaluates it.
+                // The host evaluates it, so there is no need to confirm that it is std's macro.
                 return Ok(self.constant(quote_spanned!(span=> const { #call }), span));
             }
             // Core's own way to have the host evaluate an expression.
@@ -106,7 +106,7 @@ impl Translator<'_> {
         })
     }
 
-    /// Has rustc confirm that the path, which ends as one of std's macros does, is that macro.
+    /// Has rustc confirm that a path with the name of one of std's macros really is that macro.
     fn confirm_macro(&mut self, path: &syn::Path) {
         let (text, first) = (path.to_token_stream().to_string(), &path.segments[0].ident);
         let is_absolute = path.leading_colon.is_some() && (first == "std" || first == "core");
@@ -115,11 +115,12 @@ impl Translator<'_> {
         }
         let name = Ident::new(&last_name(path), path.span());
         let test = match name == "panic" {
-            // core's and std's are two macros. Any that neither returns nor jumps will do.
+            // core's `panic!` and std's are different macros, so accept any macro that diverges
+            // without a `return` or a `break`.
             true => quote_spanned!(path.span()=> const _: fn() -> ! = || #path!("");),
             false => confirm_std_macro(path, &name),
         };
-        // No import can have the name of a local.
+        // The test needs an import, which cannot have the name of a local.
         if self.survey.may_declare(first) && !self.scope.has_local(first) {
             self.hoisted.extend(test);
         } else {
@@ -153,7 +154,7 @@ impl Translator<'_> {
     }
 }
 
-/// What `assert!` says of its condition. Only the `written` tokens have the author's spacing.
+/// The message of a failed `assert!`. Only the `written` tokens keep the author's spacing.
 pub fn failed_assertion(written: &TokenStream) -> String {
     let text = written.to_string();
     let words: Vec<_> = text.split_whitespace().collect();
@@ -176,7 +177,7 @@ fn assertion(arguments: &[Expr], written: &TokenStream, span: Span) -> syn::Resu
     })
 }
 
-/// std tests `==` for `assert_ne!` too, so an own `ne` is not called.
+/// Expands `assert_eq!` or `assert_ne!`. Like std, it uses `==` for both, and never calls `ne`.
 fn comparison(arguments: &[Expr], wants_equal: bool, span: Span) -> syn::Result<Expr> {
     let [left_value, right_value, message @ ..] = arguments else {
         return Err(syn::Error::new(span, "this assertion needs two values"));
@@ -203,7 +204,7 @@ fn comparison(arguments: &[Expr], wants_equal: bool, span: Span) -> syn::Result<
     }))
 }
 
-/// What `dbg!` does.
+/// Expands `dbg!`.
 pub fn debug_print(call: &Macro) -> syn::Result<Expr> {
     let span = call.path.span();
     let [value] = &arguments(call)?[..] else {

@@ -1,6 +1,8 @@
-//! Method calls. The shadow calls the method's probe, which has the same signature, and whose
-//! result tells the slot its description. Afterwards rustc confirms that no method without a probe
-//! would have been found first; core's `shadow::methods` says how.
+//! Method calls.
+//!
+//! The shadow calls the method's probe, which has the same signature, and whose result puts the
+//! method's description into the slot. rustc then confirms that its method lookup would not have
+//! found a method without a probe first; core's `shadow::methods` says how.
 
 use super::{
     Recursion, Shadow, Translator,
@@ -149,13 +151,15 @@ impl Translator<'_> {
             self.method_calls.push(call);
             return tokens.into();
         }
-        // The function's end does not see the traits that a block imports.
+        // Confirm it here, since a trait that an inner block imports is out of scope at the
+        // function's end.
         let (result, confirmation) = (hidden_at("result", span), confirm(&[call]));
         quote_spanned!(span=> ({ let #result = #tokens; #confirmation; #result })).into()
     }
 
-    /// An operator's method is found only where its trait is imported, which rustc must tell. The
-    /// probe is looked up with and without the operators' twins, and the answer chooses.
+    /// Looks up a method such as `add`, which is an operator's only where its trait is imported.
+    /// The probe is looked up both with and without the operators' twins, and a test of whether the
+    /// trait is in scope picks one result.
     fn operator_lookup(
         &mut self,
         receiver: TokenStream,
@@ -190,8 +194,8 @@ impl Translator<'_> {
         }))
     }
 
-    /// A statement that makes the author's own call, with values of the same types. A closure would
-    /// lose its expected signature on the way, so a call with one is left out.
+    /// A statement that repeats the author's call, with values of the same types. A call with a
+    /// closure is left out, since rustc could not infer the closure's signature here.
     fn repeat_call(
         &mut self,
         call: &ExprMethodCall,
@@ -207,7 +211,7 @@ impl Translator<'_> {
         for (Argument { shadow, .. }, link) in arguments.iter_mut().zip(&links) {
             shadow.tokens = quote_spanned!(span=> __g::argument(#link, #shadow));
         }
-        // As fields, the values may still be coerced.
+        // Passed as `(value,).0`, the values may still be coerced.
         let keyword = self.in_unsafe.then(|| quote!(unsafe));
         quote_spanned! {span=>
             #keyword { __g::gives(#link, __g::found(#link).#method #turbofish(#((__g::conjure(#links),).0),*)) };
@@ -215,7 +219,8 @@ impl Translator<'_> {
     }
 }
 
-/// Statements that try each call's real name on the steps of lookup up to its probe's.
+/// Statements that try each call's real name on the receiver types that method lookup visits before
+/// it finds the probe. A [`rival`] must win on each, or Rust would call another method.
 pub fn confirm(calls: &[MethodCall]) -> TokenStream {
     if calls.is_empty() {
         return TokenStream::new();
@@ -251,8 +256,8 @@ pub fn confirm(calls: &[MethodCall]) -> TokenStream {
         whole.extend(test(quote_spanned!(span=> (#steps.2)), 6));
     }
     let (by_value, last) = (rival(&names, true), rival(&names, false));
-    // Where there is nothing to test, a trait object stands in: its methods go before any
-    // trait's that is implemented for all types.
+    // A trait object stands in for a step with nothing to test: lookup prefers its methods to those
+    // of any trait with a blanket impl.
     quote! {
         let #absent = __g::PhantomData;
         #lookups
@@ -265,8 +270,8 @@ pub fn confirm(calls: &[MethodCall]) -> TokenStream {
     }
 }
 
-/// A trait of all types, with methods of these names and numbers of arguments. Where it meets a trait of the author's,
-/// rustc's message shows its name.
+/// The *rival*: a trait with a blanket impl, and methods of these names and numbers of arguments.
+/// If it is ambiguous with a trait of the author's, rustc's message shows its name.
 pub fn rival(methods: &[(&Ident, usize)], by_value: bool) -> TokenStream {
     let (receiver, sized) = match by_value {
         true => (quote!(self), quote!(: ::core::marker::Sized)),
@@ -284,7 +289,7 @@ pub fn rival(methods: &[(&Ident, usize)], by_value: bool) -> TokenStream {
     }
 }
 
-/// Arguments that fit a rival, and the method that it may meet.
+/// Arguments of type `!`, which fit both the rival's method and any other of that name.
 pub fn any_arguments(count: usize) -> TokenStream {
     let arguments = std::iter::repeat_n(quote!(loop {}), count);
     quote!(#(#arguments),*)

@@ -65,7 +65,7 @@ pub struct Source<'a> {
     pub tracks_caller: bool,
     /// The path of its `Role`.
     pub role: Option<&'a TokenStream>,
-    /// How a call of the function's own name reaches it, if it certainly does.
+    /// Which spelling of a call is certain to be a call of this function itself.
     pub recursion: Recursion,
 }
 
@@ -135,7 +135,7 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
     };
     let statements = spelling::answered(&translator.questions, statements);
     let lines = translator.outline.into_lines();
-    // Its position comes from this call's span, so that moving the function changes no token.
+    // The function's position comes from this call's span, so moving the function changes no token.
     let constructor = Ident::new("new", name.span());
     let function = quote_spanned!(name.span()=> __g::Function::#constructor(::core::module_path!(), &[#(#lines),*], #all_facts));
     // Each part of core defines `origin!` for the modules below it.
@@ -158,7 +158,7 @@ pub fn describe(source: &Source, parameters: &Ident, errors: &mut Errors) -> Tok
     }
 }
 
-/// A result type implies bounds on its lifetimes, which a description's signature lacks.
+/// Elides all lifetimes. A result type implies bounds on them that a description's signature lacks.
 fn without_lifetimes(mut ty: Type) -> Type {
     struct Eraser;
     impl VisitMut for Eraser {
@@ -175,7 +175,8 @@ fn hidden(name: &str) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())
 }
 
-/// A local that rustc may blame. It would blame the attribute for one that hygiene hides.
+/// A local that rustc's errors may point at. With a hygienic span they would point at the
+/// attribute.
 fn hidden_at(name: &str, span: Span) -> Ident {
     Ident::new(&format!("__gpuca_{name}"), span)
 }
@@ -211,11 +212,11 @@ struct Translator<'a> {
     result: Slot,
     survey: Survey,
     witness: Witness,
-    /// The expressions ahead whose types the witness is to confirm.
+    /// Expressions, not yet translated, whose types the witness must confirm.
     coerced: HashSet<*const Expr>,
     /// Variables that carry a type from one part of the shadow to another.
     links: Vec<Ident>,
-    /// The slots that tell what names such as `f32` mean.
+    /// The slots that confirm what names such as `f32` mean.
     primitives: Vec<(Ident, Slot)>,
     questions: Vec<Question>,
     /// The paths that the prologue confirms to be std's macros.
@@ -229,11 +230,12 @@ struct Translator<'a> {
     epilogue: TokenStream,
     uses_std_functions: bool,
     in_unsafe: bool,
-    /// It is core's, whose names are conventional, and whose twins have no original to confirm.
+    /// The function is in gpuca-core, so nothing needs confirming: its names follow the
+    /// conventions, and its twins have no host version to differ from.
     is_trusted: bool,
-    /// An index or a guard may write between finding the place at hand and using it.
+    /// An index or a guard may have side effects between evaluating the current place and using it.
     place_waits: bool,
-    /// How many operators and calls enclose the expression at hand.
+    /// How many operators and calls enclose the current expression.
     operations: usize,
     source: &'a Source<'a>,
     errors: &'a mut Errors,
@@ -258,8 +260,8 @@ impl Translator<'_> {
         link
     }
 
-    /// What stands in the outline for a type that has a primitive's name. One slot serves each name
-    /// in the whole function, and confirms that it is a number or a `bool`.
+    /// The outline's atom for a type with a primitive's name. One slot serves each such name in the
+    /// whole function, and confirms that it is a number or a `bool`.
     fn primitive(&mut self, ty: &Type) -> Option<String> {
         let name = plain_name(ty).filter(|name| is_primitive(name))?;
         if self.is_trusted {
@@ -362,7 +364,8 @@ impl Translator<'_> {
         })
     }
 
-    /// A closure's type is `callable`, behind that many references.
+    /// Writes a parameter's type and pattern, and returns the statements that bind it in the
+    /// shadow.
     fn parameter(&mut self, input: &FnArg, value: &Ident) -> TokenStream {
         self.node(Head::Parameter, |this| match input {
             FnArg::Receiver(receiver) => {
@@ -408,7 +411,8 @@ impl Translator<'_> {
         self.cast_operand(expression, None)
     }
 
-    /// `hint` is the target of the cast whose operand this is. It types a literal.
+    /// Translates an expression. If it is the operand of a cast, `hint` is the target type, which a
+    /// literal without a suffix takes.
     fn cast_operand(&mut self, expression: &Expr, hint: Option<&str>) -> Shadow {
         // A `let` in a condition cannot go into a macro.
         let is_operation = match expression {

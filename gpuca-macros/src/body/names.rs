@@ -24,7 +24,7 @@ impl Translator<'_> {
         Some((name, self.scope.resolve(name)?))
     }
 
-    /// `LOCAL`; `name` where it may be a constant; or an item.
+    /// Translates a path to a local or an item, or a name that may be either a local or a constant.
     pub(super) fn path(&mut self, path: &ExprPath) -> Shadow {
         let Some((name, used)) = self.local_of(path) else {
             return self.item(path);
@@ -40,7 +40,8 @@ impl Translator<'_> {
         value.into()
     }
 
-    /// What is called with parentheses, and is no item. No constant can be.
+    /// Translates a callee that is not an item. A name here is a local, as constants are not
+    /// called.
     pub(super) fn callee_value(&mut self, callee: &Expr) -> TokenStream {
         match bare(callee) {
             Expr::Path(path) if let Some((name, used)) = self.local_of(path) => {
@@ -50,7 +51,8 @@ impl Translator<'_> {
         }
     }
 
-    /// `LOCAL`, or `local` where the slot must confirm that it is one.
+    /// Translates a use of a local. If the name might mean an item, a slot confirms that it does
+    /// not.
     fn variable(&mut self, name: &Ident, used: &Resolution) -> Shadow {
         self.scope.capture(used);
         let (span, variable) = (name.span(), in_shadow(name));
@@ -70,7 +72,8 @@ impl Translator<'_> {
         }
     }
 
-    /// Writes a slot that has the value of the path, unless a closure captures it, as a local.
+    /// Writes a slot that gets the path's value if it is a constant. A closure tells the two cases
+    /// apart, since it captures only a local.
     pub(super) fn local_or_constant(&mut self, path: impl ToTokens) -> TokenStream {
         let (slot, span) = (self.noted_slot(), syn::spanned::Spanned::span(&path));
         let words = hidden_at("words", span);

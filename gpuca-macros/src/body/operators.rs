@@ -45,7 +45,7 @@ pub(super) fn first_span(expression: &Expr) -> Span {
     }
 }
 
-/// Whether it may be a read from a `Scatter`. Its type tells.
+/// Whether it looks like a read from a `Scatter`. Only the receiver's type can confirm that.
 fn gets_element(expression: &Expr) -> bool {
     match bare(expression) {
         Expr::MethodCall(call) => call.method == "get" || call.method == "get_unchecked",
@@ -53,7 +53,7 @@ fn gets_element(expression: &Expr) -> bool {
     }
 }
 
-/// Whether it is `_`, with which a cast tells a literal nothing.
+/// Whether the type is `_`, so that a cast to it gives a literal no type.
 fn is_placeholder(ty: &Type) -> bool {
     match ty {
         Type::Paren(syn::TypeParen { elem, .. }) | Type::Group(syn::TypeGroup { elem, .. }) => {
@@ -138,7 +138,7 @@ impl Translator<'_> {
         self.node_at(first_span(left), head, |this| {
             this.outline.atom(operator.method());
             let order_matters = head == Head::Update
-                // Where the right side gives no value, the lowering does not learn its type.
+                // If the right side diverges, the lowering does not learn its type.
                 && (this.source.generics.has_types || may_diverge(right))
                 && !matches!(bare(right), Expr::Lit(_))
                 && (variable_of(left).is_none() || matches!(bare(left), Expr::Field(_)));
@@ -164,7 +164,8 @@ impl Translator<'_> {
         })
     }
 
-    /// Stands for an operator's slot, and adds one for rustc's answer to the question, if any.
+    /// The tokens for an operator's slot. With a `question`, this adds a second slot, which the
+    /// epilogue fills once rustc has inferred the operands' types.
     fn ask_later(&mut self, slot: Slot, question: Option<&str>) -> TokenStream {
         let Some(question) = question else {
             return quote!(#slot);
@@ -210,7 +211,7 @@ impl Translator<'_> {
             let operand = quote_spanned!(op.span()=> __g::#method(#slot, #operand));
             match takes_expected_type(expr) {
                 true => quote_spanned!(op.span()=> #op #operand),
-                // As a field, it is not coerced to the type that the result should have.
+                // Passed as `(value,).0`, it is not coerced to the expected type of the result.
                 false => quote_spanned!(op.span()=> #op (#operand,).0),
             }
             .into()
@@ -247,7 +248,7 @@ impl Translator<'_> {
     }
 
     fn dereference(&mut self, unary: &ExprUnary, mutable: bool) -> Shadow {
-        // rustc borrows what holds a `&mut` mutably, but not what holds a raw pointer.
+        // Writing through a `&mut` borrows the pointer mutably; through a raw pointer it does not.
         let (op, mutable) = (unary.op, mutable && !self.in_unsafe);
         let pointer = self.node(Head::Deref, |this| {
             let pointer = this.unmoved_place(&unary.expr, mutable);
@@ -259,7 +260,7 @@ impl Translator<'_> {
         quote!(#op #pointer).into()
     }
 
-    /// An expression that is written to or borrowed mutably, if `mutable`.
+    /// Translates a place, which is written to or borrowed mutably if `mutable`.
     pub(super) fn place(&mut self, expression: &Expr, mutable: bool) -> Shadow {
         match mutable && !self.may_be_consumed(expression) {
             true => self.unmoved_place(expression, true),
@@ -267,7 +268,7 @@ impl Translator<'_> {
         }
     }
 
-    /// The same where the expression itself certainly does not move it.
+    /// As `place`, where the enclosing expression certainly does not move the value.
     pub(super) fn unmoved_place(&mut self, expression: &Expr, mutable: bool) -> Shadow {
         match expression {
             Expr::Path(_) | Expr::Field(_) if self.is_consumed_by_move(expression) => {
@@ -296,8 +297,9 @@ impl Translator<'_> {
         }
     }
 
-    /// What a field or an element is taken from. rustc lets a part of a temporary be written, as
-    /// in `particles.get(i).x += 1.0`, which reads like a write to the buffer and is lost.
+    /// Translates the base of a field or an element. rustc accepts a write to part of a temporary,
+    /// as in `particles.get(i).x += 1.0`. That looks like a write to the buffer but is lost, so the
+    /// shadow refuses it.
     fn base(&mut self, base: &Expr, mutable: bool) -> Shadow {
         let shadow = self.unmoved_place(base, mutable);
         if !mutable || !gets_element(base) {
@@ -324,8 +326,9 @@ impl Translator<'_> {
         })
     }
 
-    /// `index`. In generic code it may end with a slot that tells whether rustc
-    /// indexes by itself. Otherwise it calls `Index`, and so reads the base at once.
+    /// Translates `base[index]`. In generic code a further slot may tell whether rustc sees
+    /// built-in indexing. If not, it calls `Index`, and so reads the base before evaluating the
+    /// index.
     pub(super) fn index(&mut self, index: &ExprIndex, mutable: bool) -> Shadow {
         let span = index.bracket_token.span.join();
         let is_generic = self.source.generics.has_types && !self.is_trusted;
@@ -470,7 +473,7 @@ impl Translator<'_> {
     }
 }
 
-/// Whether it has any part that might give no value.
+/// Whether any part of it might diverge.
 fn may_diverge(expression: &Expr) -> bool {
     match bare(expression) {
         Expr::Lit(_) | Expr::Path(_) => false,

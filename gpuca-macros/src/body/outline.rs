@@ -7,8 +7,8 @@ use std::ops::{Deref, DerefMut};
 
 pub struct Outline {
     writer: Writer,
-    /// The line of the function's name. In a function that a macro makes there is none: the macro's
-    /// own tokens stand at its call, as in panics.
+    /// The line of the function's name, to which marks are relative. A function that a macro
+    /// generates has none: the macro's own tokens are reported at its call, as in panics.
     first_line: Option<u32>,
     marked: Mark,
     /// How many marks there are, and the span of the last.

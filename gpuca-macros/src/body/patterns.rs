@@ -1,7 +1,9 @@
-//! Patterns. They take their types from the value, so only paths and constants in them need slots.
+//! Patterns. They take their types from the matched value, so only the paths and constants in them
+//! need slots.
 //!
-//! A path's generic arguments come from the value too. So the shadow first matches the value
-//! against one *route* for each path: the pattern with that path bound, and all else left out.
+//! A path's generic arguments come from the value too. To infer them, the shadow first matches the
+//! value against one *route* for each path: a copy of the pattern that binds the part at that path,
+//! and has wildcards for all else.
 
 use super::{
     Shadow, Translator, hidden,
@@ -32,8 +34,8 @@ struct Route {
 enum End {
     /// Fills the path's slot, and has the path's type.
     Path(TokenStream),
-    /// A zero that stands for a literal without a suffix, which may be all that makes the value a
-    /// number.
+    /// A zero in place of a literal without a suffix. That literal may be the only sign that the
+    /// value is a number.
     Literal(Literal),
 }
 
@@ -49,7 +51,7 @@ impl Pattern {
     }
 }
 
-/// The value that the patterns are matched against, which first passes through their paths' routes.
+/// Wraps the matched value in a `match` on the routes of the patterns' paths.
 fn matched(patterns: &[Pattern], value: impl ToTokens) -> TokenStream {
     let routes = patterns.iter().flat_map(|pattern| &pattern.routes);
     let ends = routes.filter_map(|route| match &route.end {
@@ -59,7 +61,7 @@ fn matched(patterns: &[Pattern], value: impl ToTokens) -> TokenStream {
     through(ends, value)
 }
 
-/// Gives each of the ends the type of the part of the value that its route leads to.
+/// Unifies the type of each end with that of the part of the value that its route binds.
 fn through<'r>(
     ends: impl IntoIterator<Item = (&'r TokenStream, TokenStream)>,
     value: impl ToTokens,
@@ -99,7 +101,7 @@ fn route(pattern: impl ToTokens, value: TokenStream) -> Route {
     }
 }
 
-/// The same routes, from the pattern that `outer` puts around them.
+/// Extends the routes by the enclosing pattern that `outer` builds.
 fn within(routes: Vec<Route>, outer: impl Fn(TokenStream) -> TokenStream) -> Vec<Route> {
     let lengthen = |route: Route| Route {
         pattern: outer(route.pattern),
@@ -124,7 +126,7 @@ fn is_rest(pattern: &Pat) -> bool {
 
 #[derive(Clone, Copy)]
 struct Context {
-    /// It cannot fail, so that no name in it chooses among values.
+    /// The pattern cannot fail, so no name in it is a constant that selects among values.
     is_irrefutable: bool,
     /// Where the pattern's bindings start in the scope.
     depth: usize,
@@ -156,7 +158,8 @@ impl Translator<'_> {
         self.whole_pattern(pattern, true, primitive)
     }
 
-    /// The same for a `for` or a closure, whose value is no expression that the witness could show.
+    /// The pattern of a `for` or of a closure's parameter. Its value is not an expression, so the
+    /// witness cannot confirm the types of its literals.
     pub(super) fn unwitnessed_pattern(&mut self, pattern: &Pat, primitive: bool) -> Pattern {
         let shadow = self.irrefutable_pattern(pattern, primitive);
         let is_literal = |route: &Route| matches!(route.end, End::Literal(_));
@@ -169,8 +172,8 @@ impl Translator<'_> {
         shadow
     }
 
-    /// As [`matched`], and has the witness confirm the types of the patterns' literals. `ty` is what
-    /// a `let` coerces the scrutinee to.
+    /// As [`matched`], and has the witness confirm the types of the patterns' literals. `ty` is
+    /// what a `let` coerces the scrutinee to.
     pub(super) fn witnessed_match(
         &mut self,
         patterns: &[Pattern],
@@ -213,7 +216,8 @@ impl Translator<'_> {
         }
     }
 
-    /// For `let` without a value: the pattern, and statements that tell each binding's type.
+    /// For a `let` without a value: the pattern, and statements that put each binding's type in a
+    /// slot.
     pub(super) fn declare_bindings(&mut self, pattern: &Pat) -> (TokenStream, TokenStream) {
         struct Names(Vec<proc_macro2::Ident>);
         impl VisitMut for Names {
@@ -354,8 +358,8 @@ impl Translator<'_> {
         self.node(Head::Only, |this| this.outline.atom(last_name(path)));
     }
 
-    /// `braced`. The name decides among variants that the slot could not try, unless an
-    /// import could have given it.
+    /// Writes which variant a path before braces names. The slot finds that by testing a sample of
+    /// each variant. The name decides among those without a sample, unless it may be an alias.
     pub(super) fn braced_variant(&mut self, slot: super::Slot, path: &Path) {
         self.node(Head::Braced, |this| {
             this.outline.atom(slot);
@@ -368,7 +372,7 @@ impl Translator<'_> {
         });
     }
 
-    /// `NAME|#n PATTERN…`
+    /// Translates `Path(a, b)`.
     fn tuple_pattern(&mut self, tuple: &mut syn::PatTupleStruct, context: Context) -> Vec<Route> {
         let (path, mut routes) = (&tuple.path, Vec::new());
         if self.names_its_variant(path) {
@@ -385,7 +389,7 @@ impl Translator<'_> {
         routes
     }
 
-    /// `NAME|BRACED (FIELD: PATTERN)…`
+    /// Translates `Path { a, b }`.
     fn struct_pattern(&mut self, record: &mut syn::PatStruct, context: Context) -> Vec<Route> {
         let (path, mut routes) = (&record.path, Vec::new());
         if self.names_its_variant(path) {
@@ -441,7 +445,8 @@ impl Translator<'_> {
             let inner = binding.subpat.as_mut();
             inner.map_or(Vec::new(), |(_, inner)| this.subpattern(inner, context))
         });
-        // The lowering sees to a capitalised one that is the only value of its type.
+        // A capitalised name may be a unit struct or a type's only variant. The lowering handles
+        // that.
         let may_be_only_value = is_bare && !context.primitive && !self.is_trusted;
         if may_be_constant || may_be_only_value && !is_capitalised(&name) {
             must_be_a_variable(binding);

@@ -1,4 +1,4 @@
-//! Resolves the names of locals and labels, so that the outline knows no shadowing.
+//! Resolves the names of locals and labels, so that each has a unique name in the outline.
 
 use super::survey::Survey;
 use proc_macro2::{Ident, Span};
@@ -51,7 +51,7 @@ struct Closure {
     /// How many bindings were visible outside it.
     outer: usize,
     captures: Vec<String>,
-    /// Of its body, unless it says `move`.
+    /// The survey of its body, or `None` for a `move` closure.
     survey: Option<Survey>,
 }
 
@@ -174,7 +174,7 @@ impl Scope {
         let origin = expansion(name.span());
         let exact = candidates().find(|(_, binding)| binding.origin == origin);
         let (position, binding) = exact.unwrap_or(innermost);
-        // An import may be of a type alone.
+        // An import may name only a type, so it is not certain to hide the local.
         let may_hide = |later: &Binding| {
             later.kind == Kind::Import && (later.name.is_empty() || later.name == text)
         };
@@ -236,7 +236,7 @@ impl Scope {
         self.targets.pop();
     }
 
-    /// 0 if there is none, which rustc reports.
+    /// The label that a `break` or a `continue` jumps to. 0 if there is none, which rustc reports.
     pub fn target(&self, name: Option<&Lifetime>) -> usize {
         let Some(Lifetime { ident: wanted, .. }) = name else {
             return self

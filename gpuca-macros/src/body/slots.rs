@@ -1,15 +1,16 @@
 //! Numbers the slots, and declares them.
 //!
-//! The slots of one line of one statement form a group, whose type a variable outside the shadow
-//! carries. rustc thus blames the right line for a fact that is missing. A group is unpacked only
-//! just before its statement, since every open type slows the inference of all others.
+//! The slots on one line of one statement form a group, whose type is carried by a variable outside
+//! the shadow. If a slot's type cannot be inferred, rustc thus points at the right line. A group is
+//! unpacked just before its statement, since every unresolved type variable slows the inference of
+//! all others.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use std::{fmt, ops::Range};
 
-/// A variable in the shadow, and `#n` in the outline. rustc may blame the variable, so it stands
-/// at the author's span.
+/// A variable in the shadow, and `#n` in the outline. rustc's errors may point at the variable, so
+/// it has the span of the author's code.
 #[derive(Clone, Copy)]
 pub struct Slot(usize, Span);
 
@@ -47,7 +48,7 @@ impl Slots {
         self.add_at(self.depth, position)
     }
 
-    /// One that is declared at the function's start.
+    /// A new slot that is declared at the function's start.
     pub fn add_to_function(&mut self, position: (usize, Span)) -> Slot {
         self.add_at(0, position)
     }

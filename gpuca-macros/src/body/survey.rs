@@ -11,7 +11,7 @@ use syn::{
 pub struct Survey {
     pub has_items: bool,
     pub has_closures: bool,
-    /// It is more than a place or a literal.
+    /// It is more than a place or a literal, and so may have side effects.
     pub may_write: bool,
     /// What its items are called. `None` is a glob.
     declared: Vec<Option<Ident>>,
@@ -118,7 +118,7 @@ impl Visit<'_> for Survey {
     }
 }
 
-/// Without parentheses, visible or not.
+/// The expression without its parentheses, or the invisible ones around a `macro_rules!` fragment.
 pub fn bare(expression: &Expr) -> &Expr {
     match expression {
         Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
@@ -137,7 +137,7 @@ pub fn variable_of(place: &Expr) -> Option<&Ident> {
     }
 }
 
-/// How the patterns borrow what they match: by `ref`, and whether by `ref mut`.
+/// `None` if the patterns have no `ref` binding, and otherwise whether one is `ref mut`.
 pub fn borrow_of<'p>(patterns: impl IntoIterator<Item = &'p Pat>) -> Option<bool> {
     struct Finder(Option<bool>);
     impl Visit<'_> for Finder {

@@ -24,8 +24,9 @@ pub(super) fn number_text(literal: &Lit) -> Option<String> {
     })
 }
 
-/// The literal that the expression ends in, with its signs and without its blocks. A cast types it.
-/// A label or a macro may hide what it ends in.
+/// The literal that the expression evaluates to, with its unary operators and without the blocks
+/// around it. An enclosing cast types that literal. Sets `is_hidden` if a label or a macro makes
+/// the answer uncertain.
 pub(super) fn final_literal(expression: &Expr, is_hidden: &mut bool) -> Option<Expr> {
     let block = match bare(expression) {
         literal @ Expr::Lit(_) => return Some(literal.clone()),
@@ -58,15 +59,16 @@ fn typed(slot: Slot, span: Span, value: TokenStream) -> Shadow {
     quote_spanned!(span=> __g::typed(#slot, #value)).into()
 }
 
-/// A value of the type that the path before braces belongs to. The slot learns which variant it is.
+/// Gives `value` the type of the struct or variant at `path`, and tells the slot which variant it
+/// is.
 pub(super) fn braced(slot: Slot, value: TokenStream, path: &ExprPath) -> TokenStream {
     let (span, tried) = (path.span(), hidden_at("tried", path.span()));
     quote_spanned!(span=> __g::braced(#slot, #value, |#tried| match *#tried { #path { .. } => true, _ => false }))
 }
 
 impl Translator<'_> {
-    /// `number`, or `cast-integer` or `cast-float` for an operand of a cast,
-    /// which a slot would hide the cast's hint from.
+    /// Translates a literal. The operand of a cast gets no slot, since the wrapping call would keep
+    /// rustc from typing the literal by the cast.
     pub(super) fn literal(
         &mut self,
         whole: &Expr,
@@ -118,7 +120,7 @@ impl Translator<'_> {
         }
     }
 
-    /// `item`: the host evaluates it, in a closure that captures nothing.
+    /// Translates a constant. The host evaluates it, in a closure that captures nothing.
     pub(super) fn constant(&mut self, value: impl ToTokens, span: Span) -> Shadow {
         let (slot, value) = (
             self.node(Head::Item, Self::noted_slot),
@@ -127,8 +129,8 @@ impl Translator<'_> {
         quote_spanned!(span=> __g::constant(#slot, || #value)).into()
     }
 
-    /// `witnessed`: the value, and the block's type in the witness. Code outside the block
-    /// can decide the types of its literals.
+    /// Translates a `const` block. Code outside the block can decide the types of its literals, so
+    /// the witness confirms its type.
     pub(super) fn const_block(
         &mut self,
         whole: &Expr,
@@ -154,7 +156,7 @@ impl Translator<'_> {
             .into()
     }
 
-    /// Where a `static mut` could be read, `const` refuses it.
+    /// In `unsafe` code, wraps the value in `const {}`, which refuses a read of a `static mut`.
     pub(super) fn immutable(&self, value: impl ToTokens, span: Span) -> TokenStream {
         match self.in_unsafe {
             true => quote_spanned!(span=> const { #value }),
@@ -162,7 +164,7 @@ impl Translator<'_> {
         }
     }
 
-    /// `construct`, for a type without variants.
+    /// Translates the construction of a tuple or a range, which has no variant.
     fn construct(&mut self, span: Span, fields: impl FnOnce(&mut Self) -> TokenStream) -> Shadow {
         self.node(Head::Construct, |this| {
             let slot = this.noted_slot();
@@ -190,7 +192,7 @@ impl Translator<'_> {
         })
     }
 
-    /// `construct`, with the variant as in a pattern.
+    /// Translates `Path { a, b, ..base }`. The variant is identified as in a pattern.
     pub(super) fn struct_literal(&mut self, literal: &ExprStruct) -> Shadow {
         let path = ExprPath {
             attrs: Vec::new(),

@@ -1,5 +1,6 @@
-//! The witness: a copy of the body in which only literals, paths and arguments are touched, so that rustc
-//! infers their types exactly as in the author's function.
+//! The witness: a second copy of the body, in which only literals, paths and arguments are wrapped.
+//! rustc infers their types there exactly as in the author's function, and the shadow's types are
+//! compared with those.
 
 use super::{NUMBER_METHODS, hidden, operators::first_span};
 use crate::depth;
@@ -13,25 +14,25 @@ use syn::{
 };
 
 pub enum Role {
-    /// It tells the type that it is coerced to.
+    /// Reports the type that it is coerced to.
     Argument,
-    /// It tells its own, and keeps the bounds from which a closure takes its signature.
+    /// Reports its own type, and keeps the bounds from which a closure infers its signature.
     Path,
 }
 
-/// What stands in the witness for some nodes of the body, by their addresses.
+/// The witness's replacements for nodes of the body, keyed by the nodes' addresses.
 #[derive(Default)]
 pub struct Witness {
     expressions: HashMap<*const Expr, TokenStream>,
     macros: HashMap<*const Macro, TokenStream>,
-    /// The links to which each of these tells a type, innermost first.
+    /// The links to which each expression reports its type, innermost first.
     types: HashMap<*const Expr, Vec<(Role, Ident)>>,
-    /// Whether it has any type to tell.
+    /// Whether it has any type to report.
     pub is_needed: bool,
 }
 
 impl Witness {
-    /// Has the literal tell its type to `link`.
+    /// Has the literal report its type to `link`.
     pub fn add_literal(&mut self, literal: &Expr, link: &Ident) {
         self.replace(literal, quote!(__g::written(#link, #literal)));
     }
@@ -44,7 +45,7 @@ impl Witness {
             .push((role, link.clone()));
     }
 
-    /// Puts code that tells a type in the place of the expression.
+    /// Replaces the expression by code that reports a type.
     pub fn replace(&mut self, expression: &Expr, code: TokenStream) {
         self.is_needed = true;
         self.expressions.insert(expression, code);
@@ -77,14 +78,15 @@ impl Witness {
     }
 }
 
-/// What replaces a statement or an expression, and the links that it tells types to.
+/// What replaces a statement or an expression, and the links that it reports types to.
 type Change = (Option<TokenStream>, Vec<(Role, Ident)>);
 
-/// Lists the change to each statement and expression. A copy has other addresses, but the same order.
+/// Lists the change to each statement and expression in the order of the visit. A clone of the body
+/// has other addresses, but the same order.
 struct Survey<'a>(&'a mut Witness, Vec<Change>);
 
 impl Survey<'_> {
-    /// Whether it is a replacement.
+    /// Adds the change, and returns whether it is a replacement.
     fn note(&mut self, change: Change) -> bool {
         self.1.push(change);
         matches!(self.1.last(), Some((Some(_), _)))
@@ -136,12 +138,13 @@ impl Visit<'_> for Survey<'_> {
 
 struct Replace {
     replacements: std::vec::IntoIter<Change>,
-    /// How many of the enclosing expressions it puts in brackets.
+    /// How many of the enclosing expressions have been wrapped in brackets.
     nested: usize,
 }
 
 impl Replace {
-    /// Visits what is to stand in brackets, if `adds_them`. Tells whether rustc must parse it later.
+    /// Runs `visit` one level deeper if `adds_them`. Returns whether this level needs
+    /// [`depth::parsed_later`].
     fn in_brackets(&mut self, adds_them: bool, visit: impl FnOnce(&mut Self)) -> bool {
         self.nested += usize::from(adds_them);
         let is_deep = adds_them && self.nested.is_multiple_of(depth::PARSED_AT_ONCE);
@@ -168,8 +171,9 @@ impl VisitMut for Replace {
         *closure.body = Expr::Verbatim(quote!({ __g::diverge(); #body }));
     }
 
-    /// A number whose type is still open has no inherent methods, so Rust takes a trait's where the
-    /// shadow takes the number's. rustc refuses the test for such a number.
+    /// A number whose type is not yet inferred has no inherent methods, so Rust would call a
+    /// trait's method where the shadow calls the number's. The test added here does not compile for
+    /// such a number.
     fn visit_expr_method_call_mut(&mut self, call: &mut syn::ExprMethodCall) {
         let (name, span) = (call.method.to_string(), call.method.span());
         let is_of_number = NUMBER_METHODS.contains(&&*name);

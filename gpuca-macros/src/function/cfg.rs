@@ -19,7 +19,7 @@ use syn::{
 pub enum Resolution {
     /// The item has no `#[cfg]`.
     Absent,
-    /// The expansion that settles one more condition.
+    /// The expansion that resolves one more condition.
     Pending(TokenStream),
     /// Every condition left is `false`.
     Done,
@@ -45,7 +45,7 @@ struct Conditional {
 }
 
 impl Conditional {
-    /// From what stands in an attribute's brackets.
+    /// Parses the contents of an attribute's brackets.
     fn parse(group: &Group) -> Option<Self> {
         let [TokenTree::Ident(name), TokenTree::Group(list)] = &ungrouped(group.stream())[..]
         else {
@@ -123,7 +123,7 @@ fn settle(tokens: TokenStream, settled: &str, holds: bool) -> TokenStream {
     result.into_iter().collect()
 }
 
-/// Much cheaper than a walk over the tokens.
+/// Whether the tokens may hold a `cfg`. Much cheaper than a walk over them.
 pub fn may_occur(item: &TokenStream) -> bool {
     item.to_string().contains("cfg")
 }
@@ -158,7 +158,8 @@ pub fn remove_disabled(item: &mut Item) {
     Remover.visit_item_mut(item);
 }
 
-/// The same for what a macro's call stands for, which the item held only as tokens.
+/// Removes what is under `#[cfg(false)]` in the arguments of a macro such as `assert!`, which were
+/// unparsed tokens when the item was cleaned.
 pub fn settle_cfg(expression: &mut Expr) -> syn::Result<()> {
     struct Leftovers(syn::Result<()>);
     impl Visit<'_> for Leftovers {
@@ -175,7 +176,7 @@ pub fn settle_cfg(expression: &mut Expr) -> syn::Result<()> {
     leftovers.0
 }
 
-/// The error for a `#[cfg]` in a place from which nothing has been removed.
+/// The error for a `#[cfg(false)]` on a kind of node that cannot be removed.
 pub fn leftover(attribute: &Attribute) -> Option<syn::Error> {
     let message = "a kernel cannot follow `cfg` here: put it on the whole statement";
     is_disabled(attribute).then(|| syn::Error::new_spanned(attribute, message))

@@ -17,7 +17,7 @@ use syn::{
     visit_mut::{self, VisitMut},
 };
 
-/// The author's function draws whatever warnings are due, so its copies draw none.
+/// Attributes that silence lints in generated code. The author's own function gets the warnings.
 pub fn silence() -> TokenStream {
     quote! {
         #[doc(hidden)]
@@ -41,7 +41,7 @@ pub fn lint_attributes(attributes: &[Attribute]) -> impl Iterator<Item = Attribu
         })
 }
 
-/// The result type in a form that can be a generic argument.
+/// The result type, spelled so that it can be a generic argument: `!` becomes `Infallible`.
 pub fn result_type(signature: &Signature) -> Type {
     match &signature.output {
         ReturnType::Default => parse_quote!(()),
@@ -52,7 +52,7 @@ pub fn result_type(signature: &Signature) -> Type {
     }
 }
 
-/// A function's signature, prepared for its companions.
+/// A function's signature, prepared for generating its description and its probe.
 pub struct Described<'a> {
     attributes: &'a [Attribute],
     /// The author's, with the bounds that device code needs.
@@ -126,7 +126,7 @@ impl<'a> Described<'a> {
         self
     }
 
-    /// Adds to the `where` clauses of both companions.
+    /// Adds to the `where` clauses of both the description and the probe.
     pub fn require(mut self, predicates: &[WherePredicate]) -> Self {
         for signature in [&mut self.public, &mut self.named] {
             signature

@@ -1,4 +1,4 @@
-//! Twins of derived impls. A derive cannot see the others, so `#[gpuca_fn]` stands above them.
+//! Twins of derived impls. A derive cannot see other derives, so `#[gpuca_fn]` goes above them.
 
 use super::impls::{twin_guards, twin_impl};
 use crate::{
@@ -114,7 +114,7 @@ pub fn expand(input: &DeriveInput, errors: &mut Errors) -> TokenStream {
             twins.extend(confirm_std_macro(derive, name));
         }
         let method = match &*text {
-            // `derive(DeviceType)` has seen to these.
+            // `derive(DeviceType)` generates these.
             _ if COMPARISONS.contains(&&*text) && is_fieldless_enum(input) => continue,
             "PartialEq" => equality(&cases, span),
             "PartialOrd" => order(&cases, name, quote_spanned!(span=> partial_cmp), true),

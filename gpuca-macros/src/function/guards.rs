@@ -1,5 +1,5 @@
-//! What stands beside a trait and its impls, so that rustc confirms that the trait is std's, if its
-//! name made us take it for that, and so that `hiding` learns its methods.
+//! Items generated next to a trait and its impls. They have rustc confirm that a trait with the
+//! name of one of std's really is that trait, and they pass a trait's methods to `hiding`.
 
 use super::hiding::Lifetimes;
 use crate::{
@@ -21,7 +21,7 @@ pub fn marker_name(method: &Ident) -> Ident {
     format_ident!("{}__has_gpuca_fn", method.unraw())
 }
 
-/// The method that says that this inherent method has a probe.
+/// A marker method, which shows that this inherent method has a probe.
 pub fn method_marker(visibility: &Visibility, signature: &Signature) -> Option<TokenStream> {
     let (private, name) = (private(), marker_name(&signature.ident));
     let Receiver { self_token, ty, .. } = signature.receiver()?;
@@ -37,7 +37,7 @@ pub fn method_marker(visibility: &Visibility, signature: &Signature) -> Option<T
     })
 }
 
-/// A macro of the trait's name, which hands the trait's methods to the macro that it is given.
+/// A macro with the trait's name, which passes the trait's methods to a callback macro.
 pub fn method_list(definition: &ItemTrait) -> TokenStream {
     static LISTS: AtomicUsize = AtomicUsize::new(0);
     let methods = definition.items.iter().filter_map(|item| {
@@ -72,7 +72,7 @@ pub fn method_list(definition: &ItemTrait) -> TokenStream {
     }
 }
 
-/// Has a type that the impl names tested against the methods of the trait at `path`.
+/// Tests that no inherent method of `ty` hides a method of the trait at `path`: see `hiding`.
 pub fn unhidden(path: &Path, block: &ItemImpl, ty: &Type) -> Option<TokenStream> {
     let (mut path, mut generics, mut ty) = (path.clone(), block.generics.clone(), ty.clone());
     path.segments.last_mut()?.arguments = PathArguments::None;
@@ -83,7 +83,8 @@ pub fn unhidden(path: &Path, block: &ItemImpl, ty: &Type) -> Option<TokenStream>
         .then(|| quote_spanned!(path.span()=> #path! { [#private::confirm_unhidden] impl #generics (#ty) #clause {} }))
 }
 
-/// The same for a trait that may lack `#[gpuca_fn]`, and so the macro. An outer one then says so.
+/// As `unhidden`, for a trait that may lack `#[gpuca_fn]`, and so has no macro of its name. A
+/// fallback macro in an outer scope is then used.
 pub fn unhidden_in_own_trait(path: &Path, block: &ItemImpl) -> Option<TokenStream> {
     let (private, mut plain) = (private(), path.clone());
     let last = plain.segments.last_mut()?;
@@ -145,7 +146,7 @@ pub fn std_trait(block: &ItemImpl, path: &Path) -> Option<TokenStream> {
     })
 }
 
-/// Writes the type out for `Self`.
+/// Replaces `Self` by the type.
 struct NameSelf<'a>(&'a Type);
 
 impl VisitMut for NameSelf<'_> {

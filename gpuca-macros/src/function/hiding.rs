@@ -1,6 +1,6 @@
-//! Confirms that no inherent method without a probe hides one of a trait's: the host would call
-//! that, and a shadow would find the trait's. A lookup tells the two apart only where the trait is
-//! out of scope, so the test has a module of its own, beside the impl.
+//! Confirms that no inherent method without a probe hides a trait's method. The host would call the
+//! inherent one, and a shadow the trait's. Method lookup tells the two apart only where the trait
+//! is out of scope, so the test has a module of its own, next to the impl.
 
 use super::guards::marker_name;
 use crate::{
@@ -58,8 +58,9 @@ impl Parse for Unhidden {
     }
 }
 
-/// Generic code cannot see the inherent methods of its type parameters, nor can the module repeat
-/// their bounds. So these stand in for them, wherever they meet the bounds.
+/// Generic code cannot see the inherent methods of its type parameters, and the test's module
+/// cannot repeat their bounds. So the test substitutes each of these types that satisfies the
+/// bounds.
 const STAND_INS: &[&str] = &["u32", "i32", "f32", "f64", "::core::ops::Range<u32>"];
 
 pub fn confirm_unhidden(Unhidden { methods, subject }: Unhidden) -> TokenStream {
@@ -80,7 +81,7 @@ pub fn confirm_unhidden(Unhidden { methods, subject }: Unhidden) -> TokenStream 
         .map(|method| (&method.name, method.arguments))
         .collect();
     let rival = rival(&names, true);
-    // Each comes at a later step of lookup than the marker that it stands in for.
+    // Fallbacks for methods without a marker. Lookup reaches each later than it would the marker.
     let unmarked = methods.iter().map(|Method { borrow, name, .. }| {
         let (marker, later) = (marker_name(name), !matches!(borrow, Some((_, Some(_)))));
         let later = later.then(|| quote!(mut));
@@ -109,8 +110,9 @@ pub fn confirm_unhidden(Unhidden { methods, subject }: Unhidden) -> TokenStream 
         .map(|arguments| quote!(__g::anything::<Sample<Instance<#arguments>>>()))
         .collect();
 
-    // Lookup on `Grid<_>` finds a method of any instance. Afterwards each argument that is still
-    // open becomes a sample's. Lookup cannot start at a type that is all open, as a blanket impl's is.
+    // Lookup on `Grid<_>` finds a method of any instance. Afterwards each generic argument that is
+    // still not inferred is taken from a sample. Lookup cannot start from a wholly unknown type,
+    // such as a blanket impl's.
     let on_open_type = has_known_head(&ty, &generics).then(|| {
         let holes = generics.params.iter().map(|_| quote!(_));
         let (fillers, definitions) = fillers(&generics);

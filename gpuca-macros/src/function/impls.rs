@@ -67,7 +67,8 @@ fn for_the_host(mut block: ItemImpl) -> ItemImpl {
     block
 }
 
-/// Also for the traits that std then implements by itself.
+/// Tests that no inherent method hides one of the trait's, or one of a trait that std then
+/// implements by a blanket impl.
 pub(super) fn twin_guards(block: &ItemImpl, twin: &Path) -> TokenStream {
     let source = match twin.segments.last().map(|last| &last.arguments) {
         Some(PathArguments::AngleBracketed(list)) => match list.args.first() {
@@ -224,7 +225,7 @@ fn with_bounds(method: TokenStream, generics: &syn::Generics) -> TokenStream {
     quote!(#method)
 }
 
-/// A constant that is spelled as a function is gets asked for its probe.
+/// A dummy probe for a constant with a lower-case name, which a shadow takes for a function.
 pub fn constant_probe(visibility: &Visibility, name: &Ident) -> Option<TokenStream> {
     let (silence, probe) = (super::silence(), crate::body::probe_name(name));
     crate::spelling::is_snake_case(name)
@@ -235,7 +236,7 @@ fn quiet() -> TokenStream {
     quote!(#[allow(warnings, unused, rust_2018_idioms, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)])
 }
 
-/// The trait has the probes, and requires the descriptions.
+/// An impl of one of the author's traits. The trait has the probes, and each impl the descriptions.
 fn own_trait_impl(mut block: ItemImpl, mode: &Mode, errors: &mut Errors) -> TokenStream {
     let mut added = descriptions(&block, None, errors);
     if *mode == Mode::Twin {
@@ -323,7 +324,7 @@ fn extension(block: &ItemImpl, name: &Ident, errors: &mut Errors) -> TokenStream
     let descriptions = descriptions(block, None, errors);
     let sized = (!matches!(**ty, Type::Slice(_))).then(|| quote!(: Sized));
 
-    // The numbers' traits get a second one that goes first: see `Receiver`.
+    // The traits for numbers get a second trait that lookup finds first: see core's `Receiver`.
     let class = name.to_string();
     let first = class.strip_suffix("Methods").filter(|class| ["Integer", "Signed", "Unsigned", "Float"].contains(class)).map(|class| {
         let (private, first, behind) = (private(), format_ident!("{name}First"), format_ident!("Behind{}", if class == "Float" { class } else { "Integer" }));

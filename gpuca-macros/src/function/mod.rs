@@ -1,5 +1,5 @@
-//! `#[gpuca_fn]`. Beside each function stand two hidden ones: its *description*, which returns
-//! the outline and the facts, and its *probe*, which the shadows of its callers call.
+//! `#[gpuca_fn]`. Each function gets two hidden ones: its *description*, which returns the outline
+//! and the facts of its slots, and its *probe*, which the shadows of its callers call.
 
 mod cfg;
 mod companions;
@@ -33,12 +33,12 @@ pub use derived::fieldless_enum_twins;
 pub use hiding::confirm_unhidden;
 pub use impls::constant_probe;
 
-/// The attribute's argument. All but the first are gpuca's own.
+/// The attribute's argument. All but the first are for gpuca's own use.
 #[derive(Clone, PartialEq)]
 enum Mode {
     /// The item, for the host and the device.
     Both,
-    /// The device's version alone, of something that the host has elsewhere.
+    /// Only the device's version of something that the host has elsewhere, such as in std.
     Twin,
     /// Twins of the methods of a foreign type, in a new trait of this name.
     Extend(Ident),
@@ -66,7 +66,7 @@ impl Parse for Mode {
     }
 }
 
-/// Expands the attribute. After an error the item is still there, so that it is the only one.
+/// Expands the attribute. After an error the item is still emitted, so that no others follow.
 pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let parsed = syn::parse2::<Mode>(options.clone())
         .and_then(|mode| Ok((mode, syn::parse2::<Item>(item.clone())?)));
@@ -97,7 +97,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
                     (inline, false) => quote!(#(#inline)* #item),
                 }
             } else {
-                // The shadows of its callers keep its path, so a twin needs a function too.
+                // Its callers' shadows name the function itself, so a twin needs a dummy of that
+                // name.
                 let (visibility, silence) = (&function.vis, silence());
                 let signature =
                     Described::new(&function.attrs, &function.sig, &mut errors).into_signature();

@@ -1,4 +1,5 @@
-//! A function's probe: it has the same signature, and its result knows the description.
+//! A function's probe: it has the same signature, and the type of its result leads to the
+//! function's description.
 
 use super::companions::{Described, result_type};
 use crate::{body::probe_name, paths::private};
@@ -7,8 +8,8 @@ use quote::{format_ident, quote};
 use syn::{FnArg, GenericParam, ReturnType, Type, Visibility, parse_quote};
 
 impl Described<'_> {
-    /// The probe of a method or an associated function, whose description `owner` has. Unless it is
-    /// a twin's, it also knows the original.
+    /// The probe of a method or an associated function whose description is in `owner`. With
+    /// `has_original` it also identifies the host's function, which a twin lacks.
     pub fn probe(
         &self,
         visibility: &Visibility,
@@ -26,7 +27,8 @@ impl Described<'_> {
         })
     }
 
-    /// The probe of a method of the number `ty`, for a receiver that only stands for one.
+    /// The probe of a method of the number type `ty`, called on a wrapper that stands for the
+    /// number.
     pub fn forwarding_probe(&self, ty: &Type, owner: TokenStream) -> TokenStream {
         let private = private();
         let and = self
@@ -61,7 +63,8 @@ impl Described<'_> {
         )
     }
 
-    /// The same beside the function, for a path whose module has a capital, as a type does.
+    /// A second probe next to the function, for a path through a module whose name is capitalised,
+    /// and so is taken for a type.
     pub fn probe_beside(&self, visibility: &Visibility) -> TokenStream {
         let (name, arguments) = (&self.public.ident, self.generic_arguments());
         self.plain_probe(
@@ -71,7 +74,7 @@ impl Described<'_> {
         )
     }
 
-    /// Those after the receiver.
+    /// The names and types of the parameters after the receiver.
     fn probe_parameters(&self) -> (Vec<Ident>, Vec<&Type>) {
         let types = self.public.inputs.iter().filter_map(|input| match input {
             FnArg::Typed(input) => Some(&*input.ty),
@@ -111,7 +114,7 @@ impl Described<'_> {
         );
         let unnamed = self.named.generics.params.len() - self.public.generics.params.len();
         let unnamed = std::iter::repeat_n(quote!(_), unnamed);
-        // The call infers its `impl Trait` parameters.
+        // The call makes rustc infer the original's `impl Trait` parameters.
         let original = match original {
             Some(path) => quote! {
                 let #function = #path::<#(#arguments),*>;
@@ -128,7 +131,8 @@ impl Described<'_> {
         }
     }
 
-    /// A probe with the function's own parameters. `receiver` is a parameter, its value and its type.
+    /// A probe with the function's own parameters. `receiver` is a parameter, its value and its
+    /// type.
     fn plain_probe(
         &self,
         visibility: &Visibility,

@@ -1,4 +1,5 @@
-//! Finds a function's `gpuca_ir::Role`: core declares it, or it is that of a method of std's.
+//! Finds a function's `gpuca_ir::Role`, from core's attribute or from the std trait's method that
+//! it implements.
 
 use crate::{body::last_name, paths::private};
 use proc_macro2::{Ident, TokenStream};

@@ -27,7 +27,7 @@ pub fn expand(definition: &ItemTrait, mode: &Mode, errors: &mut Errors) -> Token
     let mut expanded = definition.clone();
     let is_twin = *mode == Mode::Twin;
 
-    // Callers cannot see these bounds, so the trait itself must promise their twins.
+    // Callers do not repeat these bounds, so the trait itself must require their twins.
     if !is_twin {
         add_twins(&mut expanded.supertraits);
         for item in &mut expanded.items {
@@ -47,7 +47,7 @@ pub fn expand(definition: &ItemTrait, mode: &Mode, errors: &mut Errors) -> Token
         }
     }
 
-    // Host code that is generic over the trait's parameters needs no new bounds.
+    // The device's bounds go on the generated methods, so that generic host code needs no new ones.
     let generics = device_generics(&definition.generics);
     let mut conditions: Vec<WherePredicate> = generics
         .where_clause

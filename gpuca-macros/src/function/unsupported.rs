@@ -58,7 +58,7 @@ impl Unsupported {
 }
 
 impl Visit<'_> for Unsupported {
-    // An item in a body is the host's business until device code uses it.
+    // An item inside a body is host code, unless it has an attribute of its own.
     fn visit_item(&mut self, _: &syn::Item) {}
 
     fn visit_attribute(&mut self, attribute: &Attribute) {

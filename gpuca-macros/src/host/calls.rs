@@ -1,4 +1,4 @@
-//! Counts the calls in a body that may be of `#[gpuca_fn]`s, by name, and in doubt too many.
+//! Counts, by name, the calls in a body that may be of `#[gpuca_fn]`s. In doubt it counts too many.
 
 use super::Owner;
 use crate::{body::NUMBER_METHODS, kernel::identifiers, spelling::is_capitalised};
@@ -15,10 +15,10 @@ pub type Name = (Owner, String);
 /// How often each function is called.
 pub type Calls = HashMap<Name, u64>;
 
-/// Stands for any closure that a function is given.
+/// The name under which calls of a closure parameter are counted.
 const GIVEN: &str = "(given)";
 
-/// How often a closure is taken to be called where that does not show.
+/// The assumed number of calls of a closure that is passed to unknown code.
 const UNSEEN_CALLS: u64 = 2;
 
 const OPERATORS: &[&str] = &[
@@ -54,7 +54,7 @@ pub fn add_times(sum: &mut Calls, calls: &Calls, times: u64) {
     }
 }
 
-/// `None` if the function calls its own name twice on one value or type.
+/// The calls in a body. `None` if the function calls its own name twice on one value or type.
 pub fn of(
     name: &Name,
     signature: &Signature,
@@ -80,9 +80,9 @@ struct Survey<'a> {
     name: &'a Name,
     known: &'a HashMap<Name, Calls>,
     calls: Calls,
-    /// Each with the calls that a call of it makes, if its `let` shows them.
+    /// The locals, each with the calls that it makes if its `let` binds a closure or a function.
     locals: HashMap<String, Option<Calls>>,
-    /// How often a closure or a function is called that is a value here.
+    /// The assumed number of calls of a closure or a function that is passed as a value here.
     closure_calls: u64,
     /// The receivers and paths by which it calls other functions of its own name.
     namesakes: Vec<String>,
@@ -224,7 +224,7 @@ impl Visit<'_> for Survey<'_> {
     }
 }
 
-/// The method that a type of the author's would have for it.
+/// The method that overloads the operator.
 fn operator(operator: BinOp) -> Option<&'static str> {
     use BinOp::*;
     Some(match operator {

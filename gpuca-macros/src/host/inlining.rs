@@ -1,11 +1,12 @@
 //! Which functions a release build must inline.
 //!
-//! On the CPU, the vector instructions that are chosen at run time, and the block's constant width,
-//! reach only what is inlined into the kernel. But where each function calls the next one twice,
-//! inlining them all takes exponential time. An attribute sees one function, so this remembers the
-//! calls of those that it has seen in the crate, and cuts such a tree where it gets too wide.
+//! On the CPU, only code that is inlined into the kernel gets the SIMD instructions chosen at run
+//! time, and the block's width as a constant. But where each function calls the next one twice,
+//! inlining them all takes exponential time. An attribute sees only one function, so this module
+//! remembers the calls of those that it has seen in the crate, and stops inlining where the call
+//! tree gets too wide.
 //!
-//! It goes by names, and may err or forget. That costs time, and changes no result.
+//! It goes by names, and may be wrong or miss a call. That costs time, but changes no result.
 
 use super::{
     Owner,
@@ -34,13 +35,13 @@ pub enum Inlining {
     Cut,
 }
 
-/// What the functions so far have shown.
+/// What is known of the functions expanded so far.
 #[derive(Default)]
 struct Seen {
-    /// For each name, the calls that it makes once all that must be is inlined.
+    /// For each name, the calls that it makes after forced inlining.
     inlined: HashMap<Name, Calls>,
-    /// No kernel recurses, so a name that leads back to itself stands for several functions. This
-    /// is how many copies they make if they all form one chain.
+    /// Kernels cannot recurse, so a name that reaches itself stands for several functions. This is
+    /// the number of copies that inlining makes if they all form one chain of calls.
     chained: HashMap<Name, u64>,
 }
 
@@ -67,12 +68,12 @@ impl Seen {
         let name = (owner, signature.ident.to_string());
         match calls::of(&name, signature, body, &self.inlined) {
             Some(own) => self.add(name, own),
-            // It is the nesting of types that multiplies the calls, and nothing here shows how deep.
+            // The number of calls grows with the nesting of types, which tokens do not show.
             None => Inlining::Hinted,
         }
     }
 
-    /// Notes a function with its own calls.
+    /// Records a function with its direct calls, and decides how to inline it.
     fn add(&mut self, name: Name, mut own: Calls) -> Inlining {
         let direct = own.remove(&name).unwrap_or(0);
         let (mut all, mut cycle, mut indirect) = (Calls::new(), vec![name.clone()], 0_u64);
@@ -92,7 +93,8 @@ impl Seen {
         let mut fits = most_copies(&all) <= MAX_COPIES;
         add_times(&mut all, &own, 1);
 
-        // Its callers may have come first. They have counted an earlier namesake's calls already.
+        // Its callers may have been expanded first. If an earlier function had this name, they have
+        // counted that one's calls already.
         let is_new = !self.inlined.contains_key(&name) && !is_built_in(&name);
         let callers = self.inlined.values().filter(|_| is_new);
         let mut callers = callers.filter_map(|calls| calls.get(&name));
@@ -123,7 +125,8 @@ impl Seen {
         choice
     }
 
-    /// Whether the chains of these names have room for a link that makes so many copies.
+    /// Whether the call chains through these names can take another function that makes this many
+    /// copies.
     fn admits(&mut self, cycle: Vec<Name>, copies: u64) -> bool {
         let longest = cycle.iter().filter_map(|name| self.chained.get(name)).max();
         let longer = copies.saturating_mul(longest.copied().unwrap_or(1));
@@ -144,7 +147,7 @@ fn has_own_choice(attributes: &[Attribute]) -> bool {
     (attributes.iter()).any(|attribute| choices.iter().any(|name| attribute.path().is_ident(name)))
 }
 
-/// Whether the body means the same inside one.
+/// Whether the body can be moved into a closure without changing its meaning.
 fn fits_a_closure(attributes: &[Attribute], signature: &Signature) -> bool {
     let tracks_caller = (attributes.iter()).any(|one| one.path().is_ident("track_caller"));
     let is_opaque = identifiers(signature.output.to_token_stream())
@@ -173,7 +176,7 @@ impl Inlining {
         }
     }
 
-    /// Gives whether it has changed the body.
+    /// Moves the body out of line if it is `Cut`. Returns whether it has changed the body.
     pub fn rewrite(self, signature: &Signature, body: &mut Block) -> bool {
         if self == Self::Cut {
             let (private, result) = (private(), crate::function::result_type(signature));

@@ -1,7 +1,8 @@
-//! Lets the CPU see the iterations of each `while` and `loop` that might wait for another thread.
+//! Counts the iterations of each `while` and `loop` that might spin on another thread, so that the
+//! CPU executor can switch threads there.
 //!
-//! The executor finds out from the IR which of them do. This only spares the loops that plainly
-//! step towards their end, which are most.
+//! The executor finds out from the IR which loops really wait. This module only skips those that
+//! plainly make progress towards their end, which are most.
 
 use crate::{
     kernel::identifiers,
@@ -17,7 +18,7 @@ use syn::{
 
 /// Rewrites the body of a function. Gives whether that changed it.
 pub fn function(signature: &Signature, body: &mut Block) -> bool {
-    // A `const fn` reaches no other thread, and core waits with `wait_until`.
+    // A `const fn` cannot wait for another thread, and core waits with `wait_until`.
     let mut counter = Counter { loops: 0 };
     if signature.constness.is_none() && !in_core() {
         counter.visit_block_mut(body);
@@ -54,7 +55,7 @@ impl VisitMut for Counter {
         self.loops += 1;
         let (private, iterations) = (private(), Ident::new("__iterations", Span::mixed_site()));
         let attrs = std::mem::take(attributes);
-        // By path, since a trait of the author's could take a method call.
+        // Call by path, since a method call could resolve to a trait of the author's.
         body.stmts.insert(
             0,
             parse_quote!(#private::Iterations::count(&mut #iterations);),
@@ -68,7 +69,8 @@ impl VisitMut for Counter {
     }
 }
 
-/// Whether a test that ends the loop depends on a variable that each iteration computes from itself.
+/// Whether a test that ends the loop depends on a variable that each iteration computes from
+/// itself.
 fn steps(condition: Option<&Expr>, body: &Block) -> bool {
     let mut flow = Flow::default();
     flow.visit_block(body);
@@ -90,10 +92,10 @@ fn names(code: impl ToTokens) -> Vec<Ident> {
     identifiers(code.into_token_stream())
 }
 
-/// What a loop's body computes its variables from, by name.
+/// The data flow between the variables of a loop's body, by name.
 #[derive(Default)]
 struct Flow {
-    /// The names that get a value, each time with the names in that value.
+    /// For each assignment, the names that it writes and those that it reads.
     assignments: Vec<(Vec<Ident>, Vec<Ident>)>,
     declared: Vec<Ident>,
 }

@@ -1,4 +1,4 @@
-//! What the author's function gains for its run on the CPU.
+//! Rewrites the author's function for its run on the CPU.
 
 mod calls;
 mod inlining;
@@ -8,7 +8,7 @@ pub use inlining::forced_inlining;
 
 use syn::{Attribute, Block, Signature};
 
-/// Whether a function belongs to a type, which its callers' tokens show too.
+/// Whether a function belongs to a type. That also shows in the spelling of its calls.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Owner {
     Module,

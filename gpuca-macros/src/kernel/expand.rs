@@ -146,7 +146,8 @@ fn host_entry(function: &ItemFn, options: &Options, parameters: &Parameters) -> 
     let private = private();
     let [host, block, thread, arguments] = ["host", "_block", "_thread", "_arguments"]
         .map(|name| Ident::new(name, Span::mixed_site()));
-    // With views there is no array of known length, so each thread goes through the slice.
+    // With a struct of buffers the macro does not know the number of arguments, so each thread
+    // reads them from a slice.
     let (rest, have_views) = (
         Ident::new("rest", Span::mixed_site()),
         parameters.have_views(),
@@ -189,7 +190,7 @@ fn host_entry(function: &ItemFn, options: &Options, parameters: &Parameters) -> 
     let (run, width, loops) = match options.threads {
         None if is_always_alone => (quote!(run_alone), None, None),
         None => (quote!(run_either), Some(quote!(|| Self::WIDTH,)), None),
-        // A macro of its own, so that a debug build does not even parse the second form.
+        // A separate macro call, so that a debug build does not even parse the split variant.
         Some(_) => (
             quote!(run_threads),
             Some(quote!(|| Self::WIDTH,)),
@@ -290,7 +291,7 @@ fn descriptor(
 pub fn name_of_parameter(parameter: &Parameter) -> String {
     match &parameter.pattern {
         Pat::Ident(pattern) => pattern.ident.unraw().to_string(),
-        // What `Matrix { rows, .. }` takes apart is best known by its type.
+        // A parameter with a pattern such as `Matrix { rows, .. }` is named by its type.
         Pat::Struct(pattern) if parameter.kind == Kind::View => {
             pattern.path.to_token_stream().to_string()
         }

@@ -18,7 +18,8 @@ struct Passed {
     /// The trait of the buffers that fit, or `None` for a value.
     bound: Option<TokenStream>,
     element: TokenStream,
-    /// The `Argument` that is made of it. For a view, the function that appends its arguments.
+    /// The expression for its type-erased `Argument`. For a view, the function that appends its
+    /// arguments.
     erased: TokenStream,
     is_view: bool,
 }
@@ -117,8 +118,8 @@ fn lifetimes(passed: &[Passed]) -> TokenStream {
     }
 }
 
-/// The errors of a kernel that was refused, and stand-ins for the names that launch it. Their type
-/// holds an error, so rustc lets every use of them pass, and one mistake gives one message.
+/// The errors of a refused kernel, and dummies for the names that launch it. Their type is itself
+/// an error, so rustc accepts every use of them, and one mistake gives one message.
 pub fn refusal(options: &Options, mut errors: Errors) -> TokenStream {
     let (class, first) = (&options.class, errors.take_first());
     let launchers = ["run_kernel_call_interface", "run_tuned"].into_iter();

@@ -34,7 +34,7 @@ pub struct Parameter {
     pub specialized: bool,
 }
 
-/// Named as in core's `ParameterKind`, but for the last.
+/// How a parameter is passed. Named as in `gpuca_ir::ParameterKind`, except for the last.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Value,
@@ -253,7 +253,7 @@ impl Borrows {
 }
 
 impl Visit<'_> for Borrows {
-    // The length of an array may be computed of anything.
+    // An array's length may be any expression, and borrows nothing.
     fn visit_expr(&mut self, _: &syn::Expr) {}
 
     fn visit_lifetime(&mut self, lifetime: &syn::Lifetime) {

@@ -1,5 +1,5 @@
-//! What differs for a kernel that takes a struct of buffers or an alias. Only rustc knows how many
-//! arguments those stand for, so the lists that are arrays elsewhere are built step by step.
+//! The parameter list of a kernel that takes a struct of buffers or an alias. Only rustc knows how
+//! many arguments those stand for, so constant evaluation builds the list.
 
 use super::{
     expand::{described, name_of_parameter},

@@ -1,4 +1,5 @@
-//! What a statement or an expression may do to what lies outside it. It errs towards too much.
+//! Which outer variables a statement or an expression may read or change, and whether it may jump
+//! out or reach a barrier. The answer is conservative.
 
 use super::prepare::identifiers;
 use crate::body::bare;
@@ -11,7 +12,7 @@ use syn::{
     visit::{self, Visit},
 };
 
-/// The block's methods that give all threads the same.
+/// The methods of `Block` whose result is the same in all threads.
 pub const BLOCK_WIDE: &[&str] = &[
     "index",
     "index_3d",
@@ -22,7 +23,7 @@ pub const BLOCK_WIDE: &[&str] = &[
     "run_index",
     "warp_count",
 ];
-/// Those that tell a thread its place.
+/// The methods of `Block` that give a thread's position.
 pub const THREAD_PLACE: &[&str] = &[
     "global_index",
     "global_index_3d",
@@ -31,7 +32,7 @@ pub const THREAD_PLACE: &[&str] = &[
     "lane",
     "warp_index",
 ];
-/// Those of a `Scatter` that never change.
+/// The methods of a `Scatter` whose result never changes.
 pub const LENGTHS: &[&str] = &["len", "is_empty"];
 /// Other methods that take a few instructions.
 const CHEAP: &[&str] = &["len", "min", "max", "clamp", "div_ceil", "saturating_sub"];
@@ -103,7 +104,8 @@ pub fn bindings(pattern: &Pat) -> Vec<&PatIdent> {
 #[derive(Default)]
 struct Collector {
     found: Mentions,
-    /// The variables that it has declared itself. Missing one does no harm.
+    /// The variables that the code declares itself. Missing one only makes the answer more
+    /// conservative.
     inner: Vec<String>,
     labels: Vec<Ident>,
     loops: usize,
@@ -141,7 +143,7 @@ impl Collector {
         };
     }
 
-    /// Notes the access at the variable in which the place lies.
+    /// Records the access against the variable that contains the place.
     fn place(&mut self, place: &Expr, access: Access) {
         let of_part = |read| {
             if access.may_change() {
@@ -177,7 +179,7 @@ impl Collector {
             Expr::Assign(assign) => {
                 let before = self.found.names.len();
                 self.place(&assign.left, Access::Write);
-                // It assigns to the parts of these.
+                // A destructuring assignment writes each of its parts.
                 if let Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) =
                     bare(&assign.left)
                 {
@@ -261,7 +263,7 @@ impl Visit<'_> for Collector {
 
     fn visit_macro(&mut self, call: &syn::Macro) {
         match call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated) {
-            // The pattern of `matches!` may parse as an expression; its names only add to the rest.
+            // The pattern of `matches!` may parse as an expression, which only adds names.
             Ok(arguments) => arguments
                 .iter()
                 .for_each(|argument| self.visit_expr(argument)),

@@ -1,24 +1,25 @@
-//! A second form of an exact-width kernel for the CPU: split at its barriers into loops.
+//! The split variant of an exact-width kernel: for the CPU, it is cut at its barriers into loops
+//! over the threads.
 //!
-//! What lies between two barriers becomes a *phase*, a plain loop over the block's threads, which
+//! The code between two barriers becomes a *phase*, a plain loop over the block's threads, which
 //! LLVM can vectorise. A loop or an `if` that holds a barrier runs once for the whole block, so its
-//! condition must be *uniform*: made only of what is the same in all threads. No thread can then
-//! miss a barrier. Each phase starts by declaring anew the variables that it uses:
+//! condition must be *uniform*: the same in all threads. No thread can then miss a barrier. Each
+//! phase starts by declaring again the variables that it uses:
 //!
 //! | A variable that | Is |
 //! |---|---|
 //! | follows cheaply from indices and arguments, and never changes | computed again |
-//! | a uniform condition depends on | kept once for the block |
-//! | is anything else | kept in an array, for each thread |
+//! | a uniform condition depends on | stored once for the block |
+//! | is anything else | stored in an array, with an element for each thread |
 //!
-//! Three tests can send a kernel back to fibers, and none is an error:
+//! A kernel falls back to one fiber for each thread, without an error, if any of these says so:
 //!
-//! 1. This macro, for whatever it cannot see to be safe.
-//! 2. rustc, unless all that is kept is a `DeviceType`, and so `Copy` and free of borrows, and is
-//!    small. For other types the form stands behind a call that never returns, and so is not
+//! 1. This macro, for code that it cannot show to be safe to split.
+//! 2. rustc, unless every stored variable is small and a `DeviceType`, and so `Copy` and free of
+//!    borrows. Otherwise the variant is put behind a call that never returns, where it is not
 //!    borrow-checked.
-//! 3. The executor, if the IR shows a print, a barrier or a collective that is not split at, or a
-//!    method of the author's that may hide one of the block's.
+//! 3. The executor, if the IR shows a print, a barrier or a collective inside a phase, or a method
+//!    of the author's that may hide one of `Block`'s.
 
 mod mentions;
 mod prepare;
@@ -68,7 +69,8 @@ fn loops(function: &mut ItemFn) -> Option<TokenStream> {
         _ => None,
     };
 
-    // What a statement needs shows only later in the body, so go over it until nothing is new.
+    // Whether a variable must be uniform or stored shows only at its later uses, so iterate to a
+    // fixed point.
     let mut findings = Findings::default();
     let (variables, body) = loop {
         let mut variables = Variables::new(block, &parameters.arguments, findings.clone())?;
@@ -91,7 +93,7 @@ fn loops(function: &mut ItemFn) -> Option<TokenStream> {
         if is_copy(parameter.kind) || parameter.kind == Kind::Tiles {
             return quote!(let #name = unsafe { #value };);
         }
-        // It is made once here, only to move the cursor past its arguments.
+        // The value is built once here, only to move the cursor past its arguments.
         quote! {
             let #start = #rest.0;
             let _ = unsafe { #value };

@@ -57,7 +57,7 @@ impl Survey {
         self.is_hard |= earlier.is_some_and(|earlier| earlier != origin);
     }
 
-    /// Whether `macro_rules!` keeps no two names apart that read the same.
+    /// Whether equal names are also equal under `macro_rules!` hygiene.
     fn names_are_distinct(&self, body: &syn::Block) -> bool {
         identifiers(body.to_token_stream()).iter().all(|name| {
             let origin = self.origins.get(&name.unraw().to_string());
@@ -77,7 +77,7 @@ impl Visit<'_> for Survey {
     }
 
     fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
-        // `ref mut` would change a variable with no sign of that where it is named.
+        // `ref mut` can change a variable without a visible `&mut` at its use.
         self.is_hard |= pattern.by_ref.is_some() && pattern.mutability.is_some();
         self.declare(&pattern.ident);
         visit::visit_pat_ident(self, pattern);
@@ -90,7 +90,7 @@ impl Visit<'_> for Survey {
     }
 
     fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
-        // The block's methods are known by their plain names.
+        // `Block`'s methods are recognised by name, which a raw identifier would defeat.
         self.is_hard |= call.method != call.method.unraw();
         visit::visit_expr_method_call(self, call);
     }
@@ -111,7 +111,7 @@ pub fn identifiers(tokens: TokenStream) -> Vec<Ident> {
     inner.collect()
 }
 
-/// Makes two statements of `let (t, b) = (…, …);`, of which one may be uniform.
+/// Splits `let (t, b) = (…, …);` into two statements, since only one value may be uniform.
 struct TupleLets;
 
 impl VisitMut for TupleLets {

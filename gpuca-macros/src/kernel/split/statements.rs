@@ -13,7 +13,7 @@ use syn::{
     visit_mut::{self, VisitMut},
 };
 
-/// The statements of the second form, or `None` if the body cannot be split.
+/// The statements of the split variant, or `None` if the body cannot be split.
 pub fn body<'a>(body: &'a Block, variables: &mut Variables<'a>) -> Option<TokenStream> {
     let (items, statements): (Vec<_>, Vec<_>) = body
         .stmts
@@ -28,7 +28,7 @@ pub fn body<'a>(body: &'a Block, variables: &mut Variables<'a>) -> Option<TokenS
     if !items.iter().all(may_be_copied) {
         return None;
     }
-    // After the last barrier, each thread may go its own way.
+    // After the last barrier, threads may diverge freely.
     let last_barrier = statements
         .iter()
         .rposition(|statement| Mentions::of_statement(statement).syncs);
@@ -80,7 +80,7 @@ fn scope<'a>(block: &'a Block, variables: &mut Variables<'a>) -> Option<TokenStr
     Some(quote!({ #statements }))
 }
 
-/// A statement that all threads go through together.
+/// Translates a statement that runs once for the whole block.
 fn for_the_block<'a>(expression: &'a Expr, variables: &mut Variables<'a>) -> Option<TokenStream> {
     let repeated = |body, variables: &mut Variables<'a>| {
         variables.loops += 1;
@@ -147,7 +147,7 @@ fn for_the_block<'a>(expression: &'a Expr, variables: &mut Variables<'a>) -> Opt
     })
 }
 
-/// What a uniform condition or iterator needs.
+/// Declares the variables that a uniform condition or iterator reads.
 fn load_uniform(expression: &Expr, variables: &mut Variables<'_>) -> Option<TokenStream> {
     let mentions = Mentions::of_expression(expression);
     let uses = variables.resolve(&mentions);
@@ -189,12 +189,12 @@ fn once<'a>(
     Some(quote!({ #load #statement; #store }))
 }
 
-/// Statements that one thread after another runs.
+/// The statements between two barriers, which run in a loop over the threads.
 struct Phase {
     /// The number of the first variable that it declares.
     first: usize,
     uses: Vec<Use>,
-    /// Each with what must follow it.
+    /// Each statement, with the tokens that must follow it.
     statements: Vec<(Stmt, TokenStream)>,
 }
 
@@ -212,7 +212,7 @@ impl Phase {
         self.uses.extend(variables.resolve(&mentions));
         let sequel = match statement {
             Stmt::Local(local) => variables.declare_in_phase(local, &mentions)?,
-            // It would change the meaning of a `let` that is repeated in its scope.
+            // An item could change the meaning of a `let` that is recomputed in its scope.
             Stmt::Item(_) => return None,
             _ => quote!(;),
         };
@@ -231,7 +231,7 @@ impl Phase {
             && branch.else_branch.is_none()
             && let Some((thread, operator, limit)) = first_threads(&branch.cond, variables)
         {
-            // The author's own `<` may hold again for a later thread.
+            // Leave early only for numbers: an overloaded `<` may be true again for a later thread.
             let is_number = hidden("is_number");
             prelude = quote!(let mut #is_number = false;);
             *branch.cond =
@@ -276,7 +276,7 @@ fn first_threads(condition: &Expr, variables: &Variables<'_>) -> Option<(Expr, B
     fits.then(|| (*left.clone(), *op, *right.clone()))
 }
 
-/// Makes each `return` end only the thread's turn.
+/// Makes each `return` end only the current thread's iteration of the phase.
 struct Returns<'a>(&'a Lifetime);
 
 impl VisitMut for Returns<'_> {

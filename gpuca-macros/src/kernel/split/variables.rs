@@ -1,4 +1,4 @@
-//! The variables that lie outside a phase, and how each gets into it and out again.
+//! The variables that live across phases, and how a phase loads and stores each.
 
 use super::{
     hidden,
@@ -24,9 +24,9 @@ pub type Use = (usize, Access);
 /// What one pass over the body tells the next, about the variables at these addresses.
 #[derive(Clone, Default, PartialEq)]
 pub struct Findings {
-    /// A barrier depends on them.
+    /// The variables that a barrier's condition depends on.
     uniform: HashSet<*const PatIdent>,
-    /// A later phase uses them.
+    /// The variables that a later phase uses.
     kept: HashSet<*const PatIdent>,
 }
 
@@ -58,14 +58,14 @@ pub struct Variables<'a> {
     block: Option<&'a PatType>,
     /// The parameters that a phase has changed.
     spent: Vec<usize>,
-    /// The items that cheap variables are computed from, which no later variable may hide.
+    /// The items that recomputed variables read. No later variable may hide them.
     items: HashSet<String>,
-    /// How many loops of the whole block enclose the statement at hand.
+    /// How many block-wide loops enclose the current statement.
     pub loops: usize,
     pub findings: Findings,
 }
 
-/// What holds the launch's argument.
+/// The variable that holds this argument of the launch.
 pub fn argument(index: usize) -> Ident {
     hidden(format!("argument{index}"))
 }
@@ -77,7 +77,7 @@ pub fn is_copy(kind: Kind) -> bool {
     )
 }
 
-/// What holds the variable between phases, or only its type if it is computed again.
+/// The variable that stores a value between phases, or only its type if it is recomputed.
 fn slot(number: usize) -> Ident {
     hidden(format!("slot{number}"))
 }
@@ -106,7 +106,7 @@ impl<'a> Variables<'a> {
             Some(_) => return None,
         }
         for (index, parameter) in arguments.iter().enumerate() {
-            // Parts of a view could not be made one by one.
+            // The fields of a destructured view cannot be rebuilt one by one.
             if !is_copy(parameter.kind) && bindings(&parameter.pattern).len() > 1 {
                 return None;
             }
@@ -127,7 +127,7 @@ impl<'a> Variables<'a> {
 
     fn declare(&mut self, pattern: &'a Pat, origin: Origin<'a>) -> Option<()> {
         for name in bindings(pattern) {
-            // It may be a constant, or a name that lends out what is only a copy.
+            // A capitalised name may be a constant, and `ref` would borrow a phase's copy.
             if is_capitalised(&name.ident) || name.by_ref.is_some() {
                 return None;
             }
@@ -192,7 +192,8 @@ impl<'a> Variables<'a> {
             && inputs.iter().all(is_fixed)
     }
 
-    /// For the cheap variables of one `let`. Behind `diverge`, it ties types but no lifetimes.
+    /// Gives the recomputed variables of one `let` the same types in every phase. The code is
+    /// behind `diverge`, so it ties no lifetimes together.
     fn same_types(&self, start: usize) -> TokenStream {
         let private = private();
         let ties = self.all.iter().enumerate().filter_map(|(number, variable)| {
@@ -245,7 +246,8 @@ impl<'a> Variables<'a> {
         }
     }
 
-    /// The variables that would have to become uniform for the uses to be so, if any choice does.
+    /// The per-thread variables that must become uniform for these uses to be uniform. `None` if
+    /// that is impossible.
     pub fn needed_for_uniform(&self, uses: &[Use]) -> Option<Vec<usize>> {
         let (mut needed, mut pending, mut seen) = (Vec::new(), uses.to_vec(), HashSet::new());
         while let Some((number, access)) = pending.pop() {
@@ -293,7 +295,7 @@ impl<'a> Variables<'a> {
             .collect()
     }
 
-    /// Enters a thread, and declares those of the used variables that are older than `first`.
+    /// Code that switches to a thread, and declares the used variables that are older than `first`.
     pub fn load(&mut self, thread: TokenStream, first: usize, uses: &[Use]) -> Option<TokenStream> {
         let mut needed = BTreeSet::new();
         let mut pending = uses.to_vec();
@@ -334,15 +336,16 @@ impl<'a> Variables<'a> {
                         || !access.may_change()
                         || (*kind == Kind::Tiles && access.calls_one_of(TILE_METHODS))
                 };
-                // The next phase would get it as it was before. Without `mut`, it can only be
-                // moved, which the author's function does once.
+                // The next phase would rebuild the parameter and lose the change. Without `mut` it
+                // can only be moved, which the author's function does once.
                 let changes = name.mutability.is_some() && !uses.iter().all(keeps);
                 if self.spent.contains(&number) || (changes && self.loops > 0) {
                     return None;
                 }
                 self.spent.extend(changes.then_some(number));
                 match kind {
-                    // A large one is better not copied for each thread.
+                    // The outer copy is still in scope, which saves copying a large value for each
+                    // thread.
                     _ if is_copy(*kind) && !self.is_shadowed(number) => TokenStream::new(),
                     _ if is_copy(*kind) => quote!(let #pattern = #argument;),
                     Kind::Tiles => {
@@ -372,7 +375,7 @@ impl<'a> Variables<'a> {
             && self.findings.kept.contains(&std::ptr::from_ref(*name))
     }
 
-    /// Puts away the variables that were changed, or declared from `first` on.
+    /// Code that stores the variables that were changed, or declared from `first` on.
     pub fn store(&self, first: usize, uses: &[Use]) -> Option<TokenStream> {
         let mut numbers = self.changed(uses);
         numbers.extend(first..self.next());
