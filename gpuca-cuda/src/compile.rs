@@ -11,7 +11,7 @@ pub struct Target {
 }
 
 impl Target {
-    /// `driver` is that which is to load the code, if any is.
+    /// `driver` is the CUDA version of the driver that will load the code, if any will.
     pub fn new(architecture: &str, driver: Option<Version>) -> Result<Self> {
         Ok(Self {
             nvrtc: nvrtc::choose(architecture, driver).map_err(Error::Unavailable)?,
@@ -20,7 +20,7 @@ impl Target {
     }
 }
 
-/// The kernel's source with what it is compiled by.
+/// A kernel's source, with the NVRTC and the options to compile it with.
 pub struct Compilation<'a> {
     nvrtc: &'static Nvrtc,
     kernel: &'a Kernel,

@@ -95,7 +95,8 @@ pub enum StmtKind {
     },
 }
 
-/// A message and its words, which are `u64` expressions that need evaluating only if it is shown.
+/// A message and its arguments as *words*: `u64` expressions that need evaluating only if it is
+/// shown.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Report {
     pub message: MessageId,
@@ -135,12 +136,12 @@ pub enum ExprKind {
     /// A scalar's bits, zero-extended.
     Constant(u64),
     Builtin(Builtin),
-    /// A read, and the line that asks for it.
+    /// A read, with its source line.
     Load(Place, LocationId),
     /// The tag of an enum, as its integer type. Reads nothing else of the enum.
     Tag(Place, LocationId),
     AddressOf(Place),
-    /// A pointer moved on by a `u64` count of elements.
+    /// A pointer plus a `u64` count of elements.
     Offset(Box<Expr>, Box<Expr>),
     Unary(UnaryOp, Box<Expr>),
     /// The operands have one type, except that a shift takes any integer on the right.
@@ -171,7 +172,7 @@ pub enum Builtin {
     BlockSize(u8),
     BlockIndex(u8),
     GridSize(u8),
-    /// Which index of the launch's run range the block serves.
+    /// The index in the launch's run range that the block belongs to.
     RunIndex,
     DynamicSharedBytes,
 }

@@ -3,8 +3,9 @@
 use super::{Field, Module, TypeId, TypeKind};
 
 impl Module {
-    /// Writes a value to the start of `bytes`, in the layout of `ty`. `words` has one for each scalar
-    /// and pointer in declaration order, and an enum's variant before its fields. Padding is left.
+    /// Writes a value to the start of `bytes`, in the layout of `ty`. `words` has one `u64` for
+    /// each scalar and pointer in declaration order, with an enum's variant number before its
+    /// fields. Padding is left untouched.
     pub fn encode(&self, ty: TypeId, words: &mut impl Iterator<Item = u64>, bytes: &mut [u8]) {
         let mut write = |bits: u64, size: u64| {
             bytes[..size as usize].copy_from_slice(&bits.to_le_bytes()[..size as usize]);

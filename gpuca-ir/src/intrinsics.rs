@@ -30,13 +30,13 @@ pub enum Operand {
 pub struct MathInfo {
     /// Rust's method of this name gives the meaning.
     pub name: &'static str,
-    /// Their types.
+    /// The operands' types.
     pub operands: &'static [Operand],
-    /// Its type.
+    /// The result's type.
     pub result: Operand,
     /// The function for `double` in C's `<math.h>`, if there is one.
     pub c_name: Option<&'static str>,
-    /// Otherwise it comes from the platform's library, and only fast math uses it.
+    /// Whether every platform gives the same bits. If not, only `fast_math` kernels use it.
     pub is_exact: bool,
 }
 
@@ -78,7 +78,7 @@ math! {
     LeadingZeros = exact leading_zeros(Word) -> U32;
     TrailingZeros = exact trailing_zeros(Word) -> U32;
     ReverseBits = exact reverse_bits(Word) -> Word;
-    // No method of Rust's: the high half of the product.
+    // The high half of the product, for which Rust has no method.
     MultiplyHigh = exact multiply_high(U64, U64) -> U64;
 
     Abs = exact abs(Float) -> Float, C "fabs";
@@ -127,15 +127,15 @@ pub enum SyncOp {
     BarrierCount,
     /// `__syncwarp`. If lanes are missing after a fault, the others exit.
     WarpBarrier,
-    /// The first operand as the lane in the second has it. A lane that does not exist gives an
-    /// unspecified value.
+    /// The first operand's value in the lane that the second names. A lane that does not exist
+    /// gives an unspecified value.
     Shuffle,
     /// A bit for each lane whose operand is true.
     Ballot,
     /// Atomic among all threads of the launch, in shared or global memory. Gives the old value,
     /// except for `Store`.
     Atomic(AtomicOp, MemoryOrdering),
-    /// One iteration of a wait: lets other threads run, and then is `ExitIfFaulted`.
+    /// One iteration of a spin wait: lets other threads run, and then acts as `ExitIfFaulted`.
     Pause,
     /// Ends the thread if the launch has faulted.
     ExitIfFaulted,
@@ -143,7 +143,7 @@ pub enum SyncOp {
     KeepLoop,
     /// A hint that some thread will soon read what the pointer addresses. It is no access.
     Prefetch,
-    /// Tells a compiler that the operand is true. A pass that adds one must see to that.
+    /// Tells a compiler that the operand is true. The pass that adds it must guarantee that.
     Assume,
 }
 
@@ -159,19 +159,19 @@ pub enum Scope {
 /// What analyses need to know of a [`SyncOp`].
 #[derive(Clone, Copy, Debug)]
 pub struct SyncInfo {
-    /// As the printer shows it.
+    /// Its name in printed IR.
     pub name: &'static str,
-    /// Their types.
+    /// The operands' types.
     pub operands: &'static [Operand],
-    /// Its type.
+    /// The result's type.
     pub result: Operand,
-    /// Who executes it together.
+    /// The threads that execute it together.
     pub scope: Scope,
     /// It orders the memory accesses of those threads.
     pub is_barrier: bool,
     /// It reads or writes what its first operand points to.
     pub accesses_memory: bool,
-    /// A loop can wait by it for another thread, and would not notice if that one had faulted.
+    /// A loop can use it to spin on another thread, and would not notice if that one had faulted.
     pub can_spin: bool,
     /// It may end the thread, once the launch has faulted.
     pub may_exit: bool,
@@ -220,7 +220,8 @@ impl SyncOp {
 
 /// `CompareExchange` takes the expected value and then the new one. Floats take all but the bitwise
 /// operations: they are compared by their bits in `CompareExchange`, and as by `total_cmp` in `Min`
-/// and `Max`, but there a NaN never replaces anything, and any number replaces a NaN. Integers wrap.
+/// and `Max`, but there a NaN never replaces anything, and any number replaces a NaN. Integers
+/// wrap.
 #[allow(missing_docs)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AtomicOp {

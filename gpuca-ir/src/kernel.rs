@@ -5,7 +5,7 @@ use crate::{Module, Storage, Type, TypeId};
 /// The most threads that a block can have, on every back end.
 pub const MAX_THREADS: u32 = 1024;
 
-/// The width of a kernel that leaves it open and sets no limit.
+/// The threads of a block, for a kernel with neither `threads` nor `max_threads`.
 const DEFAULT_WIDTH: u32 = 256;
 
 /// One kernel instance, as back ends compile it.
@@ -13,7 +13,7 @@ const DEFAULT_WIDTH: u32 = 256;
 pub struct Kernel {
     /// Such as `Sum<f32, 4>`.
     pub name: String,
-    /// The values of specialised arguments are already in it.
+    /// Its code, with the values of specialised arguments compiled in.
     pub module: Module,
     /// One for each parameter of the entry function.
     pub parameters: Vec<Parameter>,
@@ -23,7 +23,8 @@ pub struct Kernel {
     pub min_blocks: Option<u32>,
     /// Whether floats may be contracted, flushed to zero and approximated.
     pub fast_math: bool,
-    /// The type of its `Block`. Without one, only its `Items` depend on which thread runs it.
+    /// The type of its `Block` parameter. Without one, threads differ only in which items they
+    /// take.
     pub block: Option<TypeId>,
 }
 
@@ -42,7 +43,8 @@ pub struct Parameter {
     pub offset: usize,
     /// In bytes. May be zero.
     pub size: usize,
-    /// What every launch aligns a view's pointer to, in bytes, if that is more than its type asks.
+    /// The alignment in bytes that every launch guarantees for a buffer's pointer, if that is more
+    /// than its type needs.
     pub alignment: Option<u32>,
 }
 
@@ -70,7 +72,7 @@ impl Kernel {
         }
     }
 
-    /// The block that a GPU runs, given the width that a launch prefers.
+    /// The block size on a GPU, given the number of threads that a launch prefers.
     pub fn block_size(&self, preferred: Option<u32>) -> [u32; 3] {
         match self.width {
             Width::Exact(threads) => threads,

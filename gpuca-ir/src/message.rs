@@ -46,7 +46,7 @@ impl Message {
         &self.template
     }
 
-    /// The text for the words of a [`Report`](super::Report). That of a print has its newline.
+    /// The text for the words of a [`Report`](super::Report). A print's text includes its newline.
     pub fn render(&self, words: &[u64]) -> String {
         (self.render)(words)
     }

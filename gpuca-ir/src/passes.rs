@@ -17,7 +17,8 @@ pub fn is_validating() -> bool {
     *IS_ON
 }
 
-/// Tells that a pass has finished.
+/// Call this after each pass: it validates the module if asked to, and adds it to an open
+/// [`trace`].
 ///
 /// # Panics
 /// If the validator is on, and the pass has broken a rule of the IR.

@@ -1,4 +1,4 @@
-//! What a function is to analyses, which never go by its name or its file.
+//! Tags by which analyses recognise functions, so that none depends on a name or a file.
 
 /// Who wrote a function. A closure has the origin of the function around it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -8,7 +8,7 @@ pub enum Origin {
     Author,
     /// What kernels see of gpuca: `Block`, `Items` and so on.
     Device,
-    /// The twins of std's iterators.
+    /// The device's versions of std's iterators.
     Iterators,
     /// `gpuca::math`, whose steps depend on exactly how they round.
     Math,
@@ -34,9 +34,9 @@ pub enum Role {
     GlobalIndex3d,
     /// The blocks of the grid, in all or by axis.
     GridSize,
-    /// The thread's number in the grid, for core's own loops.
+    /// The thread's number in the grid, for core's own grid-stride loops.
     ThreadInGrid,
-    /// The stride of those loops.
+    /// The number of threads in the grid: the stride of those loops.
     GridThreads,
     /// Shares a range among the threads of the block.
     BlockRange,
@@ -59,7 +59,7 @@ pub enum Role {
     BlockScan,
     /// `Block::broadcast`.
     BlockBroadcast,
-    /// What all of the block's sorts call.
+    /// The function behind all of `Block`'s sorts.
     BlockSort,
     /// Any collective of a warp.
     WarpCollective,
@@ -89,9 +89,9 @@ pub enum Role {
     Nth(Sequence),
     /// `Iterator::by_ref`.
     ByRef,
-    /// An adapter that gives one item for each, such as `map`.
+    /// An adapter that gives one item for each that it takes, such as `map`.
     Map,
-    /// An adapter that keeps or drops each item by itself.
+    /// An adapter that keeps or drops each item independently of the others.
     Filter,
     /// `flatten` and `flat_map`.
     Flatten,
@@ -99,9 +99,9 @@ pub enum Role {
     Chain,
     /// Any `zip` of iterators.
     Zip,
-    /// Another adapter that goes by an item's position, such as `enumerate`.
+    /// Another adapter that depends on an item's position, such as `enumerate`.
     ByPosition,
-    /// A method that sums up all items, such as `fold` or `count`.
+    /// A method that reduces all items to one value, such as `fold` or `count`.
     Total,
     /// `Iterator::any` and `all`.
     Test,
@@ -116,16 +116,16 @@ pub enum Sequence {
     Items,
     /// The thread's share of a range.
     Range,
-    /// The rounds in which a block goes through a range.
+    /// `Block::rounds`, in which all threads make equally many iterations.
     Rounds,
-    /// An open range.
+    /// A range without an end.
     Endless,
     /// Anything else.
     Other,
 }
 
 impl Role {
-    /// What it takes one item from, if it does.
+    /// The sequence that the function takes one item from, if it takes one.
     pub const fn advances(self) -> Option<Sequence> {
         match self {
             Self::Next(sequence) | Self::Advance(sequence) | Self::Nth(sequence) => Some(sequence),

@@ -1,4 +1,4 @@
-//! Room for compilers to recurse in, whatever stack the calling thread has.
+//! Large stacks for recursive passes, whatever stack the calling thread has.
 
 use corosensei::stack::DefaultStack;
 use std::{
@@ -11,19 +11,19 @@ use std::{
 pub const DEEP_STACK_BYTES: usize = 256 << 20;
 const LEAST_STACK_BYTES: usize = 2 << 20;
 
-/// The error of a translation that gets no stack.
+/// The error for a stack that cannot be allocated.
 pub const NO_ROOM: &str = "out of memory: there is no address space for the stack that \
     translating it needs; raise `ulimit -v`";
 
 /// Runs a pass over a lowered kernel, on this thread but on a stack of its own.
 pub fn on_deep_stack<T>(pass: impl FnOnce() -> T) -> T {
-    // The lowering has just had such a stack, or it would have given an error.
+    // The lowering has just allocated such a stack, so this fails only if memory has run out since.
     try_on_deep_stack(|_| pass())
         .unwrap_or_else(|_| handle_alloc_error(Layout::new::<[u8; LEAST_STACK_BYTES]>()))
 }
 
-/// Where address space is short, the stack is smaller, and leaves at least as much to the heap. The
-/// pass is told its size.
+/// Runs a pass on a stack of its own, and tells it the size. Where address space is short, the
+/// stack is smaller, and leaves at least as much to the heap.
 pub fn try_on_deep_stack<T>(pass: impl FnOnce(usize) -> T) -> Result<T, String> {
     let sizes = iter::successors(Some(DEEP_STACK_BYTES), |bytes| Some(bytes / 2));
     let mut sizes = sizes.take_while(|&bytes| bytes >= LEAST_STACK_BYTES);

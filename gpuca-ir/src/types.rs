@@ -119,7 +119,7 @@ impl Module {
         TypeId(index as u32)
     }
 
-    /// What the type leads to through any number of pointers.
+    /// The type behind any number of pointers.
     pub fn peeled(&self, mut ty: TypeId) -> TypeId {
         while let TypeKind::Pointer(target) = self[ty].kind {
             ty = target;

@@ -198,7 +198,7 @@ pub fn root_local(place: &Place) -> Option<LocalId> {
     }
 }
 
-/// The least number that no label in the list has, nor any after it.
+/// One more than the largest label in the list: the first of the unused numbers.
 pub fn label_count(list: &[Stmt]) -> u32 {
     let mut count = 0;
     statements(list, &mut |stmt| {

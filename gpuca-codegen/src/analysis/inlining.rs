@@ -1,19 +1,21 @@
-//! Which functions stay calls. All others are inlined, and proofs follow each call into them.
+//! Decides which functions are not inlined. The range analysis follows each call into the others.
 
 use gpuca_ir::{Module, StmtKind, walk};
 
 /// Up to this many statements, a kernel is inlined as a whole.
 const MAX_INLINED: u64 = 1 << 15;
 
-/// In a larger one, a function stays a call once it has this many, with what is inlined into it.
+/// In a larger kernel, a function is not inlined if it has more statements than this, counting its
+/// inlined callees.
 const MAX_INLINED_PART: u64 = 1 << 9;
 
-/// Whether inlining everything would take long, as it does where each function calls the next twice.
+/// Whether inlining everything would take long, as it does where each function calls the next
+/// twice.
 pub fn is_too_large(module: &Module) -> bool {
     module.inlined_sizes().last() > Some(&MAX_INLINED)
 }
 
-/// For each function, whether it stays a call. One that is called only once never does.
+/// For each function, whether it is kept out of line. One with a single call site never is.
 pub fn stays_a_call(module: &Module) -> Vec<bool> {
     let count = module.functions.len();
     let (mut stays, mut sizes, mut calls) = (vec![false; count], vec![0; count], vec![0; count]);

@@ -1,4 +1,4 @@
-//! What code needs beyond its own arguments, with everything that it calls.
+//! What a piece of code requires of its surroundings, including through its callees.
 
 use gpuca_ir::{Builtin, ExprKind, Module, Scope, Stmt, StmtKind, walk};
 
@@ -6,10 +6,10 @@ use gpuca_ir::{Builtin, ExprKind, Module, Scope, Stmt, StmtKind, walk};
 pub struct Needs {
     /// The hidden `launch` argument.
     pub launch: bool,
-    /// The hidden `caller` argument, to report a fault there.
+    /// The hidden `caller` argument: the location at which to report a fault.
     pub caller: bool,
-    /// It takes values from other threads and cannot see that they have faulted, so a loop
-    /// around it might wait for ever.
+    /// It reads values from other threads without noticing if they have faulted, so a loop around
+    /// it might spin for ever.
     pub polling: bool,
     /// It has a barrier or a warp operation, which all threads must reach at the same place.
     pub convergence: bool,

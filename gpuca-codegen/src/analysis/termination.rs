@@ -11,8 +11,8 @@ use crate::analysis::uses::{Uses, count_uses};
 
 pub enum Progress<'a> {
     Certain,
-    /// It ends if this sum or difference, which moves its counter, never wraps and always has a
-    /// positive right operand. That is for `prove` to show.
+    /// The loop ends if this sum or difference, which updates its counter, never wraps and always
+    /// has a positive right operand. `prove` has to show that.
     ByStride(&'a Expr),
     Unknown,
 }
@@ -56,7 +56,7 @@ enum Bound {
     AboveSomething,
 }
 
-/// What every iteration does that another one follows.
+/// The tests and updates on every path from the loop's head to its back edge.
 struct Iteration<'m, 'a> {
     module: &'m Module,
     label: Label,
@@ -70,7 +70,8 @@ struct Iteration<'m, 'a> {
 }
 
 impl<'a> Iteration<'_, 'a> {
-    /// Returns whether every such iteration gets to the list's end.
+    /// Records the list's tests and updates. Returns whether every path to the back edge passes the
+    /// list's end.
     fn follow(&mut self, list: &'a [Stmt]) -> bool {
         list.iter().all(|stmt| match &stmt.kind {
             StmtKind::If {
@@ -130,7 +131,7 @@ impl<'a> Iteration<'_, 'a> {
             _ => return,
         };
         for (side, bound) in [(low, Bound::BelowSomething), (high, Bound::AboveSomething)] {
-            // A comparison may have been narrowed.
+            // Look through a comparison that was narrowed to 32 bits.
             let side = match &side.kind {
                 ExprKind::Cast(wide)
                     if [side.ty, wide.ty].map(|ty| self.module[ty].scalar())
@@ -194,7 +195,7 @@ impl<'a> Iteration<'_, 'a> {
     }
 }
 
-/// An operator that overflows wraps like any other, and may so keep a loop going.
+/// Strips `MustNotOverflow`. Such an operator still wraps on a GPU, and so may keep a loop going.
 fn bare(value: &Expr) -> &Expr {
     match &value.kind {
         ExprKind::MustNotOverflow(operation, _) => operation,

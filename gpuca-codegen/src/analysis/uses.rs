@@ -1,4 +1,4 @@
-//! How statements use locals, for the passes that compute things ahead of their place.
+//! How statements use locals, for the passes that hoist code.
 
 use gpuca_ir::{
     ExprKind, LocalId, Place, PlaceKind, Stmt,
@@ -10,7 +10,7 @@ use gpuca_ir::{
 pub struct Uses {
     pub all: u32,
     pub writes: u32,
-    /// Any write through a pointer might change a local that has some.
+    /// If this is not zero, any write through a pointer might change the local.
     pub borrows: u32,
 }
 
@@ -27,7 +27,7 @@ pub fn count_uses(list: &[Stmt], locals: usize) -> Vec<Uses> {
     uses
 }
 
-/// Whether the statement reads nothing but such locals, and takes no address.
+/// Whether the statement reads only allowed locals, and takes no address.
 pub fn reads_only(stmt: &Stmt, is_allowed: impl Fn(LocalId) -> bool) -> bool {
     let mut only = true;
     walk::expressions(stmt, &mut |expr| match &expr.kind {
@@ -40,7 +40,8 @@ pub fn reads_only(stmt: &Stmt, is_allowed: impl Fn(LocalId) -> bool) -> bool {
     only
 }
 
-/// The local, if the place is that or a field of it. An element might not exist yet.
+/// The local, if the place is that or a field of it. Array elements are excluded, since their
+/// bounds check may not have run yet.
 fn field_of_local(place: &Place) -> Option<LocalId> {
     match &place.kind {
         PlaceKind::Local(local) => Some(*local),

@@ -4,8 +4,8 @@ use gpuca_ir::{Expr, ExprKind, Module, Scalar, StmtKind, TypeId, walk::mutable};
 
 use crate::prove::{Analysis, Call, Proofs};
 
-/// Gives each call a function of its own, in which proved checks are trusted, with
-/// 32-bit operations where they are enough, and with the loops marked that are proved to end.
+/// Clones the callee for each call site. In the clone, proved checks are marked as trusted,
+/// operations that fit are done in 32 bits, and loops that are proved to end are marked so.
 pub fn apply_proofs(module: &Module, analysis: &Analysis, proofs: &Proofs) -> Module {
     let mut applied = module.clone();
     if analysis.calls.is_empty() {
@@ -48,7 +48,8 @@ pub fn apply_proofs(module: &Module, analysis: &Analysis, proofs: &Proofs) -> Mo
     applied
 }
 
-/// `word` is `u32`, which holds the operands and the result, and is what a GPU's registers hold.
+/// Narrows a 64-bit operation whose operands and result fit `word`, which is `u32`: the size of a
+/// GPU's registers.
 fn to_32_bits(operation: &mut Expr, word: TypeId) {
     let ExprKind::Binary(_, left, right) = &mut operation.kind else {
         return;

@@ -9,7 +9,7 @@ pub fn drop_trusted_checks(list: &mut Vec<Stmt>) {
     }
 }
 
-/// Calls that have proved the same share their function again.
+/// Merges the clones that `apply_proofs` made, where they came out equal.
 pub fn merge_equal_functions(functions: &mut Vec<Function>) {
     let mut new_ids = Vec::new();
     for mut function in std::mem::take(functions) {

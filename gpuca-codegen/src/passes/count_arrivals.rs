@@ -1,7 +1,7 @@
-//! Makes a barrier count the threads that arrive, if some may have stopped since the last one.
+//! Makes a barrier count the threads that arrive, if some may have exited since the last one.
 //!
-//! A thread that faults exits, and the others must not go on to use what it never wrote. Counting
-//! costs time, so the barriers that no check comes before stay plain.
+//! A thread that faults exits, and the others must not go on to read what it never wrote. Counting
+//! costs time, so a barrier with no check before it stays plain.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -46,11 +46,12 @@ pub fn count_arrivals(module: &mut Module, block_threads: u32) {
     }
 }
 
-/// Where a thread may have stopped since the last barrier.
+/// Where a thread may have exited since the last barrier.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Exits {
     Nowhere,
-    /// Where each thread reads the fault flag, which another block may raise meanwhile.
+    /// At the kernel's start, where each thread reads the fault flag. Another block may raise it
+    /// between two threads' reads.
     AtStart,
     Anywhere,
 }
@@ -59,17 +60,18 @@ struct Survey<'a> {
     module: &'a Module,
     needs: Vec<Needs>,
     counting: HashSet<*const Stmt>,
-    /// One more barrier at the start saves one in a loop from counting in every iteration.
+    /// An extra counting barrier at the start saves one in a loop from counting in every iteration.
     counts_at_start: bool,
     loops: u32,
     /// The jumps whose target has not been reached. A `return` has no label.
     jumps: Vec<(Option<Label>, Exits)>,
-    /// What each function has given, by what came before its call and whether that was in a loop.
+    /// Memoises a call's result, by the callee, the state before it, and whether it is in a loop.
     calls: HashMap<(FunctionId, Exits, bool), Exits>,
 }
 
 impl Survey<'_> {
-    /// A jump also counts as going straight on: a thread that faults before it might have.
+    /// A jump also counts as falling through, since a thread that faults before it might have done
+    /// so.
     fn list(&mut self, list: &[Stmt], before: Exits) -> Exits {
         list.iter()
             .fold(before, |exits, stmt| self.statement(stmt, exits))

@@ -1,8 +1,8 @@
 //! Tests neighbouring checks with one branch, ahead of the loads between them.
 //!
-//! Each check is a branch around the code that reports it, and the compiler moves no load above
-//! one. So the checks that only assignments to locals separate go first, with the arithmetic that
-//! they need. If the joint test fails, they run one by one, so the first to fail is reported.
+//! Each check is a branch, and the compiler moves no load above one. So checks that are separated
+//! only by assignments to locals are hoisted, with the arithmetic that they need. If the joint test
+//! fails, they run one by one, so the first to fail is reported.
 
 use std::{collections::HashSet, mem};
 
@@ -57,7 +57,8 @@ enum Role {
     Behind,
 }
 
-/// For the run of statements that starts the list, from a check to a check.
+/// Classifies the statements at the start of the list, from a first check to the last that can join
+/// it.
 fn roles(list: &[Stmt], uses: &[Uses], types: &[Type]) -> Vec<Role> {
     let (mut roles, mut checks, mut end) = (Vec::new(), 0, 0);
     let mut not_ready = HashSet::new();
@@ -80,7 +81,8 @@ fn roles(list: &[Stmt], uses: &[Uses], types: &[Type]) -> Vec<Role> {
                 let Uses {
                     writes, borrows, ..
                 } = uses[local.0 as usize];
-                // Nothing before it can then depend on it.
+                // A local with a single write can be hoisted, as no earlier statement depends on
+                // it.
                 if can_move && (writes, borrows) == (1, 0) && walk::assigned_local(stmt).is_some() {
                     Role::Ahead
                 } else {
@@ -126,14 +128,15 @@ fn joint_test(mut checks: Vec<Stmt>, word: TypeId) -> Stmt {
     let mut conditions: Vec<_> = conditions.collect();
     let truth = conditions[0].ty;
     let number = |kind| Box::new(Expr { kind, ty: word });
-    // As numbers, since C++ would branch at each `&&`.
+    // Combine them as integers, since C++ would branch at each `&&`.
     let passed = conditions
         .iter()
         .map(|condition| number(ExprKind::Cast(Box::new((**condition).clone()))));
     let all = passed.reduce(|all, next| number(ExprKind::Binary(BinaryOp::And, all, next)));
     let all = all.expect("there are several checks");
     let kind = ExprKind::Binary(BinaryOp::Equal, all, number(ExprKind::Constant(0)));
-    // This tells the compiler that no thread comes back.
+    // If all other checks pass, the last has failed. Saying so tells the compiler that this branch
+    // never returns.
     if let Some(last) = conditions.last_mut() {
         last.kind = ExprKind::Constant(0);
     }

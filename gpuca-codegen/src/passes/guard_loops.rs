@@ -2,9 +2,9 @@
 //!
 //! - A thread that faults exits, and a loop that waits for it would spin for ever. So a loop that
 //!   can wait polls the fault flag.
-//! - A compiler may assume that a loop without a side effect ends, and NVIDIA's assembler does too.
-//!   The code after it then runs, without the checks that the loop had made needless. So any other
-//!   loop that might not end gets a side effect.
+//! - A compiler may assume that a loop without a side effect ends, and so does ptxas. The code
+//!   after an endless loop would then run, although its checks were removed as unreachable. So any
+//!   other loop that might not end gets a side effect.
 
 use std::mem;
 
@@ -20,7 +20,7 @@ use crate::analysis::{
     uses::{Uses, count_uses},
 };
 
-/// In iterations.
+/// The iterations between two reads of the fault flag.
 const POLLING_PERIOD: u64 = 4096;
 
 pub fn guard_loops(module: &mut Module) {
@@ -54,7 +54,7 @@ struct Pass<'a> {
     needs: &'a [Needs],
     uses: Vec<Uses>,
     locals: Vec<Local>,
-    /// Takes the result of an operation that has none.
+    /// A unit local for the result of an operation that has none.
     nothing: LocalId,
     truth: TypeId,
     word: TypeId,
@@ -129,7 +129,8 @@ impl Pass<'_> {
     }
 }
 
-/// A test at the loop's start stays there, where the printer makes it the condition of a `while`.
+/// Inserts the guard after the loop's exit test, so that the printer can still make that test the
+/// condition of a `while`.
 fn insert_after_test(body: &mut Vec<Stmt>, label: Label, guard: Vec<Stmt>) {
     let leaves = |list: &[Stmt]| matches!(list, [only] if only.kind == StmtKind::Break(label));
     let (list, position) = match &mut body[..] {

@@ -1,4 +1,5 @@
-//! Loop versioning: takes bounds checks out of short counted loops, so that their loads can be in flight together.
+//! Loop versioning: takes bounds checks out of short counted loops, so that their loads can be in
+//! flight together.
 //!
 //! The compiler moves no load above a branch that may leave, so `check, load, store` in an unrolled
 //! loop waits for memory once an iteration. Such a loop becomes three:
@@ -129,8 +130,8 @@ impl Pass<'_> {
         })
     }
 
-    /// Which statements of an iteration can run ahead: the checks, and the assignments to the iteration's
-    /// own locals, that depend only on the counter and on what the loop leaves alone.
+    /// Which statements of an iteration the test loop can run: the checks, and the assignments to
+    /// the iteration's own locals, that depend only on the counter and on loop invariants.
     fn hoistable(
         &self,
         whole: &Stmt,
@@ -172,7 +173,8 @@ impl Pass<'_> {
     }
 }
 
-/// The counter of a loop that goes on while that is below a small constant, and steps only it.
+/// The counter of a loop that runs while it is below a small constant, and whose step updates only
+/// it.
 fn counter<'a>(test: &'a Stmt, label: Label, step: &[Stmt]) -> Option<&'a Place> {
     if let StmtKind::If {
         condition,
@@ -193,7 +195,7 @@ fn counter<'a>(test: &'a Stmt, label: Label, step: &[Stmt]) -> Option<&'a Place>
     None
 }
 
-/// A comparison may have been narrowed.
+/// Looks through a comparison that was narrowed to 32 bits.
 fn without_cast(value: &Expr) -> &Expr {
     match &value.kind {
         ExprKind::Cast(operand) => operand,
@@ -235,7 +237,8 @@ fn reads_a_slice(list: &[Stmt]) -> bool {
     reads
 }
 
-/// The compiler mostly proves a check against a constant length by itself.
+/// Whether it is a bounds check against a variable length. The compiler mostly removes one against
+/// a constant by itself.
 fn guards_a_slice(stmt: &Stmt) -> bool {
     matches!(&stmt.kind, StmtKind::Check { condition, .. }
         if matches!(&condition.kind, ExprKind::Binary(BinaryOp::Less, _, length)

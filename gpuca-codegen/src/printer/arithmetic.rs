@@ -12,7 +12,8 @@ pub fn literal(scalar: Scalar, bits: u64) -> Code {
         Scalar::U64 => Code::tight(format!("{bits}ull")),
         Scalar::U8 | Scalar::U16 => Code::tight(format!("{}({bits})", scalar.name())),
         Scalar::I8 | Scalar::I16 => Code::tight(format!("{}({signed})", scalar.name())),
-        // The magnitude of the least value is no literal of the type.
+        // The minimum's magnitude does not fit the type, so it cannot be written as a negated
+        // literal.
         Scalar::I32 if signed == i32::MIN.into() => Code::tight("i32(0x80000000u)"),
         Scalar::I64 if signed == i64::MIN => Code::tight("i64(0x8000000000000000ull)"),
         Scalar::I32 => with_sign(&signed.to_string()),
@@ -20,7 +21,8 @@ pub fn literal(scalar: Scalar, bits: u64) -> Code {
         Scalar::F32 => {
             let value = f32::from_bits(bits as u32);
             let decimal = format!("{value:?}");
-            // A compiler may round twice, through a double.
+            // Use decimal only if it gives the same value when a compiler rounds twice, through a
+            // double.
             let survives = decimal.parse().is_ok_and(|wide: f64| wide as f32 == value);
             if (value.is_normal() || value == 0.0) && survives {
                 with_sign(&format!("{decimal}f"))
@@ -102,7 +104,7 @@ pub fn shift_count(shifted: Scalar, count: Code, constant: Option<u64>) -> Code 
     }
 }
 
-/// The type in which C++ wraps as Rust does in `scalar`, if that is another.
+/// The unsigned type in which C++ wraps as Rust does in `scalar`, unless that is `scalar` itself.
 fn wrapping_type(scalar: Scalar) -> Option<&'static str> {
     match scalar {
         Scalar::U32 | Scalar::U64 | Scalar::F32 | Scalar::F64 => None,
@@ -127,7 +129,7 @@ fn from_wrapping(dialect: &dyn Dialect, scalar: Scalar, value: Code) -> Code {
     }
 }
 
-/// Takes back C++'s promotion to `int`.
+/// Undoes C++'s promotion to `int`.
 fn unpromoted(scalar: Scalar, value: Code) -> Code {
     if scalar.size() < 4 {
         value.converted(scalar.name())

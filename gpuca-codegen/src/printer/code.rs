@@ -17,7 +17,8 @@ pub struct Code {
 }
 
 impl Code {
-    /// A name, a literal, a call, a member or an element.
+    /// An expression that never needs parentheses: a name, a literal, a call, a member or an
+    /// element.
     pub fn tight(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
@@ -30,7 +31,7 @@ impl Code {
         Self::tight(format!("{function}({})", comma_separated(arguments)))
     }
 
-    /// An operator or a cast in front.
+    /// Applies a prefix operator or a cast.
     pub fn prefixed(self, prefix: &str) -> Self {
         // Two minus signs in a row are another operator.
         let fuses = prefix == "-" && self.text.starts_with('-');
@@ -45,7 +46,7 @@ impl Code {
         }
     }
 
-    /// A member or an index behind it.
+    /// Appends a member access or an index.
     pub fn suffixed(self, suffix: &str) -> Self {
         Self::tight(self.at_least(Binding::Tight) + suffix)
     }

@@ -4,7 +4,8 @@ use gpuca_ir::{BinaryOp, Builtin, MathOp, Scalar, SyncOp};
 
 use super::{Code, Unit, Writer};
 
-/// One vendor's language. A value serves one variant, so it can note what its prelude must hold.
+/// One vendor's language. Each value prints one variant, so it can record which parts of its
+/// prelude are used.
 ///
 /// The prelude defines `u8` to `f64` and `Array<T, N>`, whose one member is `at`.
 pub trait Dialect {
@@ -24,19 +25,21 @@ pub trait Dialect {
     /// declaration, and its name.
     fn launch_parameter(&self) -> (&'static str, &'static str);
 
-    /// A whole statement.
+    /// The declaration of a global, as a whole statement.
     fn declare(&self, global: Declaration<'_>) -> String;
 
     /// The offset of a struct's member, as a constant.
     fn offset_of(&self, ty: &str, member: &str) -> String;
 
-    /// Any but the size of the block, which is compiled in.
+    /// The expression for a built-in. Never asked for the block's size, which is printed as a
+    /// constant.
     fn builtin(&self, builtin: Builtin) -> Code;
 
-    /// `scalar` is the type of the operands. It is not asked for what C's library has.
+    /// `scalar` is the type of the operands. Not called for functions that C's `<math.h>` has.
     fn math(&self, operator: MathOp, scalar: Scalar, operands: Vec<Code>) -> Code;
 
-    /// Statements. `target` takes the result, as in `u32 x = `; `scalar` is that of an atomic.
+    /// The statements for an operation that involves other threads. `target` takes the result, as
+    /// in `u32 x = `; `scalar` is the type that an atomic accesses.
     fn sync(
         &self,
         operation: SyncOp,
@@ -53,7 +56,8 @@ pub trait Dialect {
         value.converted(to.name())
     }
 
-    /// Whether [`Dialect::convert`] must also do a reinterpretation as this integer.
+    /// Whether a reinterpretation as this integer must also go through [`Dialect::convert`], which
+    /// hides the value's origin from the optimiser to avoid a compiler's bug.
     fn hides_values_of(&self, _scalar: Scalar) -> bool {
         false
     }
@@ -99,7 +103,7 @@ pub enum Helper {
     Print,
     /// `(pointer)`: one access of 16 bytes.
     LoadWide,
-    /// `(pointer, value)`: likewise.
+    /// `(pointer, value)`: one access of 16 bytes.
     StoreWide,
     /// `(element)`: an array of this length.
     Repeat(u64),

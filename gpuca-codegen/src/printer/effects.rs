@@ -6,12 +6,12 @@ use super::{Code, Helper, expr::Expressions};
 
 pub struct Effects<'a> {
     pub expressions: Expressions<'a>,
-    /// The code for the number of the location at which to report a fault.
+    /// The expression for the `LocationId` at which to report a fault.
     pub location: String,
 }
 
 impl Effects<'_> {
-    /// `result` is the place for one that is [large](super::in_place::is_large).
+    /// `result` is the destination of a result that is [large](super::in_place::is_large).
     pub fn call(&self, function: FunctionId, result: Option<Code>, arguments: &[Expr]) -> Code {
         let unit = self.expressions.unit;
         let arguments = (arguments.iter())

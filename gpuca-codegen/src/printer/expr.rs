@@ -9,7 +9,7 @@ use super::{
     code::{Code, comma_separated},
 };
 
-/// Spells expressions whose type is not of size zero.
+/// Prints expressions whose type is not of size zero.
 #[derive(Clone, Copy)]
 pub struct Expressions<'a> {
     pub unit: &'a Unit<'a>,
@@ -108,7 +108,7 @@ impl Expressions<'_> {
                     None => self.member(base, name),
                 }
             }
-            // No thread gets past the bounds check before this.
+            // Unreachable: the bounds check on an empty array always fails.
             PlaceKind::Element(array, _) if self.unit.is_empty(array.ty) => {
                 let pointer = format!("({}*)", self.unit.types.name(place.ty));
                 self.address(array).prefixed(&pointer).prefixed("*")
@@ -168,7 +168,7 @@ impl Expressions<'_> {
                 _ => address,
             };
         }
-        // C++ has no such object to point to.
+        // C++ has no objects of size zero, so there is nothing to take the address of.
         let address = match &place.kind {
             PlaceKind::Global(global)
                 if matches!(module[*global].storage, Storage::DynamicShared) =>

@@ -97,7 +97,7 @@ pub fn define(unit: &Unit, id: FunctionId, by_reference: impl Fn(usize) -> bool,
 struct Body<'a> {
     unit: &'a Unit<'a>,
     function: &'a Function,
-    /// The parameter that takes a large result, and the local that it stands for.
+    /// The out-parameter for a large result, and the local that is built directly in it.
     result: Option<String>,
     returned: Option<LocalId>,
     expressions: Expressions<'a>,
@@ -148,7 +148,8 @@ impl Body<'_> {
         }
     }
 
-    /// Returns whether it has left the local that the statement assigns for that to declare.
+    /// Declares the locals that are due before the statement. Returns whether the local that it
+    /// assigns is left for the statement itself to declare.
     fn declare_before(&mut self, stmt: &Stmt) -> bool {
         let mut initialised = walk::assigned_local(stmt);
         walk::local_uses(stmt, &mut |local, how| {
@@ -191,7 +192,7 @@ impl Body<'_> {
     }
 
     fn locate(&mut self, stmt: &Stmt) {
-        // The lines of library code would only hide it under directives.
+        // Library code gets no `#line` directives, which would only clutter it.
         if !self.function.tracks_caller {
             self.out.locate(self.unit.module[stmt.location]);
         }
@@ -399,7 +400,8 @@ impl Body<'_> {
     }
 }
 
-/// `keyword_works` tells whether `continue` at this depth means the labelled loop's next iteration.
+/// Whether a `Continue` of `label` needs a `goto`. `keyword_works` tells whether a plain `continue`
+/// at this depth would reach that loop.
 fn continues_by_goto(list: &[Stmt], label: Label, keyword_works: bool) -> bool {
     list.iter().any(|stmt| match stmt.kind {
         StmtKind::Continue(continued) => continued == label && !keyword_works,

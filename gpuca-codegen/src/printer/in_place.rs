@@ -1,5 +1,5 @@
-//! Builds large values where they are to lie. NVRTC keeps one that a call returns beside its copy,
-//! which doubles a thread's frame.
+//! Constructs large values directly in their destination. NVRTC keeps a returned value as well as
+//! its copy, which doubles a thread's stack frame.
 
 use gpuca_ir::{
     Expr, ExprKind, Function, LocalId, Module, PlaceKind, Stmt, StmtKind, TypeId, TypeKind,
@@ -11,12 +11,13 @@ use super::{Code, Helper, expr::Expressions};
 /// A value of up to this many bytes may stay in registers, where a copy is free.
 const LARGEST_COPIED: u64 = 256;
 
-/// A function with such a result takes a reference to its place as its first parameter.
+/// A function with such a result takes a reference to the destination as its first parameter.
 pub fn is_large(module: &Module, ty: TypeId) -> bool {
     module[ty].size > LARGEST_COPIED
 }
 
-/// The local that is each of the function's results, and so can lie in the caller's place.
+/// The local that every `return` returns, which can be built in the caller's destination, as in
+/// C++'s named return value optimisation.
 pub fn returned_local(function: &Function) -> Option<LocalId> {
     let mut locals = Vec::new();
     walk::statements(&function.body, &mut |stmt| {
@@ -107,7 +108,8 @@ impl Expressions<'_> {
     }
 }
 
-/// Whether it is a large repetition, or a struct with one. Zeros are `{}`, which is no call.
+/// Whether it is a large `[value; N]`, or a struct with one. Zeros do not count, since they print
+/// as `{}`.
 pub fn has_repetition(module: &Module, value: &Expr) -> bool {
     match &value.kind {
         ExprKind::Repeat(element) => {

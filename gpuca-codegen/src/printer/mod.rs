@@ -29,7 +29,7 @@ use crate::{
     analysis::{inlining::stays_a_call, needs::Needs},
 };
 
-/// A compiler keeps a smaller argument in registers.
+/// A compiler keeps an argument of up to this size in registers.
 const LARGE_ARGUMENT_BYTES: usize = 64;
 
 /// A variant as text, and what a launch must know of it.
@@ -40,9 +40,10 @@ pub struct Source {
     pub entry: String,
     /// Where each of its parameters lies among the packed arguments, apart from the dialect's own.
     pub parameter_offsets: Vec<usize>,
-    /// The block that it was written for.
+    /// The block size that it was printed for.
     pub threads: [u32; 3],
-    /// The bytes at the start of dynamic shared memory that stand in for static.
+    /// The bytes at the start of dynamic shared memory that hold variables too large for static
+    /// shared memory.
     pub reserved_shared_bytes: u32,
 }
 
@@ -90,7 +91,8 @@ pub fn print(variant: &Variant, dialect: &dyn Dialect) -> Source {
     }
 }
 
-/// Whether the kernel takes the argument by reference, to read it where the launch has put it.
+/// Whether the body takes the argument by reference, and so reads it from the launch's parameter
+/// memory without a copy.
 pub fn stays_in_place(parameter: &Parameter) -> bool {
     parameter.kind == ParameterKind::Value
         && !parameter.mutable
@@ -99,13 +101,13 @@ pub fn stays_in_place(parameter: &Parameter) -> bool {
 
 /// The variant that is being printed, with the names that it has been given.
 pub struct Unit<'a> {
-    /// The variant's.
+    /// The variant's kernel.
     pub kernel: &'a Kernel,
-    /// The kernel's.
+    /// The kernel's module.
     pub module: &'a Module,
-    /// The block.
+    /// The block size.
     pub threads: [u32; 3],
-    /// It has all names outside functions.
+    /// Holds all names outside functions.
     pub namer: Namer<'a>,
     dialect: &'a dyn Dialect,
     types: Types<'a>,
@@ -121,12 +123,12 @@ impl Unit<'_> {
         self.module[ty].size == 0
     }
 
-    /// As it is spelled in a declaration.
+    /// The type as it is spelled in a declaration.
     pub fn type_name(&self, ty: TypeId) -> &str {
         self.types.name(ty)
     }
 
-    /// Of a struct's field.
+    /// The C++ name of a struct's field.
     pub fn field_name(&self, ty: TypeId, field: usize) -> &str {
         self.types.field(ty, 0, field)
     }

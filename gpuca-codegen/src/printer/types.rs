@@ -28,7 +28,7 @@ struct Member {
     offset: u64,
     size: u64,
     align: u64,
-    /// It is copied while it has no value, which C++ allows only within a union.
+    /// It may be copied while uninitialised, which C++ allows only within a union.
     may_be_unset: bool,
 }
 
@@ -86,7 +86,8 @@ impl<'a> Types<'a> {
         Some(&members[variant as usize])
     }
 
-    /// What makes the variant from those of its fields that have a size, if there is such.
+    /// The function that builds the variant from its fields of non-zero size, if the type has such
+    /// functions.
     pub fn constructor(&self, ty: TypeId, variant: u32) -> Option<String> {
         let spelling = &self.spellings[ty.0 as usize];
         let function = spelling.constructors.get(variant as usize)?;
@@ -163,8 +164,8 @@ impl<'a> Types<'a> {
         self.spellings[index].union_members = Some(union_members);
     }
 
-    /// It leaves the fields of other variants unset. Zeros there would have to be kept, in a
-    /// select for each, and a pointer that may be null loses its address space.
+    /// The constructor leaves the fields of other variants uninitialised. Zeros there would cost a
+    /// select each, and a pointer that may be null loses its known address space.
     fn define_constructor(
         &mut self,
         index: usize,

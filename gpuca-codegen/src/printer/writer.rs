@@ -7,7 +7,7 @@ use gpuca_ir::Location;
 pub struct Writer {
     text: String,
     depth: usize,
-    /// Where the compiler takes the next line to come from.
+    /// The source line that the compiler will attribute the next line to.
     presumed: Option<Location>,
 }
 

@@ -1,4 +1,4 @@
-//! What is known of values on the path at hand, from the conditions that lead along it.
+//! What the branch conditions on the current path imply about values.
 
 use std::{collections::HashMap, rc::Rc};
 
@@ -6,7 +6,7 @@ use gpuca_ir::{BinaryOp, Scalar};
 
 use super::graph::{Arrival, FALSE, Graph, Id, Node, Relation, TRUE};
 
-/// How many operations deep a value is worked out again.
+/// How many operations deep `revised` recomputes a value.
 const REVISED_DEPTH: u32 = 4;
 
 /// A `bool` node and its value.
@@ -14,16 +14,17 @@ pub type Condition = (Id, bool);
 
 pub struct Facts {
     pub graph: Graph,
-    /// For a bare value, a constant that equals it, or itself with its bounds.
+    /// Maps a value without bounds to a constant that equals it, or to the same value with its
+    /// bounds.
     refined: HashMap<Id, Id>,
-    /// The keys of `refined` in the order of change, each with what it had before.
+    /// The undo log of `refined`: each changed key with its previous entry.
     changes: Vec<(Id, Option<Id>)>,
     conditions: Vec<Condition>,
-    /// For a `Join`, the conditions on the way of each arrival.
+    /// For each `Join`, the conditions on the path of each incoming value.
     ways: HashMap<Id, Vec<Rc<[Condition]>>>,
 }
 
-/// A point on the path to go back to.
+/// A checkpoint that `rewind` returns to.
 #[derive(Clone, Copy)]
 pub struct Mark {
     changes: usize,
@@ -79,8 +80,8 @@ impl Facts {
         self.best(value, &self.refined)
     }
 
-    /// Also with what has been learnt of its operands since it was computed, as when an index
-    /// comes before the test of its parts.
+    /// As `current`, and also using what has been learnt of its operands since it was computed, as
+    /// when an index is computed before its parts are tested.
     pub fn revised(&mut self, value: Id) -> Id {
         self.revised_within(value, REVISED_DEPTH)
     }
@@ -116,7 +117,7 @@ impl Facts {
         self.best(self.current(value), &learnt.refined)
     }
 
-    /// Both candidates are right, and the younger usually has the older's bounds among its own.
+    /// Both candidates are correct, and the newer usually includes the older's bounds.
     fn best(&self, value: Id, refined: &HashMap<Id, Id>) -> Id {
         match refined.get(&self.graph.bare(value)) {
             Some(&other) if other > value || self.graph.as_constant(other).is_some() => other,
@@ -124,7 +125,8 @@ impl Facts {
         }
     }
 
-    /// A value that depends on the way taken, so that a later test of it can tell the way.
+    /// A phi node. It keeps each path's conditions, so that a later test of its value can recover
+    /// them.
     pub fn join(&mut self, arrivals: Vec<Arrival>, ways: Vec<Rc<[Condition]>>) -> Id {
         let join = self.graph.fresh(Node::Join(arrivals));
         self.ways.insert(join, ways);
@@ -183,7 +185,8 @@ impl Facts {
         }
     }
 
-    /// If the value is a `Join`, and all arrivals but one are constants that fail the test.
+    /// The one incoming value that can pass the test, with its path's conditions, if the value is a
+    /// `Join` whose other incoming values are constants that fail it.
     fn only_way(&self, value: Id, constant: i128, is_equal: bool) -> Option<(Id, Rc<[Condition]>)> {
         let join = self.graph.bare(value);
         let Node::Join(arrivals) = self.graph.node(join) else {

@@ -1,4 +1,4 @@
-//! A kernel's integers as a graph, and the interval of each for given inputs.
+//! A kernel's integers as an SSA graph, and the interval of each for given inputs.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,7 @@ use gpuca_ir::{BinaryOp, Scalar};
 
 use super::{Input, interval::Interval};
 
-/// An index into the graph. Operands precede a node, but for what comes around a loop.
+/// An index into the graph. Operands precede a node, except along a loop's back edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Id(u32);
 
@@ -31,11 +31,11 @@ pub enum Node {
     /// With the type of the left operand. The only comparisons are `Less` and `Equal`.
     Binary(BinaryOp, Scalar, Id, Id),
     Cast(Scalar, Id),
-    /// The first, where it is known to stand in the relation to the second.
+    /// The first value, at a point where it is known to have this relation to the second.
     Bounded(Id, Relation, Id),
-    /// Where paths meet.
+    /// A phi node where paths merge.
     Join(Vec<Arrival>),
-    /// At the head of a loop: from before it, and from the end of an iteration.
+    /// A phi node at a loop's head: the value from before the loop, and those from its back edges.
     Carried(Scalar, Option<Id>, Vec<Arrival>),
 }
 
@@ -51,14 +51,15 @@ pub enum Relation {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Arrival {
-    /// A `bool` that can be true if a thread can come this way.
+    /// A `bool` that can be true if a thread can take this edge.
     pub reached: Id,
     pub value: Id,
 }
 
 pub struct Graph {
     nodes: Vec<Node>,
-    /// For each node. A long `match` gives one value as many bounds as it has arms.
+    /// Caches `bare` for each node, since a long `match` gives one value as many bounds as it has
+    /// arms.
     bare: Vec<Id>,
     shared: HashMap<Node, Id>,
 }
@@ -78,7 +79,7 @@ impl Graph {
         &self.nodes[id.index()]
     }
 
-    /// A value that equals no other, whatever it is made of.
+    /// Adds a node that is distinct from all others, even from an identical one.
     pub fn fresh(&mut self, node: Node) -> Id {
         let id = Id(self.nodes.len() as u32);
         self.bare.push(match node {
@@ -89,7 +90,7 @@ impl Graph {
         id
     }
 
-    /// A value that its operands determine.
+    /// Adds a node, or returns an identical one (value numbering).
     pub fn shared(&mut self, node: Node) -> Id {
         if let Some(&id) = self.shared.get(&node) {
             return id;
@@ -133,7 +134,7 @@ impl Graph {
         }
     }
 
-    /// Adds a way around a loop to a `Carried`.
+    /// Adds a back edge to a `Carried`.
     pub fn carry(&mut self, carried: Id, arrival: Arrival) {
         if let Node::Carried(.., around) = &mut self.nodes[carried.index()] {
             around.push(arrival);
@@ -147,12 +148,13 @@ impl Graph {
         }
     }
 
-    /// The value without what is known of it.
+    /// The value without the `Bounded` nodes around it.
     pub fn bare(&self, id: Id) -> Id {
         self.bare[id.index()]
     }
 
-    /// Intervals cannot show this where the limit varies.
+    /// Whether a condition has said `value < limit`. Intervals cannot show that if the limit
+    /// varies.
     fn is_known_below(&self, mut value: Id, limit: Id) -> bool {
         while let Node::Bounded(inner, relation, bound) = *self.node(value) {
             if relation == Relation::Below && self.bare(bound) == self.bare(limit) {
@@ -163,7 +165,7 @@ impl Graph {
         false
     }
 
-    /// Keeps what it takes to find the intervals of these.
+    /// Keeps only the nodes that the `wanted` ones depend on.
     pub fn into_solver(self, mut wanted: Vec<Id>) -> Solver {
         let mut is_needed = vec![false; self.nodes.len()];
         while let Some(id) = wanted.pop() {
@@ -196,7 +198,7 @@ pub struct Solver {
     nodes: Vec<(Id, Node)>,
 }
 
-/// How often the intervals are tightened again, after loops have widened them.
+/// The narrowing passes that follow widening.
 const TIGHTENINGS: usize = 2;
 
 impl Solver {
@@ -215,7 +217,7 @@ impl Solver {
             _ => None,
         });
         let carried: Vec<_> = carried.collect();
-        // What comes around each loop is guessed, and widened until the guess bears itself out.
+        // Widen the values on the loops' back edges until they reach a fixed point.
         let mut guesses = vec![None; carried.len()];
         let mut is_stable = false;
         while !is_stable {
@@ -279,7 +281,7 @@ fn bounded(value: Interval, relation: Relation, bound: Interval) -> Interval {
     }
 }
 
-/// `None` if no thread arrives.
+/// The hull of the incoming values whose edges can be taken. `None` if none can.
 fn hull(arrivals: &[Arrival], intervals: &[Interval]) -> Option<Interval> {
     let arrivals = arrivals.iter();
     let possible = arrivals.filter(|arrival| intervals[arrival.reached.index()].high > 0);

@@ -2,8 +2,8 @@
 
 use gpuca_ir::{BinaryOp, Scalar};
 
-/// The multiples of `2^zeros` from `low` to `high`, both of which are such. Never empty: what
-/// cannot happen may be given any value. A `bool` is 0 or 1.
+/// The multiples of `2^zeros` from `low` to `high`, which are both multiples too. Never empty: an
+/// unreachable value may have any interval. A `bool` is 0 or 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Interval {
     pub low: i128,
@@ -53,7 +53,8 @@ impl Interval {
         Self::new(low, high, self.zeros.min(other.zeros))
     }
 
-    /// As `hull`, but an end that moves goes to that of the type, so that growth soon stops.
+    /// As `hull`, but an end that moves jumps to the type's limit, so that iteration soon
+    /// converges.
     pub fn widened(self, other: Self, scalar: Scalar) -> Self {
         let all = Self::of(scalar).hull(other);
         let low = if other.low < self.low { all } else { self }.low;

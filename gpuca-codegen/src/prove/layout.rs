@@ -1,4 +1,4 @@
-//! Which integers and pointers within a value are followed. Each is a *cell*.
+//! Which integers and pointers within a value the analysis tracks. Each is a *cell*.
 
 use gpuca_ir::{Field, Module, Scalar, TypeId, TypeKind};
 

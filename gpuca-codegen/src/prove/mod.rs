@@ -1,14 +1,15 @@
-//! Proves that checks cannot fail, that 64-bit operations fit into 32 bits, and that loops end.
+//! The range analysis: proves that checks cannot fail, that 64-bit operations fit into 32 bits, and
+//! that loops end.
 //!
-//! It works in two steps, since the second is repeated for launches:
+//! It works in two steps, so that only the second is repeated for each launch:
 //!
-//! 1. One walk through the kernel, and into each call, turns its integers into a graph. It follows
-//!    locals, also through pointers, and notes what each branch and check says of a value. What
-//!    comes from memory is unknown.
+//! 1. One walk through the kernel, and into each call, turns its integers into an SSA graph. It
+//!    tracks locals, also through pointers, and records what each branch and check implies about a
+//!    value. Values from memory are unknown.
 //! 2. Given an interval for each argument and for the grid, the graph gives one for each value.
 //!
 //! Arithmetic wraps here as it does in the kernel, so an index that wraps is not proved. A proof
-//! may lean on earlier checks, proved or not, since no thread gets past one that fails.
+//! may rely on earlier checks, proved or not, since no thread gets past one that fails.
 
 mod facts;
 mod graph;
@@ -30,25 +31,26 @@ use self::{
     trace::{Frame, Tracer},
 };
 
-/// What a launch decides.
+/// A value that the launch supplies.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Input {
     /// An integer among the packed arguments, by its offset.
     Argument(usize, Scalar),
-    /// Not of the block's own size, which is fixed.
+    /// Any built-in but the block's size and the thread's index, whose ranges are fixed.
     Builtin(Builtin),
 }
 
 #[derive(Clone, Copy)]
 pub struct ClaimId(usize);
 
-/// Each is also true if no thread reaches the place.
+/// Something to prove. A claim also holds if no thread reaches its statement.
 enum Claim {
     /// A check passes.
     Holds { reached: Id, condition: Id },
     /// The operands and the result of an operation are all `u32` values.
     Fits { reached: Id, values: [Id; 3] },
-    /// Adding the stride to a loop's counter, or subtracting it, moves it that way without wrapping.
+    /// Adding the stride to a loop's counter, or subtracting it, moves it that way without
+    /// wrapping.
     Advances {
         reached: Id,
         counter: Id,
@@ -58,7 +60,7 @@ enum Claim {
     },
 }
 
-/// One call of a function, with what it has in the order of `ir::walk`.
+/// One call of a function. Its lists are in the order in which `gpuca_ir::walk` visits the body.
 pub struct Call {
     pub function: FunctionId,
     /// Indices into [`Analysis::calls`].
@@ -72,7 +74,8 @@ pub struct Call {
 }
 
 pub struct Analysis {
-    /// Each precedes its caller, so the last is the kernel itself. None if it is too large to walk.
+    /// Each precedes its caller, so the last is the kernel itself. Empty if the kernel is too large
+    /// to analyse.
     pub calls: Vec<Call>,
     claims: Vec<Claim>,
     solver: Solver,
@@ -171,7 +174,7 @@ impl Analysis {
         }
     }
 
-    /// Those that matter to some claim.
+    /// The inputs that some claim depends on.
     pub fn inputs(&self) -> impl Iterator<Item = Input> {
         self.solver.inputs()
     }
@@ -219,8 +222,9 @@ fn gains_by_32_bits(module: &Module, operation: &Expr) -> bool {
         return false;
     };
     use BinaryOp::{Add, And, Or, ShiftLeft, ShiftRight, Subtract, Xor};
-    // A sum in 64 bits can end in an address's constant offset, and loses its high half if only
-    // narrow operations use it. In 32 bits, sums made a tiled matrix product 12% slower.
+    // A 64-bit sum can be folded into an address's constant offset, and the compiler drops its high
+    // half if only narrow operations use it. In 32 bits, sums made a tiled matrix product 12%
+    // slower.
     matches!(module[left.ty].scalar(), Some(Scalar::U64 | Scalar::I64))
         && !matches!(
             operator,

@@ -1,4 +1,4 @@
-//! What the locals hold on the path at hand, and where paths meet.
+//! The abstract values of the locals on the current path, and how paths merge.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -10,11 +10,11 @@ use super::{
     layout::Slot,
 };
 
-/// What a walk through the kernel takes for granted. One that finds it wrong adds to it, and is
-/// repeated. So only a walk that adds nothing counts.
+/// The optimistic assumptions of a walk through the kernel. A walk that finds one wrong records
+/// that and is repeated, so only a walk that records nothing counts.
 #[derive(Default)]
 pub struct Premises {
-    /// Locals that a pointer might reach which is not followed. Their values are unknown.
+    /// Locals that an untracked pointer might reach. Their values are unknown.
     escaped: HashSet<Variable>,
     /// For each loop, in the order of the walk, the cells that an iteration may change.
     carried: HashMap<usize, BTreeSet<usize>>,
@@ -53,18 +53,18 @@ struct Home {
 
 pub struct State<'a> {
     pub facts: Facts,
-    /// A `bool` that can be true if a thread can get here.
+    /// A `bool` that can be true if a thread can reach the current statement.
     pub reached: Id,
     premises: &'a mut Premises,
-    /// The cells of the calls under way.
+    /// The cells of the calls that are being walked.
     stack: Vec<Home>,
-    /// The cells in the order of change, each with what it held before.
+    /// The undo log: each changed cell with its previous value.
     changes: Vec<(usize, Cell)>,
     variables: usize,
     loops: usize,
 }
 
-/// A point on the path to go back to.
+/// A checkpoint that `rewind` returns to.
 #[derive(Clone, Copy)]
 pub struct Mark {
     facts: facts::Mark,
@@ -72,7 +72,7 @@ pub struct Mark {
     cells: usize,
 }
 
-/// A way from a mark to a place where paths meet.
+/// A path from a mark to a point where paths merge.
 pub struct Path {
     reached: Id,
     written: BTreeMap<usize, Cell>,
@@ -82,7 +82,7 @@ pub struct Path {
 /// A loop whose body is being walked.
 pub struct LoopHead {
     number: usize,
-    /// The cells that the premises have it change.
+    /// The cells that the loop is assumed to change.
     carried: BTreeMap<usize, Cell>,
 }
 
@@ -111,7 +111,7 @@ impl<'a> State<'a> {
         Target { variable, cell, ty }
     }
 
-    /// Whether its cells tell its value.
+    /// Whether the target is alive and has not escaped, so that its cells describe its value.
     pub fn follows(&self, target: Target) -> bool {
         let is_alive =
             (self.stack.get(target.cell)).is_some_and(|home| home.variable == target.variable);
@@ -124,7 +124,8 @@ impl<'a> State<'a> {
         }
     }
 
-    /// For values that go where they are not followed.
+    /// Marks the locals that these cells point to as escaped. For values that flow into untracked
+    /// places.
     pub fn lose(&mut self, cells: &[Cell]) {
         for cell in cells {
             if let Cell::Pointer(Some(target)) = cell {
@@ -159,7 +160,7 @@ impl<'a> State<'a> {
         self.changes.push((index, before));
     }
 
-    /// Goes on only where the condition holds.
+    /// Restricts the current path to where the condition holds.
     pub fn branch(&mut self, (condition, holds): Condition) {
         let graph = &mut self.facts.graph;
         let taken = if holds {
@@ -179,7 +180,7 @@ impl<'a> State<'a> {
         }
     }
 
-    /// Ends the path here. `None` if it is dead.
+    /// Ends the current path and returns it. `None` if it is unreachable.
     pub fn jump(&mut self, mark: Mark) -> Option<Path> {
         let reached = std::mem::replace(&mut self.reached, FALSE);
         let changed = self.changes[mark.changes..].iter();
@@ -206,7 +207,7 @@ impl<'a> State<'a> {
         self.stack.truncate(mark.cells);
     }
 
-    /// Goes on from where these paths, which all start at the mark, meet.
+    /// Merges these paths, which all start at the mark, and continues from there.
     pub fn meet(&mut self, mark: Mark, paths: &[Path]) {
         self.rewind(mark);
         self.reached = paths.iter().fold(FALSE, |any, path| {
@@ -263,7 +264,7 @@ impl<'a> State<'a> {
         }
     }
 
-    /// Makes the cells stand for any iteration of the loop that starts here.
+    /// Replaces the cells that the loop changes by phi nodes, which stand for any iteration.
     pub fn enter_loop(&mut self) -> LoopHead {
         self.loops += 1;
         let (number, mut carried) = (self.loops, BTreeMap::new());
@@ -298,7 +299,7 @@ impl<'a> State<'a> {
         LoopHead { number, carried }
     }
 
-    /// Leads the path back to the head of the loop, where the mark is.
+    /// Takes the back edge to the head of the loop, where the mark is.
     pub fn repeat(&mut self, head: &LoopHead, mark: Mark) {
         let (reached, path) = (self.reached, self.jump(mark));
         self.rewind(mark);

@@ -42,7 +42,7 @@ pub struct Frame {
     pub loops: HashMap<*const Stmt, ClaimId>,
 }
 
-/// A place that jumps lead to.
+/// A jump target, with the paths that lead to it.
 struct Exit {
     jump: Jump,
     mark: Mark,
@@ -127,7 +127,8 @@ impl Tracer<'_> {
                 operation,
                 operands,
             } => {
-                // It must be narrowed like the tests that it is meant for.
+                // Visit the assumed condition, so that it is narrowed to 32 bits like the tests
+                // that it should remove.
                 if *operation == SyncOp::Assume {
                     self.value(&operands[0]);
                 }
@@ -176,7 +177,7 @@ impl Tracer<'_> {
                     self.state.reached = FALSE;
                 }
             }
-            // Words only read.
+            // The values in a report are only read, so nothing escapes.
             StmtKind::Check { .. } | StmtKind::Print { .. } => {}
         }
     }

@@ -1,4 +1,4 @@
-//! What expressions and places are, in terms of cells.
+//! Evaluates expressions and places to cells.
 
 use std::ptr;
 
@@ -78,7 +78,7 @@ impl Tracer<'_> {
         }
     }
 
-    /// `None` for memory. A local that is reached in a way that is not followed escapes.
+    /// `None` for memory. A local escapes if it is accessed in a way that cannot be tracked.
     pub fn place(&mut self, place: &Place) -> Option<Target> {
         let (base, cells_before) = match &place.kind {
             PlaceKind::Local(local) => (self.local(*local), Some(0)),
@@ -139,7 +139,7 @@ impl Tracer<'_> {
         }
     }
 
-    /// An expression whose result is unknown, and which loses the pointers among its operands.
+    /// Evaluates an expression whose result is unknown. The pointers among its operands escape.
     fn opaque(&mut self, expr: &Expr) -> Vec<Cell> {
         let operands = match &expr.kind {
             ExprKind::Offset(left, right) | ExprKind::Binary(_, left, right) => {

@@ -8,20 +8,20 @@ use crate::prove::{Input, Interval, number};
 
 /// A launch as the kernel sees it.
 pub struct Packed<'a> {
-    /// What runs.
+    /// The launched kernel.
     pub kernel: &'a Kernel,
-    /// Of one run.
+    /// The grid of one run.
     pub blocks: [u32; 3],
-    /// Not empty.
+    /// The run range, which is not empty.
     pub runs: Range<u32>,
-    /// Of each block.
+    /// The dynamic shared memory of each block.
     pub dynamic_shared_bytes: u32,
-    /// From `Launch::pack_arguments`.
+    /// The arguments, from `Launch::pack_arguments`.
     pub arguments: &'a [u8],
 }
 
 impl Packed<'_> {
-    /// Of all runs together.
+    /// The threads of all runs together.
     #[inline]
     pub fn threads(&self, block: [u32; 3]) -> u64 {
         let product = |[x, y, z]: [u32; 3]| u64::from(x) * u64::from(y) * u64::from(z);

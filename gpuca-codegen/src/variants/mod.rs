@@ -1,11 +1,12 @@
-//! The variants of a kernel at one width, and which of them a launch may run.
+//! The variants of a kernel at one block size, and which of them a launch may run.
 //!
-//! - The *usual* variant takes lengths, and the threads along `x`, to be below 2^31.
-//! - The *general* variant takes nothing for granted.
-//! - An *unchecked* variant has no check, and serves launches whose arguments prove that none fails.
+//! - The *usual* variant assumes that lengths, and the threads along `x`, are below 2^31.
+//! - The *general* variant assumes nothing.
+//! - An *unchecked* variant has no check, and serves launches whose arguments prove that none
+//!   fails.
 //! - A [*vectorised*](Vectorised) variant is an unchecked one whose threads take consecutive items.
 //!
-//! All give the same results and the same faults. All but the first are made when needed.
+//! All give the same results and the same faults. All but the first are compiled on demand.
 
 mod launch;
 mod unchecked;
@@ -23,7 +24,7 @@ use crate::{
     prove::{Analysis, Input, Interval, Proofs},
 };
 
-/// The sum of two such numbers still fits into 32 bits.
+/// The usual variant's limit on lengths and threads. The sum of two such numbers fits into 32 bits.
 const USUAL_LIMIT: u32 = i32::MAX as u32;
 
 /// A launch of this many threads takes longer than any proof.
@@ -32,9 +33,9 @@ const THREADS_THAT_REPAY_ANY_PROOF: u64 = 1 << 23;
 /// A kernel after all passes.
 #[derive(Debug)]
 pub struct Variant {
-    /// It has the parameters of the original.
+    /// The optimised kernel, with the parameters of the original.
     pub kernel: Kernel,
-    /// The only block that it may run with.
+    /// The only block size that it may run with.
     pub threads: [u32; 3],
 }
 
@@ -58,7 +59,7 @@ impl Variant {
     }
 }
 
-/// The IR with all that this launch proves, for blocks of these threads.
+/// The IR, optimised with everything that this launch's arguments prove, for this block size.
 pub fn optimised_for(packed: &Packed, threads: [u32; 3]) -> Module {
     let analysis = Analysis::new(packed.kernel, threads);
     let proofs = analysis.prove(|input| packed.interval(input));
@@ -67,10 +68,11 @@ pub fn optimised_for(packed: &Packed, threads: [u32; 3]) -> Module {
         .module
 }
 
-/// `T` is a variant once it is compiled, and `E` the compiler's error. Each method takes the
-/// compiler.
+/// The compiled variants of a kernel. `T` is a compiled variant, and `E` the compiler's error. Each
+/// method takes the function that compiles.
 pub struct Variants<T, E> {
-    /// The lengths and the like on which the usual variant's proofs rest.
+    /// The offsets and types of the packed arguments, such as lengths, that the usual variant
+    /// assumes to be at most `USUAL_LIMIT`.
     view_words: Vec<(usize, Scalar)>,
     usual_has_checks: bool,
     usual: T,
@@ -133,7 +135,8 @@ impl<T, E: Clone> Variants<T, E> {
         general.as_ref().map_err(E::clone)
     }
 
-    /// A variant without checks, if the launch proves that it needs none, and the proof pays.
+    /// A variant without checks, if the launch proves that it needs none and is worth the proof's
+    /// cost.
     pub fn unchecked(
         &self,
         packed: &Packed,

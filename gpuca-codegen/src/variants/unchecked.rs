@@ -5,10 +5,11 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use super::{Packed, Variant};
 use crate::prove::{Analysis, Input, Interval, Proofs};
 
-/// They differ in what they do in 32 bits.
+/// Unchecked variants differ in which operations they narrow to 32 bits.
 const MAX_VARIANTS: usize = 3;
 
-/// A proof takes tens of microseconds or more. Once so many are cached, only large launches get one.
+/// A proof takes tens of microseconds or more. Once so many are cached, only large launches get
+/// one.
 const MAX_CACHED_PROOFS: usize = 64;
 
 /// A kernel whose proofs fail this often, before one succeeds, has checks that depend on its data.
@@ -27,7 +28,7 @@ pub struct Unchecked<T> {
 struct Cache {
     /// The inputs of earlier launches, each with the variant that it may run.
     known: Vec<(Vec<Interval>, Option<usize>)>,
-    /// Those of the launch at hand. Kept, so that a look-up allocates nothing.
+    /// The inputs of the current launch. The vector is reused, so that a look-up allocates nothing.
     inputs: Vec<Interval>,
 }
 

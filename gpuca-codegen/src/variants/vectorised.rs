@@ -16,8 +16,8 @@ pub struct Vectorised<T> {
 }
 
 impl<T> Vectorised<T> {
-    /// For a kernel that reads its slices only at its own items. Even one item a thread spares it
-    /// the index arithmetic of a general grid.
+    /// `None` unless the kernel reads its slices only at its own items' indices. Even with one item
+    /// a thread, the variant saves the index arithmetic of a general grid.
     pub fn new(kernel: &Kernel, threads: [u32; 3]) -> Option<Self> {
         let items_per_thread = items_per_thread(kernel)?;
         let kernel = vectorise(kernel, items_per_thread);
@@ -35,8 +35,9 @@ impl<T> Vectorised<T> {
 
     /// The variant for this many blocks, if the arguments prove that none of its checks fails.
     ///
-    /// The blocks have fewer than 2^32 threads together, each `Items` and each slice has an element for
-    /// each item that they take, and all buffers are aligned to [`VECTOR_BYTES`](super::VECTOR_BYTES).
+    /// The blocks have fewer than 2^32 threads together, each `Items` and each slice has an element
+    /// for each item that they take, and all buffers are aligned to
+    /// [`VECTOR_BYTES`](super::VECTOR_BYTES).
     pub fn get<E>(
         &self,
         blocks: u32,

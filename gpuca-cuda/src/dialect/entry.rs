@@ -61,7 +61,8 @@ impl Signature<'_> {
                 let declared = format!("const __grid_constant__ {ty}");
                 format!("({ty}&){}", self.add(&declared, name, offset))
             }
-            // No other thread writes what these reach, which only a bare pointer can tell C++.
+            // No other thread writes what these point to. `__restrict__` says so, but works only on
+            // a bare pointer parameter.
             ParameterKind::Reference | ParameterKind::Slice | ParameterKind::Items => {
                 self.unaliased(parameter, parameter.ty, name, offset)
             }
@@ -71,7 +72,8 @@ impl Signature<'_> {
         }
     }
 
-    /// For a view, or a part of it.
+    /// Passes a view such as a slice, or a field of one, with its pointer as a `__restrict__`
+    /// parameter.
     fn unaliased(&mut self, view: &Parameter, ty: TypeId, name: &str, offset: usize) -> String {
         let unit = self.unit;
         let type_name = unit.type_name(ty);

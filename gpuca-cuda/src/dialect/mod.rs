@@ -18,7 +18,7 @@ use gpuca_ir::{
 
 use self::prelude::Part;
 
-/// The room for what kernels print between two waits.
+/// The capacity of the ring buffer for what kernels print between two waits of the host.
 pub const PRINT_RING_WORDS: usize = 1 << 19;
 
 /// The variant as CUDA C++ that needs no header.
@@ -100,7 +100,7 @@ impl Dialect for Cuda {
 
     fn declare(&self, global: Declaration<'_>) -> String {
         match global {
-            // Not `__constant__`, which serves the lanes of a warp one address at a time.
+            // Not `__constant__`, where a warp's reads of different addresses are serialised.
             Declaration::Constant { ty, name, value } => {
                 format!("__device__ {ty} const {name} = {value};")
             }
@@ -197,7 +197,7 @@ impl Dialect for Cuda {
         self.call(part, &name, arguments)
     }
 
-    // `prelude/base.cuh` describes the two bugs of NVIDIA's assembler that the next three avoid.
+    // `prelude/base.cuh` describes the two bugs of ptxas that the next three methods avoid.
 
     fn convert(&self, to: Scalar, value: Code) -> Code {
         value.converted(if to == Scalar::I16 {

@@ -1,4 +1,4 @@
-//! Borrows the calling thread for a GPU's context. Its own, or its lack of one, comes back after.
+//! Makes a GPU's context current on the calling thread, and afterwards restores the previous one.
 
 use std::{marker::PhantomData, ptr};
 

@@ -17,7 +17,8 @@ use crate::{compile::Target, nvrtc::Version};
 /// The generated code needs `__grid_constant__` and independent thread scheduling.
 const OLDEST_CAPABILITY: i32 = 7;
 
-/// What a kernel needs to start early, in graphs too: a capability, and a driver for this CUDA.
+/// The compute capability and the driver's CUDA version that programmatic dependent launch needs,
+/// in graphs too.
 const EARLY_START: (i32, Version) = (9, (12, 3));
 
 /// A GPU with its primary context, which other CUDA libraries of the process share.
@@ -32,8 +33,8 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// A context takes a good part of a second to make, so it is kept until the process ends.
-    /// The driver has been started.
+    /// Opens the GPU once, and keeps it until the process ends, since a context takes a good part
+    /// of a second to create. The driver must have been initialised.
     pub fn get(index: usize) -> Result<&'static Self> {
         static OPENED: Mutex<BTreeMap<usize, &Gpu>> = Mutex::new(BTreeMap::new());
         let mut opened = lock(&OPENED);
@@ -70,7 +71,7 @@ impl Gpu {
         }
         let (architecture, driver) = (format!("sm_{major}{minor}"), driver_version()?);
         let target = Target::new(&architecture, Some(driver))?;
-        // NVRTC's first compilation takes less time than the context, and so costs none.
+        // Warm NVRTC up while the context is created, which takes longer and so hides the cost.
         let context = thread::scope(|scope| {
             scope.spawn(|| target.nvrtc.release());
             Context::primary(device)
@@ -99,7 +100,7 @@ impl Gpu {
         self.context.enter()
     }
 
-    /// Gives a resource back, where nobody can take an error.
+    /// Frees a resource from a `Drop`, where an error can only be logged.
     pub fn release(&self, action: &str, call: impl FnOnce() -> Status) {
         if let Err(error) = self.enter().and_then(|_current| call().or_cannot(action)) {
             tracing::warn!(%error);

@@ -16,7 +16,7 @@ pub struct Graph {
 
 // SAFETY: the handle works on any thread on which its context is current.
 unsafe impl Send for Graph {}
-// SAFETY: core never overlaps two launches of graphs.
+// SAFETY: the runtime never overlaps two launches of graphs.
 unsafe impl Sync for Graph {}
 
 impl Graph {

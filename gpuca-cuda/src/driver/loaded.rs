@@ -23,7 +23,8 @@ pub struct LaunchArgument {
     pub number: u64,
 }
 
-/// Room to lay out a launch's arguments, which is kept so that a launch allocates nothing.
+/// Buffers for laying out a launch's arguments. They are reused, so that a launch allocates
+/// nothing.
 #[derive(Default)]
 pub struct Scratch {
     pub bytes: Vec<u8>,
@@ -35,7 +36,7 @@ pub struct Loaded {
     gpu: &'static Gpu,
     module: Handle,
     function: Handle,
-    /// Without its text.
+    /// What a launch must know of the source. Its text is dropped.
     source: Source,
 }
 
@@ -84,7 +85,7 @@ impl Loaded {
 
     /// # Safety
     /// As for `Device::submit`, the context is current, and `scratch` holds the arguments. They and
-    /// the grid keep what this variant takes for granted.
+    /// the grid meet this variant's assumptions.
     pub unsafe fn launch(
         &self,
         stream: Handle,

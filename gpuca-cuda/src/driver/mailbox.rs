@@ -54,7 +54,8 @@ struct Slots {
 pub struct Mailbox {
     status: Owned,
     slots: Owned,
-    /// By the number that launches pass. The lock also keeps readers of the ring apart.
+    /// Indexed by the number that launches pass. The lock also serialises readers of the print
+    /// ring.
     kernels: Mutex<Vec<Arc<LoweredKernel>>>,
 }
 
@@ -87,7 +88,7 @@ impl Mailbox {
         self.status.allocation.address
     }
 
-    /// Gives the number by which the kernel's faults and prints name it.
+    /// Returns the number that identifies the kernel in its faults and prints.
     pub fn enrol(&self, kernel: &Arc<LoweredKernel>) -> u32 {
         let mut kernels = lock(&self.kernels);
         kernels.push(Arc::clone(kernel));
@@ -130,7 +131,8 @@ impl Mailbox {
             sys::cuMemsetD8Async(flag, 0, size_of::<u32>(), stream).or_cannot("clear a fault")?;
             sys::cuStreamSynchronize(stream).or_cannot("clear a fault")?;
         }
-        // Last: while the device's flag makes launches do nothing, the host must see a fault.
+        // Clear this last: as long as the device's flag makes launches do nothing, the host must
+        // see a fault.
         slots.faulted.store(0, Release);
         let source = (location.file, location.line);
         Ok(Some(Fault::new(&kernel.name, source, position, message)))
@@ -173,7 +175,7 @@ impl Mailbox {
     }
 }
 
-/// Memory that is freed with the mailbox, which is when no kernel runs any more.
+/// Memory that is freed with the mailbox, after the last kernel has finished.
 struct Owned {
     gpu: &'static Gpu,
     allocation: Allocation,

@@ -1,4 +1,4 @@
-//! Memory from the driver. Core pools it.
+//! Memory from the driver. The runtime pools it.
 
 use std::ptr::{self, NonNull};
 
@@ -48,8 +48,8 @@ pub unsafe fn free(gpu: &Gpu, allocation: Allocation) {
     });
 }
 
-/// Whether a copy reads this host memory later, instead of staging it before it returns. A
-/// context is current.
+/// Whether the host memory is pinned, so that a copy reads it asynchronously instead of staging it
+/// before it returns. A context must be current.
 pub fn is_pinned(pointer: *const u8) -> bool {
     sys::cuMemHostGetFlags(&mut 0, pointer) == Status::SUCCESS
 }

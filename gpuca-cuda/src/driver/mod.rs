@@ -1,8 +1,8 @@
-//! The device on NVIDIA's driver.
+//! The `Device` that runs on NVIDIA's driver.
 //!
-//! Every entry point makes the context current first, since any thread may call it, and gives the
-//! thread its own back at the end. Every stream and event that core passes was made by this
-//! device, and lives as long as it does.
+//! Any thread may call an entry point, so each makes the context current first, and restores the
+//! thread's own at the end. Every stream and event that the runtime passes was made by this device,
+//! and lives as long as it does.
 
 mod context;
 mod gpu;
@@ -72,7 +72,7 @@ struct Cuda {
     cache: Arc<Cache>,
     mailbox: Mailbox,
     handles: Handles,
-    /// For the mailbox.
+    /// The stream on which the mailbox is set up and cleared.
     own_stream: StreamHandle,
     scratch: Mutex<Scratch>,
 }
@@ -92,7 +92,7 @@ impl Cuda {
     }
 }
 
-// SAFETY: each method is the driver's call of that meaning.
+// SAFETY: each method is the driver call with the same meaning.
 unsafe impl Device for Cuda {
     fn capabilities(&self) -> &Capabilities {
         &self.gpu.capabilities
@@ -175,7 +175,7 @@ unsafe impl Device for Cuda {
 
     fn take_fault(&self) -> Result<Option<Error>> {
         let _current = self.gpu.enter()?;
-        // SAFETY: the stream is this device's, the context is current, and core has waited.
+        // SAFETY: the stream is this device's, the context is current, and the runtime has waited.
         let fault = unsafe { self.mailbox.take_fault(self.own_stream.0 as _) }?;
         Ok(fault.map(Error::from))
     }

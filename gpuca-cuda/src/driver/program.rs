@@ -22,7 +22,8 @@ use super::{
 
 const MAX_BLOCKS: u64 = i32::MAX as u64;
 
-/// Fewer items do not repay the second launch for the rest, and threads count in 32 bits.
+/// The item counts for which the vectorised variant is used. Fewer do not repay the second launch
+/// for the remainder, and its thread index has 32 bits.
 const VECTORISED_ITEMS: std::ops::Range<u64> = 1 << 22..1 << 32;
 
 /// A smaller launch does not repay compiling a variant without checks.
@@ -32,7 +33,7 @@ const MIN_UNCHECKED_THREADS: u64 = 1 << 15;
 pub struct Program {
     gpu: &'static Gpu,
     cache: Arc<Cache>,
-    /// What the mailbox knows the kernel by.
+    /// The kernel's number in the mailbox.
     number: u32,
     status_address: u64,
     variants: Variants<Loaded, Error>,
@@ -92,7 +93,8 @@ impl Program {
         })
     }
 
-    /// Gives `run` each variant that the launch takes, with the blocks of one run and the arguments.
+    /// Calls `run` for each GPU launch that the launch needs, with its variant, the grid of one
+    /// run, and the arguments.
     fn each_part(
         &self,
         launch: &Launch,
@@ -106,7 +108,8 @@ impl Program {
         launch.pack_arguments(&mut scratch.bytes);
 
         if let Some((vectorised, items)) = self.vectorised(launch) {
-            // It covers whole blocks of items, and one ordinary block goes on from there.
+            // The vectorised variant covers whole blocks of items. One ordinary block does the
+            // remainder.
             let per_thread = u64::from(vectorised.items_per_thread());
             let per_block = per_thread * u64::from(variants.usual().block_threads());
             let whole = items / per_block;
@@ -143,7 +146,7 @@ impl Program {
         let resident = |variant: &Loaded| variant.resident_blocks(launch.dynamic_shared_bytes);
         if packed.threads(usual.threads()) >= MIN_UNCHECKED_THREADS
             && let Some(unchecked) = variants.unchecked(packed, self.loader())?
-            // Such a grid is as large as the device holds of the usual variant.
+            // A grid that fills the device is sized by the usual variant's occupancy.
             && (launch.extent != Extent::Fill || resident(unchecked)? >= resident(usual)?)
         {
             return Ok(unchecked);
@@ -185,7 +188,7 @@ impl Program {
         Ok(Some(Arc::clone(variants)))
     }
 
-    /// With the number of items, if the launch keeps what the vectorised variant assumes.
+    /// The vectorised variant and the number of items, if the launch meets its assumptions.
     fn vectorised(&self, launch: &Launch) -> Option<(&Vectorised<Loaded>, u64)> {
         let Extent::Items(items) = launch.extent else {
             return None;
@@ -216,7 +219,7 @@ impl backend::Program for Program {
     }
 }
 
-/// The same argument, but an `Items` starts as if each thread had taken this many.
+/// The same argument, but an `Items` skips this many items in each thread.
 fn after_taking(mut argument: BoundArgument<'_>, items: u64) -> BoundArgument<'_> {
     if let BoundArgument::Buffer {
         shape: ViewShape::Items { taken, .. },

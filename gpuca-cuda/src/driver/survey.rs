@@ -9,8 +9,8 @@ use super::{
     sys::{self, Status},
 };
 
-/// Starts the driver, and gives the number of GPUs. The error is `Unavailable` only where the user
-/// can expect none.
+/// Initialises the driver, and returns the number of GPUs. The error is `Unavailable` only where
+/// the user has no reason to expect a GPU.
 pub fn count() -> Result<usize> {
     let mut count = 0;
     let status = match sys::cuInit(0) {
@@ -29,7 +29,8 @@ pub fn count() -> Result<usize> {
     Err(Error::System(error))
 }
 
-/// A batch system sets the variable to name a job's GPUs. Only an empty or negative value hides all.
+/// A batch system sets the variable to name a job's GPUs. Only an empty or negative value hides
+/// all.
 fn expects_gpu() -> bool {
     let Some(visible) = env::var_os("CUDA_VISIBLE_DEVICES") else {
         return has_card();

@@ -91,7 +91,8 @@ pub struct LaunchAttribute {
 }
 
 impl LaunchAttribute {
-    /// Programmatic stream serialisation: the kernel itself waits for the one before it.
+    /// Programmatic stream serialisation: the kernel may start early, and itself waits for the one
+    /// before it.
     pub const EARLY_START: Self = Self {
         id: 6,
         value: [1, 0, 0, 0, 0, 0, 0, 0],

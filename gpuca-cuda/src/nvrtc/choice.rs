@@ -9,7 +9,7 @@ use std::{
 
 use super::{Nvrtc, Version, places::HERE};
 
-/// Those before it lack `__builtin_bit_cast`, and 12.0 can abort the process over it.
+/// Older versions lack `__builtin_bit_cast`, and 12.0 can abort the process when it sees it.
 const OLDEST: Version = (12, 3);
 
 const ADVICE: &str = "install one with the CUDA toolkit, or as the package `cuda-nvrtc` of \
@@ -18,7 +18,7 @@ const ADVICE: &str = "install one with the CUDA toolkit, or as the package `cuda
 /// A file that is loaded when a search first gets to it, and then stays loaded.
 struct Candidate {
     path: PathBuf,
-    /// By `GPUCA_NVRTC`.
+    /// Whether `GPUCA_NVRTC` names it.
     is_named: bool,
     loaded: OnceLock<Result<Nvrtc, libloading::Error>>,
 }
@@ -46,7 +46,7 @@ fn installed() -> impl Iterator<Item = Result<&'static Nvrtc, String>> {
             Err(error) if candidate.is_named => {
                 return Some(Err(format!("GPUCA_NVRTC does not name NVRTC: {error}")));
             }
-            // Not to find a bare name is no fault.
+            // It is no error if the loader does not find a bare file name.
             Err(error) => {
                 let is_file = path.components().count() > 1;
                 return is_file.then(|| Err(format!("cannot load {}: {error}", path.display())));
@@ -63,7 +63,8 @@ fn installed() -> impl Iterator<Item = Result<&'static Nvrtc, String>> {
     })
 }
 
-/// The first that works, that compiles for an architecture such as `sm_90`, and whose code the driver loads.
+/// The first that works, that compiles for an architecture such as `sm_90`, and whose code the
+/// driver loads.
 pub fn choose(architecture: &str, driver: Option<Version>) -> Result<&'static Nvrtc, String> {
     let mut reasons = Vec::new();
     for nvrtc in installed() {
@@ -78,7 +79,7 @@ pub fn choose(architecture: &str, driver: Option<Version>) -> Result<&'static Nv
     ))
 }
 
-/// What `gpuca doctor` says of them.
+/// What `gpuca doctor` says of the installed NVRTCs.
 pub fn survey() -> String {
     let describe = |nvrtc: Result<&Nvrtc, _>| {
         let (nvrtc, release) = nvrtc.and_then(|nvrtc| Ok((nvrtc, nvrtc.release()?)))?;

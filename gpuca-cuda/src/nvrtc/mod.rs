@@ -103,8 +103,8 @@ impl Nvrtc {
         }
     }
 
-    /// The whole version, such as `12.8.93`. Only the head of its PTX tells the patch, so this also
-    /// shows that it can compile.
+    /// The whole version, such as `12.8.93`. Only the header of its PTX has the patch number, so
+    /// this compiles an empty source, which also shows that the library works.
     pub fn release(&self) -> Result<&str, String> {
         let release = self.release.get_or_init(|| {
             let ptx = self.compile("", &[], Product::Ptx)?;

@@ -48,7 +48,7 @@ impl System {
                 toolkits.extend(versions_in("/usr/local".into(), "cuda-"));
                 ("LD_LIBRARY_PATH", &["lib64", "lib"], toolkits)
             }
-            // The toolkit 12, the toolkit 13, its wheel, and conda's packages of both.
+            // The layouts of toolkit 12, toolkit 13, its pip wheel, and conda's packages of both.
             Self::Windows => (
                 "PATH",
                 &[

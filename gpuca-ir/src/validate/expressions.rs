@@ -24,7 +24,7 @@ impl<'a> Typing<'a> {
         find(&self.module.locations, location.0, "location").map(drop)
     }
 
-    /// Types that are made alike are interchangeable, as `u32` and `char` are.
+    /// Types with the same structure are interchangeable, as `u32` and `char` are.
     pub fn same(self, found: TypeId, expected: TypeId) -> Result {
         let (one, other) = (self.ty(found)?, self.ty(expected)?);
         match (&one.kind, &other.kind) {

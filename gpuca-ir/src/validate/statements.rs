@@ -176,7 +176,8 @@ impl Body<'_> {
             }
             StmtKind::Return(_) => false,
             StmtKind::Check { condition, .. } => condition.kind != ExprKind::Constant(0),
-            // A function that gives `!` has no mark of its own.
+            // A callee that returns `!` is not marked as such, so any with a zero-sized result may
+            // diverge.
             StmtKind::Call { function, .. } => module[module[*function].result].size > 0,
             StmtKind::Assign(..) | StmtKind::Sync { .. } | StmtKind::Print { .. } => true,
         })

@@ -7,14 +7,15 @@ use gpuca_ir::{
 
 use super::VECTOR_BYTES;
 
-/// In statements, with all calls inlined. A longer kernel is not bound by memory, and unrolling it
+/// In statements, with all calls inlined. A longer kernel is not memory-bound, and unrolling it
 /// would only cost compile time.
 const MAX_UNROLLED: u64 = 1 << 10;
 
-/// How many consecutive items a thread should take, if the kernel cannot tell which has which.
+/// How many consecutive items each thread should take. `None` if the kernel could observe which
+/// thread has which item, or its parameters do not suit.
 pub fn items_per_thread(kernel: &Kernel) -> Option<u32> {
     let module = &kernel.module;
-    // It would get the length of a vector.
+    // In the vectorised variant, `Items::len` would give the length of one thread's vector.
     let asks_length = module
         .functions
         .iter()
@@ -60,14 +61,14 @@ pub(super) fn element(module: &Module, view: TypeId) -> TypeId {
     }
 }
 
-/// Whether it reads the pointer of an `Items`.
+/// Whether the expression loads the data pointer of an `Items`.
 pub(super) fn is_data(value: &Expr, items_types: &[TypeId]) -> bool {
     matches!(&value.kind, ExprKind::Load(Place { kind: PlaceKind::Field { base, field, .. }, .. }, _)
         if items_types.contains(&base.ty) && *field == ItemsField::Data as u32)
 }
 
-/// The most loops around a place that takes an item. With two, as under `filter`, no unrolling tells
-/// which item that is, and the vector would lie in local memory.
+/// The deepest nesting of loops around an access to an item. With two, as under `filter`, unrolling
+/// cannot make the index a constant, and the vector would go to local memory.
 fn loops_around_items(kernel: &Kernel) -> u32 {
     fn depth(list: &[Stmt], types: &[TypeId], callees: &[Option<u32>]) -> Option<u32> {
         let of_statement = |stmt: &Stmt| {
@@ -94,7 +95,8 @@ fn loops_around_items(kernel: &Kernel) -> u32 {
     depths.pop().flatten().unwrap_or(0)
 }
 
-/// Whether the pointer of an `Items` only ever has an index added, and no address becomes a number.
+/// Whether a thread can work on a copy of its items: the pointer of an `Items` is only ever
+/// indexed, and no address is cast to an integer.
 fn can_work_on_copies(kernel: &Kernel) -> bool {
     let (module, types) = (&kernel.module, items_types(kernel));
     let (mut read, mut indexed, mut shows_address) = (0, 0, false);

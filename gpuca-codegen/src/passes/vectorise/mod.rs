@@ -1,9 +1,10 @@
 //! Gives each thread of a streaming kernel consecutive items, so that it moves 16 bytes at a time.
 //!
-//! Each thread becomes a run of its own, in a grid of one thread, and a run has a constant number
-//! of items, so a GPU's compiler unrolls the loop over them. The thread loads them as one vector,
-//! works on that copy, and stores it at its end. Loads from slices are left for the compiler to
-//! merge: where it cannot, all but the first hit the cache.
+//! The body is rewritten as if each thread were a whole launch: one run of a run range, on a grid
+//! of one thread. A run has a constant number of items, so the GPU's compiler unrolls the loop over
+//! them. The thread loads its items as one vector, works on that copy, and stores it at its end.
+//! Loads from slices are left for the compiler to merge: where it cannot, all but the first hit the
+//! cache.
 
 mod choice;
 
@@ -20,12 +21,14 @@ pub use self::choice::items_per_thread;
 use self::choice::{element, is_data, items_types};
 use super::new_local;
 
-/// What one access moves at most, and what the buffers must be aligned to.
+/// The widest memory access, and the alignment that buffers need for it.
 pub const VECTOR_BYTES: usize = 16;
 
-/// The result is for one run on a grid along `x`, of fewer than 2^32 threads, whose buffers are
-/// aligned to [`VECTOR_BYTES`]. Each `Items` and each slice must have this many for every thread.
-/// It must not fault, since that would lose the thread's earlier items.
+/// Rewrites the kernel so that each thread takes `items` consecutive items.
+///
+/// The result needs a launch without a run range, on a grid along `x` of fewer than 2^32 threads,
+/// with buffers aligned to [`VECTOR_BYTES`]. Each `Items` and each slice must have `items` elements
+/// for every thread. It must not fault, since that would lose the thread's earlier items.
 pub fn vectorise(kernel: &Kernel, items: u32) -> Kernel {
     let (types, mut kernel) = (items_types(kernel), kernel.clone());
     let module = &mut kernel.module;
@@ -97,8 +100,8 @@ pub fn vectorise(kernel: &Kernel, items: u32) -> Kernel {
     kernel
 }
 
-/// Has the loops that take an item unrolled in full, which keeps the vector in registers. Gives
-/// whether the list takes one outside a loop.
+/// Marks the loops that access an item for full unrolling, which keeps the vector in registers.
+/// Returns whether the list accesses one outside a loop.
 fn unroll_loops(list: &mut [Stmt], items_types: &[TypeId]) -> bool {
     let mut any = false;
     for stmt in list {
@@ -127,7 +130,7 @@ fn binary(left: Expr, operator: BinaryOp, right: Expr) -> Expr {
     }
 }
 
-/// Builds what goes around the kernel's body.
+/// Builds the prologue and the epilogue around the kernel's body.
 struct Entry<'a> {
     module: &'a mut Module,
     /// The thread's number in the real grid, as a `u64`.
@@ -173,7 +176,8 @@ impl Entry<'_> {
             .push(StmtKind::Assign(in_buffer, self.load(&copy)));
     }
 
-    /// Lets a compiler drop the tests of an index that are no checks, as in `get` and `zip`.
+    /// Tells the compiler that the slice covers the thread's items, so that it can drop bounds
+    /// tests that are plain branches, as in `get` and `zip`.
     fn assume_length(&mut self, slice: &Place) {
         let (unit, truth) = (
             self.module.unit_type(),

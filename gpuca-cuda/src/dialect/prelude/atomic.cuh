@@ -13,8 +13,8 @@ GPUCA_FN u64 load_bits_acquire(u64* p) { u64 x; asm volatile("ld.acquire.gpu.b64
 template <class T> GPUCA_FN T atomic_load(T* p) { return *(volatile T*)p; }
 template <class T> GPUCA_FN void atomic_store(T* p, T x) { *(volatile T*)p = x; }
 
-// Atomic instructions do not reach a thread's own variables, which no other thread can see.
-// The test folds away wherever the compiler knows which memory it is.
+// Atomic instructions do not work on local memory, where a plain update is enough. The test folds
+// away wherever the compiler knows the address space.
 template <class T> GPUCA_FN T replace(T* p, T x) { T old = *p; *p = x; return old; }
 #define GPUCA_UPDATE(plain, atomic) (__isLocal(p) ? replace(p, plain) : atomic)
 
@@ -33,7 +33,7 @@ template <class T> GPUCA_FN T atomic_compare_exchange(T* p, T expected, T x) {
 
 GPUCA_FN f64 atomic_add(f64* p, f64 x) { return GPUCA_UPDATE(*p + x, atomicAdd(p, x)); }
 
-// The instruction flushes subnormal numbers to zero, which only a tiny addend can show.
+// The atomic instruction flushes subnormal numbers to zero, which matters only for a tiny addend.
 GPUCA_FN f32 atomic_add(f32* p, f32 x) {
     if (!(fabsf(x) < 0x1p-100f)) return GPUCA_UPDATE(*p + x, atomicAdd(p, x));
     for (f32 old = atomic_load(p);;) {
@@ -44,8 +44,9 @@ GPUCA_FN f32 atomic_add(f32* p, f32 x) {
     }
 }
 
-// In the order of `total_cmp`, floats rise with their bits if positive and fall if negative. That
-// order puts a NaN at the end that its sign names, so one at the winning end needs replacing.
+// As integers, positive floats sort in ascending order and negative ones in descending order, as in
+// `total_cmp`. That order puts a NaN first or last by its sign, so a stored NaN that would win the
+// comparison must be replaced separately.
 template <bool Min, class F> GPUCA_FN F atomic_float_extreme(F* p, F x) {
     if (x != x) return atomic_load(p);
     SignedBits<F>* as_signed = (SignedBits<F>*)p;

@@ -17,8 +17,8 @@ using f64 = double;
 
 template <class T, u64 N> struct Array { T at[N]; };
 
-// NVIDIA's assembler turns a 16-bit `neg` or `abs` of -32768 into +32768. The compiler makes those
-// out of many operations, so it is kept from seeing where an `i16` comes from.
+// ptxas turns a 16-bit `neg` or `abs` of -32768 into +32768. The compiler derives those from many
+// operations, so it is kept from seeing where an `i16` comes from.
 GPUCA_FN i16 wrap_i16(u32 x) {
     i16 low = i16(x);
 #ifdef __CUDA_ARCH__
@@ -27,7 +27,8 @@ GPUCA_FN i16 wrap_i16(u32 x) {
     return low;
 }
 
-// The assembler's `rem.s32` takes the `abs` of the least value for positive. Its `div` does not.
+// ptxas's `rem.s32` assumes that `abs` is never negative, which fails for the minimum. Its `div`
+// does not.
 GPUCA_FN i32 remainder_i32(i32 a, i32 b) {
     i32 quotient = a / b;
 #ifdef __CUDA_ARCH__
@@ -61,12 +62,14 @@ struct Launch {
     GPUCA_FN u32 block_z() const { return blockIdx.z - runs_before() * depth; }
 };
 
-// A kernel may start before the one ahead of it in its stream has made its writes visible. The wait
-// alone is no cure: the assembler lifts read-only loads above it, whatever it clobbers, and sees
-// through a made-up dependence of their addresses. But no compiler may run a load that might not be
-// reached. So the wait itself reads whether to go on, and the whole kernel hangs on its answer.
+// With programmatic dependent launch, a kernel may start before the previous one's writes are
+// visible. The wait alone is not enough: ptxas hoists read-only loads above it, whatever it
+// clobbers, and sees through a fake dependence of their addresses. But no compiler may run a load
+// that might not be reached. So the same asm statement reads the flag, and the whole kernel is
+// conditional on that.
 [[nodiscard]] GPUCA_FN bool may_start(const Launch& launch) {
-    // Not volatile, so that all but a multiprocessor's first warp find the flag in the cache.
+    // Not a volatile load, so that all but a multiprocessor's first warp find the flag in the
+    // cache.
 #if __CUDA_ARCH__ >= 900
     u32 faulted;
     asm volatile("griddepcontrol.wait; ld.global.u32 %0, [%1];"
@@ -77,16 +80,16 @@ struct Launch {
 #endif
 }
 
-// A side effect that only profilers notice. An empty `asm volatile` would keep an endless loop from
-// the compiler, but not from the assembler.
+// A side effect that only profilers notice. An empty `asm volatile` would keep the compiler from
+// removing an endless loop, but not ptxas.
 GPUCA_FN void keep_loop() {
 #ifdef __CUDA_ARCH__
     asm volatile("pmevent 1;");
 #endif
 }
 
-// What the compiler knows to be unwritten it takes for undefined: such an index would pass its
-// bounds check, and then be another number. The assembler drops this write.
+// The compiler treats memory that it knows to be unwritten as undefined: such an index could pass
+// its bounds check and then take another value. This fake write prevents that, and ptxas drops it.
 template <class T> GPUCA_FN void assume_written(T& variable) {
 #ifdef __CUDA_ARCH__
     u64 never;

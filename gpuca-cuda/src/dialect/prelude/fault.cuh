@@ -1,4 +1,4 @@
-// Whoever sees the device's flag may skip work, so the host's flag is raised before it.
+// A thread that sees the device's flag may skip work, so the host's flag is raised first.
 GPUCA_FN bool is_first_fault(Status* status) {
     if (*(volatile u32*)&status->faulted) return false;
     *(volatile u32*)&status->mailbox->faulted = 1;
@@ -27,8 +27,8 @@ __device__ __noinline__ void record_fault(const Launch& launch, u32 message, u32
     }
 }
 
-// The thread exits, since a trap would destroy the context. The exit is inlined so that the
-// assembler sees that this path never joins the warp again.
+// The thread exits, since a trap would destroy the context. The exit is inlined so that ptxas sees
+// that this path never reconverges with the warp.
 template <class... Words>
 [[noreturn]] GPUCA_FN void fault(const Launch& launch, u32 message, u32 location, Words... words) {
     record_fault(launch, message, location, words...);
@@ -36,9 +36,9 @@ template <class... Words>
     __builtin_unreachable();
 }
 
-// The assembler takes one way out of a loop for its end, and lets the lanes of a warp meet again only
-// in what comes before that on every turn. It overlooks a way that leads straight to the kernel's end,
-// and may take a fault's instead, so the end gets an instruction that only profilers notice.
+// ptxas picks one exit of a loop as its main one, and reconverges the warp only in code that
+// precedes that exit in every iteration. It ignores an exit that leads straight to the kernel's
+// end, and may pick a fault's instead. So the end gets an instruction that only profilers notice.
 GPUCA_FN void mark_end() {
 #ifdef __CUDA_ARCH__
     asm volatile("pmevent 0;");

@@ -1,6 +1,6 @@
-//! The C++ that generated code leans on. A kernel's source holds only the parts that it uses.
+//! The C++ helpers that generated code calls. A kernel's source holds only the parts that it uses.
 
-/// In an order in which each follows those that it needs.
+/// The parts of the prelude. Each follows those that it needs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     Base,

@@ -4,7 +4,7 @@ __device__ __noinline__ void print(const Launch& launch, u32 message, bool to_st
     constexpr u64 length = 3 + sizeof...(words);
     Status* status = launch.status;
     volatile Mailbox* mailbox = status->mailbox;
-    // Room is granted before it is placed, so that a refusal leaves no hole in the ring.
+    // Space is reserved before a position is taken, so that a full ring is left without a hole.
     u64 granted = atomicAdd(&status->print_words_granted, length) + length;
     if (granted > mailbox->print_words_read + PRINT_RING_WORDS) {
         atomicAdd(&status->print_words_granted, -length);
