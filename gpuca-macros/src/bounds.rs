@@ -3,11 +3,11 @@
 //! Without specialisation, generic code can use only what its bounds promise. So each type
 //! parameter gains `Typed`, and each bound on a trait of std gains that trait's device twin.
 
-use crate::paths::private;
+use crate::{paths::private, syntax::plain_name};
 use proc_macro2::Ident;
 use quote::format_ident;
 use syn::{
-    GenericArgument, Generics, Path, PathArguments, Token, Type, TypeParamBound, WherePredicate,
+    GenericArgument, Generics, Path, PathArguments, Token, TypeParamBound, WherePredicate,
     parse_quote, punctuated::Punctuated,
 };
 
@@ -160,15 +160,6 @@ impl GenericNames {
             .extend(bounded_by(generics, &["Fn", "FnMut"]));
         self.once.retain(|name| !self.repeatable.contains(name));
         self.closures.extend(closure_parameters(generics));
-    }
-}
-
-/// The name of a type that is nothing but a name.
-pub fn plain_name(ty: &Type) -> Option<&Ident> {
-    match ty {
-        Type::Path(path) if path.qself.is_none() => path.path.get_ident(),
-        Type::Group(group) => plain_name(&group.elem),
-        _ => None,
     }
 }
 

@@ -9,7 +9,7 @@ use syn::{
 };
 
 /// Each operator, method call and `else if` of a chain is one level.
-const MAX_DEPTH: usize = 2048;
+pub const MAX_DEPTH: usize = 2048;
 
 /// Cargo does not optimise macros, so a level takes tens of kilobytes. Only the pages that are
 /// touched take memory.
@@ -57,12 +57,4 @@ impl Visit<'_> for Gauge {
         }
         self.depth -= 1;
     }
-}
-
-#[test]
-fn too_long_a_chain_is_refused() {
-    let terms = vec![quote!(x); MAX_DEPTH + 1];
-    let function = quote!(fn sum(x: u32) -> u32 { #(#terms)+* });
-    let expansion = on_deep_stack(|| crate::function::expand(quote!(), function).to_string());
-    assert!(expansion.contains("more than 2048 deep"));
 }

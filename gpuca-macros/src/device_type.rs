@@ -1,12 +1,13 @@
 //! `#[derive(DeviceType)]`: describes a type, and works out what it may be used for.
 
 use crate::{
-    body::{member_name, probe_name},
-    bounds::{closure_parameters, plain_name},
+    body::probe_name,
+    bounds::closure_parameters,
     errors::Errors,
     function::{constant_probe, silence},
     paths::{in_core, private},
     spelling::type_marker,
+    syntax::{member_name, plain_name},
 };
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};

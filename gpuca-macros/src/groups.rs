@@ -3,6 +3,7 @@
 //! rustc ignores the invisible brackets around `$factor` once a procedural macro has rebuilt them,
 //! so `x * $factor` with `1 + 2` would become `x * 1 + 2` on the host.
 
+use crate::syntax::{bare, last_name};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{
@@ -31,7 +32,7 @@ impl VisitMut for KeepGroups {
     }
 
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
-        if takes_code(&crate::body::last_name(&call.path))
+        if takes_code(&last_name(&call.path))
             && let Some(tokens) = in_tokens(call.tokens.clone())
         {
             call.tokens = tokens;
@@ -61,7 +62,7 @@ fn parenthesise_if(expression: &mut Expr, is_loose: fn(&Expr) -> bool) {
 
 /// Called without parentheses, a field would parse as a method.
 fn is_field(expression: &Expr) -> bool {
-    matches!(crate::body::bare(expression), Expr::Field(_))
+    matches!(bare(expression), Expr::Field(_))
 }
 
 /// Whether gpuca parses this macro's arguments as code. Any other macro gets them unchanged, since

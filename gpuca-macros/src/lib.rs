@@ -4,16 +4,20 @@
 
 mod body;
 mod bounds;
+mod cfg;
 mod depth;
 mod device_type;
 mod errors;
 mod function;
 mod groups;
 mod host;
+mod hygiene;
 mod kernel;
+mod parameter_kind;
 mod paths;
 mod portable;
 mod spelling;
+mod syntax;
 mod view;
 
 use proc_macro::TokenStream;

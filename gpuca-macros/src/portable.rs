@@ -5,9 +5,10 @@
 //! any other type is the author's call. Core's `portable` has the other half.
 
 use crate::{
-    body::{bare, debug_print, failed_assertion, last_name},
+    body::{debug_print, failed_assertion},
     depth,
     paths::{in_core, private},
+    syntax::{bare, last_name},
 };
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};

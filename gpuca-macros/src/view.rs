@@ -1,20 +1,18 @@
 //! `#[gpuca(from = &Host)]` on a struct of buffers, which makes it one parameter of a kernel.
 
+use crate::syntax::{Lifetimes, with_lifetime};
 use crate::{
     errors::Errors,
-    kernel::{Kind, classify, is_generic},
+    parameter_kind::{Kind, classify},
     paths::private,
+    syntax::is_generic,
 };
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
-    Attribute, Data, DeriveInput, Fields, GenericParam, Generics, Lifetime, Member, Token, Type,
-    TypeReference,
-    ext::IdentExt,
-    parse::ParseStream,
-    parse_quote,
-    spanned::Spanned,
-    visit_mut::{self, VisitMut},
+    Attribute, Data, DeriveInput, Fields, GenericParam, Generics, Member, Token, Type,
+    TypeReference, ext::IdentExt, parse::ParseStream, parse_quote, spanned::Spanned,
+    visit_mut::VisitMut,
 };
 
 const USAGE: &str = "expected `#[gpuca(from = &Host)]` or `#[gpuca(from = &mut Host)]`, where \
@@ -183,26 +181,4 @@ fn field(member: &Member, ty: &Type, kind: Kind, host_type: &TypeReference) -> F
 pub fn as_view(ty: &impl ToTokens) -> TokenStream {
     let private = private();
     quote!(<#ty as #private::View>)
-}
-
-/// The type with each lifetime other than `'static` replaced by this one.
-pub fn with_lifetime(ty: &Type, name: &str) -> Type {
-    let mut ty = ty.clone();
-    Lifetimes(name).visit_type_mut(&mut ty);
-    ty
-}
-
-struct Lifetimes<'a>(&'a str);
-
-impl VisitMut for Lifetimes<'_> {
-    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
-        if lifetime.ident != "static" {
-            *lifetime = Lifetime::new(self.0, lifetime.span());
-        }
-    }
-
-    fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
-        reference.lifetime.get_or_insert_with(|| parse_quote!('_));
-        visit_mut::visit_type_reference_mut(self, reference);
-    }
 }

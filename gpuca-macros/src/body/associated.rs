@@ -2,9 +2,10 @@
 
 use super::methods::{NUMBER_METHODS, probe_name};
 use crate::{
-    bounds::{is_operator_method, plain_name, twin_trait},
+    bounds::{is_operator_method, twin_trait},
     paths::private,
     spelling::is_primitive,
+    syntax::plain_name,
 };
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};

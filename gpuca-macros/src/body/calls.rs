@@ -9,11 +9,11 @@ use super::{
     associated::{associated_probe, with_operators},
     hidden, hidden_at,
     instances::Check,
-    survey::bare,
     witness::Role,
 };
-use crate::spelling::{
-    self, Question, is_capitalised, is_in_capitals, is_primitive, is_snake_case,
+use crate::{
+    spelling::{self, Question, is_capitalised, is_in_capitals, is_primitive, is_snake_case},
+    syntax::bare,
 };
 use gpuca_outline::Head;
 use proc_macro2::{Ident, Span, TokenStream};

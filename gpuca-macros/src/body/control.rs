@@ -7,6 +7,7 @@ use super::{
     scope::Kind,
     survey::{borrow_of, declared_values},
 };
+use crate::syntax::last_name;
 use gpuca_outline::Head;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -17,7 +18,7 @@ use syn::{
 };
 
 fn is_ours(attribute: &syn::Attribute) -> bool {
-    super::last_name(attribute.path()) == "gpuca_fn"
+    last_name(attribute.path()) == "gpuca_fn"
 }
 
 impl Translator<'_> {

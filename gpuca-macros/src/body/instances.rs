@@ -4,7 +4,8 @@
 //! differently. The witness supplies the host's types: that of a called path, and those of a
 //! method's arguments, since a method call has no path whose type could be asked.
 
-use super::{Shadow, Slot, Translator, operators::first_span, survey::bare, witness::Role};
+use super::{Shadow, Slot, Translator, operators::first_span, witness::Role};
+use crate::syntax::bare;
 use gpuca_outline::Head;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};

@@ -1,7 +1,7 @@
 //! The macros of std that kernels may use. An attribute cannot see what others expand to.
 
-use super::{Shadow, Translator, hidden, patterns::last_name};
-use crate::{function::settle_cfg, spelling::confirm_std_macro};
+use super::{Shadow, Translator, hidden};
+use crate::{cfg::settle_cfg, spelling::confirm_std_macro, syntax::last_name};
 use gpuca_outline::Head;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};

@@ -5,13 +5,10 @@
 //! found a method without a probe first; core's `shadow::methods` says how.
 
 use super::{
-    Recursion, Shadow, Translator,
-    calls::RECURSION,
-    hidden, hidden_at,
-    instances::Argument,
-    survey::{Survey, bare},
+    Recursion, Shadow, Translator, calls::RECURSION, hidden, hidden_at, instances::Argument,
+    survey::Survey,
 };
-use crate::bounds::is_operator_method;
+use crate::{bounds::is_operator_method, syntax::bare};
 use gpuca_outline::Head;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};

@@ -27,11 +27,12 @@ mod values;
 mod witness;
 
 use crate::{
-    bounds::{GenericNames, plain_name},
+    bounds::GenericNames,
     depth,
     errors::Errors,
     paths::{in_core, private},
     spelling::{self, Question, is_primitive},
+    syntax::{plain_name, result_type},
 };
 use gpuca_outline::{Head, keyword};
 use methods::MethodCall;
@@ -47,9 +48,6 @@ use witness::Witness;
 
 pub use macros::{debug_print, failed_assertion};
 pub use methods::{NUMBER_METHODS, any_arguments, probe_name, rival};
-pub use patterns::{last_name, member_name};
-pub use scope::expansion;
-pub use survey::bare;
 
 /// A function whose body is to be translated.
 pub struct Source<'a> {
@@ -327,10 +325,7 @@ impl Translator<'_> {
                     .map(|(input, value)| this.parameter(input, value))
                     .collect()
             });
-            let (result, result_type) = (
-                this.result,
-                without_lifetimes(crate::function::result_type(signature)),
-            );
+            let (result, result_type) = (this.result, without_lifetimes(result_type(signature)));
             let body = match macros::intrinsic(body) {
                 Some(_) => {
                     this.node(Head::Intrinsic, |_| ());

@@ -3,8 +3,8 @@
 use super::{
     Shadow, Translator, hidden, hidden_at,
     scope::{Kind, Resolution},
-    survey::bare,
 };
+use crate::syntax::bare;
 use gpuca_outline::Head;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote_spanned};

@@ -3,10 +3,10 @@
 use super::{
     Shadow, Slot, Translator, hidden,
     instances::takes_expected_type,
-    patterns::member_name,
-    survey::{Survey, bare, variable_of},
+    survey::{Survey, variable_of},
     values::final_literal,
 };
+use crate::syntax::{bare, member_name};
 use gpuca_outline::{Head, Operator, keyword};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};

@@ -1,6 +1,6 @@
 //! Writes the outline, and marks the source line of each node.
 
-use super::scope::is_from_macro;
+use crate::hygiene::is_from_macro;
 use gpuca_outline::{Mark, Writer, keyword};
 use proc_macro2::Span;
 use std::ops::{Deref, DerefMut};

@@ -10,14 +10,17 @@ use super::{
     scope::Kind,
     values::{braced, number_text},
 };
-use crate::spelling::{is_capitalised, is_in_capitals, is_snake_case};
+use crate::{
+    spelling::{is_capitalised, is_in_capitals, is_snake_case},
+    syntax::{last_name, member_name},
+};
 use gpuca_outline::{Head, keyword};
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use std::collections::HashSet;
 use syn::{
-    Expr, ExprPath, Lit, Member, Pat, PatIdent, Path, RangeLimits, Token, UnOp, ext::IdentExt,
-    parse_quote, punctuated::Punctuated, spanned::Spanned, visit_mut::VisitMut,
+    Expr, ExprPath, Lit, Pat, PatIdent, Path, RangeLimits, Token, UnOp, parse_quote,
+    punctuated::Punctuated, spanned::Spanned, visit_mut::VisitMut,
 };
 
 /// A pattern of the shadow.
@@ -132,20 +135,6 @@ struct Context {
     depth: usize,
     primitive: bool,
     is_part: bool,
-}
-
-pub fn member_name(member: &Member) -> String {
-    match member {
-        Member::Named(name) => name.unraw().to_string(),
-        Member::Unnamed(index) => index.index.to_string(),
-    }
-}
-
-pub fn last_name(path: &Path) -> String {
-    path.segments
-        .last()
-        .map(|last| last.ident.unraw().to_string())
-        .unwrap_or_default()
 }
 
 impl Translator<'_> {

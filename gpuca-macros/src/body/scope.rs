@@ -1,6 +1,7 @@
 //! Resolves the names of locals and labels, so that each has a unique name in the outline.
 
 use super::survey::Survey;
+use crate::hygiene::expansion;
 use proc_macro2::{Ident, Span};
 use syn::{Lifetime, ext::IdentExt};
 
@@ -60,20 +61,6 @@ struct Target {
     name: Option<Ident>,
     is_loop: bool,
     label: usize,
-}
-
-/// The macro expansion that a token comes from. Two names that `macro_rules!` keeps apart differ
-/// in this alone, and stable Rust shows it only in a span's debug text, as `#n bytes(..)`.
-pub fn expansion(span: Span) -> Option<String> {
-    format!("{span:?}")
-        .split(' ')
-        .next()
-        .filter(|word| word.starts_with('#'))
-        .map(Into::into)
-}
-
-pub fn is_from_macro(span: Span) -> bool {
-    expansion(span).is_some_and(|expansion| expansion != "#0")
 }
 
 /// The last of the candidates that hygiene lets `wanted` name.

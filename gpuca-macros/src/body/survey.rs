@@ -1,5 +1,6 @@
 //! What must be known of a whole body, or of a part, before it is translated.
 
+use crate::syntax::bare;
 use proc_macro2::Ident;
 use syn::{
     Block, Expr, Item, Pat, UseTree,
@@ -115,16 +116,6 @@ impl Visit<'_> for Survey {
     fn visit_expr_assign(&mut self, assign: &syn::ExprAssign) {
         self.assignee(&assign.left);
         visit::visit_expr_assign(self, assign);
-    }
-}
-
-/// The expression without its parentheses, or the invisible ones around a `macro_rules!` fragment.
-pub fn bare(expression: &Expr) -> &Expr {
-    match expression {
-        Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
-            bare(expr)
-        }
-        _ => expression,
     }
 }
 

@@ -1,9 +1,7 @@
 //! Literals, constants, and what builds tuples, structs, ranges and arrays.
 
-use super::{
-    Shadow, Slot, Translator, bare, hidden, hidden_at,
-    patterns::{last_name, member_name},
-};
+use super::{Shadow, Slot, Translator, hidden, hidden_at};
+use crate::syntax::{bare, last_name, member_name};
 use gpuca_outline::{Head, keyword};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};

@@ -6,11 +6,12 @@ use crate::{
     bounds::{GenericNames, add_device_bounds, device_generics, is_callable},
     errors::Errors,
     paths::private,
+    syntax::plain_name,
 };
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{
-    Attribute, Block, FnArg, GenericParam, Generics, ReturnType, Signature, Type, WherePredicate,
+    Attribute, Block, FnArg, GenericParam, Generics, Signature, Type, WherePredicate,
     ext::IdentExt,
     parse_quote,
     visit::Visit,
@@ -39,17 +40,6 @@ pub fn lint_attributes(attributes: &[Attribute]) -> impl Iterator<Item = Attribu
             style: syn::AttrStyle::Outer,
             ..attribute.clone()
         })
-}
-
-/// The result type, spelled so that it can be a generic argument: `!` becomes `Infallible`.
-pub fn result_type(signature: &Signature) -> Type {
-    match &signature.output {
-        ReturnType::Default => parse_quote!(()),
-        ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => {
-            parse_quote!(::core::convert::Infallible)
-        }
-        ReturnType::Type(_, ty) => (**ty).clone(),
-    }
 }
 
 /// A function's signature, prepared for generating its description and its probe.
@@ -109,7 +99,7 @@ impl<'a> Described<'a> {
 
     /// For a method of that type.
     pub fn of_type(mut self, ty: &Type) -> Self {
-        self.self_name = crate::bounds::plain_name(ty).cloned();
+        self.self_name = plain_name(ty).cloned();
         self
     }
 

@@ -2,11 +2,11 @@
 
 use super::impls::{twin_guards, twin_impl};
 use crate::{
-    body::last_name,
-    bounds::{plain_name, twin_trait},
+    bounds::twin_trait,
     errors::Errors,
     paths::private,
     spelling::{confirm_std_macro, is_primitive},
+    syntax::{last_name, plain_name},
 };
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};

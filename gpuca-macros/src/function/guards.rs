@@ -3,8 +3,8 @@
 
 use super::hiding::Lifetimes;
 use crate::{
-    body::last_name,
     paths::{in_core, private},
+    syntax::last_name,
 };
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};

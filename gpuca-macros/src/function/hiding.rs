@@ -5,8 +5,8 @@
 use super::guards::marker_name;
 use crate::{
     body::{any_arguments, rival},
-    kernel::name_of,
     paths::private,
+    syntax::{identifiers, name_of, plain_name},
 };
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -230,7 +230,7 @@ fn static_generics(mut generics: Generics, ty: &Type) -> Generics {
     let kept = generics.params.into_iter().filter(|one| !is_lifetime(one));
     generics.params = kept.collect();
     Lifetimes(parse_quote!('static)).visit_generics_mut(&mut generics);
-    let words = crate::kernel::identifiers(ty.to_token_stream());
+    let words = identifiers(ty.to_token_stream());
     let types = generics.type_params().map(|parameter| &parameter.ident);
     let mut names = types.chain(generics.const_params().map(|parameter| &parameter.ident));
     if !generics.params.is_empty() && !names.any(|name| words.contains(name)) {
@@ -249,8 +249,7 @@ fn instances(generics: &Generics) -> Option<Vec<TokenStream>> {
     let instance = |stand_in: &&str| {
         let arguments = generics.params.iter().map(|parameter| match parameter {
             GenericParam::Const(syn::ConstParam { ty, .. }) => {
-                let name = crate::bounds::plain_name(ty)
-                    .filter(|name| crate::spelling::is_primitive(name))?;
+                let name = plain_name(ty).filter(|name| crate::spelling::is_primitive(name))?;
                 Some(if name == "bool" {
                     quote!(true)
                 } else {

@@ -2,11 +2,12 @@
 
 use super::{Mode, companions::Described, guards, traits::required_marker};
 use crate::{
-    body::{NUMBER_METHODS, Recursion, last_name},
+    body::{NUMBER_METHODS, Recursion},
     bounds::{OPERATOR_TRAITS, device_generics, twin_trait},
     errors::Errors,
     host::{self, Owner},
     paths::private,
+    syntax::last_name,
 };
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};

@@ -1,7 +1,6 @@
 //! `#[gpuca_fn]`. Each function gets two hidden ones: its *description*, which returns the outline
 //! and the facts of its slots, and its *probe*, which the shadows of its callers call.
 
-mod cfg;
 mod companions;
 mod derived;
 mod guards;
@@ -15,7 +14,7 @@ mod traits;
 mod unsupported;
 
 use crate::{
-    body::Recursion, depth, errors::Errors, groups::KeepGroups, host, paths::private, spelling,
+    body::Recursion, cfg, depth, errors::Errors, groups::KeepGroups, host, paths::private, spelling,
 };
 use companions::Described;
 use proc_macro2::{Ident, TokenStream};
@@ -27,8 +26,7 @@ use syn::{
     visit_mut::VisitMut,
 };
 
-pub use cfg::settle_cfg;
-pub use companions::{lint_attributes, result_type, silence};
+pub use companions::{lint_attributes, silence};
 pub use derived::fieldless_enum_twins;
 pub use hiding::confirm_unhidden;
 pub use impls::constant_probe;

@@ -1,8 +1,8 @@
 //! A function's probe: it has the same signature, and the type of its result leads to the
 //! function's description.
 
-use super::companions::{Described, result_type};
-use crate::{body::probe_name, paths::private};
+use super::companions::Described;
+use crate::{body::probe_name, paths::private, syntax::result_type};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{FnArg, GenericParam, ReturnType, Type, Visibility, parse_quote};

@@ -1,7 +1,7 @@
 //! Finds a function's `gpuca_ir::Role`, from core's attribute or from the std trait's method that
 //! it implements.
 
-use crate::{body::last_name, paths::private};
+use crate::{paths::private, syntax::last_name};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::Attribute;

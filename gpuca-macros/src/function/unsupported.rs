@@ -1,6 +1,6 @@
 //! The attributes, types and signatures that the device cannot have.
 
-use crate::errors::Errors;
+use crate::{errors::Errors, syntax::last_name};
 use quote::ToTokens;
 use syn::{Attribute, ReturnType, Signature, Type, visit::Visit};
 
@@ -36,7 +36,7 @@ pub fn refuse_attribute_macros(attributes: &[Attribute], errors: &mut Errors) {
     ];
     for attribute in attributes {
         let path = attribute.path();
-        let is_ours = crate::body::last_name(path).starts_with("gpuca_");
+        let is_ours = last_name(path).starts_with("gpuca_");
         if !is_ours && !INERT.iter().any(|name| path.segments[0].ident == name) {
             errors.add(
                 path,
@@ -62,7 +62,7 @@ impl Visit<'_> for Unsupported {
     fn visit_item(&mut self, _: &syn::Item) {}
 
     fn visit_attribute(&mut self, attribute: &Attribute) {
-        self.errors.extend(super::cfg::leftover(attribute));
+        self.errors.extend(crate::cfg::leftover(attribute));
     }
 
     fn visit_signature(&mut self, signature: &Signature) {

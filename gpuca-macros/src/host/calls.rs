@@ -1,7 +1,7 @@
 //! Counts, by name, the calls in a body that may be of `#[gpuca_fn]`s. In doubt it counts too many.
 
 use super::Owner;
-use crate::{body::NUMBER_METHODS, kernel::identifiers, spelling::is_capitalised};
+use crate::{body::NUMBER_METHODS, spelling::is_capitalised, syntax::identifiers};
 use quote::ToTokens;
 use std::{collections::HashMap, mem};
 use syn::{

@@ -13,8 +13,8 @@ use super::{
     calls::{self, Calls, Name, add_times, is_built_in},
 };
 use crate::{
-    kernel::identifiers,
     paths::{in_core, private},
+    syntax::{identifiers, result_type},
 };
 use quote::{ToTokens, quote};
 use std::{
@@ -179,7 +179,7 @@ impl Inlining {
     /// Moves the body out of line if it is `Cut`. Returns whether it has changed the body.
     pub fn rewrite(self, signature: &Signature, body: &mut Block) -> bool {
         if self == Self::Cut {
-            let (private, result) = (private(), crate::function::result_type(signature));
+            let (private, result) = (private(), result_type(signature));
             let call = quote!(#private::out_of_line::<#result>(#[inline(always)] move || #body));
             body.stmts = vec![syn::Stmt::Expr(Expr::Verbatim(call), None)];
         }

@@ -5,8 +5,8 @@
 //! plainly make progress towards their end, which are most.
 
 use crate::{
-    kernel::identifiers,
     paths::{in_core, private},
+    syntax::identifiers,
 };
 use proc_macro2::{Ident, Span};
 use quote::{ToTokens, quote, quote_spanned};

@@ -2,13 +2,17 @@
 
 use super::{
     interface,
-    parameters::{Kind, Parameter, Parameters},
+    parameters::{Parameter, Parameters},
     parse::Options,
-    validate::is_generic,
     views,
 };
 use crate::{
-    bounds::device_generics, function::describe_kernel, groups::KeepGroups, paths::private,
+    bounds::device_generics,
+    function::describe_kernel,
+    groups::KeepGroups,
+    parameter_kind::Kind,
+    paths::private,
+    syntax::{is_generic, name_of},
     view::as_view,
 };
 use proc_macro2::{Ident, Span, TokenStream};
@@ -87,14 +91,6 @@ fn instance_generics(own: &Generics, parameters: &Parameters) -> Generics {
         kind.require_bounds(ty, &mut generics);
     }
     generics
-}
-
-pub fn name_of(parameter: &GenericParam) -> &Ident {
-    match parameter {
-        GenericParam::Type(parameter) => &parameter.ident,
-        GenericParam::Const(parameter) => &parameter.ident,
-        GenericParam::Lifetime(parameter) => &parameter.lifetime.ident,
-    }
 }
 
 pub fn shared_type(parameters: &Parameters) -> Type {

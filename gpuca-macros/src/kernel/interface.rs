@@ -1,11 +1,11 @@
 //! The typed ways to launch a kernel.
 
 use super::{
-    parameters::{Kind, Parameter, Parameters},
+    parameters::{Parameter, Parameters},
     parse::Options,
     validate::is_tunable,
 };
-use crate::{errors::Errors, paths::private, view::as_view};
+use crate::{errors::Errors, parameter_kind::Kind, paths::private, view::as_view};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Generics, Pat};

@@ -10,11 +10,7 @@ mod tests;
 mod validate;
 mod views;
 
-pub use expand::name_of;
-pub use parameters::{Kind, classify};
-pub use validate::is_generic;
-
-pub use split::{identifiers, split_at_barriers};
+pub use split::split_at_barriers;
 
 use crate::{depth, errors::Errors, groups::KeepGroups};
 use proc_macro2::TokenStream;

@@ -1,9 +1,8 @@
 //! What a kernel's signature and options must not be.
 
 use super::{parameters::Parameters, parse::Options};
-use crate::errors::Errors;
-use proc_macro2::{Ident, TokenTree};
-use quote::ToTokens;
+use crate::{errors::Errors, syntax::is_generic};
+use proc_macro2::Ident;
 use syn::{Expr, Generics, ItemFn, Lit, ReturnType, Type};
 
 pub fn function(function: &ItemFn, errors: &mut Errors) {
@@ -128,21 +127,4 @@ pub fn is_tunable(parameters: &Parameters, generics: &Generics) -> bool {
             .arguments
             .iter()
             .any(|argument| is_generic(&argument.element, generics))
-}
-
-/// Whether the type names a type or const parameter.
-pub fn is_generic(ty: &Type, generics: &Generics) -> bool {
-    let types = generics.type_params().map(|parameter| &parameter.ident);
-    let constants = generics.const_params().map(|parameter| &parameter.ident);
-    types.chain(constants).any(|name| mentions(ty, name))
-}
-
-/// Whether the name occurs in the tokens.
-pub fn mentions(tokens: &impl ToTokens, name: &Ident) -> bool {
-    let mut tokens = tokens.to_token_stream().into_iter();
-    tokens.any(|token| match token {
-        TokenTree::Group(group) => mentions(&group.stream(), name),
-        TokenTree::Ident(found) => found == *name,
-        _ => false,
-    })
 }

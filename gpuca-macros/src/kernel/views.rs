@@ -3,9 +3,9 @@
 
 use super::{
     expand::{described, name_of_parameter},
-    parameters::{Kind, Parameters},
+    parameters::Parameters,
 };
-use crate::{paths::private, view::as_view};
+use crate::{parameter_kind::Kind, paths::private, view::as_view};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::Generics;

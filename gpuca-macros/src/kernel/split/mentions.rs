@@ -1,8 +1,7 @@
 //! Which outer variables a statement or an expression may read or change, and whether it may jump
 //! out or reach a barrier. The answer is conservative.
 
-use super::prepare::identifiers;
-use crate::body::bare;
+use crate::syntax::{bare, identifiers};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::{
     BinOp, Expr, Label, Lifetime, Pat, PatIdent, Stmt, Token, UnOp,

@@ -28,15 +28,15 @@ mod variables;
 
 use super::{
     expand::{next_parameter, shared_type},
-    parameters::{self, Kind},
+    parameters,
 };
 use crate::{
     errors::Errors,
     function::{lint_attributes, silence},
+    parameter_kind::Kind,
     paths::private,
 };
 use mentions::{BLOCK_WIDE, LENGTHS, THREAD_PLACE};
-pub use prepare::identifiers;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::{FnArg, ItemFn};

@@ -5,8 +5,8 @@ use super::{
     mentions::{Mentions, bindings},
     variables::is_copy,
 };
-use crate::{body::expansion, kernel::parameters::Parameters};
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use crate::{hygiene::expansion, kernel::parameters::Parameters, syntax::identifiers};
+use proc_macro2::Ident;
 use quote::{ToTokens, quote};
 use std::collections::HashMap;
 use syn::{
@@ -100,15 +100,6 @@ impl Visit<'_> for Survey {
         self.is_hard |= segment.ident.unraw() == "sync";
         visit::visit_path_segment(self, segment);
     }
-}
-
-pub fn identifiers(tokens: TokenStream) -> Vec<Ident> {
-    let inner = tokens.into_iter().flat_map(|token| match token {
-        TokenTree::Ident(name) => vec![name],
-        TokenTree::Group(group) => identifiers(group.stream()),
-        _ => Vec::new(),
-    });
-    inner.collect()
 }
 
 /// Splits `let (t, b) = (…, …);` into two statements, since only one value may be uniform.

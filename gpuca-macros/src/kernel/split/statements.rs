@@ -5,7 +5,7 @@ use super::{
     mentions::Mentions,
     variables::{Use, Variables},
 };
-use crate::body::bare;
+use crate::syntax::bare;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{

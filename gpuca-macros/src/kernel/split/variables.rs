@@ -5,10 +5,8 @@ use super::{
     mentions::{Access, BLOCK_WIDE, LENGTHS, Mentions, THREAD_PLACE, bindings},
 };
 use crate::{
-    body::bare,
-    kernel::parameters::{Kind, Parameter},
-    paths::private,
-    spelling::is_capitalised,
+    kernel::parameters::Parameter, parameter_kind::Kind, paths::private, spelling::is_capitalised,
+    syntax::bare,
 };
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
