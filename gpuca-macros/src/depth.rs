@@ -32,23 +32,23 @@ pub fn on_deep_stack<T>(expand: impl FnOnce() -> T) -> T {
 }
 
 /// An error if the code that `visit` walks is nested too deeply.
-pub fn refusal(visit: impl FnOnce(&mut Gauge)) -> Option<syn::Error> {
-    let mut gauge = Gauge::default();
-    visit(&mut gauge);
+pub fn refusal(visit: impl FnOnce(&mut DepthCounter)) -> Option<syn::Error> {
+    let mut counter = DepthCounter::default();
+    visit(&mut counter);
     let message = format!(
         "an expression here is more than {MAX_DEPTH} deep, counting each operator, method call \
          and `else if` of a chain: split it with `let`, or use `match`"
     );
-    (gauge.is_too_deep).then(|| syn::Error::new(Span::call_site(), message))
+    (counter.is_too_deep).then(|| syn::Error::new(Span::call_site(), message))
 }
 
 #[derive(Default)]
-pub struct Gauge {
+pub struct DepthCounter {
     depth: usize,
     is_too_deep: bool,
 }
 
-impl Visit<'_> for Gauge {
+impl Visit<'_> for DepthCounter {
     fn visit_expr(&mut self, expression: &Expr) {
         self.depth += 1;
         self.is_too_deep |= self.depth > MAX_DEPTH;

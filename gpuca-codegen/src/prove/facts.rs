@@ -4,7 +4,7 @@ use std::{collections::HashMap, rc::Rc};
 
 use gpuca_ir::{BinaryOp, Scalar};
 
-use super::graph::{Arrival, FALSE, Graph, Id, Node, Relation, TRUE};
+use super::graph::{FALSE, Graph, Id, Incoming, Node, Relation, TRUE};
 
 /// How many operations deep `revised` recomputes a value.
 const REVISED_DEPTH: u32 = 4;
@@ -21,7 +21,7 @@ pub struct Facts {
     changes: Vec<(Id, Option<Id>)>,
     conditions: Vec<Condition>,
     /// For each `Join`, the conditions on the path of each incoming value.
-    ways: HashMap<Id, Vec<Rc<[Condition]>>>,
+    path_conditions: HashMap<Id, Vec<Rc<[Condition]>>>,
 }
 
 /// A checkpoint that `rewind` returns to.
@@ -44,7 +44,7 @@ impl Facts {
             refined: HashMap::new(),
             changes: Vec::new(),
             conditions: Vec::new(),
-            ways: HashMap::new(),
+            path_conditions: HashMap::new(),
         }
     }
 
@@ -127,9 +127,9 @@ impl Facts {
 
     /// A phi node. It keeps each path's conditions, so that a later test of its value can recover
     /// them.
-    pub fn join(&mut self, arrivals: Vec<Arrival>, ways: Vec<Rc<[Condition]>>) -> Id {
-        let join = self.graph.fresh(Node::Join(arrivals));
-        self.ways.insert(join, ways);
+    pub fn join(&mut self, edges: Vec<Incoming>, path_conditions: Vec<Rc<[Condition]>>) -> Id {
+        let join = self.graph.fresh(Node::Join(edges));
+        self.path_conditions.insert(join, path_conditions);
         join
     }
 
@@ -170,12 +170,14 @@ impl Facts {
     fn compare(&mut self, value: Id, other: Id, are_equal: bool) {
         let constant = self.graph.as_constant(other);
         if let Some(constant) = constant
-            && let Some((arrived, way)) = self.only_way(value, constant, are_equal)
+            && let Some((incoming, conditions)) = self.only_path(value, constant, are_equal)
         {
-            way.iter().for_each(|&condition| self.learn(condition));
+            conditions
+                .iter()
+                .for_each(|&condition| self.learn(condition));
             match constant {
-                0 | 1 if are_equal => self.learn((arrived, constant == 1)),
-                _ => self.compare(arrived, other, are_equal),
+                0 | 1 if are_equal => self.learn((incoming, constant == 1)),
+                _ => self.compare(incoming, other, are_equal),
             }
         }
         match (are_equal, constant) {
@@ -187,23 +189,27 @@ impl Facts {
 
     /// The one incoming value that can pass the test, with its path's conditions, if the value is a
     /// `Join` whose other incoming values are constants that fail it.
-    fn only_way(&self, value: Id, constant: i128, is_equal: bool) -> Option<(Id, Rc<[Condition]>)> {
+    fn only_path(
+        &self,
+        value: Id,
+        constant: i128,
+        is_equal: bool,
+    ) -> Option<(Id, Rc<[Condition]>)> {
         let join = self.graph.bare(value);
-        let Node::Join(arrivals) = self.graph.node(join) else {
+        let Node::Join(edges) = self.graph.node(join) else {
             return None;
         };
-        let mut passing = arrivals
+        let mut passing = edges
             .iter()
-            .zip(&self.ways[&join])
-            .filter(|(arrival, _)| {
-                (self.graph.as_constant(arrival.value))
-                    .is_none_or(|own| (own == constant) == is_equal)
+            .zip(&self.path_conditions[&join])
+            .filter(|(edge, _)| {
+                (self.graph.as_constant(edge.value)).is_none_or(|own| (own == constant) == is_equal)
             });
-        let (arrival, way) = passing.next()?;
+        let (edge, conditions) = passing.next()?;
         passing
             .next()
             .is_none()
-            .then(|| (arrival.value, way.clone()))
+            .then(|| (edge.value, conditions.clone()))
     }
 
     fn bound(&mut self, value: Id, relation: Relation, bound: Id) {

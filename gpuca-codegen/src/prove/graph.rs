@@ -34,9 +34,9 @@ pub enum Node {
     /// The first value, at a point where it is known to have this relation to the second.
     Bounded(Id, Relation, Id),
     /// A phi node where paths merge.
-    Join(Vec<Arrival>),
+    Join(Vec<Incoming>),
     /// A phi node at a loop's head: the value from before the loop, and those from its back edges.
-    Carried(Scalar, Option<Id>, Vec<Arrival>),
+    Carried(Scalar, Option<Id>, Vec<Incoming>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -50,7 +50,7 @@ pub enum Relation {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Arrival {
+pub struct Incoming {
     /// A `bool` that can be true if a thread can take this edge.
     pub reached: Id,
     pub value: Id,
@@ -135,9 +135,9 @@ impl Graph {
     }
 
     /// Adds a back edge to a `Carried`.
-    pub fn carry(&mut self, carried: Id, arrival: Arrival) {
-        if let Node::Carried(.., around) = &mut self.nodes[carried.index()] {
-            around.push(arrival);
+    pub fn carry(&mut self, carried: Id, edge: Incoming) {
+        if let Node::Carried(.., back_edges) = &mut self.nodes[carried.index()] {
+            back_edges.push(edge);
         }
     }
 
@@ -172,16 +172,16 @@ impl Graph {
             if std::mem::replace(&mut is_needed[id.index()], true) {
                 continue;
             }
-            let parts = |arrival: &Arrival| [arrival.reached, arrival.value];
+            let parts = |edge: &Incoming| [edge.reached, edge.value];
             match self.node(id) {
                 Node::Constant(_) | Node::Input(_) | Node::Unknown(_) => {}
                 Node::Not(operand) | Node::Cast(_, operand) => wanted.push(*operand),
                 Node::Binary(.., left, right) | Node::Bounded(left, _, right) => {
                     wanted.extend([left, right]);
                 }
-                Node::Join(arrivals) => wanted.extend(arrivals.iter().flat_map(parts)),
-                Node::Carried(_, first, around) => {
-                    wanted.extend(around.iter().flat_map(parts).chain(*first));
+                Node::Join(edges) => wanted.extend(edges.iter().flat_map(parts)),
+                Node::Carried(_, first, back_edges) => {
+                    wanted.extend(back_edges.iter().flat_map(parts).chain(*first));
                 }
             }
         }
@@ -199,7 +199,7 @@ pub struct Solver {
 }
 
 /// The narrowing passes that follow widening.
-const TIGHTENINGS: usize = 2;
+const NARROWING_PASSES: usize = 2;
 
 impl Solver {
     pub fn inputs(&self) -> impl Iterator<Item = Input> {
@@ -213,7 +213,7 @@ impl Solver {
     pub fn solve(&self, input: impl Fn(Input) -> Interval) -> Vec<Interval> {
         let mut intervals = vec![Interval::exactly(0); self.count];
         let carried = self.nodes.iter().filter_map(|(id, node)| match node {
-            Node::Carried(scalar, _, around) => Some((id.index(), *scalar, around)),
+            Node::Carried(scalar, _, back_edges) => Some((id.index(), *scalar, back_edges)),
             _ => None,
         });
         let carried: Vec<_> = carried.collect();
@@ -223,8 +223,8 @@ impl Solver {
         while !is_stable {
             self.evaluate(&input, &guesses, &mut intervals);
             is_stable = true;
-            for (guess, &(index, scalar, around)) in guesses.iter_mut().zip(&carried) {
-                if let Some(next) = hull(around, &intervals)
+            for (guess, &(index, scalar, back_edges)) in guesses.iter_mut().zip(&carried) {
+                if let Some(next) = hull(back_edges, &intervals)
                     && !intervals[index].covers(next)
                 {
                     let head = guess.map_or(intervals[index], |old| intervals[index].hull(old));
@@ -233,9 +233,13 @@ impl Solver {
                 }
             }
         }
-        for _ in 0..if carried.is_empty() { 0 } else { TIGHTENINGS } {
-            for (guess, (.., around)) in guesses.iter_mut().zip(&carried) {
-                *guess = hull(around, &intervals);
+        for _ in 0..if carried.is_empty() {
+            0
+        } else {
+            NARROWING_PASSES
+        } {
+            for (guess, (.., back_edges)) in guesses.iter_mut().zip(&carried) {
+                *guess = hull(back_edges, &intervals);
             }
             self.evaluate(&input, &guesses, &mut intervals);
         }
@@ -260,7 +264,7 @@ impl Solver {
                 Node::Binary(operator, scalar, a, b) => of(a).binary(operator, scalar, of(b)),
                 Node::Cast(scalar, operand) => of(operand).wrapped(scalar),
                 Node::Bounded(value, relation, bound) => bounded(of(value), relation, of(bound)),
-                Node::Join(ref arrivals) => hull(arrivals, intervals).unwrap_or(never),
+                Node::Join(ref edges) => hull(edges, intervals).unwrap_or(never),
                 Node::Carried(_, first, _) => {
                     let both = first.map(of).into_iter().chain(guesses.next().flatten());
                     both.reduce(Interval::hull).unwrap_or(never)
@@ -282,9 +286,9 @@ fn bounded(value: Interval, relation: Relation, bound: Interval) -> Interval {
 }
 
 /// The hull of the incoming values whose edges can be taken. `None` if none can.
-fn hull(arrivals: &[Arrival], intervals: &[Interval]) -> Option<Interval> {
-    let arrivals = arrivals.iter();
-    let possible = arrivals.filter(|arrival| intervals[arrival.reached.index()].high > 0);
-    let values = possible.map(|arrival| intervals[arrival.value.index()]);
+fn hull(edges: &[Incoming], intervals: &[Interval]) -> Option<Interval> {
+    let edges = edges.iter();
+    let possible = edges.filter(|edge| intervals[edge.reached.index()].high > 0);
+    let values = possible.map(|edge| intervals[edge.value.index()]);
     values.reduce(Interval::hull)
 }

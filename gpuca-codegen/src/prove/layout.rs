@@ -49,8 +49,8 @@ impl Layouts {
                     std::iter::once(single(Some(*tag))).chain(data).collect()
                 }
             };
-            let is_followed = ty.size > 0 && slots.len() <= MAX_CELLS;
-            layouts.0.push(if is_followed { slots } else { Vec::new() });
+            let is_tracked = ty.size > 0 && slots.len() <= MAX_CELLS;
+            layouts.0.push(if is_tracked { slots } else { Vec::new() });
         }
         layouts
     }

@@ -27,7 +27,7 @@ pub use self::interval::{Interval, number};
 use self::{
     graph::{Graph, Id, Node, Solver},
     layout::Layouts,
-    state::{Cell, Premises, State},
+    state::{Assumptions, Cell, State},
     trace::{Frame, Tracer},
 };
 
@@ -107,11 +107,12 @@ impl Analysis {
             };
         }
         let layouts = Layouts::new(&kernel.module);
-        let mut premises = Premises::default();
+        let mut assumptions = Assumptions::default();
         loop {
-            premises.have_grown = false;
-            let analysis = on_deep_stack(|| Self::walk(kernel, threads, &layouts, &mut premises));
-            if !premises.have_grown {
+            assumptions.have_grown = false;
+            let analysis =
+                on_deep_stack(|| Self::walk(kernel, threads, &layouts, &mut assumptions));
+            if !assumptions.have_grown {
                 return analysis;
             }
         }
@@ -121,9 +122,9 @@ impl Analysis {
         kernel: &Kernel,
         threads: [u32; 3],
         layouts: &Layouts,
-        premises: &mut Premises,
+        assumptions: &mut Assumptions,
     ) -> Self {
-        let mut state = State::new(premises);
+        let mut state = State::new(assumptions);
         let axes = threads.map(|size| {
             let index = Node::Unknown(Interval::between(0, i128::from(size) - 1));
             (state.facts.graph.fresh(index), size)

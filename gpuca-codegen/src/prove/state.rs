@@ -6,14 +6,14 @@ use gpuca_ir::{BinaryOp, Scalar, TypeId};
 
 use super::{
     facts::{self, Condition, Facts, Learnt},
-    graph::{Arrival, FALSE, Id, Node, TRUE},
+    graph::{FALSE, Id, Incoming, Node, TRUE},
     layout::Slot,
 };
 
 /// The optimistic assumptions of a walk through the kernel. A walk that finds one wrong records
 /// that and is repeated, so only a walk that records nothing counts.
 #[derive(Default)]
-pub struct Premises {
+pub struct Assumptions {
     /// Locals that an untracked pointer might reach. Their values are unknown.
     escaped: HashSet<Variable>,
     /// For each loop, in the order of the walk, the cells that an iteration may change.
@@ -45,7 +45,7 @@ pub enum Cell {
     Pointer(Option<Target>),
 }
 
-struct Home {
+struct StackCell {
     variable: Variable,
     scalar: Option<Scalar>,
     cell: Cell,
@@ -55,9 +55,9 @@ pub struct State<'a> {
     pub facts: Facts,
     /// A `bool` that can be true if a thread can reach the current statement.
     pub reached: Id,
-    premises: &'a mut Premises,
+    assumptions: &'a mut Assumptions,
     /// The cells of the calls that are being walked.
-    stack: Vec<Home>,
+    stack: Vec<StackCell>,
     /// The undo log: each changed cell with its previous value.
     changes: Vec<(usize, Cell)>,
     variables: usize,
@@ -87,11 +87,11 @@ pub struct LoopHead {
 }
 
 impl<'a> State<'a> {
-    pub fn new(premises: &'a mut Premises) -> Self {
+    pub fn new(assumptions: &'a mut Assumptions) -> Self {
         Self {
             facts: Facts::new(),
             reached: TRUE,
-            premises,
+            assumptions,
             stack: Vec::new(),
             changes: Vec::new(),
             variables: 0,
@@ -103,7 +103,7 @@ impl<'a> State<'a> {
     pub fn declare(&mut self, ty: TypeId, slots: &[Slot]) -> Target {
         self.variables += 1;
         let (variable, cell) = (Variable(self.variables), self.stack.len());
-        self.stack.extend(slots.iter().map(|slot| Home {
+        self.stack.extend(slots.iter().map(|slot| StackCell {
             variable,
             scalar: slot.scalar,
             cell: Cell::Unset,
@@ -112,21 +112,21 @@ impl<'a> State<'a> {
     }
 
     /// Whether the target is alive and has not escaped, so that its cells describe its value.
-    pub fn follows(&self, target: Target) -> bool {
+    pub fn is_tracked(&self, target: Target) -> bool {
         let is_alive =
-            (self.stack.get(target.cell)).is_some_and(|home| home.variable == target.variable);
-        is_alive && !self.premises.escaped.contains(&target.variable)
+            (self.stack.get(target.cell)).is_some_and(|entry| entry.variable == target.variable);
+        is_alive && !self.assumptions.escaped.contains(&target.variable)
     }
 
     pub fn escape(&mut self, variable: Variable) {
         if self.reached != FALSE {
-            self.premises.have_grown |= self.premises.escaped.insert(variable);
+            self.assumptions.have_grown |= self.assumptions.escaped.insert(variable);
         }
     }
 
     /// Marks the locals that these cells point to as escaped. For values that flow into untracked
     /// places.
-    pub fn lose(&mut self, cells: &[Cell]) {
+    pub fn escape_all(&mut self, cells: &[Cell]) {
         for cell in cells {
             if let Cell::Pointer(Some(target)) = cell {
                 self.escape(target.variable);
@@ -142,7 +142,7 @@ impl<'a> State<'a> {
     }
 
     pub fn read(&mut self, index: usize) -> Cell {
-        let Home {
+        let StackCell {
             variable,
             scalar,
             cell,
@@ -201,14 +201,14 @@ impl<'a> State<'a> {
         self.facts.rewind(mark.facts);
     }
 
-    /// As `meet`, and drops the locals that were declared since the mark.
+    /// As `merge`, and drops the locals that were declared since the mark.
     pub fn leave_call(&mut self, mark: Mark, returns: &[Path]) {
-        self.meet(mark, returns);
+        self.merge(mark, returns);
         self.stack.truncate(mark.cells);
     }
 
     /// Merges these paths, which all start at the mark, and continues from there.
-    pub fn meet(&mut self, mark: Mark, paths: &[Path]) {
+    pub fn merge(&mut self, mark: Mark, paths: &[Path]) {
         self.rewind(mark);
         self.reached = paths.iter().fold(FALSE, |any, path| {
             (self.facts.graph).binary(BinaryOp::Or, Scalar::Bool, any, path.reached)
@@ -247,19 +247,19 @@ impl<'a> State<'a> {
             _ if cells.contains(&Cell::Unset) => Cell::Unset,
             [first, ..] if cells.iter().all(|&cell| cell == first) => first,
             [Cell::Pointer(_), ..] => {
-                self.lose(&cells);
+                self.escape_all(&cells);
                 Cell::Pointer(None)
             }
             _ => {
-                let arrivals = cells.iter().zip(&paths).map(|(cell, path)| match *cell {
-                    Cell::Integer(value) => Arrival {
+                let edges = cells.iter().zip(&paths).map(|(cell, path)| match *cell {
+                    Cell::Integer(value) => Incoming {
                         reached: path.reached,
                         value,
                     },
                     _ => unreachable!("a cell keeps its type"),
                 });
-                let ways = paths.iter().map(|path| path.learnt.conditions.clone());
-                Cell::Integer(self.facts.join(arrivals.collect(), ways.collect()))
+                let path_conditions = paths.iter().map(|path| path.learnt.conditions.clone());
+                Cell::Integer(self.facts.join(edges.collect(), path_conditions.collect()))
             }
         }
     }
@@ -269,7 +269,7 @@ impl<'a> State<'a> {
         self.loops += 1;
         let (number, mut carried) = (self.loops, BTreeMap::new());
         for index in self
-            .premises
+            .assumptions
             .carried
             .get(&number)
             .cloned()
@@ -289,7 +289,7 @@ impl<'a> State<'a> {
                     )))
                 }
                 (first, None) => {
-                    self.lose(&[first]);
+                    self.escape_all(&[first]);
                     Cell::Pointer(None)
                 }
             };
@@ -308,19 +308,19 @@ impl<'a> State<'a> {
         for &index in path.written.keys() {
             match (head.carried.get(&index), self.after(&path, index)) {
                 (Some(&Cell::Integer(carried)), Cell::Integer(value)) => {
-                    (self.facts.graph).carry(carried, Arrival { reached, value });
+                    (self.facts.graph).carry(carried, Incoming { reached, value });
                 }
                 (Some(_), Cell::Unset) => self.escape(self.stack[index].variable),
-                (Some(_), last) => self.lose(&[last]),
+                (Some(_), last) => self.escape_all(&[last]),
                 (None, _) if self.stack[index].cell == Cell::Unset => {}
                 (None, last @ Cell::Pointer(_)) if last == self.stack[index].cell => {}
                 (None, _) => {
-                    self.premises
+                    self.assumptions
                         .carried
                         .entry(head.number)
                         .or_default()
                         .insert(index);
-                    self.premises.have_grown = true;
+                    self.assumptions.have_grown = true;
                 }
             }
         }

@@ -134,7 +134,7 @@ impl Tracer<'_> {
                 }
                 if operation.info().accesses_memory {
                     let pointer = self.value(&operands[0]);
-                    self.state.lose(&pointer);
+                    self.state.escape_all(&pointer);
                 }
                 let result = self.local(*result);
                 let value = self.unknown(result.ty);
@@ -197,7 +197,7 @@ impl Tracer<'_> {
             self.list(list);
             paths.extend(self.state.jump(mark));
         }
-        self.state.meet(mark, &paths);
+        self.state.merge(mark, &paths);
     }
 
     fn repeat(&mut self, label: Label, body: &[Stmt], step: &[Stmt]) {
@@ -208,7 +208,7 @@ impl Tracer<'_> {
             this.list(step);
             this.state.repeat(&head, mark);
         });
-        self.state.meet(mark, &breaks);
+        self.state.merge(mark, &breaks);
     }
 
     /// Walks a list whose end is where the jump leads.
@@ -218,7 +218,7 @@ impl Tracer<'_> {
             this.list(list);
             this.jump(jump);
         });
-        self.state.meet(mark, &paths);
+        self.state.merge(mark, &paths);
     }
 
     fn paths_to(&mut self, jump: Jump, mark: Mark, walk: impl FnOnce(&mut Self)) -> Vec<Path> {

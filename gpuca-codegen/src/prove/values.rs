@@ -19,7 +19,7 @@ impl Tracer<'_> {
     pub fn value(&mut self, expr: &Expr) -> Vec<Cell> {
         match &expr.kind {
             ExprKind::Load(place, _) => match self.place(place) {
-                Some(target) if self.follows(target) => {
+                Some(target) if self.is_tracked(target) => {
                     let cells = target.cell..target.cell + self.layouts.of(target.ty).len();
                     let mut cells: Vec<_> = cells.map(|cell| self.state.read(cell)).collect();
                     if let [Cell::Integer(value)] = &mut cells[..] {
@@ -30,7 +30,7 @@ impl Tracer<'_> {
                 _ => self.unknown(expr.ty),
             },
             ExprKind::Tag(place, _) => match self.place(place) {
-                Some(target) if self.follows(target) => vec![self.state.read(target.cell)],
+                Some(target) if self.is_tracked(target) => vec![self.state.read(target.cell)],
                 _ => self.unknown(expr.ty),
             },
             ExprKind::AddressOf(place) => vec![Cell::Pointer(self.place(place))],
@@ -69,12 +69,12 @@ impl Tracer<'_> {
 
     pub fn store(&mut self, target: Option<Target>, value: &[Cell]) {
         match target {
-            Some(target) if self.follows(target) => {
+            Some(target) if self.is_tracked(target) => {
                 for (index, &cell) in (target.cell..).zip(value) {
                     self.state.write(index, cell);
                 }
             }
-            _ => self.state.lose(value),
+            _ => self.state.escape_all(value),
         }
     }
 
@@ -94,7 +94,7 @@ impl Tracer<'_> {
             } => {
                 let (kind, base) = (&self.module[base.ty].kind, self.place(base)?);
                 let before = self.layouts.before_field(kind, *variant, *field);
-                (base, self.follows(base).then_some(before))
+                (base, self.is_tracked(base).then_some(before))
             }
             PlaceKind::Element(array, index) => {
                 let (array, index) = (self.place(array), self.integer(index, Scalar::U64));
@@ -116,15 +116,15 @@ impl Tracer<'_> {
         })
     }
 
-    fn follows(&self, target: Target) -> bool {
-        !self.layouts.of(target.ty).is_empty() && self.state.follows(target)
+    fn is_tracked(&self, target: Target) -> bool {
+        !self.layouts.of(target.ty).is_empty() && self.state.is_tracked(target)
     }
 
     fn aggregate(&mut self, ty: TypeId, variant: u32, parts: Vec<Cell>) -> Vec<Cell> {
         let (kind, count) = (&self.module[ty].kind, self.layouts.of(ty).len());
         match kind {
             _ if count == 0 => {
-                self.state.lose(&parts);
+                self.state.escape_all(&parts);
                 Vec::new()
             }
             TypeKind::Enum { tag, variants } => {
@@ -153,7 +153,7 @@ impl Tracer<'_> {
         };
         for operand in operands {
             let value = self.value(operand);
-            self.state.lose(&value);
+            self.state.escape_all(&value);
         }
         self.unknown(expr.ty)
     }

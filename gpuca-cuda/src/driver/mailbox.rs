@@ -89,7 +89,7 @@ impl Mailbox {
     }
 
     /// Returns the number that identifies the kernel in its faults and prints.
-    pub fn enrol(&self, kernel: &Arc<LoweredKernel>) -> u32 {
+    pub fn register(&self, kernel: &Arc<LoweredKernel>) -> u32 {
         let mut kernels = lock(&self.kernels);
         kernels.push(Arc::clone(kernel));
         kernels.len() as u32 - 1

@@ -8,10 +8,10 @@ mod context;
 mod gpu;
 mod graph;
 mod handles;
+mod kernel;
 mod loaded;
 mod mailbox;
 mod memory;
-mod program;
 mod survey;
 mod sys;
 
@@ -32,7 +32,8 @@ use gpuca_runtime::{
 
 pub use self::survey::describe;
 use self::{
-    gpu::Gpu, graph::Graph, handles::Handles, loaded::Scratch, mailbox::Mailbox, program::Program,
+    gpu::Gpu, graph::Graph, handles::Handles, kernel::CompiledKernel, loaded::Scratch,
+    mailbox::Mailbox,
 };
 
 pub fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
@@ -99,9 +100,10 @@ unsafe impl Device for Cuda {
     }
 
     fn compile(&self, kernel: &Arc<LoweredKernel>) -> Result<Box<dyn backend::Program>> {
-        let (number, status) = (self.mailbox.enrol(kernel), self.mailbox.status_address());
-        let program = Program::new(self.gpu, Arc::clone(&self.cache), kernel, number, status)?;
-        Ok(Box::new(program))
+        let (number, status) = (self.mailbox.register(kernel), self.mailbox.status_address());
+        let compiled =
+            CompiledKernel::new(self.gpu, Arc::clone(&self.cache), kernel, number, status)?;
+        Ok(Box::new(compiled))
     }
 
     fn allocate(&self, bytes: usize, kind: MemoryKind) -> Result<Option<Allocation>> {
@@ -123,8 +125,8 @@ unsafe impl Device for Cuda {
         unsafe {
             match *command {
                 Command::Launch(ref launch) => {
-                    let program = launch.program::<Program>();
-                    program.launch(stream.0 as _, launch, &mut lock(&self.scratch))
+                    let compiled = launch.program::<CompiledKernel>();
+                    compiled.launch(stream.0 as _, launch, &mut lock(&self.scratch))
                 }
                 Command::Copy {
                     source,
@@ -237,7 +239,7 @@ unsafe impl Device for Cuda {
         };
         let _current = self.gpu.enter()?;
         launch
-            .program::<Program>()
+            .program::<CompiledKernel>()
             .prepare(launch, &mut lock(&self.scratch))
     }
 

@@ -131,7 +131,7 @@ impl Nvrtc {
             .collect::<Result<_, _>>()?;
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
 
-        let mut program = Program {
+        let mut program = NvrtcProgram {
             nvrtc: self,
             handle: ptr::null_mut(),
         };
@@ -164,12 +164,12 @@ impl Nvrtc {
     }
 }
 
-struct Program<'a> {
+struct NvrtcProgram<'a> {
     nvrtc: &'a Nvrtc,
     handle: Handle,
 }
 
-impl Program<'_> {
+impl NvrtcProgram<'_> {
     fn fetch(&self, getter: &Getter) -> Result<Vec<u8>, String> {
         let mut size = 0;
         // SAFETY: the program exists.
@@ -181,7 +181,7 @@ impl Program<'_> {
     }
 }
 
-impl Drop for Program<'_> {
+impl Drop for NvrtcProgram<'_> {
     fn drop(&mut self) {
         // SAFETY: the handle is not used again, and NVRTC refuses a null one.
         unsafe { (self.nvrtc.destroy)(&mut self.handle) };

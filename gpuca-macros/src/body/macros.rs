@@ -50,7 +50,7 @@ impl Translator<'_> {
 
     fn known_macro(&mut self, call: &Macro) -> syn::Result<Shadow> {
         let (name, span, tokens) = (last_name(&call.path), call.path.span(), &call.tokens);
-        let excuse = |text: &str| -> syn::Result<Expr> {
+        let panic_with = |text: &str| -> syn::Result<Expr> {
             let detailed = format!("{text}: {{}}");
             Ok(if tokens.is_empty() {
                 parse_quote_spanned!(span=> ::std::panic!(#text))
@@ -66,9 +66,9 @@ impl Translator<'_> {
                 self.confirm_macro(&call.path);
                 return self.report(&name, call);
             }
-            "unreachable" => excuse("internal error: entered unreachable code")?,
-            "todo" => excuse("not yet implemented")?,
-            "unimplemented" => excuse("not implemented")?,
+            "unreachable" => panic_with("internal error: entered unreachable code")?,
+            "todo" => panic_with("not yet implemented")?,
+            "unimplemented" => panic_with("not implemented")?,
             "assert" => assertion(&arguments(call)?, tokens, span)?,
             "assert_eq" => comparison(&arguments(call)?, true, span)?,
             "assert_ne" => comparison(&arguments(call)?, false, span)?,

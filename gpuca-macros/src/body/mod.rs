@@ -416,7 +416,7 @@ impl Translator<'_> {
             _ => false,
         };
         self.operations += usize::from(is_operation);
-        let mut shadow = self.form(expression, hint);
+        let mut shadow = self.translate(expression, hint);
         if is_operation && self.operations.is_multiple_of(depth::PARSED_AT_ONCE) {
             let later = depth::parsed_later(shadow.tokens);
             shadow.tokens = quote!((#later));
@@ -425,7 +425,7 @@ impl Translator<'_> {
         shadow
     }
 
-    fn form(&mut self, expression: &Expr, hint: Option<&str>) -> Shadow {
+    fn translate(&mut self, expression: &Expr, hint: Option<&str>) -> Shadow {
         if self.coerced.remove(&std::ptr::from_ref(expression)) {
             return self.coerced_part(expression, hint);
         }

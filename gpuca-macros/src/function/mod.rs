@@ -72,7 +72,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         Ok(parsed) => parsed,
         Err(error) => return TokenStream::from_iter([error.into_compile_error(), item]),
     };
-    if let Some(error) = depth::refusal(|gauge| gauge.visit_item(&parsed)) {
+    if let Some(error) = depth::refusal(|counter| counter.visit_item(&parsed)) {
         return TokenStream::from_iter([error.into_compile_error(), item]);
     }
     KeepGroups.visit_item_mut(&mut parsed);

@@ -42,8 +42,8 @@ impl VisitMut for Counter {
 
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         let may_wait = match &*expression {
-            Expr::While(repeat) => !steps(Some(&repeat.cond), &repeat.body),
-            Expr::Loop(repeat) => !steps(None, &repeat.body),
+            Expr::While(repeat) => !makes_progress(Some(&repeat.cond), &repeat.body),
+            Expr::Loop(repeat) => !makes_progress(None, &repeat.body),
             _ => false,
         };
         visit_mut::visit_expr_mut(self, expression);
@@ -71,7 +71,7 @@ impl VisitMut for Counter {
 
 /// Whether a test that ends the loop depends on a variable that each iteration computes from
 /// itself.
-fn steps(condition: Option<&Expr>, body: &Block) -> bool {
+fn makes_progress(condition: Option<&Expr>, body: &Block) -> bool {
     let mut flow = Flow::default();
     flow.visit_block(body);
     let exits = body.stmts.iter().filter_map(|statement| match statement {

@@ -28,7 +28,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         let errors = errors.into_tokens();
         return quote!(#errors #item);
     };
-    if let Some(error) = depth::refusal(|gauge| gauge.visit_item_fn(&function)) {
+    if let Some(error) = depth::refusal(|counter| counter.visit_item_fn(&function)) {
         return TokenStream::from_iter([error.into_compile_error(), item]);
     }
     KeepGroups.visit_item_fn_mut(&mut function);

@@ -24,7 +24,7 @@ pub fn function(function: &mut ItemFn, parameters: &mut Parameters) -> Option<()
     survey.visit_signature(&function.sig);
     survey.visit_block(&function.block);
     let has_lifetimes = function.sig.generics.lifetimes().next().is_some();
-    if survey.is_hard || has_lifetimes || !survey.names_are_distinct(&function.block) {
+    if survey.is_unsupported || has_lifetimes || !survey.names_are_distinct(&function.block) {
         return None;
     }
 
@@ -43,7 +43,7 @@ pub fn function(function: &mut ItemFn, parameters: &mut Parameters) -> Option<()
 
 #[derive(Default)]
 struct Survey {
-    is_hard: bool,
+    is_unsupported: bool,
     /// The macro expansion that each variable and label comes from.
     origins: HashMap<String, Option<String>>,
 }
@@ -54,7 +54,7 @@ impl Survey {
         let earlier = self
             .origins
             .insert(name.unraw().to_string(), origin.clone());
-        self.is_hard |= earlier.is_some_and(|earlier| earlier != origin);
+        self.is_unsupported |= earlier.is_some_and(|earlier| earlier != origin);
     }
 
     /// Whether equal names are also equal under `macro_rules!` hygiene.
@@ -69,7 +69,7 @@ impl Survey {
 impl Visit<'_> for Survey {
     fn visit_attribute(&mut self, attribute: &syn::Attribute) {
         let harmless = ["allow", "expect", "doc"];
-        self.is_hard |= !harmless.iter().any(|name| attribute.path().is_ident(name));
+        self.is_unsupported |= !harmless.iter().any(|name| attribute.path().is_ident(name));
     }
 
     fn visit_label(&mut self, label: &syn::Label) {
@@ -78,7 +78,7 @@ impl Visit<'_> for Survey {
 
     fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
         // `ref mut` can change a variable without a visible `&mut` at its use.
-        self.is_hard |= pattern.by_ref.is_some() && pattern.mutability.is_some();
+        self.is_unsupported |= pattern.by_ref.is_some() && pattern.mutability.is_some();
         self.declare(&pattern.ident);
         visit::visit_pat_ident(self, pattern);
     }
@@ -86,18 +86,18 @@ impl Visit<'_> for Survey {
     fn visit_macro(&mut self, call: &syn::Macro) {
         let opaque = ["return", "break", "continue", "sync", "ref"];
         let is_opaque = |name: &Ident| opaque.iter().any(|word| name.unraw() == word);
-        self.is_hard |= identifiers(call.tokens.clone()).iter().any(is_opaque);
+        self.is_unsupported |= identifiers(call.tokens.clone()).iter().any(is_opaque);
     }
 
     fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
         // `Block`'s methods are recognised by name, which a raw identifier would defeat.
-        self.is_hard |= call.method != call.method.unraw();
+        self.is_unsupported |= call.method != call.method.unraw();
         visit::visit_expr_method_call(self, call);
     }
 
     fn visit_path_segment(&mut self, segment: &syn::PathSegment) {
         // As in `Block::sync(block)`.
-        self.is_hard |= segment.ident.unraw() == "sync";
+        self.is_unsupported |= segment.ident.unraw() == "sync";
         visit::visit_path_segment(self, segment);
     }
 }

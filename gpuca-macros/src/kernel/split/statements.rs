@@ -210,13 +210,13 @@ impl Phase {
     fn push<'a>(&mut self, statement: &'a Stmt, variables: &mut Variables<'a>) -> Option<()> {
         let mentions = Mentions::of_statement(statement);
         self.uses.extend(variables.resolve(&mentions));
-        let sequel = match statement {
+        let suffix = match statement {
             Stmt::Local(local) => variables.declare_in_phase(local, &mentions)?,
             // An item could change the meaning of a `let` that is recomputed in its scope.
             Stmt::Item(_) => return None,
             _ => quote!(;),
         };
-        self.statements.push((statement.clone(), sequel));
+        self.statements.push((statement.clone(), suffix));
         Some(())
     }
 
@@ -225,11 +225,12 @@ impl Phase {
             return Some(TokenStream::new());
         }
         let [threads, row, column] = ["threads", "row", "column"].map(hidden);
-        let [rows, turn] = ["'rows", "'turn"].map(|name| Lifetime::new(name, Span::mixed_site()));
+        let [rows, iteration] =
+            ["'rows", "'turn"].map(|name| Lifetime::new(name, Span::mixed_site()));
         let (private, mut prelude) = (crate::paths::private(), TokenStream::new());
         if let [(Stmt::Expr(Expr::If(branch), _), _)] = &mut self.statements[..]
             && branch.else_branch.is_none()
-            && let Some((thread, operator, limit)) = first_threads(&branch.cond, variables)
+            && let Some((thread, operator, limit)) = thread_prefix(&branch.cond, variables)
         {
             // Leave early only for numbers: an overloaded `<` may be true again for a later thread.
             let is_number = hidden("is_number");
@@ -245,15 +246,15 @@ impl Phase {
         } else {
             Some(variables.store(self.first, &self.uses)?)
         };
-        let statements = self.statements.into_iter().map(|(mut statement, sequel)| {
-            Returns(&turn).visit_stmt_mut(&mut statement);
-            quote!(#statement #sequel)
+        let statements = self.statements.into_iter().map(|(mut statement, suffix)| {
+            Returns(&iteration).visit_stmt_mut(&mut statement);
+            quote!(#statement #suffix)
         });
         // In a labelled block, no `continue` that a macro hides can skip the store.
         Some(quote! {
             #rows: for #row in #private::loops::Threads::rows(#threads) {
                 for #column in #private::loops::Threads::columns(#threads) {
-                    #turn: { #load #prelude #(#statements)* #store }
+                    #iteration: { #load #prelude #(#statements)* #store }
                 }
             }
         })
@@ -262,7 +263,7 @@ impl Phase {
 
 /// The parts of a condition like `t < half`. The loop can end at the first thread that fails it,
 /// which leaves LLVM a loop without a branch.
-fn first_threads(condition: &Expr, variables: &Variables<'_>) -> Option<(Expr, BinOp, Expr)> {
+fn thread_prefix(condition: &Expr, variables: &Variables<'_>) -> Option<(Expr, BinOp, Expr)> {
     let Expr::Binary(syn::ExprBinary {
         left, op, right, ..
     }) = bare(condition)
@@ -287,8 +288,8 @@ impl VisitMut for Returns<'_> {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         visit_mut::visit_expr_mut(self, expression);
         if let Expr::Return(jump) = expression {
-            let (value, turn) = (jump.expr.iter(), self.0);
-            *expression = parse_quote!(({ #(let () = #value;)* break #turn }));
+            let (value, iteration) = (jump.expr.iter(), self.0);
+            *expression = parse_quote!(({ #(let () = #value;)* break #iteration }));
         }
     }
 }

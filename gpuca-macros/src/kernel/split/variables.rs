@@ -55,7 +55,7 @@ pub struct Variables<'a> {
     visible: Vec<usize>,
     block: Option<&'a PatType>,
     /// The parameters that a phase has changed.
-    spent: Vec<usize>,
+    changed_parameters: Vec<usize>,
     /// The items that recomputed variables read. No later variable may hide them.
     items: HashSet<String>,
     /// How many block-wide loops enclose the current statement.
@@ -90,7 +90,7 @@ impl<'a> Variables<'a> {
             all: Vec::new(),
             visible: Vec::new(),
             block,
-            spent: Vec::new(),
+            changed_parameters: Vec::new(),
             items: HashSet::new(),
             loops: 0,
             findings,
@@ -208,7 +208,7 @@ impl<'a> Variables<'a> {
         visible.rfind(|&number| self.all[number].name.ident.unraw() == name)
     }
 
-    fn is_shadowed(&self, number: usize) -> bool {
+    fn is_hidden(&self, number: usize) -> bool {
         self.find(&self.all[number].name.ident.unraw().to_string()) != Some(number)
     }
 
@@ -337,14 +337,14 @@ impl<'a> Variables<'a> {
                 // The next phase would rebuild the parameter and lose the change. Without `mut` it
                 // can only be moved, which the author's function does once.
                 let changes = name.mutability.is_some() && !uses.iter().all(keeps);
-                if self.spent.contains(&number) || (changes && self.loops > 0) {
+                if self.changed_parameters.contains(&number) || (changes && self.loops > 0) {
                     return None;
                 }
-                self.spent.extend(changes.then_some(number));
+                self.changed_parameters.extend(changes.then_some(number));
                 match kind {
                     // The outer copy is still in scope, which saves copying a large value for each
                     // thread.
-                    _ if is_copy(*kind) && !self.is_shadowed(number) => TokenStream::new(),
+                    _ if is_copy(*kind) && !self.is_hidden(number) => TokenStream::new(),
                     _ if is_copy(*kind) => quote!(let #pattern = #argument;),
                     Kind::Tiles => {
                         quote!(let #pattern = unsafe { #private::loops::copy_tiles(&#argument) };)
@@ -384,7 +384,7 @@ impl<'a> Variables<'a> {
                 hidden("threads"),
                 &self.all[number].name.ident,
             );
-            (!self.is_shadowed(number)).then(|| quote!((&mut #slot).set(#threads, #name);))
+            (!self.is_hidden(number)).then(|| quote!((&mut #slot).set(#threads, #name);))
         })
         .collect()
     }

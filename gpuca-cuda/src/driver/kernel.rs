@@ -30,7 +30,7 @@ const VECTORISED_ITEMS: std::ops::Range<u64> = 1 << 22..1 << 32;
 const MIN_UNCHECKED_THREADS: u64 = 1 << 15;
 
 /// A kernel with each variant of it that launches have needed.
-pub struct Program {
+pub struct CompiledKernel {
     gpu: &'static Gpu,
     cache: Arc<Cache>,
     /// The kernel's number in the mailbox.
@@ -41,7 +41,7 @@ pub struct Program {
     vectorised: OnceLock<Option<Vectorised<Loaded>>>,
 }
 
-impl Program {
+impl CompiledKernel {
     pub fn new(
         gpu: &'static Gpu,
         cache: Arc<Cache>,
@@ -213,7 +213,7 @@ impl Program {
     }
 }
 
-impl backend::Program for Program {
+impl backend::Program for CompiledKernel {
     fn resources(&self) -> Option<Resources> {
         self.variants.usual().resources().ok()
     }
