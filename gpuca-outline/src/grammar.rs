@@ -3,6 +3,9 @@
 macro_rules! heads {
     ($($variant:ident $word:literal $children:literal $($note:literal)?;)*) => {
         /// What a node is. Each list shows its children: `#n` is a slot, and `_` a missing part.
+        ///
+        /// A `TYPE`, `TARGET` or `RESULT` is a slot, or the name of a primitive. A `VARIANT` is its
+        /// name, the slot of its constructor, `(only …)` or `(braced …)`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Head {
             /// No list: a local, a label, a slot, a name, a number or a [`keyword`].
@@ -60,40 +63,40 @@ heads! {
 
     // Values
     Unit "unit" "";
-    Number "number" "TEXT TYPE|_" "In a pattern it takes the type of the value.";
-    CastInteger "cast-integer" "TEXT TARGET" "A literal that is the operand of a cast.";
-    CastFloat "cast-float" "TEXT TARGET" "Likewise.";
+    Number "number" "TEXT TYPE|_" "Also a `bool` or a `char`. In a pattern it takes the type of the value.";
+    CastInteger "cast-integer" "TEXT TARGET" "An integer without a suffix that is the operand of a cast.";
+    CastFloat "cast-float" "TEXT TARGET" "A float without a suffix that is the operand of a cast.";
     Item "item" "#n" "A constant, or a function or a constructor that is passed on.";
     Witnessed "witnessed" "#n #n" "A `const` block: its value, and its type in the witness.";
     Construct "construct" "TYPE VARIANT|_ (FIELD: VALUE)… (..: BASE)?";
     Array "array" "TYPE VALUE…";
     Repeat "repeat" "TYPE VALUE";
-    Borrow "borrow" "PLACE";
-    BorrowMut "borrow-mut" "PLACE";
+    Borrow "borrow" "PLACE" "Also `&raw const`.";
+    BorrowMut "borrow-mut" "PLACE" "Also `&raw mut`.";
     Cast "cast" "TYPE VALUE";
-    Unary "unary" "OPERATOR VALUE #n|_" "The slot has the method, unless the operand is a number.";
-    Binary "binary" "OPERATOR LEFT RIGHT #n|_" "Likewise.";
+    Unary "unary" "OPERATOR VALUE #n|_" "The slot has the method, unless the operand is a primitive.";
+    Binary "binary" "OPERATOR LEFT RIGHT #n|_" "The slot has the method, unless both operands are primitives.";
     Compare "compare" "OPERATOR LEFT RIGHT #n|_" "The slot has `eq` and `ne`, or `lt`, `le`, `gt` and `ge`.";
     Update "update" "OPERATOR PLACE VALUE #n|_ #n?" "The last slot tells whether rustc sees two numbers.";
     And "and" "LEFT RIGHT";
     Or "or" "LEFT RIGHT" "In a pattern it has any number of alternatives.";
     Assign "assign" "PLACE VALUE";
     Unpack "unpack" "PATTERN VALUE" "A destructuring assignment.";
-    Call "call" "#n ARGUMENT…";
-    Method "method" "#n RECEIVER ARGUMENT…";
+    Call "call" "#n ARGUMENT… (same …)?" "`same` confirms the callee's instance.";
+    Method "method" "#n RECEIVER ARGUMENT…" "A `(same …)` may follow each argument, to confirm its type.";
     Invoke "invoke" "(once …) CALLEE ARGUMENT…" "A call of a closure.";
-    Once "once" "#n…" "The slots tell whether the closure is only `FnOnce`.";
+    Once "once" "#n…" "Three slots for each `FnOnce` type parameter tell whether the call consumes the closure.";
     Panic "panic" "#n VALUE…" "The slot formats the values on the host.";
-    Print "print" "#n VALUE…" "Likewise.";
-    Eprint "eprint" "#n VALUE…" "Likewise.";
+    Print "print" "#n VALUE…" "As `panic`, to standard output.";
+    Eprint "eprint" "#n VALUE…" "As `panic`, to standard error.";
 
     // Places, besides the atom of a local
     Field "field" "BASE NAME";
     Index "index" "BASE INDEX #n #n?" "The last slot tells whether rustc sees built-in indexing.";
     Deref "deref" "VALUE unsafe?" "In a pattern it is `&PATTERN`.";
     Consumable "consumable" "PLACE #n borrowed|generic|_" "A closure may move it. The slot tells whether it is `Copy`.";
-    Mutable "mutable" "PLACE" "What patterns borrow mutably.";
-    Shared "shared" "PLACE" "What patterns borrow.";
+    Mutable "mutable" "PLACE" "A matched value whose patterns have a `ref mut`.";
+    Shared "shared" "PLACE" "A matched value whose patterns have only `ref`.";
 
     // Patterns, besides the atoms `_` and `..`
     Bind "bind" "LOCAL PATTERN?";
@@ -101,13 +104,13 @@ heads! {
     BindValue "bind-value" "LOCAL PATTERN?" "It binds by value even behind a reference.";
     Store "store" "PLACE" "A part of a destructuring assignment.";
     Equal "equal" "VALUE";
-    UpTo "up-to" "LOW|_ HIGH|_" "A range with its end.";
-    Until "until" "LOW|_ HIGH|_" "A range without it.";
+    UpTo "up-to" "LOW|_ HIGH|_" "An inclusive range.";
+    Until "until" "LOW|_ HIGH|_" "A half-open range.";
     Elements "elements" "PATTERN…";
     Positions "positions" "VARIANT|_ PATTERN…";
-    Fields "fields" "VARIANT|_ (FIELD: PATTERN)…";
-    Only "only" "NAME" "A variant: the one that has values, in a pattern that cannot fail.";
-    Braced "braced" "#n NAME|_" "A variant: the name decides among those that the slot could not try.";
+    Fields "fields" "VARIANT (FIELD: PATTERN)…";
+    Only "only" "NAME" "A variant in a pattern that cannot fail: the only inhabited one.";
+    Braced "braced" "#n NAME|_" "A variant: the slot tests a sample of each, and the name decides among those without one.";
 
     // What only rustc can settle. The lowering first rewrites these into the others
     Name "name" "LOCAL #n" "A local, or a constant.";
