@@ -8,7 +8,7 @@
 //! - Whatever can panic in Rust is guarded by an explicit [`StmtKind::Check`].
 //! - Control flow is structured: jumps leave or repeat an enclosing labelled statement.
 //! - A function is shallow enough to walk on any thread. A pass that also follows calls runs
-//!   [`on_deep_stack`](crate::on_deep_stack).
+//!   [`on_deep_stack`].
 //! - A local lives until its function returns, and a pointer to it may be used until then.
 //! - A type of size zero has values that carry nothing. A back end may drop every use of it.
 //! - Threads are numbered `x + width * (y + height * z)`, and a warp is 32 consecutive threads.
