@@ -13,7 +13,7 @@ use wait_timeout::ChildExt;
 
 use crate::{
     Result,
-    grammar::{ATTRIBUTE, Program},
+    grammar::{ATTRIBUTE, TestCase},
     rustc::{Diagnostic, Rustc},
 };
 
@@ -35,7 +35,7 @@ pub enum Verdict {
 struct Batch<'a> {
     rustc: &'a Rustc,
     folder: &'a Path,
-    left: Vec<&'a Program>,
+    left: Vec<&'a TestCase>,
     verdicts: BTreeMap<u64, Verdict>,
 }
 
@@ -47,7 +47,11 @@ fn without_attributes(source: &str) -> String {
 }
 
 /// The verdicts by seed. It leaves the crate in the folder, built as `main`.
-pub fn judge(rustc: &Rustc, folder: &Path, programs: &[Program]) -> Result<BTreeMap<u64, Verdict>> {
+pub fn judge(
+    rustc: &Rustc,
+    folder: &Path,
+    programs: &[TestCase],
+) -> Result<BTreeMap<u64, Verdict>> {
     let mut batch = Batch {
         rustc,
         folder,
@@ -72,7 +76,7 @@ impl Batch<'_> {
         fs::create_dir_all(&annotated)?;
         fs::write(plain.join("support.rs"), without_attributes(SUPPORT))?;
         fs::write(annotated.join("support.rs"), SUPPORT)?;
-        for Program { seed, source, .. } in &self.left {
+        for TestCase { seed, source, .. } in &self.left {
             let imports = "use {super::super::support::*, gpuca::prelude::*};";
             let module = format!("pub mod program {{\n{imports}\n{source}\n}}\n");
             fs::write(
@@ -85,7 +89,7 @@ impl Batch<'_> {
     }
 
     /// Compiles a crate of these programs.
-    fn errors(&self, programs: &[&Program], sides: &[&str]) -> Result<Vec<Diagnostic>> {
+    fn errors(&self, programs: &[&TestCase], sides: &[&str]) -> Result<Vec<Diagnostic>> {
         let seeds = || programs.iter().map(|program| program.seed);
         let modules: String = seeds().map(|seed| format!("pub mod p{seed}; ")).collect();
         let mut root: String = sides

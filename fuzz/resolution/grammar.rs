@@ -19,7 +19,7 @@ const FILES: [&str; 8] = [
     include_str!("grammar/iterators.txt"),
 ];
 
-pub struct Program {
+pub struct TestCase {
     pub seed: u64,
     /// Items, among them `fn case(a: u64, b: u64) -> u64`.
     pub source: String,
@@ -79,7 +79,7 @@ impl Grammar {
         Ok(())
     }
 
-    pub fn program(&self, seed: u64) -> Program {
+    pub fn program(&self, seed: u64) -> TestCase {
         let mut rng = Rng::with_seed(seed);
         let mut writer = Writer {
             grammar: self,
@@ -93,7 +93,7 @@ impl Grammar {
             should_run: true,
         };
         let case = writer.rule("program");
-        Program {
+        TestCase {
             seed,
             source: writer.items + &case,
             should_run: writer.should_run,

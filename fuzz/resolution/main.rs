@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::{
     batch::Verdict,
-    grammar::{Grammar, Program},
+    grammar::{Grammar, TestCase},
     rustc::Rustc,
 };
 
@@ -61,7 +61,7 @@ impl Options {
     }
 }
 
-fn judge(programs: &[Program], options: &Options) -> Result<Vec<Verdict>> {
+fn judge(programs: &[TestCase], options: &Options) -> Result<Vec<Verdict>> {
     let rustc = Rustc::new(env::var("GPUCA_BACKEND").is_ok_and(|name| name == "cuda"))?;
     let batches = programs.par_chunks(PROGRAMS_PER_BATCH).map(|programs| {
         let temporary = tempfile::tempdir()?;

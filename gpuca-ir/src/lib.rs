@@ -11,6 +11,7 @@
 //!   [`on_deep_stack`].
 //! - A local lives until its function returns, and a pointer to it may be used until then.
 //! - A type of size zero has values that carry nothing. A back end may drop every use of it.
+//! - A grid has fewer than 2^16 blocks along `y` and along `z`.
 //! - Threads are numbered `x + width * (y + height * z)`, and a warp is 32 consecutive threads.
 
 #![forbid(unsafe_code)]

@@ -5,7 +5,7 @@ use std::{env, panic, process::ExitCode};
 
 const VALUES: [u64; 10] = [0, 1, 2, 3, 4, 5, 7, 300, 0x9e37_79b9_7f4a_7c15, u64::MAX];
 
-struct Program {
+struct TestCase {
     seed: u64,
     plain: fn(u64, u64) -> u64,
     annotated: fn(u64, u64) -> u64,
@@ -14,7 +14,7 @@ struct Program {
 
 macro_rules! programs {
     ($($seed:literal $module:ident)*) => {
-        const PROGRAMS: &[Program] = &[$(Program {
+        const PROGRAMS: &[TestCase] = &[$(TestCase {
             seed: $seed,
             plain: plain::$module::program::case,
             annotated: annotated::$module::program::case,
@@ -23,7 +23,7 @@ macro_rules! programs {
     };
 }
 
-fn judge(program: &Program, rt: &Runtime) -> Result<String> {
+fn judge(program: &TestCase, rt: &Runtime) -> Result<String> {
     let inputs = VALUES.map(|a| VALUES.map(|b| (a, b))).concat();
     let on_host = |case: fn(u64, u64) -> u64| {
         panic::catch_unwind(|| inputs.iter().map(|&(a, b)| case(a, b)).collect::<Vec<_>>())

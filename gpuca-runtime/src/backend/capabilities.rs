@@ -17,7 +17,8 @@ pub struct Capabilities {
 /// The largest kernel and launch that a device takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
-    /// The blocks of a grid, by axis. The last is for `z` times the number of runs.
+    /// The blocks of a grid, by axis. The last is for `z` times the number of runs. No axis may
+    /// exceed [`Limits::PORTABLE`], on which the range analysis relies.
     pub grid_blocks: [u32; 3],
     /// All arguments of a kernel together.
     pub argument_bytes: usize,

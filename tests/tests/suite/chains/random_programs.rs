@@ -40,7 +40,7 @@ struct Slot {
     graph: Option<Graph>,
 }
 
-struct Program<'a> {
+struct Workload<'a> {
     rt: &'a Runtime,
     streams: Vec<Stream>,
     slots: Vec<Mutex<Slot>>,
@@ -68,7 +68,7 @@ impl Slot {
     }
 }
 
-impl Program<'_> {
+impl Workload<'_> {
     fn compare(&self, found: &[u32], expected: &[u32]) {
         assert!(
             !self.checks_values || found == expected,
@@ -158,7 +158,7 @@ impl Program<'_> {
 }
 
 fn run(rt: &Runtime, seed: u64, len: usize, checks_values: bool) -> Result<()> {
-    let program = &Program {
+    let program = &Workload {
         rt,
         streams: (0..3).map(|_| rt.stream()).collect::<Result<_>>()?,
         slots: (0..SLOTS)
