@@ -48,7 +48,7 @@ use std::{
 ///
 /// # Panics
 ///
-/// An index past the end is a [fault](crate::Fault), in every method that is not `unsafe`.
+/// An index past the end is a fault (`gpuca::Fault`), in every method that is not `unsafe`.
 #[derive(Clone, Copy, DeviceType)]
 #[repr(C)]
 pub struct Scatter<'a, T> {

@@ -35,7 +35,7 @@ use std::{fmt, slice};
 /// # Panics
 ///
 /// Asking for the whole of a tile of two dimensions, for a row that the tile lacks, or for a tile
-/// whose offsets lie outside the buffer is a [fault](crate::Fault).
+/// whose offsets lie outside the buffer is a fault (`gpuca::Fault`).
 #[derive(DeviceType)]
 #[repr(C)]
 pub struct Tiles<'a, T> {
