@@ -182,8 +182,6 @@ impl<'a> Compiler<'a> {
             ExprKind::Binary(operator, left, right) => {
                 (*operator, [self.expr(left, None), self.expr(right, None)])
             }
-            // The optimiser has proved that it fits in 32 bits, and widens the result.
-            ExprKind::Cast(_) => return self.expr(operation, into),
             other => unreachable!("{other:?} cannot overflow"),
         };
         let kind = OpKind::Checked(operator, self.scalar(operation.ty), self.site(location));
