@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds programs for a GPU machine that has no Rust, into gpu-bundle/. gpu-run.sh runs them.
 #
-#     scripts/gpu-bundle.sh [tests] [mistakes] [fuzz] [benchmarks] [cubecl]
+#     scripts/gpu-bundle.sh [tests] [bugs] [fuzz] [benchmarks] [cubecl]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 mkdir -p gpu-bundle
@@ -22,7 +22,7 @@ pack_tests() {
     pwd >"$stage/built-at"
 }
 
-pack_mistakes() {
+pack_bugs() {
     build build -p gpuca-tests --features cuda --example sanitizer
 }
 
@@ -48,8 +48,8 @@ pack_cubecl() {
 [ $# -gt 0 ] || set -- tests fuzz benchmarks cubecl
 for part in "$@"; do
     case $part in
-    tests | mistakes | fuzz | benchmarks | cubecl) "pack_$part" ;;
-    *) echo "usage: $0 [tests] [mistakes] [fuzz] [benchmarks] [cubecl]" >&2 && exit 2 ;;
+    tests | bugs | fuzz | benchmarks | cubecl) "pack_$part" ;;
+    *) echo "usage: $0 [tests] [bugs] [fuzz] [benchmarks] [cubecl]" >&2 && exit 2 ;;
     esac
     tar -C "$stage" -c . | xz -2 -T0 >"gpu-bundle/$part.tar.xz"
     rm "$stage"/*

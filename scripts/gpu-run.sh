@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs what gpu-bundle.sh has built, and prints a summary last. Logs go to $LOGS.
 #
-#     scripts/gpu-run.sh [tests] [sanitizer] [mistakes] [fuzz] [benchmarks]
+#     scripts/gpu-run.sh [tests] [sanitizer] [bugs] [fuzz] [benchmarks]
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 logs=${LOGS:-$PWD/gpu-bundle/logs}
@@ -53,9 +53,9 @@ run_sanitizer() {
         --report-api-errors no "$programs/tests/suite" ${SANITIZER_TESTS:-cuda}
 }
 
-run_mistakes() {
-    unpack mistakes
-    run mistakes '^Of |^Error' "$programs/mistakes/sanitizer" "$logs/mistakes"
+run_bugs() {
+    unpack bugs
+    run bugs '^Of |^Error' "$programs/bugs/sanitizer" "$logs/bugs"
 }
 
 run_fuzz() {
@@ -75,8 +75,8 @@ run_benchmarks() {
 [ $# -gt 0 ] || set -- tests sanitizer fuzz benchmarks
 for part in "$@"; do
     case $part in
-    tests | sanitizer | mistakes | fuzz | benchmarks) "run_$part" ;;
-    *) echo "usage: $0 [tests] [sanitizer] [mistakes] [fuzz] [benchmarks]" >&2 && exit 2 ;;
+    tests | sanitizer | bugs | fuzz | benchmarks) "run_$part" ;;
+    *) echo "usage: $0 [tests] [sanitizer] [bugs] [fuzz] [benchmarks]" >&2 && exit 2 ;;
     esac
 done
 printf '%s\n' "${summary[@]}"

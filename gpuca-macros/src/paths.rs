@@ -17,5 +17,7 @@ pub fn private() -> TokenStream {
 
 /// Whether the crate being compiled is gpuca's core, which alone may define primitives.
 pub fn in_core() -> bool {
-    std::env::var("CARGO_PKG_NAME").is_ok_and(|name| name == "gpuca-core")
+    // Its doctests belong to its package, but are users' code.
+    let is_doctest = std::env::var_os("UNSTABLE_RUSTDOC_TEST_PATH").is_some();
+    !is_doctest && std::env::var("CARGO_PKG_NAME").is_ok_and(|name| name == "gpuca-core")
 }

@@ -7,18 +7,15 @@ use gpuca_runtime::backend::LoweredKernel;
 
 struct Pass;
 
-#[gpuca_kernel(Pass, counted, threads = 1)]
-fn counted(n: u32, out: Scatter<u32>) {
-    for i in 0..n {
+#[gpuca_kernel(Pass, reversed, threads = 1)]
+fn reversed(n: u32, out: Scatter<u32>) {
+    for i in (0..n).rev() {
         out.set(0, i);
     }
 }
 
 #[gpuca_kernel(Pass, open_ended, threads = 1)]
 fn open_ended(n: u32, out: Scatter<u32>) {
-    for i in 0..n {
-        out.set(0, i);
-    }
     for i in n.. {
         out.set(1, i);
     }
@@ -126,7 +123,7 @@ macro_rules! snapshots {
 
 snapshots! {
     mark_loops on open_ended;
-    fuse_iterators on counted;
+    fuse_iterators on reversed;
     flatten on long_sum;
     apply_proofs on guarded;
     drop_trusted_checks on guarded;
