@@ -81,7 +81,7 @@ pub enum Role {
     /// The body of a closure.
     Closure,
 
-    /// `Iterator::next`.
+    /// `Iterator::next`, or an author's own method that is written like it.
     Next(Sequence),
     /// Another method that takes one item from an iterator, such as `next_back`.
     Advance(Sequence),

@@ -67,7 +67,7 @@ impl Case {
 
     fn record(&self, launches: u32) -> Result<Graph<CudaRuntime>> {
         let queue = || (0..launches).try_for_each(|_| self.launch());
-        // CubeCL wants a rehearsal, in which it allocates what the graph will need.
+        // CubeCL wants a warm-up run, in which it allocates what the graph will need.
         self.client.graph_prepare()?;
         queue()?;
         block_on(self.client.sync())?;

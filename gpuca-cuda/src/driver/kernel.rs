@@ -63,7 +63,7 @@ impl CompiledKernel {
 
     /// Compiles and loads whatever the launch will need. The context is current.
     pub fn prepare(&self, launch: &Launch, scratch: &mut Scratch) -> Result<()> {
-        self.each_part(launch, scratch, |_, _, _| Ok(()))
+        self.each_part(launch, scratch, |_, _, _, _| Ok(()))
     }
 
     /// # Safety
@@ -74,56 +74,59 @@ impl CompiledKernel {
         launch: &Launch,
         scratch: &mut Scratch,
     ) -> Result<()> {
-        self.each_part(launch, scratch, |variant, [x, y, depth], scratch| {
-            let last = LaunchArgument {
-                status: self.status_address,
-                depth_reciprocal: (1 << 32) / u64::from(depth) + 1,
-                depth,
-                first_run: launch.runs.start,
-                dynamic_shared_bytes: launch.dynamic_shared_bytes,
-                kernel: self.number,
-                number: launch.number,
-            };
-            let blocks = [x, y, depth * launch.runs.len() as u32];
-            // SAFETY: the caller's promise, and the variant was chosen for this grid and these
-            // arguments.
-            let status = unsafe { variant.launch(stream, blocks, &last, scratch) };
-            let refused = |error: Error| Error::launch(&launch.kernel.name, error.to_string());
-            status.or_cannot("queue it").map_err(refused)
-        })
+        self.each_part(
+            launch,
+            scratch,
+            |variant, [x, y, depth], first_block, scratch| {
+                let last = LaunchArgument {
+                    status: self.status_address,
+                    depth_reciprocal: (1 << 32) / u64::from(depth) + 1,
+                    depth,
+                    first_run: launch.runs.start,
+                    dynamic_shared_bytes: launch.dynamic_shared_bytes,
+                    kernel: self.number,
+                    number: launch.number,
+                    first_block,
+                };
+                let blocks = [x, y, depth * launch.runs.len() as u32];
+                // SAFETY: the caller's promise, and the variant was chosen for this grid and these
+                // arguments.
+                let status = unsafe { variant.launch(stream, blocks, &last, scratch) };
+                let refused = |error: Error| Error::launch(&launch.kernel.name, error.to_string());
+                status.or_cannot("queue it").map_err(refused)
+            },
+        )
     }
 
     /// Calls `run` for each GPU launch that the launch needs, with its variant, the grid of one
-    /// run, and the arguments.
+    /// run, the number that its first block has in a fault, and the arguments.
     fn each_part(
         &self,
         launch: &Launch,
         scratch: &mut Scratch,
-        mut run: impl FnMut(&Loaded, [u32; 3], &mut Scratch) -> Result<()>,
+        mut run: impl FnMut(&Loaded, [u32; 3], u32, &mut Scratch) -> Result<()>,
     ) -> Result<()> {
         let other = self.for_other_width(launch)?;
         let variants = other.as_deref().unwrap_or(&self.variants);
         let mut blocks = self.blocks_of_a_run(variants.usual(), launch)?;
+        let mut first_block = 0;
         scratch.bytes.resize(launch.kernel.argument_bytes(), 0);
         launch.pack_arguments(&mut scratch.bytes);
 
         if let Some((vectorised, items)) = self.vectorised(launch) {
-            // The vectorised variant covers whole blocks of items. One ordinary block does the
-            // remainder.
+            // The vectorised variant covers whole blocks of items. Ordinary blocks do the
+            // remainder, each in place of the block that an ordinary launch gives those items.
             let per_thread = u64::from(vectorised.items_per_thread());
             let per_block = per_thread * u64::from(variants.usual().block_threads());
             let whole = items / per_block;
             if let Some(variant) = vectorised.get(whole as u32, &scratch.bytes, self.loader())? {
-                run(variant, [whole as u32, 1, 1], scratch)?;
+                run(variant, [whole as u32, 1, 1], 0, scratch)?;
                 if items.is_multiple_of(per_block) {
                     return Ok(());
                 }
-                let rest = launch
-                    .arguments
-                    .iter()
-                    .map(|&one| after_taking(one, whole * per_thread));
+                let rest = launch.arguments.iter().map(|&one| after_taking(one, whole));
                 launch.kernel.pack_arguments(rest, &mut scratch.bytes);
-                blocks = [1, 1, 1];
+                (blocks, first_block) = ([per_thread as u32, 1, 1], (whole * per_thread) as u32);
             }
         }
         let packed = Packed {
@@ -133,7 +136,12 @@ impl CompiledKernel {
             dynamic_shared_bytes: launch.dynamic_shared_bytes,
             arguments: &scratch.bytes,
         };
-        run(self.choose(variants, launch, &packed)?, blocks, scratch)
+        run(
+            self.choose(variants, launch, &packed)?,
+            blocks,
+            first_block,
+            scratch,
+        )
     }
 
     fn choose<'a>(

@@ -21,6 +21,7 @@ pub struct LaunchArgument {
     pub dynamic_shared_bytes: u32,
     pub kernel: u32,
     pub number: u64,
+    pub first_block: u32,
 }
 
 /// Buffers for laying out a launch's arguments. They are reused, so that a launch allocates

@@ -86,7 +86,8 @@ impl<'a> Described<'a> {
             named,
             outer_generics: GenericNames::default(),
             self_name: None,
-            role: super::roles::declared(attributes),
+            role: super::roles::declared(attributes)
+                .or_else(|| super::roles::by_convention(signature)),
             is_valid,
         }
     }

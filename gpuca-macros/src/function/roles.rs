@@ -4,7 +4,7 @@
 use crate::{paths::private, syntax::last_name};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-use syn::Attribute;
+use syn::{Attribute, Signature};
 
 /// The argument of `#[gpuca_role(…)]`, which only core may use.
 pub fn declared(attributes: &[Attribute]) -> Option<TokenStream> {
@@ -43,6 +43,13 @@ pub fn of_std_method(twin: &str, method: &Ident) -> Option<TokenStream> {
         _ => return None,
     };
     Some(with_path(role))
+}
+
+/// Where a type cannot be an `Iterator`, Rust's convention is a `next` of its own. A loop over it
+/// is judged like a loop over what it wraps.
+pub fn by_convention(signature: &Signature) -> Option<TokenStream> {
+    of_std_method("Iterator", &signature.ident)
+        .filter(|_| signature.ident == "next" && signature.inputs.len() == 1)
 }
 
 fn with_path(role: TokenStream) -> TokenStream {

@@ -143,7 +143,7 @@ const REFUSED: &str = "
     Pairs::reversed Pairs::reversed_64 Pairs::running_sum Pairs::skip Pairs::skip_64
     Pairs::step_by Pairs::step_by_64 Pairs::take Pairs::take_64 Pairs::take_while
     Pairs::take_while_64 Open::enumerated Open::skipped Open::stepped Open::zipped
-    Open::zipped_in";
+    Open::zipped_in Pairs::lent Pairs::lent_64";
 
 #[test]
 #[ignore = "needs NVRTC"]

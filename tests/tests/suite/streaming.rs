@@ -4,14 +4,19 @@
 use gpuca::{Argument, Result, prelude::*, registry::find_kernel};
 use gpuca_codegen::Vectorised;
 use gpuca_runtime::backend::LoweredKernel;
-use gpuca_tests::on_backends;
+use gpuca_tests::{expect_fault, on_backends};
 
-on_backends!(every_kernel_agrees_with_the_cpu, items_of_other_sizes_agree_with_the_cpu; cuda);
+on_backends!(every_kernel_agrees_with_the_cpu, items_of_other_sizes_agree_with_the_cpu, a_fault_in_the_remainder_names_its_block; cuda);
 
 /// Past the least that is vectorised, and no multiple of a block's items.
 const LEN: usize = (1 << 22) + 1234;
 
 struct Streaming;
+
+#[gpuca_fn]
+fn raise(value: &mut f32, by: f32) {
+    *value += by;
+}
 
 /// Each with the items that a thread should take.
 macro_rules! kernels {
@@ -27,8 +32,12 @@ macro_rules! kernels {
 
 kernels! { |a, x, y|
     saxpy: Some(4) => { for (i, y) in y { *y += a * x[i]; } }
-    sometimes: Some(4) => { for (i, y) in y { if x[i] > 0.5 { *y = a; } } }
-    skipping: Some(4) => { for (i, y) in y { if i % 3 == 0 { continue; } *y -= x[i]; } }
+    sometimes: Some(1) => { for (i, y) in y { if x[i] > 0.5 { *y = a; } } }
+    skipping: Some(1) => { for (i, y) in y { if i % 3 == 0 { continue; } *y -= x[i]; } }
+    either_way: Some(4) => { for (i, y) in y { if x[i] > 0.5 { *y = a; continue; } *y -= a; } }
+    by_helper: Some(4) => { for (i, y) in y { raise(y, x[i]); } }
+    looping: Some(4) => { for (i, y) in y { for _ in 0..a as u32 { *y += x[i]; } } }
+    atomic: Some(1) => { for (i, y) in y { y.atomic_max(x[i]); } }
     returning: Some(4) => { if a > 1.0 { return; } for (_, y) in y { *y = 0.0; } }
     branching: Some(4) => { for (i, y) in y { *y += (100.0 * x[i]).sin(); } }
     by_closure: Some(4) => { y.for_each(|(i, y)| *y *= x[i]); }
@@ -67,6 +76,38 @@ fn mixed(wide: Items<f64>, padded: Items<Padded>, bytes: Items<u8>) {
     }
 }
 
+#[gpuca_kernel(Streaming, flagging)]
+fn flagging(values: Items<u32>, flags: Items<u32>) {
+    for ((_, value), (_, flag)) in values.zip(flags) {
+        *value *= 3;
+        if *value == 6 {
+            *flag = 1;
+        }
+    }
+}
+
+#[gpuca_kernel(Streaming, indexing)]
+fn indexing(rows: Items<[u16; 4]>) {
+    for (i, row) in rows {
+        row[i / 7 % 4] += 1;
+    }
+}
+
+#[gpuca_kernel(Streaming, bounded)]
+fn bounded(values: Items<u32>) {
+    for (i, value) in values {
+        assert!(i < LEN - 1);
+        *value = 1;
+    }
+}
+
+fn a_fault_in_the_remainder_names_its_block(rt: &Runtime) -> Result<()> {
+    Streaming::BOUNDED.run_kernel_call_interface(rt, Grid::items(LEN), &mut rt.zeroed(LEN)?)?;
+    let (fault, last) = (expect_fault(rt.synchronize()), LEN as u32 - 1);
+    assert_eq!((fault.block[0], fault.thread[0]), (last / 256, last % 256));
+    Ok(())
+}
+
 fn vectorised<T>(name: &str) -> Option<Vectorised<T>> {
     Vectorised::new(
         &LoweredKernel::new(find_kernel(name).unwrap()).unwrap(),
@@ -79,6 +120,9 @@ fn a_thread_takes_as_many_items_as_fill_16_bytes() {
     for &(name, items) in KERNELS.iter().chain(&[
         ("Streaming::bytes", Some(16)),
         ("Streaming::mixed", Some(2)),
+        ("Streaming::flagging", Some(1)),
+        ("Streaming::indexing", Some(1)),
+        ("Streaming::bounded", Some(4)),
     ]) {
         assert_eq!(
             vectorised::<()>(name).map(|variant| variant.items_per_thread()),

@@ -5,7 +5,7 @@ use gpuca_ir::{
     StmtKind, TypeId, TypeKind, walk,
 };
 
-use super::VECTOR_BYTES;
+use super::{VECTOR_BYTES, density::writes_every_item};
 
 /// In statements, with all calls inlined. A longer kernel is not memory-bound, and unrolling it
 /// would only cost compile time.
@@ -37,9 +37,10 @@ pub fn items_per_thread(kernel: &Kernel) -> Option<u32> {
             _ => return None,
         }
     }
-    let unrolls =
-        module.inlined_sizes().last() <= Some(&MAX_UNROLLED) && loops_around_items(kernel) <= 1;
-    Some(if unrolls && can_work_on_copies(kernel) {
+    let gains = module.inlined_sizes().last() <= Some(&MAX_UNROLLED)
+        && stays_in_registers(kernel)
+        && writes_every_item(kernel);
+    Some(if gains && can_work_on_copies(kernel) {
         (VECTOR_BYTES / largest) as u32
     } else {
         1
@@ -65,6 +66,41 @@ pub(super) fn element(module: &Module, view: TypeId) -> TypeId {
 pub(super) fn is_data(value: &Expr, items_types: &[TypeId]) -> bool {
     matches!(&value.kind, ExprKind::Load(Place { kind: PlaceKind::Field { base, field, .. }, .. }, _)
         if items_types.contains(&base.ty) && *field == ItemsField::Data as u32)
+}
+
+/// Whether unrolling makes each index into the thread's vector a constant. Otherwise the vector
+/// would lie in local memory.
+fn stays_in_registers(kernel: &Kernel) -> bool {
+    let module = &kernel.module;
+    let elements: Vec<_> = items_types(kernel)
+        .iter()
+        .map(|&ty| element(module, ty))
+        .collect();
+    let is_indexed = |mut place: &Place| {
+        let mut by_variable = false;
+        loop {
+            place = match &place.kind {
+                PlaceKind::Element(array, index) => {
+                    by_variable |= !matches!(index.kind, ExprKind::Constant(_));
+                    array
+                }
+                PlaceKind::Field { base, .. } => base,
+                PlaceKind::Deref(_) => return by_variable && elements.contains(&place.ty),
+                PlaceKind::Local(_) | PlaceKind::Global(_) => return false,
+            }
+        }
+    };
+    let mut spills = loops_around_items(kernel) > 1;
+    for function in &module.functions {
+        spills |= function.role == Some(Role::Chain);
+        walk::statements(&function.body, &mut |stmt| {
+            spills |= matches!(&stmt.kind, StmtKind::Assign(place, _) if is_indexed(place));
+            walk::expressions(stmt, &mut |expr| {
+                spills |= matches!(&expr.kind, ExprKind::Load(place, _) | ExprKind::AddressOf(place) if is_indexed(place));
+            });
+        });
+    }
+    !spills
 }
 
 /// The deepest nesting of loops around an access to an item. With two, as under `filter`, unrolling

@@ -7,6 +7,7 @@
 //! cache.
 
 mod choice;
+mod density;
 
 use std::mem;
 

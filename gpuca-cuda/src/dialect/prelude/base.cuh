@@ -56,6 +56,7 @@ struct Launch {
     u32 dynamic_shared_bytes;
     u32 kernel;
     u64 number;
+    u32 first_block;      // along x, for a fault in the remainder of a vectorised launch
 
     GPUCA_FN u32 runs_before() const { return u32(blockIdx.z * depth_reciprocal >> 32); }
     GPUCA_FN u32 run() const { return first_run + runs_before(); }

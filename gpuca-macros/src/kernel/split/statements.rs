@@ -226,7 +226,7 @@ impl Phase {
         }
         let [threads, row, column] = ["threads", "row", "column"].map(hidden);
         let [rows, iteration] =
-            ["'rows", "'turn"].map(|name| Lifetime::new(name, Span::mixed_site()));
+            ["'rows", "'thread"].map(|name| Lifetime::new(name, Span::mixed_site()));
         let (private, mut prelude) = (crate::paths::private(), TokenStream::new());
         if let [(Stmt::Expr(Expr::If(branch), _), _)] = &mut self.statements[..]
             && branch.else_branch.is_none()

@@ -169,7 +169,27 @@ kernels! { ZIPPED:
     by_path by_path_64 |x, y| { drain(Iterator::zip(y, x)) }
 }
 
+/// No `Iterator`, but written like one.
+#[derive(DeviceType)]
+struct Lending<'a>(Items<'a, u32>);
+
+#[gpuca_fn]
+impl<'a> Lending<'a> {
+    fn next(&mut self) -> Option<(usize, &'a mut u32)> {
+        self.0.next()
+    }
+}
+
 kernels! { LEFT_EARLY:
+    lent lent_64 |x, y| {
+        let mut y = Lending(y);
+        while let Some((i, y)) = y.next() {
+            if x[i] == 9 {
+                break;
+            }
+            *y = 1;
+        }
+    }
     breaks breaks_64 |x, y| {
         for (i, y) in y {
             if x[i] == 9 {
