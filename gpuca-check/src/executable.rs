@@ -12,7 +12,7 @@ use crate::{
 };
 use gpuca_codegen::{Packed, optimised_for};
 use gpuca_cpu::lock;
-use gpuca_ir::Kernel;
+use gpuca_ir::{Kernel, StmtKind, walk};
 use gpuca_runtime::{Error, Result};
 use std::{
     collections::VecDeque,
@@ -81,6 +81,27 @@ impl Executable {
     /// The same kernel, compiled for experiments on its rounding.
     pub fn with_rounding(&self, kernel: &Kernel, rounding: Rounding) -> Result<Self, String> {
         Self::new(kernel, self.stage, rounding)
+    }
+
+    /// The lowered IR, if it has preconditions of `unsafe` code that this executable does not test.
+    pub fn with_preconditions(&self, kernel: &Kernel) -> Option<Self> {
+        let mut has_any = false;
+        for function in kernel
+            .module
+            .functions
+            .iter()
+            .filter(|_| self.stage == Stage::Optimised)
+        {
+            walk::statements(&function.body, &mut |stmt| {
+                has_any |= matches!(stmt.kind, StmtKind::Check { trusted: true, .. });
+            });
+        }
+        has_any.then(|| Self {
+            lowered: self.lowered.clone(),
+            stage: Stage::Lowered,
+            rounding: self.rounding,
+            variants: Mutex::default(),
+        })
     }
 
     /// If the plan's variant is too large, the launch is refused, which ends the run at once.

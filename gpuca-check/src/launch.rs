@@ -24,6 +24,13 @@ pub fn check<'a>(
     executable: &Executable,
     host_kernel: &HostKernel,
 ) -> (Vec<Option<Overlay<'a>>>, Option<Error>) {
+    // rustc's build must never run a launch that breaks a precondition.
+    if let Some(lowered) = executable.with_preconditions(job.launch.kernel)
+        && let refused @ (_, Some(Error::Check(_) | Error::Launch { .. })) =
+            check(job, &lowered, host_kernel)
+    {
+        return refused;
+    }
     let mut plans = Plan::all(job.launch, executable.lowered.has_atomics());
     job.progress.planned_runs.set(plans.len());
     check_limits(job, &plans[0]);

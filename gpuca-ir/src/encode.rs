@@ -1,6 +1,6 @@
 //! Lays out a host value as the device expects it.
 
-use super::{Field, Module, TypeId, TypeKind};
+use super::{Field, Module, Scalar, TypeId, TypeKind};
 
 impl Module {
     /// Writes a value to the start of `bytes`, in the layout of `ty`. `words` has one `u64` for
@@ -28,7 +28,14 @@ impl Module {
             }
         };
         for field in fields {
-            self.encode(field.ty, words, &mut bytes[field.offset as usize..]);
+            let bytes = &mut bytes[field.offset as usize..];
+            match self[field.ty].kind {
+                // The fields of views, which every launch packs.
+                TypeKind::Pointer(_) | TypeKind::Scalar(Scalar::U64) => {
+                    bytes[..8].copy_from_slice(&words.next().unwrap_or(0).to_le_bytes());
+                }
+                _ => self.encode(field.ty, words, bytes),
+            }
         }
     }
 }

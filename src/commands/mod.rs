@@ -21,7 +21,7 @@ use gpuca_runtime::{
     __private::{backends, matching_kernels},
     backend::LoweredKernel,
 };
-use json_writer::{JSONArrayWriter, JSONObjectWriter, NULL, PrettyJSONWriter};
+use json_writer::{JSONObjectWriter, NULL};
 use line::Request;
 use std::{
     env,
@@ -128,17 +128,17 @@ pub fn list() -> String {
 
 /// As [`list`], as a JSON array with an object for each kernel.
 pub fn list_json() -> String {
-    let mut json = String::new();
-    let mut writer = PrettyJSONWriter::new(&mut json);
-    let mut array = JSONArrayWriter::new(&mut writer);
-    for kernel in kernels() {
-        write_kernel(array.object(), kernel);
-    }
-    array.end();
-    json + "\n"
+    // One kernel to a line, for `grep`.
+    let line = |kernel| {
+        let mut json = "\n  ".to_owned();
+        write_kernel(JSONObjectWriter::new(&mut json), kernel);
+        json
+    };
+    let lines: Vec<_> = kernels().into_iter().map(line).collect();
+    format!("[{}\n]\n", lines.join(","))
 }
 
-fn write_kernel(mut object: JSONObjectWriter<'_, PrettyJSONWriter<'_>>, kernel: &KernelDescriptor) {
+fn write_kernel(mut object: JSONObjectWriter<'_>, kernel: &KernelDescriptor) {
     object.value("name", &kernel.to_string());
     object.value("class", kernel.class());
     object.value("variant", kernel.variant());

@@ -11,6 +11,7 @@ use gpuca_ir::{
     walk,
 };
 
+use super::speculative;
 use crate::analysis::uses::{Uses, count_uses, reads_only};
 
 /// More would hold too many indices in registers.
@@ -40,12 +41,12 @@ fn gather_in(list: &mut Vec<Stmt>, roles: &impl Fn(&[Stmt]) -> Vec<Role>, word: 
         let (mut checks, mut later) = (Vec::new(), Vec::new());
         for (role, stmt) in roles.into_iter().zip(&mut rest) {
             match role {
-                Role::Ahead => list.push(stmt),
+                Role::Ahead => list.push(speculative(stmt)),
                 Role::Check => checks.push(stmt),
                 Role::Behind => later.push(stmt),
             }
         }
-        list.push(joint_test(checks, word));
+        list.push(speculative(joint_test(checks, word)));
         list.append(&mut later);
     }
 }

@@ -8,7 +8,10 @@ mod guard_loops;
 pub mod vectorise;
 mod version_loops;
 
-use gpuca_ir::{Local, LocalId, Module, Place, PlaceKind, Scalar, TypeId, passes::after};
+use gpuca_ir::{
+    ExprKind, Local, LocalId, Module, Place, PlaceKind, Scalar, Stmt, TypeId, passes::after,
+    walk::mutable,
+};
 
 use crate::{
     analysis::needs::Needs,
@@ -60,4 +63,14 @@ fn new_local(locals: &mut Vec<Local>, name: &str, ty: TypeId) -> (LocalId, Place
     locals.push(Local { name, ty });
     let kind = PlaceKind::Local(local);
     (local, Place { kind, ty })
+}
+
+/// For a statement that now runs ahead of checks that guarded it, where its arithmetic may wrap.
+fn speculative(mut stmt: Stmt) -> Stmt {
+    mutable::expressions(&mut stmt, &mut |expr| {
+        if let ExprKind::MustNotOverflow(operation, _) = &expr.kind {
+            expr.kind = operation.kind.clone();
+        }
+    });
+    stmt
 }

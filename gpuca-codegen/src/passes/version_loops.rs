@@ -15,7 +15,7 @@ use gpuca_ir::{
     walk,
 };
 
-use super::new_local;
+use super::{new_local, speculative};
 use crate::analysis::{
     needs::Needs,
     uses::{Uses, count_uses, reads_only},
@@ -110,7 +110,7 @@ impl Pass<'_> {
             at(StmtKind::Assign(to.clone(), Expr { kind, ty: to.ty }))
         };
         let passing = vec![
-            copy(first_loop, tests.collect()),
+            copy(first_loop, tests.map(speculative).collect()),
             assign(counter, &first),
             copy(second_loop, unchecked.collect()),
             at(StmtKind::Break(done)),

@@ -39,7 +39,7 @@ fn an_unknown_setting_is_refused() -> Result<()> {
     })
 }
 
-/// The saboteur marks the bounds check as proved, as a wrong range analysis would.
+/// The saboteur drops the bounds check, as a wrong range analysis would.
 #[gpuca_kernel(Optimised, window, threads = 64)]
 fn window(block: &Block, input: &[u32], len: usize, output: Scatter<u32>) {
     let t = block.thread_index();
@@ -52,13 +52,32 @@ fn launch_window(rt: &Runtime, len: usize) -> Result<()> {
     rt.synchronize()
 }
 
+/// The optimiser computes the second index ahead of the first check, where it may wrap.
+#[gpuca_kernel(Optimised, wrapping)]
+fn wrapping(x: &[u8], y: Items<u8>) {
+    for (i, y) in y {
+        let k = x[i];
+        *y = x[k as usize] ^ x[(k + 255) as usize];
+    }
+}
+
 #[test]
-fn a_proved_check_is_gone_and_a_wrong_proof_is_reported() -> Result<()> {
+fn the_setting_chooses_the_code_that_runs() -> Result<()> {
+    fn launch() -> Result<()> {
+        let rt = checker();
+        let (x, mut y) = (rt.upload(&[1, 1])?, rt.zeroed(2)?);
+        Optimised::WRAPPING.run_kernel_call_interface(&rt, Grid::items(2), &x, &mut y)?;
+        rt.synchronize()
+    }
     with_ir("lowered", || {
-        let report = report(launch_window(&sabotaged(), 63));
-        assert_eq!(report.findings[0].kind, FindingKind::OutOfBounds);
+        assert_eq!(report(launch()).findings[0].kind, FindingKind::Overflow);
         Ok(())
     })?;
+    with_ir("optimised", launch)
+}
+
+#[test]
+fn a_wrong_proof_is_reported() -> Result<()> {
     with_ir("optimised", || {
         let report = report(launch_window(&sabotaged(), 63));
         let finding = &report.findings[0];
@@ -109,12 +128,56 @@ fn a_barrier_that_counts_threads_orders_them_and_a_race_is_still_found() -> Resu
     })
 }
 
+#[gpuca_kernel(Optimised, before)]
+fn before(x: &[u32], y: Items<u32>) {
+    for (i, y) in y {
+        let position = x[i] as usize;
+        assert!(position > 0, "nothing is before it");
+        *y = x[position - 1];
+    }
+}
+
+#[test]
+fn arithmetic_that_moves_ahead_of_its_check_may_wrap() -> Result<()> {
+    with_ir("optimised", || {
+        let rt = checker();
+        let (x, mut y) = (rt.upload(&[1, 0])?, rt.zeroed(2)?);
+        Optimised::BEFORE.run_kernel_call_interface(&rt, Grid::items(2), &x, &mut y)?;
+        assert_eq!(
+            expect_fault(rt.synchronize()).message,
+            "nothing is before it"
+        );
+        Ok(())
+    })
+}
+
+#[gpuca_kernel(Optimised, past_the_slice)]
+fn past_the_slice(x: &[u32], y: Items<u32>) {
+    for (i, y) in y {
+        // SAFETY: none, for the last item.
+        *y = unsafe { *x[..2].get_unchecked(i) };
+    }
+}
+
+#[test]
+fn a_broken_precondition_is_still_reported() -> Result<()> {
+    with_ir("optimised", || {
+        let rt = checker();
+        let (x, mut y) = (rt.upload(&[1, 2, 3])?, rt.zeroed(3)?);
+        Optimised::PAST_THE_SLICE.run_kernel_call_interface(&rt, Grid::items(3), &x, &mut y)?;
+        assert!(matches!(rt.synchronize(), Err(gpuca::Error::Check(_))));
+        Ok(())
+    })
+}
+
 struct Vector;
 
 #[gpuca_kernel(Vector, default_kernel, threads = 32)]
 fn branching(x: &[u32], y: Items<u32>) {
     for (i, y) in y {
-        if !x[i].is_multiple_of(3) {
+        if x[i].is_multiple_of(3) {
+            *y = x[i];
+        } else {
             *y += x[i] * i as u32;
         }
     }

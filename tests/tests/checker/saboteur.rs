@@ -16,7 +16,7 @@ pub fn is_miscompiled() -> bool {
     false
 }
 
-/// Another marks this bounds check as proved.
+/// Another drops this bounds check.
 #[gpuca_fn]
 pub fn read_with_wrong_proof(values: &[u32], index: usize) -> u32 {
     values[index]
@@ -73,7 +73,9 @@ unsafe impl Device for Saboteur {
                 &mut statement.kind,
             ) {
                 ("is_miscompiled", StmtKind::Return(value)) => value.kind = ExprKind::Constant(1),
-                ("read_with_wrong_proof", StmtKind::Check { trusted, .. }) => *trusted = true,
+                ("read_with_wrong_proof", StmtKind::Check { condition, .. }) => {
+                    condition.kind = ExprKind::Constant(1)
+                }
                 _ => {}
             });
         }

@@ -86,6 +86,13 @@ fn flagging(values: Items<u32>, flags: Items<u32>) {
     }
 }
 
+#[gpuca_kernel(Streaming, choosing)]
+fn choosing(takes_first: bool, first: Items<u32>, second: Items<u32>) {
+    for (_, value) in if takes_first { first } else { second } {
+        *value += 1;
+    }
+}
+
 #[gpuca_kernel(Streaming, indexing)]
 fn indexing(rows: Items<[u16; 4]>) {
     for (i, row) in rows {
@@ -121,6 +128,7 @@ fn a_thread_takes_as_many_items_as_fill_16_bytes() {
         ("Streaming::bytes", Some(16)),
         ("Streaming::mixed", Some(2)),
         ("Streaming::flagging", Some(1)),
+        ("Streaming::choosing", Some(1)),
         ("Streaming::indexing", Some(1)),
         ("Streaming::bounded", Some(4)),
     ]) {

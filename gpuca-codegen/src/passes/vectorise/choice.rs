@@ -1,8 +1,8 @@
 //! Decides whether a kernel can be vectorised, and by how many items.
 
 use gpuca_ir::{
-    Expr, ExprKind, ItemsField, Kernel, Module, ParameterKind, Place, PlaceKind, Role, Stmt,
-    StmtKind, TypeId, TypeKind, walk,
+    Expr, ExprKind, Function, ItemsField, Kernel, LocalId, Module, ParameterKind, Place, PlaceKind,
+    Role, Stmt, StmtKind, TypeId, TypeKind, walk,
 };
 
 use super::{VECTOR_BYTES, density::writes_every_item};
@@ -68,14 +68,31 @@ pub(super) fn is_data(value: &Expr, items_types: &[TypeId]) -> bool {
         if items_types.contains(&base.ty) && *field == ItemsField::Data as u32)
 }
 
+/// Whether a local or the result is an `Items`, or points to one, and gets a value in two places.
+fn chooses(module: &Module, function: &Function, views: &[TypeId]) -> bool {
+    let mut assigned =
+        Vec::from_iter((0..function.parameter_count as u32).map(|local| Some(LocalId(local))));
+    let mut chooses = false;
+    walk::statements(&function.body, &mut |stmt| {
+        let (target, ty) = match (walk::assigned_local(stmt), &stmt.kind) {
+            (Some(local), _) => (Some(local), function.locals[local.0 as usize].ty),
+            (None, StmtKind::Return(value)) => (None, value.ty),
+            _ => return,
+        };
+        if views.contains(&module.peeled(ty)) {
+            chooses |= assigned.contains(&target);
+            assigned.push(target);
+        }
+    });
+    chooses
+}
+
 /// Whether unrolling makes each index into the thread's vector a constant. Otherwise the vector
 /// would lie in local memory.
 fn stays_in_registers(kernel: &Kernel) -> bool {
     let module = &kernel.module;
-    let elements: Vec<_> = items_types(kernel)
-        .iter()
-        .map(|&ty| element(module, ty))
-        .collect();
+    let views = items_types(kernel);
+    let elements: Vec<_> = views.iter().map(|&ty| element(module, ty)).collect();
     let is_indexed = |mut place: &Place| {
         let mut by_variable = false;
         loop {
@@ -92,7 +109,9 @@ fn stays_in_registers(kernel: &Kernel) -> bool {
     };
     let mut spills = loops_around_items(kernel) > 1;
     for function in &module.functions {
-        spills |= function.role == Some(Role::Chain);
+        // These choose between two vectors as the kernel runs.
+        spills |= function.role == Some(Role::Chain)
+            || views.len() > 1 && chooses(module, function, &views);
         walk::statements(&function.body, &mut |stmt| {
             spills |= matches!(&stmt.kind, StmtKind::Assign(place, _) if is_indexed(place));
             walk::expressions(stmt, &mut |expr| {
