@@ -38,6 +38,8 @@ kernels! { |a, x, y|
     by_helper: Some(4) => { for (i, y) in y { raise(y, x[i]); } }
     looping: Some(4) => { for (i, y) in y { for _ in 0..a as u32 { *y += x[i]; } } }
     atomic: Some(1) => { for (i, y) in y { y.atomic_max(x[i]); } }
+    switched: Some(4) => { let mode = 2; for (i, y) in y { if mode != 0 { *y += x[i]; } } }
+    returning_late: Some(4) => { for (_, y) in y { *y = a; } if a > 1.0 { return; } println!("small"); }
     returning: Some(4) => { if a > 1.0 { return; } for (_, y) in y { *y = 0.0; } }
     branching: Some(4) => { for (i, y) in y { *y += (100.0 * x[i]).sin(); } }
     by_closure: Some(4) => { y.for_each(|(i, y)| *y *= x[i]); }

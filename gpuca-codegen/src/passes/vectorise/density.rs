@@ -3,9 +3,15 @@
 //! A thread loads and stores its whole vector, which multiplies the traffic of a kernel that writes
 //! only a few items. A store counts by its type alone, since a wrong answer only costs time.
 
-use gpuca_ir::{Kernel, Label, Module, PlaceKind, Stmt, StmtKind, TypeId, walk};
+use std::mem::take;
+
+use gpuca_ir::{
+    BinaryOp, Expr, ExprKind, Function, Kernel, Label, LocalId, Module, PlaceKind, Stmt, StmtKind,
+    TypeId, evaluate, walk,
+};
 
 use super::choice::{element, is_data, items_types};
+use crate::analysis::uses::{Uses, count_uses};
 
 /// The most items that are taken and not yet written on any path. `None` where no path leads.
 type Unwritten = Option<u32>;
@@ -18,11 +24,39 @@ pub fn writes_every_item(kernel: &Kernel) -> bool {
         module,
         views,
         elements,
+        constants: constants(module.entry()),
         jumps: Vec::new(),
         skips_an_item: false,
     };
     paths.list(&module.entry().body, Some(0));
     !paths.skips_an_item
+}
+
+/// The locals that the function sets to a constant at its start, and never changes.
+fn constants(function: &Function) -> Vec<(LocalId, u64)> {
+    let uses = count_uses(&function.body, function.locals.len());
+    let constant = |stmt: &Stmt| match stmt.kind {
+        StmtKind::Assign(
+            _,
+            Expr {
+                kind: ExprKind::Constant(bits),
+                ..
+            },
+        ) => Some((walk::assigned_local(stmt)?, bits)),
+        _ => None,
+    };
+    let is_fixed = |local: LocalId| {
+        matches!(
+            uses[local.0 as usize],
+            Uses {
+                writes: 1,
+                borrows: 0,
+                ..
+            }
+        )
+    };
+    let start = function.body.iter().map_while(constant);
+    start.filter(|&(local, _)| is_fixed(local)).collect()
 }
 
 #[derive(PartialEq)]
@@ -36,6 +70,8 @@ struct Paths<'a> {
     module: &'a Module,
     views: Vec<TypeId>,
     elements: Vec<TypeId>,
+    /// Of the current function. In the entry they are the specialised arguments.
+    constants: Vec<(LocalId, u64)>,
     /// Those of the current function whose target is still ahead.
     jumps: Vec<(Jump, Unwritten)>,
     skips_an_item: bool,
@@ -60,16 +96,22 @@ impl Paths<'_> {
                 Some(count.saturating_sub(is_item.into()))
             }
             StmtKind::Call { function, .. } => {
-                let outer = std::mem::take(&mut self.jumps);
+                let outer = (take(&mut self.jumps), take(&mut self.constants));
                 let end = self
                     .list(&self.module[*function].body, before)
                     .max(self.land(Jump::Return));
-                self.jumps = outer;
+                (self.jumps, self.constants) = outer;
                 end
             }
             StmtKind::If {
-                then, otherwise, ..
-            } => self.list(then, before).max(self.list(otherwise, before)),
+                condition,
+                then,
+                otherwise,
+            } => match self.value(condition) {
+                Some(0) => self.list(otherwise, before),
+                Some(_) => self.list(then, before),
+                None => self.list(then, before).max(self.list(otherwise, before)),
+            },
             StmtKind::Block { label, body } => {
                 self.list(body, before).max(self.land(Jump::Break(*label)))
             }
@@ -90,6 +132,37 @@ impl Paths<'_> {
             StmtKind::Continue(label) => self.jump(Jump::Continue(*label), before),
             StmtKind::Return(_) => self.jump(Jump::Return, before),
             StmtKind::Sync { .. } | StmtKind::Check { .. } | StmtKind::Print { .. } => before,
+        }
+    }
+
+    /// Of a test of constants.
+    fn value(&self, expr: &Expr) -> Option<u64> {
+        use BinaryOp::{Divide, Remainder};
+        let scalar = |operand: &Expr| self.module[operand.ty].scalar();
+        match &expr.kind {
+            ExprKind::Constant(bits) => Some(*bits),
+            ExprKind::Load(place, _) => {
+                let mut constants = self.constants.iter();
+                Some(
+                    constants
+                        .find(|(local, _)| place.kind == PlaceKind::Local(*local))?
+                        .1,
+                )
+            }
+            ExprKind::Unary(operator, operand) => Some(evaluate::unary(
+                *operator,
+                scalar(operand)?,
+                self.value(operand)?,
+            )),
+            ExprKind::Binary(operator, left, right) if !matches!(operator, Divide | Remainder) => {
+                Some(evaluate::binary(
+                    *operator,
+                    scalar(left)?,
+                    self.value(left)?,
+                    self.value(right)?,
+                ))
+            }
+            _ => None,
         }
     }
 

@@ -9,7 +9,7 @@
 mod choice;
 mod density;
 
-use std::mem;
+use std::slice;
 
 use gpuca_ir::{
     BinaryOp, Builtin, Expr, ExprKind, Field, ItemsField, Kernel, Label, LocalId, Module,
@@ -81,6 +81,7 @@ pub fn vectorise(kernel: &Kernel, items: u32) -> Kernel {
         module,
         run,
         items,
+        assumptions: Vec::new(),
         prologue: Vec::new(),
         epilogue: Vec::new(),
     };
@@ -96,7 +97,7 @@ pub fn vectorise(kernel: &Kernel, items: u32) -> Kernel {
         }
         parameter.alignment = Some(VECTOR_BYTES as u32);
     }
-    entry.finish();
+    entry.finish(&types);
     passes::after("vectorise", &kernel.module);
     kernel
 }
@@ -137,6 +138,7 @@ struct Entry<'a> {
     /// The thread's number in the real grid, as a `u64`.
     run: Expr,
     items: u32,
+    assumptions: Vec<StmtKind>,
     prologue: Vec<StmtKind>,
     epilogue: Vec<StmtKind>,
 }
@@ -196,7 +198,7 @@ impl Entry<'_> {
                 ty: truth,
                 ..binary(index, BinaryOp::Less, length.clone())
             }];
-            self.prologue.push(StmtKind::Sync {
+            self.assumptions.push(StmtKind::Sync {
                 result,
                 operation: SyncOp::Assume,
                 operands,
@@ -204,14 +206,25 @@ impl Entry<'_> {
         }
     }
 
-    fn finish(self) {
+    fn finish(self, items_types: &[TypeId]) {
         let entry = self
             .module
             .functions
             .last_mut()
             .expect("a module has an entry");
         let (label, location) = (Label(walk::label_count(&entry.body)), entry.location);
-        let mut body = mem::take(&mut entry.body);
+        // What returns before it names an `Items` has nothing to load or store.
+        let names_items = |stmt: &Stmt| {
+            let mut names = false;
+            walk::statements(slice::from_ref(stmt), &mut |stmt| {
+                walk::local_uses(stmt, &mut |local, _| {
+                    names |= items_types.contains(&entry.locals[local.0 as usize].ty)
+                });
+            });
+            names
+        };
+        let start = entry.body.iter().position(names_items).unwrap_or(0);
+        let mut body = entry.body.split_off(start);
         mutable::statements(&mut body, &mut |stmt| {
             if let StmtKind::Return(_) = stmt.kind {
                 stmt.kind = StmtKind::Break(label);
@@ -222,7 +235,9 @@ impl Entry<'_> {
             .into_iter()
             .chain([StmtKind::Block { label, body }])
             .chain(self.epilogue);
-        entry.body = kinds.map(|kind| Stmt { kind, location }).collect();
+        let at = |kind| Stmt { kind, location };
+        entry.body.extend(kinds.map(at));
+        entry.body.splice(..0, self.assumptions.into_iter().map(at));
     }
 
     /// Adds a struct of the thread's items that is aligned to its size, and a pointer to that.
