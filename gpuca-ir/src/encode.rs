@@ -1,8 +1,24 @@
 //! Lays out a host value as the device expects it.
 
-use super::{Field, Module, Scalar, TypeId, TypeKind};
+use super::{Field, Module, TypeId, TypeKind};
 
 impl Module {
+    /// Whether the type is laid out as its 8-byte words in declaration order, as each view is.
+    pub fn is_words(&self, ty: TypeId) -> bool {
+        match &self[ty].kind {
+            TypeKind::Scalar(_) | TypeKind::Pointer(_) => self[ty].size == 8,
+            TypeKind::Struct(fields) => {
+                let mut end = 0;
+                let mut sized = fields.iter().filter(|field| self[field.ty].size > 0);
+                sized.all(|field| {
+                    let start = std::mem::replace(&mut end, field.offset + self[field.ty].size);
+                    field.offset == start && self.is_words(field.ty)
+                })
+            }
+            TypeKind::Array(..) | TypeKind::Enum { .. } => false,
+        }
+    }
+
     /// Writes a value to the start of `bytes`, in the layout of `ty`. `words` has one `u64` for
     /// each scalar and pointer in declaration order, with an enum's variant number before its
     /// fields. Padding is left untouched.
@@ -28,14 +44,7 @@ impl Module {
             }
         };
         for field in fields {
-            let bytes = &mut bytes[field.offset as usize..];
-            match self[field.ty].kind {
-                // The fields of views, which every launch packs.
-                TypeKind::Pointer(_) | TypeKind::Scalar(Scalar::U64) => {
-                    bytes[..8].copy_from_slice(&words.next().unwrap_or(0).to_le_bytes());
-                }
-                _ => self.encode(field.ty, words, bytes),
-            }
+            self.encode(field.ty, words, &mut bytes[field.offset as usize..]);
         }
     }
 }

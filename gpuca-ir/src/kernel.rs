@@ -73,6 +73,7 @@ impl Kernel {
     }
 
     /// The block size on a GPU, given the number of threads that a launch prefers.
+    #[inline]
     pub fn block_size(&self, preferred: Option<u32>) -> [u32; 3] {
         match self.width {
             Width::Exact(threads) => threads,
@@ -81,6 +82,7 @@ impl Kernel {
     }
 
     /// The size of the packed arguments.
+    #[inline]
     pub fn argument_bytes(&self) -> usize {
         self.parameters
             .last()
@@ -145,6 +147,7 @@ impl Width {
     }
 
     /// The most threads that a block of the kernel may have.
+    #[inline]
     pub const fn max_threads(self) -> u32 {
         match self {
             Self::Exact([x, y, z]) => x * y * z,

@@ -83,6 +83,7 @@ impl BoundArgument<'_> {
     }
 
     /// Writes it in the layout of its parameter's type, which fills `bytes`.
+    #[inline]
     pub fn pack(&self, module: &Module, ty: TypeId, bytes: &mut [u8]) {
         let (address, shape) = match *self {
             Self::Value(value) => return value.encode(module, ty, bytes),
@@ -115,7 +116,10 @@ impl BoundArgument<'_> {
                 row_len,
             ],
         };
-        assert_eq!(size_of_val(fields), bytes.len(), "a view has other fields");
-        module.encode(ty, &mut fields.iter().map(|&field| field as u64), bytes);
+        for (bytes, field) in bytes.as_chunks_mut().0.iter_mut().zip(fields) {
+            *bytes = (*field as u64).to_le_bytes();
+        }
+        // Walking the type at each launch would cost more than all the rest of packing.
+        debug_assert!(module.is_words(ty) && size_of_val(fields) == bytes.len());
     }
 }

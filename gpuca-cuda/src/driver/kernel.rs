@@ -80,7 +80,7 @@ impl CompiledKernel {
             |variant, [x, y, depth], first_block, scratch| {
                 let last = LaunchArgument {
                     status: self.status_address,
-                    depth_reciprocal: (1 << 32) / u64::from(depth) + 1,
+                    depth_reciprocal: u32::MAX / depth,
                     depth,
                     first_run: launch.runs.start,
                     dynamic_shared_bytes: launch.dynamic_shared_bytes,

@@ -15,13 +15,13 @@ use super::{
 #[repr(C)]
 pub struct LaunchArgument {
     pub status: u64,
-    pub depth_reciprocal: u64,
+    pub first_block: u32,
+    pub depth_reciprocal: u32,
     pub depth: u32,
     pub first_run: u32,
     pub dynamic_shared_bytes: u32,
     pub kernel: u32,
     pub number: u64,
-    pub first_block: u32,
 }
 
 /// Buffers for laying out a launch's arguments. They are reused, so that a launch allocates

@@ -64,6 +64,7 @@ impl Launch<'_> {
 
     /// Writes each argument as the entry function takes it, at its place in
     /// [`gpuca_ir::Kernel::parameters`]. `bytes` has at least [`gpuca_ir::Kernel::argument_bytes`].
+    #[inline]
     pub fn pack_arguments(&self, bytes: &mut [u8]) {
         self.kernel
             .pack_arguments(self.arguments.iter().copied(), bytes);

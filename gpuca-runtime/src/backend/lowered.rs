@@ -25,6 +25,7 @@ pub struct LoweredKernel {
 impl Deref for LoweredKernel {
     type Target = gpuca_ir::Kernel;
 
+    #[inline]
     fn deref(&self) -> &gpuca_ir::Kernel {
         &self.ir
     }

@@ -8,6 +8,7 @@ use gpuca_core::{
 
 impl Launch<'_> {
     /// The block size on a GPU.
+    #[inline]
     pub fn block_size(&self) -> [u32; 3] {
         self.kernel.block_size(self.threads)
     }

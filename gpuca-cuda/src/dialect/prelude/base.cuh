@@ -50,15 +50,15 @@ struct Status {
 // The last argument of every kernel. A run range stacks its grids along z.
 struct Launch {
     Status* status;
-    u64 depth_reciprocal; // 2^32 / depth + 1, which divides 16-bit numbers exactly
+    u32 first_block;      // along x, for a fault in the remainder of a vectorised launch
+    u32 depth_reciprocal; // (2^32 - 1) / depth; one more divides 16-bit numbers exactly
     u32 depth;            // of one run's grid
     u32 first_run;
     u32 dynamic_shared_bytes;
     u32 kernel;
     u64 number;
-    u32 first_block;      // along x, for a fault in the remainder of a vectorised launch
 
-    GPUCA_FN u32 runs_before() const { return u32(blockIdx.z * depth_reciprocal >> 32); }
+    GPUCA_FN u32 runs_before() const { return u32(u64(blockIdx.z) * depth_reciprocal + blockIdx.z >> 32); }
     GPUCA_FN u32 run() const { return first_run + runs_before(); }
     GPUCA_FN u32 block_z() const { return blockIdx.z - runs_before() * depth; }
 };
