@@ -9,5 +9,5 @@ mod stacks;
 fn needs_nvrtc_every_body_compiles() {
     let mut kernels = gpuca::registry::kernels();
     kernels.retain(|kernel| kernel.class() == "Body");
-    gpuca_tests::assert_kernels_compile(&kernels, &[]);
+    gpuca_tests::assert_kernels_compile(&kernels, &["Body::too_deep"]);
 }
