@@ -85,13 +85,11 @@ impl Executable {
 
     /// The lowered IR, if it has preconditions of `unsafe` code that this executable does not test.
     pub fn with_preconditions(&self, kernel: &Kernel) -> Option<Self> {
+        if self.stage == Stage::Lowered {
+            return None;
+        }
         let mut has_any = false;
-        for function in kernel
-            .module
-            .functions
-            .iter()
-            .filter(|_| self.stage == Stage::Optimised)
-        {
+        for function in &kernel.module.functions {
             walk::statements(&function.body, &mut |stmt| {
                 has_any |= matches!(stmt.kind, StmtKind::Check { trusted: true, .. });
             });

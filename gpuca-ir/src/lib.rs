@@ -64,6 +64,11 @@ impl Module {
         self.functions.last().expect("a module has an entry point")
     }
 
+    /// As [`Module::entry`], for a pass to change.
+    pub fn entry_mut(&mut self) -> &mut Function {
+        self.functions.last_mut().expect("a module has an entry")
+    }
+
     /// How many statements each function has once all its calls are inlined, which can be
     /// exponential in the size of the module.
     pub fn inlined_sizes(&self) -> Vec<u64> {

@@ -40,7 +40,8 @@ pub fn count_arrivals(module: &mut Module, block_threads: u32) {
     for function in &mut module.functions {
         barrier.insert(&mut function.body, &counting, &mut function.locals);
     }
-    if counts_at_start && let Some(entry) = module.functions.last_mut() {
+    if counts_at_start {
+        let entry = module.entry_mut();
         let first = barrier.statements(entry.location, &mut entry.locals);
         entry.body.splice(..0, first);
     }

@@ -13,7 +13,7 @@ use gpuca_ir::{
     StmtKind, SyncOp, TypeId, walk::mutable,
 };
 
-use super::new_local;
+use super::{binary, constant, new_local};
 use crate::analysis::{
     needs::Needs,
     termination::{self, Progress},
@@ -21,7 +21,7 @@ use crate::analysis::{
 };
 
 /// The iterations between two reads of the fault flag.
-const POLLING_PERIOD: u64 = 4096;
+const POLLING_PERIOD: u32 = 4096;
 
 pub fn guard_loops(module: &mut Module) {
     let (unit, truth) = (module.unit_type(), module.scalar_type(Scalar::Bool));
@@ -67,7 +67,7 @@ impl Pass<'_> {
             let guard = match &stmt.kind {
                 StmtKind::Loop { body, .. } if Needs::of(body, self.needs).polling => {
                     let (_, count) = new_local(&mut self.locals, "iterations", self.word);
-                    let kind = StmtKind::Assign(count.clone(), self.number(0));
+                    let kind = StmtKind::Assign(count.clone(), constant(0, self.word));
                     list.push(Stmt { kind, location });
                     self.poll(count, location)
                 }
@@ -89,31 +89,24 @@ impl Pass<'_> {
     }
 
     fn poll(&self, count: Place, location: LocationId) -> Vec<Stmt> {
-        let with = |left, operator, right, ty| Expr {
-            kind: ExprKind::Binary(operator, Box::new(left), Box::new(self.number(right))),
-            ty,
-        };
+        let with = |left, operator, right| binary(left, operator, constant(right, self.word));
         let old = Expr {
             kind: ExprKind::Load(count.clone(), location),
             ty: self.word,
         };
-        let phase = with(old.clone(), BinaryOp::Remainder, POLLING_PERIOD, self.word);
+        let phase = with(old.clone(), BinaryOp::Remainder, POLLING_PERIOD);
         let kinds = [
-            StmtKind::Assign(count, with(old, BinaryOp::Add, 1, self.word)),
+            StmtKind::Assign(count, with(old, BinaryOp::Add, 1)),
             StmtKind::If {
-                condition: with(phase, BinaryOp::Equal, 0, self.truth),
+                condition: Expr {
+                    ty: self.truth,
+                    ..with(phase, BinaryOp::Equal, 0)
+                },
                 then: vec![self.effect(SyncOp::ExitIfFaulted, location)],
                 otherwise: Vec::new(),
             },
         ];
         kinds.map(|kind| Stmt { kind, location }).into()
-    }
-
-    fn number(&self, value: u64) -> Expr {
-        Expr {
-            kind: ExprKind::Constant(value),
-            ty: self.word,
-        }
     }
 
     fn effect(&self, operation: SyncOp, location: LocationId) -> Stmt {

@@ -9,8 +9,8 @@ pub mod vectorise;
 mod version_loops;
 
 use gpuca_ir::{
-    ExprKind, Local, LocalId, Module, Place, PlaceKind, Scalar, Stmt, TypeId, passes::after,
-    walk::mutable,
+    BinaryOp, Expr, ExprKind, Local, LocalId, Module, Place, PlaceKind, Scalar, Stmt, TypeId,
+    passes::after, walk::mutable,
 };
 
 use crate::{
@@ -73,4 +73,19 @@ fn speculative(mut stmt: Stmt) -> Stmt {
         }
     });
     stmt
+}
+
+fn constant(value: u32, ty: TypeId) -> Expr {
+    Expr {
+        kind: ExprKind::Constant(value.into()),
+        ty,
+    }
+}
+
+/// The result has the type of `left`.
+fn binary(left: Expr, operator: BinaryOp, right: Expr) -> Expr {
+    Expr {
+        ty: left.ty,
+        kind: ExprKind::Binary(operator, left.into(), right.into()),
+    }
 }

@@ -25,9 +25,8 @@ pub(crate) fn specialize(kernel: &mut LoweredKernel, words: &[u64]) {
             }
         })
         .collect();
-    if let Some(entry) = kernel.ir.module.functions.last_mut() {
-        entry.body.splice(..0, assignments);
-    }
+    let entry = kernel.ir.module.entry_mut();
+    entry.body.splice(..0, assignments);
 }
 
 fn constant(module: &Module, ty: TypeId, words: &mut dyn Iterator<Item = u64>) -> Expr {

@@ -20,7 +20,7 @@ use gpuca_ir::{
 
 pub use self::choice::items_per_thread;
 use self::choice::{element, is_data, items_types};
-use super::new_local;
+use super::{binary, constant, new_local};
 
 /// The widest memory access, and the alignment that buffers need for it.
 pub const VECTOR_BYTES: usize = 16;
@@ -118,20 +118,6 @@ fn unroll_loops(list: &mut [Stmt], items_types: &[TypeId]) -> bool {
     any
 }
 
-fn constant(value: u32, ty: TypeId) -> Expr {
-    Expr {
-        kind: ExprKind::Constant(value.into()),
-        ty,
-    }
-}
-
-fn binary(left: Expr, operator: BinaryOp, right: Expr) -> Expr {
-    Expr {
-        ty: left.ty,
-        kind: ExprKind::Binary(operator, left.into(), right.into()),
-    }
-}
-
 /// Builds the prologue and the epilogue around the kernel's body.
 struct Entry<'a> {
     module: &'a mut Module,
@@ -207,11 +193,7 @@ impl Entry<'_> {
     }
 
     fn finish(self, items_types: &[TypeId]) {
-        let entry = self
-            .module
-            .functions
-            .last_mut()
-            .expect("a module has an entry");
+        let entry = self.module.entry_mut();
         let (label, location) = (Label(walk::label_count(&entry.body)), entry.location);
         // What returns before it names an `Items` has nothing to load or store.
         let names_items = |stmt: &Stmt| {
@@ -275,12 +257,7 @@ impl Entry<'_> {
     }
 
     fn local(&mut self, name: &str, ty: TypeId) -> (LocalId, Place) {
-        let entry = self
-            .module
-            .functions
-            .last_mut()
-            .expect("a module has an entry");
-        new_local(&mut entry.locals, name, ty)
+        new_local(&mut self.module.entry_mut().locals, name, ty)
     }
 
     fn field(&self, view: &Place, field: u32) -> Place {
