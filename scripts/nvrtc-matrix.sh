@@ -30,6 +30,6 @@ for row in "${matrix[@]}"; do
         echo "== $package for $architecture, share $share"
         GPUCA_NVRTC=$library GPUCA_TEST_ARCH=$architecture GPUCA_TEST_SHARE=$share \
             cargo test --quiet --workspace --tests -- --ignored \
-            needs_nvrtc_every_kernel_compiles compilers::needs_nvrtc
+            needs_nvrtc_every_kernel_compiles compilers::needs_nvrtc streaming::needs_nvrtc idioms::needs_nvrtc
     done
 done

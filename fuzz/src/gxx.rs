@@ -57,7 +57,7 @@ struct Compiled {
     _library: Library,
 }
 
-struct Kernel(Variants<Compiled, Error>);
+struct Kernel(Variants<Compiled>);
 
 impl Program for Kernel {}
 
@@ -75,8 +75,8 @@ fn planted(source: String) -> Result<String> {
     Ok(source.replace(right, wrong))
 }
 
-fn compile(variant: Variant) -> Result<Compiled> {
-    let source = gpuca_cuda::print(&variant);
+fn compile(variant: &Variant) -> Result<Compiled> {
+    let source = gpuca_cuda::print(variant);
     let launcher = include_str!("launcher.hpp").replace("ENTRY", &source.entry);
     let text = [include_str!("shim.hpp"), &planted(source.text)?, &launcher].concat();
     let folder = tempfile::tempdir().map_err(system)?;
@@ -143,14 +143,16 @@ impl Gxx {
         let (Kernel(variants), packed) = (
             launch.program(),
             Packed {
-                kernel,
                 blocks: [1; 3],
                 runs: launch.runs.clone(),
                 dynamic_shared_bytes: 0,
                 arguments: &bytes,
             },
         );
-        let program = variants.checked(&packed, compile)?;
+        let mut derived = Vec::new();
+        let program = variants.choose(&packed, &mut derived, compile)?.compiled;
+        bytes.resize(bytes.len().next_multiple_of(4), 0);
+        bytes.extend(derived);
         let offsets = &program.parameter_offsets;
         let addresses = offsets.iter().map(|&offset| bytes[offset..].as_ptr());
         let mut addresses: Vec<_> = addresses.chain([ptr::null()]).collect();

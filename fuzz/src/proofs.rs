@@ -1,11 +1,11 @@
 //! Tests what the CUDA back end proves of a launch, which needs neither a GPU nor a compiler.
 //!
 //! Each function has a kernel that panics if the function gives a certain value. Told a value that
-//! the function does give in some block, it is sure to panic, so a proof that it cannot is wrong.
+//! the function does give in some block, it is sure to panic, so no variant without checks may serve it.
 
 use fastrand::Rng;
 use gpuca::{Result, registry::find_kernel};
-use gpuca_codegen::{Packed, Variants};
+use gpuca_codegen::{Packed, Variant};
 use gpuca_runtime::__private::Typed;
 use gpuca_runtime::backend::LoweredKernel;
 
@@ -14,7 +14,10 @@ use crate::{
     inputs::Inputs,
 };
 
-/// With one block the intervals are single values, which shows any that has gone stale.
+/// So many launches lie between two that get variants of their own. All later ones try those too.
+const TAILORING_PERIOD: usize = 16;
+
+/// With one block the block's index is a constant, which shows any fact that has gone stale.
 const BLOCKS: [u32; 3] = [1, 2, 9];
 
 impl Group {
@@ -23,29 +26,41 @@ impl Group {
         let mut findings = Findings::default();
         for (number, &function) in (self.first..).zip(self.functions) {
             let kernel = LoweredKernel::new(find_kernel(&format!("Avoid::value_of_{number}"))?)?;
-            let variants = Variants::new(&kernel, [1; 3], |_| Ok::<_, gpuca::Error>(()))?;
             let mut rng = Rng::with_seed(number.into());
-            for (inputs, &blocks) in inputs.iter().zip(BLOCKS.iter().cycle()) {
-                let is_proved = |avoided| {
-                    variants.cannot_fault(&Packed {
-                        kernel: &kernel,
-                        blocks: [blocks, 1, 1],
-                        runs: 0..1,
-                        dynamic_shared_bytes: 0,
-                        arguments: &pack(&kernel, inputs, avoided),
-                    })
+            let mut unchecked = vec![Variant::usual(&kernel)];
+            for (index, (inputs, &blocks)) in inputs.iter().zip(BLOCKS.iter().cycle()).enumerate() {
+                let unlikely = rng.u64(..);
+                let launch = |arguments| Packed {
+                    blocks: [blocks, 1, 1],
+                    runs: 0..1,
+                    dynamic_shared_bytes: 0,
+                    arguments,
                 };
                 let outcomes = (0..blocks).map(|block| on_host(function, &inputs.moved(block)));
                 let values: Result<Vec<_>, _> = outcomes.collect();
-                let unlikely = rng.u64(..);
-                // The extremes are the first that a wrong interval loses.
+                // The extremes are the first that a wrong bound loses.
                 let fatal = match &values {
                     Ok(values) => vec![values.iter().min(), values.iter().max()],
                     Err(_) => vec![Some(&unlikely)],
                 };
-                findings.values += usize::from(values.is_ok() && is_proved(unlikely));
+                let fatal: Vec<_> = (fatal.into_iter().flatten())
+                    .map(|&value| pack(&kernel, inputs, value))
+                    .collect();
+                let harmless = pack(&kernel, inputs, unlikely);
+                if index % TAILORING_PERIOD == 0 {
+                    let samples = [&harmless, &fatal[0]].map(|arguments| launch(arguments));
+                    unchecked
+                        .extend(samples.map(|one| Variant::tailored(&kernel, [1; 3], &one, false)));
+                    unchecked.retain(|variant| !variant.has_checks());
+                }
+                let is_proved = |arguments| {
+                    unchecked
+                        .iter()
+                        .any(|variant| variant.serves(&launch(arguments)))
+                };
+                findings.values += usize::from(values.is_ok() && is_proved(&harmless));
                 findings.panics += fatal.len();
-                if fatal.into_iter().flatten().any(|&value| is_proved(value)) {
+                if fatal.iter().any(|arguments| is_proved(arguments)) {
                     let text =
                         format!("wrongly proved for {blocks} blocks: {values:x?}\n{inputs:?}");
                     findings.differences.push((number, text));

@@ -127,13 +127,12 @@ impl Executable {
             return Ok(known.clone());
         }
         let packed = Packed {
-            kernel,
             blocks: premises.grid,
             runs: premises.runs.clone(),
             dynamic_shared_bytes: premises.dynamic_shared_bytes,
             arguments: &premises.arguments,
         };
-        let module = optimised_for(&packed, premises.block_size);
+        let module = optimised_for(kernel, premises.block_size, &packed);
         let variant = Arc::new(compile_variant(
             kernel,
             &module,

@@ -7,9 +7,10 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
+mod build;
 mod passes;
 pub mod printer;
 mod prove;
 mod variants;
 
-pub use variants::{Packed, VECTOR_BYTES, Variant, Variants, Vectorised, optimised_for};
+pub use variants::{Choice, Kind, Packed, Variant, Variants, optimised_for};

@@ -22,9 +22,8 @@ use gpuca_runtime::{
     cache::Cache,
 };
 
-use gpuca_codegen::Variant;
-
 pub use dialect::print;
+pub use gpuca_codegen::{Kind, Variant};
 
 /// The kernel as CUDA C++ that needs no header.
 pub fn source(kernel: &LoweredKernel) -> String {
@@ -50,8 +49,17 @@ pub fn variant_ptx(variant: &Variant, architecture: &str) -> Result<String> {
 
 /// The kernel as a cubin for an architecture such as `sm_90`. Needs NVRTC.
 pub fn cubin(kernel: &LoweredKernel, architecture: &str) -> Result<Vec<u8>> {
-    Compilation::new(kernel, &source(kernel), &Target::new(architecture, None)?)
-        .cached(Product::Cubin, &Cache::new(None))
+    variant_cubin(&Variant::usual(kernel), architecture)
+}
+
+/// As [`cubin`], for any variant.
+pub fn variant_cubin(variant: &Variant, architecture: &str) -> Result<Vec<u8>> {
+    Compilation::new(
+        &variant.kernel,
+        &print(variant).text,
+        &Target::new(architecture, None)?,
+    )
+    .cached(Product::Cubin, &Cache::new(None))
 }
 
 /// Compiles CUDA C++ that was written by hand, for the baselines of benchmarks and for tests.

@@ -147,7 +147,8 @@ pub enum ExprKind {
     /// The operands have one type, except that a shift takes any integer on the right.
     Binary(BinaryOp, Box<Expr>, Box<Expr>),
     /// Wraps a `Negate`, `Add`, `Subtract`, `Multiply` or shift of integers that the author
-    /// wrote as an operator. The value is the same; the checker reports an overflow.
+    /// wrote as an operator. The value is the same; the checker reports an overflow. In optimised IR
+    /// it wraps only what is proved not to overflow, and a back end may rely on that.
     MustNotOverflow(Box<Expr>, LocationId),
     /// Rust's `as` between scalars (from a float it saturates, and NaN gives 0), between
     /// pointers, and from a pointer to a `u64`, whose low four bits give its alignment.
@@ -190,7 +191,7 @@ impl Builtin {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UnaryOp {
     /// Wraps on integers, and flips the sign of a float.
     Negate,

@@ -143,8 +143,6 @@ pub enum SyncOp {
     KeepLoop,
     /// A hint that some thread will soon read what the pointer addresses. It is no access.
     Prefetch,
-    /// Tells a compiler that the operand is true. The pass that adds it must guarantee that.
-    Assume,
 }
 
 /// The threads that must all reach an operation. A block's last warp may be short.
@@ -203,7 +201,6 @@ impl SyncOp {
             Self::ExitIfFaulted => row!("exit_if_faulted" () -> Unit in Thread, may_exit),
             Self::KeepLoop => row!("keep_loop" () -> Unit in Thread),
             Self::Prefetch => row!("prefetch" (Pointer) -> Unit in Thread),
-            Self::Assume => row!("assume" (Bool) -> Unit in Thread),
             Self::Atomic(Load, _) => row!("atomic_load" (Pointer) -> Target in Thread, accesses_memory, can_spin),
             Self::Atomic(Store, _) => row!("atomic_store" (Pointer, Target) -> Unit in Thread, accesses_memory),
             Self::Atomic(Swap, _) => row!("atomic_swap" (Pointer, Target) -> Target in Thread, accesses_memory, can_spin),

@@ -43,22 +43,6 @@ pub struct Parameter {
     pub offset: usize,
     /// In bytes. May be zero.
     pub size: usize,
-    /// The alignment in bytes that every launch guarantees for a buffer's pointer, if that is more
-    /// than its type needs.
-    pub alignment: Option<u32>,
-}
-
-/// The fields of an `Items`, by their position.
-#[derive(Clone, Copy, Debug)]
-pub enum ItemsField {
-    /// The pointer to the first run's part.
-    Data,
-    /// The length of each run's part.
-    Len,
-    /// The start of the run range.
-    FirstRun,
-    /// How many items the thread has taken.
-    Taken,
 }
 
 impl Kernel {
@@ -179,6 +163,16 @@ impl ParameterKind {
     /// of its arguments.
     pub const fn is_writable(self) -> bool {
         matches!(self, Self::Items | Self::Tiles | Self::Scatter)
+    }
+
+    /// The offsets of the words in a view that are zero unless a launch has a run range, or tiles
+    /// from a table: `first_run`, a thread's progress, and the table's length.
+    pub const fn usually_zero(self) -> &'static [usize] {
+        match self {
+            Self::Items => &[16, 24],
+            Self::Tiles => &[24, 32],
+            _ => &[],
+        }
     }
 
     /// The parameter's type as it is written in a kernel.

@@ -1,6 +1,6 @@
 //! The command lines of `list`, `emit` and `doctor`. The `gpuca` command passes its own on to this.
 
-use super::Format;
+use super::{Format, Variants};
 use lexopt::{Arg, Parser, ValueExt};
 use std::ffi::OsString;
 
@@ -10,6 +10,13 @@ const FORMATS: [(&str, Format); 3] = [
     ("cuda", Format::Cuda),
     ("ptx", Format::Ptx),
     ("ir", Format::Ir),
+];
+
+const VARIANTS: [(&str, Variants); 4] = [
+    ("usual", Variants::Usual),
+    ("coarsened", Variants::Coarsened),
+    ("general", Variants::General),
+    ("all", Variants::All),
 ];
 
 /// A command, with its help.
@@ -48,12 +55,14 @@ Arguments:
   [KERNEL]  A class or a kernel, as `list` names it [default: all kernels]
 
 Options:
-      --format <FORMAT>  CUDA C++; PTX, which needs NVRTC but no GPU; or gpuca's IR [default: cuda] [possible values: cuda, ptx, ir]
-      --arch <ARCH>      The architecture to compile PTX for [default: sm_90]
-  -h, --help             Print help",
+      --format <FORMAT>    CUDA C++; PTX, which needs NVRTC but no GPU; or gpuca's IR [default: cuda] [possible values: cuda, ptx, ir]
+      --variant <VARIANT>  Which compiled versions to print [default: usual] [possible values: usual, coarsened, general, all]
+      --arch <ARCH>        The architecture to compile PTX for [default: sm_90]
+  -h, --help               Print help",
         default: || Request::Emit {
             kernel: None,
             format: Format::Cuda,
+            variants: Variants::Usual,
             architecture: DEFAULT_ARCHITECTURE.to_owned(),
         },
     },
@@ -76,6 +85,7 @@ pub(super) enum Request {
     Emit {
         kernel: Option<String>,
         format: Format,
+        variants: Variants,
         architecture: String,
     },
     Doctor,
@@ -104,7 +114,10 @@ impl Command {
                 }
                 (Request::List { json }, Arg::Long("json")) => *json = true,
                 (Request::Emit { format, .. }, Arg::Long("format")) => {
-                    *format = parse_format(&parser.value()?.string()?)?;
+                    *format = choose(&FORMATS, "format", &parser.value()?.string()?)?;
+                }
+                (Request::Emit { variants, .. }, Arg::Long("variant")) => {
+                    *variants = choose(&VARIANTS, "variant", &parser.value()?.string()?)?;
                 }
                 (Request::Emit { architecture, .. }, Arg::Long("arch")) => {
                     *architecture = parser.value()?.string()?;
@@ -124,13 +137,13 @@ impl Command {
     }
 }
 
-fn parse_format(word: &str) -> Result<Format, String> {
-    let found = FORMATS
+fn choose<T: Copy>(values: &[(&str, T)], option: &str, word: &str) -> Result<T, String> {
+    let found = values
         .iter()
         .find(|(name, _)| name.eq_ignore_ascii_case(word));
-    found.map(|&(_, format)| format).ok_or_else(|| {
-        let names = FORMATS.map(|(name, _)| name).join(", ");
-        format!("invalid value '{word}' for '--format' [possible values: {names}]")
+    found.map(|&(_, value)| value).ok_or_else(|| {
+        let names = Vec::from_iter(values.iter().map(|&(name, _)| name)).join(", ");
+        format!("invalid value '{word}' for '--{option}' [possible values: {names}]")
     })
 }
 

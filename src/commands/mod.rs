@@ -16,6 +16,7 @@ use crate::{
     registry::{KernelDescriptor, kernels},
 };
 use gpuca_core::descriptor::Parameter;
+use gpuca_cuda::{Kind, Variant};
 use gpuca_ir::Width;
 use gpuca_runtime::{
     __private::{backends, matching_kernels},
@@ -32,6 +33,20 @@ use std::{
 };
 
 const BAD_USAGE: u8 = 2;
+
+/// Which of a kernel's compiled versions [`emit_variants`] gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Variants {
+    /// The one that most launches run. Its source starts with what it asks of them.
+    Usual,
+    /// The one for large launches, where the kernel has it.
+    Coarsened,
+    /// The one that any launch may run.
+    General,
+    /// Each of these.
+    All,
+}
 
 /// What [`emit`] gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,8 +89,9 @@ fn execute(request: Request) -> Result<()> {
         Request::Emit {
             kernel,
             format,
+            variants,
             architecture,
-        } => emit(kernel.as_deref(), format, &architecture)?,
+        } => emit_variants(kernel.as_deref(), variants, format, &architecture)?,
         Request::Doctor => doctor(),
         Request::Help(text) => text,
     };
@@ -171,16 +187,38 @@ fn write_kernel(mut object: JSONObjectWriter<'_>, kernel: &KernelDescriptor) {
 
 /// The code of the kernels of this name, or of all, for an architecture such as `sm_90`.
 pub fn emit(kernel: Option<&str>, format: Format, architecture: &str) -> Result<String> {
-    let chosen = kernel.map_or_else(|| Ok(kernels()), matching_kernels)?;
-    let texts = chosen.into_iter().map(|kernel| {
+    emit_variants(kernel, Variants::Usual, format, architecture)
+}
+
+/// As [`emit`], for any variants. The IR is the same for all.
+pub fn emit_variants(
+    kernel: Option<&str>,
+    variants: Variants,
+    format: Format,
+    architecture: &str,
+) -> Result<String> {
+    let kinds: &[Kind] = match variants {
+        Variants::Usual => &[Kind::Usual],
+        Variants::Coarsened => &[Kind::Coarsened],
+        Variants::General => &[Kind::General],
+        Variants::All => &Kind::ALL,
+    };
+    let mut texts = Vec::new();
+    for kernel in kernel.map_or_else(|| Ok(kernels()), matching_kernels)? {
         let lowered = LoweredKernel::new(kernel)?;
-        match format {
-            Format::Cuda => Ok(gpuca_cuda::source(&lowered)),
-            Format::Ir => Ok(lowered.ir.to_string()),
-            Format::Ptx => gpuca_cuda::ptx(&lowered, architecture),
+        if format == Format::Ir {
+            texts.push(lowered.ir.to_string());
+            continue;
         }
-    });
-    Ok(texts.collect::<Result<Vec<_>>>()?.join("\n"))
+        for &kind in kinds {
+            texts.push(match (Variant::of(&lowered, kind), format) {
+                (Some(variant), Format::Ptx) => gpuca_cuda::variant_ptx(&variant, architecture)?,
+                (Some(variant), _) => gpuca_cuda::print(&variant).text,
+                (None, _) => format!("// {} has no coarsened variant.\n", lowered.name),
+            });
+        }
+    }
+    Ok(texts.join("\n"))
 }
 
 /// Which back ends work here, and what to install for the others.

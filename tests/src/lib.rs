@@ -3,6 +3,7 @@
 mod barriers;
 
 pub use barriers::assert_each_barrier_is_needed;
+use gpuca_cuda::{Kind, Variant};
 
 use gpuca::{Error, Fault, Result, Runtime, registry::KernelDescriptor};
 use gpuca_runtime::backend::LoweredKernel;
@@ -176,7 +177,18 @@ pub fn assert_kernels_compile(kernels: &[&'static KernelDescriptor], refused: &[
         let is_refused = refused.contains(&&*kernel.to_string());
         let error = match LoweredKernel::new(kernel) {
             Ok(_) if is_refused => return Some(format!("`{kernel}` is not refused")),
-            Ok(lowered) => gpuca_cuda::cubin(&lowered, &architecture()).err(),
+            // The general variant differs little, so only a quarter of them is compiled.
+            Ok(lowered) => {
+                let other = Variant::of(&lowered, Kind::Coarsened).or_else(|| {
+                    let is_sampled = lowered.name.bytes().map(usize::from).sum::<usize>() % 4 == 0;
+                    is_sampled
+                        .then(|| Variant::of(&lowered, Kind::General))
+                        .flatten()
+                });
+                let mut variants = [Variant::usual(&lowered)].into_iter().chain(other);
+                variants
+                    .find_map(|variant| gpuca_cuda::variant_cubin(&variant, &architecture()).err())
+            }
             Err(error) => (!is_refused).then_some(error),
         };
         error.map(|error| error.to_string())

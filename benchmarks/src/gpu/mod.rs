@@ -7,6 +7,7 @@ mod common_kernels;
 mod cub;
 mod cubecl;
 mod math;
+mod pairs;
 mod raw;
 mod runtime;
 
@@ -17,6 +18,9 @@ pub const BENCHMARKS: &[Benchmark] = &[
     ("gpu-copy", runtime::pinned_copies),
     ("gpu-saxpy", runtime::large_saxpy),
     ("gpu-kernels", common_kernels::all),
+    ("gpu-pairs-short", pairs::short),
+    ("gpu-pairs-tuned-on", pairs::tuned_on),
+    ("gpu-pairs-held-out", pairs::held_out),
     ("gpu-waves", math::damped_waves),
     ("gpu-math", math::each_function),
     ("gpu-cubecl", cubecl::all),

@@ -342,7 +342,7 @@ impl<'a> Compiler<'a> {
         let kind = match operation {
             SyncOp::Pause => OpKind::Pause(site),
             // After a fault, the interpreter stops each thread at its next barrier or wait anyway.
-            SyncOp::ExitIfFaulted | SyncOp::KeepLoop | SyncOp::Prefetch | SyncOp::Assume => return,
+            SyncOp::ExitIfFaulted | SyncOp::KeepLoop | SyncOp::Prefetch => return,
             SyncOp::Atomic(operator, ordering) => {
                 let TypeKind::Pointer(pointee) = self.module[operands[0].ty].kind else {
                     unreachable!("an atomic takes a pointer");

@@ -183,8 +183,7 @@ impl Block {
             | SyncOp::Pause
             | SyncOp::ExitIfFaulted
             | SyncOp::KeepLoop
-            | SyncOp::Prefetch
-            | SyncOp::Assume => unreachable!("it is no collective"),
+            | SyncOp::Prefetch => unreachable!("it is no collective"),
         };
         let info = rendezvous.operation.info();
         match (info.is_barrier, info.scope) {

@@ -1,6 +1,8 @@
-//! Decides which functions are not inlined. The range analysis follows each call into the others.
+//! Decides which functions are not inlined.
 
 use gpuca_ir::{Module, StmtKind, walk};
+
+use crate::printer::is_large;
 
 /// Up to this many statements, a kernel is inlined as a whole.
 const MAX_INLINED: u64 = 1 << 15;
@@ -11,7 +13,7 @@ const MAX_INLINED_PART: u64 = 1 << 9;
 
 /// Whether inlining everything would take long, as it does where each function calls the next
 /// twice.
-pub fn is_too_large(module: &Module) -> bool {
+fn is_too_large(module: &Module) -> bool {
     module.inlined_sizes().last() > Some(&MAX_INLINED)
 }
 
@@ -41,4 +43,19 @@ pub fn stays_a_call(module: &Module) -> Vec<bool> {
         stays[index] = calls[index] > 1 && sizes[index] > MAX_INLINED_PART;
     }
     stays
+}
+
+/// For each function, whether the optimiser itself inlines it. A large value is left to the GPU's
+/// compiler, which builds it in its destination and reuses its stack slot.
+pub fn may_inline(module: &Module) -> Vec<bool> {
+    let functions = module.functions.iter().zip(stays_a_call(module));
+    let may = functions.map(|(function, stays)| {
+        let mut types = function
+            .locals
+            .iter()
+            .map(|local| local.ty)
+            .chain([function.result]);
+        !stays && !types.any(|ty| is_large(module, ty))
+    });
+    may.collect()
 }

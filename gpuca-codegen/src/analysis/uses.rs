@@ -1,7 +1,7 @@
 //! How statements use locals, for the passes that hoist code.
 
 use gpuca_ir::{
-    ExprKind, LocalId, Place, PlaceKind, Stmt,
+    BinaryOp, ExprKind, LocalId, Place, PlaceKind, Scalar, Stmt, Type, TypeKind,
     walk::{self, Use},
 };
 
@@ -25,6 +25,33 @@ pub fn count_uses(list: &[Stmt], locals: usize) -> Vec<Uses> {
         });
     });
     uses
+}
+
+/// Whether its expressions read only allowed locals, and are defined even if a check before it
+/// fails.
+pub fn can_run_early(stmt: &Stmt, types: &[Type], is_allowed: impl Fn(LocalId) -> bool) -> bool {
+    let mut needs_check = false;
+    walk::expressions(stmt, &mut |expr| {
+        needs_check |= match &expr.kind {
+            // These divisors are neither 0 nor -1 in any type.
+            ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, by) => {
+                let is_float = types[by.ty.0 as usize]
+                    .scalar()
+                    .is_some_and(Scalar::is_float);
+                !is_float && !matches!(by.kind, ExprKind::Constant(1..0xff))
+            }
+            ExprKind::Load(place, _) | ExprKind::Tag(place, _) => is_in_a_variant(place, types),
+            ExprKind::Offset(..) => true,
+            _ => false,
+        };
+    });
+    !needs_check && reads_only(stmt, is_allowed)
+}
+
+fn is_in_a_variant(place: &Place, types: &[Type]) -> bool {
+    matches!(&place.kind, PlaceKind::Field { base, .. }
+        if matches!(types[base.ty.0 as usize].kind, TypeKind::Enum { .. })
+            || is_in_a_variant(base, types))
 }
 
 /// Whether the statement reads only allowed locals, and takes no address.

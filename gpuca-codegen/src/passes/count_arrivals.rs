@@ -10,11 +10,10 @@ use std::{
 
 use gpuca_ir::{
     BinaryOp, Expr, ExprKind, FunctionId, Label, Local, LocationId, Module, Scalar, Scope, Stmt,
-    StmtKind, SyncOp, TypeId, on_deep_stack, walk::mutable,
+    StmtKind, SyncOp, TypeId, walk::mutable,
 };
 
-use super::new_local;
-use crate::analysis::needs::Needs;
+use crate::{analysis::needs::Needs, build::new_local};
 
 pub fn count_arrivals(module: &mut Module, block_threads: u32) {
     let mut survey = Survey {
@@ -26,7 +25,7 @@ pub fn count_arrivals(module: &mut Module, block_threads: u32) {
         jumps: Vec::new(),
         calls: HashMap::new(),
     };
-    on_deep_stack(|| survey.list(&module.entry().body, Exits::AtStart));
+    survey.list(&module.entry().body, Exits::AtStart);
     let (counting, counts_at_start) = (survey.counting, survey.counts_at_start);
     if counting.is_empty() && !counts_at_start {
         return;
@@ -125,7 +124,7 @@ impl Survey<'_> {
     }
 
     fn repeat(&mut self, label: Label, [body, step]: [&[Stmt]; 2], before: Exits) -> Exits {
-        let polls = Needs::of(body, &self.needs).polling;
+        let polls = Needs::of(body, &self.needs).polls(self.needs[self.needs.len() - 1].faults);
         let mut head = if polls { Exits::Anywhere } else { before };
         self.loops += 1;
         loop {

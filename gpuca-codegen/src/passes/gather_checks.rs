@@ -1,21 +1,26 @@
-//! Tests neighbouring checks with one branch, ahead of the loads between them.
+//! Tests neighbouring checks with one branch, ahead of the loads and stores between them.
 //!
-//! Each check is a branch, and the compiler moves no load above one. So checks that are separated
-//! only by assignments to locals are hoisted, with the arithmetic that they need. If the joint test
-//! fails, they run one by one, so the first to fail is reported.
+//! Each check is a branch, and the compiler moves no load above one. So checks are hoisted, with the
+//! arithmetic that they need. If the joint test fails, the statements run in their own order, so the
+//! first check to fail is reported, after the same stores.
 
-use std::{collections::HashSet, mem};
+use std::{collections::HashSet, mem, slice};
 
 use gpuca_ir::{
-    BinaryOp, Expr, ExprKind, Function, Place, PlaceKind, Stmt, StmtKind, Type, TypeId, TypeKind,
-    walk,
+    BinaryOp, Expr, ExprKind, Function, LocalId, Stmt, StmtKind, Type, TypeId,
+    walk::{self, Use},
 };
 
-use super::speculative;
-use crate::analysis::uses::{Uses, count_uses, reads_only};
+use crate::{
+    analysis::uses::{Uses, can_run_early, count_uses},
+    build::{self, speculative},
+};
 
 /// More would hold too many indices in registers.
-const MAX_CHECKS: usize = 8;
+const MAX_CHECKS: usize = 12;
+
+/// How far a check is hoisted, in statements of its list.
+const MAX_DISTANCE: usize = 256;
 
 /// `word` is `u32`.
 pub fn gather_checks(function: &mut Function, types: &[Type], word: TypeId) {
@@ -38,17 +43,28 @@ fn gather_in(list: &mut Vec<Stmt>, roles: &impl Fn(&[Stmt]) -> Vec<Role>, word: 
             list.extend(rest.next());
             continue;
         }
-        let (mut checks, mut later) = (Vec::new(), Vec::new());
+        let has_stores = roles.contains(&Role::Store);
+        let (mut in_order, mut later) = (Vec::new(), Vec::new());
         for (role, stmt) in roles.into_iter().zip(&mut rest) {
             match role {
-                Role::Ahead => list.push(speculative(stmt)),
-                Role::Check => checks.push(stmt),
-                Role::Behind => later.push(stmt),
+                Role::Ahead => list.push(all_speculative(stmt)),
+                Role::Check => in_order.push(speculative(stmt)),
+                Role::Behind | Role::Store => {
+                    in_order.extend(has_stores.then(|| stmt.clone()));
+                    later.push(stmt);
+                }
             }
         }
-        list.push(speculative(joint_test(checks, word)));
+        list.push(joint_test(in_order, word));
         list.append(&mut later);
     }
+}
+
+fn all_speculative(stmt: Stmt) -> Stmt {
+    let mut list = [stmt];
+    walk::mutable::statements(&mut list, &mut |stmt| *stmt = speculative(stmt.clone()));
+    let [stmt] = list;
+    stmt
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,6 +72,7 @@ enum Role {
     Ahead,
     Check,
     Behind,
+    Store,
 }
 
 /// Classifies the statements at the start of the list, from a first check to the last that can join
@@ -63,90 +80,77 @@ enum Role {
 fn roles(list: &[Stmt], uses: &[Uses], types: &[Type]) -> Vec<Role> {
     let (mut roles, mut checks, mut end) = (Vec::new(), 0, 0);
     let mut not_ready = HashSet::new();
-    for stmt in list {
-        let can_move =
-            needs_no_check(stmt, types) && reads_only(stmt, |local| !not_ready.contains(&local));
-        roles.push(match &stmt.kind {
-            StmtKind::Check { condition, .. }
-                if can_move
-                    && checks < MAX_CHECKS
-                    && !matches!(condition.kind, ExprKind::Constant(_)) =>
-            {
-                (checks, end) = (checks + 1, roles.len() + 1);
-                Role::Check
+    for stmt in list.iter().take(MAX_DISTANCE) {
+        let is_ready =
+            |local: LocalId| !not_ready.contains(&local) && uses[local.0 as usize].borrows == 0;
+        if let StmtKind::Check { condition, .. } = &stmt.kind {
+            let is_constant = matches!(condition.kind, ExprKind::Constant(_));
+            if is_constant || checks == MAX_CHECKS || !can_run_early(stmt, types, is_ready) {
+                break;
             }
-            StmtKind::Assign(place, _)
-                if checks > 0
-                    && let Some(local) = walk::root_local(place) =>
-            {
-                let Uses {
-                    writes, borrows, ..
-                } = uses[local.0 as usize];
-                // A local with a single write can be hoisted, as no earlier statement depends on
-                // it.
-                if can_move && (writes, borrows) == (1, 0) && walk::assigned_local(stmt).is_some() {
-                    Role::Ahead
-                } else {
-                    not_ready.insert(local);
-                    Role::Behind
+            roles.push(Role::Check);
+            (checks, end) = (checks + 1, roles.len());
+            continue;
+        }
+        let (mut is_plain, mut can_move, mut stores, mut written) =
+            (checks > 0, true, false, Vec::new());
+        if is_plain {
+            walk::statements(slice::from_ref(stmt), &mut |inner| {
+                is_plain &= matches!(inner.kind, StmtKind::Assign(..) | StmtKind::If { .. });
+                can_move &= can_run_early(inner, types, is_ready);
+                if let StmtKind::Assign(place, _) = &inner.kind {
+                    can_move &= walk::assigned_local(inner).is_some();
+                    stores |= walk::root_local(place).is_none();
                 }
-            }
-            _ => break,
-        });
+                walk::local_uses(inner, &mut |local, how| {
+                    written.extend((how == Use::Write).then_some(local))
+                });
+            });
+        }
+        if !is_plain {
+            break;
+        }
+        // It can be hoisted if it has all the writes of its locals, so nothing before it reads them.
+        let owns = |local: &LocalId| {
+            let Uses {
+                writes, borrows, ..
+            } = uses[local.0 as usize];
+            borrows == 0 && written.iter().filter(|one| *one == local).count() == writes as usize
+        };
+        if can_move && written.iter().all(owns) {
+            roles.push(Role::Ahead);
+        } else {
+            not_ready.extend(written);
+            roles.push(if stores { Role::Store } else { Role::Behind });
+        }
     }
     roles.truncate(end);
     roles
 }
 
-/// Whether its expressions are defined even if a check before it fails.
-fn needs_no_check(stmt: &Stmt, types: &[Type]) -> bool {
-    let mut needs = false;
-    walk::expressions(stmt, &mut |expr| {
-        needs |= match &expr.kind {
-            // These divisors are neither 0 nor -1 in any type.
-            ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, by) => {
-                !matches!(by.kind, ExprKind::Constant(1..0xff))
-            }
-            ExprKind::Load(place, _) | ExprKind::Tag(place, _) => is_in_a_variant(place, types),
-            ExprKind::Offset(..) => true,
-            _ => false,
-        };
-    });
-    !needs
-}
-
-fn is_in_a_variant(place: &Place, types: &[Type]) -> bool {
-    matches!(&place.kind, PlaceKind::Field { base, .. }
-        if matches!(types[base.ty.0 as usize].kind, TypeKind::Enum { .. })
-            || is_in_a_variant(base, types))
-}
-
-fn joint_test(mut checks: Vec<Stmt>, word: TypeId) -> Stmt {
-    let conditions = checks.iter_mut().filter_map(|stmt| match &mut stmt.kind {
+/// The list starts and ends with a check.
+fn joint_test(mut in_order: Vec<Stmt>, word: TypeId) -> Stmt {
+    let conditions = in_order.iter_mut().filter_map(|stmt| match &mut stmt.kind {
         StmtKind::Check { condition, .. } => Some(condition),
         _ => None,
     });
     let mut conditions: Vec<_> = conditions.collect();
-    let truth = conditions[0].ty;
-    let number = |kind| Box::new(Expr { kind, ty: word });
     // Combine them as integers, since C++ would branch at each `&&`.
-    let passed = conditions
-        .iter()
-        .map(|condition| number(ExprKind::Cast(Box::new((**condition).clone()))));
-    let all = passed.reduce(|all, next| number(ExprKind::Binary(BinaryOp::And, all, next)));
-    let all = all.expect("there are several checks");
-    let kind = ExprKind::Binary(BinaryOp::Equal, all, number(ExprKind::Constant(0)));
+    let passed = (conditions.iter()).map(|condition| build::cast((**condition).clone(), word));
+    let all = passed.reduce(|all, next| build::binary(all, BinaryOp::And, next));
+    let any_fails = Expr {
+        ty: conditions[0].ty,
+        ..build::binary(
+            all.expect("there are several checks"),
+            BinaryOp::Equal,
+            build::constant(0, word),
+        )
+    };
     // If all other checks pass, the last has failed. Saying so tells the compiler that this branch
     // never returns.
     if let Some(last) = conditions.last_mut() {
         last.kind = ExprKind::Constant(0);
     }
-    Stmt {
-        location: checks[0].location,
-        kind: StmtKind::If {
-            condition: Expr { kind, ty: truth },
-            then: checks,
-            otherwise: Vec::new(),
-        },
-    }
+    let location = in_order[0].location;
+    build::branch(any_fails, in_order, Vec::new(), location)
 }

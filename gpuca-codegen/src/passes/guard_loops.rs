@@ -13,15 +13,13 @@ use gpuca_ir::{
     StmtKind, SyncOp, TypeId, walk::mutable,
 };
 
-use super::{binary, constant, new_local};
-use crate::analysis::{
-    needs::Needs,
-    termination::{self, Progress},
-    uses::{Uses, count_uses},
+use crate::{
+    analysis::needs::Needs,
+    build::{binary, constant, new_local},
 };
 
 /// The iterations between two reads of the fault flag.
-const POLLING_PERIOD: u32 = 4096;
+const POLLING_PERIOD: u64 = 4096;
 
 pub fn guard_loops(module: &mut Module) {
     let (unit, truth) = (module.unit_type(), module.scalar_type(Scalar::Bool));
@@ -32,12 +30,10 @@ pub fn guard_loops(module: &mut Module) {
             mem::take(&mut function.body),
             mem::take(&mut function.locals),
         );
-        let uses = count_uses(&body, locals.len());
         let (nothing, _) = new_local(&mut locals, "", unit);
         let mut pass = Pass {
-            module,
             needs: &needs,
-            uses,
+            may_fault: needs[needs.len() - 1].faults,
             locals,
             nothing,
             truth,
@@ -50,9 +46,8 @@ pub fn guard_loops(module: &mut Module) {
 }
 
 struct Pass<'a> {
-    module: &'a Module,
     needs: &'a [Needs],
-    uses: Vec<Uses>,
+    may_fault: bool,
     locals: Vec<Local>,
     /// A unit local for the result of an operation that has none.
     nothing: LocalId,
@@ -65,20 +60,16 @@ impl Pass<'_> {
         for mut stmt in mem::take(list) {
             let location = stmt.location;
             let guard = match &stmt.kind {
-                StmtKind::Loop { body, .. } if Needs::of(body, self.needs).polling => {
+                StmtKind::Loop { body, .. }
+                    if Needs::of(body, self.needs).polls(self.may_fault) =>
+                {
                     let (_, count) = new_local(&mut self.locals, "iterations", self.word);
                     let kind = StmtKind::Assign(count.clone(), constant(0, self.word));
                     list.push(Stmt { kind, location });
                     self.poll(count, location)
                 }
-                _ if matches!(
-                    termination::of(self.module, &self.uses, &stmt),
-                    Progress::Certain
-                ) =>
-                {
-                    Vec::new()
-                }
-                _ => vec![self.effect(SyncOp::KeepLoop, location)],
+                StmtKind::Loop { ends: false, .. } => vec![self.effect(SyncOp::KeepLoop, location)],
+                _ => Vec::new(),
             };
             mutable::inner_lists(&mut stmt).for_each(|inner| self.list(inner));
             if let StmtKind::Loop { label, body, .. } = &mut stmt.kind {

@@ -101,9 +101,9 @@ pub enum Helper {
     Fault,
     /// `(launch, message, is_stderr, words…)`
     Print,
-    /// `(pointer)`: one access of 16 bytes.
+    /// `(pointer)`: one access of 2 to 16 bytes.
     LoadWide,
-    /// `(pointer, value)`: one access of 16 bytes.
+    /// `(pointer, value)`: one access of 2 to 16 bytes.
     StoreWide,
     /// `(element)`: an array of this length.
     Repeat(u64),

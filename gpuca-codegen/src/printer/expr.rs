@@ -44,7 +44,13 @@ impl Expressions<'_> {
                 self.value(operand),
             ),
             ExprKind::Binary(operator, left, right) => self.binary(*operator, left, right),
-            ExprKind::MustNotOverflow(operation, _) => self.value(operation),
+            ExprKind::MustNotOverflow(operation, _) => match &operation.kind {
+                // It is proved, and C++ then lets the compiler rely on it.
+                ExprKind::Binary(operator, left, right) if self.scalar(expr) == Scalar::I32 => {
+                    self.value(left).infix(operator.symbol(), self.value(right))
+                }
+                _ => self.value(operation),
+            },
             ExprKind::Cast(operand) => self.cast(expr.ty, operand),
             ExprKind::Reinterpret(operand)
                 if self.unit.dialect.hides_values_of(self.scalar(expr)) =>
@@ -81,10 +87,13 @@ impl Expressions<'_> {
         format!("{} = {}", self.place(place), self.value(value))
     }
 
-    /// Whether the place is in memory, and its type asks to be one 16-byte access.
+    /// Whether the place is in memory, and its type asks to be one access.
     fn is_wide(self, place: &Place) -> bool {
         let ty = &self.unit.module[place.ty];
-        (ty.size, ty.align) == (16, 16) && walk::root_local(place).is_none()
+        let is_over_aligned = matches!(&ty.kind, TypeKind::Struct(fields)
+            if fields.iter().all(|field| self.unit.module[field.ty].align < ty.align));
+        (ty.size == ty.align && (ty.size == 16 || (is_over_aligned && (2..16).contains(&ty.size))))
+            && walk::root_local(place).is_none()
     }
 
     pub fn place(self, place: &Place) -> Code {

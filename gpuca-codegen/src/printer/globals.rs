@@ -59,10 +59,11 @@ impl Globals {
         })
     }
 
-    pub fn define(&self, constants: Expressions, out: &mut Writer) {
+    pub fn define(&self, is_needed: &[bool], constants: Expressions, out: &mut Writer) {
         let unit = constants.unit;
         let mut has_dynamic = self.reserved_shared_bytes > 0;
-        for (global, name) in unit.module.globals.iter().zip(&self.places) {
+        let globals = unit.module.globals.iter().zip(&self.places).zip(is_needed);
+        for ((global, name), _) in globals.filter(|(_, is_needed)| **is_needed) {
             let ty = unit.types.name(global.ty);
             match &global.storage {
                 Storage::DynamicShared => has_dynamic = true,
@@ -89,7 +90,7 @@ impl Globals {
                     .declare(Declaration::DynamicShared { name, align }),
             );
         }
-        if !unit.module.globals.is_empty() {
+        if is_needed.contains(&true) {
             out.line("");
         }
     }

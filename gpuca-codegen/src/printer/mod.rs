@@ -17,6 +17,7 @@ mod writer;
 
 use gpuca_ir::{FunctionId, Kernel, Module, Parameter, ParameterKind, TypeId};
 
+pub(crate) use self::in_place::is_large;
 pub use self::{
     code::{Code, comma_separated},
     dialect::{Declaration, Dialect, Helper},
@@ -26,7 +27,7 @@ pub use self::{
 use self::{expr::Expressions, globals::Globals, types::Types};
 use crate::{
     Variant,
-    analysis::{inlining::stays_a_call, needs::Needs},
+    analysis::{inlining::stays_a_call, mentions::Mentions, needs::Needs},
 };
 
 /// A compiler keeps an argument of up to this size in registers.
@@ -49,10 +50,19 @@ pub struct Source {
 
 /// Prints the types, the globals, the functions and the entry, in this order.
 pub fn print(variant: &Variant, dialect: &dyn Dialect) -> Source {
-    let Variant { kernel, threads } = variant;
+    let Variant {
+        kernel, threads, ..
+    } = variant;
     let (module, mut out, mut namer) = (&kernel.module, Writer::default(), Namer::global(dialect));
+    for (index, guard) in variant.describe_guards().iter().enumerate() {
+        if index == 0 {
+            out.line("// A launch runs this variant only if:");
+        }
+        out.line(&format!("//   {guard}"));
+    }
     let entry = namer.name(&format!("{} kernel", kernel.name));
-    let types = Types::define(module, dialect, &mut namer, &mut out);
+    let mentions = Mentions::of(module);
+    let types = Types::define(module, &mentions.types, dialect, &mut namer, &mut out);
     let functions = (module.functions.iter())
         .map(|function| namer.name(&function.name))
         .collect();
@@ -74,7 +84,7 @@ pub fn print(variant: &Variant, dialect: &dyn Dialect) -> Source {
         locals: &[],
         is_constant: true,
     };
-    unit.globals.define(constants, &mut out);
+    unit.globals.define(&mentions.globals, constants, &mut out);
     let last = module.functions.len() - 1;
     for index in 0..=last {
         let by_reference =

@@ -35,6 +35,7 @@ struct Member {
 impl<'a> Types<'a> {
     pub fn define(
         module: &'a Module,
+        is_needed: &[bool],
         dialect: &'a dyn Dialect,
         namer: &mut Namer<'_>,
         out: &mut Writer,
@@ -45,9 +46,9 @@ impl<'a> Types<'a> {
             spellings: Vec::new(),
         };
         // Members must not hide the name of any type, so these come first.
-        for ty in &module.types {
+        for (ty, &is_needed) in module.types.iter().zip(is_needed) {
             let name = match &ty.kind {
-                _ if ty.size == 0 => "void".to_owned(),
+                _ if ty.size == 0 || !is_needed => "void".to_owned(),
                 TypeKind::Scalar(scalar) => scalar.name().to_owned(),
                 TypeKind::Pointer(target) => format!("{}*", types.name(*target)),
                 TypeKind::Array(element, len) => format!("Array<{}, {len}>", types.name(*element)),
@@ -60,7 +61,7 @@ impl<'a> Types<'a> {
         }
         for (index, ty) in module.types.iter().enumerate() {
             match &ty.kind {
-                _ if ty.size == 0 => {}
+                _ if ty.size == 0 || !is_needed[index] => {}
                 TypeKind::Struct(fields) => types.define_struct(index, fields, namer, out),
                 TypeKind::Enum { tag, variants } => {
                     types.define_enum(index, *tag, variants, namer, out);

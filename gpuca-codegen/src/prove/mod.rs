@@ -1,234 +1,283 @@
-//! The range analysis: proves that checks cannot fail, that 64-bit operations fit into 32 bits, and
-//! that loops end.
+//! The range analysis. It drops the checks that cannot fail, tests others once before their loop,
+//! narrows arithmetic to 32 bits, turns divisions into multiplications, and marks loops that end.
 //!
-//! It works in two steps, so that only the second is repeated for each launch:
+//! It walks a simplified function, and rewrites it as it goes. An integer is a polynomial over
+//! *atoms*: arguments, built-ins, loaded values, quotients, phis and loop counters. The kernel's
+//! value is that polynomial modulo its type's range, so arithmetic wraps here as it does there.
+//! Branches and checks give inequalities between polynomials. What these do not imply may follow
+//! from a *guard*: an inequality between the launch's own numbers, which the host tests.
 //!
-//! 1. One walk through the kernel, and into each call, turns its integers into an SSA graph. It
-//!    tracks locals, also through pointers, and records what each branch and check implies about a
-//!    value. Values from memory are unknown.
-//! 2. Given an interval for each argument and for the grid, the graph gives one for each value.
-//!
-//! Arithmetic wraps here as it does in the kernel, so an index that wraps is not proved. A proof
-//! may rely on earlier checks, proved or not, since no thread gets past one that fails.
+//! A proof may rely on earlier checks, since no thread gets past one that fails. In the output,
+//! `MustNotOverflow` marks only what is proved not to overflow.
 
+mod arithmetic;
+mod conditions;
+mod control;
+mod deferral;
 mod facts;
-mod graph;
-mod interval;
-mod layout;
-mod state;
-mod trace;
-mod values;
+mod guards;
+mod hoisting;
+mod inputs;
+mod loops;
+mod polynomial;
+mod prover;
+mod range;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    collections::{HashMap, HashSet},
+    mem,
+    rc::Rc,
+};
 
 use gpuca_ir::{
-    BinaryOp, Builtin, Expr, ExprKind, FunctionId, Kernel, Module, Scalar, on_deep_stack,
+    Expr, ExprKind, Function, FunctionId, Kernel, Label, Local, LocalId, LocationId, MathOp,
+    Module, Place, PlaceKind, Scalar, walk,
 };
 
-pub use self::interval::{Interval, number};
 use self::{
-    graph::{Graph, Id, Node, Solver},
-    layout::Layouts,
-    state::{Assumptions, Cell, State},
-    trace::{Frame, Tracer},
+    arithmetic::Integer,
+    conditions::Truth,
+    control::Target,
+    hoisting::OpenLoop,
+    inputs::Inputs,
+    loops::Invariant,
+    polynomial::{Atom, Polynomial},
+};
+pub use self::{
+    guards::{Guards, Input},
+    inputs::Expectations,
+    prover::{Assuming, Prover},
+    range::{Range, number},
+};
+use crate::{
+    analysis::{
+        needs::Needs,
+        uses::{Uses, count_uses},
+    },
+    build::{self, Scalars},
 };
 
-/// A value that the launch supplies.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Input {
-    /// An integer among the packed arguments, by its offset.
-    Argument(usize, Scalar),
-    /// Any built-in but the block's size and the thread's index, whose ranges are fixed.
-    Builtin(Builtin),
+/// An index into `Analysis::values`. Equal ids are equal values, but for `UNKNOWN`.
+type Id = u32;
+const UNKNOWN: Id = 0;
+
+#[derive(Clone)]
+enum Value {
+    Unknown,
+    Integer(Rc<Integer>),
+    Truth(Rc<Truth>),
 }
 
-#[derive(Clone, Copy)]
-pub struct ClaimId(usize);
-
-/// Something to prove. A claim also holds if no thread reaches its statement.
-enum Claim {
-    /// A check passes.
-    Holds { reached: Id, condition: Id },
-    /// The operands and the result of an operation are all `u32` values.
-    Fits { reached: Id, values: [Id; 3] },
-    /// Adding the stride to a loop's counter, or subtracting it, moves it that way without
-    /// wrapping.
-    Advances {
-        reached: Id,
-        counter: Id,
-        stride: Id,
-        scalar: Scalar,
-        ascends: bool,
-    },
-}
-
-/// One call of a function. Its lists are in the order in which `gpuca_ir::walk` visits the body.
-pub struct Call {
-    pub function: FunctionId,
-    /// Indices into [`Analysis::calls`].
-    pub callees: Vec<usize>,
-    /// For each check that is not trusted.
-    pub checks: Vec<ClaimId>,
-    /// For each expression.
-    pub operations: Vec<Option<ClaimId>>,
-    /// For each loop, the claim by which it ends.
-    pub loops: Vec<Option<ClaimId>>,
-}
-
-pub struct Analysis {
-    /// Each precedes its caller, so the last is the kernel itself. Empty if the kernel is too large
-    /// to analyse.
-    pub calls: Vec<Call>,
-    claims: Vec<Claim>,
-    solver: Solver,
-}
-
-/// The claims that are true.
-pub struct Proofs {
-    proved: Vec<bool>,
-    pub checks_left: usize,
-}
-
-impl Proofs {
-    pub fn has(&self, claim: ClaimId) -> bool {
-        self.proved[claim.0]
-    }
-
-    pub fn include(&self, other: &Self) -> bool {
-        (self.proved.iter().zip(&other.proved)).all(|(own, other)| own >= other)
-    }
-}
-
-impl Analysis {
-    pub fn new(kernel: &Kernel, threads: [u32; 3]) -> Self {
-        if crate::analysis::inlining::is_too_large(&kernel.module) {
-            return Self {
-                calls: Vec::new(),
-                claims: Vec::new(),
-                solver: Graph::new().into_solver(Vec::new()),
-            };
-        }
-        let layouts = Layouts::new(&kernel.module);
-        let mut assumptions = Assumptions::default();
-        loop {
-            assumptions.have_grown = false;
-            let analysis =
-                on_deep_stack(|| Self::walk(kernel, threads, &layouts, &mut assumptions));
-            if !assumptions.have_grown {
-                return analysis;
-            }
-        }
-    }
-
-    fn walk(
-        kernel: &Kernel,
-        threads: [u32; 3],
-        layouts: &Layouts,
-        assumptions: &mut Assumptions,
-    ) -> Self {
-        let mut state = State::new(assumptions);
-        let axes = threads.map(|size| {
-            let index = Node::Unknown(Interval::between(0, i128::from(size) - 1));
-            (state.facts.graph.fresh(index), size)
-        });
-        let arguments = kernel.parameters.iter().map(|argument| {
-            let cells = layouts.of(argument.ty).iter().map(|slot| {
-                let Some((offset, scalar)) = slot.offset.zip(slot.scalar) else {
-                    return state.unknown(slot.scalar);
-                };
-                let input = Input::Argument(argument.offset + offset as usize, scalar);
-                Cell::Integer(state.facts.graph.shared(Node::Input(input)))
-            });
-            cells.collect()
-        });
-        let (module, arguments) = (&kernel.module, arguments.collect());
-        let mut tracer = Tracer {
-            module,
-            layouts,
-            state,
-            axes,
-            frame: Frame::default(),
-            claims: Vec::new(),
-            calls: Vec::new(),
+/// Rewrites every function. Gives the entry's locals that stand for the derived arguments.
+pub fn rewrite(
+    kernel: &mut Kernel,
+    threads: [u32; 3],
+    expectations: Expectations,
+    prover: &mut Prover,
+) -> Vec<LocalId> {
+    let (scalars, needs) = (
+        Scalars::of(&mut kernel.module),
+        Needs::of_functions(&kernel.module),
+    );
+    let mut derived = Vec::new();
+    for index in 0..kernel.module.functions.len() {
+        let function = &kernel.module[FunctionId(index as u32)];
+        let mark = prover.facts.mark();
+        let mut analysis = Analysis {
+            kernel,
+            module: &kernel.module,
+            function,
+            is_entry: index + 1 == kernel.module.functions.len(),
+            scalars,
+            needs: &needs,
+            uses: count_uses(&function.body, function.locals.len()),
+            prover,
+            inputs: Inputs::new(threads, expectations),
+            values: vec![Value::Unknown],
+            state: vec![UNKNOWN; function.locals.len()],
+            shared_atoms: HashMap::new(),
+            holders: HashMap::new(),
+            targets: Vec::new(),
+            loops: Vec::new(),
+            broken: HashSet::new(),
+            is_dry_run: false,
+            kept_checks: 0,
+            locals: function.locals.clone(),
+            derived: Vec::new(),
+            labels: walk::label_count(&function.body),
+            location: function.location,
         };
-        tracer.call(
-            FunctionId(module.functions.len() as u32 - 1),
-            arguments,
-            None,
-        );
-
-        let mut wanted = Vec::new();
-        for claim in &tracer.claims {
-            match *claim {
-                Claim::Holds { reached, condition } => wanted.extend([reached, condition]),
-                Claim::Fits { reached, values } => wanted.extend(values.iter().chain([&reached])),
-                Claim::Advances {
-                    reached,
-                    counter,
-                    stride,
-                    ..
-                } => wanted.extend([reached, counter, stride]),
-            }
-        }
-        Self {
-            calls: tracer.calls,
-            claims: tracer.claims,
-            solver: tracer.state.facts.graph.into_solver(wanted),
-        }
+        let body = analysis.whole_function();
+        let locals = mem::take(&mut analysis.locals);
+        derived = analysis.derived;
+        prover.facts.return_to(mark);
+        let function = &mut kernel.module.functions[index];
+        (function.body, function.locals) = (body, locals);
     }
-
-    /// The inputs that some claim depends on.
-    pub fn inputs(&self) -> impl Iterator<Item = Input> {
-        self.solver.inputs()
-    }
-
-    /// What holds in every launch whose inputs lie in these intervals.
-    pub fn prove(&self, input: impl Fn(Input) -> Interval) -> Proofs {
-        let intervals = self.solver.solve(input);
-        let of = |id: Id| intervals[id.index()];
-        let mut checks_left = usize::from(self.calls.is_empty());
-        let proved = self.claims.iter().map(|claim| match *claim {
-            Claim::Holds { reached, condition } => {
-                let holds = of(reached).high == 0 || of(condition).low == 1;
-                checks_left += usize::from(!holds);
-                holds
-            }
-            Claim::Fits { reached, values } => {
-                let fits = |&value: &Id| Interval::of(Scalar::U32).covers(of(value));
-                of(reached).high == 0 || values.iter().all(fits)
-            }
-            Claim::Advances {
-                reached,
-                counter,
-                stride,
-                scalar,
-                ascends,
-            } => {
-                let (counter, stride, all) = (of(counter), of(stride), Interval::of(scalar));
-                let room = match ascends {
-                    true => all.high - counter.high,
-                    false => counter.low - all.low,
-                };
-                of(reached).high == 0 || (0 < stride.low && stride.high <= room)
-            }
-        });
-        Proofs {
-            proved: proved.collect(),
-            checks_left,
-        }
-    }
+    derived
 }
 
-/// Whether it is an operation on 64-bit integers that is better done in 32 bits if it fits.
-fn gains_by_32_bits(module: &Module, operation: &Expr) -> bool {
-    let ExprKind::Binary(operator, left, _) = &operation.kind else {
-        return false;
-    };
-    use BinaryOp::{Add, And, Or, ShiftLeft, ShiftRight, Subtract, Xor};
-    // A 64-bit sum can be folded into an address's constant offset, and the compiler drops its high
-    // half if only narrow operations use it. In 32 bits, sums made a tiled matrix product 12%
-    // slower.
-    matches!(module[left.ty].scalar(), Some(Scalar::U64 | Scalar::I64))
-        && !matches!(
-            operator,
-            Add | Subtract | And | Or | Xor | ShiftLeft | ShiftRight
-        )
+struct Analysis<'a, 'l> {
+    kernel: &'a Kernel,
+    module: &'a Module,
+    function: &'a Function,
+    is_entry: bool,
+    scalars: Scalars,
+    needs: &'a [Needs],
+    uses: Vec<Uses>,
+    prover: &'a mut Prover<'l>,
+    inputs: Inputs,
+
+    values: Vec<Value>,
+    /// By local.
+    state: Vec<Id>,
+    /// The varying atoms that several operations may mean, by what they are.
+    shared_atoms: HashMap<guards::Uniform, Atom>,
+    /// A local that was given the atom's value.
+    holders: HashMap<Atom, LocalId>,
+    targets: Vec<Target>,
+    loops: Vec<OpenLoop>,
+    /// The candidates for loop invariants that have failed.
+    broken: HashSet<(Label, LocalId, Invariant)>,
+    /// The walk only looks for a loop's strides. It skips inner loops, and its output is dropped.
+    is_dry_run: bool,
+    /// How many checks have been neither proved nor hoisted.
+    kept_checks: usize,
+
+    locals: Vec<Local>,
+    derived: Vec<LocalId>,
+    labels: u32,
+    location: LocationId,
+}
+
+impl Analysis<'_, '_> {
+    fn add(&mut self, value: Value) -> Id {
+        self.values.push(value);
+        self.values.len() as Id - 1
+    }
+
+    fn integer(&self, id: Id) -> Option<Rc<Integer>> {
+        match &self.values[id as usize] {
+            Value::Integer(integer) => Some(Rc::clone(integer)),
+            _ => None,
+        }
+    }
+
+    fn scalar_of(&self, local: LocalId) -> Option<Scalar> {
+        let is_tracked = self.uses.get(local.0 as usize)?.borrows == 0;
+        let scalar = self.module[self.locals[local.0 as usize].ty].scalar()?;
+        (is_tracked && !scalar.is_float()).then_some(scalar)
+    }
+
+    /// Any value of the type.
+    fn any(&mut self, scalar: Option<Scalar>) -> Id {
+        match scalar {
+            Some(Scalar::Bool) => self.add(Value::Truth(Truth::Unknown.into())),
+            Some(scalar) if scalar.is_integer() => {
+                let integer = self.fresh(Range::of(scalar));
+                self.add(Value::Integer(integer.into()))
+            }
+            _ => UNKNOWN,
+        }
+    }
+
+    fn set(&mut self, local: LocalId, id: Id) {
+        if self.scalar_of(local).is_none() {
+            return;
+        }
+        self.state[local.0 as usize] = id;
+        if let Some(integer) = self.integer(id)
+            && let Some(atom) = integer.polynomial.as_atom()
+            && (self.holders.get(&atom))
+                .is_none_or(|&old| self.held(&self.state, old, atom).is_none())
+        {
+            self.holders.insert(atom, local);
+        }
+    }
+
+    /// The atom's range, if the local has exactly its value.
+    fn held(&self, state: &[Id], local: LocalId, atom: Atom) -> Option<Range> {
+        let integer = self.integer(state[local.0 as usize])?;
+        let range = integer.range.meet(self.prover.facts.about(atom).limit);
+        (integer.polynomial.as_atom() == Some(atom)
+            && Range::of(self.scalar_of(local)?).covers(range))
+        .then_some(range)
+    }
+
+    /// Evaluates the expression, and rewrites it.
+    fn expr(&mut self, expr: &mut Expr) -> Id {
+        let scalar = self.module[expr.ty].scalar();
+        let is_marked = matches!(expr.kind, ExprKind::MustNotOverflow(..));
+        if is_marked {
+            expr.kind = build::bare(expr).kind.clone();
+        }
+        let id = match &mut expr.kind {
+            ExprKind::Constant(bits) => match scalar {
+                Some(Scalar::Bool) => self.add(Value::Truth(Truth::Constant(*bits == 1).into())),
+                Some(scalar) if scalar.is_integer() => {
+                    let value =
+                        Integer::of(Polynomial::constant(number(scalar, *bits)), Range::ALL);
+                    return self.add(Value::Integer(value.into()));
+                }
+                _ => UNKNOWN,
+            },
+            ExprKind::Builtin(builtin) => {
+                let value = self.builtin(*builtin);
+                self.add(Value::Integer(value.into()))
+            }
+            ExprKind::Load(place, _) => self.load(place, scalar),
+            ExprKind::Unary(..) | ExprKind::Binary(..) | ExprKind::Cast(_) => {
+                self.operation(expr, is_marked)
+            }
+            _ => {
+                let operands = walk::mutable::operands(expr).map(|operand| self.expr(operand));
+                let ids: Vec<_> = operands.collect();
+                use MathOp::{CountOnes, LeadingZeros, MultiplyHigh, TrailingZeros};
+                match &expr.kind {
+                    ExprKind::Math(MultiplyHigh, _) => self.high_half(&ids),
+                    ExprKind::Math(CountOnes | LeadingZeros | TrailingZeros, operands) => {
+                        let bits = 8 * self.module[operands[0].ty].size;
+                        let count = self.fresh(Range::new(0, bits.into()));
+                        self.add(Value::Integer(count.into()))
+                    }
+                    _ => self.any(scalar),
+                }
+            }
+        };
+        if let Some((integer, scalar)) = self.integer(id).zip(scalar) {
+            self.narrow_by(expr, self.range(&integer), scalar);
+        }
+        id
+    }
+
+    fn load(&mut self, place: &mut Place, scalar: Option<Scalar>) -> Id {
+        if let Some(input) = scalar.and_then(|scalar| self.argument(place, scalar)) {
+            return input;
+        }
+        if let PlaceKind::Local(local) = place.kind
+            && self.scalar_of(local).is_some()
+        {
+            if self.state[local.0 as usize] == UNKNOWN {
+                let id = self.any(scalar);
+                self.set(local, id);
+            }
+            return self.state[local.0 as usize];
+        }
+        self.place(place);
+        self.any(scalar)
+    }
+
+    fn place(&mut self, place: &mut Place) {
+        match &mut place.kind {
+            PlaceKind::Local(_) | PlaceKind::Global(_) => {}
+            PlaceKind::Deref(pointer) => _ = self.expr(pointer),
+            PlaceKind::Field { base, .. } => self.place(base),
+            PlaceKind::Element(array, index) => {
+                self.place(array);
+                self.expr(index);
+            }
+        }
+    }
 }

@@ -1,15 +1,13 @@
-//! What the range analysis learns from one launch.
+//! What guards read of a launch.
 
 use std::ops::Range;
 
-use gpuca_ir::{Builtin, Kernel, Scalar};
+use gpuca_ir::{Kernel, Module, Scalar, TypeId, TypeKind};
 
-use crate::prove::{Input, Interval, number};
+use crate::prove::{Input, number};
 
 /// A launch as the kernel sees it.
 pub struct Packed<'a> {
-    /// The launched kernel.
-    pub kernel: &'a Kernel,
     /// The grid of one run.
     pub blocks: [u32; 3],
     /// The run range, which is not empty.
@@ -25,51 +23,69 @@ impl Packed<'_> {
     #[inline]
     pub fn threads(&self, block: [u32; 3]) -> u64 {
         let product = |[x, y, z]: [u32; 3]| u64::from(x) * u64::from(y) * u64::from(z);
-        product(self.blocks) * product(block) * self.runs.len() as u64
+        (product(self.blocks).saturating_mul(product(block))).saturating_mul(self.runs.len() as u64)
     }
 
     #[inline]
-    pub(super) fn bits(&self, offset: usize, scalar: Scalar) -> u64 {
+    fn bits(&self, offset: usize) -> u64 {
         let bytes = &self.arguments[offset..];
         match bytes.first_chunk() {
-            Some(&word) => scalar.truncate(u64::from_le_bytes(word)),
-            None => scalar
-                .truncate((bytes.iter().rev()).fold(0, |bits, &byte| bits << 8 | u64::from(byte))),
+            Some(&word) => u64::from_le_bytes(word),
+            None => (bytes.iter().rev()).fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
         }
     }
 
-    pub(super) fn interval(&self, input: Input) -> Interval {
-        let blocks = |axis: u8| i128::from(self.blocks[axis as usize]);
+    #[inline]
+    pub(crate) fn input(&self, input: Input) -> i128 {
         match input {
-            Input::Argument(offset, scalar) => {
-                Interval::exactly(number(scalar, self.bits(offset, scalar)))
-            }
-            Input::Builtin(Builtin::BlockIndex(axis)) => Interval::between(0, blocks(axis) - 1),
-            Input::Builtin(Builtin::GridSize(axis)) => Interval::exactly(blocks(axis)),
-            Input::Builtin(Builtin::RunIndex) => {
-                Interval::between(self.runs.start.into(), i128::from(self.runs.end) - 1)
-            }
-            Input::Builtin(Builtin::DynamicSharedBytes) => {
-                Interval::exactly(self.dynamic_shared_bytes.into())
-            }
-            Input::Builtin(_) => Interval::of(Scalar::U32),
+            Input::Argument(offset, scalar) => number(scalar, self.bits(offset)),
+            Input::Misalignment(offset) => number(Scalar::U8, self.bits(offset) % 16),
+            Input::GridSize(axis) => self.blocks[axis as usize].into(),
+            Input::FirstRun => self.runs.start.into(),
+            Input::LastRun => i128::from(self.runs.end) - 1,
+            Input::DynamicSharedBytes => self.dynamic_shared_bytes.into(),
         }
     }
 }
 
-/// What an input can be in a launch that has at most this many blocks along `x`.
-pub fn in_any_grid(input: Input, blocks_along_x: u32) -> Interval {
-    let most = |axis| {
-        i128::from(if axis == 0 {
-            blocks_along_x
-        } else {
-            u16::MAX.into()
-        })
+/// For people to read.
+pub fn input_name(kernel: &Kernel, input: Input) -> String {
+    let argument = |offset: usize| {
+        let mut parameters = kernel.parameters.iter();
+        let parameter =
+            parameters.find(|one| (one.offset..one.offset + one.size).contains(&offset));
+        let parameter = parameter.expect("an input lies in a parameter");
+        let within = (offset - parameter.offset) as u64;
+        format!(
+            "{}{}",
+            parameter.name,
+            path(&kernel.module, parameter.ty, within)
+        )
     };
     match input {
-        Input::Argument(_, scalar) => Interval::of(scalar),
-        Input::Builtin(Builtin::BlockIndex(axis)) => Interval::between(0, most(axis) - 1),
-        Input::Builtin(Builtin::GridSize(axis)) => Interval::between(1, most(axis)),
-        Input::Builtin(_) => Interval::of(Scalar::U32),
+        Input::Argument(offset, _) => argument(offset),
+        Input::Misalignment(offset) => format!("{} % 16", argument(offset)),
+        Input::GridSize(axis) => format!("blocks.{}", ["x", "y", "z"][axis as usize]),
+        Input::FirstRun => "first run".to_owned(),
+        Input::LastRun => "last run".to_owned(),
+        Input::DynamicSharedBytes => "dynamic shared bytes".to_owned(),
+    }
+}
+
+fn path(module: &Module, ty: TypeId, offset: u64) -> String {
+    match &module[ty].kind {
+        TypeKind::Array(element, _) => {
+            let size = module[*element].size;
+            format!(
+                "[{}]{}",
+                offset / size,
+                path(module, *element, offset % size)
+            )
+        }
+        TypeKind::Struct(fields) => (fields.iter())
+            .find(|one| (one.offset..one.offset + module[one.ty].size).contains(&offset))
+            .map(|one| format!(".{}{}", one.name, path(module, one.ty, offset - one.offset)))
+            .unwrap_or_default(),
+        _ => String::new(),
     }
 }

@@ -1,161 +1,152 @@
-//! The variants of a kernel at one block size, and which of them a launch may run.
-//!
-//! - The *usual* variant assumes that lengths, and the threads along `x`, are below 2^31.
-//! - The *general* variant assumes nothing.
-//! - An *unchecked* variant has no check, and serves launches whose arguments prove that none
-//!   fails.
-//! - A [*vectorised*](Vectorised) variant is an unchecked one whose threads take consecutive items.
-//!
-//! All give the same results and the same faults. All but the first are compiled on demand.
+//! The variants of a kernel at one block size. All give the same results and the same faults.
 
+mod choice;
 mod launch;
-mod unchecked;
-mod vectorised;
 
-use std::sync::OnceLock;
+use gpuca_ir::{Kernel, LocalId, Module, Scalar, on_deep_stack};
 
-use gpuca_ir::{Kernel, Module, ParameterKind, Scalar};
-
-pub use self::{launch::Packed, vectorised::Vectorised};
-use self::{launch::in_any_grid, unchecked::Unchecked};
-pub use crate::passes::vectorise::VECTOR_BYTES;
+pub use self::{
+    choice::{Choice, Variants},
+    launch::Packed,
+};
 use crate::{
-    passes,
-    prove::{Analysis, Input, Interval, Proofs},
+    analysis::needs::Needs,
+    build, passes,
+    prove::{Assuming, Expectations, Guards, Prover},
 };
 
-/// The usual variant's limit on lengths and threads. The sum of two such numbers fits into 32 bits.
-const USUAL_LIMIT: u32 = i32::MAX as u32;
+/// The variants that are known before any launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Has every guard that a correct launch is likely to keep.
+    Usual,
+    /// The same, and each thread does the work of several. Only light kernels have it.
+    Coarsened,
+    /// Has no guard.
+    General,
+}
 
-/// A launch of this many threads takes longer than any proof.
-const THREADS_THAT_REPAY_ANY_PROOF: u64 = 1 << 23;
+impl Kind {
+    /// Every kind.
+    pub const ALL: [Self; 3] = [Self::Usual, Self::Coarsened, Self::General];
+}
 
 /// A kernel after all passes.
 #[derive(Debug)]
 pub struct Variant {
-    /// The optimised kernel, with the parameters of the original.
+    /// Its parameters are the original's, and then the derived arguments of a [`Choice`].
     pub kernel: Kernel,
     /// The only block size that it may run with.
     pub threads: [u32; 3],
+    /// Each of its blocks does the work of so many of the launch's, along `x`.
+    pub coarsening: u32,
+    guards: Guards,
 }
 
 impl Variant {
-    /// The usual variant at the default width.
-    pub fn usual(kernel: &Kernel) -> Self {
-        let Ok(variants) = Variants::new(
-            kernel,
-            kernel.block_size(None),
-            Ok::<_, std::convert::Infallible>,
-        );
-        variants.usual
+    /// The variant of this kind at the default width, if the kernel has one.
+    pub fn of(kernel: &Kernel, kind: Kind) -> Option<Self> {
+        Optimiser::new(kernel, kernel.block_size(None)).of_kind(kind)
     }
 
-    fn new(kernel: &Kernel, threads: [u32; 3], analysis: &Analysis, proofs: &Proofs) -> Self {
-        let module = passes::optimise(&kernel.module, threads.iter().product(), analysis, proofs);
-        Self {
-            kernel: kernel.with_module(module),
-            threads,
-        }
+    /// The usual variant at the default width.
+    pub fn usual(kernel: &Kernel) -> Self {
+        Self::of(kernel, Kind::Usual).expect("every kernel has one")
+    }
+
+    /// The variant with just the guards that this launch keeps.
+    pub fn tailored(
+        kernel: &Kernel,
+        threads: [u32; 3],
+        launch: &Packed,
+        may_coarsen: bool,
+    ) -> Self {
+        Optimiser::new(kernel, threads).variant(Assuming::As(launch), may_coarsen)
+    }
+
+    /// Whether the launch keeps its guards.
+    pub fn serves(&self, launch: &Packed) -> bool {
+        self.guards.test(launch).is_ok()
+    }
+
+    /// Whether any check is left, if only in a loop's checked copy.
+    pub fn has_checks(&self) -> bool {
+        Needs::of_functions(&self.kernel.module)
+            .pop()
+            .is_some_and(|needs| needs.faults)
+    }
+
+    /// Compiles the derived arguments in, which leaves the original's parameters.
+    fn bound_to(mut self, launch: &Packed) -> Kernel {
+        let derived = self.guards.test(launch).expect("it serves the launch");
+        let (word, entry) = (
+            self.kernel.module.scalar_type(Scalar::U32),
+            self.kernel.module.entry_mut(),
+        );
+        entry.parameter_count -= derived.len();
+        let values = (entry.parameter_count as u32..)
+            .zip(derived)
+            .map(|(local, value)| {
+                let place = build::local(LocalId(local), word);
+                build::assign(place, build::constant(value.into(), word), entry.location)
+            });
+        entry.body.splice(..0, values.collect::<Vec<_>>());
+        self.kernel.parameters.truncate(entry.parameter_count);
+        self.kernel
+    }
+
+    pub(crate) fn describe_guards(&self) -> Vec<String> {
+        (self.guards).describe(&|input| launch::input_name(&self.kernel, input))
     }
 }
 
-/// The IR, optimised with everything that this launch's arguments prove, for this block size.
-pub fn optimised_for(packed: &Packed, threads: [u32; 3]) -> Module {
-    let analysis = Analysis::new(packed.kernel, threads);
-    let proofs = analysis.prove(|input| packed.interval(input));
-    Variant::new(packed.kernel, threads, &analysis, &proofs)
-        .kernel
+/// The IR that a GPU would run if this launch were large. Its grid has blocks to spare if it is
+/// coarsened.
+pub fn optimised_for(kernel: &Kernel, threads: [u32; 3], launch: &Packed) -> Module {
+    Variant::tailored(kernel, threads, launch, true)
+        .bound_to(launch)
         .module
 }
 
-/// The compiled variants of a kernel. `T` is a compiled variant, and `E` the compiler's error. Each
-/// method takes the function that compiles.
-pub struct Variants<T, E> {
-    /// The offsets and types of the packed arguments, such as lengths, that the usual variant
-    /// assumes to be at most `USUAL_LIMIT`.
-    view_words: Vec<(usize, Scalar)>,
-    usual_has_checks: bool,
-    usual: T,
-    general: OnceLock<Result<T, E>>,
-    unchecked: Unchecked<T>,
+/// A kernel after the passes that all its variants share.
+struct Optimiser {
+    prepared: Kernel,
+    threads: [u32; 3],
+    expectations: Expectations,
 }
 
-impl<T, E: Clone> Variants<T, E> {
-    /// Compiles the usual variant for a block of these threads.
-    pub fn new(
-        kernel: &Kernel,
-        threads: [u32; 3],
-        compile: impl FnOnce(Variant) -> Result<T, E>,
-    ) -> Result<Self, E> {
-        let analysis = Analysis::new(kernel, threads);
-        let view_words = analysis.inputs().filter_map(|input| match input {
-            Input::Argument(offset, scalar) if is_in_view(kernel, offset) => Some((offset, scalar)),
-            _ => None,
-        });
-        let view_words: Vec<_> = view_words.collect();
-        let proofs = analysis.prove(|input| match input {
-            Input::Argument(offset, scalar) if view_words.contains(&(offset, scalar)) => {
-                Interval::between(0, USUAL_LIMIT.into())
+impl Optimiser {
+    fn new(kernel: &Kernel, threads: [u32; 3]) -> Self {
+        let mut prepared = kernel.clone();
+        on_deep_stack(|| passes::prepare(&mut prepared.module, threads));
+        Self {
+            prepared,
+            threads,
+            expectations: Expectations::of(kernel, threads),
+        }
+    }
+
+    fn of_kind(&self, kind: Kind) -> Option<Variant> {
+        match kind {
+            Kind::Usual => Some(self.variant(Assuming::Likely, false)),
+            Kind::Coarsened => {
+                Some(self.variant(Assuming::Likely, true)).filter(|one| one.coarsening > 1)
             }
-            _ => in_any_grid(input, USUAL_LIMIT / threads[0]),
-        });
-        Ok(Self {
-            view_words,
-            usual_has_checks: proofs.checks_left > 0,
-            usual: compile(Variant::new(kernel, threads, &analysis, &proofs))?,
-            general: OnceLock::new(),
-            unchecked: Unchecked::new(analysis, threads),
-        })
-    }
-
-    /// The variant that was compiled first.
-    pub fn usual(&self) -> &T {
-        &self.usual
-    }
-
-    /// The usual variant if the launch may run it, and otherwise the general one.
-    #[inline]
-    pub fn checked(
-        &self,
-        packed: &Packed,
-        compile: impl FnOnce(Variant) -> Result<T, E>,
-    ) -> Result<&T, E> {
-        let Unchecked {
-            analysis, threads, ..
-        } = &self.unchecked;
-        let is_small = |&(offset, scalar): &_| packed.bits(offset, scalar) <= USUAL_LIMIT.into();
-        let threads_along_x = u64::from(packed.blocks[0]) * u64::from(threads[0]);
-        if threads_along_x <= USUAL_LIMIT.into() && self.view_words.iter().all(is_small) {
-            return Ok(&self.usual);
+            Kind::General => Some(self.variant(Assuming::Nothing, false)),
         }
-        let general = self.general.get_or_init(|| {
-            let proofs = analysis.prove(|input| in_any_grid(input, u32::MAX));
-            compile(Variant::new(packed.kernel, *threads, analysis, &proofs))
+    }
+
+    fn variant(&self, assuming: Assuming, may_coarsen: bool) -> Variant {
+        let (mut kernel, mut prover) = (self.prepared.clone(), Prover::new(assuming));
+        let (threads, expectations) = (self.threads, self.expectations);
+        let coarsening = on_deep_stack(|| {
+            passes::optimise(&mut kernel, threads, expectations, &mut prover, may_coarsen)
         });
-        general.as_ref().map_err(E::clone)
-    }
-
-    /// A variant without checks, if the launch proves that it needs none and is worth the proof's
-    /// cost.
-    pub fn unchecked(
-        &self,
-        packed: &Packed,
-        compile: impl FnOnce(Variant) -> Result<T, E>,
-    ) -> Result<Option<&T>, E> {
-        if !self.usual_has_checks {
-            return Ok(None);
+        Variant {
+            kernel,
+            threads,
+            coarsening,
+            guards: prover.into_guards(),
         }
-        let is_large = packed.threads(self.unchecked.threads) >= THREADS_THAT_REPAY_ANY_PROOF;
-        self.unchecked.get(packed, is_large, compile)
     }
-
-    /// Whether the launch's arguments prove that no check fails.
-    pub fn cannot_fault(&self, packed: &Packed) -> bool {
-        self.unchecked.prove(packed).checks_left == 0
-    }
-}
-
-fn is_in_view(kernel: &Kernel, offset: usize) -> bool {
-    let mut views = (kernel.parameters.iter()).filter(|one| one.kind != ParameterKind::Value);
-    views.any(|view| (view.offset..view.offset + view.size).contains(&offset))
 }

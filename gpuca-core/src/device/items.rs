@@ -37,8 +37,8 @@ pub struct Items<'a, T> {
     /// The elements of one run.
     len: usize,
     first_run: usize,
-    /// On the device, how many elements this thread has taken.
-    taken: usize,
+    /// On the device, how far this thread's next element is from its first.
+    passed: usize,
     #[gpuca(host_only)]
     indices: IndexRange,
     #[gpuca(host_only)]
@@ -84,7 +84,7 @@ impl<T> Items<'_, T> {
             data,
             len,
             first_run,
-            taken: 0,
+            passed: 0,
             indices: thread.share(start, len),
             borrow: PhantomData,
         }
@@ -108,11 +108,11 @@ impl<'a, T> Iterator for Items<'a, T> {
 
     #[gpuca_role(Next(gpuca_ir::Sequence::Items))]
     fn next(&mut self) -> Option<(usize, &'a mut T)> {
-        let offset = position::thread_in_grid() + self.taken * position::grid_threads();
+        let offset = position::thread_in_grid() + self.passed;
         if offset >= self.len {
             return None;
         }
-        self.taken += 1;
+        self.passed += position::grid_threads();
         let index = (intrinsics::run_index() as usize - self.first_run) * self.len + offset;
         // SAFETY: as on the host.
         Some((index, unsafe { &mut *self.data.add(index) }))

@@ -28,11 +28,10 @@ pub enum ViewShape {
     Slice {
         len: usize,
     },
-    /// `len` is that of one run's part. Each thread starts after `taken` grid strides.
+    /// `len` is that of one run's part.
     Items {
         len: usize,
         first_run: usize,
-        taken: usize,
     },
     Tiles(TileShape),
 }
@@ -93,11 +92,7 @@ impl BoundArgument<'_> {
         let fields: &[usize] = match shape {
             ViewShape::Reference => &[address],
             ViewShape::Slice { len } => &[address, len],
-            ViewShape::Items {
-                len,
-                first_run,
-                taken,
-            } => &[address, len, first_run, taken],
+            ViewShape::Items { len, first_run } => &[address, len, first_run, 0],
             ViewShape::Tiles(TileShape {
                 len,
                 offsets: (table, entries),

@@ -113,7 +113,6 @@ fn with_signature(kernel: &KernelDescriptor, module: Module, block: Option<TypeI
         ty: local.ty,
         offset: module[local.ty].place_after(&mut end),
         size: module[local.ty].size as usize,
-        alignment: None,
     });
     ir::Kernel {
         name: kernel.to_string(),

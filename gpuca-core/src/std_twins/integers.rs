@@ -299,7 +299,13 @@ impl<T: Integer> T {
         self.checked_add(other).unwrap_or(limit(other < T::ZERO))
     }
     fn saturating_sub(self, other: T) -> T {
-        self.checked_sub(other).unwrap_or(limit(other > T::ZERO))
+        if T::IS_SIGNED {
+            self.checked_sub(other).unwrap_or(limit(other > T::ZERO))
+        } else if self < other {
+            T::ZERO
+        } else {
+            self - other
+        }
     }
     fn saturating_mul(self, other: T) -> T {
         self.checked_mul(other)

@@ -12,6 +12,9 @@ pub struct Inclusive<T> {
     pub(super) start: T,
     pub(super) end: T,
     pub(super) exhausted: bool,
+    /// `next` has moved the start past the end, where std would leave it and set `exhausted`. A
+    /// loop then needs only its counter.
+    pub(super) is_past_end: bool,
 }
 
 /// The fields are in the order that [`RangeKind::fields`] gives.
@@ -31,7 +34,7 @@ ranges! {
     RangeTo<T> { end: T } To;
     RangeFull {} Full;
     RangeToInclusive<T> { end: T } ToInclusive;
-    Inclusive<T> { start: T, end: T, exhausted: bool } Inclusive;
+    Inclusive<T> { start: T, end: T, exhausted: bool, is_past_end: bool } Inclusive;
 }
 
 device_layout! {
@@ -40,6 +43,7 @@ device_layout! {
         range.start().gpuca_flatten(words);
         range.end().gpuca_flatten(words);
         matches!(range.end_bound(), Bound::Excluded(_)).gpuca_flatten(words);
+        false.gpuca_flatten(words);
     }
 }
 
@@ -63,7 +67,12 @@ impl<T: PartialOrd> Range<T> {
 #[gpuca_fn(extend = InclusiveMethods)]
 impl<T> RangeInclusive<T> {
     fn start(&self) -> &T {
-        &self.fields().start
+        let range = &*self.fields();
+        if range.is_past_end {
+            &range.end
+        } else {
+            &range.start
+        }
     }
     fn end(&self) -> &T {
         &self.fields().end
@@ -72,14 +81,14 @@ impl<T> RangeInclusive<T> {
     where
         T: PartialOrd,
     {
-        self.fields().exhausted || !(*self.start() <= *self.end())
+        self.fields().exhausted || !(self.fields().start <= *self.end())
     }
 
     fn contains<U: PartialOrd<T> + ?Sized>(&self, value: &U) -> bool
     where
         T: PartialOrd<U>,
     {
-        *self.start() <= *value
+        self.fields().start <= *value
             && if self.fields().exhausted {
                 *value < *self.end()
             } else {
@@ -106,9 +115,10 @@ impl<T: Clone> Clone for RangeFrom<T> {
 impl<T: Clone> Clone for RangeInclusive<T> {
     fn clone(&self) -> Self {
         from_fields(Inclusive {
-            start: Clone::clone(self.start()),
+            start: Clone::clone(&self.fields().start),
             end: Clone::clone(self.end()),
             exhausted: self.fields().exhausted,
+            is_past_end: self.fields().is_past_end,
         })
     }
 }

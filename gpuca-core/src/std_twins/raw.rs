@@ -130,7 +130,7 @@ ranges! {
     RangeTo<usize>, |range, _| (0, range.end), range.end;
     RangeFull, |_, length| (0, length), 0;
     RangeToInclusive<usize>, |range, _| (0, range.end.saturating_add(1)), range.end;
-    RangeInclusive<usize>, |range, _| (range.start().saturating_add(range.fields().exhausted as usize), range.end().saturating_add(1)), *range.end(), range.fields().exhausted as usize;
+    RangeInclusive<usize>, |range, _| (range.fields().start.saturating_add(range.fields().exhausted as usize), range.end().saturating_add(1)), *range.end(), (range.fields().exhausted || range.fields().is_past_end) as usize;
 }
 
 #[gpuca_fn(extend = UncheckedMethods)]

@@ -85,12 +85,9 @@ impl Signature<'_> {
                     false => format!("{} const* __restrict__", unit.type_name(*target)),
                 };
                 let pointer = self.add(&declared, name, offset);
-                match view.alignment {
-                    Some(bytes) => {
-                        format!("({type_name})__builtin_assume_aligned({pointer}, {bytes})")
-                    }
-                    None if is_writable => pointer,
-                    None => format!("({type_name}){pointer}"),
+                match is_writable {
+                    true => pointer,
+                    false => format!("({type_name}){pointer}"),
                 }
             }
             TypeKind::Struct(fields) => {

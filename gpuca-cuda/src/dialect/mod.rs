@@ -167,7 +167,6 @@ impl Dialect for Cuda {
             }
             SyncOp::KeepLoop => self.call(Part::Base, "keep_loop", operands),
             SyncOp::Prefetch => self.call(Part::Prefetch, "prefetch", operands),
-            SyncOp::Assume => Code::call("__builtin_assume", operands),
             SyncOp::Atomic(operator, ordering) => {
                 return self.atomic(
                     operator,

@@ -1,10 +1,18 @@
 //! One cubin on the GPU.
 
-use std::{ffi::CString, mem, ptr};
+use std::{
+    env,
+    ffi::CString,
+    fs,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    mem,
+    path::Path,
+    ptr,
+};
 
 use crate::{compile::Compilation, dialect, nvrtc::Product};
 use gpuca_codegen::{Variant, printer::Source};
-use gpuca_runtime::{Result, backend::Resources, cache::Cache};
+use gpuca_runtime::{Error, Result, backend::Resources, cache::Cache};
 
 use super::{
     gpu::Gpu,
@@ -15,7 +23,6 @@ use super::{
 #[repr(C)]
 pub struct LaunchArgument {
     pub status: u64,
-    pub first_block: u32,
     pub depth_reciprocal: u32,
     pub depth: u32,
     pub first_run: u32,
@@ -29,6 +36,7 @@ pub struct LaunchArgument {
 #[derive(Default)]
 pub struct Scratch {
     pub bytes: Vec<u8>,
+    pub derived: Vec<u8>,
     addresses: Vec<usize>,
 }
 
@@ -50,6 +58,7 @@ impl Loaded {
     pub fn new(gpu: &'static Gpu, cache: &Cache, variant: &Variant) -> Result<Self> {
         let (kernel, mut source) = (&variant.kernel, dialect::print(variant));
         let text = mem::take(&mut source.text);
+        dump(&source.entry, &text)?;
         let cubin = Compilation::new(kernel, &text, &gpu.target).cached(Product::Cubin, cache)?;
         let entry = CString::new(source.entry.as_str()).expect("an identifier holds no nul");
         let action = format!("load `{}`", kernel.name);
@@ -94,7 +103,9 @@ impl Loaded {
         last: &LaunchArgument,
         scratch: &mut Scratch,
     ) -> Status {
-        let Scratch { bytes, addresses } = scratch;
+        let Scratch {
+            bytes, addresses, ..
+        } = scratch;
         let offsets = self.source.parameter_offsets.iter();
         addresses.clear();
         addresses.extend(offsets.map(|offset| bytes.as_ptr() as usize + offset));
@@ -148,6 +159,17 @@ impl Loaded {
         status.or_cannot("work out a kernel's occupancy")?;
         Ok(blocks as u32)
     }
+}
+
+/// Keeps the source in the folder `GPUCA_DUMP_DIR`, if that is set.
+fn dump(entry: &str, text: &str) -> Result<()> {
+    let Some(folder) = env::var_os("GPUCA_DUMP_DIR").filter(|folder| !folder.is_empty()) else {
+        return Ok(());
+    };
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(text);
+    let path = Path::new(&folder).join(format!("{entry:.100}-{hash:016x}.cu"));
+    let written = fs::create_dir_all(&folder).and_then(|()| fs::write(&path, text));
+    written.map_err(|error| Error::System(format!("GPUCA_DUMP_DIR: {}: {error}", path.display())))
 }
 
 impl Drop for Loaded {

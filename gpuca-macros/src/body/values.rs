@@ -237,9 +237,9 @@ impl Translator<'_> {
                         .map(|value| this.member(name, |this| this.expression(value)))
                 });
             if start.is_some() && matches!(limits, RangeLimits::Closed(_)) {
-                this.member("exhausted", |this| {
-                    this.expression(&syn::parse_quote!(false))
-                });
+                for flag in ["exhausted", "is_past_end"] {
+                    this.member(flag, |this| this.expression(&syn::parse_quote!(false)));
+                }
             }
             quote!(#start #limits #end)
         })

@@ -1,5 +1,6 @@
 //! What a device makes of a kernel.
 
+use crate::Result;
 use std::any::Any;
 
 /// A kernel that is ready to launch on one device. The device downcasts it.
@@ -7,6 +8,11 @@ pub trait Program: Any + Send + Sync {
     /// What the summary table shows, where the back end knows it.
     fn resources(&self) -> Option<Resources> {
         None
+    }
+
+    /// Compiles ahead whatever else launches of it may need.
+    fn compile_variants(&self) -> Result<()> {
+        Ok(())
     }
 }
 

@@ -53,7 +53,13 @@ impl Runtime {
                 let Some(kernel) = kernels.get(index) else {
                     return;
                 };
-                let error = self.context.compiled(kernel, &[]).err();
+                let compiled = self
+                    .context
+                    .compiled(kernel, &[])
+                    .map(|(_, compiled)| compiled);
+                let error = compiled
+                    .and_then(|one| one.program.compile_variants())
+                    .err();
                 if results.send((index, error)).is_err() {
                     return;
                 }

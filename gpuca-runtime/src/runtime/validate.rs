@@ -183,7 +183,6 @@ fn resolve(
         Items => ViewShape::Items {
             len: items_per_run(grid, len, shape.runs.len())?,
             first_run: shape.runs.start as usize,
-            taken: 0,
         },
         Tiles => ViewShape::Tiles(tile_shape(*region, *tiling, shape)?),
     };

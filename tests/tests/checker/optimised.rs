@@ -2,7 +2,7 @@
 
 use crate::{
     assert_findings, checker, report,
-    saboteur::{VECTOR_BLOCKS, read_with_wrong_proof, sabotaged},
+    saboteur::{read_with_wrong_proof, sabotaged},
 };
 use gpuca::{Result, check::FindingKind, prelude::*};
 use gpuca_tests::{assert_error, expect_fault};
@@ -168,32 +168,4 @@ fn a_broken_precondition_is_still_reported() -> Result<()> {
         assert!(matches!(rt.synchronize(), Err(gpuca::Error::Check(_))));
         Ok(())
     })
-}
-
-struct Vector;
-
-#[gpuca_kernel(Vector, default_kernel, threads = 32)]
-fn branching(x: &[u32], y: Items<u32>) {
-    for (i, y) in y {
-        if x[i].is_multiple_of(3) {
-            *y = x[i];
-        } else {
-            *y += x[i] * i as u32;
-        }
-    }
-}
-
-#[test]
-fn the_vectorised_variant_has_no_race_and_reaches_each_item_once() -> Result<()> {
-    let (rt, x) = (
-        sabotaged(),
-        Vec::from_iter(5..5 + 4 * 32 * VECTOR_BLOCKS as u32),
-    );
-    let (input, mut y) = (rt.upload(&x)?, rt.upload(&x)?);
-    Vector::run_kernel_call_interface(&rt, Grid::blocks(VECTOR_BLOCKS), &input, &mut y)?;
-    let expected = (0..)
-        .zip(x)
-        .map(|(i, x)| if x % 3 == 0 { x } else { x + x * i });
-    assert_eq!(y.to_vec()?, Vec::from_iter(expected));
-    Ok(())
 }

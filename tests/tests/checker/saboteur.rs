@@ -1,14 +1,13 @@
-//! The checker behind another compiler: one with known bugs, which also vectorises.
+//! The checker behind another compiler: one with known bugs.
 
 use gpuca::{Error, Result, Runtime, gpuca_fn};
-use gpuca_codegen::Vectorised;
-use gpuca_ir::{ExprKind, Kernel, StmtKind, walk::mutable};
+use gpuca_ir::{ExprKind, StmtKind, walk::mutable};
 use gpuca_runtime::__private::inventory;
 use gpuca_runtime::backend::{
     Allocation, BackendEntry, Capabilities, Command, Device, DeviceSettings, Launch, LoweredKernel,
     MemoryKind, Program, StreamHandle,
 };
-use std::{convert::Infallible, sync::Arc};
+use std::sync::Arc;
 
 /// One bug turns this into `true`.
 #[gpuca_fn]
@@ -42,20 +41,6 @@ fn open(settings: &DeviceSettings) -> Result<Box<dyn Device>> {
     Ok(Box::new(Saboteur(checker)))
 }
 
-/// The grid for a kernel of the class `Vector`, which takes a `&[u32]` and an `Items<u32>`.
-pub const VECTOR_BLOCKS: usize = 3;
-
-/// The variant that a GPU would run, if it gave such a small launch one.
-fn vectorised(kernel: &Kernel) -> Kernel {
-    let threads = kernel.block_size(None);
-    let len = 4 * u64::from(threads[0]) * VECTOR_BLOCKS as u64;
-    let arguments = [0, len, 0, len, 0, 0].map(u64::to_le_bytes).concat();
-    let vectorised = Vectorised::new(kernel, threads).expect("it streams");
-    assert_eq!(vectorised.items_per_thread(), 4);
-    let Ok(variant) = vectorised.get(VECTOR_BLOCKS as u32, &arguments, Ok::<_, Infallible>);
-    variant.expect("it cannot fault").kernel.clone()
-}
-
 struct Saboteur(Box<dyn Device>);
 
 struct Altered(Arc<LoweredKernel>, Box<dyn Program>);
@@ -78,9 +63,6 @@ unsafe impl Device for Saboteur {
                 }
                 _ => {}
             });
-        }
-        if kernel.descriptor.class() == "Vector" {
-            kernel.ir = vectorised(&kernel);
         }
         let kernel = Arc::new(kernel);
         let program = self.0.compile(&kernel)?;

@@ -6,6 +6,7 @@ mod compilers;
 mod emitted_code;
 mod empty_types;
 mod gpu_hazards;
+mod idioms;
 mod launches;
 mod library;
 mod passes;

@@ -1,8 +1,8 @@
 //! What each pass does to a small kernel: the functions that it changes, before and after.
 
 use gpuca::{prelude::*, registry::find_kernel};
-use gpuca_codegen::{Variant, Vectorised};
-use gpuca_ir::{FunctionId, Kernel, Module, passes};
+use gpuca_codegen::{Kind, Variant};
+use gpuca_ir::{FunctionId, Module, passes};
 use gpuca_runtime::backend::LoweredKernel;
 
 struct Pass;
@@ -46,19 +46,25 @@ fn two_barriers(block: &mut Block, n: u32) {
     block.sync();
 }
 
-#[gpuca_kernel(Pass, two_stores, threads = 1)]
-fn two_stores(i: usize, out: Scatter<u32>) {
-    out.set(i, 1);
-    out.set(i / 2, 2);
+#[gpuca_kernel(Pass, weighted, threads = 1)]
+fn weighted(x: u32, out: Scatter<u32>) {
+    out.set(0, [2, 3].into_iter().map(|weight| weight * x).sum());
 }
 
-#[gpuca_kernel(Pass, four_loads, threads = 1)]
-fn four_loads(first: usize, values: &[u32], out: Scatter<u32>) {
-    let mut sum = 0;
-    for i in 0..4 {
-        sum ^= values[first ^ i];
-    }
-    out.set(0, sum);
+#[gpuca_kernel(Pass, backwards, threads = 1)]
+fn backwards(values: &[u32], out: Scatter<u32>) {
+    out.set(0, values.iter().rev().fold(0, |all, one| all ^ one));
+}
+
+#[gpuca_kernel(Pass, forwards, threads = 1)]
+fn forwards(values: &[u32], out: Scatter<u32>) {
+    out.set(0, values.iter().fold(0, |all, one| all ^ one));
+}
+
+#[gpuca_kernel(Pass, looks_up, threads = 1)]
+fn looks_up(i: usize, out: Scatter<u32>) {
+    let primes = [2, 3, 5, 7];
+    out.set(0, primes[i % 4]);
 }
 
 #[gpuca_kernel(Pass, two_loads, threads = 1)]
@@ -75,7 +81,7 @@ fn spins(mut n: u32, flag: Scatter<u32>) {
 }
 
 #[gpuca_kernel(Pass, clears)]
-fn clears(values: Items<u32>) {
+fn clears(values: Items<u64>) {
     for (_, value) in values {
         *value = 0;
     }
@@ -94,9 +100,9 @@ fn functions(module: &Module) -> Vec<String> {
     (0..module.functions.len() as u32).map(print).collect()
 }
 
-fn change(pass: &str, kernel: &str, compile: impl FnOnce(&Kernel)) -> String {
+fn change(pass: &str, kernel: &str, kind: Kind) -> String {
     let kernel = find_kernel(&format!("passes::Pass::{kernel}")).unwrap();
-    let trace = passes::trace(|| compile(&LoweredKernel::new(kernel).unwrap()));
+    let trace = passes::trace(|| drop(Variant::of(&LoweredKernel::new(kernel).unwrap(), kind)));
     let at = trace.iter().position(|(name, _)| *name == pass).unwrap();
     let [mut before, mut after] = [at - 1, at].map(|at| functions(&trace[at].1));
     before.retain(|function| {
@@ -112,32 +118,29 @@ fn change(pass: &str, kernel: &str, compile: impl FnOnce(&Kernel)) -> String {
 }
 
 macro_rules! snapshots {
-    ($($pass:ident on $kernel:ident;)*) => {$(
+    ($($pass:ident on $kind:ident $kernel:ident;)*) => {$(
         #[test]
         fn $pass() {
-            let compile = |kernel: &Kernel| drop(Variant::usual(kernel));
-            insta::assert_snapshot!(change(stringify!($pass), stringify!($kernel), compile));
+            insta::assert_snapshot!(change(stringify!($pass), stringify!($kernel), Kind::$kind));
         }
     )*};
 }
 
 snapshots! {
-    mark_loops on open_ended;
-    fuse_iterators on reversed;
-    flatten on long_sum;
-    apply_proofs on guarded;
-    drop_trusted_checks on guarded;
-    count_arrivals on two_barriers;
-    merge_equal_functions on two_stores;
-    version_loops on four_loads;
-    gather_checks on two_loads;
-    guard_loops on spins;
-}
-
-#[test]
-fn vectorise() {
-    let compile = |kernel: &Kernel| drop(Vectorised::<()>::new(kernel, [256, 1, 1]));
-    insta::assert_snapshot!(change("vectorise", "clears", compile));
+    mark_loops on Usual open_ended;
+    fuse_iterators on Usual reversed;
+    flatten on Usual long_sum;
+    simplify on Usual weighted;
+    thread_jumps on Usual backwards;
+    prove on Usual guarded;
+    narrow_locals on Usual backwards;
+    coarsen on Coarsened clears;
+    batch_loops on Usual forwards;
+    make_tables on Usual looks_up;
+    count_arrivals on General two_barriers;
+    gather_checks on General two_loads;
+    nest on Usual backwards;
+    guard_loops on Usual spins;
 }
 
 #[test]

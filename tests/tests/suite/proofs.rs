@@ -1,7 +1,9 @@
 //! Checks that the CUDA back end proves away, and those that it must keep.
 
+use std::cell::Cell;
+
 use gpuca::{Argument, Result, prelude::*, registry::find_kernel};
-use gpuca_codegen::{Packed, Variant, Variants, printer::Source};
+use gpuca_codegen::{Kind, Packed, Variant, Variants};
 use gpuca_runtime::backend::LoweredKernel;
 use gpuca_tests::{expect_fault, on_backends};
 
@@ -59,6 +61,14 @@ kernels! { PROVABLE |t, b, n, hit|
     saturated { hit((4 * b + t).saturating_sub(n)); }
     guarded_late { let x = 4 * b + t; let i = 2 * x + 1; if x < n { hit(i); } }
     through_a_pointer { let mut i = t; raise(&mut i, n); hit(i); }
+    by_remainder { let i = 4 * b + t; if i % n > 0 { hit(i - 1); } }
+    by_quotient { let i = 4 * b + t; if i / n == 0 { hit(i + n); } }
+    unequal { let i = (4 * b + t) % n; hit(if i == n - 1 { i } else { i + 1 }); }
+    inclusive { for i in t..=n { hit(i); } }
+    enumerated { for (i, _) in (b..n).enumerate() { hit(i); } }
+    triangular { for i in 0..n { for j in 0..i { hit(i + j); } } }
+    shared_out { for i in (t..n).step_by(4) { hit(i); } }
+    from_a_table { for step in [0, 3, 1] { hit(t + step + n); } }
     unreached { if n > 1000 { panic!(); } hit(t); }
 }
 
@@ -109,24 +119,26 @@ kernels! { TREACHEROUS |t, b, n, hit|
     stale_guard { let mut x = t; let i = x + n; x /= 4; if x < 1 { hit(i); } }
     stale_flag { let mut i = 0; let is_small = i < 1; i += n; if is_small { hit(i); } }
     two_calls { let mut i = 0; raise(&mut i, 0); hit(i); raise(&mut i, n); hit(i); }
-    odd_start { for i in (t..n).step_by(4) { hit(i); } }
+    negative_remainder { hit(((t as i32 - 2) % n as i32 + 5) as usize); }
+    either_side { if t != 2 { hit(n + t); } }
+    second_iteration { let mut i = t; for _ in 0..2 { hit(i); i = n - t; } }
+    after_the_loop { let mut i = 0; while i < n { i += 3; } hit(i); }
+    skipped_stride { let mut i = 0; for turn in 0..n { if turn != t { i += 2; } hit(i); } }
+    wrapped_in_a_test { let i = (t as u32).wrapping_sub(2) as i32; if i < 1 { hit((i + 9) as usize); } }
 }
 
-fn print(variant: Variant) -> Result<Source> {
-    Ok(gpuca_cuda::print(&variant))
+fn lower(name: &str) -> LoweredKernel {
+    LoweredKernel::new(find_kernel(name).unwrap()).unwrap()
 }
 
-fn variants(name: &str, threads: [u32; 3]) -> (LoweredKernel, Variants<Source, gpuca::Error>) {
-    let kernel = LoweredKernel::new(find_kernel(name).unwrap()).unwrap();
-    let variants = Variants::new(&kernel, threads, print).unwrap();
-    (kernel, variants)
+fn text(variant: &Variant) -> Result<String> {
+    Ok(gpuca_cuda::print(variant).text)
 }
 
-fn with_launch<T>(kernel: &LoweredKernel, words: &[u64], ask: impl FnOnce(&Packed) -> T) -> T {
+fn with_launch<T>(rows: u32, words: &[u64], ask: impl FnOnce(&Packed) -> T) -> T {
     let arguments: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
     ask(&Packed {
-        kernel,
-        blocks: [BLOCKS, 1, 1],
+        blocks: [BLOCKS, rows, 1],
         runs: 0..1,
         dynamic_shared_bytes: 0,
         arguments: &arguments,
@@ -155,42 +167,95 @@ fn least_len(name: &str, n: usize) -> usize {
 #[test]
 fn a_check_is_proved_only_if_it_cannot_fail() {
     for name in PROVABLE.iter().chain(TREACHEROUS) {
-        let (kernel, variants) = variants(name, [THREADS, 1, 1]);
-        for n in [7, 8, 10] {
-            let least = least_len(name, n);
-            let is_proved = |len: usize| {
-                let words = [n as u64, 0, len as u64];
-                with_launch(&kernel, &words, |launch| variants.cannot_fault(launch))
-            };
-            assert!(least > 1 && !(0..least).any(is_proved), "{name}, {n}");
-            assert!(is_proved(least) || !PROVABLE.contains(name), "{name}, {n}");
+        let kernel = lower(name);
+        let sizes = [7, 8, 10].map(|n| (n, least_len(name, n)));
+        let tailored = |n: usize, len: usize| {
+            with_launch(1, &[n as u64, 0, len as u64], |launch| {
+                Variant::tailored(&kernel, [THREADS, 1, 1], launch, false)
+            })
+        };
+        let mut variants = vec![Variant::usual(&kernel)];
+        for (n, least) in sizes {
+            let exact = tailored(n, least);
+            assert!(
+                least > 1 && !(exact.has_checks() && PROVABLE.contains(name)),
+                "{name}, {n}"
+            );
+            variants.extend([exact, tailored(n, least - 1), tailored(n, 1000)]);
         }
-        assert!(variants.usual().text.contains("gpuca::fault("), "{name}");
+        // Each is also offered the launches that it was not made for.
+        for variant in variants.iter().filter(|variant| !variant.has_checks()) {
+            for (n, len) in sizes
+                .into_iter()
+                .flat_map(|(n, least)| (0..least).map(move |len| (n, len)))
+            {
+                let words = [n as u64, 0, len as u64];
+                assert!(
+                    !with_launch(1, &words, |launch| variant.serves(launch)),
+                    "{name}, {n}, {len}"
+                );
+            }
+        }
+        assert!(
+            Variant::of(&kernel, Kind::General).unwrap().has_checks(),
+            "{name}"
+        );
     }
 }
 
 #[test]
-fn a_launch_gets_only_a_variant_whose_premises_it_keeps() {
-    let (kernel, variants) = variants("Indexed::row_major", [THREADS, 1, 1]);
-    let texts = |n, len| {
-        with_launch(&kernel, &[n, 0, len], |launch| {
-            let unchecked = variants.unchecked(launch, print).unwrap();
-            (
-                &variants.checked(launch, print).unwrap().text,
-                unchecked.map(|variant| &variant.text),
-            )
+fn a_launch_gets_only_a_variant_whose_guards_it_keeps() -> Result<()> {
+    const MANY_ROWS: u32 = 4096;
+    let variants = Variants::new(&lower("Indexed::row_major"), [THREADS, 1, 1], text)?;
+    let choose = |rows, n, len| {
+        with_launch(rows, &[n, 0, len], |launch| {
+            variants
+                .choose(launch, &mut Vec::new(), text)
+                .unwrap()
+                .compiled
         })
     };
-    let (usual, narrow) = texts(10, 24);
-    assert!(!narrow.unwrap().contains("gpuca::fault("));
-    assert_eq!(texts(10, 23), (usual, None));
-    assert_eq!(texts(20, (1 << 31) - 1), (usual, narrow));
+    let (usual, general) = (variants.usual(), choose(1, 10, 23));
+    assert!(!usual.contains("gpuca::fault(") && usual.contains("i32(n)"));
+    assert!(general.contains("gpuca::fault(") && !general.contains("only if"));
+    assert_eq!(
+        [choose(1, 10, 24), choose(MANY_ROWS, 20, 1 << 30)],
+        [usual; 2]
+    );
     // The index wraps to 0 in 32 bits, and to 0 in 64 bits for the last block.
-    assert_eq!(texts(1 << 32, 24), (usual, None));
-    assert_eq!(texts(1 << 63, 24), (usual, None));
+    for (rows, n) in [
+        (1, 1 << 32),
+        (1, 1 << 63),
+        (MANY_ROWS, 1 << 32),
+        (MANY_ROWS, 1 << 63),
+    ] {
+        assert!(choose(rows, n, 24).contains("gpuca::fault("), "{rows}, {n}");
+    }
+    let wide = choose(MANY_ROWS, 1 << 32, 1 << 34);
+    assert!(!wide.contains("gpuca::fault(") && !wide.contains("i32(n)"));
+    Ok(())
+}
 
-    let (_, wide) = texts(1 << 32, 1 << 34);
-    assert!(narrow.unwrap().contains("u32(n)") && !wide.unwrap().contains("u32(n)"));
+#[test]
+fn launches_compile_a_bounded_number_of_variants() -> Result<()> {
+    let count = Cell::new(0);
+    let compile = |_: &Variant| -> Result<()> {
+        count.set(count.get() + 1);
+        Ok(())
+    };
+    let variants = Variants::new(&lower("Indexed::clamped"), [THREADS, 1, 1], compile)?;
+    let launch = |n: u64, len: u64| {
+        with_launch(4096, &[n, 0, len], |launch| {
+            variants.choose(launch, &mut Vec::new(), compile).map(drop)
+        })
+    };
+    variants.compile_all(compile)?;
+    let ahead = count.get();
+    (1..100).try_for_each(|n| launch(n, n + 1))?;
+    assert_eq!(count.get(), ahead);
+    (0..64 * 64).try_for_each(|both| launch(1 << (both / 64), 1 << (both % 64)))?;
+    assert!((ahead + 1..=ahead + 6).contains(&count.get()), "{count:?}");
+    Ok(())
 }
 
 #[gpuca_kernel(Indexed, last_bytes, threads = 1)]
@@ -200,17 +265,14 @@ fn last_bytes(from: &[u32], bytes: Scatter<u8>) {
 }
 
 #[test]
-fn only_short_buffers_have_their_length_compared_in_32_bits() {
-    let (kernel, variants) = variants("Indexed::last_bytes", [1; 3]);
-    for (len, is_narrow) in [((1 << 31) - 1, true), (1 << 31, false), (1 << 32, false)] {
-        let variant = with_launch(&kernel, &[0, 1, 0, len], |launch| {
-            variants.checked(launch, print)
-        });
-        assert_eq!(
-            variant.unwrap().text.contains("if (u32(index) >="),
-            is_narrow
-        );
+fn only_short_buffers_have_their_length_compared_in_32_bits() -> Result<()> {
+    let kernel = lower("Indexed::last_bytes");
+    for (len, is_narrow) in [(1 << 30, true), (1 << 32, false)] {
+        let tailor = |launch: &Packed| Variant::tailored(&kernel, [1; 3], launch, false);
+        let source = text(&with_launch(1, &[0, 1, 0, len], tailor))?;
+        assert_eq!(source.contains("32(bytes.len)"), is_narrow, "{source}");
     }
+    Ok(())
 }
 
 fn a_buffer_may_have_more_than_2_to_the_32_elements(rt: &Runtime) -> Result<()> {
@@ -266,28 +328,22 @@ fn late_check(block: &mut Block, n: usize) {
 
 #[test]
 fn a_barrier_counts_the_threads_if_one_may_have_stopped_since_the_last() {
-    // For each barrier of the kernel's own function, in order, whether it counts.
-    let counting = |source: &Source| -> Vec<bool> {
-        let counts = |call: &str| {
-            let name = call.split_once("Block_sync")?.1.split_once('(')?.0;
-            let (_, body) = source.text.split_once(&format!("void Block_sync{name}("))?;
-            Some(body.split_once(");")?.0.contains("__syncthreads_count"))
-        };
-        let lines = source.text.lines().filter(|line| line.starts_with(' '));
-        lines.filter_map(counts).collect()
+    // For each barrier, in order, whether it counts.
+    let counting = |name, kind| -> Vec<bool> {
+        let source = text(&Variant::of(&lower(name), kind).unwrap()).unwrap();
+        let barriers = source.lines().filter(|line| line.contains("__syncthreads"));
+        barriers.map(|line| line.contains("_count")).collect()
     };
-    let (_, late_check) = variants("Indexed::late_check", [THREADS, 1, 1]);
-    assert_eq!(counting(late_check.usual()), [true, false, true, true]);
-
-    let (kernel, rounds) = variants("Indexed::rounds", [THREADS, 1, 1]);
-    assert_eq!(counting(rounds.usual()), [true, false]);
-    let unchecked = with_launch(&kernel, &[2, 0, 8], |launch| {
-        rounds.unchecked(launch, print)
-    });
-    let unchecked = unchecked.unwrap().unwrap();
-    assert_eq!(counting(unchecked), [false, false]);
-    // The one for threads that found the fault flag raised at their start.
-    assert_eq!(unchecked.text.matches("__syncthreads_count").count(), 1);
+    assert_eq!(
+        counting("Indexed::late_check", Kind::General),
+        [true, false, true, true]
+    );
+    assert_eq!(counting("Indexed::rounds", Kind::General), [true, false]);
+    // The first is for threads that found the fault flag raised at their start.
+    assert_eq!(
+        counting("Indexed::rounds", Kind::Usual),
+        [true, false, false]
+    );
 }
 
 #[gpuca_kernel(Indexed, gathered, threads = 1)]
@@ -300,10 +356,12 @@ fn gathered(i: usize, j: usize, values: &[u32], sum: Scatter<u32>) {
 
 #[test]
 fn neighbouring_checks_share_a_branch() {
-    let (_, variants) = variants("Indexed::gathered", [1; 3]);
-    let mut lines = variants.usual().text.lines();
-    let joint = lines.find(|line| line.contains(" & u32(")).unwrap();
-    assert_eq!(joint.matches("values.length").count(), 2, "{joint}");
+    let source = text(&Variant::of(&lower("Indexed::gathered"), Kind::General).unwrap()).unwrap();
+    let joint = source
+        .lines()
+        .find(|line| line.contains(" & u32("))
+        .unwrap();
+    assert!(joint.matches(" & u32(").count() >= 2, "{joint}");
 }
 
 fn the_first_of_neighbouring_checks_is_reported(rt: &Runtime) -> Result<()> {

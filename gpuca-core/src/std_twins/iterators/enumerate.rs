@@ -16,6 +16,14 @@ impl<I: Iterator> Iterator for iter::Enumerate<I> {
         ..markers::<I>()
     };
 
+    const STRIDES: bool = I::STRIDES;
+
+    fn twin_next_of_steps(&mut self, gap: usize) -> Option<(usize, I::Item)> {
+        let Enumerate { inner, index } = self.fields();
+        let item = inner.twin_next_of_steps(gap)?;
+        Some((std::mem::replace(index, index.wrapping_add(gap + 1)), item))
+    }
+
     fn next(&mut self) -> Option<(usize, I::Item)> {
         let item = self.fields().inner.next()?;
         self.fields().index += 1;

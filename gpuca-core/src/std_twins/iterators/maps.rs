@@ -82,7 +82,9 @@ maps! {
 
     ['a, T: Copy + 'a] [<Item = &'a T>] iter::Copied<I> => T, |this, item| *item, {
         const MARKERS: fn() -> Markers = markers::<I>;
+        const STRIDES: bool = I::STRIDES;
 
+        fn twin_next_of_steps(&mut self, gap: usize) -> Option<T> { Some(*self.fields().inner.twin_next_of_steps(gap)?) }
         fn nth(&mut self, skipped: usize) -> Option<T> { Some(*self.fields().inner.nth(skipped)?) }
         fn twin_advance(&mut self, count: usize) -> usize { self.fields().inner.twin_advance(count) }
         fn count(self) -> usize { self.into_fields().inner.count() }

@@ -52,7 +52,8 @@ use std::{
 )]
 pub trait Iterator: HostIterator<Item: Typed> + Typed + Sized {
     const MARKERS: fn() -> Markers = Markers::default;
-    /// Whether it has `twin_next_of_steps`.
+    /// Whether items can be skipped early and in constant time, since giving one has no effect. It
+    /// then has `twin_next_of_steps`.
     const STRIDES: bool = false;
 
     fn next(&mut self) -> Option<Self::Item>;
@@ -117,7 +118,10 @@ pub trait Iterator: HostIterator<Item: Typed> + Typed + Sized {
     fn take(self, count: usize) -> iter::Take<Self> {
         from_fields(take::Take { inner: self, count })
     }
-    fn skip(self, count: usize) -> iter::Skip<Self> {
+    fn skip(mut self, mut count: usize) -> iter::Skip<Self> {
+        if on_host!(Self::STRIDES) {
+            self.twin_advance(std::mem::take(&mut count));
+        }
         from_fields(skip::Skip { inner: self, count })
     }
     fn zip<U: IntoIterator>(self, other: U) -> iter::Zip<Self, U::IntoIter> {

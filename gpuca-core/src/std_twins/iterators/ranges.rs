@@ -50,22 +50,22 @@ where
         self.start.wrapping_add(cast(index))
     }
 
-    /// The start only ever moves by whole steps, which lets a back end bound what is added to it.
+    /// The start may pass the end. Where it cannot overflow, this leaves a plain counted loop.
     fn twin_next_of_steps(&mut self, gap: usize) -> Option<T> {
         if self.start >= self.end {
             return None;
         }
         let value = self.start;
-        if gap < distance(value, self.end) - 1 {
-            self.start = value.wrapping_add(cast(gap + 1));
+        self.start = if gap < distance(value, T::MAX) {
+            value.wrapping_add(cast(gap + 1))
         } else {
-            self.end = value;
-        }
+            self.end
+        };
         Some(value)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let length = if self.start < self.end {
+        let length = if self.start <= self.end {
             distance(self.start, self.end)
         } else {
             0
@@ -154,8 +154,33 @@ where
 {
     const MARKERS: fn() -> Markers = || Markers::COUNTED.sequential();
 
+    const STRIDES: bool = true;
+
     fn next(&mut self) -> Option<T> {
-        self.nth(0)
+        self.twin_next_of_steps(0)
+    }
+
+    fn twin_next_of_steps(&mut self, gap: usize) -> Option<T> {
+        if self.is_empty() {
+            return None;
+        }
+        let range = self.fields();
+        let value = range.start;
+        if gap < distance(value, T::MAX) {
+            range.start = value.wrapping_add(cast(gap + 1));
+            range.is_past_end = range.start > range.end;
+        } else {
+            range.exhausted = true;
+        }
+        Some(value)
+    }
+
+    fn twin_advance(&mut self, count: usize) -> usize {
+        let length = self.size_hint().0;
+        if count > 0 {
+            self.nth(count - 1);
+        }
+        count.saturating_sub(length)
     }
 
     fn nth(&mut self, skipped: usize) -> Option<T> {
@@ -178,7 +203,7 @@ where
         let length = if self.is_empty() {
             Some(0)
         } else {
-            distance(*self.start(), *self.end()).checked_add(1)
+            distance(self.fields().start, *self.end()).checked_add(1)
         };
         (length.unwrap_or(usize::MAX), length)
     }

@@ -20,6 +20,12 @@ macro_rules! sequences {
         #[gpuca_fn(twin)]
         impl<$($generics)*> Iterator for $ty {
             const MARKERS: fn() -> Markers = || $markers;
+            const STRIDES: bool = true;
+
+            fn twin_next_of_steps(&mut self, gap: usize) -> Option<Self::Item> {
+                let position = self.fields().left.twin_next_of_steps(gap)?;
+                Some(self.fields().source.at(position))
+            }
 
             fn next(&mut self) -> Option<Self::Item> {
                 let position = self.fields().left.next()?;
@@ -53,7 +59,7 @@ macro_rules! sequences {
 
         #[gpuca_fn(twin)]
         impl<$($generics)*> ExactSizeIterator for $ty {
-            fn len(&self) -> usize { self.fields().left.end - self.fields().left.start }
+            fn len(&self) -> usize { self.fields().left.size_hint().0 }
         }
     )*};
 }

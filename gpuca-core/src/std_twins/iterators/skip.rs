@@ -26,6 +26,13 @@ impl<I: Iterator> Iterator for iter::Skip<I> {
         ..markers::<I>()
     };
 
+    const STRIDES: bool = I::STRIDES;
+
+    /// `skip` has skipped already.
+    fn twin_next_of_steps(&mut self, gap: usize) -> Option<I::Item> {
+        self.fields().inner.twin_next_of_steps(gap)
+    }
+
     fn next(&mut self) -> Option<I::Item> {
         match std::mem::take(&mut self.fields().count) {
             0 => self.fields().inner.next(),

@@ -1,4 +1,4 @@
-//! `step_by`. A range skips the gap as it gives an item, so for a range `is_first` stays set.
+//! `step_by`. An iterator that `STRIDES` skips the gap as it gives an item, so `is_first` stays set.
 
 use super::markers::{Markers, markers};
 use crate::std_twins::opaque::Opaque;

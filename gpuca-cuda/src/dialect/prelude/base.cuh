@@ -50,7 +50,6 @@ struct Status {
 // The last argument of every kernel. A run range stacks its grids along z.
 struct Launch {
     Status* status;
-    u32 first_block;      // along x, for a fault in the remainder of a vectorised launch
     u32 depth_reciprocal; // (2^32 - 1) / depth; one more divides 16-bit numbers exactly
     u32 depth;            // of one run's grid
     u32 first_run;

@@ -15,7 +15,7 @@ __device__ __noinline__ void record_fault(const Launch& launch, u32 message, u32
         mailbox->message = message;
         mailbox->location = location;
         mailbox->run = launch.run();
-        mailbox->block[0] = launch.first_block + blockIdx.x;
+        mailbox->block[0] = blockIdx.x;
         mailbox->block[1] = blockIdx.y;
         mailbox->block[2] = launch.block_z();
         mailbox->thread[0] = threadIdx.x;
