@@ -2,7 +2,7 @@
 
 use super::{IndexRange, Rounds, Shared, WARP_SIZE, position};
 use crate::{
-    host::{Group, KernelThread, Suspension, widen},
+    host::{Group, KernelThread, widen},
     intrinsics,
 };
 use gpuca_macros::{DeviceType, gpuca_fn, gpuca_role};
@@ -38,7 +38,7 @@ pub struct Block<S = ()> {
     /// The block's shared memory, whose contents start out unspecified.
     pub shared: Shared<S>,
     #[gpuca(host_only)]
-    pub(super) thread: KernelThread,
+    pub(crate) thread: KernelThread,
 }
 
 impl<S> fmt::Debug for Block<S> {
@@ -185,7 +185,7 @@ impl<S> Block<S> {
     #[inline(always)]
     #[track_caller]
     pub fn sync(&mut self) {
-        self.rendezvous(Group::Block, (), |_, _| {});
+        self.thread.rendezvous(Group::Block, (), |_| {}, |_, _| {});
     }
 
     /// Waits until the condition holds. It is the only way to wait for another thread or an
@@ -196,14 +196,10 @@ impl<S> Block<S> {
         if condition() {
             return;
         }
-        let (block, location) = (self.thread.block(), Location::caller());
         loop {
-            match self.size() {
-                1 => block.scheduler.pause(location),
-                _ => block.suspend(Suspension::Polling(location)),
-            }
+            self.thread.pause(Location::caller());
             if condition() {
-                return block.scheduler.end_wait();
+                return self.thread.block().scheduler.end_wait();
             }
         }
     }

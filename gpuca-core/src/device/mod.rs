@@ -32,4 +32,4 @@ pub use tiles::Tiles;
 pub use zip::{LinesUp, Zip};
 
 /// The threads of a full warp.
-pub const WARP_SIZE: usize = 32;
+pub const WARP_SIZE: usize = crate::host::LANES;

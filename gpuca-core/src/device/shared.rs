@@ -1,21 +1,19 @@
-//! Raw access to the memory that a block's threads share: static and dynamic shared memory, the
-//! collectives' scratch space on a device, and the values that a rendezvous exchanges on the host.
+//! Raw access to the memory that a block's threads share: static and dynamic shared memory, and the
+//! collectives' scratch space on a device.
 
 #![allow(unsafe_code)]
 
-use super::{Block, WARP_SIZE, collectives::MAX_WARPS};
+use super::{Block, collectives::MAX_WARPS};
 use crate::{
     describe::{DeviceType, Plain, Shape, TypeRef, Typed, device_layout},
-    host::{Group, KernelThread, Rendezvous, Suspension},
+    host::KernelThread,
     intrinsics,
 };
 use gpuca_macros::{DeviceType, gpuca_fn};
 use std::{
-    alloc::Layout,
     fmt,
     marker::PhantomData,
     ops::{Deref, DerefMut},
-    panic::Location,
     slice,
 };
 
@@ -87,49 +85,6 @@ impl<S> Block<S> {
         let memory = self.thread.block().dynamic_shared;
         // SAFETY: it is aligned and defined, any bits are a `T`, and it is borrowed like `Shared`.
         unsafe { slice::from_raw_parts_mut(memory.cast(), memory.len() / Dynamic::<T>::SIZE) }
-    }
-
-    /// A barrier of the block or the warp, on the host, at which each thread deposits a value. The
-    /// last to arrive runs `combine` on all of them, in thread order, and each thread gets back its
-    /// own element. `combine` must not reach a barrier.
-    #[inline(always)]
-    #[track_caller]
-    pub(crate) fn rendezvous<T: Copy>(
-        &mut self,
-        group: Group,
-        mut value: T,
-        combine: impl FnOnce(&mut [T], &mut Self),
-    ) -> T {
-        let thread = self.thread;
-        if self.size() == 1 {
-            combine(slice::from_mut(&mut value), self);
-            return value;
-        }
-        let (place, count) = match group {
-            Group::Block => (self.thread_index(), self.size()),
-            Group::Warp => (
-                self.lane(),
-                WARP_SIZE.min(self.size() - self.warp_index() * WARP_SIZE),
-            ),
-        };
-        let rendezvous = Rendezvous {
-            group,
-            thread: thread.index,
-            value: typeid::of::<T>(),
-            layout: Layout::new::<T>(),
-            location: Location::caller(),
-        };
-        let (values, is_last) = thread.block().scheduler.arrive(&rendezvous);
-        let values = values.cast::<T>();
-        // SAFETY: the scheduler gives an array with a `T` for each thread of the group.
-        unsafe { values.add(place).write(value) };
-        if is_last {
-            // SAFETY: every thread has written its `T`, and the others are waiting.
-            combine(unsafe { slice::from_raw_parts_mut(values, count) }, self);
-        }
-        thread.block().suspend(Suspension::Parked);
-        // SAFETY: the array is valid until this thread arrives at another rendezvous.
-        unsafe { values.add(place).read() }
     }
 }
 

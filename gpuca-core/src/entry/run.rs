@@ -6,15 +6,16 @@ use super::instructions::with_best_instructions;
 use crate::{
     describe::{DeviceType, Plain},
     device::{Block, Items, Scatter, Tiles},
-    host::{BoundArgument, HostBlock, KernelThread, ViewShape},
+    host::{BoundArgument, Fiber, HostBlock, KernelThread, ViewShape},
 };
 use gpuca_ir::Width;
 use std::{hint::unreachable_unchecked, mem::MaybeUninit, ptr, slice};
 
-/// Runs the threads of a block that have not started yet, one after another.
+/// Runs the threads of a block one after another, or on a fiber its one thread of every block.
 ///
 /// The caller promises that the arguments were validated for this kernel and address host memory,
-/// that the block's memory is its own, and that all of its threads run on one thread of the host.
+/// that the block's memory is its own, that all of its threads run on one thread of the host, and
+/// that its scheduler and its fibers are the executor's.
 pub type HostEntry = unsafe fn(&HostBlock<'_>, &[BoundArgument<'_>]);
 
 /// Keeps safe code from making a descriptor, also from the fields of another.
@@ -55,8 +56,8 @@ pub unsafe fn run_alone<S: Plain, const N: usize>(
     );
 }
 
-/// Runs a kernel for each thread of the block that has not started. While a thread
-/// waits at a barrier, the executor calls this again on another fiber.
+/// Runs a kernel for each thread of the block. A fiber runs only its own thread, and stays in here
+/// from one block to the next until it is cancelled, since a return after a switch is mispredicted.
 ///
 /// `width` is a closure so that it is still a constant after inlining.
 ///
@@ -77,21 +78,40 @@ pub unsafe fn run_threads<S: Plain, const N: usize>(
         &mut (),
         #[inline(always)]
         |block, arguments, ()| {
-            // SAFETY: no thread outlives this call, which borrows the block.
-            let first = unsafe { KernelThread::first(block, Some(threads_of(block, width()))) };
-            let [columns, rows, layers] = first.block_size();
-            while (block.started.get() as usize) < first.block_threads() {
-                let index = block.started.get();
-                block.started.set(index + 1);
-                block.running.set(index);
-                // A width that is chosen at run time would cost each thread a division.
-                let thread = match rows * layers {
-                    1 => first.sibling(0, index),
-                    _ => first.sibling(index / columns, index % columns),
-                };
-                // SAFETY: the caller's promise.
-                let mut block = unsafe { Block::new(block.shared.cast(), thread) };
-                kernel(&mut block, thread, arguments);
+            let mut fiber = block.fiber.get();
+            loop {
+                // SAFETY: no thread outlives this call, which borrows the block.
+                let first = unsafe { KernelThread::first(block, Some(threads_of(block, width()))) };
+                let [columns, rows, layers] = first.block_size();
+                // SAFETY: it is null or the running fiber.
+                let mut index = unsafe { fiber.as_ref() }.map_or(0, |own| own.thread);
+                loop {
+                    // A width that is chosen at run time would cost each thread a division.
+                    let mut thread = match rows * layers {
+                        1 => first.sibling(0, index),
+                        _ => first.sibling(index / columns, index % columns),
+                    };
+                    thread.fiber = fiber;
+                    // SAFETY: the caller's promise.
+                    let mut handle = unsafe { Block::new(block.shared.cast(), thread) };
+                    kernel(&mut handle, thread, arguments);
+                    if !fiber.is_null() {
+                        fiber = handle.thread.fiber;
+                        break;
+                    }
+                    index += 1;
+                    if index as usize == first.block_threads() {
+                        return;
+                    }
+                    block.running.set(index);
+                }
+                // SAFETY: the fiber is the running one, and its link can be resumed.
+                unsafe {
+                    fiber = Fiber::switch(fiber, (*fiber).next.get());
+                    if (*fiber).is_cancelled.get() {
+                        return;
+                    }
+                }
             }
         },
     );

@@ -2,17 +2,22 @@
 //! its block, and a scheduler for barriers. `entry` is the other side, which the executor calls.
 
 mod bound;
+mod context;
+mod fiber;
 mod iterations;
+mod rendezvous;
 mod thread;
 mod value;
 
 pub use bound::{BoundArgument, TileShape, ViewShape};
+pub use context::Context;
+pub use fiber::Fiber;
 pub use iterations::{Iterations, Line, watch_loops};
+pub use rendezvous::{Group, LANES, MAX_GROUPS, Operand, Rendezvous};
 pub use thread::KernelThread;
 pub use value::{Value, freeze};
 
-use corosensei::Yielder;
-use std::{alloc::Layout, any::TypeId, cell::Cell, panic::Location};
+use std::{cell::Cell, panic::Location};
 
 /// The block that is running.
 pub struct HostBlock<'a> {
@@ -26,12 +31,12 @@ pub struct HostBlock<'a> {
     pub threads: u32,
     /// Whether one thread runs the whole block, and takes one contiguous chunk of the items.
     pub is_alone: bool,
-    /// How many of its threads have started.
-    pub started: Cell<u32>,
     /// Which of them is running, for the report of a fault.
     pub running: Cell<u32>,
-    /// The handle by which the running fiber suspends; null outside fibers.
-    pub yielder: Cell<*const Yielder<(), Suspension>>,
+    /// The fiber that is entering the kernel; null if the threads run one after another.
+    pub fiber: Cell<*const Fiber>,
+    /// That of the block, then that of each warp.
+    pub rendezvous: [Rendezvous; MAX_GROUPS],
     /// Keeps track of what its threads wait for.
     pub scheduler: &'a dyn Scheduler,
 }
@@ -63,45 +68,23 @@ pub(crate) fn widen([x, y, z]: [u32; 3]) -> [usize; 3] {
     [x as usize, y as usize, z as usize]
 }
 
-/// Why a fiber stops for now. One word, which a switch passes in a register.
-#[derive(Clone, Copy)]
-pub enum Suspension {
-    /// It waits at a rendezvous until its whole group has arrived, or it has no thread left to run.
-    Parked,
-    /// Its condition in the `wait_until` on this line does not hold yet.
-    Polling(&'static Location<'static>),
-}
-
-/// The threads that take part in a collective.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Group {
-    /// All of the block.
-    Block,
-    /// Those of the caller's warp.
-    Warp,
-}
-
-/// One thread's arrival at a barrier or a collective.
-#[derive(Clone, Copy)]
-pub struct Rendezvous {
-    /// Who takes part.
-    pub group: Group,
-    /// The thread that has arrived.
-    pub thread: u32,
-    /// The type of the value that each thread brings, on which all must agree.
-    pub value: TypeId,
-    /// Its layout.
-    pub layout: Layout,
-    /// The author's line.
-    pub location: &'static Location<'static>,
-}
-
 /// Keeps track of what the threads of a block wait for. Its calls unwind after a fault.
 pub trait Scheduler {
-    /// Records the running thread's arrival; it must suspend next. Gives an array with a value for
-    /// each thread of the group, which stays valid until all have arrived at the next rendezvous,
-    /// and whether the thread is the last to arrive.
-    fn arrive(&self, rendezvous: &Rendezvous) -> (*mut u8, bool);
+    /// Opens the rendezvous if no thread waits there, and otherwise compares the operands. It
+    /// returns only on a fiber.
+    fn admit(
+        &self,
+        rendezvous: &Rendezvous,
+        thread: u32,
+        operand: &'static Operand,
+        location: &'static Location<'static>,
+    );
+
+    /// Closes the rendezvous, at which `last` has arrived. Gives the fiber to run next.
+    fn release(&self, rendezvous: &Rendezvous, last: &Fiber) -> *const Fiber;
+
+    /// Notes that the condition of this thread's `wait_until` does not hold yet.
+    fn poll_again(&self, thread: u32, location: &'static Location<'static>);
 
     /// Lets other blocks run while this one can only poll.
     fn pause(&self, location: &'static Location<'static>);

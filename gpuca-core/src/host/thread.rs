@@ -2,13 +2,15 @@
 
 #![allow(unsafe_code)]
 
-use super::{BlockPlace, HostBlock, Suspension};
-use std::{cell::Cell, ptr};
+use super::{BlockPlace, Fiber, Group, HostBlock, LANES, MAX_GROUPS, Operand};
+use std::{cell::Cell, hint::cold_path, panic::Location, ptr, slice};
 
 /// One thread of the block that is running.
 #[derive(Clone, Copy)]
 pub struct KernelThread {
     block: *const HostBlock<'static>,
+    /// Null if the block's threads run one after another.
+    pub(crate) fiber: *const Fiber,
     /// A copy, so that the compiler knows that no write of the kernel changes it.
     pub(crate) place: BlockPlace,
     pub(crate) index: u32,
@@ -26,6 +28,7 @@ impl KernelThread {
     pub(crate) unsafe fn first(block: &HostBlock<'_>, width: Option<[u32; 3]>) -> Self {
         Self {
             block: ptr::from_ref(block).cast(),
+            fiber: ptr::null(),
             place: block.place.get(),
             index: 0,
             position: [0; 3],
@@ -62,17 +65,72 @@ impl KernelThread {
     }
 }
 
-impl HostBlock<'_> {
-    /// Lets other threads run. It is inlined into the kernel, because the processor mispredicts
-    /// each return from a call that was made before a switch of stacks.
+/// The places at which threads switch. They are inlined into the kernel, because the processor
+/// mispredicts each return from a call that was made before a switch of stacks.
+impl KernelThread {
+    /// A barrier of the block or the warp, at which each thread deposits a value. The last to
+    /// arrive runs `combine` on all of them, in thread order, and then each thread runs `pick`,
+    /// which also gets the place of its own.
     #[inline(always)]
-    pub(crate) fn suspend(&self, reason: Suspension) {
-        let (yielder, thread) = (self.yielder.get(), self.running.get());
-        // SAFETY: it is null, or the running fiber has set it when it started or resumed.
-        let fiber = unsafe { yielder.as_ref() }.expect("threads that wait run on fibers");
-        fiber.suspend(reason);
-        self.yielder.set(yielder);
-        self.running.set(thread);
+    #[track_caller]
+    pub(crate) fn rendezvous<T: Copy, R>(
+        &mut self,
+        group: Group,
+        mut value: T,
+        combine: impl FnOnce(&mut [T]),
+        pick: impl FnOnce(&[T], usize) -> R,
+    ) -> R {
+        let (index, threads) = (self.index as usize, self.block_threads());
+        if threads == 1 {
+            combine(slice::from_mut(&mut value));
+            return pick(&[value], 0);
+        }
+        let (warp, lane) = (index / LANES, index % LANES);
+        let (group, place, count) = match group {
+            Group::Block => (0, index, threads),
+            // The test folds when the width is known.
+            Group::Warp if threads.is_multiple_of(LANES) => (1 + warp, lane, LANES),
+            Group::Warp => (1 + warp, lane, LANES.min(threads - warp * LANES)),
+        };
+        debug_assert!(group < MAX_GROUPS);
+        let (block, operand) = (self.block(), Operand::of::<T>());
+        // SAFETY: no launch has a block of more warps.
+        let rendezvous = unsafe { block.rendezvous.get_unchecked(group) };
+        if !ptr::eq(rendezvous.operand.get(), operand) {
+            cold_path();
+            (block.scheduler).admit(rendezvous, self.index, operand, Location::caller());
+        }
+        let (values, missing) = (
+            rendezvous.values.get().cast::<T>(),
+            rendezvous.missing.get(),
+        );
+        rendezvous.missing.set(missing - 1);
+        // SAFETY: the rendezvous is open for `T`, so the thread is on a fiber, and `values` has a `T`
+        // for each thread of the group. Only the last to arrive, and those that it has released,
+        // read them. The scheduler links only fibers that can be resumed.
+        unsafe {
+            values.add(place).write(value);
+            let next = if missing == 1 {
+                cold_path();
+                combine(slice::from_raw_parts_mut(values, count));
+                block.scheduler.release(rendezvous, &*self.fiber)
+            } else {
+                (*self.fiber).next.get()
+            };
+            self.fiber = Fiber::wait(self.fiber, next);
+            pick(slice::from_raw_parts(values, count), place)
+        }
+    }
+
+    /// Lets other threads and blocks run between two polls of the wait on that line.
+    #[inline(always)]
+    pub(crate) fn pause(&mut self, location: &'static Location<'static>) {
+        if self.fiber.is_null() {
+            return self.block().scheduler.pause(location);
+        }
+        self.block().scheduler.poll_again(self.index, location);
+        // SAFETY: the fiber is the running one, and its link can be resumed.
+        self.fiber = unsafe { Fiber::wait(self.fiber, (*self.fiber).next.get()) };
     }
 }
 

@@ -12,7 +12,7 @@ use super::{
     tiles::first_backward_tile,
 };
 use crate::lock;
-use gpuca_core::host::{BlockPlace, HostBlock, watch_loops};
+use gpuca_core::host::{BlockPlace, HostBlock, Rendezvous, watch_loops};
 use gpuca_runtime::{
     Error, Fault,
     backend::{Extent, Launch, ThreadPosition},
@@ -148,8 +148,8 @@ impl Job<'_> {
         let dynamic = Layout::from_size_align(self.launch.dynamic_shared_bytes as usize, 16);
         let dynamic = dynamic.expect("shared memory is small");
         let (mut shared, mut dynamic_shared) = (Scratch::default(), Scratch::default());
-        let scheduler =
-            BlockScheduler::new(&self.deadlock, &self.host_kernel.lines, threads as usize);
+        let fibers = if self.stacks_each > 1 { threads } else { 0 };
+        let scheduler = BlockScheduler::new(&self.deadlock, &self.host_kernel.lines, fibers);
         let block = HostBlock {
             place: Cell::new(self.place(0)),
             shared: shared.room(kernel.shared),
@@ -159,9 +159,9 @@ impl Job<'_> {
             ),
             threads,
             is_alone: self.launch.runs_alone_on_host(),
-            started: Cell::new(0),
             running: Cell::new(0),
-            yielder: Cell::new(ptr::null()),
+            fiber: Cell::new(ptr::null()),
+            rendezvous: Rendezvous::of_block(),
             scheduler: &scheduler,
         };
         // SAFETY: the caller's promise; the block and its memory are this worker's own.
@@ -178,9 +178,10 @@ impl Job<'_> {
             )
         };
         let work = || {
-            if threads > 1 && self.host_kernel.loops.is_none() {
-                let mut fibers = Fibers::new(&scheduler, &block, threads, stacks(), &run_threads);
-                self.run_blocks(&block, || fibers.run_block());
+            if fibers > 0 {
+                let work = |run_block: &dyn Fn()| self.run_blocks(&block, run_block);
+                let result = Fibers::with(&scheduler, &block, stacks(), &run_threads, work);
+                result.unwrap_or_else(|(thread, error)| self.report_no_stack(thread, &error));
             } else if self.host_kernel.stack_bytes <= SMALL_FRAMES {
                 self.run_blocks(&block, run_threads);
             } else {
@@ -199,7 +200,7 @@ impl Job<'_> {
                 corosensei::on_stack(&mut stack, work);
                 stacks.put(stack);
             }
-            Err(error) => self.report_no_stack(0, 0, &error),
+            Err(error) => self.report_no_stack(0, &error),
         }
     }
 
@@ -211,16 +212,13 @@ impl Job<'_> {
                     return;
                 }
                 block.place.set(self.place(number));
-                block.started.set(0);
+                block.running.set(0);
                 match catch(&mut run_block) {
                     Ok(()) => {}
                     Err(Stop::Cancelled) => return,
                     Err(Stop::Panic { message, position }) => {
                         let fault = self.fault(number, block.running.get(), message, position);
                         return self.report(number, Failure::Fault(fault));
-                    }
-                    Err(Stop::NoStack(error)) => {
-                        return self.report_no_stack(number, block.running.get(), &error);
                     }
                 }
             }
@@ -247,12 +245,9 @@ impl Job<'_> {
         Box::new(Fault::new(&kernel.name, source, position, message))
     }
 
-    fn report_no_stack(&self, number: u64, thread: u32, error: &io::Error) {
+    fn report_no_stack(&self, thread: u32, error: &io::Error) {
         let message = format!("no stack for another thread: {error}");
-        self.report(
-            number,
-            Failure::NoStack(self.fault(number, thread, message, None)),
-        );
+        self.report(0, Failure::NoStack(self.fault(0, thread, message, None)));
     }
 
     /// Stops the blocks from `number` on, and keeps the failure of the earliest.

@@ -1,139 +1,123 @@
-//! The threads of one block, scheduled cooperatively on one thread of the host.
+//! Runs the threads of a block on a fiber each, on one thread of the host.
 //!
-//! A fiber runs the block's threads one after another until one of them has to wait. Only then does
-//! another fiber start, with the next thread. So a kernel without a barrier needs one fiber, and a
-//! block of one thread none.
+//! The fibers hand over to each other in the order of the `run_list`. They come back here only
+//! when none is ready: at the end of the block, between two polls, and after a fault.
 
 use super::{
-    panics::Stop,
     scheduler::BlockScheduler,
     stacks::{Stacks, StaggeredStack},
 };
-use corosensei::{Coroutine, CoroutineResult, Yielder};
-use gpuca_core::host::{HostBlock, Scheduler, Suspension};
-use std::{cell::Cell, collections::VecDeque, rc::Rc};
+use gpuca_core::host::{Context, Fiber, HostBlock, Scheduler};
+use std::{
+    any::Any,
+    cell::Cell,
+    io,
+    panic::{self, AssertUnwindSafe},
+};
 
-type Fiber = Coroutine<(), Suspension, (), StaggeredStack>;
-
-/// The fibers of a worker. They serve one block after another, since starting one costs as much as
-/// three switches.
+/// The fibers of a worker, which serve one block after another.
 pub struct Fibers<'a, 'w> {
     scheduler: &'a BlockScheduler<'w>,
     block: &'a HostBlock<'a>,
-    threads: u32,
     /// The kernel's entry point.
     run_threads: &'a dyn Fn(),
-    stacks: Stacks,
-    /// The queues below hold indices into this.
-    all: Vec<Fiber>,
-    ready: VecDeque<usize>,
-    /// For each group, the fibers that wait at its rendezvous, in order of arrival.
-    arrived: Vec<Vec<usize>>,
-    polling: Vec<usize>,
-    /// Those without a thread.
-    idle: Vec<usize>,
-    /// Tells an idle fiber to end.
-    is_closing: Rc<Cell<bool>>,
+    /// The thread that has unwound, and why.
+    unwound: Cell<Option<(u32, Box<dyn Any + Send>)>>,
 }
 
 impl<'a, 'w> Fibers<'a, 'w> {
-    pub fn new(
+    /// Gives `work` a function that runs all threads of the block, and must not be called again
+    /// once it has unwound. Fails with the first thread that gets no stack.
+    pub fn with(
         scheduler: &'a BlockScheduler<'w>,
         block: &'a HostBlock<'a>,
-        threads: u32,
         stacks: Stacks,
         run_threads: &'a dyn Fn(),
-    ) -> Self {
-        Self {
+        work: impl FnOnce(&dyn Fn()),
+    ) -> Result<(), (u32, io::Error)> {
+        let fibers = Self {
             scheduler,
             block,
-            threads,
             run_threads,
-            stacks,
-            all: Vec::new(),
-            ready: VecDeque::new(),
-            arrived: vec![Vec::new(); scheduler.group_count()],
-            polling: Vec::new(),
-            idle: Vec::new(),
-            is_closing: Rc::default(),
+            unwound: Cell::new(None),
+        };
+        let body = |own: *const Context| fibers.run_fiber(own.cast()).cast();
+        let (threads, mut started) = (
+            scheduler.list.threads(),
+            Started {
+                scheduler,
+                stacks,
+                taken: Vec::with_capacity(block.threads as usize),
+            },
+        );
+        for fiber in threads {
+            let stack = started.stacks.take();
+            let stack = stack.map_err(|error| (fiber.thread, error))?;
+            // SAFETY: `taken` never grows beyond its capacity, and dropping `started` ends the body
+            // before it lets go of the stack. `run_fiber` catches all panics.
+            unsafe { fiber.context.start(started.taken.push_mut(stack), &body) };
         }
+        work(&|| fibers.run_block());
+        Ok(())
     }
 
-    /// Runs all threads of the block. If it unwinds, neither this nor the scheduler may be used
-    /// again.
-    pub fn run_block(&mut self) {
-        let (scheduler, block, mut first_poll) = (self.scheduler, self.block, None);
+    fn run_block(&self) {
+        let (scheduler, block, list) = (self.scheduler, self.block, &self.scheduler.list);
+        let mut first = list.all();
         loop {
-            let fiber = if let Some(fiber) = self.ready.pop_front() {
-                fiber
-            } else if block.started.get() < self.threads {
-                self.idle.pop().unwrap_or_else(|| self.add_fiber())
-            } else if let Some((thread, location)) = first_poll.take() {
+            // SAFETY: all fibers are started, and none ends before it has unwound or is cancelled.
+            unsafe { Fiber::switch(list.worker(), first) };
+            if let Some((thread, payload)) = self.unwound.take() {
                 block.running.set(thread);
-                scheduler.pause(location);
-                self.ready.extend(self.polling.drain(..));
-                continue;
-            } else {
+                panic::resume_unwind(payload);
+            }
+            let Some((thread, location, polling)) = scheduler.next_polls() else {
                 break;
             };
-            match (self.all[fiber].resume(()), scheduler.take_latest()) {
-                (CoroutineResult::Yield(Suspension::Polling(location)), _) => {
-                    // Prefer a wait with a timeout: when it ends, its thread may release all the
-                    // others.
-                    if first_poll.is_none() || scheduler.is_timed(location) {
-                        first_poll = Some((block.running.get(), location));
-                    }
-                    self.polling.push(fiber);
-                }
-                (_, Some((number, is_complete))) => {
-                    self.arrived[number].push(fiber);
-                    if is_complete {
-                        // A released warp runs before the others, as in the checker, so that both
-                        // execute atomics in the same order and can be compared.
-                        for fiber in self.arrived[number].drain(..).rev() {
-                            self.ready.push_front(fiber);
-                        }
-                    }
-                }
-                (_, None) => self.idle.push(fiber),
-            }
+            block.running.set(thread);
+            scheduler.pause(location);
+            first = polling;
         }
-        if let Some((thread, fault)) = scheduler.left_waiting() {
+        if let Some((thread, fault)) = scheduler.left_waiting(&block.rendezvous) {
             block.running.set(thread);
             fault.raise();
         }
     }
 
-    #[cold]
-    fn add_fiber(&mut self) -> usize {
-        let stack = self.stacks.take();
-        let stack = stack.unwrap_or_else(|error| Stop::NoStack(error).raise());
-        let (block, run_threads, is_closing) =
-            (self.block, self.run_threads, self.is_closing.clone());
-        let body = move |yielder: &Yielder<(), Suspension>, ()| {
-            while !is_closing.get() {
-                block.yielder.set(yielder);
-                run_threads();
-                yielder.suspend(Suspension::Parked);
-            }
-        };
-        // SAFETY: only `self` resumes the fiber, and so within `'a`.
-        self.all
-            .push(unsafe { Coroutine::with_stack_unchecked(stack, body) });
-        self.all.len() - 1
+    /// The whole life of a fiber. Gives the one to go on with.
+    fn run_fiber(&self, own: *const Fiber) -> *const Fiber {
+        // SAFETY: it is in the scheduler's list.
+        let fiber = unsafe { &*own };
+        if !fiber.is_cancelled.get() {
+            self.block.fiber.set(own);
+            let result = panic::catch_unwind(AssertUnwindSafe(self.run_threads));
+            self.unwound
+                .set(result.err().map(|why| (fiber.thread, why)));
+        }
+        fiber.is_cancelled.set(true);
+        self.scheduler.list.worker()
     }
 }
 
-impl Drop for Fibers<'_, '_> {
+/// The stacks of the fibers that have been started.
+struct Started<'a, 'w> {
+    scheduler: &'a BlockScheduler<'w>,
+    stacks: Stacks,
+    taken: Vec<StaggeredStack>,
+}
+
+impl Drop for Started<'_, '_> {
     fn drop(&mut self) {
-        self.is_closing.set(true);
-        // Unwinding is slow, so it is only for those that a fault has left waiting.
-        for &fiber in &self.idle {
-            self.all[fiber].resume(());
+        let list = &self.scheduler.list;
+        for fiber in list.threads()[..self.taken.len()].iter().rev() {
+            // The flag is already set in one that has ended.
+            if !fiber.is_cancelled.replace(true) {
+                // SAFETY: it has been started, and has not ended.
+                unsafe { Fiber::switch(list.worker(), fiber) };
+            }
         }
-        for mut fiber in self.all.drain(..).rev() {
-            fiber.force_unwind();
-            self.stacks.put(fiber.into_stack());
+        for stack in self.taken.drain(..).rev() {
+            self.stacks.put(stack);
         }
     }
 }

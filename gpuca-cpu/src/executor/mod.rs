@@ -1,8 +1,9 @@
 //! The `cpu` back end: runs kernels as rustc has compiled them, on all cores.
 //!
 //! `blocks` distributes a launch over the worker `pool`. Within a block, threads that wait for each
-//! other run on `fibers`, whose rendezvous the `scheduler` tracks. `spins` finds in the IR which
-//! loops wait, so that `deadlock` can end those that never would.
+//! other run on `fibers`, in the order of the `run_list`, and the `scheduler` tracks their
+//! rendezvous. `spins` finds in the IR which loops wait, so that `deadlock` can end those that
+//! never would.
 
 #[allow(unsafe_code)]
 mod blocks;
@@ -20,6 +21,7 @@ mod panics;
 mod pool;
 #[allow(unsafe_code)]
 mod quiet;
+mod run_list;
 mod scheduler;
 mod spins;
 #[allow(unsafe_code)]

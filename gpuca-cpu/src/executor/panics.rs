@@ -5,7 +5,7 @@ use std::{
     any::Any,
     backtrace::Backtrace,
     cell::Cell,
-    env, io,
+    env,
     panic::{self, AssertUnwindSafe, Location},
     sync::Once,
     thread,
@@ -18,8 +18,6 @@ pub enum Stop {
         message: String,
         position: Option<(String, u32)>,
     },
-    /// The system gave no stack for another thread.
-    NoStack(io::Error),
     /// Another block has faulted.
     Cancelled,
 }

@@ -6,51 +6,46 @@ use super::{
     deadlock::{DeadlockDetector, Stall},
     memory::Scratch,
     panics::Stop,
+    run_list::RunList,
 };
 use gpuca_core::{
     WARP_SIZE,
-    host::{Group, Line, Rendezvous, Scheduler},
+    host::{Fiber, Line, Operand, Rendezvous, Scheduler},
 };
 use gpuca_ir as ir;
 use std::{
     alloc::Layout,
     cell::{Cell, RefCell},
+    ops::Range,
     panic::Location,
+    ptr,
 };
 
-/// The rendezvous in progress for one group, which is the block or one of its warps.
+/// A thread, and the author's line at which it waits.
+type Waiter = (u32, &'static Location<'static>);
+
+/// The scheduler's part of the rendezvous of a group, which is the block or one of its warps.
 #[derive(Default)]
 struct GroupState {
-    size: usize,
-    arrived: usize,
-    first: Option<Rendezvous>,
+    threads: Range<usize>,
+    /// The first to arrive, and its operand.
+    first: Option<(Waiter, &'static Operand)>,
     /// Double-buffered, so that a thread can arrive at the next rendezvous while others have yet to
     /// read their results.
     values: [Scratch; 2],
-    values_now: *mut u8,
     current: usize,
-}
-
-impl GroupState {
-    #[cold]
-    fn open(&mut self, rendezvous: &Rendezvous) {
-        let layout = Layout::from_size_align(
-            rendezvous.layout.size() * self.size,
-            rendezvous.layout.align(),
-        );
-        self.current ^= 1;
-        self.values_now =
-            self.values[self.current].room(layout.expect("a block's values fit in memory"));
-        self.first = Some(*rendezvous);
-    }
 }
 
 /// Serves the blocks that one worker runs.
 pub struct BlockScheduler<'a> {
-    deadlock: &'a DeadlockDetector,
+    pub list: RunList,
     /// The block's, then each warp's.
     groups: RefCell<Vec<GroupState>>,
-    latest: Cell<Option<(usize, bool)>>,
+    /// The threads whose condition has failed since `next_polls`.
+    polling: RefCell<Vec<usize>>,
+    /// The one of them that stands for all in the detection of a deadlock.
+    first_poll: Cell<Option<Waiter>>,
+    deadlock: &'a DeadlockDetector,
     /// Set while all threads of the block are waiting.
     stall: RefCell<Option<Stall<'a>>>,
     lines: &'a WaitLines,
@@ -70,22 +65,22 @@ const ENDLESS_LOOP: &str = "this loop can never end, since no running thread can
     with `block.wait_until(|| …)`";
 
 impl<'a> BlockScheduler<'a> {
-    pub fn new(deadlock: &'a DeadlockDetector, lines: &'a WaitLines, threads: usize) -> Self {
-        let warps = (0..threads)
-            .step_by(WARP_SIZE)
-            .map(|first| WARP_SIZE.min(threads - first));
-        let groups = [threads].into_iter().chain(warps).map(|size| GroupState {
-            size,
+    /// For blocks of this many fibers, which is 0 if their threads never switch.
+    pub fn new(deadlock: &'a DeadlockDetector, lines: &'a WaitLines, fibers: u32) -> Self {
+        let threads = fibers as usize;
+        let warps = (0..threads).step_by(WARP_SIZE);
+        let warps = warps.map(|first| first..threads.min(first + WARP_SIZE));
+        let block = (threads > 0).then_some(0..threads);
+        let groups = block.into_iter().chain(warps).map(|threads| GroupState {
+            threads,
             ..GroupState::default()
         });
         Self {
+            list: RunList::new(fibers),
+            groups: RefCell::new(groups.collect()),
+            polling: RefCell::default(),
+            first_poll: Cell::new(None),
             deadlock,
-            groups: RefCell::new(if threads > 1 {
-                groups.collect()
-            } else {
-                Vec::new()
-            }),
-            latest: Cell::new(None),
             stall: RefCell::new(None),
             lines,
             spin: RefCell::new((Stall::new(deadlock), 0)),
@@ -93,51 +88,75 @@ impl<'a> BlockScheduler<'a> {
     }
 
     /// Whether the `wait_until` there may end without another thread, as by a timeout.
-    pub fn is_timed(&self, location: &Location<'_>) -> bool {
+    fn is_timed(&self, location: &Location<'_>) -> bool {
         includes(&self.lines.timed, location.file(), location.line())
     }
 
-    pub fn group_count(&self) -> usize {
-        self.groups.borrow().len()
-    }
-
-    /// The group at whose rendezvous a thread has arrived since the last call, and whether it was
-    /// the last to arrive.
-    pub fn take_latest(&self) -> Option<(usize, bool)> {
-        self.latest.take()
+    /// Lists the threads that poll, if any do. Gives the one that stands for all, its line, and the
+    /// head of the list.
+    pub fn next_polls(&self) -> Option<(u32, &'static Location<'static>, *const Fiber)> {
+        let (thread, location) = self.first_poll.take()?;
+        let first = self.list.only(self.polling.borrow_mut().drain(..));
+        Some((thread, location, first))
     }
 
     /// A thread that still waits at a rendezvous, and its fault.
-    pub fn left_waiting(&self) -> Option<(u32, Stop)> {
+    pub fn left_waiting(&self, rendezvous: &[Rendezvous]) -> Option<(u32, Stop)> {
+        let groups = self.groups.borrow();
         // A warp that is stuck explains why the block is, so warps come first.
-        self.groups.borrow().iter().rev().find_map(|group| {
-            let (first, GroupState { arrived, size, .. }) = (group.first?, group);
+        let mut groups = groups.iter().zip(rendezvous).rev();
+        groups.find_map(|(group, rendezvous)| {
+            let (((thread, location), _), size) = (group.first?, group.threads.len());
+            let arrived = size - rendezvous.missing.get();
             let message =
                 format!("only {arrived} of {size} threads reach this barrier or collective");
-            Some((first.thread, Stop::at(first.location, message)))
+            Some((thread, Stop::at(location, message)))
         })
     }
 }
 
 impl Scheduler for BlockScheduler<'_> {
-    fn arrive(&self, rendezvous: &Rendezvous) -> (*mut u8, bool) {
-        let number = match rendezvous.group {
-            Group::Block => 0,
-            Group::Warp => 1 + rendezvous.thread as usize / WARP_SIZE,
-        };
-        let group = &mut self.groups.borrow_mut()[number];
-        match &group.first {
-            None => group.open(rendezvous),
-            Some(first) if first.value != rendezvous.value => mismatch(first, rendezvous).raise(),
+    fn admit(
+        &self,
+        rendezvous: &Rendezvous,
+        thread: u32,
+        operand: &'static Operand,
+        location: &'static Location<'static>,
+    ) {
+        let mut groups = self.groups.borrow_mut();
+        let group = groups.get_mut(rendezvous.group);
+        let group = group.expect("threads that wait run on fibers");
+        match group.first {
+            Some((first, theirs)) if (theirs.id)() != (operand.id)() => {
+                mismatch(first, location).raise()
+            }
             Some(_) => {}
+            None => {
+                let (one, size) = (operand.layout, group.threads.len());
+                let all = Layout::from_size_align(one.size() * size, one.align());
+                let all = all.expect("a block's values fit in memory");
+                group.current ^= 1;
+                group.first = Some(((thread, location), operand));
+                rendezvous.values.set(group.values[group.current].room(all));
+                rendezvous.missing.set(size);
+            }
         }
-        group.arrived += 1;
-        let is_last = group.arrived == group.size;
-        if is_last {
-            (group.arrived, group.first) = (0, None);
+        rendezvous.operand.set(operand);
+    }
+
+    fn release(&self, rendezvous: &Rendezvous, last: &Fiber) -> *const Fiber {
+        rendezvous.operand.set(ptr::null());
+        let group = &mut self.groups.borrow_mut()[rendezvous.group];
+        group.first = None;
+        self.list.resume(group.threads.clone(), last.next.get())
+    }
+
+    fn poll_again(&self, thread: u32, location: &'static Location<'static>) {
+        // Prefer a wait with a timeout: when it ends, its thread may release all the others.
+        if self.first_poll.get().is_none() || self.is_timed(location) {
+            self.first_poll.set(Some((thread, location)));
         }
-        self.latest.set(Some((number, is_last)));
-        (group.values_now, is_last)
+        self.polling.borrow_mut().push(thread as usize);
     }
 
     fn pause(&self, location: &'static Location<'static>) {
@@ -176,10 +195,10 @@ fn includes(lines: &[ir::Location], file: &str, line: u32) -> bool {
 }
 
 #[cold]
-fn mismatch(first: &Rendezvous, other: &Rendezvous) -> Stop {
-    let (thread, file, line) = (first.thread, first.location.file(), first.location.line());
+fn mismatch((thread, first): Waiter, other: &Location<'_>) -> Stop {
+    let (file, line) = (first.file(), first.line());
     Stop::at(
-        other.location,
+        other,
         format!("thread {thread} waits at another barrier or collective, at {file}:{line}"),
     )
 }

@@ -14,7 +14,7 @@ impl<S> Block<S> {
     #[inline(always)]
     #[track_caller]
     pub fn warp_sync(&mut self) {
-        self.rendezvous(Group::Warp, (), |_, _| {});
+        self.thread.rendezvous(Group::Warp, (), |_| {}, |_, _| {});
     }
 
     /// The value of the given lane, or this lane's own if the warp has no such lane.
@@ -38,22 +38,17 @@ impl<S> Block<S> {
     #[inline(always)]
     #[track_caller]
     pub fn warp_shuffle<T: DeviceType>(&mut self, value: T, lane: usize) -> T {
-        let (_, _, received) = self.rendezvous(Group::Warp, (value, lane, value), |lanes, _| {
-            for own in 0..lanes.len() {
-                if let Some(&(sent, ..)) = lanes.get(lanes[own].1) {
-                    lanes[own].2 = sent;
-                }
-            }
-        });
-        received
+        let pick =
+            |lanes: &[Shuffled<T>], own| lanes[if lane < lanes.len() { lane } else { own }].0;
+        (self.thread).rendezvous(Group::Warp, Shuffled(value), |_| {}, pick)
     }
 
     /// A mask with the bit set of each lane that passes `true`.
     #[inline(always)]
     #[track_caller]
     pub fn warp_ballot(&mut self, vote: bool) -> u32 {
-        self.rendezvous(Group::Warp, u32::from(vote) << self.lane(), |lanes, _| {
-            lanes.fill(lanes.iter().fold(0, |mask, bit| mask | bit));
+        self.fold(Group::Warp, u32::from(vote) << self.lane(), |lanes| {
+            lanes.iter().fold(0, |mask, bit| mask | bit)
         })
     }
 
@@ -63,14 +58,11 @@ impl<S> Block<S> {
     #[track_caller]
     pub fn warp_match(&mut self, key: u32, bits: u32) -> u32 {
         let key = key & !u32::MAX.unbounded_shl(bits);
-        let (_, peers) = self.rendezvous(Group::Warp, (key, 0), |lanes, _| {
-            for own in 0..lanes.len() {
-                for other in 0..lanes.len() {
-                    lanes[own].1 |= u32::from(lanes[own].0 == lanes[other].0) << other;
-                }
-            }
-        });
-        peers
+        let pick = |lanes: &[Key], _| {
+            let peers = lanes.iter().rev().map(|other| u32::from(other.0 == key));
+            peers.fold(0, |mask, is_peer| mask << 1 | is_peer)
+        };
+        self.thread.rendezvous(Group::Warp, Key(key), |_| {}, pick)
     }
 
     /// The combination of the lanes' values, in their order, by an associative operator.
@@ -95,15 +87,13 @@ impl<S> Block<S> {
     #[inline(always)]
     #[track_caller]
     pub fn count(&mut self, vote: bool) -> usize {
-        self.rendezvous(Group::Block, usize::from(vote), |votes, _| {
-            votes.fill(votes.iter().sum());
-        })
+        self.fold(Group::Block, usize::from(vote), |votes| votes.iter().sum())
     }
 
     #[inline(always)]
     #[track_caller]
     pub(super) fn value_of_thread<T: DeviceType>(&mut self, value: T, thread: usize) -> T {
-        self.rendezvous(Group::Block, value, |values, _| values.fill(values[thread]))
+        self.fold(Group::Block, value, |values| values[thread])
     }
 
     /// The combination of the threads' values, in their order.
@@ -172,13 +162,25 @@ impl<S> Block<S> {
         if self.size() == 1 {
             return value;
         }
-        self.rendezvous(group, value, |values, _| {
-            let warps = values.chunks_mut(WARP_SIZE);
-            let total = warps
-                .map(|lanes| reduce_lanes(lanes, &operator))
-                .reduce(&operator);
-            values.fill(total.expect("a group has a thread"));
-        })
+        self.fold(
+            group,
+            value,
+            #[inline(always)]
+            |values| reduce_threads(values, operator),
+        )
+    }
+
+    /// Gives every thread of the group what `fold` makes of their values.
+    #[inline(always)]
+    #[track_caller]
+    fn fold<T: Copy>(&mut self, group: Group, value: T, fold: impl FnOnce(&mut [T]) -> T) -> T {
+        self.thread.rendezvous(
+            group,
+            value,
+            #[inline(always)]
+            |values| values[0] = fold(values),
+            |values, _| values[0],
+        )
     }
 
     /// The scan is exclusive if there is an identity.
@@ -194,23 +196,59 @@ impl<S> Block<S> {
         if self.size() == 1 {
             return (identity.unwrap_or(value), value);
         }
-        self.rendezvous(group, (value, value), |threads, _| {
-            scan_threads(threads, identity, operator)
-        })
+        self.thread.rendezvous(
+            group,
+            (value, value),
+            #[inline(always)]
+            |threads| scan_threads(threads, identity, operator),
+            |threads, own| threads[own],
+        )
     }
 }
 
+/// Operands have types of their own, so that lanes at different collectives are a fault.
+#[derive(Clone, Copy)]
+struct Shuffled<T>(T);
+
+#[derive(Clone, Copy)]
+struct Key(u32);
+
+/// Folds the warps' results from left to right.
+#[inline(always)]
+fn reduce_threads<T: Copy>(threads: &mut [T], operator: impl Fn(T, T) -> T) -> T {
+    let mut total = None;
+    for lanes in threads.chunks_mut(WARP_SIZE) {
+        // The same call, but LLVM unrolls that with a constant length.
+        let of_warp = match lanes.as_mut_array::<WARP_SIZE>() {
+            Some(lanes) => reduce_lanes(lanes, &operator),
+            None => reduce_lanes(lanes, &operator),
+        };
+        total = Some(match total {
+            Some(earlier) => operator(earlier, of_warp),
+            None => of_warp,
+        });
+    }
+    total.expect("a group has a thread")
+}
+
 /// Combines neighbours, then neighbouring pairs, and so on.
-fn reduce_lanes<T: Copy>(lanes: &mut [T], operator: impl Fn(T, T) -> T) -> T {
-    for span in (0..WARP_STEPS).map(|step| 1 << step) {
-        for right in (span..lanes.len()).step_by(2 * span) {
-            lanes[right - span] = operator(lanes[right - span], lanes[right]);
+#[inline(always)]
+fn reduce_lanes<T: Copy>(lanes: &mut [T], operator: &impl Fn(T, T) -> T) -> T {
+    let mut len = lanes.len();
+    for _ in 0..WARP_STEPS {
+        for pair in 0..len / 2 {
+            lanes[pair] = operator(lanes[2 * pair], lanes[2 * pair + 1]);
         }
+        if len % 2 == 1 {
+            lanes[len / 2] = lanes[len - 1];
+        }
+        len = len.div_ceil(2);
     }
     lanes[0]
 }
 
 /// Replaces the first of each pair by its scan, and the second by the total.
+#[inline(always)]
 fn scan_threads<T: Copy>(
     threads: &mut [(T, T)],
     identity: Option<T>,

@@ -133,11 +133,12 @@ impl<S> Block<S> {
         length: usize,
         compare: impl Fn(&T, &T) -> Ordering,
     ) {
-        self.rendezvous(Group::Block, (), |_, _| {
+        let sort = |_: &mut [()]| {
             // SAFETY: this runs in the last thread to arrive, and no other has run since it
             // borrowed the items.
             unsafe { slice::from_raw_parts_mut(start, length) }.sort_by(compare);
-        });
+        };
+        self.thread.rendezvous(Group::Block, (), sort, |_, _| {});
     }
 }
 
