@@ -2,7 +2,7 @@
 
 use gpuca::prelude::*;
 
-use super::{Case, pocl::Pocl, split_by_hand};
+use super::{Case, Launch, pocl::Pocl, split_by_hand};
 use crate::{
     Result,
     kernels::{Product, Reduction, Transpose},
@@ -36,8 +36,6 @@ fn tree_sum(block: &mut Block<[f32; 256]>, _n: usize, input: &[f32], output: Sca
     }
 }
 
-type Launch = fn(&Runtime, Grid, usize, &Buffer<f32>, &mut Buffer<f32>) -> gpuca::Result<()>;
-
 /// Each takes a size, an input and an output.
 struct Kernel {
     work: &'static str,
@@ -49,12 +47,6 @@ struct Kernel {
     lengths: [usize; 2],
     blocks: [usize; 2],
     threads: [usize; 2],
-}
-
-macro_rules! launch {
-    ($class:ident) => {
-        |rt, grid, n, input, output| $class::run_kernel_call_interface(rt, grid, n, input, output)
-    };
 }
 
 const KERNELS: [Kernel; 4] = [

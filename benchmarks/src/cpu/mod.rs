@@ -3,10 +3,18 @@
 //! The Rust baselines get what the back end gets: its vector instructions, and its large pages,
 //! which is why their data is in pinned buffers.
 
+/// The [`Launch`] of a class.
+macro_rules! launch {
+    ($class:ident) => {
+        |rt, grid, n, input, output| $class::run_kernel_call_interface(rt, grid, n, input, output)
+    };
+}
+
 mod any_width;
 mod exact_width;
 mod math;
 mod pocl;
+mod ports;
 mod split_by_hand;
 
 use gpuca::prelude::*;
@@ -20,10 +28,14 @@ use crate::{
 pub const BENCHMARKS: &[Benchmark] = &[
     ("cpu-any-width", any_width::all),
     ("cpu-exact-width", exact_width::against_loops),
+    ("cpu-ports", ports::all),
     ("cpu-math", math::all),
     ("cpu-pocl", exact_width::against_pocl),
     ("cpu-algorithms", crate::cpu_algorithms::all),
 ];
+
+/// Of a kernel that takes a size, an input and an output.
+type Launch = fn(&Runtime, Grid, usize, &Buffer<f32>, &mut Buffer<f32>) -> gpuca::Result<()>;
 
 /// Runs `work`, as far as it is inlined, with the instructions that the back end would choose.
 #[inline(always)]
@@ -52,12 +64,22 @@ struct Case<'a, I> {
 }
 
 impl<I: Plain> Case<'_, I> {
-    /// Times both sides, and compares their outputs.
+    /// Times both sides, and requires the same bits in their outputs.
     fn against<O: Plain + bytemuck::Pod>(
         &self,
         baseline_name: &str,
         ours: impl Fn(&Runtime, &Buffer<I>, &mut Buffer<O>) -> gpuca::Result<()>,
         baseline: impl Fn(&[I], &mut [O]) -> Result<()>,
+    ) -> Result<Comparison> {
+        self.against_by(baseline_name, ours, baseline, require_same_bits)
+    }
+
+    fn against_by<O: Plain>(
+        &self,
+        baseline_name: &str,
+        ours: impl Fn(&Runtime, &Buffer<I>, &mut Buffer<O>) -> gpuca::Result<()>,
+        baseline: impl Fn(&[I], &mut [O]) -> Result<()>,
+        compare: fn(&[O], &[O]) -> Result<()>,
     ) -> Result<Comparison> {
         let rt = Runtime::new("cpu")?;
         let (our_input, mut our_output) = (rt.upload(self.input)?, rt.zeroed(self.output_len)?);
@@ -70,7 +92,7 @@ impl<I: Plain> Case<'_, I> {
             || seconds_each(self.times, &mut ours, || rt.synchronize()),
             || seconds_each(self.times, || baseline(&input, &mut output), || Ok(())),
         )?;
-        require_same_bits(&our_output.to_vec()?, &output)?;
+        compare(&our_output.to_vec()?, &output)?;
         Ok(comparison)
     }
 }
