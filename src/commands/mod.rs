@@ -96,9 +96,17 @@ fn type_of(parameter: &Parameter) -> String {
     parameter.kind.spell(&parameter.element.name())
 }
 
-/// Every registered kernel, with its arguments, its shape and its source.
+/// How this build runs the kernel on the CPU, and why.
+fn on_cpu(kernel: &'static KernelDescriptor) -> (&'static str, String) {
+    match LoweredKernel::new(kernel) {
+        Ok(lowered) => gpuca_cpu::executor::mode(&lowered),
+        Err(_) => ("refused", "it does not compile; `emit` says why".into()),
+    }
+}
+
+/// Every registered kernel, with its arguments, its shape, its source, and how the CPU runs it.
 pub fn list() -> String {
-    let describe = |kernel: &KernelDescriptor| {
+    let describe = |kernel: &'static KernelDescriptor| {
         let arguments = kernel.parameters.iter().map(|parameter| {
             let marker = if parameter.specialized {
                 "#[specialize] "
@@ -121,7 +129,10 @@ pub fn list() -> String {
             shape += ", fast math";
         }
         let (arguments, (file, line)) = (arguments.collect::<Vec<_>>().join(", "), kernel.source());
-        format!("{kernel}({arguments})\n    {shape}; {file}:{line}\n")
+        let (mode, reason) = on_cpu(kernel);
+        format!(
+            "{kernel}({arguments})\n    {shape}; {file}:{line}\n    CPU: {mode}, since {reason}\n"
+        )
     };
     kernels().into_iter().map(describe).collect()
 }
@@ -138,7 +149,7 @@ pub fn list_json() -> String {
     format!("[{}\n]\n", lines.join(","))
 }
 
-fn write_kernel(mut object: JSONObjectWriter<'_>, kernel: &KernelDescriptor) {
+fn write_kernel(mut object: JSONObjectWriter<'_>, kernel: &'static KernelDescriptor) {
     object.value("name", &kernel.to_string());
     object.value("class", kernel.class());
     object.value("variant", kernel.variant());
@@ -161,6 +172,11 @@ fn write_kernel(mut object: JSONObjectWriter<'_>, kernel: &KernelDescriptor) {
     shape.value("max_threads", kernel.width.max_threads());
     shape.value("shared_bytes", kernel.shared.size() as u64);
     shape.end();
+
+    let (mut cpu, (mode, reason)) = (object.object("cpu"), on_cpu(kernel));
+    cpu.value("mode", mode);
+    cpu.value("reason", &reason);
+    cpu.end();
 
     object.value("fast_math", kernel.fast_math);
     object.value("module", kernel.module_path);

@@ -4,7 +4,7 @@ pub mod signature;
 
 use crate::{
     describe::Function,
-    entry::{HostEntry, Seal, loops::Loops},
+    entry::{HostEntry, Seal, loops::Split},
 };
 use gpuca_ir::{ParameterKind, Width};
 use signature::Form;
@@ -52,7 +52,7 @@ pub struct KernelDescriptor {
     pub run_on_host: HostEntry,
     /// The body split at its barriers, which a release build has for many kernels of exact width.
     #[doc(hidden)]
-    pub loops: fn() -> Option<Box<dyn Loops>>,
+    pub loops: fn() -> Split,
     #[doc(hidden)]
     pub seal: Seal,
 }

@@ -11,10 +11,14 @@ use super::{
 use crate::{
     describe::DeviceType,
     device::{Block, Tiles},
-    host::{BoundArgument, HostBlock, KernelThread},
+    host::{BoundArgument, HostBlock, KernelThread, Part},
 };
-use gpuca_ir::{Kernel, Local, Origin, ParameterKind, Width};
-use std::{convert::Infallible, marker::PhantomData, mem::MaybeUninit, ops::Range, ptr};
+use gpuca_ir::{Function, Kernel, Local, Origin, ParameterKind, Width};
+use std::{
+    alloc::Layout, convert::Infallible, marker::PhantomData, mem::MaybeUninit, ops::Range, ptr,
+};
+
+pub use crate::host::Step;
 
 /// Copying more than this for a thread at each barrier costs more than a switch of fibers.
 const MAX_KEPT_BYTES: usize = 1024;
@@ -27,13 +31,24 @@ pub trait Loops: Send + Sync {
     /// As [`HostEntry`](super::HostEntry) says.
     unsafe fn run(&self, block: &HostBlock<'_>, arguments: &[BoundArgument<'_>]);
 
+    /// Whether the macro has assumed the meaning of a method of this function's name.
+    fn knows(&self, function: &Function) -> bool;
+
     /// Whether the macro may have taken a method of the author's for one of gpuca's.
     fn mistakes_a_method(&self, kernel: &Kernel) -> bool;
 }
 
-/// For a kernel that is not split.
-pub fn none() -> Option<Box<dyn Loops>> {
-    None
+/// A kernel's loops, or why it has none, as a clause.
+pub type Split = Result<Box<dyn Loops>, &'static str>;
+
+/// For a kernel without `threads` that seemed to be of any width.
+pub fn of_open_width() -> Split {
+    Err("it would need `threads = N` to be split at its barriers")
+}
+
+/// For any other, under debug assertions.
+pub fn in_debug_build() -> Split {
+    Err("a debug build splits no kernel at its barriers")
 }
 
 /// The loops of a kernel with the shared struct `S`, if `V` says that they are eligible. `methods`
@@ -42,16 +57,17 @@ pub fn of<S: 'static, V: Eligibility>(
     methods: &'static [&'static str],
     width: impl Fn() -> Width + Send + Sync + 'static,
     body: impl Fn(&mut Threads<S>, &[BoundArgument<'_>], PhantomData<V>) + Send + Sync + 'static,
-) -> Option<Box<dyn Loops>> {
+) -> Split {
+    if !V::IS_ELIGIBLE {
+        return Err("what lives across a barrier is no `DeviceType`, or takes over 1 KiB");
+    }
     let kind = PhantomData;
-    V::IS_ELIGIBLE.then(|| {
-        Box::new(Body {
-            methods,
-            width,
-            body,
-            kind,
-        }) as _
-    })
+    Ok(Box::new(Body {
+        methods,
+        width,
+        body,
+        kind,
+    }))
 }
 
 struct Body<W, B, S, V> {
@@ -87,13 +103,18 @@ where
         );
     }
 
+    fn knows(&self, function: &Function) -> bool {
+        // The macro had only the spelling to go by.
+        (function.name.rsplit("::").next()).is_some_and(|name| self.methods.contains(&name))
+    }
+
     fn mistakes_a_method(&self, kernel: &Kernel) -> bool {
-        has_namesake(kernel, self.methods)
+        has_namesake(kernel, self)
     }
 }
 
 /// A trait's method wins over gpuca's of the same name if its `self` fits at an earlier step.
-fn has_namesake(kernel: &Kernel, methods: &[&str]) -> bool {
+fn has_namesake(kernel: &Kernel, loops: &dyn Loops) -> bool {
     let module = &kernel.module;
     let parameters = kernel.parameters.iter();
     let scatters = parameters.filter(|parameter| parameter.kind == ParameterKind::Scatter);
@@ -103,8 +124,7 @@ fn has_namesake(kernel: &Kernel, methods: &[&str]) -> bool {
         .collect();
     let is_ours = |receiver: &Local| ours.contains(&module.peeled(receiver.ty));
     module.functions.iter().any(|function| {
-        // The macro had only the spelling to go by.
-        (function.name.rsplit("::").next()).is_some_and(|name| methods.contains(&name))
+        loops.knows(function)
             && function.locals.first().is_some_and(is_ours)
             && function.origin != Origin::Device
     })
@@ -230,6 +250,35 @@ impl<T> Uniform<T> {
     #[inline(always)]
     pub fn kind(&self) -> PhantomData<T> {
         PhantomData
+    }
+}
+
+/// The values that the threads bring to one call of a collective whose first argument is an `A`.
+/// No collective brings more than two of those, or a word.
+pub struct Exchange<A>(Box<[MaybeUninit<(A, A, usize)>]>);
+
+impl<A> Exchange<A> {
+    /// Without values.
+    #[inline(always)]
+    pub fn new<S>(threads: &Threads<S>) -> Self {
+        Self(Box::new_uninit_slice(threads.running.block_threads()))
+    }
+
+    /// A handle on which a collective takes only that step.
+    ///
+    /// # Safety
+    /// It is used at once, for one call of a method that is one rendezvous. Every thread has taken
+    /// the step before, in a call of the same instance of that method.
+    #[inline(always)]
+    pub unsafe fn step<S>(&mut self, step: Step, block: &Block<S>, _: &A) -> Block<S> {
+        let mut thread = block.thread;
+        thread.part = Some(Part {
+            step,
+            values: self.0.as_mut_ptr().cast(),
+            room: Layout::new::<(A, A, usize)>(),
+        });
+        // SAFETY: the caller's promise. A collective does not touch shared memory on the host.
+        unsafe { Block::new(thread.block().shared.cast(), thread) }
     }
 }
 

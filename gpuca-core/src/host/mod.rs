@@ -13,7 +13,8 @@ pub use bound::{BoundArgument, TileShape, ViewShape};
 pub use context::Context;
 pub use fiber::Fiber;
 pub use iterations::{Iterations, Line, watch_loops};
-pub use rendezvous::{Group, LANES, MAX_GROUPS, Operand, Rendezvous};
+pub(crate) use rendezvous::Part;
+pub use rendezvous::{Group, LANES, MAX_GROUPS, Operand, Rendezvous, Step};
 pub use thread::KernelThread;
 pub use value::{Value, freeze};
 
@@ -71,17 +72,17 @@ pub(crate) fn widen([x, y, z]: [u32; 3]) -> [usize; 3] {
 /// Keeps track of what the threads of a block wait for. Its calls unwind after a fault.
 pub trait Scheduler {
     /// Opens the rendezvous if no thread waits there, and otherwise compares the operands. It
-    /// returns only on a fiber.
+    /// returns only on a fiber, and gives that fiber's link.
     fn admit(
         &self,
         rendezvous: &Rendezvous,
         thread: u32,
         operand: &'static Operand,
         location: &'static Location<'static>,
-    );
+    ) -> *const Fiber;
 
-    /// Closes the rendezvous, at which `last` has arrived. Gives the fiber to run next.
-    fn release(&self, rendezvous: &Rendezvous, last: &Fiber) -> *const Fiber;
+    /// Closes the rendezvous, and gives the fiber to run before `next`.
+    fn release(&self, rendezvous: &Rendezvous, next: *const Fiber) -> *const Fiber;
 
     /// Notes that the condition of this thread's `wait_until` does not hold yet.
     fn poll_again(&self, thread: u32, location: &'static Location<'static>);

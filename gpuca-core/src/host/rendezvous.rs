@@ -43,7 +43,8 @@ impl Operand {
 pub struct Rendezvous {
     /// Its place among those of the block.
     pub group: usize,
-    /// Null while no thread waits.
+    /// Null if a thread must call the scheduler: while none waits, and once a fiber may be linked
+    /// to another than the one after it in memory.
     pub operand: Cell<*const Operand>,
     /// An array with a value for each thread of the group. It stays valid until all have arrived at
     /// the next rendezvous.
@@ -62,4 +63,25 @@ impl Rendezvous {
             missing: Cell::default(),
         })
     }
+}
+
+/// What a thread does at a rendezvous. In a kernel that is split into loops, each is a loop.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    /// It leaves its value.
+    Deposit,
+    /// The last of each group combines the values.
+    Combine,
+    /// It takes its result.
+    Collect,
+}
+
+/// One step of a rendezvous, with the memory that all steps share.
+#[derive(Clone, Copy)]
+pub(crate) struct Part {
+    pub step: Step,
+    /// An array with an element for each thread of the block.
+    pub values: *mut u8,
+    /// The most that an element may take.
+    pub room: Layout,
 }

@@ -2,7 +2,9 @@
 
 #![allow(unsafe_code)]
 
-use super::{BlockPlace, Fiber, Group, HostBlock, LANES, MAX_GROUPS, Operand};
+use super::{
+    BlockPlace, Fiber, Group, HostBlock, LANES, MAX_GROUPS, Operand, Part, Rendezvous, Step,
+};
 use std::{cell::Cell, hint::cold_path, panic::Location, ptr, slice};
 
 /// One thread of the block that is running.
@@ -11,6 +13,8 @@ pub struct KernelThread {
     block: *const HostBlock<'static>,
     /// Null if the block's threads run one after another.
     pub(crate) fiber: *const Fiber,
+    /// `None` where a collective is a whole rendezvous. It is a constant after inlining.
+    pub(crate) part: Option<Part>,
     /// A copy, so that the compiler knows that no write of the kernel changes it.
     pub(crate) place: BlockPlace,
     pub(crate) index: u32,
@@ -29,6 +33,7 @@ impl KernelThread {
         Self {
             block: ptr::from_ref(block).cast(),
             fiber: ptr::null(),
+            part: None,
             place: block.place.get(),
             index: 0,
             position: [0; 3],
@@ -92,34 +97,64 @@ impl KernelThread {
             Group::Warp if threads.is_multiple_of(LANES) => (1 + warp, lane, LANES),
             Group::Warp => (1 + warp, lane, LANES.min(threads - warp * LANES)),
         };
-        debug_assert!(group < MAX_GROUPS);
-        let (block, operand) = (self.block(), Operand::of::<T>());
-        // SAFETY: no launch has a block of more warps.
-        let rendezvous = unsafe { block.rendezvous.get_unchecked(group) };
-        if !ptr::eq(rendezvous.operand.get(), operand) {
-            cold_path();
-            (block.scheduler).admit(rendezvous, self.index, operand, Location::caller());
-        }
-        let (values, missing) = (
-            rendezvous.values.get().cast::<T>(),
-            rendezvous.missing.get(),
-        );
-        rendezvous.missing.set(missing - 1);
-        // SAFETY: the rendezvous is open for `T`, so the thread is on a fiber, and `values` has a `T`
-        // for each thread of the group. Only the last to arrive, and those that it has released,
-        // read them. The scheduler links only fibers that can be resumed.
+        // Computing it, rather than loading the link, takes a load off the path between switches.
+        let mut next = self.fiber.wrapping_add(1);
+        let (values, is_last) = match self.part {
+            None => self.arrive::<T>(group, &mut next),
+            Some(Part { step, values, room }) => {
+                assert!(size_of::<T>() <= room.size() && align_of::<T>() <= room.align());
+                // SAFETY: it has room for a `T` for each thread.
+                let values = unsafe { values.cast::<T>().add(index - place) };
+                (values, step == Step::Combine && place + 1 == count)
+            }
+        };
+        let step = self.part.map(|part| part.step);
+        // SAFETY: `values` has a `T` for each thread of the group, and is read only after all have
+        // written theirs. An open rendezvous shows that the thread is on a fiber, and that the
+        // one after it in memory can be resumed, unless the scheduler has named another.
         unsafe {
-            values.add(place).write(value);
-            let next = if missing == 1 {
+            if matches!(step, None | Some(Step::Deposit)) {
+                values.add(place).write(value);
+            }
+            if is_last {
                 cold_path();
                 combine(slice::from_raw_parts_mut(values, count));
-                block.scheduler.release(rendezvous, &*self.fiber)
-            } else {
-                (*self.fiber).next.get()
+            }
+            if step.is_none() {
+                if is_last {
+                    next = (self.block().scheduler).release(self.of_group(group), next);
+                }
+                self.fiber = Fiber::wait(self.fiber, next);
+            }
+            let (values, place) = match step {
+                // The caller drops the result.
+                Some(Step::Deposit | Step::Combine) => (slice::from_ref(&value), 0),
+                _ => (slice::from_raw_parts(values, count), place),
             };
-            self.fiber = Fiber::wait(self.fiber, next);
-            pick(slice::from_raw_parts(values, count), place)
+            pick(values, place)
         }
+    }
+
+    /// Counts the thread in. Gives the group's values, and whether it is the last.
+    #[inline(always)]
+    #[track_caller]
+    fn arrive<T>(&self, group: usize, next: &mut *const Fiber) -> (*mut T, bool) {
+        let (rendezvous, operand) = (self.of_group(group), Operand::of::<T>());
+        if !ptr::eq(rendezvous.operand.get(), operand) {
+            cold_path();
+            *next =
+                (self.block().scheduler).admit(rendezvous, self.index, operand, Location::caller());
+        }
+        let missing = rendezvous.missing.get() - 1;
+        rendezvous.missing.set(missing);
+        (rendezvous.values.get().cast(), missing == 0)
+    }
+
+    #[inline(always)]
+    fn of_group(&self, group: usize) -> &Rendezvous {
+        debug_assert!(group < MAX_GROUPS);
+        // SAFETY: no launch has a block of more warps.
+        unsafe { self.block().rendezvous.get_unchecked(group) }
     }
 
     /// Lets other threads and blocks run between two polls of the wait on that line.

@@ -85,7 +85,7 @@ pub unsafe fn run(pool: &WorkerPool, launch: &Launch<'_>) -> Result<(), Failure>
     let overlap = unsafe { first_backward_tile(launch) };
     let host_kernel: &HostKernel = launch.program();
     let stacks_each = match host_kernel.loops {
-        None if host_kernel.switches => block_size.iter().product::<u32>() as usize,
+        Err(_) if host_kernel.switches => block_size.iter().product::<u32>() as usize,
         _ => 1,
     };
     let reservation = Reservation::new(cores.min(blocks) as usize, stacks_each);
@@ -167,8 +167,8 @@ impl Job<'_> {
         // SAFETY: the caller's promise; the block and its memory are this worker's own.
         let run_threads = || unsafe {
             match &self.host_kernel.loops {
-                Some(loops) => loops.run(&block, self.launch.arguments),
-                None => (kernel.run_on_host)(&block, self.launch.arguments),
+                Ok(loops) if !block.is_alone => loops.run(&block, self.launch.arguments),
+                _ => (kernel.run_on_host)(&block, self.launch.arguments),
             }
         };
         let stacks = || {

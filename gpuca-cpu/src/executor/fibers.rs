@@ -71,7 +71,7 @@ impl<'a, 'w> Fibers<'a, 'w> {
                 block.running.set(thread);
                 panic::resume_unwind(payload);
             }
-            let Some((thread, location, polling)) = scheduler.next_polls() else {
+            let Some((thread, location, polling)) = scheduler.next_polls(&block.rendezvous) else {
                 break;
             };
             block.running.set(thread);

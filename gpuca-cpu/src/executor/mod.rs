@@ -16,6 +16,7 @@ mod frames;
 mod host_kernel;
 #[allow(unsafe_code)]
 mod memory;
+mod mode;
 mod panics;
 #[allow(unsafe_code)]
 mod pool;
@@ -31,5 +32,6 @@ mod tiles;
 
 pub use device::open;
 pub use host_kernel::HostKernel;
+pub use mode::mode;
 pub use quiet::run_quietly;
 pub use spins::{MAX_TIMED_POLLS, WaitLines};

@@ -35,6 +35,11 @@ impl RunList {
         &self.fibers[self.fibers.len() - 1]
     }
 
+    /// Whether each fiber is linked to the one after it in memory.
+    pub fn is_in_order(&self) -> bool {
+        self.is_in_order.get()
+    }
+
     /// Lists all threads. Like the other lists, it gives the first.
     pub fn all(&self) -> *const Fiber {
         let first = self.resume(0..self.threads().len(), self.worker());
@@ -44,8 +49,8 @@ impl RunList {
 
     /// Lists a group that was waiting, and after it the fiber that was to run next.
     pub fn resume(&self, group: Range<usize>, next: *const Fiber) -> *const Fiber {
-        match self.is_in_order.get() {
-            true => &self.fibers[group.start],
+        match self.is_in_order() {
+            true => self.fiber(group.start),
             false => self.link(group, next),
         }
     }
@@ -63,7 +68,12 @@ impl RunList {
     ) -> *const Fiber {
         threads.rfold(last, |next, thread| {
             self.fibers[thread].next.set(next);
-            &self.fibers[thread]
+            self.fiber(thread)
         })
+    }
+
+    /// Not from a reference to the one fiber, since threads go on from it to its neighbour.
+    fn fiber(&self, thread: usize) -> *const Fiber {
+        self.fibers[thread..].as_ptr()
     }
 }

@@ -94,8 +94,14 @@ impl<'a> BlockScheduler<'a> {
 
     /// Lists the threads that poll, if any do. Gives the one that stands for all, its line, and the
     /// head of the list.
-    pub fn next_polls(&self) -> Option<(u32, &'static Location<'static>, *const Fiber)> {
+    pub fn next_polls(
+        &self,
+        rendezvous: &[Rendezvous],
+    ) -> Option<(u32, &'static Location<'static>, *const Fiber)> {
         let (thread, location) = self.first_poll.take()?;
+        if self.list.is_in_order() {
+            (rendezvous.iter()).for_each(|one| one.operand.set(ptr::null()));
+        }
         let first = self.list.only(self.polling.borrow_mut().drain(..));
         Some((thread, location, first))
     }
@@ -122,7 +128,7 @@ impl Scheduler for BlockScheduler<'_> {
         thread: u32,
         operand: &'static Operand,
         location: &'static Location<'static>,
-    ) {
+    ) -> *const Fiber {
         let mut groups = self.groups.borrow_mut();
         let group = groups.get_mut(rendezvous.group);
         let group = group.expect("threads that wait run on fibers");
@@ -141,14 +147,17 @@ impl Scheduler for BlockScheduler<'_> {
                 rendezvous.missing.set(size);
             }
         }
-        rendezvous.operand.set(operand);
+        if self.list.is_in_order() {
+            rendezvous.operand.set(operand);
+        }
+        self.list.threads()[thread as usize].next.get()
     }
 
-    fn release(&self, rendezvous: &Rendezvous, last: &Fiber) -> *const Fiber {
+    fn release(&self, rendezvous: &Rendezvous, next: *const Fiber) -> *const Fiber {
         rendezvous.operand.set(ptr::null());
         let group = &mut self.groups.borrow_mut()[rendezvous.group];
         group.first = None;
-        self.list.resume(group.threads.clone(), last.next.get())
+        self.list.resume(group.threads.clone(), next)
     }
 
     fn poll_again(&self, thread: u32, location: &'static Location<'static>) {

@@ -4,6 +4,7 @@ use super::{
     interface,
     parameters::{Parameter, Parameters},
     parse::Options,
+    split::is_worth_splitting,
     views,
 };
 use crate::{
@@ -138,6 +139,10 @@ pub fn next_parameter(parameter: &Parameter, rest: &Ident, thread: &Ident) -> To
     parameter_value(parameter, quote!(#rest.pop()), thread)
 }
 
+fn is_split(function: &ItemFn, options: &Options) -> bool {
+    options.threads.is_some() || options.any_width.is_none() && is_worth_splitting(&function.block)
+}
+
 fn host_entry(function: &ItemFn, options: &Options, parameters: &Parameters) -> TokenStream {
     let private = private();
     let [host, block, thread, arguments] = ["host", "_block", "_thread", "_arguments"]
@@ -183,16 +188,14 @@ fn host_entry(function: &ItemFn, options: &Options, parameters: &Parameters) -> 
     // Even a kernel of any width needs all threads to zip `Items` of unequal lengths.
     let items = (parameters.arguments.iter()).filter(|one| one.kind == Kind::Items);
     let is_always_alone = options.any_width.is_some() && !have_views && items.count() < 2;
-    let (run, width, loops) = match options.threads {
-        None if is_always_alone => (quote!(run_alone), None, None),
-        None => (quote!(run_either), Some(quote!(|| Self::WIDTH,)), None),
-        // A separate macro call, so that a debug build does not even parse the split variant.
-        Some(_) => (
-            quote!(run_threads),
-            Some(quote!(|| Self::WIDTH,)),
-            Some(quote!(#[cfg(not(debug_assertions))] #private::split_at_barriers! { #function })),
-        ),
+    let (run, width) = match options.threads {
+        None if is_always_alone => (quote!(run_alone), None),
+        None => (quote!(run_either), Some(quote!(|| Self::WIDTH,))),
+        Some(_) => (quote!(run_threads), Some(quote!(|| Self::WIDTH,))),
     };
+    // A separate macro call, so that a debug build does not even parse the split variant.
+    let loops = is_split(function, options)
+        .then(|| quote!(#[cfg(not(debug_assertions))] #private::split_at_barriers! { #function }));
     quote! {
         #loops
 
@@ -255,10 +258,12 @@ fn descriptor(
         Some((_, count)) => quote!(::core::option::Option::Some((#count) as u32)),
         None => quote!(::core::option::Option::None),
     };
-    let none = quote!(#private::loops::none);
-    let loops = match options.threads {
-        Some(_) => quote!(::core::cfg_select! { debug_assertions => #none, _ => Self::loops }),
-        None => none,
+    let loops = match is_split(function, options) {
+        true => quote!(::core::cfg_select! {
+            debug_assertions => #private::loops::in_debug_build,
+            _ => Self::loops
+        }),
+        false => quote!(#private::loops::of_open_width),
     };
     quote! {
         #private::KernelDescriptor {

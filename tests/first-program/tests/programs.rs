@@ -71,8 +71,10 @@ fn list_describes_each_instance() {
     let expected = "\
 Rows::clear<16>(#[specialize] value: u8, rows: Items<[u8; 16]>)
     16 x 2 threads, 64 bytes shared; tests/first-program/src/bin/own_commands.rs:8
+    CPU: loops, since it has no barrier or collective
 Rows::clear<8>(#[specialize] value: u8, rows: Items<[u8; 8]>)
     8 x 2 threads, 32 bytes shared; tests/first-program/src/bin/own_commands.rs:8
+    CPU: loops, since it has no barrier or collective
 ";
     assert_eq!((status, &*list), (0, expected));
     let (status, json, _) = own_command("list --json");
@@ -87,6 +89,7 @@ Rows::clear<8>(#[specialize] value: u8, rows: Items<[u8; 8]>)
             {"name": "rows", "type": "Items<[u8; 8]>", "specialized": false},
         ],
         "shape": {"threads": [8, 2, 1], "max_threads": 16, "shared_bytes": 32},
+        "cpu": {"mode": "loops", "reason": "it has no barrier or collective"},
         "fast_math": false,
         "module": "own_commands",
         "source": {"file": "tests/first-program/src/bin/own_commands.rs", "line": 8},

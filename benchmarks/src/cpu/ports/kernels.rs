@@ -108,52 +108,51 @@ fn online_softmax(block: &mut Block, n: usize, input: &[f32], output: Scatter<f3
     }
 }
 
-/// A block for each row, which sums by `$sum`.
+/// A block for each row. `$sum` adds up `$part` over `$block`.
 macro_rules! layer_norm {
-    ($class:ident, $name:ident, $shared:ty, $threads:literal, $sum:path) => {
+    ($class:ident, $name:ident, $shared:ty, $threads:literal, |$block:ident, $part:ident| $sum:expr) => {
         pub struct $class;
 
         #[gpuca_kernel($class, default_kernel, threads = $threads)]
-        fn $name(block: &mut Block<$shared>, n: usize, input: &[f32], output: Scatter<f32>) {
-            let start = block.index() * n;
+        fn $name($block: &mut Block<$shared>, n: usize, input: &[f32], output: Scatter<f32>) {
+            let start = $block.index() * n;
             let row = &input[start..start + n];
-            let mut sum = 0.0;
-            for i in block.range(0..n) {
-                sum += row[i];
+            let mut $part = 0.0;
+            for i in $block.range(0..n) {
+                $part += row[i];
             }
-            let mean = $sum(block, sum) / n as f32;
-            let mut squares = 0.0;
-            for i in block.range(0..n) {
-                squares += (row[i] - mean) * (row[i] - mean);
+            let mean = $sum / n as f32;
+            $part = 0.0;
+            for i in $block.range(0..n) {
+                $part += (row[i] - mean) * (row[i] - mean);
             }
-            let scale = 1.0 / ($sum(block, squares) / n as f32 + EPSILON).sqrt();
-            for i in block.range(0..n) {
+            let scale = 1.0 / ($sum / n as f32 + EPSILON).sqrt();
+            for i in $block.range(0..n) {
                 output.set(start + i, (row[i] - mean) * scale);
             }
         }
     };
 }
 
-#[gpuca_fn]
-fn library_sum(block: &mut Block, value: f32) -> f32 {
-    block.sum(value)
-}
-
-layer_norm!(NormBySum, norm_by_sum, (), 256, library_sum);
-layer_norm!(
-    NormByShuffles,
-    norm_by_shuffles,
-    [f32; WARP_SIZE],
-    128,
-    block_reduce_sum
-);
-layer_norm!(NormByTree, norm_by_tree, [f32; 128], 128, tree_reduce_sum);
+layer_norm! { NormBySum, norm_by_sum, (), 256, |block, part| block.sum(part) }
+layer_norm! { NormByShuffles, by_shuffles, [f32; 32], 128, |block, part| block_reduce_sum(block, part) }
+layer_norm! { NormByTree, by_tree, [f32; 128], 128, |block, part| tree_reduce_sum(block, part) }
 
 pub struct BlockSum;
 
 /// An element for each thread.
 #[gpuca_kernel(BlockSum, default_kernel, threads = 256)]
 fn block_sum(block: &mut Block, _n: usize, input: &[f32], output: Scatter<f32>) {
+    let total = block.sum(input[block.global_index()]);
+    if block.thread_index() == 0 {
+        output.set(block.index(), total);
+    }
+}
+
+pub struct OpenBlockSum;
+
+#[gpuca_kernel(OpenBlockSum, default_kernel, max_threads = 256)]
+fn open_block_sum(block: &mut Block, _n: usize, input: &[f32], output: Scatter<f32>) {
     let total = block.sum(input[block.global_index()]);
     if block.thread_index() == 0 {
         output.set(block.index(), total);

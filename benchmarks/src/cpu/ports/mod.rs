@@ -90,9 +90,12 @@ pub fn all() -> Result<Vec<Comparison>> {
     let softmax = |work, launch, n| Port::by_rows(work, launch, n, 4).against(plain::softmax);
     let norm = |work, launch| Port::by_rows(work, launch, 768, 1).against(plain::layer_norm);
     let attention = |work, launch| Port::attention(work, launch).against(plain::attention);
-    let sum = Port {
-        lengths: [256, 1],
-        ..Port::by_rows("block.sum, 1 a thread", launch!(BlockSum), 256, 1)
+    let sum = |work, launch| {
+        let port = Port {
+            lengths: [256, 1],
+            ..Port::by_rows(work, launch, 256, 1)
+        };
+        port.against(plain::sum)
     };
     Ok(vec![
         softmax("softmax, rows of 1024", launch!(Softmax), 1024)?,
@@ -101,7 +104,8 @@ pub fn all() -> Result<Vec<Comparison>> {
         norm("layer norm by block.sum", launch!(NormBySum))?,
         norm("layer norm by shuffles", launch!(NormByShuffles))?,
         norm("layer norm by a tree", launch!(NormByTree))?,
-        sum.against(plain::sum)?,
+        sum("block.sum, 1 a thread", launch!(BlockSum))?,
+        sum("the same at an open width", launch!(OpenBlockSum))?,
         attention("attention, a key a lane", launch!(AttentionByKeys))?,
         attention("attention, channels by lane", launch!(AttentionByChannels))?,
     ])

@@ -1,8 +1,9 @@
 //! Turns down bodies whose names or statements are hard to follow, and simplifies the others.
 
 use super::{
-    hidden,
+    Outcome, hidden,
     mentions::{Mentions, bindings},
+    require,
     variables::is_copy,
 };
 use crate::{hygiene::expansion, kernel::parameters::Parameters, syntax::identifiers};
@@ -19,14 +20,14 @@ use syn::{
 
 /// After this, a name means the innermost variable of that name, and no parameter that is `Copy`
 /// changes.
-pub fn function(function: &mut ItemFn, parameters: &mut Parameters) -> Option<()> {
+pub fn function(function: &mut ItemFn, parameters: &mut Parameters) -> Outcome<()> {
     let mut survey = Survey::default();
     survey.visit_signature(&function.sig);
     survey.visit_block(&function.block);
     let has_lifetimes = function.sig.generics.lifetimes().next().is_some();
-    if survey.is_unsupported || has_lifetimes || !survey.names_are_distinct(&function.block) {
-        return None;
-    }
+    require(!has_lifetimes, "it has a lifetime parameter")?;
+    survey.refusal.map_or(Ok(()), Err)?;
+    require(survey.names_are_distinct(&function.block), SAME_NAMES)?;
 
     TupleLets.visit_block_mut(&mut function.block);
     for (index, parameter) in parameters.arguments.iter_mut().enumerate() {
@@ -38,23 +39,29 @@ pub fn function(function: &mut ItemFn, parameters: &mut Parameters) -> Option<()
             parameter.pattern = parse_quote!(#name);
         }
     }
-    Some(())
+    Ok(())
 }
+
+const SAME_NAMES: &str = "a macro gives two of its variables the same name";
 
 #[derive(Default)]
 struct Survey {
-    is_unsupported: bool,
+    refusal: Option<&'static str>,
     /// The macro expansion that each variable and label comes from.
     origins: HashMap<String, Option<String>>,
 }
 
 impl Survey {
+    fn refuse_if(&mut self, condition: bool, reason: &'static str) {
+        self.refusal = self.refusal.or(condition.then_some(reason));
+    }
+
     fn declare(&mut self, name: &Ident) {
         let origin = expansion(name.span());
         let earlier = self
             .origins
             .insert(name.unraw().to_string(), origin.clone());
-        self.is_unsupported |= earlier.is_some_and(|earlier| earlier != origin);
+        self.refuse_if(earlier.is_some_and(|earlier| earlier != origin), SAME_NAMES);
     }
 
     /// Whether equal names are also equal under `macro_rules!` hygiene.
@@ -69,7 +76,10 @@ impl Survey {
 impl Visit<'_> for Survey {
     fn visit_attribute(&mut self, attribute: &syn::Attribute) {
         let harmless = ["allow", "expect", "doc"];
-        self.is_unsupported |= !harmless.iter().any(|name| attribute.path().is_ident(name));
+        self.refuse_if(
+            !harmless.iter().any(|name| attribute.path().is_ident(name)),
+            "it has a `#[cfg]` or another attribute",
+        );
     }
 
     fn visit_label(&mut self, label: &syn::Label) {
@@ -78,7 +88,10 @@ impl Visit<'_> for Survey {
 
     fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
         // `ref mut` can change a variable without a visible `&mut` at its use.
-        self.is_unsupported |= pattern.by_ref.is_some() && pattern.mutability.is_some();
+        self.refuse_if(
+            pattern.by_ref.is_some() && pattern.mutability.is_some(),
+            "it has a `ref` binding",
+        );
         self.declare(&pattern.ident);
         visit::visit_pat_ident(self, pattern);
     }
@@ -86,18 +99,24 @@ impl Visit<'_> for Survey {
     fn visit_macro(&mut self, call: &syn::Macro) {
         let opaque = ["return", "break", "continue", "sync", "ref"];
         let is_opaque = |name: &Ident| opaque.iter().any(|word| name.unraw() == word);
-        self.is_unsupported |= identifiers(call.tokens.clone()).iter().any(is_opaque);
+        self.refuse_if(
+            identifiers(call.tokens.clone()).iter().any(is_opaque),
+            "a macro's arguments hold a jump or a barrier",
+        );
     }
 
     fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
         // `Block`'s methods are recognised by name, which a raw identifier would defeat.
-        self.is_unsupported |= call.method != call.method.unraw();
+        self.refuse_if(
+            call.method != call.method.unraw(),
+            "a method's name is a raw identifier",
+        );
         visit::visit_expr_method_call(self, call);
     }
 
     fn visit_path_segment(&mut self, segment: &syn::PathSegment) {
         // As in `Block::sync(block)`.
-        self.is_unsupported |= segment.ident.unraw() == "sync";
+        self.refuse_if(segment.ident.unraw() == "sync", "it names `sync` by a path");
         visit::visit_path_segment(self, segment);
     }
 }

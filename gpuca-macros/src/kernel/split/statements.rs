@@ -1,9 +1,10 @@
 //! Sorts statements into phases, which each thread runs, and those that run once for the block.
 
 use super::{
-    hidden,
+    Outcome, hidden,
     mentions::Mentions,
-    variables::{Use, Variables},
+    require,
+    variables::{DIVERGES, Use, Variables},
 };
 use crate::syntax::bare;
 use proc_macro2::{Span, TokenStream};
@@ -13,8 +14,12 @@ use syn::{
     visit_mut::{self, VisitMut},
 };
 
-/// The statements of the split variant, or `None` if the body cannot be split.
-pub fn body<'a>(body: &'a Block, variables: &mut Variables<'a>) -> Option<TokenStream> {
+const HAS_ITEM: &str = "it declares an item other than a `const`, `type` or `use` at its top";
+const NESTED: &str = "a barrier, a collective or a jump past one is in a closure, a `match`, an \
+    `if let` or a value";
+
+/// The statements of the split variant.
+pub fn body<'a>(body: &'a Block, variables: &mut Variables<'a>) -> Outcome<TokenStream> {
     let (items, statements): (Vec<_>, Vec<_>) = body
         .stmts
         .iter()
@@ -25,9 +30,7 @@ pub fn body<'a>(body: &'a Block, variables: &mut Variables<'a>) -> Option<TokenS
             Stmt::Item(Item::Const(_) | Item::Type(_) | Item::Use(_))
         )
     };
-    if !items.iter().all(may_be_copied) {
-        return None;
-    }
+    require(items.iter().all(may_be_copied), HAS_ITEM)?;
     // After the last barrier, threads may diverge freely.
     let last_barrier = statements
         .iter()
@@ -39,13 +42,13 @@ pub fn body<'a>(body: &'a Block, variables: &mut Variables<'a>) -> Option<TokenS
         last.push(statement, variables)?;
     }
     let last = last.finish(variables, true)?;
-    Some(quote!(#(#items)* #before #last))
+    Ok(quote!(#(#items)* #before #last))
 }
 
 fn split<'a>(
     statements: impl Iterator<Item = &'a Stmt>,
     variables: &mut Variables<'a>,
-) -> Option<TokenStream> {
+) -> Outcome<TokenStream> {
     let (mut tokens, mut phase) = (TokenStream::new(), Phase::new(variables));
     for statement in statements {
         let mentions = Mentions::of_statement(statement);
@@ -63,7 +66,7 @@ fn split<'a>(
         }
     }
     tokens.extend(phase.finish(variables, false)?);
-    Some(tokens)
+    Ok(tokens)
 }
 
 fn local(statement: &Stmt) -> Option<&Local> {
@@ -73,22 +76,22 @@ fn local(statement: &Stmt) -> Option<&Local> {
     }
 }
 
-fn scope<'a>(block: &'a Block, variables: &mut Variables<'a>) -> Option<TokenStream> {
+fn scope<'a>(block: &'a Block, variables: &mut Variables<'a>) -> Outcome<TokenStream> {
     let first = variables.next();
     let statements = split(block.stmts.iter(), variables)?;
     variables.forget(first);
-    Some(quote!({ #statements }))
+    Ok(quote!({ #statements }))
 }
 
 /// Translates a statement that runs once for the whole block.
-fn for_the_block<'a>(expression: &'a Expr, variables: &mut Variables<'a>) -> Option<TokenStream> {
+fn for_the_block<'a>(expression: &'a Expr, variables: &mut Variables<'a>) -> Outcome<TokenStream> {
     let repeated = |body, variables: &mut Variables<'a>| {
         variables.loops += 1;
         let body = scope(body, variables);
         variables.loops -= 1;
         body
     };
-    Some(match bare(expression) {
+    Ok(match bare(expression) {
         barrier if variables.is_call_on_block(barrier, "sync") => quote!({}),
         Expr::Block(syn::ExprBlock {
             attrs,
@@ -148,16 +151,12 @@ fn for_the_block<'a>(expression: &'a Expr, variables: &mut Variables<'a>) -> Opt
 }
 
 /// Declares the variables that a uniform condition or iterator reads.
-fn load_uniform(expression: &Expr, variables: &mut Variables<'_>) -> Option<TokenStream> {
+fn load_uniform(expression: &Expr, variables: &mut Variables<'_>) -> Outcome<TokenStream> {
     let mentions = Mentions::of_expression(expression);
     let uses = variables.resolve(&mentions);
-    if mentions.syncs
-        || mentions.leaves
-        || binds(expression)
-        || !variables.changed(&uses).is_empty()
-    {
-        return None;
-    }
+    let is_nested = mentions.syncs || mentions.leaves || binds(expression);
+    require(!is_nested, NESTED)?;
+    require(variables.changed(&uses).is_empty(), DIVERGES)?;
     variables.require_uniform(&uses)?;
     variables.load(quote!(0, 0), variables.next(), &uses)
 }
@@ -175,10 +174,8 @@ fn once<'a>(
     mentions: &Mentions,
     local: Option<&'a Local>,
     variables: &mut Variables<'a>,
-) -> Option<TokenStream> {
-    if mentions.syncs || mentions.leaves {
-        return None;
-    }
+) -> Outcome<TokenStream> {
+    require(!mentions.syncs && !mentions.leaves, NESTED)?;
     let (first, uses) = (variables.next(), variables.resolve(mentions));
     variables.require_uniform(&uses)?;
     let load = variables.load(quote!(0, 0), first, &uses)?;
@@ -186,7 +183,7 @@ fn once<'a>(
         variables.declare_uniform(&local.pat)?;
     }
     let store = variables.store(first, &uses)?;
-    Some(quote!({ #load #statement; #store }))
+    Ok(quote!({ #load #statement; #store }))
 }
 
 /// The statements between two barriers, which run in a loop over the threads.
@@ -207,22 +204,22 @@ impl Phase {
         }
     }
 
-    fn push<'a>(&mut self, statement: &'a Stmt, variables: &mut Variables<'a>) -> Option<()> {
+    fn push<'a>(&mut self, statement: &'a Stmt, variables: &mut Variables<'a>) -> Outcome<()> {
         let mentions = Mentions::of_statement(statement);
         self.uses.extend(variables.resolve(&mentions));
         let suffix = match statement {
             Stmt::Local(local) => variables.declare_in_phase(local, &mentions)?,
             // An item could change the meaning of a `let` that is recomputed in its scope.
-            Stmt::Item(_) => return None,
+            Stmt::Item(_) => return Err(HAS_ITEM),
             _ => quote!(;),
         };
         self.statements.push((statement.clone(), suffix));
-        Some(())
+        Ok(())
     }
 
-    fn finish(mut self, variables: &mut Variables<'_>, is_last: bool) -> Option<TokenStream> {
+    fn finish(mut self, variables: &mut Variables<'_>, is_last: bool) -> Outcome<TokenStream> {
         if self.statements.is_empty() {
-            return Some(TokenStream::new());
+            return Ok(TokenStream::new());
         }
         let [threads, row, column] = ["threads", "row", "column"].map(hidden);
         let [rows, iteration] =
@@ -251,7 +248,7 @@ impl Phase {
             quote!(#statement #suffix)
         });
         // In a labelled block, no `continue` that a macro hides can skip the store.
-        Some(quote! {
+        Ok(quote! {
             #rows: for #row in #private::loops::Threads::rows(#threads) {
                 for #column in #private::loops::Threads::columns(#threads) {
                     #iteration: { #load #prelude #(#statements)* #store }

@@ -1,8 +1,9 @@
 //! The variables that live across phases, and how a phase loads and stores each.
 
 use super::{
-    hidden,
+    Outcome, hidden,
     mentions::{Access, BLOCK_WIDE, LENGTHS, Mentions, THREAD_PLACE, bindings},
+    require,
 };
 use crate::{
     kernel::parameters::Parameter, parameter_kind::Kind, paths::private, spelling::is_capitalised,
@@ -15,6 +16,11 @@ use syn::{Expr, Local, Pat, PatIdent, PatType, Type, ext::IdentExt};
 
 /// The methods of `Tiles` that leave it as it is.
 const TILE_METHODS: &[&str] = &["of", "of_mut", "row", "row_mut", "size"];
+
+pub const DIVERGES: &str = "whether a thread reaches a barrier or a collective may depend on the \
+    thread";
+const DESTRUCTURES: &str = "it takes the block or a view apart in its signature";
+const SHADOWS: &str = "a variable hides a name that is needed after a barrier";
 
 /// A variable's number, and what is done with it.
 pub type Use = (usize, Access);
@@ -85,7 +91,7 @@ impl<'a> Variables<'a> {
         block: Option<&'a PatType>,
         arguments: &'a [Parameter],
         findings: Findings,
-    ) -> Option<Self> {
+    ) -> Outcome<Self> {
         let mut this = Self {
             all: Vec::new(),
             visible: Vec::new(),
@@ -101,16 +107,16 @@ impl<'a> Variables<'a> {
                 this.declare(pattern, Origin::Block)?
             }
             Some(Pat::Wild(_)) | None => {}
-            Some(_) => return None,
+            Some(_) => return Err(DESTRUCTURES),
         }
         for (index, parameter) in arguments.iter().enumerate() {
             // The fields of a destructured view cannot be rebuilt one by one.
             if !is_copy(parameter.kind) && bindings(&parameter.pattern).len() > 1 {
-                return None;
+                return Err(DESTRUCTURES);
             }
             this.declare(&parameter.pattern, Origin::Parameter(index, parameter))?;
         }
-        Some(this)
+        Ok(this)
     }
 
     /// The number that the next variable gets.
@@ -123,25 +129,23 @@ impl<'a> Variables<'a> {
         self.visible.retain(|&number| number < first);
     }
 
-    fn declare(&mut self, pattern: &'a Pat, origin: Origin<'a>) -> Option<()> {
+    fn declare(&mut self, pattern: &'a Pat, origin: Origin<'a>) -> Outcome<()> {
         for name in bindings(pattern) {
             // A capitalised name may be a constant, and `ref` would borrow a phase's copy.
-            if is_capitalised(&name.ident) || name.by_ref.is_some() {
-                return None;
-            }
-            if self.items.contains(&name.ident.unraw().to_string()) {
-                return None;
-            }
+            require(!is_capitalised(&name.ident), "a variable is capitalised")?;
+            require(name.by_ref.is_none(), "it has a `ref` binding")?;
+            let is_item = self.items.contains(&name.ident.unraw().to_string());
+            require(!is_item, SHADOWS)?;
             self.visible.push(self.next());
             self.all.push(Variable {
                 name,
                 origin: origin.clone(),
             });
         }
-        Some(())
+        Ok(())
     }
 
-    pub fn declare_uniform(&mut self, pattern: &'a Pat) -> Option<()> {
+    pub fn declare_uniform(&mut self, pattern: &'a Pat) -> Outcome<()> {
         self.declare(pattern, Origin::Uniform)
     }
 
@@ -150,7 +154,7 @@ impl<'a> Variables<'a> {
         &mut self,
         local: &'a Local,
         mentions: &Mentions,
-    ) -> Option<TokenStream> {
+    ) -> Outcome<TokenStream> {
         let (first, inputs) = (self.next(), self.resolve(mentions));
         let origin = match local.init {
             None => Origin::Unset,
@@ -167,7 +171,7 @@ impl<'a> Variables<'a> {
             self.items.extend(items);
         }
         self.declare(&local.pat, origin)?;
-        Some(self.same_types(first))
+        Ok(self.same_types(first))
     }
 
     fn is_cheap(&self, local: &Local, mentions: &Mentions) -> bool {
@@ -265,11 +269,11 @@ impl<'a> Variables<'a> {
         Some(needed)
     }
 
-    pub fn require_uniform(&mut self, uses: &[Use]) -> Option<()> {
-        for number in self.needed_for_uniform(uses)? {
+    pub fn require_uniform(&mut self, uses: &[Use]) -> Outcome<()> {
+        for number in self.needed_for_uniform(uses).ok_or(DIVERGES)? {
             self.findings.uniform.insert(self.all[number].name);
         }
-        Some(())
+        Ok(())
     }
 
     /// Whether the statement must run once for the block, because it sets a uniform variable.
@@ -294,7 +298,12 @@ impl<'a> Variables<'a> {
     }
 
     /// Code that switches to a thread, and declares the used variables that are older than `first`.
-    pub fn load(&mut self, thread: TokenStream, first: usize, uses: &[Use]) -> Option<TokenStream> {
+    pub fn load(
+        &mut self,
+        thread: TokenStream,
+        first: usize,
+        uses: &[Use],
+    ) -> Outcome<TokenStream> {
         let mut needed = BTreeSet::new();
         let mut pending = uses.to_vec();
         while let Some((number, _)) = pending.pop() {
@@ -319,13 +328,13 @@ impl<'a> Variables<'a> {
         for number in needed {
             statements.extend(self.load_one(number, uses)?);
         }
-        Some(statements)
+        Ok(statements)
     }
 
-    fn load_one(&mut self, number: usize, uses: &[Use]) -> Option<TokenStream> {
+    fn load_one(&mut self, number: usize, uses: &[Use]) -> Outcome<TokenStream> {
         let (private, threads) = (private(), hidden("threads"));
         let Variable { name, origin } = &self.all[number];
-        Some(match *origin {
+        Ok(match *origin {
             Origin::Block => TokenStream::new(),
             Origin::Parameter(index, Parameter { pattern, kind, .. }) => {
                 let argument = argument(index);
@@ -338,7 +347,7 @@ impl<'a> Variables<'a> {
                 // can only be moved, which the author's function does once.
                 let changes = name.mutability.is_some() && !uses.iter().all(keeps);
                 if self.changed_parameters.contains(&number) || (changes && self.loops > 0) {
-                    return None;
+                    return Err("a view is changed on one side of a barrier and used on the other");
                 }
                 self.changed_parameters.extend(changes.then_some(number));
                 match kind {
@@ -363,7 +372,7 @@ impl<'a> Variables<'a> {
                 let (mutability, name, slot) = (name.mutability, &name.ident, slot(number));
                 quote!(let #mutability #name = unsafe { (&#slot).get(#threads) };)
             }
-            Origin::Unset => return None,
+            Origin::Unset => return Err("a variable has no value yet at a barrier"),
         })
     }
 
@@ -374,7 +383,7 @@ impl<'a> Variables<'a> {
     }
 
     /// Code that stores the variables that were changed, or declared from `first` on.
-    pub fn store(&self, first: usize, uses: &[Use]) -> Option<TokenStream> {
+    pub fn store(&self, first: usize, uses: &[Use]) -> Outcome<TokenStream> {
         let mut numbers = self.changed(uses);
         numbers.extend(first..self.next());
         let kept = numbers.into_iter().filter(|&number| self.is_kept(number));
@@ -384,7 +393,8 @@ impl<'a> Variables<'a> {
                 hidden("threads"),
                 &self.all[number].name.ident,
             );
-            (!self.is_hidden(number)).then(|| quote!((&mut #slot).set(#threads, #name);))
+            require(!self.is_hidden(number), SHADOWS)?;
+            Ok(quote!((&mut #slot).set(#threads, #name);))
         })
         .collect()
     }

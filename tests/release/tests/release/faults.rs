@@ -72,3 +72,32 @@ fn a_barrier_that_some_threads_miss_is_still_a_fault() -> Result<()> {
     let message = "only 59 of 64 threads reach this barrier or collective";
     assert_fault("early_return", false, (0, [5, 0, 0]), message)
 }
+
+#[gpuca_kernel(Faulty, bad_operator, threads = 64)]
+fn bad_operator(block: &mut Block<Words>, n: usize, _input: &[u32], output: Scatter<'_, u32>) {
+    let divisor = block.warp_index() ^ 1;
+    let word = block.warp_reduce(n, |left, right| (left + right) / divisor); // bad_operator
+    output.set(block.global_index(), word as u32);
+}
+
+#[test]
+fn a_fault_in_an_operator_names_the_last_thread() -> Result<()> {
+    assert_fault(
+        "bad_operator",
+        true,
+        (0, [63, 0, 0]),
+        "attempt to divide by zero",
+    )
+}
+
+#[gpuca_kernel(Faulty, bad_source, threads = 64)]
+fn bad_source(block: &mut Block<Words>, n: usize, input: &[u32], output: Scatter<'_, u32>) {
+    let word = block.broadcast(input[0], 20 * n); // bad_source
+    output.set(block.global_index(), word);
+}
+
+#[test]
+fn a_fault_in_a_collective_has_the_line_of_its_call() -> Result<()> {
+    let message = "cannot broadcast from thread 100 in a block of 64";
+    assert_fault("bad_source", true, (0, [0; 3]), message)
+}

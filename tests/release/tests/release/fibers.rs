@@ -30,11 +30,74 @@ fn barrier_in_a_helper(
     output.set(place(block), word);
 }
 
-#[gpuca_kernel(Fibers, collective, threads = 64)]
-fn collective(block: &mut Block<Words>, _n: usize, input: &[u32], output: Scatter<'_, u32>) {
+#[gpuca_kernel(Fibers, one_warp_sums, threads = 64)]
+fn one_warp_sums(block: &mut Block<Words>, _n: usize, input: &[u32], output: Scatter<'_, u32>) {
+    let mut word = input[place(block)];
+    if block.warp_index() == 1 {
+        word = block.warp_sum(word);
+    }
+    output.set(place(block), word);
+}
+
+#[gpuca_kernel(Fibers, sum_by_another_name, threads = 64)]
+fn sum_by_another_name(
+    block: &mut Block<Words>,
+    _n: usize,
+    input: &[u32],
+    output: Scatter<'_, u32>,
+) {
+    let first = block.sum(input[place(block)]);
+    let second = Block::sum(block, first);
+    output.set(place(block), second);
+}
+
+#[gpuca_kernel(Fibers, scan_of_two_steps, threads = 64)]
+fn scan_of_two_steps(block: &mut Block<Words>, _n: usize, input: &[u32], output: Scatter<'_, u32>) {
+    let total = block.sum(input[place(block)]);
+    let (before, _) = block.warp_exclusive_sum(total);
+    output.set(place(block), before);
+}
+
+#[gpuca_kernel(Fibers, read_before_a_sum, threads = 64)]
+fn read_before_a_sum(block: &mut Block<Words>, _n: usize, input: &[u32], output: Scatter<'_, u32>) {
+    let t = block.thread_index();
+    block.shared[t] = input[t];
     block.sync();
-    let sum = block.warp_sum(input[place(block)]);
-    output.set(place(block), sum);
+    let word = block.shared[63 - t] + block.sum(1);
+    block.shared[t] = 0;
+    output.set(place(block), word);
+}
+
+#[gpuca_kernel(Fibers, operand_changes_a_read, threads = 64)]
+fn operand_changes_a_read(
+    block: &mut Block<Words>,
+    _n: usize,
+    input: &[u32],
+    output: Scatter<'_, u32>,
+) {
+    let mut word = input[place(block)];
+    let total = word + block.sum(std::mem::replace(&mut word, 1));
+    output.set(place(block), total + word);
+}
+
+#[gpuca_kernel(Fibers, vote_behind_a_test, threads = 64)]
+fn vote_behind_a_test(
+    block: &mut Block<Words>,
+    n: usize,
+    _input: &[u32],
+    output: Scatter<'_, u32>,
+) {
+    let is_any = n > 0 && block.any(block.lane() == n);
+    output.set(place(block), u32::from(is_any));
+}
+
+#[gpuca_kernel(Fibers, tickets_of_warps, threads = 64)]
+fn tickets_of_warps(block: &mut Block<Words>, _n: usize, _input: &[u32], output: Scatter<'_, u32>) {
+    for _ in 0..2 {
+        let ticket = output.atomic_add(block.index() * 64, 1);
+        let first = block.warp_shuffle(ticket, 0);
+        output.atomic_add(block.index() * 64 + 1 + block.warp_index(), first);
+    }
 }
 
 #[gpuca_kernel(Fibers, barrier_by_another_name, threads = 64)]

@@ -1,7 +1,7 @@
 //! Kernels that are split at their barriers into loops, and kernels that must not be.
 //!
 //! The workspace builds this package without debug assertions. To add a case, add a kernel to the
-//! class `Loops` or `Fibers`.
+//! class `Loops`, `Collectives` or `Fibers`.
 
 // The second variant of a body must draw no warning of its own.
 #![forbid(unsafe_code)]
@@ -13,9 +13,11 @@
     trivial_casts
 )]
 
+mod collectives;
 mod faults;
 mod fibers;
 mod inlining;
+mod list;
 mod loops;
 #[path = "../../../tests/suite/launches/spins.rs"]
 mod spins;
@@ -25,7 +27,7 @@ use gpuca::{
     prelude::*,
     registry::{KernelDescriptor, kernels},
 };
-use gpuca_cpu::executor::HostKernel;
+use gpuca_cpu::executor::{HostKernel, mode};
 use gpuca_ir::ParameterKind;
 use gpuca_runtime::backend::LoweredKernel;
 
@@ -35,9 +37,7 @@ type Words = [u32; 64];
 const BLOCKS: usize = 3;
 
 fn runs_in_loops(kernel: &'static KernelDescriptor) -> Result<bool> {
-    Ok(HostKernel::new(&LoweredKernel::new(kernel)?)
-        .loops
-        .is_some())
+    Ok(HostKernel::new(&LoweredKernel::new(kernel)?).loops.is_ok())
 }
 
 /// Each kernel takes the number 5, 1,024 words, and a word to write for each thread.
@@ -67,7 +67,8 @@ fn assert_class_runs(class: &str, in_loops: bool) -> Result<()> {
         assert_eq!(
             runs_in_loops(kernel)?,
             in_loops,
-            "whether {kernel} runs in loops"
+            "{kernel} runs as {:?}",
+            mode(&LoweredKernel::new(kernel)?)
         );
         let expected = launch("check", kernel)?;
         assert!(
@@ -82,6 +83,11 @@ fn assert_class_runs(class: &str, in_loops: bool) -> Result<()> {
 #[test]
 fn loops_give_what_the_checker_gives() -> Result<()> {
     assert_class_runs("Loops", true)
+}
+
+#[test]
+fn collectives_in_loops_give_what_the_checker_gives() -> Result<()> {
+    assert_class_runs("Collectives", true)
 }
 
 #[test]

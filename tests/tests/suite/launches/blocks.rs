@@ -11,6 +11,7 @@ on_backends!(
     dynamic_shared_memory_can_exceed_48_kib,
     a_block_can_wait_for_an_earlier_one,
     a_thread_can_wait_for_a_later_one,
+    collectives_follow_waits_in_any_order,
     a_run_range_repeats_the_grid,
 );
 
@@ -244,6 +245,37 @@ fn a_thread_can_wait_for_a_later_one(rt: &Runtime) -> Result<()> {
         &mut order,
     )?;
     assert_eq!(order.to_vec()?, (0..70).rev().collect::<Vec<_>>());
+    Ok(())
+}
+
+/// The lanes of three warps reach each collective interleaved, and out of order.
+#[gpuca_kernel(Blocks, waits_and_sums, threads = 70)]
+fn waits_and_sums(block: &mut Block, turns: Scatter<usize>, results: Scatter<[usize; 2]>) {
+    let (t, index, mut result) = (block.thread_index(), block.index(), [0; 2]);
+    for round in 0..2 {
+        // One block never waits, and follows one that has.
+        if index != 1 {
+            let rank = 70 * round + (69 - t) * 33 % 70;
+            block.wait_until(|| turns.atomic_load_acquire(index) == rank);
+            turns.atomic_store_release(index, rank + 1);
+        }
+        let neighbour = block.warp_shuffle_xor(t + round, 1);
+        result[0] += neighbour;
+        result[1] += block.warp_sum(neighbour) + block.sum(t);
+    }
+    results.set(block.global_index(), result);
+}
+
+fn collectives_follow_waits_in_any_order(rt: &Runtime) -> Result<()> {
+    let (mut turns, mut results) = (rt.zeroed(40)?, rt.uninitialized(40 * 70)?);
+    let grid = Grid::blocks(40);
+    Blocks::WAITS_AND_SUMS.run_kernel_call_interface(rt, grid, &mut turns, &mut results)?;
+    let expected = (0..40 * 70).map(|i| {
+        let (t, first) = (i % 70, i % 70 / 32 * 32);
+        let of_warp: usize = (first..70.min(first + 32)).map(|lane| 2 * lane + 1).sum();
+        [2 * (t ^ 1) + 1, of_warp + 69 * 70]
+    });
+    assert_eq!(results.to_vec()?, expected.collect::<Vec<_>>());
     Ok(())
 }
 
