@@ -25,7 +25,7 @@ fn of_the_block<const N: usize>(
     all ^= block.broadcast(word, n % N);
     all ^= block.reduce(word as f32, mix).to_bits();
     all ^= block.inclusive_scan(word as f32, mix).0.to_bits() >> 1;
-    let (before, total) = block.exclusive_scan(word as f32, 0.5, |left, right| mix(left, right));
+    let (before, total) = block.exclusive_scan(word as f32, 0.5, |left, right| mix(right, left));
     all ^= (before + total).to_bits() >> 2;
     all ^= block.inclusive_sum(word).0 * block.exclusive_sum(word % 8).0;
     output.set(block.global_index(), all);
