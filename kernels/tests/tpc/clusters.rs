@@ -198,6 +198,38 @@ fn a_row_of_saturated_pads_loses_no_tail() {
 }
 
 #[test]
+fn eight_peaks_share_the_largest_charge() {
+    // Every other cell of the ring around (20, 20) is a peak, with a slope down to the centre.
+    let digits = longest_row(18..23, |pad, time| {
+        let offset = [u32::from(pad).abs_diff(20), time.abs_diff(20)];
+        match offset {
+            [0, 0] => Some(1023.8),
+            [0 | 2, 0 | 2] => Some(2000.0),
+            [0..=1, 0..=1] => Some(1023.85),
+            _ => None,
+        }
+    });
+    let found = assert_matches_reference(&digits, &ClusterSettings::default());
+    assert_eq!(found.clusters.len(), 8);
+}
+
+#[test]
+fn a_run_of_charge_crosses_spans_but_no_gap() {
+    // Spans have 256 bins, and the third is empty.
+    let digits = longest_row(0..900, |pad, time| {
+        let has_charge = match pad {
+            0 => (156..356).contains(&time),
+            1 => (157..356).contains(&time),
+            2 => (400..512).contains(&time) || time >= 768,
+            _ => false,
+        };
+        has_charge.then_some(9.0)
+    });
+    let found = assert_matches_reference(&digits, &ClusterSettings::default());
+    assert_eq!(found.noisy_pads.pad, [0]);
+}
+
+#[test]
 fn the_first_and_last_time_bins_hold_clusters() {
     let cells = [0, TIME_BINS - 1].map(|time| ((7, time, 0, 65), 99.0));
     let found = find(&digits_of(&cells.into()), &ClusterSettings::default());

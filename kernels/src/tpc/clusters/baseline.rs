@@ -1,4 +1,4 @@
-//! The pad baseline kernel: noisy pads, and the tails of highly ionising particles (HIPs).
+//! The pad baseline kernel: the tails of highly ionising particles (HIPs).
 //!
 //! A block takes one row through one fragment in chunks of 32 bins. All threads load a chunk, and
 //! then each pad is scanned by one thread. What a pad carries from chunk to chunk lives in shared
@@ -11,7 +11,7 @@ use super::buckets::{CHARGE_UNIT, PackedDigit, RowIndex, Slots, TIME_SPAN};
 use super::fragments::Fragment;
 use super::hips::Tail;
 use super::occupancy::SLICE;
-use crate::tpc::geometry::{MAX_PADS, ROW_PADS, ROWS};
+use crate::tpc::geometry::{ROW_PADS, ROWS};
 
 const CHUNK: usize = 32;
 const PADS: usize = 144;
@@ -43,44 +43,6 @@ impl Span {
     }
 }
 
-/// How many bins of a pad have held charge so far.
-#[derive(Clone, Copy, DeviceType)]
-struct Activity {
-    count: u32,
-    /// The unbroken run that reaches the end of the last chunk.
-    run: u32,
-    longest_run: u32,
-}
-
-#[gpuca_fn]
-impl Activity {
-    /// Takes in a chunk whose bins with charge are the bits of `filled`.
-    fn add(&mut self, filled: u32, after_gap: bool) {
-        let first_run = (!filled).trailing_zeros() + if after_gap { 0 } else { self.run };
-        let (mut rest, mut inner_run) = (filled, 0);
-        while rest != 0 {
-            rest &= rest >> 1;
-            inner_run += 1;
-        }
-        self.count += filled.count_ones();
-        self.longest_run = self.longest_run.max(first_run).max(inner_run);
-        self.run = if filled == u32::MAX {
-            first_run
-        } else {
-            (!filled).leading_zeros()
-        };
-    }
-
-    fn is_noisy(&self, top: u32, fragment: &Fragment, settings: &ClusterSettings) -> bool {
-        let count_limit = settings.noisy_pad_bins_per_1000 as u32 * fragment.owned_bins() / 1000;
-        let run_limit = settings.noisy_pad_consecutive_bins as u32;
-        let saturation = settings.noisy_pad_saturation as u32 * CHARGE_UNIT;
-        let busy = (0 < count_limit && count_limit <= self.count)
-            || (0 < run_limit && run_limit <= self.longest_run);
-        busy && (top < saturation || saturation == 0)
-    }
-}
-
 /// The tail that a pad holds. An empty span stands for none.
 #[derive(Clone, Copy, DeviceType)]
 struct Follower {
@@ -93,12 +55,8 @@ struct Follower {
 /// The shared memory of the pad baseline kernel.
 #[derive(Clone, Copy, DeviceType)]
 pub(super) struct BaselineMemory {
-    /// The chunk, only if tails are looked for.
+    /// The chunk.
     charges: [[f32; PADS]; CHUNK],
-    /// A bit for each bin of the chunk that has charge.
-    filled: [u32; PADS],
-    top: [u32; PADS],
-    activity: [Activity; PADS],
     followers: [Follower; PADS],
     /// Each pad's own trigger, which its neighbours read.
     triggers: [i16; PADS],
@@ -114,39 +72,20 @@ pub(super) struct BaselineMemory {
 
 #[gpuca_fn]
 impl BaselineMemory {
-    fn reset(&mut self, pad: usize, with_tails: bool) {
-        self.filled[pad] = 0;
-        self.top[pad] = 0;
-        self.activity[pad] = Activity {
-            count: 0,
-            run: 0,
-            longest_run: 0,
+    fn reset(&mut self, pad: usize) {
+        self.followers[pad] = Follower {
+            tail: Span { start: 0, end: 0 },
+            level: 0.0,
+            stretch_start: 0,
         };
-        if with_tails {
-            self.followers[pad] = Follower {
-                tail: Span { start: 0, end: 0 },
-                level: 0.0,
-                stretch_start: 0,
-            };
-            for bin in 0..CHUNK {
-                self.charges[bin][pad] = 0.0;
-            }
+        for bin in 0..CHUNK {
+            self.charges[bin][pad] = 0.0;
         }
     }
 
-    fn load(&mut self, digit: PackedDigit, chunk_start: u32, with_tails: bool) {
-        let (pad, bin, charge) = (
-            digit.pad() as usize,
-            digit.time_since(chunk_start),
-            digit.charge(),
-        );
-        if charge > 0 {
-            self.filled[pad].atomic_or(1 << bin);
-            self.top[pad].atomic_max(charge);
-            if with_tails {
-                self.charges[bin as usize][pad] = charge as f32 / CHARGE_UNIT as f32;
-            }
-        }
+    fn load(&mut self, digit: PackedDigit, chunk_start: u32) {
+        let (pad, bin) = (digit.pad() as usize, digit.time_since(chunk_start) as usize);
+        self.charges[bin][pad] = digit.charge() as f32 / CHARGE_UNIT as f32;
     }
 
     /// Follows a pad's open tail through the chunk, finds its own trigger, and clears its charges.
@@ -341,7 +280,7 @@ impl Work<'_> {
         tails: &Tiles<Tail>,
         settings: &ClusterSettings,
     ) {
-        let (with_tails, pads) = (settings.hip_tail_filter, self.pads);
+        let pads = self.pads;
         let last_digit = self.index.first_from(self.fragment.end);
         let (mut any_open, mut after_gap) = (false, false);
         for first_bin in (0..self.fragment.length).step_by(CHUNK) {
@@ -355,27 +294,17 @@ impl Work<'_> {
                 continue;
             }
             for i in block.range(chunk) {
-                block.shared.load(
-                    PackedDigit {
-                        bits: self.digits.atomic_load(i),
-                    },
-                    start,
-                    with_tails,
-                );
+                let bits = self.digits.atomic_load(i);
+                block.shared.load(PackedDigit { bits }, start);
             }
             block.sync();
 
             let (mut triggered, mut open) = (false, false);
             for pad in block.range(0..pads) {
-                let filled = core::mem::replace(&mut block.shared.filled[pad], 0);
-                block.shared.activity[pad].add(filled, after_gap);
-                if with_tails {
-                    block
-                        .shared
-                        .follow(pad, first_bin as i32, after_gap, settings);
-                    triggered |= block.shared.triggers[pad] != NO_TRIGGER;
-                    open |= block.shared.followers[pad].tail.end == OPEN;
-                }
+                let memory = &mut *block.shared;
+                memory.follow(pad, first_bin as i32, after_gap, settings);
+                triggered |= memory.triggers[pad] != NO_TRIGGER;
+                open |= memory.followers[pad].tail.end == OPEN;
             }
             after_gap = false;
             any_open = block.any(triggered || open);
@@ -388,8 +317,8 @@ impl Work<'_> {
 
 pub(super) struct CheckPadBaseline;
 
-/// Lowers `noisy_since` of each noisy pad to the fragment, and counts the tails. Given room for
-/// them, it also records and erases them. Blocks go by slot, and then by fragment.
+/// Counts the tails. Given room for them, it also records and erases them. Blocks go by slot, and
+/// then by fragment.
 #[gpuca_kernel(
     CheckPadBaseline,
     default_kernel,
@@ -397,14 +326,12 @@ pub(super) struct CheckPadBaseline;
     instances = [576, 256, 160],
     tuned = [sm_90: 160]
 )]
-#[allow(clippy::too_many_arguments)]
 fn check_pad_baseline<const THREADS: usize>(
     block: &mut Block<BaselineMemory>,
     settings: ClusterSettings,
     slots: Slots<'_>,
     fragments: &[Fragment],
     digits: Scatter<u32>,
-    noisy_since: Scatter<u32>,
     tail_counts: Scatter<u32>,
     tails: Tiles<Tail>,
 ) {
@@ -426,7 +353,7 @@ fn check_pad_baseline<const THREADS: usize>(
     };
 
     for pad in block.range(0..pads) {
-        block.shared.reset(pad, settings.hip_tail_filter);
+        block.shared.reset(pad);
     }
     if block.thread_index() == 0 {
         block.shared.store_base = 0;
@@ -434,18 +361,11 @@ fn check_pad_baseline<const THREADS: usize>(
     block.sync();
     work.scan(block, &tails, &settings);
 
-    for pad in block.range(0..pads) {
-        if block.shared.activity[pad].is_noisy(block.shared.top[pad], &fragment, &settings) {
-            noisy_since.atomic_min(slot * MAX_PADS + pad, fragment.index);
-        }
-    }
-    if settings.hip_tail_filter {
-        block.sync();
-        work.retire(block, &tails, |memory, pad| {
-            memory.held(pad, fragment.length as i16)
-        });
-        if block.thread_index() == 0 {
-            tail_counts.set(block.index(), block.shared.store_base);
-        }
+    block.sync();
+    work.retire(block, &tails, |memory, pad| {
+        memory.held(pad, fragment.length as i16)
+    });
+    if block.thread_index() == 0 {
+        tail_counts.set(block.index(), block.shared.store_base);
     }
 }

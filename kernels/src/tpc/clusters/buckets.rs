@@ -6,9 +6,10 @@
 use std::ops::Range;
 
 use gpuca::algorithms::{Sum, exclusive_scan};
+use gpuca::memory::{Wide, view};
 use gpuca::prelude::*;
 
-use super::digits::DigitColumns;
+use super::digits::{Digit, DigitColumns};
 use super::occupancy::{Occupancy, SLICE};
 use super::{DeviceGains, DigitBuffers};
 use crate::Result;
@@ -20,11 +21,12 @@ pub(super) const CHARGE_MASK: u32 = (1 << 14) - 1;
 /// A packed digit knows its time only within a span of this many bins.
 pub(super) const TIME_SPAN: u32 = 256;
 
-/// The more digits a block has, the less often blocks meet at a bucket's count. But placing reads
-/// them twice, and should find them still in a GPU's cache.
+/// The more digits a block has, the less often blocks meet at a bucket's count. But placing keeps
+/// them in shared memory.
 const COUNTED_PER_BLOCK: usize = 1 << 14;
-const PLACED_PER_BLOCK: usize = 1 << 13;
+const PLACED_PER_BLOCK: usize = 1 << 12;
 const NO_BUCKET: u32 = u32::MAX;
+const NO_LINE: u16 = u16::MAX;
 /// The lines of a [`Tally`], and how far apart a row's slices lie in it. No two buckets meet among
 /// a sector's rows in three slices, or among a row's slices in a fragment.
 const TALLY_LINES: usize = 512;
@@ -70,6 +72,27 @@ impl PackedDigit {
     /// The bins since `start`, which lies less than `TIME_SPAN` before the digit.
     pub fn time_since(self, start: u32) -> u32 {
         (self.bits >> 24).wrapping_sub(start) % TIME_SPAN
+    }
+}
+
+/// Hands `visit` the shared memory, and each digit of this thread's share of those at `places`.
+/// It loads four at once, as [`DigitColumns::visit`] does.
+#[gpuca_fn]
+pub(super) fn visit_packed<S>(
+    block: &mut Block<S>,
+    digits: &[u32],
+    places: Range<usize>,
+    mut visit: impl FnMut(&mut S, PackedDigit),
+) {
+    let quads = view::<u32, Wide<u32, 4>>(digits);
+    for quad in block.range(places.start / 4..places.end.div_ceil(4)) {
+        let bits = quads[quad];
+        gpuca::unroll(0);
+        for k in 0..4 {
+            if places.contains(&(4 * quad + k)) {
+                visit(&mut block.shared, PackedDigit { bits: bits.0[k] });
+            }
+        }
     }
 }
 
@@ -137,9 +160,9 @@ struct Numbers<'a> {
 #[gpuca_fn]
 impl Numbers<'_> {
     /// A digit's bucket, and the line of a tally that can count it.
-    fn of(&self, digits: &DigitColumns, digit: usize) -> (u32, usize) {
-        let slot = self.row_slots[digits.row_of(digit)] as u32;
-        let rank = self.slice_ranks[(digits.time[digit] / SLICE) as usize] as u32;
+    fn of(&self, digit: Digit) -> (u32, usize) {
+        let slot = self.row_slots[digit.row as usize] as u32;
+        let rank = self.slice_ranks[(digit.time / SLICE) as usize] as u32;
         (
             slot * occupied_slices(self.slice_ranks) as u32 + rank,
             (slot + SLICE_STRIDE * rank) as usize % TALLY_LINES,
@@ -156,33 +179,43 @@ struct Tally {
     counts: [u32; TALLY_LINES],
 }
 
-/// Fills the tally, and hands `stray` the bucket of each digit whose line is another's.
 #[gpuca_fn]
-fn take_tally(
-    block: &mut Block<Tally>,
-    digits: &DigitColumns,
-    numbers: Numbers,
-    chunk: Range<usize>,
-    stray: impl Fn(u32),
-) {
-    for line in block.range(0..TALLY_LINES) {
-        block.shared.buckets[line] = NO_BUCKET;
-        block.shared.counts[line] = 0;
+impl Tally {
+    fn clear_line(&mut self, line: usize) {
+        self.buckets[line] = NO_BUCKET;
+        self.counts[line] = 0;
     }
-    block.sync();
-    for i in block.range(chunk) {
-        let (bucket, line) = numbers.of(digits, i);
-        let owner = &mut block.shared.buckets[line];
-        if owner.atomic_load() == NO_BUCKET {
-            let _ = owner.atomic_compare_exchange(NO_BUCKET, bucket);
+
+    /// Counts a digit and gives its rank in the line, unless the line is another bucket's.
+    fn add(&mut self, bucket: u32, line: usize) -> Option<u32> {
+        let mut owner = self.buckets[line].atomic_load();
+        if owner == NO_BUCKET {
+            let taken = self.buckets[line].atomic_compare_exchange(NO_BUCKET, bucket);
+            owner = taken.err().unwrap_or(bucket);
         }
-        if owner.atomic_load() == bucket {
-            block.shared.counts[line].atomic_add(1);
+        if owner == bucket {
+            Some(self.counts[line].atomic_add(1))
         } else {
-            stray(bucket);
+            None
         }
     }
-    block.sync();
+}
+
+/// A digit that waits for its line of the tally to get room.
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C, align(8))]
+struct Waiting {
+    digit: PackedDigit,
+    /// `NO_LINE` if the digit has been placed by itself.
+    line: u16,
+    rank: u16,
+}
+
+/// The shared memory of the kernel that places digits.
+#[derive(Clone, Copy, DeviceType)]
+struct PlacingMemory {
+    tally: Tally,
+    waiting: [Waiting; PLACED_PER_BLOCK],
 }
 
 struct FillBuckets;
@@ -194,10 +227,18 @@ fn count_digits(
     numbers: Numbers<'_>,
     counts: Scatter<u32>,
 ) {
+    for line in block.range(0..TALLY_LINES) {
+        block.shared.clear_line(line);
+    }
+    block.sync();
     let chunk = digits.chunk(block.index(), COUNTED_PER_BLOCK);
-    take_tally(block, &digits, numbers, chunk, |bucket| {
-        counts.atomic_add(bucket as usize, 1);
+    digits.visit(block, chunk, |tally, _, digit| {
+        let (bucket, line) = numbers.of(digit);
+        if tally.add(bucket, line).is_none() {
+            counts.atomic_add(bucket as usize, 1);
+        }
     });
+    block.sync();
     for line in block.range(0..TALLY_LINES) {
         if block.shared.counts[line] > 0 {
             counts.atomic_add(
@@ -209,9 +250,9 @@ fn count_digits(
 }
 
 /// Applies the gains and moves each digit to its bucket. `free` starts as the buckets' counts.
-#[gpuca_kernel(FillBuckets, place, max_threads = 256)]
+#[gpuca_kernel(FillBuckets, place, max_threads = 512)]
 fn place_digits(
-    block: &mut Block<Tally>,
+    block: &mut Block<PlacingMemory>,
     digits: DigitColumns<'_>,
     numbers: Numbers<'_>,
     gains: &[f32],
@@ -222,29 +263,43 @@ fn place_digits(
     let reserve = |bucket: u32, count: u32| {
         starts[bucket as usize] + free.atomic_sub(bucket as usize, count) - count
     };
-    let chunk = digits.chunk(block.index(), PLACED_PER_BLOCK);
-    take_tally(block, &digits, numbers, chunk.start..chunk.end, |_| {});
-    // From here on, a line's count is the place of its next digit.
     for line in block.range(0..TALLY_LINES) {
-        let (bucket, count) = (block.shared.buckets[line], block.shared.counts[line]);
-        if count > 0 {
-            block.shared.counts[line] = reserve(bucket, count);
+        block.shared.tally.clear_line(line);
+    }
+    block.sync();
+    let chunk = digits.chunk(block.index(), PLACED_PER_BLOCK);
+    let len = chunk.end - chunk.start;
+    digits.visit(block, chunk, |memory, i, digit| {
+        let (bucket, line) = numbers.of(digit);
+        let mut charge = digit.charge;
+        if !gains.is_empty() {
+            charge *= gains[digit.row as usize * MAX_PADS + digit.pad as usize];
+        }
+        let digit = PackedDigit::new(digit.pad, digit.time, charge);
+        let (line, rank) = match memory.tally.add(bucket, line) {
+            Some(rank) => (line as u16, rank as u16),
+            None => {
+                packed.set(reserve(bucket, 1) as usize, digit.bits);
+                (NO_LINE, 0)
+            }
+        };
+        memory.waiting[i] = Waiting { digit, line, rank };
+    });
+    block.sync();
+    // From here on, a line's count is the place of its first digit.
+    for line in block.range(0..TALLY_LINES) {
+        let tally = &mut block.shared.tally;
+        if tally.counts[line] > 0 {
+            tally.counts[line] = reserve(tally.buckets[line], tally.counts[line]);
         }
     }
     block.sync();
-    for i in block.range(chunk) {
-        let (pad, mut charge) = (digits.pad[i], digits.charge[i]);
-        let (bucket, line) = numbers.of(&digits, i);
-        if !gains.is_empty() {
-            charge *= gains[digits.row_of(i) * MAX_PADS + pad as usize];
+    for i in block.range(0..len) {
+        let Waiting { digit, line, rank } = block.shared.waiting[i];
+        if line != NO_LINE {
+            let place = block.shared.tally.counts[line as usize] + rank as u32;
+            packed.set(place as usize, digit.bits);
         }
-        let digit = PackedDigit::new(pad, digits.time[i], charge);
-        let place = if block.shared.buckets[line] == bucket {
-            block.shared.counts[line].atomic_add(1)
-        } else {
-            reserve(bucket, 1)
-        };
-        packed.set(place as usize, digit.bits);
     }
 }
 
@@ -266,7 +321,8 @@ pub(super) struct BucketIndex {
 
 /// The digits of a frame, by row and time.
 pub(super) struct Buckets {
-    /// The bits of each [`PackedDigit`]. The order within a bucket is arbitrary.
+    /// The bits of each [`PackedDigit`], and zeros up to a multiple of four. The order within a
+    /// bucket is arbitrary.
     pub digits: Buffer<u32>,
     pub index: BucketIndex,
     /// The number of digits in each slot.
@@ -306,7 +362,8 @@ impl Buckets {
             &starts,
             &mut row_sizes,
         )?;
-        let mut packed = rt.uninitialized(digits.len())?;
+        let mut packed = rt.uninitialized(digits.len().next_multiple_of(4))?;
+        rt.zero(&mut packed.part_mut(digits.len()..)?)?;
         FillBuckets::PLACE.run_kernel_call_interface(
             rt,
             grid(PLACED_PER_BLOCK),

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use gpuca::memory::{Wide, view};
 use gpuca::prelude::*;
 use rayon::prelude::*;
 
@@ -29,27 +30,71 @@ table! {
     }
 }
 
+/// One entry of [`Digits`].
+#[derive(Clone, Copy, DeviceType)]
+pub(super) struct Digit {
+    /// Among all rows of the detector.
+    pub row: u32,
+    pub pad: u8,
+    pub time: u32,
+    pub charge: f32,
+}
+
+#[gpuca_fn]
+impl Digit {
+    fn new(sector: u8, row: u8, pad: u8, time: u32, charge: f32) -> Self {
+        Self {
+            row: sector as u32 * ROWS as u32 + row as u32,
+            pad,
+            time,
+            charge,
+        }
+    }
+}
+
 /// [`Digits`] in a kernel.
 #[derive(Clone, Copy, DeviceType)]
 #[gpuca(from = &DigitBuffers)]
 pub(super) struct DigitColumns<'a> {
-    pub sector: &'a [u8],
-    pub row: &'a [u8],
-    pub pad: &'a [u8],
-    pub time: &'a [u32],
-    pub charge: &'a [f32],
+    sector: &'a [u8],
+    row: &'a [u8],
+    pad: &'a [u8],
+    time: &'a [u32],
+    charge: &'a [f32],
 }
 
 #[gpuca_fn]
 impl DigitColumns<'_> {
-    /// The `number`th chunk of `len` digits.
+    /// The `number`th chunk of `len` digits, which is a multiple of four.
     pub fn chunk(&self, number: usize, len: usize) -> Range<usize> {
         number * len..self.time.len().min((number + 1) * len)
     }
 
-    /// A digit's row among all rows.
-    pub fn row_of(&self, digit: usize) -> usize {
-        self.sector[digit] as usize * ROWS + self.row[digit] as usize
+    /// Hands `visit` the shared memory, and each digit of this thread's share of a chunk with its
+    /// place in the chunk. Loading four digits at once keeps enough bytes in flight to fill a GPU's
+    /// memory bus.
+    pub fn visit<S>(
+        &self,
+        block: &mut Block<S>,
+        chunk: Range<usize>,
+        mut visit: impl FnMut(&mut S, usize, Digit),
+    ) {
+        for quad in block.range(chunk.start / 4..chunk.end / 4) {
+            let bytes = |column: &[u8]| view::<u8, u32>(column)[quad].to_ne_bytes();
+            let (sector, row, pad) = (bytes(self.sector), bytes(self.row), bytes(self.pad));
+            let time = view::<u32, Wide<u32, 4>>(self.time)[quad];
+            let charge = view::<f32, Wide<f32, 4>>(self.charge)[quad];
+            gpuca::unroll(0);
+            for k in 0..4 {
+                let digit = Digit::new(sector[k], row[k], pad[k], time.0[k], charge.0[k]);
+                visit(&mut block.shared, 4 * quad + k - chunk.start, digit);
+            }
+        }
+        for i in block.range(chunk.end / 4 * 4..chunk.end) {
+            let (sector, row, pad) = (self.sector[i], self.row[i], self.pad[i]);
+            let digit = Digit::new(sector, row, pad, self.time[i], self.charge[i]);
+            visit(&mut block.shared, i - chunk.start, digit);
+        }
     }
 }
 

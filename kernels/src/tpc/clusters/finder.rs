@@ -1,17 +1,27 @@
 //! The clusterizer: a block takes one row from digits to clusters, window by window, in shared memory.
 
+use std::ops::Range;
+
+use gpuca::Plain;
+use gpuca::memory::{Wide, prefetch, view_mut};
 use gpuca::prelude::*;
 
 use super::ClusterSettings;
-use super::buckets::{PackedDigit, Slots};
+use super::buckets::{CHARGE_UNIT, PackedDigit, Slots, visit_packed};
+use super::claims::ClaimMap;
 use super::fragments::{WINDOW_BINS, Window};
-use super::map::{CELLS, Cell, ChargeMap, LINES, Marks, Spot};
+use super::map::{Cell, ChargeMap, MARK_GROUPS, Marks, Spot};
 use super::moments::Peak;
 use crate::tpc::columns::Cluster;
 use crate::tpc::geometry::MAX_PADS;
 
 /// No two candidates touch, so each square of 2 × 2 cells holds at most one.
 const MAX_CANDIDATES: usize = MAX_PADS.div_ceil(2) * WINDOW_BINS.div_ceil(2);
+const NO_PEAK: u16 = u16::MAX;
+/// Taking fewer digits than this out of a window costs less than clearing all of it.
+const FEW_DIGITS: usize = 256;
+/// The packed digits that one prefetch brings.
+const PREFETCHED: usize = 32;
 /// A cluster lies within 2 bins of its peak. So if peaks are in time order, no cluster is earlier
 /// than one before it by more than this, in 1/64 bin and with room for rounding.
 const DISORDER: u32 = 4 * 64 + 4;
@@ -21,16 +31,18 @@ const DISORDER: u32 = 4 * 64 + 4;
 pub(super) struct WindowMemory {
     map: ChargeMap,
     candidates: Marks,
-    peaks: Marks,
-    /// The candidates as (pad, bin), by bin and then by pad.
-    list: [[u8; 2]; MAX_CANDIDATES],
+    claims: ClaimMap,
+    /// The candidates' spots, ascending. Those that are suppressed become `NO_PEAK`.
+    list: [u16; MAX_CANDIDATES],
+    noisy_since: [u32; MAX_PADS],
 }
 
 #[gpuca_fn]
 impl WindowMemory {
-    fn listed(&self, place: usize) -> Spot {
-        let [pad, bin] = self.list[place];
-        Spot::new(pad as u32, bin as u32)
+    /// The candidate at a place of the list, unless it has been suppressed.
+    fn listed(&self, place: usize) -> Option<Spot> {
+        let index = self.list[place] as u32;
+        (index != NO_PEAK as u32).then_some(Spot { index })
     }
 }
 
@@ -39,28 +51,45 @@ fn spot_of(digit: PackedDigit, window: &Window) -> Spot {
     Spot::new(digit.pad(), digit.time_since(window.start))
 }
 
-/// Spreads a window's digits over the empty map and marks the candidates among them.
+/// Zeroes an array of shared memory, 16 bytes at a time.
+#[gpuca_fn]
+fn clear<T: Plain, const N: usize>(
+    block: &mut Block<WindowMemory>,
+    array: impl Fn(&mut WindowMemory) -> &mut [T; N],
+) {
+    let share = block.range(0..size_of::<[T; N]>() / 16);
+    let words = view_mut::<T, Wide<u32, 4>>(array(&mut block.shared));
+    for word in share {
+        words[word] = Wide([0; 4]);
+    }
+}
+
+#[gpuca_fn]
+fn clear_maps(block: &mut Block<WindowMemory>) {
+    clear(block, |memory| &mut memory.map.cells);
+    clear(block, |memory| &mut memory.claims.words);
+}
+
+/// Spreads the digits at `places` over the empty map, and marks the candidates among them.
 #[gpuca_fn]
 fn mark_candidates(
     block: &mut Block<WindowMemory>,
-    window: &Window,
+    window: Window,
     digits: &[u32],
-    noisy_since: &[u32],
+    places: Range<usize>,
     settings: &ClusterSettings,
 ) {
-    for line in block.range(0..LINES) {
-        block.shared.candidates.clear_line(line);
-        block.shared.peaks.clear_line(line);
-    }
-    for i in block.range(0..digits.len()) {
-        let digit = PackedDigit { bits: digits[i] };
-        let noisy = noisy_since[digit.pad() as usize] <= window.fragment;
-        let cell = Cell::of_digit(digit.charge_left_in(window.fragment), noisy);
-        block.shared.map.set(spot_of(digit, window), cell);
-    }
+    clear(block, |memory| &mut memory.candidates.words);
     block.sync();
+    visit_packed(block, digits, places.start..places.end, |memory, digit| {
+        let noisy = memory.noisy_since[digit.pad() as usize] <= window.fragment;
+        let cell = Cell::of_digit(digit.charge_left_in(window.fragment), noisy);
+        memory.map.set(spot_of(digit, &window), cell);
+    });
+    block.sync();
+    let digits = &digits[places];
     for i in block.range(0..digits.len()) {
-        let spot = spot_of(PackedDigit { bits: digits[i] }, window);
+        let spot = spot_of(PackedDigit { bits: digits[i] }, &window);
         if block.shared.map.around(spot).is_candidate(settings) {
             block.shared.candidates.insert(spot);
         }
@@ -68,39 +97,63 @@ fn mark_candidates(
     block.sync();
 }
 
-/// Lists the candidates, marks the peaks among them, and returns the length of the list.
+/// Lists the candidates, and returns their number.
 #[gpuca_fn]
-fn mark_peaks(block: &mut Block<WindowMemory>, settings: &ClusterSettings) -> usize {
+fn list_candidates(block: &mut Block<WindowMemory>) -> usize {
     let mut listed = 0;
-    for bin in block.rounds(0..WINDOW_BINS) {
-        let count = bin.map_or(0, |bin| block.shared.candidates.count_in(bin));
+    for group in block.rounds(0..MARK_GROUPS) {
+        let count = group.map_or(0, |group| block.shared.candidates.count_in(group));
         let (before, total) = block.exclusive_sum(count);
-        if let Some(bin) = bin
+        if let Some(group) = group
             && count > 0
         {
             let memory = &mut *block.shared;
-            let (list, mut place) = (&mut memory.list, listed + before as usize);
-            memory.candidates.for_pads_in(bin, |pad| {
-                list[place] = [pad as u8, bin as u8];
+            let (list, mut place) = (&mut memory.list, listed + before);
+            memory.candidates.visit(group, |spot| {
+                list[place as usize] = spot.index as u16;
                 place += 1;
             });
         }
-        listed += total as usize;
+        listed += total;
     }
     block.sync();
+    listed as usize
+}
+
+/// Strikes the noise off the list, and lets each peak lay its claims.
+#[gpuca_fn]
+fn find_peaks(block: &mut Block<WindowMemory>, listed: usize, settings: &ClusterSettings) {
     for place in block.range(0..listed) {
         let memory = &mut *block.shared;
-        let spot = memory.listed(place);
-        if memory
-            .map
-            .around(spot)
-            .is_peak(memory.candidates.around(spot), settings)
-        {
-            memory.peaks.insert(spot);
+        let spot = Spot {
+            index: memory.list[place] as u32,
+        };
+        let patch = memory.map.around(spot);
+        if patch.is_peak(memory.candidates.around(spot), settings) {
+            let inner_threshold = settings.inner_threshold as u32 * CHARGE_UNIT;
+            memory.claims.add(spot, patch, inner_threshold);
+        } else {
+            memory.list[place] = NO_PEAK;
         }
     }
     block.sync();
-    listed
+}
+
+/// Leaves the maps of charges and of claims empty for the next window.
+#[gpuca_fn]
+fn take_out(block: &mut Block<WindowMemory>, window: Window, digits: &[u32], listed: usize) {
+    if digits.len() >= FEW_DIGITS {
+        return clear_maps(block);
+    }
+    for i in block.range(0..digits.len()) {
+        let spot = spot_of(PackedDigit { bits: digits[i] }, &window);
+        block.shared.map.set(spot, Cell::empty());
+    }
+    for place in block.range(0..listed) {
+        if let Some(spot) = block.shared.listed(place) {
+            block.shared.claims.remove(spot);
+        }
+    }
 }
 
 pub(super) struct Clusterizer;
@@ -111,7 +164,7 @@ pub(super) struct Clusterizer;
     default_kernel,
     max_threads = THREADS,
     min_blocks = BLOCKS,
-    instances = [(192, 5), (128, 5), (256, 4), (256, 5)]
+    instances = [(256, 4), (192, 4), (128, 4)]
 )]
 #[allow(clippy::too_many_arguments)]
 fn find_row_clusters<const THREADS: usize, const BLOCKS: usize>(
@@ -126,39 +179,35 @@ fn find_row_clusters<const THREADS: usize, const BLOCKS: usize>(
 ) {
     let slot = block.index();
     let (row, index) = slots.get(slot);
-    let noisy_since = &noisy_since[slot * MAX_PADS..(slot + 1) * MAX_PADS];
-    for cell in block.range(0..CELLS) {
-        block.shared.map.cells[cell] = Cell::empty();
+    for pad in block.range(0..MAX_PADS) {
+        block.shared.noisy_since[pad] = noisy_since[slot * MAX_PADS + pad];
     }
+    clear_maps(block);
 
     let mut found = 0;
-    for window in windows {
-        let digits = &digits[index.between(window.start, window.end)];
-        if digits.is_empty() {
+    for &window in windows {
+        let places = index.between(window.start, window.end);
+        if places.is_empty() {
             continue;
         }
-        block.sync();
-        mark_candidates(block, window, digits, noisy_since, &settings);
-        let listed = mark_peaks(block, &settings);
+        // The next window's digits follow, and are about as many.
+        for line in block.range(0..(places.end - places.start) / PREFETCHED) {
+            prefetch(digits, places.end + line * PREFETCHED);
+        }
+        mark_candidates(block, window, digits, places.start..places.end, &settings);
+        let listed = list_candidates(block);
+        find_peaks(block, listed, &settings);
 
         for place in block.rounds(0..listed) {
             let memory = &*block.shared;
-            let cluster = place.and_then(|place| {
-                let spot = memory.listed(place);
-                let time = window.start + spot.bin();
-                if window.owned_start <= time
-                    && time < window.owned_end
-                    && memory.peaks.contains(spot)
-                {
-                    Peak::new(&memory.map, &memory.peaks, spot, &settings).cluster(
-                        row as u32,
-                        window.start,
-                        &settings,
-                    )
-                } else {
-                    None
-                }
-            });
+            let owned = window.owned_start..window.owned_end;
+            let cluster = place
+                .and_then(|place| memory.listed(place))
+                .filter(|spot| owned.contains(&(window.start + spot.bin())))
+                .and_then(|spot| {
+                    let peak = Peak::new(&memory.map, &memory.claims, spot, &settings);
+                    peak.cluster(row as u32, window.start, &settings)
+                });
             let (rank, total) = block.exclusive_sum(cluster.is_some() as u32);
             if let Some(cluster) = cluster
                 && let Some(place) = clusters.of(block).get_mut((found + rank) as usize)
@@ -167,14 +216,7 @@ fn find_row_clusters<const THREADS: usize, const BLOCKS: usize>(
             }
             found += total;
         }
-
-        // Taking the digits out again costs less than clearing the whole map.
-        for i in block.range(0..digits.len()) {
-            block.shared.map.set(
-                spot_of(PackedDigit { bits: digits[i] }, window),
-                Cell::empty(),
-            );
-        }
+        take_out(block, window, &digits[places], listed);
     }
     if block.thread_index() == 0 {
         counts.set(slot, found);
@@ -206,13 +248,24 @@ fn sorted_place(row: &[Cluster], i: usize) -> usize {
         if other.time + DISORDER < this.time {
             break;
         }
-        place -= (*other > this) as usize;
+        place -= precedes(&this, other) as usize;
     }
     for other in &row[i + 1..] {
         if other.time > this.time + DISORDER {
             break;
         }
-        place += (*other < this) as usize;
+        place += precedes(other, &this) as usize;
     }
     place
+}
+
+/// `a < b`. Their positions nearly always settle it, in one comparison.
+#[gpuca_fn]
+fn precedes(a: &Cluster, b: &Cluster) -> bool {
+    let position = |cluster: &Cluster| (cluster.time as u64) << 32 | cluster.pad as u64;
+    if position(a) == position(b) {
+        a < b
+    } else {
+        position(a) < position(b)
+    }
 }

@@ -3,53 +3,49 @@
 use gpuca::prelude::*;
 
 use super::ClusterSettings;
-use super::buckets::{CHARGE_MASK, CHARGE_UNIT};
+use super::buckets::CHARGE_UNIT;
 use super::fragments::WINDOW_BINS;
 use crate::tpc::geometry::MAX_PADS;
 
-/// Empty cells on every side, so that no neighbourhood leaves the map.
-const MARGIN: usize = 4;
-const COLUMNS: usize = MAX_PADS + 2 * MARGIN;
-pub(super) const LINES: usize = WINDOW_BINS + 2 * MARGIN;
-pub(super) const CELLS: usize = LINES * COLUMNS;
-/// One word more than a line's bits take, so that any nine of them can be read from two words.
-const LINE_WORDS: usize = COLUMNS.div_ceil(32) + 1;
+/// The cells of a bin. The two empty ones after the last pad also lie before the next bin's first.
+pub(super) const COLUMNS: usize = MAX_PADS + 2;
+/// A patch reaches 3 bins and 2 pads from its centre.
+const PATCH_CENTRE: usize = 3 * COLUMNS + 2;
+/// With empty cells before and after the window, so that no patch leaves the map.
+const CELLS: usize = (WINDOW_BINS * COLUMNS + 2 * PATCH_CENTRE).next_multiple_of(8);
 
-const PATCH_CENTRE: usize = 3 * COLUMNS + 3;
+/// Marks are counted and listed in groups of this many words.
+const GROUP_WORDS: usize = 4;
+pub(super) const MARK_GROUPS: usize = (CELLS + 32).div_ceil(32 * GROUP_WORDS);
 
-const HAS_DIGIT: u16 = 1 << 14;
-const NOISY: u16 = 1 << 15;
+const HAS_DIGIT: u16 = 1;
+const NOISY: u16 = 2;
+const FLAG_BITS: u32 = 2;
 
-/// A place on the map, which counts pads and bins from the corner of the margin.
+/// A pad and a bin of the window, as an index that ascends by bin and then by pad.
 #[derive(Clone, Copy, DeviceType)]
 pub(super) struct Spot {
-    column: u32,
-    line: u32,
+    pub index: u32,
 }
 
 #[gpuca_fn]
 impl Spot {
     pub fn new(pad: u32, bin: u32) -> Self {
         Self {
-            column: pad + MARGIN as u32,
-            line: bin + MARGIN as u32,
+            index: bin * COLUMNS as u32 + pad,
         }
     }
 
     pub fn pad(self) -> u32 {
-        self.column - MARGIN as u32
+        self.index % COLUMNS as u32
     }
 
     pub fn bin(self) -> u32 {
-        self.line - MARGIN as u32
-    }
-
-    fn index(self) -> usize {
-        (self.line * COLUMNS as u32 + self.column) as usize
+        self.index / COLUMNS as u32
     }
 }
 
-/// A charge in sixteenths of an ADC count, and two flags.
+/// A charge in sixteenths of an ADC count, above two flags.
 #[derive(Clone, Copy, DeviceType)]
 pub(super) struct Cell {
     bits: u16,
@@ -63,12 +59,12 @@ impl Cell {
 
     pub fn of_digit(charge: u32, noisy: bool) -> Self {
         Self {
-            bits: charge as u16 | HAS_DIGIT | if noisy { NOISY } else { 0 },
+            bits: (charge << FLAG_BITS) as u16 | HAS_DIGIT | if noisy { NOISY } else { 0 },
         }
     }
 
     pub fn charge(self) -> u32 {
-        self.bits as u32 & CHARGE_MASK
+        self.bits as u32 >> FLAG_BITS
     }
 
     pub fn has_digit(self) -> bool {
@@ -83,72 +79,69 @@ impl Cell {
             0
         }
     }
+
+    fn higher_charge(self, other: Self) -> u32 {
+        (self.bits as u32).max(other.bits as u32) >> FLAG_BITS
+    }
 }
 
-/// A set of spots.
+/// A set of spots, with a bit for each cell of the map.
 #[derive(Clone, Copy, DeviceType)]
+#[repr(C, align(16))]
 pub(super) struct Marks {
-    lines: [[u32; LINE_WORDS]; LINES],
+    pub words: [u32; MARK_GROUPS * GROUP_WORDS],
 }
 
 #[gpuca_fn]
 impl Marks {
-    pub fn clear_line(&mut self, line: usize) {
-        self.lines[line] = [0; LINE_WORDS];
-    }
-
     pub fn insert(&mut self, spot: Spot) {
-        self.lines[spot.line as usize][spot.column as usize / 32]
-            .atomic_or(1 << (spot.column % 32));
-    }
-
-    pub fn contains(&self, spot: Spot) -> bool {
-        self.lines[spot.line as usize][spot.column as usize / 32] >> (spot.column % 32) & 1 != 0
+        let bit = spot.index + PATCH_CENTRE as u32;
+        self.words[bit as usize / 32].atomic_or(1 << (bit % 32));
     }
 
     pub fn around(&self, spot: Spot) -> NearbyMarks<'_> {
         NearbyMarks {
-            lines: &self.lines[spot.bin() as usize..][..2 * MARGIN + 1],
-            first_column: spot.pad(),
+            words: &self.words[spot.index as usize / 32..][..2 * PATCH_CENTRE / 32 + 3],
+            first_bit: spot.index % 32,
         }
     }
 
-    pub fn count_in(&self, bin: usize) -> u32 {
+    pub fn count_in(&self, group: usize) -> u32 {
         let mut count = 0;
-        for word in self.lines[bin + MARGIN] {
-            count += word.count_ones();
+        for k in 0..GROUP_WORDS {
+            count += self.words[group * GROUP_WORDS + k].count_ones();
         }
         count
     }
 
-    /// Hands `visit` each marked pad of a bin, ascending.
-    pub fn for_pads_in(&self, bin: usize, mut visit: impl FnMut(u32)) {
-        for word in 0..LINE_WORDS {
-            let mut bits = self.lines[bin + MARGIN][word];
+    /// Hands `visit` each spot of a group, ascending.
+    pub fn visit(&self, group: usize, mut visit: impl FnMut(Spot)) {
+        for k in 0..GROUP_WORDS {
+            let word = group * GROUP_WORDS + k;
+            let mut bits = self.words[word];
             while bits != 0 {
-                visit(32 * word as u32 + bits.trailing_zeros() - MARGIN as u32);
+                let index = 32 * word as u32 + bits.trailing_zeros() - PATCH_CENTRE as u32;
+                visit(Spot { index });
                 bits &= bits - 1;
             }
         }
     }
 }
 
-/// The marks in the 9 × 9 square around a spot.
+/// The marks in the patch around a spot.
 #[derive(Clone, Copy, DeviceType)]
 pub(super) struct NearbyMarks<'a> {
-    lines: &'a [[u32; LINE_WORDS]],
-    first_column: u32,
+    words: &'a [u32],
+    first_bit: u32,
 }
 
 #[gpuca_fn]
 impl NearbyMarks<'_> {
-    /// Those `bins` from the spot, as nine bits from 4 pads below it to 4 above.
-    pub fn line(self, bins: i32) -> u64 {
-        let (line, word) = (
-            &self.lines[(MARGIN as i32 + bins) as usize],
-            self.first_column as usize / 32,
-        );
-        (line[word] as u64 | (line[word + 1] as u64) << 32) >> (self.first_column % 32) & 0x1FF
+    /// Those `bins` from the spot, as five bits from 2 pads below it to 2 above.
+    fn line(self, bins: i32) -> u64 {
+        let bit = self.first_bit + (3 + bins) as u32 * COLUMNS as u32;
+        let word = bit as usize / 32;
+        (self.words[word] as u64 | (self.words[word + 1] as u64) << 32) >> (bit % 32) & 0x1F
     }
 }
 
@@ -162,17 +155,17 @@ pub(super) struct ChargeMap {
 #[gpuca_fn]
 impl ChargeMap {
     pub fn set(&mut self, spot: Spot, cell: Cell) {
-        self.cells[spot.index()] = cell;
+        self.cells[spot.index as usize + PATCH_CENTRE] = cell;
     }
 
     pub fn around(&self, spot: Spot) -> Patch<'_> {
         Patch {
-            cells: &self.cells[spot.index() - PATCH_CENTRE..][..2 * PATCH_CENTRE + 1],
+            cells: &self.cells[spot.index as usize..][..2 * PATCH_CENTRE + 1],
         }
     }
 }
 
-/// The cells up to 3 pads and bins from a spot. Its length is a constant, so one bounds check
+/// The cells up to 2 pads and 3 bins from a spot. Its length is a constant, so one bounds check
 /// serves all constant offsets.
 #[derive(Clone, Copy, DeviceType)]
 pub(super) struct Patch<'a> {
@@ -192,17 +185,14 @@ impl Patch<'_> {
     /// Whether the centre is a local maximum. Of equal neighbours the last by (pad, bin) is one, so
     /// no two candidates touch.
     pub fn is_candidate(self, settings: &ClusterSettings) -> bool {
-        let highest_on = |pads: i32| {
-            self.charge(pads, -1)
-                .max(self.charge(pads, 0))
-                .max(self.charge(pads, 1))
-        };
-        let before = highest_on(-1).max(self.charge(0, -1));
-        let after = highest_on(1).max(self.charge(0, 1));
         let charge = self.cell(0, 0).trusted_charge();
-        (charge / CHARGE_UNIT > settings.q_max_cutoff as u32)
-            & (before <= charge)
-            & (after < charge)
+        let tops = |before: u32, after: u32| (before <= charge) & (after < charge);
+        let sides = |step: i32| self.cell(step, 0).higher_charge(self.cell(0, step));
+        let corners = |pads: i32| self.cell(pads, -1).higher_charge(self.cell(pads, 1));
+        // The four nearest neighbours rule out most cells.
+        tops(sides(-1), sides(1))
+            && tops(corners(-1), corners(1))
+            && charge / CHARGE_UNIT > settings.q_max_cutoff as u32
     }
 
     /// Whether a valley separates the candidate in the centre from each higher one nearby.
@@ -215,8 +205,9 @@ impl Patch<'_> {
         };
         // A byte for each of seven bins, with a bit for each of five pads. The centre is no rival.
         let mut nearby = 0_u64;
+        gpuca::unroll(0);
         for line in 0..7 {
-            nearby |= (candidates.line(line - 3) >> 2 & 0x1F) << (8 * line);
+            nearby |= candidates.line(line - 3) << (8 * line);
         }
         nearby &= !(1 << (8 * 3 + 2));
         while nearby != 0 {

@@ -4,13 +4,15 @@
 //! |---|---|---|
 //! | Find the occupied rows and times | `occupancy` | a chunk of the digits |
 //! | Apply gains, sort by row and time | `buckets` | a chunk of the digits |
-//! | Noisy pads, tails | `baseline` | a row in a fragment |
-//! | Peaks, noise suppression, deconvolution, clusters | `finder`, `map`, `moments` | a row |
+//! | Noisy pads | `noisy` | a row in a fragment |
+//! | Tails | `baseline` | a row in a fragment |
+//! | Peaks, noise suppression, deconvolution, clusters | `finder`, `map`, `claims`, `moments` | a row |
 //! | Clusters of tails | `hips` | a row to each thread |
 //! | Close gaps, sort | `finder` | a row |
 
 mod baseline;
 mod buckets;
+mod claims;
 mod digits;
 mod file;
 mod finder;
@@ -18,6 +20,7 @@ mod fragments;
 mod hips;
 mod map;
 mod moments;
+mod noisy;
 mod occupancy;
 mod output;
 mod settings;
@@ -33,6 +36,7 @@ pub use self::file::ClustersStep;
 use self::finder::Clusterizer;
 use self::fragments::{Fragment, Window};
 use self::hips::{HipClusterizer, Tail};
+use self::noisy::FindNoisyPads;
 use self::occupancy::Occupancy;
 use self::output::NEVER;
 pub use self::output::{DeviceFound, Found, NoisyPads, Tails};
@@ -124,6 +128,19 @@ impl Baseline {
             tail_starts: rt.zeroed(parts + 1)?,
         };
         rt.fill(&mut found.noisy_since, NEVER)?;
+        FindNoisyPads::run_kernel_call_interface(
+            rt,
+            Grid::blocks(parts),
+            *settings,
+            &buckets.index,
+            &found.fragments,
+            &buckets.digits,
+            &mut found.noisy_since,
+        )?;
+        if !settings.hip_tail_filter {
+            return Ok(found);
+        }
+
         let mut check = |found: &mut Self| -> Result<Buffer<u32>> {
             let mut tail_counts = rt.zeroed(parts)?;
             CheckPadBaseline::run_tuned(
@@ -133,21 +150,17 @@ impl Baseline {
                 &buckets.index,
                 &found.fragments,
                 &mut buckets.digits,
-                &mut found.noisy_since,
                 &mut tail_counts,
                 found.tails.tiles_at(&found.tail_starts),
             )?;
             Ok(tail_counts)
         };
         // Which tails there are does not depend on what is erased, so a first pass can count them.
-        let tail_counts = check(&mut found)?;
-        if settings.hip_tail_filter {
-            let Offsets { starts, total } = Offsets::of(rt, &tail_counts)?;
-            if total > 0 {
-                (found.tails, found.tail_starts) = (rt.uninitialized(total)?, starts);
-                check(&mut found)?;
-                sort_segments(rt, &mut found.tails, &found.tail_starts, Ascending)?;
-            }
+        let Offsets { starts, total } = Offsets::of(rt, &check(&mut found)?)?;
+        if total > 0 {
+            (found.tails, found.tail_starts) = (rt.uninitialized(total)?, starts);
+            check(&mut found)?;
+            sort_segments(rt, &mut found.tails, &found.tail_starts, Ascending)?;
         }
         Ok(found)
     }

@@ -1,4 +1,4 @@
-//! From a peak to its cluster: deconvolution, the sums over its members, the cuts and the packing.
+//! From a peak to its cluster: the sums over its members, the cuts and the packing.
 //!
 //! Charges are shared out among peaks as a cluster reads them, so the map is never rewritten.
 
@@ -6,7 +6,8 @@ use gpuca::prelude::*;
 
 use super::ClusterSettings;
 use super::buckets::CHARGE_UNIT;
-use super::map::{ChargeMap, Marks, NearbyMarks, Patch, Spot};
+use super::claims::{ClaimMap, NearbyClaims, share_of};
+use super::map::{ChargeMap, Patch, Spot};
 use crate::tpc::columns::Cluster;
 use crate::tpc::geometry::{ROW_PADS, ROWS};
 
@@ -14,52 +15,6 @@ const SPLIT_IN_PAD: u8 = 1;
 const SPLIT_IN_TIME: u8 = 2;
 const EDGE: u8 = 4;
 const SINGLE: u8 = 8;
-
-/// Bits between two bins in a mask of peaks.
-const STRIDE: i32 = 9;
-/// In the mask around a cell: the 3 × 3 square, and the rest of the 5 × 5 square.
-const INNER: u64 = 0b01110 << STRIDE | 0b01110 << (2 * STRIDE) | 0b01110 << (3 * STRIDE);
-const OUTER: u64 = 0b11111
-    | 0b10001 << STRIDE
-    | 0b10001 << (2 * STRIDE)
-    | 0b10001 << (3 * STRIDE)
-    | 0b11111 << (4 * STRIDE);
-
-/// For a place from 0 to 4 along a mask, the offset that is one step nearer to the mask's centre.
-#[gpuca_fn]
-fn halfway(place: u32) -> i32 {
-    (place == 4) as i32 - (place == 0) as i32
-}
-
-/// The peaks in the 9 × 9 square around a peak: all that can lay claim to one of its members.
-#[derive(Clone, Copy, DeviceType)]
-struct NearbyPeaks {
-    /// The first seven bins and the last seven, since all nine do not fit one word.
-    early: u64,
-    late: u64,
-}
-
-#[gpuca_fn]
-impl NearbyPeaks {
-    fn new(peaks: NearbyMarks) -> Self {
-        let mut early = 0;
-        for i in 0..7 {
-            early |= peaks.line(i - 4) << (STRIDE * i);
-        }
-        let late =
-            early >> (2 * STRIDE) | peaks.line(3) << (5 * STRIDE) | peaks.line(4) << (6 * STRIDE);
-        Self { early, late }
-    }
-
-    /// The mask around the member at this offset from the peak.
-    fn around(self, pads: i32, bins: i32) -> u64 {
-        if bins <= 0 {
-            self.early >> (STRIDE * (bins + 2) + pads + 2)
-        } else {
-            self.late >> (STRIDE * bins + pads + 2)
-        }
-    }
-}
 
 /// Sums over a cluster's members. In sixteenths of an ADC count they stay below 2²⁴, so they equal
 /// the sums in `f32`.
@@ -88,21 +43,15 @@ impl Moments {
         }
     }
 
-    /// Adds one share of a charge that `claims` peaks have a claim to, and returns that share.
-    fn add(&mut self, pads: i32, bins: i32, charge: u32, claims: u32) -> u32 {
-        let mut share = charge;
-        if claims > 1 {
-            share /= claims;
-            self.split_in_pad += (pads != 0) as u32;
-            self.split_in_time += (bins != 0) as u32;
-        }
+    fn add(&mut self, pads: i32, bins: i32, share: u32, is_split: bool) {
+        self.split_in_pad += (is_split & (pads != 0)) as u32;
+        self.split_in_time += (is_split & (bins != 0)) as u32;
         let weight = share as i32;
         self.charge += weight;
         self.pad += weight * pads;
         self.pad_squares += weight * pads * pads;
         self.time += weight * bins;
         self.time_squares += weight * bins * bins;
-        share
     }
 
     /// The mean and the width that two of the sums give.
@@ -120,63 +69,60 @@ impl Moments {
 pub(super) struct Peak<'a> {
     patch: Patch<'a>,
     spot: Spot,
-    nearby: NearbyPeaks,
+    claims: NearbyClaims,
     inner_threshold: u32,
 }
 
 #[gpuca_fn]
 impl<'a> Peak<'a> {
-    pub fn new(map: &'a ChargeMap, peaks: &Marks, spot: Spot, settings: &ClusterSettings) -> Self {
+    pub fn new(
+        map: &'a ChargeMap,
+        claims: &ClaimMap,
+        spot: Spot,
+        settings: &ClusterSettings,
+    ) -> Self {
         Self {
             patch: map.around(spot),
             spot,
-            nearby: NearbyPeaks::new(peaks.around(spot)),
+            claims: claims.around(spot),
             inner_threshold: settings.inner_threshold as u32 * CHARGE_UNIT,
         }
     }
 
-    /// Adds an inner neighbour, and returns its share.
-    fn add_inner(&self, moments: &mut Moments, pads: i32, bins: i32) -> u32 {
+    /// Adds one share of a neighbour's charge if it is a member, and returns what it adds. Which
+    /// cells are members is too hard to predict for a branch.
+    fn add(&self, moments: &mut Moments, pads: i32, bins: i32, peaks: u8, is_member: bool) -> u32 {
         let cell = self.patch.cell(pads, bins);
-        let claims = if cell.has_digit() {
-            (self.nearby.around(pads, bins) & INNER).count_ones()
-        } else {
-            0
-        };
-        moments.add(pads, bins, cell.charge(), claims)
+        let share = share_of(cell.charge(), peaks) * is_member as u32;
+        moments.add(
+            pads,
+            bins,
+            share,
+            is_member & cell.has_digit() & (peaks > 1),
+        );
+        share
     }
 
-    /// Adds an outer neighbour, unless it lies next to a peak.
-    fn add_outer(&self, moments: &mut Moments, pads: i32, bins: i32) {
-        let (cell, peaks) = (self.patch.cell(pads, bins), self.nearby.around(pads, bins));
-        if !cell.has_digit() || peaks & INNER != 0 {
-            return;
-        }
-        let (mut claimants, mut claims) = (peaks & OUTER, 0);
-        // One peak alone cannot split a charge, whether its claim holds or not.
-        if claimants.count_ones() > 1 {
-            while claimants != 0 {
-                let bit = claimants.trailing_zeros();
-                claimants &= claimants - 1;
-                let (column, line) = (bit % STRIDE as u32, bit / STRIDE as u32);
-                let between = self
-                    .patch
-                    .cell(pads + halfway(column), bins + halfway(line));
-                claims += (between.trusted_charge() > self.inner_threshold) as u32;
-            }
-        }
-        moments.add(pads, bins, cell.charge(), claims);
+    /// Adds an outer neighbour that the cluster reaches, unless it lies next to a peak.
+    fn add_outer(&self, moments: &mut Moments, pads: i32, bins: i32, reaches: bool) {
+        let claims = self.claims.at(pads, bins);
+        self.add(
+            moments,
+            pads,
+            bins,
+            claims.far(),
+            reaches & (claims.near() == 0),
+        );
     }
 
     /// Adds the inner neighbour in one direction and, if its share allows, the outer ones behind it.
     fn add_direction(&self, moments: &mut Moments, pads: i32, bins: i32) -> u32 {
-        let share = self.add_inner(moments, pads, bins);
-        if share > self.inner_threshold {
-            self.add_outer(moments, 2 * pads, 2 * bins);
-            if pads != 0 && bins != 0 {
-                self.add_outer(moments, 2 * pads, bins);
-                self.add_outer(moments, pads, 2 * bins);
-            }
+        let share = self.add(moments, pads, bins, self.claims.at(pads, bins).near(), true);
+        let reaches = share > self.inner_threshold;
+        self.add_outer(moments, 2 * pads, 2 * bins, reaches);
+        if pads != 0 && bins != 0 {
+            self.add_outer(moments, 2 * pads, bins, reaches);
+            self.add_outer(moments, pads, 2 * bins, reaches);
         }
         share
     }
@@ -188,7 +134,9 @@ impl<'a> Peak<'a> {
         let mut moments = Moments::of_peak(q_max);
         let below = self.add_direction(&mut moments, -1, 0);
         let above = self.add_direction(&mut moments, 1, 0);
+        gpuca::unroll(0);
         for bins in [-1, 1] {
+            gpuca::unroll(0);
             for pads in [-1, 0, 1] {
                 self.add_direction(&mut moments, pads, bins);
             }

@@ -26,11 +26,11 @@ fn survey(block: &mut Block<[u32; WORDS]>, digits: DigitColumns<'_>, bits: Scatt
         block.shared[word] = 0;
     }
     block.sync();
-    for i in block.range(digits.chunk(block.index(), DIGITS_PER_BLOCK)) {
-        let (row, time) = (digits.row_of(i), digits.time[i]);
-        set_bit(&mut block.shared[..ROW_WORDS], row);
-        set_bit(&mut block.shared[ROW_WORDS..], (time / SLICE) as usize);
-    }
+    let chunk = digits.chunk(block.index(), DIGITS_PER_BLOCK);
+    digits.visit(block, chunk, |words, _, digit| {
+        set_bit(&mut words[..ROW_WORDS], digit.row as usize);
+        set_bit(&mut words[ROW_WORDS..], (digit.time / SLICE) as usize);
+    });
     block.sync();
     for word in block.range(0..WORDS) {
         if block.shared[word] != 0 {
