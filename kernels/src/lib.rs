@@ -5,6 +5,7 @@
 
 mod cli;
 mod error;
+mod huge_pages;
 mod npz;
 mod settings;
 pub mod tpc;
@@ -26,6 +27,7 @@ pub mod __private {
     pub use crate::tpc::reconstruction::{
         Frame, Reconstructed, Reconstruction, Results, RunSettings, RunStep,
     };
+    pub use crate::tpc::staging::{STAGE_BYTES, download_staged, upload_staged};
     pub use crate::tpc::step::Step;
     pub use crate::tpc::table::Table;
 }

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::{Args, Subcommand};
+use gpuca::Runtime;
 use gpuca_runtime::files::Batch;
 
 use super::backend::BackendOption;
 use super::progress::with_progress;
 use super::{Console, files};
 use crate::Result;
-use crate::npz::NpzWriter;
+use crate::npz::{NpzReader, NpzWriter};
 use crate::settings::Settings;
 use crate::tpc::clusters::ClustersStep;
 use crate::tpc::compression::{CompressStep, DecompressStep};
@@ -79,6 +80,21 @@ pub struct Job {
 }
 
 impl Job {
+    /// Starts the back end while the input is read. On a GPU the two take about as long.
+    fn open<S: Step>(&self, settings: &S::Settings) -> Result<(Runtime, S)> {
+        let mut input = None;
+        let rt = rayon::in_place_scope(|scope| {
+            let read = || S::read(&NpzReader::open(&self.input)?, settings);
+            let input = &mut input;
+            scope.spawn(move |_| *input = Some(read()));
+            let rt = self.backend.open()?;
+            S::warm_up(&rt).map(|()| rt)
+        })?;
+        let input = input.expect("a scope waits for what it has spawned");
+        let step = input.and_then(|input| S::load(&rt, input, settings));
+        Ok((rt, step.map_err(|error| error.in_file(&self.input))?))
+    }
+
     fn run<S: Step>(&self) -> Result<()> {
         let settings = S::Settings::parse(&self.set)?;
         let outputs = [
@@ -86,8 +102,7 @@ impl Job {
             ("--trace", self.trace.as_deref()),
         ];
         let console = files::check(Some(&self.input), &outputs)?;
-        let rt = self.backend.open()?;
-        let mut step = with_progress("reading", || S::open(&rt, &self.input, &settings))?;
+        let (rt, mut step) = with_progress("reading", || self.open::<S>(&settings))?;
         let placement = step.placement(&rt);
         placement.synchronize()?;
         if self.trace.is_some() {
@@ -115,22 +130,28 @@ impl Job {
             files::add(&mut batch, path, &profile.to_chrome_trace())?;
             console.say(profile)?;
         }
-        with_progress("writing", || {
-            let mut file = NpzWriter::create(&self.output)?;
-            step.save(&results, &mut file)?;
-            file.finish_in(&mut batch)
-        })?;
-        if let Some(warning) = step.warning(&results) {
-            let input = self.input.display();
-            Console::Error.say(format_args!("warning: {input}: {warning}"))?;
-        }
-        console.say(format_args!(
+        let warning = step.warning(&results);
+        let report = format!(
             "wrote {}: {} on {}, with a peak of {:.1} MiB",
             self.output.display(),
             describe(&mut times),
             rt.backend(),
             rt.memory_usage().peak_reserved as f64 / f64::from(1 << 20)
-        ))?;
+        );
+        with_progress("writing", || {
+            let mut file = NpzWriter::create(&self.output)?;
+            step.save(&results, &mut file)?;
+            // Memory is given back while the file goes to the disk.
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| drop((step, results, placement, rt)));
+                file.finish_in(&mut batch)
+            })
+        })?;
+        if let Some(warning) = warning {
+            let input = self.input.display();
+            Console::Error.say(format_args!("warning: {input}: {warning}"))?;
+        }
+        console.say(report)?;
         files::publish(batch)
     }
 }

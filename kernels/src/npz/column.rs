@@ -11,6 +11,7 @@ use super::MAX_ENTRIES;
 use super::element::{Element, Stored};
 use super::header::Header;
 use super::shared_file::SharedFile;
+use crate::huge_pages::on_huge_pages;
 use crate::{Error, Result};
 
 /// Deflate cannot expand its input by more than this.
@@ -79,6 +80,7 @@ fn room_for<T: Element>(entries: u64, held: u64) -> Result<Vec<T>, String> {
         ))
     } else {
         bytemuck::allocation::try_zeroed_vec(entries as usize)
+            .map(on_huge_pages)
             .map_err(|()| format!("has {entries} entries, which do not fit in memory"))
     }
 }

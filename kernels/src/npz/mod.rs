@@ -10,6 +10,7 @@ mod reader;
 mod shared_file;
 mod writer;
 
+pub(crate) use element::Element;
 pub use reader::NpzReader;
 pub use writer::NpzWriter;
 

@@ -4,9 +4,11 @@ use gpuca::prelude::*;
 use rayon::prelude::*;
 
 use super::bounds::check_pads;
+use super::memory::{Memory, OnDevice};
 use super::rows::RowOrder;
 use super::table::{Table, column, table};
 use super::validate::check_below;
+use crate::npz::NpzWriter;
 use crate::{Error, Result};
 
 /// A cluster's time, and the difference of two, have 24 bits.
@@ -69,6 +71,19 @@ impl Clusters {
             q_tot: column(parts, |_, cluster| cluster.q_tot),
             flags: column(parts, |_, cluster| cluster.flags),
         }
+    }
+
+    /// Adds the columns of [`from_records`](Self::from_records) to a file, without making them whole.
+    pub(crate) fn write_records(parts: &[&[Cluster]], file: &mut NpzWriter) -> Result<()> {
+        file.column_of("cluster_sector", parts, |_, cluster| cluster.sector)?;
+        file.column_of("cluster_row", parts, |_, cluster| cluster.row)?;
+        file.column_of("cluster_time", parts, |_, cluster| cluster.time)?;
+        file.column_of("cluster_pad", parts, |_, cluster| cluster.pad)?;
+        file.column_of("cluster_sigma_time", parts, |_, cluster| cluster.sigma_time)?;
+        file.column_of("cluster_sigma_pad", parts, |_, cluster| cluster.sigma_pad)?;
+        file.column_of("cluster_q_max", parts, |_, cluster| cluster.q_max)?;
+        file.column_of("cluster_q_tot", parts, |_, cluster| cluster.q_tot)?;
+        file.column_of("cluster_flags", parts, |_, cluster| cluster.flags)
     }
 
     /// The cluster at `index`.
@@ -136,7 +151,7 @@ impl DeviceClusters {
         let latest = records.par_iter().map(|cluster| cluster.time).max();
         Ok(Self {
             inside_until: Some(latest.unwrap_or(0) / 64),
-            records: rt.upload(&records)?,
+            records: OnDevice::of_slice(rt, &records)?,
             row_offsets: rt.upload(order.offsets())?,
         })
     }

@@ -41,6 +41,7 @@ mod memory;
 mod offsets;
 pub(crate) mod reconstruction;
 mod rows;
+pub(crate) mod staging;
 pub(crate) mod step;
 pub(crate) mod table;
 mod validate;

@@ -9,14 +9,24 @@ use crate::npz::{NpzReader, NpzWriter};
 use crate::settings::Settings;
 
 /// The input of a step, loaded from a file and ready to be run.
-pub trait Step: Sized {
+pub trait Step: Sized + Send {
     /// The step's settings.
-    type Settings: Settings;
+    type Settings: Settings + Sync;
+    /// The step's input on the host.
+    type Input: Send;
     /// The step's results, still on the device.
-    type Output;
+    type Output: Send;
 
-    /// Reads the input, checks it and uploads it.
-    fn load(rt: &Runtime, file: &NpzReader, settings: &Self::Settings) -> Result<Self>;
+    /// Reads the input. That needs no device, so one can start up meanwhile.
+    fn read(file: &NpzReader, settings: &Self::Settings) -> Result<Self::Input>;
+
+    /// Does ahead of the input what would hold up the first run.
+    fn warm_up(_: &Runtime) -> Result<()> {
+        Ok(())
+    }
+
+    /// Makes the remaining checks of the input, and uploads it.
+    fn load(rt: &Runtime, input: Self::Input, settings: &Self::Settings) -> Result<Self>;
 
     /// Runs the kernels.
     fn run(&mut self, rt: &Runtime, settings: &Self::Settings) -> Result<Self::Output>;
@@ -36,7 +46,9 @@ pub trait Step: Sized {
 
     /// Loads the file at `path`. An error in its contents names it.
     fn open(rt: &Runtime, path: &Path, settings: &Self::Settings) -> Result<Self> {
-        Self::load(rt, &NpzReader::open(path)?, settings).map_err(|error| error.in_file(path))
+        let input = Self::read(&NpzReader::open(path)?, settings);
+        let step = input.and_then(|input| Self::load(rt, input, settings));
+        step.map_err(|error| error.in_file(path))
     }
 
     /// Writes the results to `path`, whole or not at all.

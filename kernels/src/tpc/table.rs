@@ -97,19 +97,6 @@ macro_rules! table {
                 Ok($host { $($field: gpuca::ReadBuffer::as_part(&self.$field).to_vec()?,)* })
             }
         }
-
-        #[allow(dead_code, reason = "no table needs every method")]
-        impl $twin<$crate::tpc::memory::Pinned> {
-            /// Waits for the tables, and lays them end to end.
-            pub fn collect<'a>(
-                tables: impl Iterator<Item = &'a Self> + Clone,
-            ) -> $crate::Result<$host> {
-                use $crate::tpc::memory::collect;
-                Ok($host {
-                    $($field: collect(tables.clone().map(|table| &table.$field), |_, &x| x)?,)*
-                })
-            }
-        }
     };
     (
         $(#[$attribute:meta])*

@@ -1,6 +1,8 @@
 //! Checks of columns on the host. They use all cores, and name the first bad entry.
 
 use std::collections::HashMap;
+use std::mem;
+use std::ops::Range;
 
 use rayon::prelude::*;
 
@@ -8,10 +10,17 @@ use crate::{Error, Result};
 
 const ENTRIES_PER_THREAD: usize = 1 << 18;
 
-/// The first index below `len` that `is_bad`.
-pub(crate) fn first_where(len: usize, is_bad: impl Fn(usize) -> bool + Sync) -> Option<usize> {
+/// The indices below `len`, in pieces for the cores.
+fn pieces(len: usize) -> impl IndexedParallelIterator<Item = Range<usize>> {
     let starts = (0..len).into_par_iter().step_by(ENTRIES_PER_THREAD);
-    starts.find_map_first(|start| (start..len.min(start + ENTRIES_PER_THREAD)).find(|&i| is_bad(i)))
+    starts.map(move |start| start..len.min(start + ENTRIES_PER_THREAD))
+}
+
+/// The first index below `len` that `is_bad`, which is also asked about later ones.
+pub(crate) fn first_where(len: usize, is_bad: impl Fn(usize) -> bool + Sync) -> Option<usize> {
+    // A loop without an early exit vectorises.
+    let has_bad = |piece: &Range<usize>| piece.clone().fold(false, |any, i| any | is_bad(i));
+    pieces(len).find_first(has_bad)?.find(|&i| is_bad(i))
 }
 
 /// Whether the keys of the indices below `len` never decrease.
@@ -24,7 +33,13 @@ pub(crate) fn first_repeat(
     len: usize,
     key: impl Fn(usize) -> u64 + Sync,
 ) -> Option<(usize, usize)> {
-    first_where(len.saturating_sub(1), |i| key(i) >= key(i + 1))?;
+    let rises = |mut piece: Range<usize>| {
+        let mut last = key(piece.start);
+        piece.all(|i| mem::replace(&mut last, key(i + 1)) < last)
+    };
+    if pieces(len.saturating_sub(1)).all(rises) {
+        return None;
+    }
     let mut keys: Vec<_> = (0..len).into_par_iter().map(&key).collect();
     keys.par_sort_unstable();
     let repeated = keys.par_windows(2).filter(|pair| pair[0] == pair[1]);

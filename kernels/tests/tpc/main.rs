@@ -14,6 +14,7 @@ mod mutations;
 #[cfg(target_os = "linux")]
 mod outputs;
 mod reconstruction;
+mod staging;
 
 use gpuca_kernels::tpc::{Cluster, Clusters};
 

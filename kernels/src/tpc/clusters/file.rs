@@ -18,11 +18,15 @@ pub struct ClustersStep {
 
 impl Step for ClustersStep {
     type Settings = ClusterSettings;
+    type Input = (Gains, Digits);
     type Output = DeviceFound;
 
-    fn load(rt: &Runtime, file: &NpzReader, _: &ClusterSettings) -> Result<Self> {
-        let gains = Gains::read_if_present(file)?.upload(rt)?;
-        let digits = Digits::read(file)?.upload(rt)?;
+    fn read(file: &NpzReader, _: &ClusterSettings) -> Result<Self::Input> {
+        Ok((Gains::read_if_present(file)?, Digits::read(file)?))
+    }
+
+    fn load(rt: &Runtime, (gains, digits): Self::Input, _: &ClusterSettings) -> Result<Self> {
+        let (gains, digits) = (gains.upload(rt)?, digits.upload(rt)?);
         Ok(Self { digits, gains })
     }
 

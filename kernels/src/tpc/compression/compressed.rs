@@ -168,12 +168,16 @@ impl Compressed {
     }
 
     pub(crate) fn write(&self, file: &mut NpzWriter) -> Result<()> {
+        self.write_all_but_unattached(file)?;
+        self.unattached.write(file)
+    }
+
+    pub(crate) fn write_all_but_unattached(&self, file: &mut NpzWriter) -> Result<()> {
         self.format.write(file)?;
         self.model.write(file)?;
         self.attached.write(file)?;
         self.residuals.write(file)?;
-        file.column(ROW_COUNTS, &self.row_n_unattached)?;
-        self.unattached.write(file)
+        file.column(ROW_COUNTS, &self.row_n_unattached)
     }
 
     fn check(&self) -> Result<()> {

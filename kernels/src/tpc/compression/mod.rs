@@ -13,9 +13,10 @@ mod settings;
 mod steps;
 mod tracks;
 
-pub(crate) use compressed::DeviceUnattached;
 pub use compressed::{Attached, Compressed, DeviceCompressed, Residuals, StoredTracks, Unattached};
-use compressed::{CompressedBuffers, DeviceAttached, DeviceResiduals, DeviceStoredTracks};
+use compressed::{
+    CompressedBuffers, DeviceAttached, DeviceResiduals, DeviceStoredTracks, DeviceUnattached,
+};
 pub use decode::decompress;
 pub use encode::compress;
 pub use format::Format;

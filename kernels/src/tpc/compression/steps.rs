@@ -38,13 +38,18 @@ impl CompressStep {
 
 impl Step for CompressStep {
     type Settings = CompressSettings;
+    type Input = (Clusters, Option<Tracks>);
     type Output = DeviceCompressed;
 
-    fn load(rt: &Runtime, file: &NpzReader, settings: &CompressSettings) -> Result<Self> {
+    fn read(file: &NpzReader, settings: &CompressSettings) -> Result<Self::Input> {
         let clusters = Clusters::read(file)?;
         // Compression would find a late cluster too, but could not name its place in the file.
         check_times(&clusters.time, settings.max_time_bin)?;
-        Self::new(rt, &clusters, Tracks::read(file)?)
+        Ok((clusters, Tracks::read(file)?))
+    }
+
+    fn load(rt: &Runtime, (clusters, tracks): Self::Input, _: &CompressSettings) -> Result<Self> {
+        Self::new(rt, &clusters, tracks)
     }
 
     fn run(&mut self, rt: &Runtime, settings: &CompressSettings) -> Result<DeviceCompressed> {
@@ -71,10 +76,15 @@ impl DecompressStep {
 
 impl Step for DecompressStep {
     type Settings = ();
+    type Input = Compressed;
     type Output = PinnedBuffer<Cluster>;
 
-    fn load(rt: &Runtime, file: &NpzReader, (): &()) -> Result<Self> {
-        Self::new(rt, &Compressed::read(file)?)
+    fn read(file: &NpzReader, (): &()) -> Result<Compressed> {
+        Compressed::read(file)
+    }
+
+    fn load(rt: &Runtime, frame: Compressed, (): &()) -> Result<Self> {
+        Self::new(rt, &frame)
     }
 
     fn run(&mut self, rt: &Runtime, (): &()) -> Result<PinnedBuffer<Cluster>> {
@@ -82,7 +92,7 @@ impl Step for DecompressStep {
     }
 
     fn save(&self, output: &PinnedBuffer<Cluster>, file: &mut NpzWriter) -> Result<()> {
-        Clusters::from_records(&[&output.read()?]).write(file)
+        Clusters::write_records(&[&output.read()?], file)
     }
 
     fn warning(&self, output: &PinnedBuffer<Cluster>) -> Option<String> {

@@ -89,11 +89,16 @@ pub struct LinksStep(LinksChain);
 
 impl Step for LinksStep {
     type Settings = LinkSettings;
+    type Input = Positions;
     type Output = DeviceLinks;
 
-    fn load(rt: &Runtime, file: &NpzReader, settings: &LinkSettings) -> Result<Self> {
+    fn read(file: &NpzReader, _: &LinkSettings) -> Result<Positions> {
+        Positions::read(file)
+    }
+
+    fn load(rt: &Runtime, positions: Positions, settings: &LinkSettings) -> Result<Self> {
         let mut chain = LinksChain::new(*settings);
-        chain.prepare_event(&Steps::new(rt), &Positions::read(file)?)?;
+        chain.prepare_event(&Steps::new(rt), &positions)?;
         Ok(Self(chain))
     }
 

@@ -7,10 +7,9 @@ use gpuca::Runtime;
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::npz::NpzReader;
 use crate::tpc::clusters::DigitBuffers;
 use crate::tpc::geometry::SECTORS;
-use crate::tpc::memory::Pinned;
+use crate::tpc::memory::{Landing, Pinned};
 use crate::tpc::table::Table;
 use crate::tpc::validate::ascends;
 use crate::tpc::{DeviceDigits, DeviceGains, Digits, Gains};
@@ -24,58 +23,91 @@ pub struct Frame {
     pub gains: Gains,
 }
 
-impl Frame {
-    pub(super) fn read(file: &NpzReader) -> Result<Self> {
+/// Checked digits, in groups of whole sectors, ascending.
+pub struct Grouped<'a> {
+    digits: Cow<'a, Digits>,
+    groups: Vec<Range<usize>>,
+    latest_time: u32,
+}
+
+impl<'a> Grouped<'a> {
+    pub(super) fn new(mut digits: Cow<'a, Digits>, group_digits: u32) -> Result<Self> {
+        digits.check()?;
+        let sectors = &digits.sector[..];
+        if !ascends(sectors.len(), |i| sectors[i]) {
+            let mut order: Vec<_> = (0..sectors.len() as u32).collect();
+            order.par_sort_by_key(|&i| sectors[i as usize]);
+            digits = Cow::Owned(digits.select(&order));
+        }
         Ok(Self {
-            gains: Gains::read_if_present(file)?,
-            digits: Digits::read(file)?,
+            groups: divide(&digits.sector, group_digits as usize),
+            latest_time: digits.latest_time(),
+            digits,
         })
     }
 }
 
-/// A checked frame, with its digits in groups of whole sectors, ascending.
+/// A frame that is ready to be run.
 pub(super) struct Event {
-    groups: Vec<DigitBuffers<Pinned>>,
+    groups: Groups,
     latest_time: u32,
     pub gains: DeviceGains,
 }
 
+enum Groups {
+    Pinned(Vec<DigitBuffers<Pinned>>),
+    Pageable(Grouped<'static>),
+}
+
 impl Event {
-    pub fn new(rt: &Runtime, frame: &Frame, group_digits: usize) -> Result<Self> {
-        frame.digits.check()?;
-        let gains = frame.gains.upload(rt)?;
-        let digits = by_sector(&frame.digits);
-        let groups = divide(&digits.sector, group_digits).into_par_iter();
-        let groups = groups.map(|group| DigitBuffers::of(rt, &digits, group));
+    /// Copies the digits to pinned memory, which pays where events follow one another.
+    pub fn pinned(rt: &Runtime, grouped: &Grouped, gains: &Gains) -> Result<Self> {
+        let gains = gains.upload(rt)?;
+        let pin = |group: &Range<usize>| DigitBuffers::of(rt, &grouped.digits, group.clone());
         Ok(Self {
-            groups: groups.collect::<Result<_>>()?,
-            latest_time: digits.latest_time(),
+            groups: Groups::Pinned(grouped.groups.par_iter().map(pin).collect::<Result<_>>()?),
+            latest_time: grouped.latest_time,
             gains,
         })
     }
 
-    pub fn group_count(&self) -> usize {
-        self.groups.len()
-    }
-
-    /// Queues the upload of each group as it is asked for.
-    pub fn uploads(&self, rt: &Runtime) -> impl Iterator<Item = Result<DeviceDigits>> {
-        self.groups.iter().map(|group| {
-            Ok(DeviceDigits {
-                buffers: group.copy_to(rt, ..)?,
-                latest_time: self.latest_time,
-            })
+    /// Leaves the digits where they are.
+    pub fn pageable(rt: &Runtime, grouped: Grouped<'static>, gains: &Gains) -> Result<Self> {
+        Ok(Self {
+            gains: gains.upload(rt)?,
+            latest_time: grouped.latest_time,
+            groups: Groups::Pageable(grouped),
         })
     }
-}
 
-fn by_sector(digits: &Digits) -> Cow<'_, Digits> {
-    if ascends(digits.len(), |i| digits.sector[i]) {
-        return Cow::Borrowed(digits);
+    pub fn group_count(&self) -> usize {
+        match &self.groups {
+            Groups::Pinned(groups) => groups.len(),
+            Groups::Pageable(grouped) => grouped.groups.len(),
+        }
     }
-    let mut order: Vec<_> = (0..digits.len() as u32).collect();
-    order.par_sort_by_key(|&i| digits.sector[i as usize]);
-    Cow::Owned(digits.select(&order))
+
+    /// The results go to the kind of memory that the digits are in.
+    pub fn landing(&self) -> Landing {
+        match self.groups {
+            Groups::Pinned(_) => Landing::Pinned,
+            Groups::Pageable(_) => Landing::Pageable,
+        }
+    }
+
+    /// Queues the upload of a group.
+    pub fn upload(&self, rt: &Runtime, number: usize) -> Result<DeviceDigits> {
+        let buffers = match &self.groups {
+            Groups::Pinned(groups) => groups[number].copy_to(rt, ..)?,
+            Groups::Pageable(Grouped { digits, groups, .. }) => {
+                DigitBuffers::of(rt, digits, groups[number].clone())?
+            }
+        };
+        Ok(DeviceDigits {
+            buffers,
+            latest_time: self.latest_time,
+        })
+    }
 }
 
 /// Cuts an ascending column of sectors where one ends, into parts of about `wanted` entries.

@@ -1,26 +1,28 @@
 //! The whole chain: from digits to clusters, links and compressed columns.
 //!
 //! No step looks beyond a sector, so groups of sectors go through the chain one after another, from
-//! pinned host memory to the same. While one is uploaded, others are worked on and downloaded. The
+//! host memory to the same. While one is uploaded, others are worked on and downloaded. The
 //! time is then little more than the upload's, and the device holds only the groups under way.
 
+mod file;
 mod input;
 mod output;
 mod settings;
 
+use std::borrow::Cow;
 use std::sync::{Mutex, PoisonError};
 use std::{iter, panic, thread};
 
-use gpuca::{Chain, Runtime, Steps, Stream};
+use gpuca::{Chain, Steps, Stream};
 
-use self::input::Event;
+pub use self::file::RunStep;
 pub use self::input::Frame;
+use self::input::{Event, Grouped};
 use self::output::Group;
 pub use self::output::{Reconstructed, Results};
 pub use self::settings::RunSettings;
-use super::step::Step;
-use super::{DeviceDigits, DeviceGains, Format, compress, find_clusters, find_links};
-use crate::npz::{NpzReader, NpzWriter};
+use super::memory::Landing;
+use super::{DeviceDigits, Format, compress, find_clusters, find_links};
 use crate::settings::Settings;
 use crate::{Error, Result};
 
@@ -53,10 +55,10 @@ impl Reconstruction {
         }
     }
 
-    fn process(&self, steps: &Steps, digits: DeviceDigits, gains: &DeviceGains) -> Result<Group> {
+    fn process(&self, steps: &Steps, digits: DeviceDigits, event: &Event) -> Result<Group> {
         let settings = &self.settings;
         let mut found = steps.run(CLUSTERS, |rt| {
-            find_clusters(rt, &digits, gains, &settings.clusters)
+            find_clusters(rt, &digits, &event.gains, &settings.clusters)
         })?;
         drop(digits);
         let links = steps.run(LINKS, |rt| {
@@ -68,7 +70,7 @@ impl Reconstruction {
         let compressed = steps.run(COMPRESS, |rt| {
             compress(rt, found.clusters(), None, &settings.compress)
         })?;
-        Group::download(steps, &found, &links, &compressed)
+        Group::download(steps, event.landing(), &found, &links, &compressed)
     }
 }
 
@@ -81,26 +83,38 @@ impl Chain for Reconstruction {
     fn prepare_event(&mut self, steps: &Steps, frame: &Frame) -> Result<()> {
         self.event = None;
         self.settings.validate()?;
-        let group_digits = self.settings.chain.group_digits as usize;
-        self.event = Some(Event::new(steps.runtime(CLUSTERS), frame, group_digits)?);
+        let digits = Cow::Borrowed(&frame.digits);
+        let grouped = Grouped::new(digits, self.settings.chain.group_digits)?;
+        self.event = Some(Event::pinned(
+            steps.runtime(CLUSTERS),
+            &grouped,
+            &frame.gains,
+        )?);
         Ok(())
     }
 
     fn run(&mut self, steps: &Steps) -> Result<Reconstructed> {
         let event = self.event.as_ref().ok_or_else(Error::no_event)?;
-        // Uploads that shared the bus would all arrive late, so they take turns on one stream.
         let uploads = steps.runtime(CLUSTERS).stream()?;
-        let waiting = Mutex::new(event.uploads(&uploads).enumerate());
-        let next = || {
-            waiting
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .next()
+        let waiting = Mutex::new(0..event.group_count());
+        let next = |lane: &Steps| {
+            let mut waiting = waiting.lock().unwrap_or_else(PoisonError::into_inner);
+            let number = waiting.next()?;
+            let stream = match event.landing() {
+                // Uploads that shared the bus would all arrive late, so they take turns on one stream.
+                Landing::Pinned => &*uploads,
+                // The host's copying is slower than the bus, so the lanes do theirs side by side.
+                Landing::Pageable => {
+                    drop(waiting);
+                    lane.runtime(CLUSTERS)
+                }
+            };
+            Some((number, event.upload(stream, number)))
         };
-        let work = |steps: &Steps| -> Vec<_> {
-            let process = |digits: Result<_>| self.process(steps, digits?, &event.gains);
-            let groups = iter::from_fn(next).map(|(number, digits)| (number, process(digits)));
-            groups.collect()
+        let work = |lane: &Steps| -> Vec<_> {
+            let process = |digits: Result<_>| self.process(lane, digits?, event);
+            let groups = iter::from_fn(|| next(lane));
+            (groups.map(|(number, digits)| (number, process(digits)))).collect()
         };
 
         // A step waits for its counts to size its next launches, so each stream has a host thread.
@@ -140,34 +154,4 @@ fn on_new_streams(steps: &Steps) -> Result<Steps> {
         streams.push(stream);
     }
     Ok(placed)
-}
-
-/// The input of `gpuca tpc run`, in pinned host memory. A run includes the copies both ways.
-pub struct RunStep {
-    chain: Reconstruction,
-    steps: Steps,
-}
-
-impl Step for RunStep {
-    type Settings = RunSettings;
-    type Output = Reconstructed;
-
-    fn load(rt: &Runtime, file: &NpzReader, settings: &RunSettings) -> Result<Self> {
-        let (mut chain, steps) = (Reconstruction::new(*settings), settings.chain.steps(rt)?);
-        chain.prepare_event(&steps, &Frame::read(file)?)?;
-        Ok(Self { chain, steps })
-    }
-
-    fn run(&mut self, _: &Runtime, settings: &RunSettings) -> Result<Reconstructed> {
-        self.chain.settings = *settings;
-        self.chain.run(&self.steps)
-    }
-
-    fn save(&self, results: &Reconstructed, file: &mut NpzWriter) -> Result<()> {
-        results.collect()?.write(file)
-    }
-
-    fn placement(&self, _: &Runtime) -> Steps {
-        self.steps.clone()
-    }
 }
