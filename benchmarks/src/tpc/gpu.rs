@@ -121,7 +121,7 @@ fn steps(
         against_o2("TPC links", links, 6.66, 5.3),
         against_o2("TPC unattached", unattached, 27.5, 5.5),
         against_o2("TPC gather", gather, 0.42, 0.42),
-        against_o2("TPC, those four together", together, 87.7, 30.0),
+        against_o2("TPC, those four together", together, 87.7, 15.0),
     ])
 }
 
