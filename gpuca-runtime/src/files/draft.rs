@@ -16,6 +16,9 @@ use std::{
 const PREFIX: &str = ".gpuca-";
 const SUFFIX: &str = ".partial";
 
+/// The disk is handed a draft in parts of this size, so that it works while the rest is written.
+const WRITE_BEHIND_BYTES: u64 = 8 << 20;
+
 /// Whether a file of this name is the temporary file of a draft, in any process.
 pub(crate) fn is_draft(file_name: &str) -> bool {
     file_name.starts_with(PREFIX) && file_name.ends_with(SUFFIX)
@@ -164,12 +167,15 @@ impl Write for Draft {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match &mut self.store {
             Store::Beside(file, _) => {
-                let end = file.stream_position()? + bytes.len() as u64;
+                let start = file.stream_position()?;
+                let end = start + bytes.len() as u64;
                 if self.written.is_ok() {
                     self.written = file.write_all(bytes);
                 }
                 if self.written.is_err() {
                     file.seek(SeekFrom::Start(end))?;
+                } else if start / WRITE_BEHIND_BYTES < end / WRITE_BEHIND_BYTES {
+                    start_writeback(file);
                 }
                 Ok(bytes.len())
             }
@@ -181,6 +187,18 @@ impl Write for Draft {
         Ok(())
     }
 }
+
+/// Does not wait for the disk. A failure is left for the final sync to report.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn start_writeback(file: &File) {
+    let descriptor = std::os::fd::AsRawFd::as_raw_fd(file);
+    // SAFETY: the descriptor is open, and the call touches none of our memory.
+    unsafe { libc::sync_file_range(descriptor, 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn start_writeback(_: &File) {}
 
 impl Seek for Draft {
     fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
