@@ -7,7 +7,8 @@
 use std::mem;
 
 use gpuca_ir::{
-    BinaryOp, Expr, ExprKind, Function, Label, LocalId, Module, PlaceKind, Scalar, Stmt, StmtKind,
+    BinaryOp, Expr, ExprKind, Function, Label, LocalId, Module, Origin, PlaceKind, Scalar, Stmt,
+    StmtKind,
     walk::{self, mutable},
 };
 
@@ -19,6 +20,8 @@ const BATCH_SIZES: [u32; 2] = [16, 8];
 
 /// In statements. A longer iteration has work to do while it waits.
 const MAX_STATEMENTS: usize = 32;
+
+const MAX_UNROLLED_CALLS: u64 = 16;
 
 /// The factor for what the batches leave.
 const REMAINDER: u32 = 4;
@@ -47,6 +50,11 @@ struct Batcher<'a> {
 impl Batcher<'_> {
     fn list(&mut self, list: &mut Vec<Stmt>) {
         for mut stmt in mem::take(list) {
+            if self.is_short_with_calls(&stmt, list) == Some(true)
+                && let StmtKind::Loop { unroll, .. } = &mut stmt.kind
+            {
+                unroll.get_or_insert(0);
+            }
             if let Some(batches) = self.batches(&stmt, list) {
                 list.push(batches);
                 if let StmtKind::Loop { unroll, .. } = &mut stmt.kind {
@@ -56,6 +64,21 @@ impl Batcher<'_> {
             mutable::inner_lists(&mut stmt).for_each(|inner| self.list(inner));
             list.push(stmt);
         }
+    }
+
+    /// A constant loop around math functions, whose rare paths make it look too long to unroll.
+    fn is_short_with_calls(&self, stmt: &Stmt, before: &[Stmt]) -> Option<bool> {
+        let StmtKind::Loop { body, step, .. } = &stmt.kind else {
+            return None;
+        };
+        let (operator, counter, end) = self.test(body, build::exit_test(body)?)?;
+        let (counter, iteration) = (build::loaded_local(counter)?, [&body[..], step].concat());
+        let span = bits(end)?.checked_sub(bits(definition(before, counter)?)?)?
+            + u64::from(operator == BinaryOp::Greater);
+        let is_math = |stmt: &&Stmt| matches!(stmt.kind, StmtKind::Call { function, .. } if self.module[function].origin == Origin::Math);
+        let calls = body.iter().filter(is_math).count() as u64;
+        let all_calls = calls * span.checked_div(bits(self.stride(&iteration, counter)?)?)?;
+        Some(build::size(body) <= MAX_STATEMENTS && (1..=MAX_UNROLLED_CALLS).contains(&all_calls))
     }
 
     /// `before` is what precedes the loop in its list.
@@ -74,10 +97,6 @@ impl Batcher<'_> {
         let size = batch_size(&iteration).filter(|_| body.len() <= MAX_STATEMENTS)?;
         let (operator, counter, end) = self.test(body, exit)?;
         let stride = self.stride(&iteration, build::loaded_local(counter)?)?;
-        let bits = |value: &Expr| match value.kind {
-            ExprKind::Constant(bits) => Some(bits),
-            _ => None,
-        };
         let first = definition(before, build::loaded_local(counter)?).and_then(bits);
         // The GPU's compiler unrolls a short constant range fully, and a constant count well.
         if bits(end).is_some_and(|end| {
@@ -195,6 +214,13 @@ fn batch_size(iteration: &[Stmt]) -> Option<u32> {
     BATCH_SIZES
         .into_iter()
         .find(|&size| (1..=BATCH_LOADS).contains(&(loads * size as usize)))
+}
+
+fn bits(value: &Expr) -> Option<u64> {
+    match value.kind {
+        ExprKind::Constant(bits) => Some(bits),
+        _ => None,
+    }
 }
 
 /// The last value that the list assigns to the local.
