@@ -197,12 +197,13 @@ pub fn speculative(mut stmt: Stmt) -> Stmt {
     stmt
 }
 
+pub fn assigns_local(stmt: &Stmt) -> bool {
+    matches!(stmt.kind, StmtKind::Assign(..)) && walk::assigned_local(stmt).is_some()
+}
+
 /// Where a loop's body leaves it, if only assignments to locals come first.
 pub fn exit_test(body: &[Stmt]) -> Option<usize> {
-    let is_assignment = |stmt: &Stmt| {
-        matches!(stmt.kind, StmtKind::Assign(..)) && walk::assigned_local(stmt).is_some()
-    };
-    let position = body.iter().position(|stmt| !is_assignment(stmt))?;
+    let position = body.iter().position(|stmt| !assigns_local(stmt))?;
     let StmtKind::If {
         then, otherwise, ..
     } = &body[position].kind
@@ -211,7 +212,15 @@ pub fn exit_test(body: &[Stmt]) -> Option<usize> {
     };
     let (last, copies) = then.split_last()?;
     let leaves = matches!(last.kind, StmtKind::Break(_) | StmtKind::Return(_));
-    (leaves && otherwise.is_empty() && copies.iter().all(is_assignment)).then_some(position)
+    (leaves && otherwise.is_empty() && copies.iter().all(assigns_local)).then_some(position)
+}
+
+/// Whether it holds a `Break` of the label.
+pub fn breaks(stmt: &Stmt, label: Label) -> bool {
+    stmt.kind == StmtKind::Break(label)
+        || walk::inner_lists(stmt)
+            .flatten()
+            .any(|inner| breaks(inner, label))
 }
 
 /// Whether it holds a jump to something around it.

@@ -8,9 +8,11 @@
 
 mod analysis;
 mod build;
+mod launch;
 mod passes;
 pub mod printer;
 mod prove;
 mod variants;
 
-pub use variants::{Choice, Kind, Packed, Variant, Variants, optimised_for};
+pub use launch::Packed;
+pub use variants::{Choice, Kind, Variant, Variants, optimised_for};

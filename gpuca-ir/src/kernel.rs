@@ -46,16 +46,6 @@ pub struct Parameter {
 }
 
 impl Kernel {
-    /// The same kernel with other code.
-    pub fn with_module(&self, module: Module) -> Self {
-        Self {
-            name: self.name.clone(),
-            parameters: self.parameters.clone(),
-            module,
-            ..*self
-        }
-    }
-
     /// The block size on a GPU, given the number of threads that a launch prefers.
     #[inline]
     pub fn block_size(&self, preferred: Option<u32>) -> [u32; 3] {

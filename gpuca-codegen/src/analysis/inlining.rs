@@ -1,8 +1,6 @@
 //! Decides which functions are not inlined.
 
-use gpuca_ir::{Module, StmtKind, walk};
-
-use crate::printer::is_large;
+use gpuca_ir::{Module, StmtKind, TypeId, walk};
 
 /// Up to this many statements, a kernel is inlined as a whole.
 const MAX_INLINED: u64 = 1 << 15;
@@ -10,6 +8,14 @@ const MAX_INLINED: u64 = 1 << 15;
 /// In a larger kernel, a function is not inlined if it has more statements than this, counting its
 /// inlined callees.
 const MAX_INLINED_PART: u64 = 1 << 9;
+
+/// A value of up to this many bytes may stay in registers, where a copy is free.
+const LARGEST_COPIED: u64 = 256;
+
+/// A function with such a result takes a reference to the destination as its first parameter.
+pub fn is_large(module: &Module, ty: TypeId) -> bool {
+    module[ty].size > LARGEST_COPIED
+}
 
 /// Whether inlining everything would take long, as it does where each function calls the next
 /// twice.

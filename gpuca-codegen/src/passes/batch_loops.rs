@@ -4,11 +4,11 @@
 //! with few loads in flight waits for memory. So a copy of the loop runs first, for as long as a
 //! whole batch of iterations is left.
 
-use std::mem;
+use std::{collections::HashSet, mem};
 
 use gpuca_ir::{
     BinaryOp, Expr, ExprKind, Function, Label, LocalId, Module, Origin, PlaceKind, Scalar, Stmt,
-    StmtKind,
+    StmtKind, TypeKind,
     walk::{self, mutable},
 };
 
@@ -34,6 +34,7 @@ pub fn batch_loops(module: &Module, scalars: Scalars, function: &Function) -> Fu
         module,
         scalars,
         labels: walk::label_count(&body),
+        in_shared: shared_pointers(module, &body),
         function: &mut function,
     };
     batcher.list(&mut body);
@@ -45,6 +46,8 @@ struct Batcher<'a> {
     scalars: Scalars,
     function: &'a mut Function,
     labels: u32,
+    /// The pointers into shared memory, which answers soon enough.
+    in_shared: HashSet<LocalId>,
 }
 
 impl Batcher<'_> {
@@ -94,7 +97,7 @@ impl Batcher<'_> {
         };
         let (exit, at) = (build::exit_test(body)?, stmt.location);
         let iteration = [&body[..exit], &body[exit + 1..], step].concat();
-        let size = batch_size(&iteration).filter(|_| body.len() <= MAX_STATEMENTS)?;
+        let size = batch_size(&iteration, &self.in_shared).filter(|_| body.len() <= MAX_STATEMENTS)?;
         let (operator, counter, end) = self.test(body, exit)?;
         let stride = self.stride(&iteration, build::loaded_local(counter)?)?;
         let first = definition(before, build::loaded_local(counter)?).and_then(bits);
@@ -201,14 +204,34 @@ impl Batcher<'_> {
     }
 }
 
+fn shared_pointers(module: &Module, body: &[Stmt]) -> HashSet<LocalId> {
+    let mut found = HashSet::new();
+    walk::statements(body, &mut |stmt| {
+        let (StmtKind::Assign(place, _), Some(local)) = (&stmt.kind, walk::assigned_local(stmt)) else {
+            return;
+        };
+        let mut is_shared = false;
+        walk::expressions(stmt, &mut |expr| {
+            is_shared |= build::loaded_local(expr).is_some_and(|one| found.contains(&one))
+                || matches!(&expr.kind, ExprKind::AddressOf(place) if matches!(walk::root(place).kind, PlaceKind::Global(_)));
+        });
+        let is_pointer = matches!(module[place.ty].kind, TypeKind::Pointer(_));
+        found.extend((is_shared && is_pointer).then_some(local));
+    });
+    found
+}
+
 /// `None` unless the iteration is straight code with a few loads.
-fn batch_size(iteration: &[Stmt]) -> Option<u32> {
+fn batch_size(iteration: &[Stmt], in_shared: &HashSet<LocalId>) -> Option<u32> {
     let mut loads = 0;
     for stmt in iteration {
         let StmtKind::Assign(_, value) = &stmt.kind else {
             return None;
         };
-        let is_memory = |place| matches!(walk::root(place).kind, PlaceKind::Deref(_));
+        let is_memory = |place| {
+            matches!(&walk::root(place).kind, PlaceKind::Deref(pointer)
+                if build::loaded_local(pointer).is_none_or(|local| !in_shared.contains(&local)))
+        };
         loads += usize::from(matches!(&value.kind, ExprKind::Load(place, _) if is_memory(place)));
     }
     BATCH_SIZES

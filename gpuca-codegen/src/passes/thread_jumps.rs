@@ -50,13 +50,10 @@ pub fn thread_jumps(module: &Module, list: &mut Vec<Stmt>) -> bool {
 }
 
 fn trailing_assignments(list: &[Stmt]) -> usize {
-    let is_assignment = |stmt: &&Stmt| {
-        matches!(stmt.kind, StmtKind::Assign(..)) && walk::assigned_local(stmt).is_some()
-    };
     list.iter()
         .rev()
         .take(MAX_COPIED)
-        .take_while(is_assignment)
+        .take_while(|stmt| build::assigns_local(stmt))
         .count()
 }
 
@@ -94,7 +91,10 @@ impl Test<'_> {
 
     /// Copies a short side that leaves to the paths that take it.
     fn thread_exits(&self, join: &mut Stmt) -> bool {
-        let is_plain = |stmt: &Stmt| walk::inner_lists(stmt).next().is_none();
+        // Threads that reach a barrier by different paths must still reach the same one.
+        let is_plain = |stmt: &Stmt| {
+            walk::inner_lists(stmt).next().is_none() && !matches!(stmt.kind, StmtKind::Sync { .. } | StmtKind::Call { .. })
+        };
         let exit = self.sides[1];
         if !build::leaves(exit) || exit.len() > MAX_COPIED || !exit.iter().all(is_plain) {
             return false;

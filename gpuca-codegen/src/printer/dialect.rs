@@ -109,6 +109,8 @@ pub enum Helper {
     Repeat(u64),
     /// `(place, element)`: sets each element of so many nested arrays.
     Fill(u32),
+    /// `()`: ends one side of a branch, and keeps the compiler from merging the two sides' loads.
+    KeepApart,
     /// `(float)`: Rust's `as` to this integer.
     Saturate(Scalar),
 }

@@ -1,6 +1,6 @@
 //! Calls, faults, prints, and operations that involve other threads.
 
-use gpuca_ir::{Expr, ExprKind, FunctionId, Report, SyncOp};
+use gpuca_ir::{Expr, ExprKind, FunctionId, Report, Scalar, SyncOp};
 
 use super::{Code, Helper, expr::Expressions};
 
@@ -11,7 +11,7 @@ pub struct Effects<'a> {
 }
 
 impl Effects<'_> {
-    /// `result` is the destination of a result that is [large](super::in_place::is_large).
+    /// `result` is the destination of a result that is [large](crate::analysis::inlining::is_large).
     pub fn call(&self, function: FunctionId, result: Option<Code>, arguments: &[Expr]) -> Code {
         let unit = self.expressions.unit;
         let arguments = (arguments.iter())
@@ -39,7 +39,13 @@ impl Effects<'_> {
     fn report(&self, helper: Helper, report: &Report, detail: &str) -> String {
         let unit = self.expressions.unit;
         let message = Code::tight(report.message.0.to_string());
-        let words = report.words.iter().map(|word| self.expressions.value(word));
+        // The helper widens an integer of 32 bits itself.
+        let words = report.words.iter().map(|word| match &word.kind {
+            ExprKind::Cast(narrow) if matches!(helper, Helper::Fault) && matches!(unit.module[narrow.ty].scalar(), Some(Scalar::I32 | Scalar::U32)) => {
+                self.expressions.value(narrow)
+            }
+            _ => self.expressions.value(word),
+        });
         let arguments = [unit.launch(), message, Code::tight(detail)].into_iter();
         let call = unit
             .dialect

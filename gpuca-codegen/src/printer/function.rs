@@ -8,15 +8,16 @@ use gpuca_ir::{
 };
 
 use super::{
-    Unit,
+    Helper, Unit,
     code::{Code, comma_separated},
     effects::Effects,
     expr::Expressions,
-    in_place::{self, is_large},
+    in_place,
     names::Namer,
     scopes::Declarations,
     writer::Writer,
 };
+use crate::{analysis::inlining::is_large, build};
 
 /// `by_reference` tells which parameters are not to be copied.
 pub fn define(unit: &Unit, id: FunctionId, by_reference: impl Fn(usize) -> bool, out: &mut Writer) {
@@ -293,6 +294,11 @@ impl Body<'_> {
         }
         self.out.open(&format!("if ({condition})"));
         self.list(then);
+        // Merged, they would hold an address for each load in registers, and wait for each in turn.
+        if [then, otherwise].into_iter().all(has_several_loads) {
+            let call = self.unit.dialect.helper(Helper::KeepApart, Vec::new());
+            self.out.line(&format!("{call};"));
+        }
         let mut otherwise = otherwise;
         while let [only] = otherwise
             && let StmtKind::If {
@@ -398,6 +404,16 @@ impl Body<'_> {
             self.out.close("");
         }
     }
+}
+
+fn has_several_loads(list: &[Stmt]) -> bool {
+    let mut loads = 0;
+    for stmt in list {
+        walk::expressions(stmt, &mut |expr| {
+            loads += u32::from(matches!(&expr.kind, ExprKind::Load(place, _) if walk::root_local(place).is_none()));
+        });
+    }
+    loads > 2 && !build::leaves(list)
 }
 
 /// Whether a `Continue` of `label` needs a `goto`. `keyword_works` tells whether a plain `continue`

@@ -7,14 +7,7 @@ use gpuca_ir::{
 };
 
 use super::{Code, Helper, expr::Expressions};
-
-/// A value of up to this many bytes may stay in registers, where a copy is free.
-const LARGEST_COPIED: u64 = 256;
-
-/// A function with such a result takes a reference to the destination as its first parameter.
-pub fn is_large(module: &Module, ty: TypeId) -> bool {
-    module[ty].size > LARGEST_COPIED
-}
+use crate::analysis::inlining::is_large;
 
 /// The local that every `return` returns, which can be built in the caller's destination, as in
 /// C++'s named return value optimisation.

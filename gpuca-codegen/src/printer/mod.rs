@@ -17,7 +17,6 @@ mod writer;
 
 use gpuca_ir::{FunctionId, Kernel, Module, Parameter, ParameterKind, TypeId};
 
-pub(crate) use self::in_place::is_large;
 pub use self::{
     code::{Code, comma_separated},
     dialect::{Declaration, Dialect, Helper},

@@ -8,9 +8,12 @@ use super::{
     guards::{Derived, Uniform},
     polynomial::{Atom, Polynomial},
     prover::{Premise, SMALL},
-    range::{Range, number},
+    range::Range,
 };
-use crate::build::{self, binary, cast};
+use crate::{
+    build::{self, binary, cast},
+    launch::number,
+};
 
 /// So many divisors of a kernel become multiplications. Each takes two arguments.
 const MAX_DIVISORS: usize = 16;
@@ -58,20 +61,19 @@ impl Analysis<'_, '_> {
 
     /// The atom for an operation, which the host can compute too if the operands are uniform.
     fn atom_for(&mut self, definition: Uniform, operands: &[&Integer], scalar: Scalar) -> Integer {
-        let limit = Range::of(scalar);
+        // A quotient is the same atom in every type.
+        let limit = match definition {
+            Uniform::Quotient(..) => Range::ALL,
+            _ => Range::of(scalar),
+        };
         let atom = if operands.iter().all(|operand| operand.is_uniform()) {
-            // The host rounds a quotient whatever its operands are, so that has no limit.
-            let is_free = matches!(definition, Uniform::Quotient(..));
-            (self
-                .prover
-                .uniform(definition, if is_free { Range::ALL } else { limit }))
-            .0
+            self.prover.uniform(definition, limit).0
         } else {
             let facts = &mut self.prover.facts;
             let known = self.shared_atoms.entry(definition);
             *known.or_insert_with(|| facts.new_atom(limit, false))
         };
-        Integer::of(Polynomial::atom(atom), limit)
+        Integer::of(Polynomial::atom(atom), Range::of(scalar))
     }
 
     pub(super) fn range(&self, value: &Integer) -> Range {

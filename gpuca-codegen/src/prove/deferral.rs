@@ -8,14 +8,14 @@ use gpuca_ir::{
 };
 
 use super::Analysis;
-use crate::{analysis::uses::can_run_early, build};
+use crate::{analysis::uses::{can_run_early, count_uses}, build};
 
 /// In statements. A longer loop is not unrolled.
 const MAX_DEFERRED: usize = 64;
 const UNROLLING: u32 = 4;
 
 impl Analysis<'_, '_> {
-    /// Whether the loop starts with its only exit, and changes nothing but numbers in locals.
+    /// Whether the loop starts with its only exit, and changes nothing but its own variables.
     pub(super) fn could_defer(&self, stmt: &Stmt) -> bool {
         let StmtKind::Loop {
             body, unroll: None, ..
@@ -27,21 +27,22 @@ impl Analysis<'_, '_> {
         else {
             return false;
         };
-        let (mut only_reads, mut labels) = (true, Vec::new());
+        // Any other local would carry a value past a failure, and not get its first one back.
+        let inside = count_uses(std::slice::from_ref(stmt), self.uses.len());
+        let is_own = |local: LocalId| {
+            let (all, own) = (self.uses[local.0 as usize], inside[local.0 as usize]);
+            all.borrows == 0 && all.writes == own.writes && local.0 as usize >= self.function.parameter_count
+        };
+        let mut only_reads = !body[exit + 1..].iter().any(build::jumps_out);
         for list in [&body[..exit], &body[exit + 1..]] {
             walk::statements(list, &mut |stmt| {
                 only_reads &= match &stmt.kind {
                     StmtKind::Assign(..) => (walk::assigned_local(stmt))
-                        .is_some_and(|local| self.uses[local.0 as usize].borrows == 0),
+                        .is_some_and(is_own),
                     StmtKind::Call { function, .. } => {
                         self.module[*function].origin == Origin::Math
                     }
-                    StmtKind::Block { label, .. } => {
-                        labels.push(*label);
-                        true
-                    }
-                    StmtKind::Break(label) => labels.contains(label),
-                    StmtKind::If { .. } | StmtKind::Check { .. } => true,
+                    StmtKind::If { .. } | StmtKind::Block { .. } | StmtKind::Break(_) | StmtKind::Check { .. } => true,
                     _ => false,
                 };
             });

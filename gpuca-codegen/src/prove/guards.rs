@@ -4,24 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use gpuca_ir::{BinaryOp, Scalar, evaluate};
 
-use super::{
-    polynomial::{Atom, Polynomial},
-    range::number,
-};
-use crate::Packed;
-
-/// A number that the launch supplies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Input {
-    /// An integer among the packed arguments, by its offset.
-    Argument(usize, Scalar),
-    /// The low four bits of the pointer at this offset.
-    Misalignment(usize),
-    GridSize(u8),
-    FirstRun,
-    LastRun,
-    DynamicSharedBytes,
-}
+use super::polynomial::{Atom, Polynomial};
+use crate::launch::{Input, Packed, number};
 
 /// How the host computes an atom that is fixed for a launch.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -144,13 +128,21 @@ pub fn value_of(polynomial: &Polynomial, atoms: &[Option<i128>]) -> Option<i128>
     Some(sum)
 }
 
+/// Modulo 2^128, which is enough for what wraps to a type.
+fn wrapped_value_of(polynomial: &Polynomial, atoms: &[Option<i128>]) -> Option<i128> {
+    polynomial.terms().try_fold(0_i128, |sum, (mut factors, coefficient)| {
+        let product = factors.try_fold(coefficient, |product, atom| Some(product.wrapping_mul(atoms[atom as usize - 1]?)));
+        Some(sum.wrapping_add(product?))
+    })
+}
+
 impl Uniform {
     /// `earlier` has the values of the atoms before it.
     pub fn evaluate(&self, launch: &Packed, earlier: &[Option<i128>]) -> Option<i128> {
-        let value = |polynomial| value_of(polynomial, earlier);
+        let value = |polynomial| wrapped_value_of(polynomial, earlier);
         match self {
             Self::Input(input) => Some(launch.input(*input)),
-            Self::Quotient(dividend, by) => value(dividend)?.checked_div_euclid(value(by)?),
+            Self::Quotient(dividend, by) => value_of(dividend, earlier)?.checked_div_euclid(value_of(by, earlier)?),
             Self::Operation(operator, scalar, left, right) => {
                 let [left, right] =
                     [value(left)?, value(right)?].map(|n| scalar.truncate(n as u64));
@@ -180,7 +172,7 @@ impl Derived {
 
     fn evaluate(&self, atoms: &[Option<i128>]) -> u32 {
         // No thread divides by any other number.
-        let value = value_of(self.source(), atoms).and_then(|value| u32::try_from(value).ok());
+        let value = wrapped_value_of(self.source(), atoms).and_then(|value| u32::try_from(value).ok());
         let value = u64::from(value.unwrap_or(1).max(1));
         let power = value.next_power_of_two();
         match self {

@@ -11,12 +11,12 @@ use super::{
     Analysis, Id, Value,
     arithmetic::Integer,
     facts::Fact,
-    guards::{Derived, Input, Uniform},
+    guards::{Derived, Uniform},
     polynomial::{Atom, Polynomial},
     prover::{Prover, SMALL},
     range::Range,
 };
-use crate::{analysis::needs::Needs, build};
+use crate::{analysis::needs::Needs, build, launch::Input};
 
 /// Guesses about a kernel's launches. A wrong one costs a tailored variant.
 #[derive(Clone, Copy)]

@@ -18,6 +18,10 @@ use super::{
 };
 use crate::build;
 
+/// A loop with at most so many iterations is unrolled by this factor, and not in batches.
+const MAX_SHORT: i128 = 12;
+const SHORT_FACTOR: u32 = 4;
+
 /// With so few variables, the difference of any two is tried as a measure of progress.
 const MAX_PAIRED: usize = 4;
 
@@ -74,7 +78,8 @@ impl Analysis<'_, '_> {
         loop {
             self.open(label);
             self.forget(&assigned);
-            let heads = self.assume_invariants(&variables);
+            let iteration = self.fresh(Range::new(0, Range::ALL.high)).polynomial;
+            let heads = self.assume_invariants(&variables, &iteration);
             let (mut new_body, mut new_step) = (Vec::new(), Vec::new());
             let mut first_kept = None;
             let repeats = body.iter().all(|stmt| {
@@ -98,7 +103,7 @@ impl Analysis<'_, '_> {
                     label,
                     body: new_body,
                     step: new_step,
-                    unroll: *unroll,
+                    unroll: unroll.or_else(|| self.is_short(&iteration).then_some(SHORT_FACTOR)),
                     ends: *ends || !repeats || self.makes_progress(&heads, &lasts),
                 };
                 let location = stmt.location;
@@ -126,6 +131,12 @@ impl Analysis<'_, '_> {
         for local in locals {
             self.state[local.0 as usize] = UNKNOWN;
         }
+    }
+
+    /// Whether the count varies, and is small for a reason that the GPU's compiler cannot see.
+    fn is_short(&mut self, iteration: &Polynomial) -> bool {
+        let slack = iteration.clone().negated().offset(MAX_SHORT - 1);
+        self.prover.facts.range(&slack).low < 0 && self.prover.shows(&slack, Premise::None)
     }
 
     /// Keeps the counters' invariants from resting on checks that may be deferred.
@@ -309,8 +320,7 @@ impl Analysis<'_, '_> {
     }
 
     /// Gives each variable's value at the loop's head.
-    fn assume_invariants(&mut self, variables: &[Variable]) -> Vec<Polynomial> {
-        let iteration = self.fresh(Range::new(0, Range::ALL.high)).polynomial;
+    fn assume_invariants(&mut self, variables: &[Variable], iteration: &Polynomial) -> Vec<Polynomial> {
         let head = |variable: &Variable| {
             let first = self.range(&variable.first);
             let range =
@@ -329,7 +339,7 @@ impl Analysis<'_, '_> {
                 let off_stride = || {
                     moved
                         .as_ref()?
-                        .minus(&variable.stride.as_ref()?.times(&iteration)?)
+                        .minus(&variable.stride.as_ref()?.times(iteration)?)
                 };
                 let slacks = match invariant {
                     Invariant::Strides => [off_stride(), off_stride().map(Polynomial::negated)],

@@ -46,10 +46,10 @@ use self::{
     polynomial::{Atom, Polynomial},
 };
 pub use self::{
-    guards::{Guards, Input},
+    guards::Guards,
     inputs::Expectations,
     prover::{Assuming, Prover},
-    range::{Range, number},
+    range::Range,
 };
 use crate::{
     analysis::{
@@ -57,6 +57,7 @@ use crate::{
         uses::{Uses, count_uses},
     },
     build::{self, Scalars},
+    launch::number,
 };
 
 /// An index into `Analysis::values`. Equal ids are equal values, but for `UNKNOWN`.

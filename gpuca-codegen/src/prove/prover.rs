@@ -8,11 +8,11 @@ use gpuca_ir::BinaryOp;
 
 use super::{
     facts::{Bound, Case, FIRST_VARYING, Fact, Facts},
-    guards::{Condition, Derived, Guards, Input, Uniform, value_of},
+    guards::{Condition, Derived, Guards, Uniform, value_of},
     polynomial::{Atom, Factors, Polynomial},
     range::Range,
 };
-use crate::Packed;
+use crate::launch::{Input, Packed};
 
 /// Sizes are first assumed to be at most this, so that the sum of two fits an `i32`.
 pub const SMALL: i128 = 1 << 30;

@@ -104,11 +104,3 @@ impl Range {
         )
     }
 }
-
-/// The number that a scalar's bits stand for.
-pub fn number(scalar: Scalar, bits: u64) -> i128 {
-    match scalar.is_signed() {
-        true => scalar.sign_extend(bits).into(),
-        false => scalar.truncate(bits).into(),
-    }
-}

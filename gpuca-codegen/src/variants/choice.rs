@@ -4,8 +4,11 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use gpuca_ir::Kernel;
 
-use super::{Kind, Optimiser, Packed, Variant};
-use crate::prove::{Assuming, Guards, Input};
+use super::{Kind, Optimiser, Variant};
+use crate::{
+    launch::{Input, Packed},
+    prove::{Assuming, Guards},
+};
 
 /// A launch that breaks a likely guard gets a variant without that guard, up to this many for a
 /// kernel.

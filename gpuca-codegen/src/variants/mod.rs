@@ -1,17 +1,15 @@
 //! The variants of a kernel at one block size. All give the same results and the same faults.
 
 mod choice;
-mod launch;
 
 use gpuca_ir::{Kernel, LocalId, Module, Scalar, on_deep_stack};
 
-pub use self::{
-    choice::{Choice, Variants},
-    launch::Packed,
-};
+pub use self::choice::{Choice, Variants};
 use crate::{
     analysis::needs::Needs,
-    build, passes,
+    build,
+    launch::{self, Packed},
+    passes,
     prove::{Assuming, Expectations, Guards, Prover},
 };
 
@@ -103,9 +101,16 @@ impl Variant {
 /// The IR that a GPU would run if this launch were large. Its grid has blocks to spare if it is
 /// coarsened.
 pub fn optimised_for(kernel: &Kernel, threads: [u32; 3], launch: &Packed) -> Module {
-    Variant::tailored(kernel, threads, launch, true)
-        .bound_to(launch)
-        .module
+    /// With fewer, coarsening would hide every race between blocks.
+    const MIN_COARSENED_BLOCKS: u32 = 8;
+    Variant::tailored(
+        kernel,
+        threads,
+        launch,
+        launch.blocks[0] >= MIN_COARSENED_BLOCKS,
+    )
+    .bound_to(launch)
+    .module
 }
 
 /// A kernel after the passes that all its variants share.

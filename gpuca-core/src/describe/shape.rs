@@ -109,14 +109,14 @@ pub enum RangeKind {
 }
 
 impl RangeKind {
-    /// The field numbers of the start, the end and the `exhausted` flag, where the range has them.
-    pub(crate) fn fields(self) -> [Option<u32>; 3] {
+    /// The field numbers of the start, the end, and the flags `exhausted` and `is_past_end`, where the range has them.
+    pub(crate) fn fields(self) -> [Option<u32>; 4] {
         match self {
-            Self::HalfOpen => [Some(0), Some(1), None],
-            Self::From => [Some(0), None, None],
-            Self::To | Self::ToInclusive => [None, Some(0), None],
-            Self::Full => [None; 3],
-            Self::Inclusive => [Some(0), Some(1), Some(2)],
+            Self::HalfOpen => [Some(0), Some(1), None, None],
+            Self::From => [Some(0), None, None, None],
+            Self::To | Self::ToInclusive => [None, Some(0), None, None],
+            Self::Full => [None; 4],
+            Self::Inclusive => [Some(0), Some(1), Some(2), Some(3)],
         }
     }
 

@@ -402,12 +402,18 @@ impl Builder<'_> {
         } else {
             self.reusable(range)
         };
-        let [first, end, exhausted] = kind.fields().map(|field| {
+        let [first, end, mut exhausted, is_past_end] = kind.fields().map(|field| {
             let value = self.part(range.clone(), field?);
             Some(self.reusable(value))
         });
         let length = elements.length.clone();
         let mut first = first.unwrap_or_else(|| self.constant(Scalar::U64, 0));
+        if let Some(is_past_end) = is_past_end {
+            // Back to the form that std's range has.
+            let step = self.cast(is_past_end.clone(), first.ty)?;
+            first = self.binary(BinaryOp::Subtract, first, step);
+            exhausted = exhausted.map(|flag| self.binary(BinaryOp::Or, flag, is_past_end));
+        }
         let fits = self.binary(BinaryOp::LessEqual, first.clone(), length.clone());
         self.check(
             fits,

@@ -188,6 +188,7 @@ impl Dialect for Cuda {
             Helper::StoreWide => (Part::Wide, "store_wide".to_owned()),
             Helper::Repeat(len) => (Part::Repeat, format!("repeat<{len}>")),
             Helper::Fill(depth) => (Part::Repeat, format!("fill<{depth}>")),
+            Helper::KeepApart => (Part::Base, "keep_apart".to_owned()),
             Helper::Saturate(to) => (Part::Saturate, format!("to_{}", to.name())),
         };
         if matches!(part, Part::Fault | Part::Print) {

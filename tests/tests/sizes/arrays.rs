@@ -97,7 +97,7 @@ fn a_result_is_copied_where_the_call_may_read_its_place() {
     let kernel = LoweredKernel::new(find_kernel("Array::replaced").unwrap()).unwrap();
     let source = gpuca_cuda::source(&kernel);
     assert!(
-        source.contains(", old);") && !source.contains("(words, old);"),
+        source.contains(", old") && !source.contains("(words, old"),
         "{source}"
     );
 }

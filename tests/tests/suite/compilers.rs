@@ -4,6 +4,7 @@
 #![allow(clippy::swap_with_temporary, clippy::while_immutable_condition)]
 
 use gpuca::{Result, prelude::*, registry::find_kernel};
+use gpuca_codegen::{Kind, Variant};
 use gpuca_runtime::backend::LoweredKernel;
 use gpuca_tests::{architecture, on_backends};
 
@@ -172,7 +173,8 @@ fn loops_with_a_side_effect_added_give_the_same(rt: &Runtime) -> Result<()> {
 
 #[test]
 fn only_loops_that_might_not_end_get_a_side_effect() {
-    let source = |name| gpuca_cuda::source(&lower(name));
+    // Guards may rule out the launches in which a loop does not end.
+    let source = |name| gpuca_cuda::print(&Variant::of(&lower(name), Kind::General).unwrap()).text;
     for (names, expected) in [(ENDLESS, true), (FINITE, false)] {
         for name in names {
             let source = source(name);
@@ -188,7 +190,8 @@ fn only_loops_that_might_not_end_get_a_side_effect() {
 #[ignore = "needs NVRTC"]
 fn needs_nvrtc_an_endless_loop_stays() {
     for name in ENDLESS {
-        let ptx = ptx(name, &architecture());
+        let general = Variant::of(&lower(name), Kind::General).unwrap();
+        let ptx = gpuca_cuda::variant_ptx(&general, &architecture()).unwrap();
         assert!(ptx.contains("pmevent 1;"), "{ptx}");
     }
 }

@@ -54,6 +54,54 @@ kernels! { UNROLLED |i, n, x|
     neighbours => [n - 1, 0, 1].into_iter().map(|step| x[i / n * n + (i % n + step) % n]).sum();
 }
 
+#[gpuca_fn]
+fn is_inner(i: usize) -> bool {
+    if i < 4 {
+        return false;
+    }
+    true
+}
+
+#[gpuca_fn]
+fn taps(i: usize) -> usize {
+    if is_inner(i) {
+        return 9;
+    }
+    1
+}
+
+// Each would be miscompiled by a pass that overlooked something.
+kernels! { TREACHEROUS |i, n, x|
+    quotient_in_two_types => { let c = u64::from(x[i]) << (i % 40); if c < 1 << 32 { c as u32 / 10 } else { ((c / 10) >> 8) as u32 } };
+    shift_in_two_types => { let c = x[i] * (n as u32); if c < 256 { u32::from((c as u8) >> 4) } else { [1, 2, 3, 4].map(|k| [k; 4]).as_flattened()[c as usize >> 4 & 15] + (c >> 4) } };
+    condition_and_its_opposite => {
+        let (inside, mut sum) = (x[i] < 50, 0);
+        let outside = !inside;
+        if inside { sum = 1 } else { if outside { sum += 2 } if inside { sum += 100 } }
+        sum
+    };
+    array_round_a_gather => {
+        let mut pair = [i as u32, 1];
+        for k in 0..n { pair = [pair[1], x[(x[k] + pair[k & 1]) as usize]]; }
+        pair[n & 1]
+    };
+    count_from_early_returns => (0..taps(i)).map(|k| x[k]).sum();
+    swap_before_the_exit => {
+        let (mut pair, mut k, mut sum) = ([x[i], 7], 0, 0);
+        loop {
+            pair = [pair[1], pair[0]];
+            if k >= i % 5 { break sum + pair[n & 1]; }
+            sum += x[k];
+            k += 1;
+        }
+    };
+    divisor_from_a_hash => {
+        let wide = (n as u64).wrapping_mul(0xf123_4567_89ab_cdef) | 0xff << 56;
+        (1 << 30) / ((wide.wrapping_mul(wide) >> 48) as u32 + 1) + x[i]
+    };
+    flattened => { let rows = [[x[i], 2], [3, x[0]]]; rows.as_flattened()[3] + rows.as_flattened()[i % 4] };
+}
+
 fn usual(name: &str) -> Variant {
     Variant::usual(&LoweredKernel::new(find_kernel(name).unwrap()).unwrap())
 }
@@ -82,7 +130,7 @@ fn a_loop_has_one_exit_no_check_and_no_wide_counter() {
             "{body}"
         );
         assert!(
-            !usual(name).has_checks() && !whole.contains("keep_loop") && !body.contains("1ull"),
+            !usual(name).has_checks() && !whole.contains("keep_loop") && !body.contains("+ 1ull"),
             "{body}"
         );
     }
@@ -137,14 +185,14 @@ fn outcome(
 fn every_idiom_agrees_with_the_cpu(rt: &Runtime) -> Result<()> {
     let (cpu, x) = (
         Runtime::new("cpu")?,
-        Vec::from_iter((0..700).map(|i| i * 37 % 101)),
+        Vec::from_iter((0..2500).map(|i| i * 37 % 101)),
     );
-    for name in COUNTED.iter().chain(UNROLLED) {
+    for name in [COUNTED, UNROLLED, TREACHEROUS].concat() {
         // The last two launches have one thread, so that a fault is always the same.
         for (n, len, items) in [
-            (1, 700, 300),
-            (7, 700, 300),
-            (32, 700, 257),
+            (1, 2500, 300),
+            (7, 2500, 2300),
+            (32, 2500, 257),
             (12, 11, 1),
             (12, 13, 1),
         ] {

@@ -61,6 +61,16 @@ fn forwards(values: &[u32], out: Scatter<u32>) {
     out.set(0, values.iter().fold(0, |all, one| all ^ one));
 }
 
+#[gpuca_kernel(Pass, doubled, threads = 1)]
+#[allow(clippy::while_let_loop)]
+fn doubled(n: u32, out: Scatter<u32>) {
+    let mut numbers = (1..n).map(|number| 2 * number);
+    loop {
+        let Some(number) = numbers.next() else { break };
+        out.set(0, number);
+    }
+}
+
 #[gpuca_kernel(Pass, looks_up, threads = 1)]
 fn looks_up(i: usize, out: Scatter<u32>) {
     let primes = [2, 3, 5, 7];
@@ -131,7 +141,7 @@ snapshots! {
     fuse_iterators on Usual reversed;
     flatten on Usual long_sum;
     simplify on Usual weighted;
-    thread_jumps on Usual backwards;
+    thread_jumps on Usual doubled;
     prove on Usual guarded;
     narrow_locals on Usual backwards;
     coarsen on Coarsened clears;

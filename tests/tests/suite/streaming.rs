@@ -11,7 +11,7 @@ on_backends!(a_fault_in_the_last_item_names_its_block, a_buffer_need_not_be_alig
 /// Past the least that a GPU coarsens, and no multiple of a block's items.
 const LEN: usize = (1 << 22) + 1234;
 
-/// The checker coarsens optimised IR at any size.
+/// The checker coarsens optimised IR in small launches too.
 fn len(rt: &Runtime) -> usize {
     if rt.backend() == "cuda" {
         LEN

@@ -130,7 +130,7 @@ impl Slicer<'_> {
     }
 
     fn leave_out(&mut self, stmt: &Stmt) {
-        let mut own_labels = Vec::new();
+        self.has_stopped |= build::jumps_out(stmt);
         walk::statements(std::slice::from_ref(stmt), &mut |stmt| {
             walk::local_uses(stmt, &mut |local, how| {
                 self.late.extend((how == walk::Use::Write).then_some(local));
@@ -140,8 +140,6 @@ impl Slicer<'_> {
                     self.written
                         .extend(pointer_of(place).map(|one| self.survey.buffer(one)));
                 }
-                StmtKind::Block { label, .. } => own_labels.push(*label),
-                StmtKind::Break(label) => self.has_stopped |= !own_labels.contains(label),
                 StmtKind::Call { function, .. } => {
                     let callee = &self.kernel.module[*function];
                     let mut parameters = callee.locals[..callee.parameter_count].iter();
@@ -150,7 +148,7 @@ impl Slicer<'_> {
                     // Any other might write a buffer, or never return.
                     self.has_stopped |= !is_pure || callee.origin != gpuca_ir::Origin::Math;
                 }
-                StmtKind::If { .. } => {}
+                StmtKind::If { .. } | StmtKind::Block { .. } | StmtKind::Break(_) => {}
                 _ => self.has_stopped = true,
             }
         });

@@ -7,7 +7,7 @@ use gpuca_ir::{
 };
 
 use super::{Copier, survey::pointer_of};
-use crate::build;
+use crate::{analysis::uses::{Uses, count_uses}, build};
 
 /// In statements, and in variables of one loop. More would cost too many registers.
 const MAX_JAMMED: usize = 120;
@@ -16,7 +16,7 @@ const MAX_VARIABLES: usize = 4;
 /// Whether the loops lie in no branch, each has one exit, and the innermost ones gain.
 pub fn suits(entry: &Function, body: &[Stmt]) -> bool {
     let varies = varying(entry, body, false);
-    build::size(body) <= MAX_JAMMED && can_jam(unwrapped(body), &varies)
+    build::size(body) <= MAX_JAMMED && can_jam(unwrapped(body), &varies, &count_uses(body, entry.locals.len()))
 }
 
 /// Without a `return` at its end.
@@ -35,7 +35,7 @@ fn has_loop(stmt: &Stmt) -> bool {
     any
 }
 
-fn can_jam(list: &[Stmt], varies: &[bool]) -> bool {
+fn can_jam(list: &[Stmt], varies: &[bool], uses: &[Uses]) -> bool {
     list.iter().all(|stmt| match &stmt.kind {
         StmtKind::Loop {
             label,
@@ -47,7 +47,9 @@ fn can_jam(list: &[Stmt], varies: &[bool]) -> bool {
             let (rest, leave) = (&body[exit + 1..], StmtKind::Break(*label));
             matches!(&body[exit].kind, StmtKind::If { then, .. } if then[then.len() - 1].kind == leave)
                 && step.len() <= MAX_VARIABLES
-                && can_jam(rest, varies)
+                // What precedes the test runs once more for each copy's remainder.
+                && (body[..exit].iter().filter_map(walk::assigned_local)).all(|one| uses[one.0 as usize].writes == 1)
+                && can_jam(rest, varies, uses)
                 && (rest.iter().any(has_loop) || shares_loads(rest, varies))
         }),
         _ => !has_loop(stmt) && !build::jumps_out(stmt),
@@ -74,13 +76,14 @@ fn varying(entry: &Function, body: &[Stmt], is_strict: bool) -> Vec<bool> {
     let (mut varies, mut has_grown) = (vec![false; entry.locals.len()], true);
     while std::mem::take(&mut has_grown) {
         walk::statements(body, &mut |stmt| {
-            let own = match &stmt.kind {
-                StmtKind::Loop { body, .. } if is_strict => {
-                    build::exit_test(body).map_or(stmt, |at| &body[at])
-                }
-                _ => stmt,
-            };
-            if reads_varying(own, &varies, is_strict) {
+            // Which of its statements run depends on each branch that leaves it.
+            let mut is_varying = reads_varying(stmt, &varies, is_strict);
+            if is_strict && let StmtKind::Loop { body, .. } | StmtKind::Block { body, .. } = &stmt.kind {
+                walk::statements(body, &mut |inner| {
+                    is_varying |= reads_varying(inner, &varies, true) && build::jumps_out(inner);
+                });
+            }
+            if is_varying {
                 walk::statements(std::slice::from_ref(stmt), &mut |inner| {
                     walk::local_uses(inner, &mut |local, how| {
                         has_grown |= how != Use::Read

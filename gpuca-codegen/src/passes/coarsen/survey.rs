@@ -1,7 +1,10 @@
 //! Finds a thread's index, its limits, and the buffers behind pointers.
 
+use std::{collections::VecDeque, mem};
+
 use gpuca_ir::{
-    BinaryOp, Builtin, Expr, ExprKind, Kernel, LocalId, Place, PlaceKind, Stmt, StmtKind, UnaryOp,
+    BinaryOp, Builtin, Expr, ExprKind, Kernel, LocalId, ParameterKind, Place, PlaceKind, Stmt,
+    StmtKind, UnaryOp,
     walk::{self, mutable},
 };
 
@@ -61,7 +64,7 @@ impl Survey {
             }
         });
         let mut body = entry.body.clone();
-        survey.drop_limit_tests(&mut body);
+        survey.drop_limit_tests(&mut body, true, kernel);
         (!is_hidden).then_some(Self { body, ..survey })
     }
 
@@ -163,25 +166,22 @@ impl Survey {
         }
     }
 
-    /// Of the tests that skip all the rest.
-    fn drop_limit_tests(&mut self, list: &mut Vec<Stmt>) {
-        let mut position = 0;
-        while position < list.len() {
-            let is_last = list[position + 1..]
-                .iter()
-                .all(|stmt| matches!(stmt.kind, StmtKind::Return(_) | StmtKind::Break(_)));
-            match &mut list[position].kind {
-                StmtKind::Block { label, body } if is_last => {
-                    self.drop_limit_tests(body);
-                    let leave = StmtKind::Break(*label);
-                    body.pop_if(|last| last.kind == leave);
-                    let mut is_left = false;
-                    walk::statements(body, &mut |stmt| is_left |= stmt.kind == leave);
-                    if !is_left {
-                        let body = std::mem::take(body);
-                        list.splice(position..=position, body);
+    /// Of the tests that skip all the rest, or that end an `Items`. Any other might fail in most
+    /// threads. `is_tail` tells whether the kernel ends with the list.
+    fn drop_limit_tests(&mut self, list: &mut Vec<Stmt>, is_tail: bool, kernel: &Kernel) {
+        let mut rest = VecDeque::from(mem::take(list));
+        while let Some(mut stmt) = rest.pop_front() {
+            let is_jump =
+                |stmt: &Stmt| matches!(stmt.kind, StmtKind::Return(_) | StmtKind::Break(_));
+            let is_last = is_tail && rest.iter().all(is_jump);
+            match &mut stmt.kind {
+                StmtKind::Block { label, body } => {
+                    self.drop_limit_tests(body, is_last, kernel);
+                    body.pop_if(|last| last.kind == StmtKind::Break(*label));
+                    if !body.iter().any(|inner| build::breaks(inner, *label)) {
+                        list.append(body);
+                        continue;
                     }
-                    return;
                 }
                 StmtKind::If {
                     condition,
@@ -193,18 +193,32 @@ impl Survey {
                     } else {
                         (otherwise, then)
                     };
-                    if (outside.is_empty() && is_last)
-                        || (outside.len() == 1 && build::leaves(outside))
-                    {
+                    let skips_the_rest = match &outside[..] {
+                        [] => is_last,
+                        [only] => is_tail && is_jump(only),
+                        _ => false,
+                    };
+                    if skips_the_rest || self.counts_items(&limit, kernel) {
                         self.limits.push(limit);
-                        let inside = std::mem::take(inside);
-                        list.splice(position..=position, inside);
+                        inside
+                            .drain(..)
+                            .rev()
+                            .for_each(|inner| rest.push_front(inner));
                         continue;
                     }
                 }
                 _ => {}
             }
-            position += 1;
+            list.push(stmt);
+        }
+    }
+
+    fn counts_items(&self, limit: &Expr, kernel: &Kernel) -> bool {
+        match &limit.kind {
+            ExprKind::Cast(inner) => self.counts_items(inner, kernel),
+            ExprKind::Load(place, _) => (self.parameter(place))
+                .is_some_and(|view| kernel.parameters[view].kind == ParameterKind::Items),
+            _ => false,
         }
     }
 }

@@ -275,6 +275,11 @@ impl<'a> Simplifier<'a> {
                     {
                         *list = self.finish(items);
                     }
+                    // A block starts at its first jump, so that it hides no loop's exit test.
+                    if let StmtKind::Block { label, body } = &mut stmt.kind {
+                        let first = body.iter().position(|one| build::breaks(one, *label));
+                        list.extend(body.drain(..first.unwrap_or(body.len())));
+                    }
                     list.push(stmt);
                 }
             }

@@ -1,5 +1,7 @@
 //! Places, pointers and operators, with their algebra.
 
+use std::iter;
+
 use gpuca_ir::{
     BinaryOp, Builtin, Expr, ExprKind, Place, PlaceKind, Scalar, TypeId, TypeKind, UnaryOp,
     evaluate,
@@ -87,7 +89,10 @@ impl Simplifier<'_> {
             // Any element will do, since this walk through the loop is discarded.
             return self.site(self.parts(array)[0]);
         }
-        self.addressed.push(self.nodes[array].key);
+        // A pointer may run on into the next row of an array of arrays.
+        let outermost = iter::successors(Some(array), |&row| self.nodes[row].in_array).last();
+        self.addressed
+            .extend(outermost.map(|node| self.nodes[node].key));
         Site::Memory(build::new_local(&mut self.locals, "", ty).1)
     }
 
@@ -174,14 +179,18 @@ impl Simplifier<'_> {
             let id = self.scalar(pointer);
             return self.cast(id, pointer.ty, ty);
         }
-        match self.place(place) {
-            Site::Node(node) => match self.nodes[node].in_array {
-                Some((array, index)) => {
-                    let index = self.word(index);
-                    self.values.pointer(array, Some(index))
+        let site = match &place.kind {
+            PlaceKind::Element(array, index) => match (self.place(array), self.scalar(index)) {
+                (Site::Node(array), id) => return self.values.pointer(array, Some(id)),
+                (Site::Memory(array), id) => {
+                    let index = self.expr(id, index.ty);
+                    Site::Memory(build::element(self.module, array, index))
                 }
-                None => self.values.pointer(node, None),
             },
+            _ => self.place(place),
+        };
+        match site {
+            Site::Node(node) => self.values.pointer(node, None),
             Site::Memory(place) => {
                 let kind = ExprKind::AddressOf(place);
                 self.opaque(Expr { kind, ty })
@@ -319,17 +328,10 @@ impl Simplifier<'_> {
                 return id;
             }
             if matches!(module[old].kind, TypeKind::Array(element, _) if self.is_same(element, new))
+                && let Site::Node(array) = self.target(id, from, old)
             {
-                return match self.target(id, from, old) {
-                    Site::Node(array) => {
-                        let first = self.word(0);
-                        self.values.pointer(array, Some(first))
-                    }
-                    Site::Memory(place) => {
-                        let kind = ExprKind::AddressOf(place);
-                        self.opaque(build::cast(Expr { kind, ty: from }, to))
-                    }
-                };
+                let first = self.word(0);
+                return self.values.pointer(array, Some(first));
             }
         }
         if let Some((middle, outer)) = self.integer(from).zip(self.integer(to)) {

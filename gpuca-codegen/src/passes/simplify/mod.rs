@@ -7,7 +7,8 @@
 //! noted, and the walk starts again with it in memory.
 //!
 //! The result is in SSA form: each statement has one operation, and a local is assigned once, or
-//! else is a phi that is assigned at the end of each path to a join. No loop has a `Continue`, and
+//! else is a phi that is assigned at the end of each path to a join. Only an object that stays in
+//! memory may be assigned anywhere, and its parts are read through temporaries. No loop has a `Continue`, and
 //! a step holds only such assignments. Other passes may break that form, and run this one again.
 
 mod calls;
@@ -35,7 +36,7 @@ use self::{
     loops::Plan,
     objects::{Node, NodeId, NodeKind, Tree},
     scopes::Confined,
-    values::{Id, Values},
+    values::{Id, Operation, Values},
 };
 use crate::build::{self, Scalars};
 
@@ -230,9 +231,18 @@ impl<'a> Simplifier<'a> {
     }
 
     fn report(&mut self, report: &Report) -> Report {
+        // A word is widened where it is reported, and not on the path that passes.
+        let word = |word: &Expr| {
+            let id = self.scalar(word);
+            let narrow = match self.values.operation(id) {
+                Some(Operation::Cast(_, narrow)) => self.values.leaf_expr(narrow).cloned(),
+                _ => None,
+            };
+            narrow.map_or_else(|| self.expr(id, word.ty), |narrow| build::cast(narrow, word.ty))
+        };
         Report {
             message: report.message,
-            words: self.operands(&report.words),
+            words: report.words.iter().map(word).collect(),
         }
     }
 

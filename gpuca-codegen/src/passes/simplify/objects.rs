@@ -1,5 +1,7 @@
 //! Locals as trees of cells, and the moves of whole values between those and memory.
 
+use std::iter;
+
 use gpuca_ir::{
     BinaryOp, Expr, ExprKind, GlobalId, LocalId, LocationId, Origin, Place, PlaceKind, Scalar,
     StmtKind, Storage, TypeId, TypeKind,
@@ -9,7 +11,7 @@ use super::{
     Simplifier,
     values::{Id, OPAQUE, UNDEFINED},
 };
-use crate::{build, printer::is_large};
+use crate::{analysis::inlining::is_large, build};
 
 /// A longer array stays in memory.
 const MAX_ELEMENTS: u64 = 64;
@@ -27,8 +29,8 @@ pub struct Node {
     pub key: u64,
     /// The node of the whole local.
     pub root: NodeId,
-    /// The array that it is an element of, and its index.
-    pub in_array: Option<(NodeId, u64)>,
+    /// The array that it is an element of.
+    pub in_array: Option<NodeId>,
     /// The author's name for it, if it is a whole local.
     pub name: Option<(usize, LocalId)>,
 }
@@ -103,7 +105,15 @@ impl Simplifier<'_> {
         let is_split = match (&module[ty].kind, value.map(|value| &value.kind)) {
             (TypeKind::Scalar(_), Some(kind)) => matches!(kind, ExprKind::Constant(_)),
             (TypeKind::Pointer(_) | TypeKind::Enum { .. }, Some(_)) => false,
-            (TypeKind::Array(_, len), _) => *len <= MAX_ELEMENTS,
+            // Rows in memory must lie side by side.
+            (TypeKind::Array(..), _) => {
+                let mut rows = iter::successors(Some(ty), |&row| match module[row].kind {
+                    TypeKind::Array(element, _) => Some(element),
+                    _ => None,
+                });
+                let is_short = |row: TypeId| !matches!(module[row].kind, TypeKind::Array(_, len) if len > MAX_ELEMENTS);
+                rows.all(is_short)
+            }
             (TypeKind::Enum { variants, .. }, _) => {
                 let has_fields = variants.iter().any(|variant| !variant.fields.is_empty());
                 !(module[ty].host_layout && has_fields) && variants.len() <= MAX_VARIANTS
@@ -140,7 +150,7 @@ impl Simplifier<'_> {
                 root,
             };
             let part = self.new_node(ty, origins, (base, cells));
-            self.nodes[part].in_array = is_array.then_some((node, index as u64));
+            self.nodes[part].in_array = is_array.then_some(node);
             part
         });
         let parts = parts.collect();

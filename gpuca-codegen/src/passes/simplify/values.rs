@@ -1,6 +1,6 @@
 //! Symbolic values, and which of them are available at the current statement.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map::Entry};
 
 use gpuca_ir::{BinaryOp, Builtin, Expr, ExprKind, TypeId, UnaryOp};
 
@@ -177,7 +177,8 @@ impl Values {
     }
 
     pub fn remember(&mut self, operation: Operation, id: Id) {
-        if self.available.insert(operation, id).is_none() {
+        if let Entry::Vacant(new) = self.available.entry(operation) {
+            new.insert(id);
             self.trail.push(operation);
         }
     }

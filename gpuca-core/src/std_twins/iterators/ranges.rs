@@ -32,12 +32,13 @@ where
     }
 
     fn nth(&mut self, skipped: usize) -> Option<T> {
-        self.start = if skipped < self.size_hint().0 {
-            self.start.wrapping_add(cast(skipped))
-        } else {
-            self.end
-        };
-        self.next()
+        if skipped >= self.size_hint().0 {
+            self.start = self.end;
+            return None;
+        }
+        let value = self.start.wrapping_add(cast(skipped));
+        self.start = value.wrapping_add(T::ONE);
+        Some(value)
     }
 
     fn twin_advance(&mut self, count: usize) -> usize {

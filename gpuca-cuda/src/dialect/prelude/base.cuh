@@ -88,6 +88,13 @@ GPUCA_FN void keep_loop() {
 #endif
 }
 
+// NVVM merges the last instructions of two branches while they are alike. This is like no other.
+GPUCA_FN void keep_apart() {
+#ifdef __CUDA_ARCH__
+    asm volatile("");
+#endif
+}
+
 // The compiler treats memory that it knows to be unwritten as undefined: such an index could pass
 // its bounds check and then take another value. This fake write prevents that, and ptxas drops it.
 template <class T> GPUCA_FN void assume_written(T& variable) {

@@ -36,7 +36,9 @@ fn a_fault_says_what_and_where(rt: &Runtime) -> Result<()> {
         &mut output,
     )?;
     let fault = expect_fault(output.to_vec());
-    let name = if rt.backend() == "check" {
+    // Optimised IR has no slices left to name.
+    let is_lowered = !std::env::var("GPUCA_CHECK_IR").is_ok_and(|ir| ir == "optimised");
+    let name = if rt.backend() == "check" && is_lowered {
         " (`output[12]`)"
     } else {
         ""

@@ -4,7 +4,18 @@ use std::ops::Range;
 
 use gpuca_ir::{Kernel, Module, Scalar, TypeId, TypeKind};
 
-use crate::prove::{Input, number};
+/// A number that the launch supplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    /// An integer among the packed arguments, by its offset.
+    Argument(usize, Scalar),
+    /// The low four bits of the pointer at this offset.
+    Misalignment(usize),
+    GridSize(u8),
+    FirstRun,
+    LastRun,
+    DynamicSharedBytes,
+}
 
 /// A launch as the kernel sees it.
 pub struct Packed<'a> {
@@ -45,6 +56,14 @@ impl Packed<'_> {
             Input::LastRun => i128::from(self.runs.end) - 1,
             Input::DynamicSharedBytes => self.dynamic_shared_bytes.into(),
         }
+    }
+}
+
+/// The number that a scalar's bits stand for.
+pub fn number(scalar: Scalar, bits: u64) -> i128 {
+    match scalar.is_signed() {
+        true => scalar.sign_extend(bits).into(),
+        false => scalar.truncate(bits).into(),
     }
 }
 
