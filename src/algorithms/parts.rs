@@ -79,9 +79,16 @@ fn visit_chunks<T: Plain, const N: usize>(
 #[gpuca_fn]
 #[inline(always)]
 pub fn prefetch_later_tile<S, T: Plain>(block: &Block<S>, items: &[T], tile_length: usize) {
-    let start = block.index() * tile_length + PREFETCH_DISTANCE_BYTES / size_of::<T>();
-    let step = (CACHE_LINE_BYTES / size_of::<T>()).max(1);
-    for line in block.range(0..tile_length.div_ceil(step)) {
+    let start = block.index() * tile_length + PREFETCH_DISTANCE_BYTES / size_of::<T>().max(1);
+    prefetch_items(block, items, start, tile_length);
+}
+
+/// Has the block fetch so many items into the cache.
+#[gpuca_fn]
+#[inline(always)]
+pub fn prefetch_items<S, T: Plain>(block: &Block<S>, items: &[T], start: usize, count: usize) {
+    let step = (CACHE_LINE_BYTES / size_of::<T>().max(1)).max(1);
+    for line in block.range(0..count.div_ceil(step)) {
         prefetch(items, start + line * step);
     }
 }

@@ -21,7 +21,6 @@ const ITEMS: usize = 1 << 28;
 const BINS: usize = 256;
 
 const TARGET: f64 = 1.05;
-const SORT_TARGET: f64 = 1.25;
 
 /// As the rows of a Pb-Pb frame.
 const SEGMENTS: usize = 5472;
@@ -45,8 +44,8 @@ pub fn all() -> Result<Vec<Comparison>> {
         bench.select()?,
         bench.histogram("histogram, 2^28 u8", "cub_histogram_u8", &bytes)?,
         bench.histogram("histogram, 2^28 u32", "cub_histogram_u32", &widened)?,
-        bench.sort()?.with_target(SORT_TARGET),
-        bench.sort_pairs()?.with_target(SORT_TARGET),
+        bench.sort()?.with_target(TARGET),
+        bench.sort_pairs()?.with_target(TARGET),
         bench.sort_segments()?,
     ])
 }

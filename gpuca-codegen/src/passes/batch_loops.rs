@@ -97,7 +97,8 @@ impl Batcher<'_> {
         };
         let (exit, at) = (build::exit_test(body)?, stmt.location);
         let iteration = [&body[..exit], &body[exit + 1..], step].concat();
-        let size = batch_size(&iteration, &self.in_shared).filter(|_| body.len() <= MAX_STATEMENTS)?;
+        let size =
+            batch_size(&iteration, &self.in_shared).filter(|_| body.len() <= MAX_STATEMENTS)?;
         let (operator, counter, end) = self.test(body, exit)?;
         let stride = self.stride(&iteration, build::loaded_local(counter)?)?;
         let first = definition(before, build::loaded_local(counter)?).and_then(bits);
@@ -207,7 +208,8 @@ impl Batcher<'_> {
 fn shared_pointers(module: &Module, body: &[Stmt]) -> HashSet<LocalId> {
     let mut found = HashSet::new();
     walk::statements(body, &mut |stmt| {
-        let (StmtKind::Assign(place, _), Some(local)) = (&stmt.kind, walk::assigned_local(stmt)) else {
+        let (StmtKind::Assign(place, _), Some(local)) = (&stmt.kind, walk::assigned_local(stmt))
+        else {
             return;
         };
         let mut is_shared = false;

@@ -93,7 +93,8 @@ impl Test<'_> {
     fn thread_exits(&self, join: &mut Stmt) -> bool {
         // Threads that reach a barrier by different paths must still reach the same one.
         let is_plain = |stmt: &Stmt| {
-            walk::inner_lists(stmt).next().is_none() && !matches!(stmt.kind, StmtKind::Sync { .. } | StmtKind::Call { .. })
+            walk::inner_lists(stmt).next().is_none()
+                && !matches!(stmt.kind, StmtKind::Sync { .. } | StmtKind::Call { .. })
         };
         let exit = self.sides[1];
         if !build::leaves(exit) || exit.len() > MAX_COPIED || !exit.iter().all(is_plain) {

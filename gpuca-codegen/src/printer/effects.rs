@@ -41,7 +41,13 @@ impl Effects<'_> {
         let message = Code::tight(report.message.0.to_string());
         // The helper widens an integer of 32 bits itself.
         let words = report.words.iter().map(|word| match &word.kind {
-            ExprKind::Cast(narrow) if matches!(helper, Helper::Fault) && matches!(unit.module[narrow.ty].scalar(), Some(Scalar::I32 | Scalar::U32)) => {
+            ExprKind::Cast(narrow)
+                if matches!(helper, Helper::Fault)
+                    && matches!(
+                        unit.module[narrow.ty].scalar(),
+                        Some(Scalar::I32 | Scalar::U32)
+                    ) =>
+            {
                 self.expressions.value(narrow)
             }
             _ => self.expressions.value(word),

@@ -410,7 +410,9 @@ fn has_several_loads(list: &[Stmt]) -> bool {
     let mut loads = 0;
     for stmt in list {
         walk::expressions(stmt, &mut |expr| {
-            loads += u32::from(matches!(&expr.kind, ExprKind::Load(place, _) if walk::root_local(place).is_none()));
+            loads += u32::from(
+                matches!(&expr.kind, ExprKind::Load(place, _) if walk::root_local(place).is_none()),
+            );
         });
     }
     loads > 2 && !build::leaves(list)

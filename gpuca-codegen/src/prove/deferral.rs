@@ -7,12 +7,18 @@ use gpuca_ir::{
     walk::{self, Use, mutable},
 };
 
-use super::Analysis;
-use crate::{analysis::uses::{can_run_early, count_uses}, build};
+use super::{Analysis, polynomial::Polynomial};
+use crate::{
+    analysis::uses::{can_run_early, count_uses},
+    build,
+};
 
 /// In statements. A longer loop is not unrolled.
 const MAX_DEFERRED: usize = 64;
 const UNROLLING: u32 = 4;
+
+/// A longer loop takes the checked copy, so that a fault is never late by much.
+const MAX_ITERATIONS: i128 = 1 << 14;
 
 impl Analysis<'_, '_> {
     /// Whether the loop starts with its only exit, and changes nothing but its own variables.
@@ -31,18 +37,22 @@ impl Analysis<'_, '_> {
         let inside = count_uses(std::slice::from_ref(stmt), self.uses.len());
         let is_own = |local: LocalId| {
             let (all, own) = (self.uses[local.0 as usize], inside[local.0 as usize]);
-            all.borrows == 0 && all.writes == own.writes && local.0 as usize >= self.function.parameter_count
+            all.borrows == 0
+                && all.writes == own.writes
+                && local.0 as usize >= self.function.parameter_count
         };
         let mut only_reads = !body[exit + 1..].iter().any(build::jumps_out);
         for list in [&body[..exit], &body[exit + 1..]] {
             walk::statements(list, &mut |stmt| {
                 only_reads &= match &stmt.kind {
-                    StmtKind::Assign(..) => (walk::assigned_local(stmt))
-                        .is_some_and(is_own),
+                    StmtKind::Assign(..) => (walk::assigned_local(stmt)).is_some_and(is_own),
                     StmtKind::Call { function, .. } => {
                         self.module[*function].origin == Origin::Math
                     }
-                    StmtKind::If { .. } | StmtKind::Block { .. } | StmtKind::Break(_) | StmtKind::Check { .. } => true,
+                    StmtKind::If { .. }
+                    | StmtKind::Block { .. }
+                    | StmtKind::Break(_)
+                    | StmtKind::Check { .. } => true,
                     _ => false,
                 };
             });
@@ -60,6 +70,7 @@ impl Analysis<'_, '_> {
         stmt: &Stmt,
         first: usize,
         counters: &[LocalId],
+        iteration: &Polynomial,
     ) -> Option<Vec<Stmt>> {
         let StmtKind::Loop {
             body,
@@ -91,7 +102,11 @@ impl Analysis<'_, '_> {
         let (_, passed) =
             build::new_local(&mut self.locals, "passed", self.scalars.id(Scalar::Bool));
         self.defer(&mut late, &passed);
-        if !is_sound || !loads || depends_on_guarded(&late, step, counters) {
+        if !is_sound
+            || !loads
+            || depends_on_guarded(&late, step, counters)
+            || !self.hoist_bound(&iteration.clone().negated().offset(MAX_ITERATIONS))
+        {
             return None;
         }
 

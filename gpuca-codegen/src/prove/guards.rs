@@ -130,10 +130,14 @@ pub fn value_of(polynomial: &Polynomial, atoms: &[Option<i128>]) -> Option<i128>
 
 /// Modulo 2^128, which is enough for what wraps to a type.
 fn wrapped_value_of(polynomial: &Polynomial, atoms: &[Option<i128>]) -> Option<i128> {
-    polynomial.terms().try_fold(0_i128, |sum, (mut factors, coefficient)| {
-        let product = factors.try_fold(coefficient, |product, atom| Some(product.wrapping_mul(atoms[atom as usize - 1]?)));
-        Some(sum.wrapping_add(product?))
-    })
+    polynomial
+        .terms()
+        .try_fold(0_i128, |sum, (mut factors, coefficient)| {
+            let product = factors.try_fold(coefficient, |product, atom| {
+                Some(product.wrapping_mul(atoms[atom as usize - 1]?))
+            });
+            Some(sum.wrapping_add(product?))
+        })
 }
 
 impl Uniform {
@@ -142,7 +146,9 @@ impl Uniform {
         let value = |polynomial| wrapped_value_of(polynomial, earlier);
         match self {
             Self::Input(input) => Some(launch.input(*input)),
-            Self::Quotient(dividend, by) => value_of(dividend, earlier)?.checked_div_euclid(value_of(by, earlier)?),
+            Self::Quotient(dividend, by) => {
+                value_of(dividend, earlier)?.checked_div_euclid(value_of(by, earlier)?)
+            }
             Self::Operation(operator, scalar, left, right) => {
                 let [left, right] =
                     [value(left)?, value(right)?].map(|n| scalar.truncate(n as u64));
@@ -172,7 +178,8 @@ impl Derived {
 
     fn evaluate(&self, atoms: &[Option<i128>]) -> u32 {
         // No thread divides by any other number.
-        let value = wrapped_value_of(self.source(), atoms).and_then(|value| u32::try_from(value).ok());
+        let value =
+            wrapped_value_of(self.source(), atoms).and_then(|value| u32::try_from(value).ok());
         let value = u64::from(value.unwrap_or(1).max(1));
         let power = value.next_power_of_two();
         match self {

@@ -11,7 +11,7 @@ use super::{
     conditions::Truth,
     guards::Condition,
     polynomial::{Atom, Polynomial},
-    prover::Premise,
+    prover::{Premise, Prover},
     range::Range,
 };
 use crate::{
@@ -55,30 +55,41 @@ impl Analysis<'_, '_> {
     pub(super) fn hoist(&mut self, truth: &Truth, wanted: bool) -> Option<Expr> {
         let depths = if self.is_dry_run { 0 } else { self.loops.len() };
         (0..depths).find_map(|depth| {
-            let open = &self.loops[depth];
-            let premise =
-                Premise::Before(Some(open).filter(|open| open.can_be_versioned)?.first_atom);
-            let condition =
-                (self.prover).attempt(premise, |prover| prover.when(truth, wanted, premise))?;
-            let (open, mut tests) = (&self.loops[depth], Vec::new());
-            for part in condition.conjuncts() {
-                if !(open.tests.iter()).any(|(known, _)| self.prover.implies(known, &part)) {
-                    tests.push((self.test(&part, &open.before)?, part));
-                }
-            }
-            let all =
-                (open.tests.iter().map(|test| &test.0)).chain(tests.iter().map(|test| &test.1));
-            if all.map(Condition::comparisons).sum::<usize>() > MAX_COMPARISONS {
-                return None;
-            }
-            let open = &mut self.loops[depth];
-            for (test, part) in tests {
-                open.tests
-                    .retain(|(old, _)| !self.prover.implies(&part, old));
-                open.tests.push((part, test));
-            }
-            Some(build::load(open.is_fast.clone(), self.location))
+            self.test_before(depth, |prover, premise| prover.when(truth, wanted, premise))
         })
+    }
+
+    /// Has the innermost loop test that the value is not negative.
+    pub(super) fn hoist_bound(&mut self, value: &Polynomial) -> bool {
+        let depth = self.loops.len() - 1;
+        (self.test_before(depth, |prover, premise| prover.search(value, premise))).is_some()
+    }
+
+    fn test_before(
+        &mut self,
+        depth: usize,
+        search: impl FnOnce(&mut Prover, Premise) -> Condition,
+    ) -> Option<Expr> {
+        let open = Some(&self.loops[depth]).filter(|open| open.can_be_versioned)?;
+        let premise = Premise::Before(open.first_atom);
+        let condition = (self.prover).attempt(premise, |prover| search(prover, premise))?;
+        let mut tests = Vec::new();
+        for part in condition.conjuncts() {
+            if !(open.tests.iter()).any(|(known, _)| self.prover.implies(known, &part)) {
+                tests.push((self.test(&part, &open.before)?, part));
+            }
+        }
+        let all = (open.tests.iter().map(|test| &test.0)).chain(tests.iter().map(|test| &test.1));
+        if all.map(Condition::comparisons).sum::<usize>() > MAX_COMPARISONS {
+            return None;
+        }
+        let open = &mut self.loops[depth];
+        for (test, part) in tests {
+            open.tests
+                .retain(|(old, _)| !self.prover.implies(&part, old));
+            open.tests.push((part, test));
+        }
+        Some(build::load(open.is_fast.clone(), self.location))
     }
 
     fn test(&self, condition: &Condition, state: &[Id]) -> Option<Expr> {

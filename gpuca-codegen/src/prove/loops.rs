@@ -113,7 +113,7 @@ impl Analysis<'_, '_> {
                     .filter(|one| one.invariants.contains(&Invariant::Strides));
                 let counters: Vec<_> = counters.map(|one| one.local).collect();
                 let deferred = (first_kept.filter(|_| repeats))
-                    .and_then(|(first, _)| self.deferred(&stmt, first, &counters));
+                    .and_then(|(first, _)| self.deferred(&stmt, first, &counters, &iteration));
                 self.close_loop(stmt, deferred, out);
                 return self.close(false);
             }
@@ -320,7 +320,11 @@ impl Analysis<'_, '_> {
     }
 
     /// Gives each variable's value at the loop's head.
-    fn assume_invariants(&mut self, variables: &[Variable], iteration: &Polynomial) -> Vec<Polynomial> {
+    fn assume_invariants(
+        &mut self,
+        variables: &[Variable],
+        iteration: &Polynomial,
+    ) -> Vec<Polynomial> {
         let head = |variable: &Variable| {
             let first = self.range(&variable.first);
             let range =

@@ -25,6 +25,9 @@ const STEPS_IN_ALL: u32 = 1 << 20;
 /// Without a launch to try them on, a guard has up to so many ways to hold.
 const MAX_ALTERNATIVES: usize = 3;
 
+/// A larger guard for one check is a maze of guesses, and slow to test.
+const MAX_COMPARISONS: usize = 24;
+
 /// How many of the latest `!=` are split into `<` and `>`.
 const MAX_DISEQUALITIES: usize = 2;
 
@@ -155,7 +158,7 @@ impl<'a> Prover<'a> {
         self.steps = budget;
         let condition = searches(self);
         self.steps_in_all -= budget - self.steps;
-        if condition.is_false() {
+        if condition.is_false() || condition.comparisons() > MAX_COMPARISONS {
             return None;
         }
         if let Premise::Before(_) = premise {
@@ -261,7 +264,7 @@ impl<'a> Prover<'a> {
         self.facts.return_to(mark);
         for fact in facts {
             if let Fact::AtLeastZero(value) = fact
-                && !self.suffices(&found, premise)
+                && found.is_false()
             {
                 found = found.or(self.eliminate(&value.opposite(), premise));
             }

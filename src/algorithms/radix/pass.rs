@@ -9,7 +9,7 @@ use crate::{
     Atomic, Block, DeviceType, Plain, Runtime, Scatter, WARP_SIZE,
     algorithms::{
         SortKey,
-        parts::{items_in, load_batch, part},
+        parts::{items_in, load_batch, part, prefetch_items, prefetch_later_tile},
         staging::staged,
     },
     gpuca_fn, gpuca_kernel, unroll,
@@ -80,6 +80,11 @@ fn distribute<K: Plain, V: Plain, S: SortKey<K>>(
 ) {
     let tile_length = staged::<_, Entry<K, V>>(block).len();
     let tile = part(block.index(), tile_length, keys.len());
+    prefetch_later_tile(block, keys, tile_length);
+    // The values are first read in `sort_own`, which has too few loads in flight to wait for them.
+    if size_of::<V>() > 0 {
+        prefetch_items(block, values, tile.start, tile_length);
+    }
     let (keys, values) = (&keys[tile.start..tile.end], &values[tile]);
     let share = tile_length.div_ceil(block.warp_count());
     let own = part(block.warp_index(), share, keys.len());

@@ -261,12 +261,16 @@ fn a_division_by_an_argument_is_exact(rt: &Runtime) -> Result<()> {
 }
 
 kernels! { GATHERING |i, n, x|
+    long => (x[0] as usize..n).fold(0, |all, k| all ^ x[x[k % 4] as usize + k]);
     gathered => (x[0] as usize..n).map(|k| x[x[k] as usize] / x[k + 1]).sum();
 }
 
 fn a_deferred_check_reports_the_first_bad_index(rt: &Runtime) -> Result<()> {
-    assert!(body(GATHERING[0]).contains("passed"));
-    let run = |x: &[u32], n| outcome(rt, GATHERING[0], n, x, 1);
+    for name in GATHERING {
+        let body = body(name);
+        assert!(body.contains("passed"), "{name}: {body}");
+    }
+    let run = |x: &[u32], n| outcome(rt, GATHERING[1], n, x, 1);
     let bad_index = |len, index| {
         Err(format!(
             "index out of bounds: the len is {len} but the index is {index}"
@@ -282,6 +286,11 @@ fn a_deferred_check_reports_the_first_bad_index(rt: &Runtime) -> Result<()> {
         Err("attempt to divide by zero".to_owned())
     );
     assert_eq!(run(&[1, 3, 1, 6, 2, 1, 1], 7)?, bad_index(7, 7));
+    // The fault does not wait for the end of a long loop.
+    assert_eq!(
+        outcome(rt, GATHERING[0], 1 << 30, &[1; 5000], 1)?,
+        bad_index(5000, 5000)
+    );
     Ok(())
 }
 

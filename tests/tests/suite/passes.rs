@@ -62,12 +62,11 @@ fn forwards(values: &[u32], out: Scatter<u32>) {
 }
 
 #[gpuca_kernel(Pass, doubled, threads = 1)]
-#[allow(clippy::while_let_loop)]
 fn doubled(n: u32, out: Scatter<u32>) {
-    let mut numbers = (1..n).map(|number| 2 * number);
-    loop {
-        let Some(number) = numbers.next() else { break };
-        out.set(0, number);
+    let double = if n < 9 { Some(2 * n) } else { None };
+    match double {
+        Some(double) => out.set(0, double),
+        None => out.set(1, n),
     }
 }
 

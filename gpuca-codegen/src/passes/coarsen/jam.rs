@@ -7,7 +7,10 @@ use gpuca_ir::{
 };
 
 use super::{Copier, survey::pointer_of};
-use crate::{analysis::uses::{Uses, count_uses}, build};
+use crate::{
+    analysis::uses::{Uses, count_uses},
+    build,
+};
 
 /// In statements, and in variables of one loop. More would cost too many registers.
 const MAX_JAMMED: usize = 120;
@@ -16,7 +19,12 @@ const MAX_VARIABLES: usize = 4;
 /// Whether the loops lie in no branch, each has one exit, and the innermost ones gain.
 pub fn suits(entry: &Function, body: &[Stmt]) -> bool {
     let varies = varying(entry, body, false);
-    build::size(body) <= MAX_JAMMED && can_jam(unwrapped(body), &varies, &count_uses(body, entry.locals.len()))
+    build::size(body) <= MAX_JAMMED
+        && can_jam(
+            unwrapped(body),
+            &varies,
+            &count_uses(body, entry.locals.len()),
+        )
 }
 
 /// Without a `return` at its end.
@@ -78,7 +86,9 @@ fn varying(entry: &Function, body: &[Stmt], is_strict: bool) -> Vec<bool> {
         walk::statements(body, &mut |stmt| {
             // Which of its statements run depends on each branch that leaves it.
             let mut is_varying = reads_varying(stmt, &varies, is_strict);
-            if is_strict && let StmtKind::Loop { body, .. } | StmtKind::Block { body, .. } = &stmt.kind {
+            if is_strict
+                && let StmtKind::Loop { body, .. } | StmtKind::Block { body, .. } = &stmt.kind
+            {
                 walk::statements(body, &mut |inner| {
                     is_varying |= reads_varying(inner, &varies, true) && build::jumps_out(inner);
                 });

@@ -238,7 +238,10 @@ impl<'a> Simplifier<'a> {
                 Some(Operation::Cast(_, narrow)) => self.values.leaf_expr(narrow).cloned(),
                 _ => None,
             };
-            narrow.map_or_else(|| self.expr(id, word.ty), |narrow| build::cast(narrow, word.ty))
+            narrow.map_or_else(
+                || self.expr(id, word.ty),
+                |narrow| build::cast(narrow, word.ty),
+            )
         };
         Report {
             message: report.message,

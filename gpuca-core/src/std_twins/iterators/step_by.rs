@@ -78,7 +78,8 @@ impl<I: Iterator> Iterator for iter::StepBy<I> {
         if on_host!(I::STRIDES) {
             this.inner.twin_advance(skipped.saturating_mul(step));
             // An inclusive range may have one item more than a `usize` counts.
-            this.inner.twin_advance(usize::from(skipped.checked_mul(step).is_none()));
+            this.inner
+                .twin_advance(usize::from(skipped.checked_mul(step).is_none()));
             return this.inner.twin_next_of_steps(this.gap);
         }
         if std::mem::take(&mut this.is_first) {
