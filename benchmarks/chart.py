@@ -15,6 +15,9 @@ from pathlib import Path
 
 # By the start of a benchmark's name, in the chart's order. Others follow under their own names.
 HEADINGS = {
+    "gpu-pairs-held-out": "Newcomers' kernels, not tuned on",
+    "gpu-pairs-tuned-on": "Newcomers' kernels, tuned on",
+    "gpu-pairs-short": "Ten short kernels, tuned on",
     "gpu-saxpy": "Kernels against CUDA C++",
     "gpu-kernels": "Kernels against CUDA C++",
     "gpu-waves": "Math against CUDA's library",
@@ -29,6 +32,9 @@ HEADINGS = {
     "cpu": "The CPU back end",
     "rebuild": "Rebuilding",
 }
+
+# It gives other bits, so only its means are drawn.
+CONTRACTED = "nvcc -O3"
 
 WIDTH, MARGIN, ROW = 880, 20, 19
 PLOT_LEFT, PLOT_RIGHT, RATIO_RIGHT, TARGET_RIGHT = 440, 700, 756, 806
@@ -73,7 +79,7 @@ def read(files: list[Path]) -> list[Row]:
         Row(heading(it["benchmark"]), it["work"], it["against"], it["ratio"], it["target"])
         for file in files
         for it in json.loads(file.read_text(encoding="utf-8"))
-        if it["ratio"] is not None
+        if it["ratio"] is not None and not (it["against"] == CONTRACTED and it["work"] != "geometric mean")
     ]
     order = [*HEADINGS.values(), *(row.heading for row in rows)]
     return sorted(rows, key=lambda row: order.index(row.heading))

@@ -77,7 +77,10 @@ kernels! { TREACHEROUS |i, n, x|
     condition_and_its_opposite => {
         let (inside, mut sum) = (x[i] < 50, 0);
         let outside = !inside;
-        if inside { sum = 1 } else { if outside { sum += 2 } if inside { sum += 100 } }
+        if inside { sum = 1 } else {
+            if outside { sum += 2 }
+            if inside { sum += 100 }
+        }
         sum
     };
     array_round_a_gather => {

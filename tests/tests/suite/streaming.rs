@@ -68,7 +68,10 @@ kernels! { |a, x, y|
     by_length: Wide(4) => { let len = y.len(); for (i, y) in y { *y = (len - i) as f32; } }
     neighbours: Wide(4) => { for (i, y) in y { *y = x[i + 1]; } }
     stencil: Interleaved => { for (i, y) in y { if i % 100 > 0 { *y = x[i - 1] + x[i] + x[i + 1]; } } }
-    rereading: Interleaved => { for (i, y) in y { if i % 2 == 0 { *y = a; } if i % 3 == 0 { *y += x[i]; } } }
+    rereading: Interleaved => { for (i, y) in y {
+        if i % 2 == 0 { *y = a; }
+        if i % 3 == 0 { *y += x[i]; }
+    } }
     stopping: Interleaved => { for (i, y) in y { if x[i] > 0.5 { continue; } *y = x[i + 1]; } }
     filtering: Interleaved => { for (i, y) in y { *y = x[..9].iter().zip(&x[i..]).map(|(t, s)| t * s).sum(); } }
     nested: Interleaved => {
@@ -173,7 +176,8 @@ fn a_thread_takes_as_many_items_as_fill_16_bytes_if_it_writes_them_all() {
     };
     let all = KERNELS.iter().chain(&others);
     let wrong: Vec<_> = all
-        .filter_map(|&(name, right)| (form(name) != right).then(|| (name, form(name))))
+        .map(|&(name, right)| (name, form(name), right))
+        .filter(|(_, found, right)| found != right)
         .collect();
     assert_eq!(wrong, []);
 }
