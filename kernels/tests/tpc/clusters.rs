@@ -40,7 +40,9 @@ pub fn digits_of(cells: &Cells) -> Digits {
 }
 
 fn find(digits: &Digits, settings: &ClusterSettings) -> Found {
-    let rt = runtime();
+    // A new runtime would optimise the kernels again for each seed.
+    static RUNTIME: std::sync::LazyLock<gpuca::Runtime> = std::sync::LazyLock::new(runtime);
+    let rt = RUNTIME.clone();
     let (digits, gains) = (
         digits.upload(&rt).unwrap(),
         Gains::default().upload(&rt).unwrap(),

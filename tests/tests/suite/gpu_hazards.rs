@@ -2,8 +2,10 @@
 
 use std::{fs, thread};
 
-use gpuca::{Result, RuntimeSettings, prelude::*};
-use gpuca_tests::{expect_fault, on_backends};
+use gpuca::{Result, RuntimeSettings, prelude::*, registry::find_kernel};
+use gpuca_codegen::Variant;
+use gpuca_runtime::backend::LoweredKernel;
+use gpuca_tests::{architecture, expect_fault, on_backends};
 use libloading::Library;
 
 on_backends!(
@@ -63,6 +65,15 @@ fn atomics_work_on_a_local_variable(rt: &Runtime) -> Result<()> {
     OwnOrShared::run_kernel_call_interface(rt, Grid::blocks(1), 5, &mut results)?;
     assert_eq!(results.to_vec()?, [39, 39]);
     Ok(())
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn needs_nvrtc_a_shared_address_is_never_taken_for_a_local_one() {
+    let kernel = LoweredKernel::new(find_kernel("OwnOrShared").unwrap()).unwrap();
+    let ptx = gpuca_cuda::variant_ptx(&Variant::usual(&kernel), &architecture()).unwrap();
+    assert!(ptx.contains("isspacep.local"), "{ptx}");
+    assert!(!ptx.contains("[0]"), "{ptx}");
 }
 
 struct Remainders;

@@ -16,9 +16,13 @@ template <class T> GPUCA_FN void atomic_store(T* p, T x) { *(volatile T*)p = x; 
 // Atomic instructions do not work on local memory, where a plain update is enough. The test folds
 // away wherever the compiler knows the address space.
 template <class T> GPUCA_FN T replace(T* p, T x) { T old = *p; *p = x; return old; }
-#define GPUCA_UPDATE(plain, atomic) (__isLocal(p) ? replace(p, plain) : atomic)
 
-template <class T> GPUCA_FN T atomic_load_acquire(T* p) { return __isLocal(p) ? *p : from_bits<T>(load_bits_acquire((Bits<T>*)p)); }
+// Where a pointer is a choice of a local and a shared address, NVVM would convert both to local ones,
+// and load from both. So it is not told what the test has found.
+template <class T> GPUCA_FN T* opaque(T* p) { asm volatile("" : "+l"(p)); return p; }
+#define GPUCA_UPDATE(plain, atomic) (__isLocal(p) ? (p = opaque(p), replace(p, plain)) : atomic)
+
+template <class T> GPUCA_FN T atomic_load_acquire(T* p) { return __isLocal(p) ? *opaque(p) : from_bits<T>(load_bits_acquire((Bits<T>*)p)); }
 template <class T> GPUCA_FN T atomic_swap(T* p, T x) { return GPUCA_UPDATE(x, from_bits<T>(atomicExch((Bits<T>*)p, to_bits(x)))); }
 template <class T> GPUCA_FN T atomic_add(T* p, T x) { return GPUCA_UPDATE(T(to_bits(*p) + to_bits(x)), T(atomicAdd((Bits<T>*)p, to_bits(x)))); }
 template <class T> GPUCA_FN T atomic_and(T* p, T x) { return GPUCA_UPDATE(*p & x, T(atomicAnd((Bits<T>*)p, to_bits(x)))); }
