@@ -126,6 +126,8 @@ check_git() {
         commit --quiet --message 'A copy'
     new_crate first "gpuca = { git = \"file://$PWD/repository\" }"
     cargo run --quiet --manifest-path first/Cargo.toml
+    # `cargo install` would take an earlier run's build of these crates for this commit's.
+    rm -rf "$CARGO_TARGET_DIR"/debug/.fingerprint/gpuca*
     install_and_run_demo --git "file://$PWD/repository" gpuca-kernels
 }
 
