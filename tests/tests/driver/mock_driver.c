@@ -16,10 +16,10 @@ enum { INVALID_VALUE = 1, INVALID_CONTEXT = 201, PRIMARY = 1000, MAX_GPUS = 8 };
 static __thread long contexts[16];
 static __thread int depth;
 
-// As in `emit/prelude`.
+// As in `dialect/prelude`.
 typedef struct { unsigned faulted, kernel, others[10]; long launch; } Mailbox;
 typedef struct { long faulted, prints[2]; Mailbox* mailbox; } Status;
-typedef struct { Status* status; unsigned others[5], kernel; long number; } Launch;
+typedef struct { Status* status; unsigned others[4], kernel; long number; } Launch;
 
 enum { IDLE = 1, BROKEN, ENDLESS };
 
