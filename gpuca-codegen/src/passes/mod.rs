@@ -17,6 +17,7 @@ use gpuca_ir::{
     walk::mutable,
 };
 
+pub use self::coarsen::uses_shared_memory;
 use self::dead_code::{remove_dead_code, rewrite_reachable};
 use crate::{
     analysis::inlining::may_inline,

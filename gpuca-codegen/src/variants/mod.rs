@@ -134,6 +134,8 @@ impl Optimiser {
     fn of_kind(&self, kind: Kind) -> Option<Variant> {
         match kind {
             Kind::Usual => Some(self.variant(Assuming::Likely, false)),
+            // This spares the largest kernels a second run of every pass.
+            Kind::Coarsened if passes::uses_shared_memory(&self.prepared.module) => None,
             Kind::Coarsened => {
                 Some(self.variant(Assuming::Likely, true)).filter(|one| one.coarsening > 1)
             }

@@ -113,7 +113,8 @@ pub fn coarsen(
     Some((factor, old_blocks))
 }
 
-fn uses_shared_memory(module: &Module) -> bool {
+/// Such a kernel is never coarsened, and no pass changes that.
+pub fn uses_shared_memory(module: &Module) -> bool {
     let is_dynamic = |global: &Global| matches!(global.storage, Storage::DynamicShared);
     module.shared_bytes() > 0 || module.globals.iter().any(is_dynamic)
 }
